@@ -1,0 +1,16 @@
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+# Callbacks have fixed shapes, so most leave a parameter unused.
+add_compile_options(-Wall -Wextra -Werror -Wno-unused-parameter -fno-semantic-interposition)
+# Creation sites read "examples/x.c:12", wherever the checkout is.
+add_compile_options("-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
+
+if(EDDY_SANITIZE)
+  add_compile_options(-fsanitize=${EDDY_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -O1)
+  add_link_options(-fsanitize=${EDDY_SANITIZE})
+endif()

@@ -1,0 +1,27 @@
+# eddy_library(NAME DIRECTORIES dir... [USES eddy-library...] [LINKS library...])
+#
+# Compiles the C files under the directories once, into the shared library NAME and the static
+# library NAME-static. Settings for the sources themselves go on the target NAME-objects.
+function(eddy_library name)
+  cmake_parse_arguments(ARG "" "" "DIRECTORIES;USES;LINKS" ${ARGN})
+  list(TRANSFORM ARG_DIRECTORIES APPEND "/*.c")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARG_DIRECTORIES})
+
+  add_library(${name}-objects OBJECT ${sources})
+  target_compile_definitions(${name}-objects PRIVATE EDDY_KEEP_CALLER_SITE)
+  target_link_libraries(${name}-objects PRIVATE eddy-headers ${ARG_LINKS})
+
+  add_library(${name} SHARED $<TARGET_OBJECTS:${name}-objects>)
+  target_link_libraries(${name} PUBLIC eddy-headers ${ARG_USES} PRIVATE ${ARG_LINKS})
+  target_link_options(${name} PRIVATE "LINKER:-Bsymbolic-functions"
+                      "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")
+  set_target_properties(${name} PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+  list(TRANSFORM ARG_USES APPEND "-static")
+  add_library(${name}-static STATIC $<TARGET_OBJECTS:${name}-objects>)
+  target_link_libraries(${name}-static PUBLIC eddy-headers ${ARG_USES} PRIVATE ${ARG_LINKS})
+  set_target_properties(${name}-static PROPERTIES
+    OUTPUT_NAME ${name} ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endfunction()

@@ -1,0 +1,17 @@
+/* Everything that a program on libeddy needs. base.h states the conventions. */
+#ifndef EDDY_H
+#define EDDY_H
+
+#include <eddy/domain.h>
+#include <eddy/error.h>
+#include <eddy/generator.h>
+#include <eddy/local.h>
+#include <eddy/loop.h>
+#include <eddy/pool.h>
+#include <eddy/port.h>
+#include <eddy/promise.h>
+#include <eddy/scope.h>
+#include <eddy/task.h>
+#include <eddy/timer.h>
+
+#endif

@@ -1,0 +1,98 @@
+/* Scopes: nothing that is started inside one outlives it.
+ *
+ *     EDDY_SCOPE(scope, .timeout = EDDY_SECONDS(5), .limit = 8);
+ *     for (size_t i = 0; i < count; i++)
+ *       EDDY_TRY(eddy_spawn(scope, download, urls[i]));
+ *     return eddy_scope_join(scope);
+ *
+ * A scope waits for the tasks, requests, timers and promise handlers started in it, and cancels
+ * them when it is cancelled. It stays cancelled: each later await in it fails with -ECANCELED.
+ * The first failure inside cancels the rest, and later ones are recorded beside it. */
+#ifndef EDDY_SCOPE_H
+#define EDDY_SCOPE_H
+
+#include <eddy/loop.h>
+
+EDDY_BEGIN_DECLS
+
+typedef struct eddy_scope eddy_scope;
+
+typedef struct eddy_scope_options {
+  const char *name;   /* for diagnosis; must outlive the scope */
+  eddy_time timeout;  /* cancels the scope after this long; it then ends with -ETIMEDOUT */
+  eddy_time deadline; /* the same, at a moment of eddy_now(); the earlier of the two counts */
+  size_t limit;       /* most tasks at once */
+  bool shield;        /* cancellation from outside does not enter, so that clean-up can await */
+  bool supervise;     /* a failure cancels nothing; the join still reports it, unless handled */
+  /* Called from the loop with each failure, outside the scope's cancellation. A failure that it
+   * handles is not the scope's, and cancels nothing. */
+  eddy_error_handler *on_error;
+  void *data;
+} eddy_scope_options;
+
+/* Room for a scope in a stack frame. */
+typedef struct eddy_scope_storage {
+  uint64_t opaque[56];
+} eddy_scope_storage;
+
+/* Declares the scope `name` in a task, with fields of eddy_scope_options, and enters it: the
+ * task's own awaits are inside it too, until it is joined. Leaving the block without a join
+ * cancels the scope and waits for it. A failure that neither the join, EDDY_TRY() nor eddy_spawn()
+ * has returned then goes to the enclosing scope. Outside a task, using the scope gives -EPERM. */
+#define EDDY_SCOPE(name, ...)                                                                      \
+  eddy_scope_storage name##_storage;                                                               \
+  eddy_scope *const name __attribute__((cleanup(eddy_scope_leave), unused)) =                      \
+      EDDY_SITED(eddy_scope_enter, &name##_storage, __func__, &(eddy_scope_options){__VA_ARGS__})
+
+/* Returns from the function if `call` fails. If the call was cancelled because a scope declared in
+ * this function failed or timed out, that failure is returned instead of -ECANCELED. */
+#define EDDY_TRY(call)                                                                             \
+  do {                                                                                             \
+    int64_t eddy_tried = (call);                                                                   \
+    if (eddy_tried < 0)                                                                            \
+      return eddy_scope_explain((int)eddy_tried, __func__);                                        \
+  } while (0)
+
+/* Waits until everything in the scope has ended, even if the caller is cancelled meanwhile, which
+ * cancels the scope too. Returns the first failure, -ETIMEDOUT, -ECANCELED if the cancellation came
+ * from outside, or 0, also after eddy_scope_cancel(). A scope from eddy_scope_new() is freed.
+ * Fails with -EINVAL, and ends nothing, if a scope inside this one is still entered, or if the
+ * caller is one of the scope's own tasks. */
+int eddy_scope_join(eddy_scope *scope);
+#define eddy_scope_join(...) EDDY_SITED(eddy_scope_join, __VA_ARGS__)
+
+/* Cancels everything in the scope. Does nothing if it has ended. */
+void eddy_scope_cancel(eddy_scope *scope);
+
+/* Replaces the scope's deadline. EDDY_FOREVER removes it. A cancelled scope stays cancelled. */
+void eddy_scope_set_deadline(eddy_scope *scope, eddy_time deadline);
+
+/* Makes a scope that is tied to no stack frame, for callback code and long-lived objects. It lies
+ * inside the current scope, and is not entered. The caller must end it with eddy_scope_join(),
+ * eddy_scope_join_cb() or eddy_scope_close(). Until then the enclosing scope, if it is otherwise
+ * done, waits. Fails with -ENOMEM. */
+int eddy_scope_new(const eddy_scope_options *options, eddy_scope **scope);
+#define eddy_scope_new(...) EDDY_SITED(eddy_scope_new, __VA_ARGS__)
+
+/* Calls `fn` at once with `scope` current, so that what it starts belongs there, and returns what
+ * it returns. Fails with -EINVAL if the scope has ended. */
+int eddy_scope_call(eddy_scope *scope, eddy_fn *fn, void *data);
+
+/* The callback form of eddy_scope_join(), for a scope from eddy_scope_new(). If the start fails,
+ * the scope is closed. */
+eddy_id eddy_scope_join_cb(eddy_scope *scope, eddy_callback *callback, void *data);
+#define eddy_scope_join_cb(...) EDDY_SITED(eddy_scope_join_cb, __VA_ARGS__)
+
+/* Cancels a scope from eddy_scope_new(), and frees it once everything in it has ended. Does not
+ * wait. Its failure, if any, goes to the enclosing scope. NULL is allowed. */
+void eddy_scope_close(eddy_scope *scope);
+
+/* The parts of EDDY_SCOPE() and EDDY_TRY(). `function` is the caller's __func__. */
+eddy_scope *eddy_scope_enter(eddy_scope_storage *storage, const char *function,
+                             const eddy_scope_options *options);
+void eddy_scope_leave(eddy_scope *const *scope);
+int eddy_scope_explain(int code, const char *function);
+
+EDDY_END_DECLS
+
+#endif

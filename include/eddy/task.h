@@ -1,0 +1,111 @@
+/* Tasks: functions that run on a stack of their own, and suspend where they wait.
+ *
+ * A task's run up to its next suspension is one callback, so nothing else on the loop runs in
+ * between. Any await may suspend, even if its result is ready, so that others get their turn. */
+#ifndef EDDY_TASK_H
+#define EDDY_TASK_H
+
+#include <eddy/scope.h>
+
+EDDY_BEGIN_DECLS
+
+typedef struct eddy_task eddy_task;
+
+typedef struct eddy_task_options {
+  const char *name;  /* for diagnosis; must outlive the task */
+  size_t stack_size; /* default: 256 KiB, of which only the pages in use take memory */
+  bool eager;        /* runs up to its first suspension before the start returns */
+} eddy_task_options;
+
+/* Runs `app` as a task on a new loop until no work remains, and frees the loop. Returns an exit
+ * status: what `app` returned if that is not negative, or else 1 after printing the failure.
+ * Tasks that wait for what can never come are such a failure. Calls eddy_report_overflows(). */
+int eddy_main(eddy_fn *app, void *data);
+#define eddy_main(...) EDDY_SITED(eddy_main, __VA_ARGS__)
+
+/* Like eddy_main(), with options for the loop. */
+int eddy_main_with(const eddy_loop_options *options, eddy_fn *app, void *data);
+#define eddy_main_with(...) EDDY_SITED(eddy_main_with, __VA_ARGS__)
+
+/* Installs a SIGSEGV handler that names a task whose stack has overflowed, and then lets the fault
+ * take its earlier course. Call it on each thread that runs a loop: it sets an alternate signal
+ * stack that lasts as long as the loop. Fails with -ENOMEM. */
+int eddy_report_overflows(void);
+
+/* Starts `fn` as a task in `scope`, or in the innermost scope if that is NULL. It first runs in
+ * the pending phase. Once started, `fn` always runs, even if it is cancelled first, so it can free
+ * `data`; the one exception is that no stack can be had, which fails the task with -ENOMEM.
+ *
+ * If `task` is NULL, a failure of the task goes to its scope. Otherwise the caller gets a handle,
+ * which it must give to eddy_task_join() or eddy_task_release(), and the failure goes there.
+ *
+ * At the scope's limit, a task waits for its turn, and other callers get -EAGAIN. Also fails with
+ * -ENOMEM, with -EINVAL if the scope has ended, and in a cancelled scope with -ECANCELED, or with
+ * the scope's own failure if the caller is the task that declared it. */
+int eddy_task_start(eddy_scope *scope, eddy_fn *fn, void *data, const eddy_task_options *options,
+                    eddy_task **task);
+#define eddy_task_start(...) EDDY_SITED(eddy_task_start, __VA_ARGS__)
+
+/* eddy_task_start() with no handle, for a task that is named after its function. */
+#define eddy_spawn(scope, fn, ...)                                                                 \
+  eddy_task_start(scope, fn, __VA_ARGS__, &(eddy_task_options){.name = #fn}, NULL)
+
+/* Waits for the task's function to return, frees the handle, and returns what the function did.
+ * If the caller is cancelled, so is the task, and the wait goes on. A task that joins itself gets
+ * -EDEADLK and keeps the handle. */
+int eddy_task_join(eddy_task *task);
+#define eddy_task_join(...) EDDY_SITED(eddy_task_join, __VA_ARGS__)
+eddy_id eddy_task_join_cb(eddy_task *task, eddy_callback *callback, void *data);
+#define eddy_task_join_cb(...) EDDY_SITED(eddy_task_join_cb, __VA_ARGS__)
+
+/* Cancels the task and all that it started: its awaits fail with -ECANCELED from now on. */
+void eddy_task_cancel(eddy_task *task);
+
+/* Frees the handle and lets the task run on. Its failure goes to its scope or, if it has already
+ * ended, to the caller's. NULL is allowed. */
+void eddy_task_release(eddy_task *task);
+
+/* Returns the running task, borrowed, or NULL if the caller cannot await. */
+eddy_task *eddy_task_current(void);
+
+/* Returns the task's name, or "task". */
+const char *eddy_task_name(const eddy_task *task);
+
+/* Lets other tasks run. Returns 0, or -ECANCELED if the task is cancelled by then. */
+int eddy_yield(void);
+#define eddy_yield(...) EDDY_SITED(eddy_yield, __VA_ARGS__)
+
+/* Waits for at least `delay`, or until cancelled if that is EDDY_FOREVER. Returns 0 or
+ * -ECANCELED. */
+int eddy_sleep(eddy_time delay);
+#define eddy_sleep(...) EDDY_SITED(eddy_sleep, __VA_ARGS__)
+eddy_id eddy_sleep_cb(eddy_time delay, eddy_callback *callback, void *data);
+#define eddy_sleep_cb(...) EDDY_SITED(eddy_sleep_cb, __VA_ARGS__)
+
+/* For work that never waits: returns -ECANCELED if the caller is cancelled, else 0. Like an await
+ * whose result is ready, it lets timers and I/O run once in many calls. Outside a task it only
+ * checks. */
+int eddy_checkpoint(void);
+
+struct eddy_op;
+struct eddy_op_type;
+
+/* The task form of an operation (op.h). Runs the primitive on `op` in place, and suspends if need
+ * be. Returns the result; on success the caller owns `op->value`. Fails with -EPERM outside a task,
+ * and with -ECANCELED, before starting, in a cancelled scope. */
+int64_t eddy_op_await(const struct eddy_op_type *type, struct eddy_op *op);
+
+/* An operation of several steps, written as task code. It returns as a primitive does, but never
+ * EDDY_PENDING, and stores an object that it yields in `result`. */
+typedef int64_t eddy_steps(void *arguments, eddy_value *result);
+
+/* The callback form of such an operation. Copies `size` bytes of `arguments`, and runs `steps` on
+ * the copy in a new task. Unless the start fails, `steps` runs at once, up to its first
+ * suspension: before that it must copy whatever else it borrows. Cancelling the id cancels the
+ * task, and unreferencing it does nothing. Returns as eddy_op_submit() does. */
+eddy_id eddy_task_submit(const char *name, eddy_steps *steps, const void *arguments, size_t size,
+                         eddy_callback *callback, void *data);
+
+EDDY_END_DECLS
+
+#endif

@@ -1,0 +1,18 @@
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(URING REQUIRED IMPORTED_TARGET liburing>=2.3)
+
+add_library(eddy-headers INTERFACE)
+target_include_directories(eddy-headers INTERFACE ${PROJECT_SOURCE_DIR}/include)
+# Without probes, one huge frame could step over a task's guard pages.
+target_compile_options(eddy-headers INTERFACE -fstack-clash-protection)
+
+eddy_library(eddy DIRECTORIES loop async io inspect LINKS PkgConfig::URING Threads::Threads)
+
+if(NOT EDDY_CORE_ONLY)
+  foreach(layer web fetch jobs js cli)
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${layer}/CMakeLists.txt)
+      add_subdirectory(${layer})
+    endif()
+  endforeach()
+endif()

@@ -1,0 +1,65 @@
+# Tests are found by name, in the folder of their layer, and each runs once on each backend:
+#   LAYER/NAME_test.c     a cmocka program
+#   LAYER/NAME.test.mjs   a script for Node's test runner; EDDY_BUILD names the build folder
+#   LAYER/NAME_program.c  a program for such a script to run, as tests/LAYER-NAME-program
+# Other C files in a layer's folder are linked into each of its tests and programs.
+# A test whose source holds the word THREADED gets that label, and also runs under TSan.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+find_program(EDDY_NODE node HINTS ${PROJECT_SOURCE_DIR}/.deps/node/bin REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.c)
+add_library(test-support STATIC ${sources})
+target_include_directories(test-support PUBLIC support)
+target_link_libraries(test-support PUBLIC eddy PkgConfig::CMOCKA)
+
+function(eddy_test name source)
+  file(STRINGS ${source} threaded REGEX "THREADED")
+  foreach(backend uring epoll)
+    add_test(NAME ${name}.${backend} COMMAND ${ARGN})
+    set(labels ${backend})
+    if(threaded)
+      list(APPEND labels threaded)
+    endif()
+    set_tests_properties(${name}.${backend} PROPERTIES
+      TIMEOUT 300 SKIP_RETURN_CODE 77 LABELS "${labels}" ENVIRONMENT
+      "EDDY_BACKEND=${backend};EDDY_BUILD=${PROJECT_BINARY_DIR};EDDY_SANITIZE=${EDDY_SANITIZE}")
+  endforeach()
+endfunction()
+
+function(eddy_test_layer layer)
+  file(GLOB helpers CONFIGURE_DEPENDS ${layer}/*.c)
+  set(mains ${helpers})
+  list(FILTER mains INCLUDE REGEX "_(test|program)\\.c$")
+  list(FILTER helpers EXCLUDE REGEX "_(test|program)\\.c$")
+  set(libraries test-support ${ARGN})
+  if(helpers)
+    add_library(${layer}-test-support STATIC ${helpers})
+    target_link_libraries(${layer}-test-support PUBLIC ${libraries})
+    set(libraries ${layer}-test-support)
+  endif()
+  foreach(source ${mains})
+    get_filename_component(name ${source} NAME_WE)
+    string(REPLACE "_" "-" name ${layer}-${name})
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE ${libraries})
+    if(name MATCHES "^(.*)-test$")
+      eddy_test(${CMAKE_MATCH_1} ${source} ${name})
+    endif()
+  endforeach()
+
+  file(GLOB scripts CONFIGURE_DEPENDS ${layer}/*.test.mjs)
+  foreach(script ${scripts})
+    get_filename_component(name ${script} NAME_WE)
+    eddy_test(${layer}-${name} ${script} ${EDDY_NODE} ${script})
+  endforeach()
+endfunction()
+
+foreach(layer loop async io inspect examples)
+  eddy_test_layer(${layer})
+endforeach()
+foreach(layer web fetch jobs js)
+  if(TARGET eddy-${layer})
+    eddy_test_layer(${layer} eddy-${layer})
+  endif()
+endforeach()

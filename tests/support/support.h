@@ -1,0 +1,49 @@
+/* What all C tests share. */
+#ifndef EDDY_TESTS_SUPPORT_H
+#define EDDY_TESTS_SUPPORT_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <eddy/eddy.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+/* Runs `body` as a task on a new loop until no work remains, and frees the loop. The test fails if
+ * the task fails or never ends, or if a failure reaches the loop. */
+void run_task(const eddy_loop_options *options, eddy_fn *body, void *data);
+
+/* Defines a cmocka test whose body is a task that returns 0. List it with cmocka_unit_test(). */
+#define TASK_TEST_WITH(name, ...)                                                                  \
+  static int name##_task(void *data);                                                              \
+  static void name(void **state) {                                                                 \
+    run_task(&(eddy_loop_options){__VA_ARGS__}, name##_task, NULL);                                \
+  }                                                                                                \
+  static int name##_task(void *data)
+#define TASK_TEST(name) TASK_TEST_WITH(name, .virtual_time = false)
+#define VIRTUAL_TEST(name) TASK_TEST_WITH(name, .virtual_time = true)
+
+/* Asserts that a call did not fail, and prints the error if it did. */
+#define assert_ok(call) check_ok((call), #call, __FILE__, __LINE__)
+void check_ok(int64_t result, const char *text, const char *file, int line);
+
+/* Returns a number below `bound` from the sequence that `*seed` selects, and advances it. */
+uint32_t random_below(uint64_t *seed, uint32_t bound);
+
+/* Returns how many descriptors, or threads, the process has. */
+int count_descriptors(void);
+int count_threads(void);
+
+/* Keeps the CPU busy, without returning to the loop. */
+void burn(eddy_time duration);
+
+/* A record of what ran, for tests of order. note() adds a word, and can be used as an eddy_fn.
+ * assert_notes() compares the words, separated by spaces, and forgets them. */
+int note(void *word);
+#define assert_notes(expected) assert_string_equal(take_notes(), expected)
+const char *take_notes(void);
+
+#endif
