@@ -4,14 +4,19 @@
 
 #include <eddy/domain.h>
 #include <eddy/error.h>
+#include <eddy/file.h>
+#include <eddy/fs.h>
 #include <eddy/generator.h>
 #include <eddy/local.h>
 #include <eddy/loop.h>
 #include <eddy/pool.h>
 #include <eddy/port.h>
+#include <eddy/process.h>
 #include <eddy/promise.h>
 #include <eddy/scope.h>
+#include <eddy/signal.h>
 #include <eddy/task.h>
 #include <eddy/timer.h>
+#include <eddy/watch.h>
 
 #endif
