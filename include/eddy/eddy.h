@@ -2,11 +2,14 @@
 #ifndef EDDY_H
 #define EDDY_H
 
+#include <eddy/channel.h>
 #include <eddy/domain.h>
 #include <eddy/error.h>
 #include <eddy/file.h>
+#include <eddy/flow.h>
 #include <eddy/fs.h>
 #include <eddy/generator.h>
+#include <eddy/hot_flow.h>
 #include <eddy/local.h>
 #include <eddy/loop.h>
 #include <eddy/pool.h>
@@ -14,7 +17,9 @@
 #include <eddy/process.h>
 #include <eddy/promise.h>
 #include <eddy/scope.h>
+#include <eddy/select.h>
 #include <eddy/signal.h>
+#include <eddy/sync.h>
 #include <eddy/task.h>
 #include <eddy/timer.h>
 #include <eddy/watch.h>
