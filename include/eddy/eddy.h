@@ -10,6 +10,7 @@
 #include <eddy/fs.h>
 #include <eddy/generator.h>
 #include <eddy/hot_flow.h>
+#include <eddy/io.h>
 #include <eddy/local.h>
 #include <eddy/loop.h>
 #include <eddy/pool.h>

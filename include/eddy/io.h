@@ -1,0 +1,83 @@
+/* Raw I/O: waiting for a descriptor, and the requests that streams and files are built on. */
+#ifndef EDDY_IO_H
+#define EDDY_IO_H
+
+#include <eddy/op.h>
+
+EDDY_BEGIN_DECLS
+
+enum { EDDY_READABLE = 1, EDDY_WRITABLE = 2 };
+
+/* Waits until `fd` is ready for one of `events`, and returns those that it is ready for. An error
+ * or a hang-up counts as all of `events`, so that the next system call can tell which. A regular
+ * file is always ready. Any number of waits may share a descriptor, which must stay open until they
+ * have ended. Fails with -EBADF, -EINVAL or -ECANCELED. */
+int eddy_wait_ready(int fd, unsigned events);
+#define eddy_wait_ready(...) EDDY_SITED(eddy_wait_ready, __VA_ARGS__)
+eddy_id eddy_wait_ready_cb(int fd, unsigned events, eddy_callback *callback, void *data);
+#define eddy_wait_ready_cb(...) EDDY_SITED(eddy_wait_ready_cb, __VA_ARGS__)
+
+/* The rest is for writing primitives (op.h), and needs a loop on the calling thread. */
+
+typedef enum eddy_io_kind {
+  EDDY_IO_POLL,    /* gives what eddy_wait_ready() does */
+  EDDY_IO_SEND,    /* sends some of `buffer` on a socket, without SIGPIPE, and gives the count */
+  EDDY_IO_READ,    /* reads a file at `offset`; fails with -ENOTSUP if the backend cannot */
+  EDDY_IO_ACCEPT,  /* repeats: gives each new socket, non-blocking and closed on exec */
+  EDDY_IO_RECEIVE, /* repeats: gives each run of bytes from a stream socket, then 0 at its end */
+} eddy_io_kind;
+
+typedef struct eddy_io eddy_io;
+
+/* Receives a result or a failure. It runs outside any job, and must call no user code. `bytes` is
+ * what was received, borrowed until it returns. If the request is no longer active, this is its
+ * last report, and it may be started again or freed. */
+typedef void eddy_io_report(eddy_io *io, int64_t result, const void *bytes);
+
+/* A request to the kernel. Embed it, zeroed, and set the fields that its kind uses. While it is
+ * active, it must stay in place, its buffer valid and its descriptor open. It is not a job, and
+ * does not keep the loop alive: its owner must have one open until the last report. */
+struct eddy_io {
+  eddy_io_kind kind;
+  int fd;
+  eddy_io_report *report;
+  void *buffer;
+  size_t size;
+  int64_t offset;
+  unsigned events;
+  /* Private. */
+  bool cancelled;
+  uint64_t key;
+  uint64_t batch;
+  eddy_link link;
+};
+
+/* Starts a request that is not active. Returns EDDY_PENDING, and reports from a later poll; or
+ * returns the outcome at once, and reports nothing. A kind that repeats goes on until it fails or
+ * is cancelled, and only a failure can come at once. */
+int64_t eddy_io_start(eddy_io *io);
+
+/* True from a start that gave EDDY_PENDING until the last report. */
+static inline bool eddy_io_active(const eddy_io *io) { return io->key != 0; }
+
+/* Asks a request to end, and does nothing if it is not active. What the kernel had already done is
+ * still reported; otherwise the last report is -ECANCELED. That may come before this returns. */
+void eddy_io_cancel(eddy_io *io);
+
+/* Hands started and cancelled requests to the kernel now, rather than at the next poll. The
+ * descriptor of a cancelled request may then be closed without waiting for its last report. */
+void eddy_io_submit(void);
+
+/* An operation that is one request. Begin its struct with this, set the request's fields except
+ * `report`, and use these two as, or from, its start and cancel functions. */
+typedef struct eddy_io_op {
+  eddy_op op;
+  eddy_io io;
+} eddy_io_op;
+
+int64_t eddy_io_op_start(eddy_op *op);
+void eddy_io_op_cancel(eddy_op *op);
+
+EDDY_END_DECLS
+
+#endif

@@ -1,0 +1,286 @@
+/* The io_uring backend. */
+#include "backend.h"
+
+#include <liburing.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+  SUBMISSION_ENTRIES = 256,
+  COMPLETION_ENTRIES = 4096,
+  /* Receives share these buffers. Only as many are lent as bursts have needed, because the kernel
+   * uses them in rotation, and a short rotation stays in the cache. */
+  FIRST_BUFFERS = 32,
+  MOST_BUFFERS = 2048,
+  BUFFER_SIZE = 4096 + 64, /* not a power of two, so that the buffers start in different sets */
+  BUFFER_GROUP = 0,
+  BUFFER_RING_SIZE = MOST_BUFFERS * sizeof(struct io_uring_buf),
+  MAPPING_SIZE = BUFFER_RING_SIZE + MOST_BUFFERS * BUFFER_SIZE,
+};
+
+#define WAKE_KEY UINT64_C(0)
+#define CANCEL_BIT (UINT64_C(1) << 63)
+
+typedef struct {
+  backend base;
+  struct io_uring ring;
+  struct io_uring_buf_ring *buffer_ring; /* the buffers follow it */
+  unsigned buffer_count;
+  int wake_fd;
+  int failure;                    /* of a submission; the next wait returns it */
+  struct io_uring_sqe lost_entry; /* filled in instead of a real one after such a failure */
+} uring;
+
+static bool is_transient(int result) {
+  return result == -EINTR || result == -EAGAIN || result == -EBUSY || result == -ETIME;
+}
+
+static struct io_uring_sqe *next_entry(uring *self) {
+  struct io_uring_sqe *entry;
+  while (!(entry = io_uring_get_sqe(&self->ring))) {
+    int result = io_uring_submit(&self->ring);
+    if (result < 0 && !is_transient(result)) {
+      self->failure = result;
+      return &self->lost_entry;
+    }
+  }
+  return entry;
+}
+
+static char *buffer_at(const uring *self, unsigned index) {
+  return (char *)self->buffer_ring + BUFFER_RING_SIZE + (size_t)index * BUFFER_SIZE;
+}
+
+static void lend_buffer(uring *self, unsigned index) {
+  io_uring_buf_ring_add(self->buffer_ring, buffer_at(self, index), BUFFER_SIZE, index,
+                        MOST_BUFFERS - 1, 0);
+  io_uring_buf_ring_advance(self->buffer_ring, 1);
+}
+
+static void lend_more_buffers(uring *self, unsigned count) {
+  for (; count > 0 && self->buffer_count < MOST_BUFFERS; count--)
+    lend_buffer(self, self->buffer_count++);
+}
+
+static void queue_wake_poll(uring *self) {
+  struct io_uring_sqe *entry = next_entry(self);
+  io_uring_prep_poll_multishot(entry, self->wake_fd, POLLIN);
+  io_uring_sqe_set_data64(entry, WAKE_KEY);
+}
+
+static int64_t uring_start(backend *base, eddy_io *io) {
+  struct io_uring_sqe *entry = next_entry((uring *)base);
+  unsigned size = io->size < INT32_MAX ? (unsigned)io->size : INT32_MAX;
+  switch (io->kind) {
+  case EDDY_IO_POLL:
+    io_uring_prep_poll_add(entry, io->fd, eddy__io_poll_mask(io));
+    break;
+  case EDDY_IO_SEND:
+    io_uring_prep_send(entry, io->fd, io->buffer, size, MSG_NOSIGNAL);
+    break;
+  case EDDY_IO_READ:
+    io_uring_prep_read(entry, io->fd, io->buffer, size, io->offset);
+    break;
+  case EDDY_IO_ACCEPT:
+    io_uring_prep_multishot_accept(entry, io->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    break;
+  case EDDY_IO_RECEIVE:
+    io_uring_prep_recv_multishot(entry, io->fd, NULL, 0, 0);
+    entry->flags |= IOSQE_BUFFER_SELECT;
+    entry->buf_group = BUFFER_GROUP;
+    break;
+  }
+  io_uring_sqe_set_data64(entry, io->key);
+  return EDDY_PENDING;
+}
+
+static void uring_cancel(backend *base, eddy_io *io) {
+  struct io_uring_sqe *entry = next_entry((uring *)base);
+  io_uring_prep_cancel64(entry, io->key, 0);
+  io_uring_sqe_set_data64(entry, io->key | CANCEL_BIT);
+  entry->flags |= IOSQE_CQE_SKIP_SUCCESS;
+}
+
+/* The kernel cannot find a multishot request between two of its rounds, so ask again. */
+static void retry_cancel(uring *self, uint64_t key) {
+  eddy_io *io = eddy__io_find(&self->base, key);
+  if (io && eddy__io_repeats(io))
+    uring_cancel(&self->base, io);
+}
+
+/* True if the kernel ended a request for reasons of its own: it ran out of buffers or of room for
+ * completions, or the thread that submitted the request has exited. */
+static bool was_dropped(const eddy_io *io, int result) {
+  if (io->cancelled)
+    return false;
+  if (io->kind == EDDY_IO_RECEIVE && (result > 0 || result == -ENOBUFS))
+    return true;
+  return result == -ECANCELED || (io->kind == EDDY_IO_ACCEPT && result >= 0);
+}
+
+static void report(uring *self, eddy_io *io, int result, bool more, const void *bytes) {
+  if (!more && was_dropped(io, result)) {
+    if (result == -ENOBUFS)
+      lend_more_buffers(self, 2);
+    uring_start(&self->base, io);
+    if (result < 0)
+      return;
+    more = true;
+  }
+  if (more)
+    io->report(io, result, bytes);
+  else if (io->kind == EDDY_IO_POLL && result >= 0)
+    /* The kernel adds POLLRDHUP to every poll. Alone, it is no more than a hint to try. */
+    eddy__io_end(&self->base, io, eddy__io_ready_events(io, result) ?: io->events, NULL);
+  else
+    eddy__io_end(&self->base, io, result, bytes);
+}
+
+static void handle_completion(uring *self, uint64_t key, int result, unsigned flags) {
+  bool more = flags & IORING_CQE_F_MORE;
+  if (key == WAKE_KEY) {
+    if (!more)
+      queue_wake_poll(self);
+  } else if (key & CANCEL_BIT) {
+    retry_cancel(self, key & ~CANCEL_BIT);
+  } else if (flags & IORING_CQE_F_BUFFER) {
+    unsigned index = flags >> IORING_CQE_BUFFER_SHIFT;
+    report(self, eddy__io_find(&self->base, key), result, more, buffer_at(self, index));
+    lend_buffer(self, index);
+  } else {
+    report(self, eddy__io_find(&self->base, key), result, more, NULL);
+  }
+}
+
+/* Takes only what is there now, since reports can cause further completions without end. */
+static void reap(uring *self) {
+  struct io_uring_cq *queue = &self->ring.cq;
+  for (unsigned left = io_uring_cq_ready(&self->ring); left > 0; left--) {
+    struct io_uring_cqe done = queue->cqes[*queue->khead & queue->ring_mask];
+    io_uring_cq_advance(&self->ring, 1);
+    handle_completion(self, done.user_data, done.res, done.flags);
+  }
+}
+
+static int enter_if_needed(uring *self) {
+  unsigned held_back = IORING_SQ_TASKRUN | IORING_SQ_CQ_OVERFLOW;
+  if (!io_uring_sq_ready(&self->ring) && !(IO_URING_READ_ONCE(*self->ring.sq.kflags) & held_back))
+    return 0;
+  return io_uring_submit_and_get_events(&self->ring);
+}
+
+static int enter_and_wait(uring *self, eddy_time timeout) {
+  if (timeout == EDDY_FOREVER)
+    return io_uring_submit_and_wait(&self->ring, 1);
+  struct __kernel_timespec limit = {timeout / EDDY_SECONDS(1), timeout % EDDY_SECONDS(1)};
+  struct io_uring_cqe *first;
+  return io_uring_submit_and_wait_timeout(&self->ring, &first, 1, &limit, NULL);
+}
+
+static int uring_wait(backend *base, eddy_time timeout) {
+  uring *self = (uring *)base;
+  bool block = timeout > 0 && !io_uring_cq_ready(&self->ring);
+  int result = self->failure ?: block ? enter_and_wait(self, timeout) : enter_if_needed(self);
+  if (result < 0 && !is_transient(result))
+    return eddy_fail(result, "io_uring_enter: %s", strerror(-result));
+  reap(self);
+  return 0;
+}
+
+/* Entries that a failure leaves in the queue go with the next wait, which reports the failure. */
+static void uring_flush(backend *base) { enter_if_needed((uring *)base); }
+
+static int uring_descriptor(const backend *base) { return ((const uring *)base)->ring.ring_fd; }
+
+static int check_operations(struct io_uring *ring) {
+  static const struct {
+    int code;
+    const char *name;
+  } needed[] = {
+      {IORING_OP_POLL_ADD, "poll"},
+      {IORING_OP_ASYNC_CANCEL, "cancel"},
+      {IORING_OP_ACCEPT, "accept"},
+      {IORING_OP_SEND, "send"},
+      {IORING_OP_RECV, "receive"},
+      {IORING_OP_READ, "read"},
+      /* Flags cannot be probed. This operation came with the same release, Linux 6.0. */
+      {IORING_OP_SEND_ZC, "multishot receive"},
+  };
+  struct io_uring_probe *probe = io_uring_get_probe_ring(ring);
+  if (!probe)
+    return eddy_fail(-ENOSYS, "io_uring does not list its operations");
+  int result = 0;
+  for (size_t i = 0; i < sizeof needed / sizeof *needed && result == 0; i++)
+    if (!io_uring_opcode_supported(probe, needed[i].code))
+      result = eddy_fail(-ENOSYS, "io_uring lacks the %s operation", needed[i].name);
+  io_uring_free_probe(probe);
+  return result;
+}
+
+static int register_buffers(uring *self) {
+  void *mapping = mmap(NULL, MAPPING_SIZE, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (mapping == MAP_FAILED)
+    return eddy_fail(-ENOMEM, "no memory for io_uring's receive buffers");
+  /* A huge page would make 2 MiB resident for the first byte. */
+  madvise(mapping, MAPPING_SIZE, MADV_NOHUGEPAGE);
+  self->buffer_ring = mapping;
+  struct io_uring_buf_reg request = {
+      .ring_addr = (uintptr_t)mapping, .ring_entries = MOST_BUFFERS, .bgid = BUFFER_GROUP};
+  int result = io_uring_register_buf_ring(&self->ring, &request, 0);
+  if (result < 0)
+    return eddy_fail(result, "io_uring refuses a buffer ring: %s", strerror(-result));
+  lend_more_buffers(self, FIRST_BUFFERS);
+  return 0;
+}
+
+static void uring_close(backend *base) {
+  uring *self = (uring *)base;
+  io_uring_queue_exit(&self->ring);
+  if (self->buffer_ring)
+    munmap(self->buffer_ring, MAPPING_SIZE);
+  free(base->slots);
+  free(self);
+}
+
+static int uring_open(int wake_fd, backend **opened) {
+  uring *self = calloc(1, sizeof *self);
+  if (!self)
+    return eddy_fail(-ENOMEM, "no memory for io_uring");
+  self->base.type = &eddy__uring_backend;
+  self->wake_fd = wake_fd;
+
+  /* DEFER_TASKRUN would wake a host that polls the ring late, and SINGLE_ISSUER would tie the loop
+   * to one thread. */
+  struct io_uring_params parameters = {
+      .flags = IORING_SETUP_COOP_TASKRUN | IORING_SETUP_TASKRUN_FLAG | IORING_SETUP_SUBMIT_ALL |
+               IORING_SETUP_CQSIZE,
+      .cq_entries = COMPLETION_ENTRIES,
+  };
+  int result = io_uring_queue_init_params(SUBMISSION_ENTRIES, &self->ring, &parameters);
+  if (result < 0) {
+    free(self);
+    return eddy_fail(result, "io_uring_setup: %s", strerror(-result));
+  }
+  result = check_operations(&self->ring) ?: register_buffers(self);
+  if (result < 0) {
+    uring_close(&self->base);
+    return result;
+  }
+  queue_wake_poll(self);
+  *opened = &self->base;
+  return 0;
+}
+
+const backend_type eddy__uring_backend = {
+    .name = "uring",
+    .open = uring_open,
+    .close = uring_close,
+    .wait = uring_wait,
+    .flush = uring_flush,
+    .descriptor = uring_descriptor,
+    .start = uring_start,
+    .cancel = uring_cancel,
+};

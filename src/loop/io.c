@@ -1,0 +1,116 @@
+/* Raw requests: their names, and the rules of cancellation that both backends share. */
+#include "backend/backend.h"
+
+#include <eddy/task.h>
+#include <poll.h>
+#include <stdlib.h>
+
+enum { FIRST_SLOT_COUNT = 64, LAST_GENERATION = INT32_MAX };
+
+static int add_slots(backend *backend) {
+  uint32_t count = backend->slot_count ? backend->slot_count * 2 : FIRST_SLOT_COUNT;
+  request_slot *slots = reallocarray(backend->slots, count, sizeof *slots);
+  if (!slots)
+    return -ENOMEM;
+  for (uint32_t i = backend->slot_count; i < count; i++)
+    slots[i] = (request_slot){.generation = 1, .next_free = i + 1};
+  backend->slots = slots;
+  backend->slot_count = count;
+  return 0;
+}
+
+static void retire_key(backend *backend, eddy_io *io) {
+  uint32_t index = (uint32_t)io->key;
+  request_slot *slot = &backend->slots[index];
+  slot->io = NULL;
+  slot->generation = slot->generation == LAST_GENERATION ? 1 : slot->generation + 1;
+  slot->next_free = backend->first_free;
+  backend->first_free = index;
+  io->key = 0;
+}
+
+int64_t eddy_io_start(eddy_io *io) {
+  backend *backend = eddy__backend();
+  if (io->fd < 0)
+    return -EBADF;
+  if (backend->first_free == backend->slot_count && add_slots(backend) < 0)
+    return -ENOMEM;
+  request_slot *slot = &backend->slots[backend->first_free];
+  io->key = (uint64_t)slot->generation << 32 | backend->first_free;
+  io->cancelled = false;
+  slot->io = io;
+  backend->first_free = slot->next_free;
+
+  int64_t result = backend->type->start(backend, io);
+  if (result != EDDY_PENDING)
+    retire_key(backend, io);
+  return result;
+}
+
+void eddy_io_cancel(eddy_io *io) {
+  if (!eddy_io_active(io) || io->cancelled)
+    return;
+  io->cancelled = true;
+  backend *backend = eddy__backend();
+  backend->type->cancel(backend, io);
+}
+
+void eddy_io_submit(void) {
+  backend *backend = eddy__backend();
+  backend->type->flush(backend);
+}
+
+void eddy__io_end(backend *backend, eddy_io *io, int64_t result, const void *bytes) {
+  retire_key(backend, io);
+  /* A kernel thread that is interrupted by the cancellation has done nothing either. */
+  if (io->cancelled && (result == -EINTR || result == -ENOBUFS))
+    result = -ECANCELED;
+  io->report(io, result, bytes);
+}
+
+unsigned eddy__io_poll_mask(const eddy_io *io) {
+  if (io->kind != EDDY_IO_POLL)
+    return io->kind == EDDY_IO_SEND ? POLLOUT : POLLIN;
+  return (io->events & EDDY_READABLE ? POLLIN : 0) | (io->events & EDDY_WRITABLE ? POLLOUT : 0);
+}
+
+unsigned eddy__io_ready_events(const eddy_io *io, unsigned mask) {
+  unsigned ready = (mask & POLLIN ? EDDY_READABLE : 0) | (mask & POLLOUT ? EDDY_WRITABLE : 0);
+  return mask & (POLLERR | POLLHUP) ? io->events : ready & io->events;
+}
+
+static void complete_op(eddy_io *io, int64_t result, const void *bytes) {
+  eddy_op_complete(&EDDY_CONTAINER(io, eddy_io_op, io)->op, result);
+}
+
+int64_t eddy_io_op_start(eddy_op *op) {
+  eddy_io *io = &((eddy_io_op *)op)->io;
+  io->report = complete_op;
+  return eddy_io_start(io);
+}
+
+void eddy_io_op_cancel(eddy_op *op) { eddy_io_cancel(&((eddy_io_op *)op)->io); }
+
+static int64_t start_wait(eddy_op *op) {
+  unsigned events = ((eddy_io_op *)op)->io.events;
+  if (!events || events & ~(unsigned)(EDDY_READABLE | EDDY_WRITABLE))
+    return eddy_fail(-EINVAL, "events must be EDDY_READABLE, EDDY_WRITABLE or both");
+  return eddy_io_op_start(op);
+}
+
+static const eddy_op_type wait_type = {
+    .name = "readiness",
+    .size = sizeof(eddy_io_op),
+    .start = start_wait,
+    .cancel = eddy_io_op_cancel,
+};
+
+int(eddy_wait_ready)(int fd, unsigned events) {
+  eddy_io_op wait = {.io = {.kind = EDDY_IO_POLL, .fd = fd, .events = events}};
+  return (int)eddy_op_await(&wait_type, &wait.op);
+}
+
+eddy_id(eddy_wait_ready_cb)(int fd, unsigned events, eddy_callback *callback, void *data) {
+  eddy_io_op wait = {.io = {.kind = EDDY_IO_POLL, .fd = fd, .events = events}};
+  return eddy_op_submit(&wait_type, &wait.op, callback, data);
+}
