@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(eddy VERSION 0.1.0 LANGUAGES C)
 
 option(EDDY_CORE_ONLY "Build libeddy alone, which needs only liburing" OFF)
@@ -20,4 +20,7 @@ endif()
 if(EDDY_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(bench EXCLUDE_FROM_ALL)
 endif()

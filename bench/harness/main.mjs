@@ -1,0 +1,109 @@
+// The command line of bench/run.
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { parseArgs } from 'node:util';
+import { measure } from './measure.mjs';
+import { benchFolder, build } from './programs.mjs';
+
+/** @import { Row } from './measure.mjs' */
+
+const USAGE = `Usage: bench/run [OPTION...] [ROW...]
+Measures the rows, or all of them, beside their peers. A ratio above 1 means that eddy is better.
+
+  --json        print one object a row
+  --list        name the rows
+  --verbose     also print every contestant's figures, to standard error
+  --repeats N   take the median of N runs (default: 5)
+  --quick       run once, for a rough figure
+  --build-only  install and build, but time nothing
+  --no-build    time what is already built`;
+
+/** Returns the rows of every bench/GROUP/rows.mjs and bench/GROUP/NAME.rows.mjs. */
+async function loadRows() {
+  /** @type {Row[]} */
+  const rows = [];
+  for (const group of readdirSync(benchFolder, { withFileTypes: true })) {
+    const folder = join(benchFolder, group.name);
+    if (!group.isDirectory()) continue;
+    for (const file of readdirSync(folder).filter((name) => /(^|\.)rows\.mjs$/.test(name)))
+      rows.push(...(await import(pathToFileURL(join(folder, file)).href)).default);
+  }
+  return rows;
+}
+
+/** @param {number} number */
+const rounded = (number) => Number(number.toPrecision(4));
+
+/** @type {(...cells: string[]) => void} */
+function printTableLine(row, eddy, peer, peerName, ratio, target) {
+  const figures = [eddy.padStart(16), peer.padStart(16), ` ${peerName}`.padEnd(14)];
+  console.log(row.padEnd(16), ...figures, ratio.padStart(7), ` ${target}`);
+}
+
+/** @type {(row: Row, result: Awaited<ReturnType<typeof measure>>, json?: boolean) => void} */
+function report({ name, unit, target }, { eddy, best, ratio }, json) {
+  const [ours, theirs] = [rounded(eddy.median), rounded(best.median)];
+  if (json) {
+    const line = { row: name, unit, eddy: ours, peer: theirs, peer_name: best.name };
+    console.log(JSON.stringify({ ...line, ratio: rounded(ratio) }));
+  } else {
+    const verdict = target ? `${target}${ratio < target ? ' (missed)' : ''}` : 'none';
+    printTableLine(name, `${ours} ${unit}`, `${theirs} ${unit}`, best.name, ratio.toFixed(2), verdict);
+  }
+}
+
+async function main() {
+  const flag = /** @type {const} */ ({ type: 'boolean' });
+  const { values: options, positionals: names } = parseArgs({
+    allowPositionals: true,
+    options: {
+      help: flag,
+      json: flag,
+      list: flag,
+      verbose: flag,
+      quick: flag,
+      'build-only': flag,
+      'no-build': flag,
+      repeats: { type: 'string', default: '5' },
+    },
+  });
+  if (options.help) return console.log(USAGE);
+  const repeats = options.quick ? 1 : Number(options.repeats);
+  if (!Number.isInteger(repeats) || repeats < 1) throw new Error('--repeats needs a positive count');
+
+  const known = await loadRows();
+  const named = names.map((name) => {
+    const row = known.find((candidate) => candidate.name === name);
+    if (!row) throw new Error(`there is no row "${name}"; --list names them`);
+    return row;
+  });
+  const rows = named.length > 0 ? named : known;
+  if (options.list) return rows.forEach((row) => console.log(row.name.padEnd(16), row.work));
+
+  if (!options['no-build'])
+    build(rows.flatMap((row) => [row.eddy, ...Object.values(row.peers), ...(row.uses ?? [])]));
+  if (options['build-only']) return;
+
+  if (!options.json) printTableLine('row', 'eddy', 'best peer', '', 'ratio', 'target');
+  for (const row of rows) {
+    try {
+      const result = await measure(row, repeats);
+      report(row, result, options.json);
+      for (const { name, figures } of options.verbose ? result.all : [])
+        console.error(`  ${name}: ${figures.map(rounded).join(' ')}`);
+    } catch (error) {
+      fail(error, `${row.name}: `);
+    }
+  }
+}
+
+/** @type {(error: unknown, prefix?: string) => void} */
+function fail(error, prefix = '') {
+  console.error(`bench/run: ${prefix}${error instanceof Error ? error.message : error}`);
+  process.exitCode = 1;
+}
+
+// Exiting kills the trials' processes, which a terminal's signal does not reach.
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit(1));
+await main().catch(fail);

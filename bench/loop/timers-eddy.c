@@ -1,0 +1,27 @@
+#include "timers.h"
+
+#include <eddy/eddy.h>
+
+static eddy_loop *loop;
+static eddy_id *timers;
+
+static int on_timer(void *data) {
+  fired++;
+  return 0;
+}
+
+static void start_timer(long index, unsigned milliseconds) {
+  timers[index] = eddy_timeout(EDDY_MS(milliseconds), on_timer, NULL);
+  BENCH_CHECK(timers[index] > 0);
+}
+
+static void stop_timer(long index) { BENCH_CHECK(eddy_cancel(timers[index]) == 0); }
+
+static void run_loop(void) { BENCH_CHECK(eddy_loop_run(loop, EDDY_RUN_UNTIL_DONE) == 0); }
+
+int main(int argc, char **argv) {
+  long count = bench_argument(argc, argv, 2);
+  timers = calloc(count, sizeof *timers);
+  BENCH_CHECK(timers && eddy_loop_new(NULL, &loop) == 0);
+  return measure_timers(argv[1], count);
+}
