@@ -3,6 +3,7 @@
 #define EDDY_H
 
 #include <eddy/channel.h>
+#include <eddy/dns.h>
 #include <eddy/domain.h>
 #include <eddy/error.h>
 #include <eddy/file.h>
@@ -13,6 +14,7 @@
 #include <eddy/io.h>
 #include <eddy/local.h>
 #include <eddy/loop.h>
+#include <eddy/net.h>
 #include <eddy/pool.h>
 #include <eddy/port.h>
 #include <eddy/process.h>
@@ -20,9 +22,12 @@
 #include <eddy/scope.h>
 #include <eddy/select.h>
 #include <eddy/signal.h>
+#include <eddy/stream.h>
 #include <eddy/sync.h>
 #include <eddy/task.h>
+#include <eddy/terminal.h>
 #include <eddy/timer.h>
+#include <eddy/udp.h>
 #include <eddy/watch.h>
 
 #endif
