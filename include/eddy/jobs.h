@@ -10,7 +10,8 @@
  *     EDDY_TRY(eddy_jobs_add(queue, &(eddy_jobs_spec){.item = "hi", .item_size = 2}, 1, NULL));
  *     EDDY_TRY(eddy_jobs_work(queue, &(eddy_jobs_worker_options){.task = shout, .drain = true}));
  *
- * Delivery is at least once: a job may run again after a crash, but gets one result.
+ * Delivery is at least once: a job may run again after a crash, but gets one result. Commands that
+ * a handler starts through process.h die with the worker, and so do not run on beside their reruns.
  *
  * Whatever reaches the store can also fail with -ENOSPC if the disk or Redis is full, -ENOTCONN
  * if Redis stays away, -EPROTO if the store has a newer format, -EIO or -ENOMEM. A call that fails
@@ -344,19 +345,6 @@ eddy_jobs_stop eddy_jobs_stop_reason(const eddy_jobs_attempt *attempt);
  * attempt. Call this before the handler first returns or suspends. */
 void eddy_jobs_on_stop(eddy_jobs_attempt *attempt, void (*fn)(eddy_jobs_attempt *, void *data),
                        void *data);
-
-/* A tether has the kernel kill a process group when this process dies, even by SIGKILL, so that a
- * dead worker's commands do not run on beside their reruns. It takes two descriptors. */
-typedef struct eddy_jobs_tether eddy_jobs_tether;
-
-/* Yields a tether that holds nothing, for the caller to free. Fails with -EMFILE or -ENOMEM. */
-int eddy_jobs_tether_new(eddy_jobs_tether **tether);
-
-/* Holds `group` instead of what was held, or nothing if it is 0. Fails with -ESRCH. */
-int eddy_jobs_tether_hold(eddy_jobs_tether *tether, pid_t group);
-
-/* Frees the tether, and kills the group that it still holds. NULL is allowed. */
-void eddy_jobs_tether_free(eddy_jobs_tether *tether);
 
 EDDY_END_DECLS
 
