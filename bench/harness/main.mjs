@@ -49,7 +49,8 @@ function report({ name, unit, target }, { eddy, best, ratio }, json) {
     console.log(JSON.stringify({ ...line, ratio: rounded(ratio) }));
   } else {
     const verdict = target ? `${target}${ratio < target ? ' (missed)' : ''}` : 'none';
-    printTableLine(name, `${ours} ${unit}`, `${theirs} ${unit}`, best.name, ratio.toFixed(2), verdict);
+    const figures = [ours, theirs].map((figure) => `${figure} ${unit}`);
+    printTableLine(name, ...figures, best.name, ratio.toFixed(2), verdict);
   }
 }
 
@@ -70,7 +71,7 @@ async function main() {
   });
   if (options.help) return console.log(USAGE);
   const repeats = options.quick ? 1 : Number(options.repeats);
-  if (!Number.isInteger(repeats) || repeats < 1) throw new Error('--repeats needs a positive count');
+  if (!Number.isInteger(repeats) || repeats < 1) throw new Error('--repeats needs a count');
 
   const known = await loadRows();
   const named = names.map((name) => {

@@ -138,7 +138,8 @@ export class Trial {
    * @param {(string | number)[]} [args]
    */
   async run(program, args) {
-    const started = this.start({ ...program, argv: [...usageTool.argv, 'run', ...program.argv] }, args);
+    const argv = [...usageTool.argv, 'run', ...program.argv];
+    const started = this.start({ ...program, argv }, args);
     started.child.stdin?.end();
     const [output, usage, status] = await Promise.all([
       text(started.stdout),

@@ -1,7 +1,8 @@
 /* Reads what processes cost, which Node cannot ask the kernel.
  *
  *   usage run COMMAND...   runs it; writes "WALL_NS CPU_NS PEAK_BYTES" to descriptor 3
- *   usage cpu PID...       prints the CPU nanoseconds that they have used, ended threads included */
+ *   usage cpu PID...       prints the CPU nanoseconds that they have used, ended threads included
+ */
 #include "bench.h"
 
 #include <fcntl.h>
