@@ -59,7 +59,7 @@ eddy_id eddy_file_close_cb(eddy_file *file, eddy_callback *callback, void *data)
 #define eddy_file_close_cb(...) EDDY_SITED(eddy_file_close_cb, __VA_ARGS__)
 
 /* Reads at `offset`, or at EDDY_FILE_CURSOR. Returns the number of bytes, which for a regular file
- * is less than `size` only at its end or past 2 GiB. Operations in flight together have no order.
+ * is less than `size` only at its end. Operations in flight together have no order.
  */
 ssize_t eddy_file_read(eddy_file *file, void *buffer, size_t size, int64_t offset);
 #define eddy_file_read(...) EDDY_SITED(eddy_file_read, __VA_ARGS__)

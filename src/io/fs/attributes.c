@@ -1,0 +1,136 @@
+/* Reading and changing what the file system records about a file. */
+#include "call.h"
+
+#include <sys/statfs.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+eddy_file_type eddy__fs_type_of(mode_t mode) {
+  switch (mode & S_IFMT) {
+  case S_IFREG:
+    return EDDY_FILE_REGULAR;
+  case S_IFDIR:
+    return EDDY_FILE_DIRECTORY;
+  case S_IFLNK:
+    return EDDY_FILE_SYMLINK;
+  case S_IFIFO:
+    return EDDY_FILE_FIFO;
+  case S_IFSOCK:
+    return EDDY_FILE_SOCKET;
+  case S_IFCHR:
+    return EDDY_FILE_CHARACTER_DEVICE;
+  case S_IFBLK:
+    return EDDY_FILE_BLOCK_DEVICE;
+  default:
+    return EDDY_FILE_UNKNOWN;
+  }
+}
+
+static int follow_flag(const eddy_fs_request *request) {
+  return request->no_follow ? AT_SYMLINK_NOFOLLOW : 0;
+}
+
+static struct timespec to_timespec(struct statx_timestamp time) {
+  return (struct timespec){time.tv_sec, time.tv_nsec};
+}
+
+static int64_t describe(fs_call *call, int at, const char *path, int flags) {
+  struct statx status;
+  if (statx(at, path, flags, STATX_BASIC_STATS | STATX_BTIME, &status) < 0)
+    return -errno;
+  eddy_file_info *info = malloc(sizeof *info);
+  if (!info)
+    return -ENOMEM;
+  *info = (eddy_file_info){
+      .type = eddy__fs_type_of(status.stx_mode),
+      .mode = status.stx_mode,
+      .uid = status.stx_uid,
+      .gid = status.stx_gid,
+      .size = status.stx_size,
+      .inode = status.stx_ino,
+      .links = status.stx_nlink,
+      .device = makedev(status.stx_dev_major, status.stx_dev_minor),
+      .special_device = makedev(status.stx_rdev_major, status.stx_rdev_minor),
+      .block_size = status.stx_blksize,
+      .blocks = status.stx_blocks,
+      .accessed = to_timespec(status.stx_atime),
+      .modified = to_timespec(status.stx_mtime),
+      .changed = to_timespec(status.stx_ctime),
+  };
+  if (status.stx_mask & STATX_BTIME)
+    info->born = to_timespec(status.stx_btime);
+  return fs_yield(call, info);
+}
+
+int64_t eddy__fs_stat(fs_call *call) {
+  const eddy_fs_request *request = &call->request;
+  if (request->path)
+    return describe(call, AT_FDCWD, request->path, follow_flag(request));
+  /* One negative number is AT_FDCWD. */
+  return request->fd < 0 ? -EBADF : describe(call, request->fd, "", AT_EMPTY_PATH);
+}
+
+/* statx() has no flag for cached lookups, but the inode of anything open is in memory. */
+int64_t eddy__fs_stat_cached(fs_call *call) {
+  const eddy_fs_request *request = &call->request;
+  if (!request->path)
+    return eddy__fs_stat(call);
+  int64_t fd =
+      eddy__fs_lookup_cached(request->path, O_PATH | (request->no_follow ? O_NOFOLLOW : 0));
+  if (fd < 0)
+    return fd;
+  int64_t result = describe(call, (int)fd, "", AT_EMPTY_PATH);
+  close((int)fd);
+  return result;
+}
+
+int64_t eddy__fs_statfs(fs_call *call) {
+  const eddy_fs_request *request = &call->request;
+  struct statfs status;
+  if ((request->path ? statfs(request->path, &status) : fstatfs(request->fd, &status)) < 0)
+    return -errno;
+  eddy_volume_info *info = malloc(sizeof *info);
+  if (!info)
+    return -ENOMEM;
+  *info = (eddy_volume_info){
+      .type = (uint64_t)status.f_type,
+      .block_size = (uint64_t)status.f_bsize,
+      .blocks = status.f_blocks,
+      .free_blocks = status.f_bfree,
+      .available_blocks = status.f_bavail,
+      .files = status.f_files,
+      .free_files = status.f_ffree,
+  };
+  return fs_yield(call, info);
+}
+
+int64_t eddy__fs_access(fs_call *call) {
+  return fs_checked(access(call->request.path, (int)call->request.mode));
+}
+
+int64_t eddy__fs_chmod(fs_call *call) {
+  const eddy_fs_request *request = &call->request;
+  return fs_checked(request->path ? chmod(request->path, request->mode)
+                                  : fchmod(request->fd, request->mode));
+}
+
+int64_t eddy__fs_chown(fs_call *call) {
+  const eddy_fs_request *request = &call->request;
+  if (!request->path)
+    return fs_checked(fchown(request->fd, request->uid, request->gid));
+  return fs_checked(
+      fchownat(AT_FDCWD, request->path, request->uid, request->gid, follow_flag(request)));
+}
+
+int64_t eddy__fs_set_times(fs_call *call) {
+  const eddy_fs_request *request = &call->request;
+  struct timespec times[] = {request->accessed, request->modified};
+  return fs_checked(request->path ? utimensat(AT_FDCWD, request->path, times, follow_flag(request))
+                                  : futimens(request->fd, times));
+}
+
+int64_t eddy__fs_truncate(fs_call *call) {
+  const eddy_fs_request *request = &call->request;
+  return fs_checked(request->path ? truncate(request->path, request->length)
+                                  : ftruncate(request->fd, request->length));
+}

@@ -1,0 +1,225 @@
+/* Open files: a descriptor that belongs to a domain, and is not closed under a request in flight.
+ * Otherwise a queued write could land in whatever file gets the same number next. */
+#include "request.h"
+
+#include <eddy/file.h>
+#include <eddy/task.h>
+
+struct eddy_file {
+  eddy_resource resource;
+  eddy_value descriptor; /* empty while the file is being opened */
+  size_t in_flight;
+  eddy_op *closer; /* waits for the requests in flight */
+  bool abandoned;  /* the last request in flight frees the file */
+};
+
+typedef struct file_op {
+  fs_op request;
+  eddy_file *file;
+} file_op;
+
+/* Closes the file as soon as it can, with nobody to hear of a failure. */
+static void abandon(void *pointer) {
+  eddy_file *file = pointer;
+  eddy_resource_forget(&file->resource);
+  file->abandoned = true;
+  if (file->in_flight == 0) {
+    eddy_value_drop(file->descriptor);
+    free(file);
+  }
+}
+
+static void close_resource(eddy_resource *resource) {
+  abandon(EDDY_CONTAINER(resource, eddy_file, resource));
+}
+
+static eddy_file *new_file(void) {
+  eddy_file *file = malloc(sizeof *file);
+  if (file) {
+    *file = (eddy_file){0};
+    eddy_resource_open(&file->resource, "file", close_resource);
+  }
+  return file;
+}
+
+int(eddy_file_adopt)(int fd, eddy_file **file) {
+  if (!eddy_loop_current())
+    return -EPERM;
+  if (fcntl(fd, F_GETFD) < 0)
+    return -errno;
+  *file = new_file();
+  if (!*file)
+    return -ENOMEM;
+  (*file)->descriptor = eddy__fs_descriptor_value(fd);
+  return 0;
+}
+
+int eddy_file_fd(const eddy_file *file) { return (int)file->descriptor.number; }
+
+static int64_t open_start(eddy_op *op) {
+  eddy_file *file = new_file();
+  if (!file)
+    return -ENOMEM;
+  op->value = eddy_pointer(file, abandon);
+  ((fs_op *)op)->call.result = &file->descriptor;
+  return eddy__fs_start(op);
+}
+
+static const eddy_op_type opening = {"file open", sizeof(fs_op), open_start, eddy__fs_cancel,
+                                     .finish = eddy__fs_finish};
+
+int(eddy_file_open)(const char *path, int flags, mode_t mode, eddy_file **file) {
+  fs_op self = FS_OP({EDDY_FS_OPEN, .path = path, .flags = flags, .mode = mode});
+  int status = (int)eddy_op_await(&opening, &self.op);
+  *file = status < 0 ? NULL : self.op.value.pointer;
+  return status;
+}
+
+eddy_id(eddy_file_open_cb)(const char *path, int flags, mode_t mode, eddy_callback *callback,
+                           void *data) {
+  fs_op self = FS_OP({EDDY_FS_OPEN, .path = path, .flags = flags, .mode = mode});
+  return eddy_op_submit(&opening, &self.op, callback, data);
+}
+
+static int64_t close_start(eddy_op *op) {
+  file_op *self = (file_op *)op;
+  eddy_file *file = self->file;
+  eddy_resource_forget(&file->resource);
+  if (file->in_flight > 0) {
+    file->closer = op;
+    return EDDY_PENDING;
+  }
+  self->request.call.request.fd = (int)eddy_value_take(&file->descriptor).number;
+  return eddy__fs_start(op);
+}
+
+/* Only the wait for other requests can be cut short. */
+static void close_cancel(eddy_op *op) {
+  eddy_file *file = ((file_op *)op)->file;
+  if (file->closer) {
+    file->closer = NULL;
+    eddy_op_complete(op, -ECANCELED);
+  }
+}
+
+static void close_finish(eddy_op *op) { abandon(((file_op *)op)->file); }
+
+static const eddy_op_type closing = {"file close", sizeof(file_op), close_start,
+                                     close_cancel, close_finish,    .must_start = true};
+
+int(eddy_file_close)(eddy_file *file) {
+  file_op self = {FS_OP({.kind = EDDY_FS_CLOSE}), file};
+  return (int)eddy_op_await(&closing, &self.request.op);
+}
+
+eddy_id(eddy_file_close_cb)(eddy_file *file, eddy_callback *callback, void *data) {
+  file_op self = {FS_OP({.kind = EDDY_FS_CLOSE}), file};
+  return eddy_op_submit(&closing, &self.request.op, callback, data);
+}
+
+static int64_t use_start(eddy_op *op) {
+  file_op *self = (file_op *)op;
+  eddy_fs_request *request = &self->request.call.request;
+  if (request->path || request->kind == EDDY_FS_CLOSE)
+    return eddy_fail(-EINVAL, "a request on an open file can neither have a path nor close it");
+  request->fd = eddy_file_fd(self->file);
+  int64_t result = eddy__fs_start(op);
+  self->file->in_flight += self->request.started;
+  return result;
+}
+
+static void resume_close(eddy_file *file) {
+  eddy_op *closer = file->closer;
+  file->closer = NULL;
+  int64_t result = close_start(closer);
+  if (result < 0 && result != EDDY_PENDING)
+    eddy_op_fail(closer, eddy_error_take((int)result));
+  else if (result == 0)
+    eddy_op_complete(closer, 0);
+}
+
+static void use_finish(eddy_op *op) {
+  file_op *self = (file_op *)op;
+  eddy_file *file = self->file;
+  if (!self->request.started)
+    return;
+  eddy__fs_finish(op);
+  if (--file->in_flight > 0)
+    return;
+  if (file->closer)
+    resume_close(file);
+  else if (file->abandoned)
+    abandon(file);
+}
+
+static const eddy_op_type using = {"file", sizeof(file_op), use_start, eddy__fs_cancel,
+                                   .finish = use_finish};
+
+int(eddy_file_run)(eddy_file *file, const eddy_fs_request *request, eddy_value *result) {
+  file_op self = {FS_OP(*request), file};
+  int64_t status = eddy_op_await(&using, &self.request.op);
+  return eddy__fs_deliver(status, self.request.op.value, result);
+}
+
+eddy_id(eddy_file_run_cb)(eddy_file *file, const eddy_fs_request *request, eddy_callback *callback,
+                          void *data) {
+  file_op self = {FS_OP(*request), file};
+  return eddy_op_submit(&using, &self.request.op, callback, data);
+}
+
+#define TRANSFER(kind, buffer, size, at)                                                           \
+  (&(eddy_fs_request){kind, .buffers = &(struct iovec){(void *)(buffer), size}, .count = 1,        \
+                      .offset = (at)})
+
+static ssize_t count_of(eddy_file *file, const eddy_fs_request *request) {
+  eddy_value count = eddy_number(0);
+  int status = eddy_file_run(file, request, &count);
+  return status < 0 ? status : count.number;
+}
+
+ssize_t(eddy_file_read)(eddy_file *file, void *buffer, size_t size, int64_t offset) {
+  return count_of(file, TRANSFER(EDDY_FS_READ, buffer, size, offset));
+}
+
+eddy_id(eddy_file_read_cb)(eddy_file *file, void *buffer, size_t size, int64_t offset,
+                           eddy_callback *callback, void *data) {
+  return eddy_file_run_cb(file, TRANSFER(EDDY_FS_READ, buffer, size, offset), callback, data);
+}
+
+ssize_t(eddy_file_write)(eddy_file *file, const void *buffer, size_t size, int64_t offset) {
+  return count_of(file, TRANSFER(EDDY_FS_WRITE, buffer, size, offset));
+}
+
+eddy_id(eddy_file_write_cb)(eddy_file *file, const void *buffer, size_t size, int64_t offset,
+                            eddy_callback *callback, void *data) {
+  return eddy_file_run_cb(file, TRANSFER(EDDY_FS_WRITE, buffer, size, offset), callback, data);
+}
+
+static const eddy_fs_request stat_request = {.kind = EDDY_FS_STAT};
+
+int(eddy_file_stat)(eddy_file *file, eddy_file_info *info) {
+  eddy_value value;
+  return eddy__fs_copy_out(eddy_file_run(file, &stat_request, &value), &value, info, sizeof *info);
+}
+
+eddy_id(eddy_file_stat_cb)(eddy_file *file, eddy_callback *callback, void *data) {
+  return eddy_file_run_cb(file, &stat_request, callback, data);
+}
+
+int(eddy_file_truncate)(eddy_file *file, int64_t length) {
+  return eddy_file_run(file, &(eddy_fs_request){EDDY_FS_TRUNCATE, .length = length}, NULL);
+}
+
+eddy_id(eddy_file_truncate_cb)(eddy_file *file, int64_t length, eddy_callback *callback,
+                               void *data) {
+  return eddy_file_run_cb(file, &(eddy_fs_request){EDDY_FS_TRUNCATE, .length = length}, callback,
+                          data);
+}
+
+static const eddy_fs_request sync_request = {.kind = EDDY_FS_SYNC};
+
+int(eddy_file_sync)(eddy_file *file) { return eddy_file_run(file, &sync_request, NULL); }
+
+eddy_id(eddy_file_sync_cb)(eddy_file *file, eddy_callback *callback, void *data) {
+  return eddy_file_run_cb(file, &sync_request, callback, data);
+}

@@ -1,0 +1,203 @@
+/* Reading, writing and replacing a file as a whole. */
+#include "call.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+enum { UNKNOWN_SIZE_GUESS = 16 << 10, MOST_SYMLINKS = 40 };
+
+static size_t read_limit(const fs_call *call) {
+  return (size_t)(call->request.length > 0 ? call->request.length : EDDY_READ_FILE_LIMIT);
+}
+
+static int64_t yield_contents(fs_call *call, eddy_contents *contents, size_t size) {
+  contents->size = size;
+  contents->data[size] = '\0';
+  return fs_yield(call, contents);
+}
+
+static int64_t read_cached_contents(fs_call *call, int fd) {
+  struct stat status;
+  /* Files under /proc claim to be empty. */
+  if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+    return EDDY_PENDING;
+  size_t size = (size_t)status.st_size;
+  if (size > FS_INLINE_LIMIT || size > read_limit(call))
+    return EDDY_PENDING;
+  eddy_contents *contents = malloc(sizeof *contents + size + 1);
+  if (!contents)
+    return -ENOMEM;
+  /* Asking for one byte more shows a file that has grown. */
+  if (preadv2(fd, &(struct iovec){contents->data, size + 1}, 1, 0, RWF_NOWAIT) == (ssize_t)size)
+    return yield_contents(call, contents, size);
+  free(contents);
+  return EDDY_PENDING;
+}
+
+int64_t eddy__fs_read_file_cached(fs_call *call) {
+  if (!call->request.path || call->request.flags != O_RDONLY)
+    return EDDY_PENDING;
+  int64_t fd = eddy__fs_lookup_cached(call->request.path, O_RDONLY | O_NONBLOCK);
+  if (fd < 0)
+    return fd;
+  int64_t result = read_cached_contents(call, (int)fd);
+  if (result == EDDY_PENDING)
+    call->opened = (int)fd;
+  else
+    close((int)fd);
+  return result;
+}
+
+/* Reads to the end into `*contents`, which it resizes, and returns the size. */
+static int64_t read_to_end(fs_call *call, int fd, size_t capacity, eddy_contents **contents) {
+  size_t size = 0, limit = read_limit(call);
+  for (;; capacity = capacity > limit / 2 ? limit + 1 : capacity * 2) {
+    eddy_contents *grown = realloc(*contents, sizeof *grown + capacity);
+    if (!grown)
+      return -ENOMEM;
+    *contents = grown;
+    while (size < capacity) {
+      if (eddy__fs_cancelled(call))
+        return -ECANCELED;
+      int64_t got = eddy__fs_read_some(call, fd, grown->data + size, capacity - size);
+      if (got <= 0)
+        return got < 0 ? got : (int64_t)size;
+      size += (size_t)got;
+      if (size > limit)
+        return -EFBIG;
+    }
+  }
+}
+
+static int64_t read_contents(fs_call *call, int fd) {
+  struct stat status;
+  if (fstat(fd, &status) < 0)
+    return -errno;
+  size_t expected = S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
+  if (expected > read_limit(call))
+    return -EFBIG;
+  eddy_contents *contents = NULL;
+  int64_t size = read_to_end(call, fd, expected ? expected + 1 : UNKNOWN_SIZE_GUESS, &contents);
+  if (size < 0) {
+    free(contents);
+    return size;
+  }
+  eddy_contents *trimmed = realloc(contents, sizeof *contents + (size_t)size + 1);
+  return yield_contents(call, trimmed ? trimmed : contents, (size_t)size);
+}
+
+/* Runs `use` on the request's descriptor, or on its path while that is open. */
+static int64_t with_file(fs_call *call, mode_t mode, int64_t (*use)(fs_call *call, int fd)) {
+  const eddy_fs_request *request = &call->request;
+  if (!request->path)
+    return use(call, request->fd);
+  int fd = eddy__fs_open_path(call, request->path, request->flags, mode);
+  return fd < 0 ? fd : eddy__fs_close_written(fd, use(call, fd));
+}
+
+int64_t eddy__fs_read_file(fs_call *call) { return with_file(call, 0666, read_contents); }
+
+static int64_t write_contents(fs_call *call, int fd) {
+  const eddy_fs_request *request = &call->request;
+  int result = eddy__fs_write_all(call, fd, request->buffers, request->count, EDDY_FILE_CURSOR,
+                                  &(fs_progress){0});
+  return result == 0 && request->durable ? fs_checked(fsync(fd)) : result;
+}
+
+int64_t eddy__fs_write_file(fs_call *call) {
+  return with_file(call, call->request.mode, write_contents);
+}
+
+/* Returns the length of `path` up to and with its last slash. */
+static size_t directory_length(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? (size_t)(slash - path) + 1 : 0;
+}
+
+static int replace_tail(char path[PATH_MAX], size_t kept, const char *tail) {
+  size_t size = strlen(tail) + 1;
+  if (kept + size > PATH_MAX)
+    return -ENAMETOOLONG;
+  memcpy(path + kept, tail, size);
+  return 0;
+}
+
+/* Finds the name that writing to `path` would reach. Unlike realpath(), it need not exist. */
+static int follow_links(const char *path, char found[PATH_MAX]) {
+  int result = replace_tail(found, 0, path);
+  for (int hops = 0; result == 0; hops++) {
+    char text[PATH_MAX];
+    ssize_t length = readlink(found, text, sizeof text - 1);
+    if (length < 0)
+      return errno == EINVAL || errno == ENOENT ? 0 : -errno;
+    if (hops == MOST_SYMLINKS)
+      return -ELOOP;
+    text[length] = '\0';
+    result = replace_tail(found, text[0] == '/' ? 0 : directory_length(found), text);
+  }
+  return result;
+}
+
+static int64_t fill_draft(fs_call *call, int fd, const struct stat *old) {
+  if (old) {
+    /* Only root may give a file away, but its owner may still be able to keep the group. If not,
+     * the group's rights must not pass to another group. */
+    bool same_owner = fchown(fd, old->st_uid, old->st_gid) == 0;
+    bool same_group = same_owner || fchown(fd, (uid_t)-1, old->st_gid) == 0;
+    mode_t kept = same_owner ? 07777 : same_group ? 0777 : 0707;
+    if (fchmod(fd, old->st_mode & kept) < 0)
+      return -errno;
+  }
+  call->request.durable = true;
+  return write_contents(call, fd);
+}
+
+static int64_t replace_in(fs_call *call, int directory, const char *name) {
+  struct stat old;
+  bool exists = fstatat(directory, name, &old, 0) == 0;
+  if (exists && !S_ISREG(old.st_mode))
+    return S_ISDIR(old.st_mode) ? -EISDIR : -EINVAL;
+
+  /* mkstemp() would not apply the umask, which cannot be read without changing it. */
+  uint64_t unique;
+  if (getrandom(&unique, sizeof unique, 0) < 0)
+    return -errno;
+  char draft[32];
+  (void)snprintf(draft, sizeof draft, ".eddy-%016" PRIx64, unique);
+  int fd = openat(directory, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
+  if (fd < 0)
+    return -errno;
+
+  int64_t result = eddy__fs_close_written(fd, fill_draft(call, fd, exists ? &old : NULL));
+  if (result == 0)
+    result = eddy__fs_cancelled(call) ? -ECANCELED
+                                      : fs_checked(renameat(directory, draft, directory, name));
+  if (result < 0) {
+    unlinkat(directory, draft, 0);
+    return result;
+  }
+  /* Some file systems cannot sync a directory. */
+  return fsync(directory) < 0 && errno != EINVAL ? -errno : 0;
+}
+
+int64_t eddy__fs_replace_file(fs_call *call) {
+  char path[PATH_MAX];
+  int found = follow_links(call->request.path, path);
+  if (found < 0)
+    return found;
+  size_t length = directory_length(path);
+  char *parent = length ? strndup(path, length) : strdup(".");
+  if (!parent)
+    return -ENOMEM;
+  int directory = (int)fs_checked(open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  free(parent);
+  if (directory < 0)
+    return directory;
+  int64_t result = replace_in(call, directory, path + length);
+  close(directory);
+  return result;
+}
