@@ -1,6 +1,7 @@
 # The everyday commands. Each first installs what is missing; CMake does the building.
 BUILD ?= build
 PREFIX ?= /usr/local
+TARGET := all
 CORES := $(shell nproc)
 FILE ?= examples/hello.js
 # The shell reads the name from its environment, where no character of it needs quoting.
@@ -15,7 +16,7 @@ define build
 @cmake --build "$(BUILD)" -j $(CORES) $(3) >&2
 endef
 
-.PHONY: all core run test bench lint install clean
+.PHONY: all core run test bench lint install deb clean
 .NOTPARALLEL:
 
 all:
@@ -29,7 +30,7 @@ run:
 	@"$(BUILD)/eddy" run "$$EDDY_FILE"
 
 test:
-	$(call build,test,-DEDDY_CORE_ONLY=OFF -DEDDY_TESTS=ON)
+	$(call build,test,-DEDDY_CORE_ONLY=OFF -DEDDY_TESTS=ON,--target $(TARGET))
 	@ctest --test-dir "$(BUILD)" -j $(CORES) --output-on-failure --no-tests=error $(CTEST_FLAGS)
 
 bench:
@@ -41,6 +42,10 @@ lint:
 # Installs what `make` or `make core` has built, so that `sudo make install` compiles nothing.
 install: $(if $(wildcard $(BUILD)/CMakeCache.txt),,all)
 	@cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+deb: all
+	@scripts/setup apt:dpkg-dev apt:file
+	@cd "$(BUILD)" && cpack
 
 clean:
 	rm -rf "$(BUILD)"

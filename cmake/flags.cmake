@@ -5,7 +5,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE)
 # Callbacks have fixed shapes, so most leave a parameter unused.
-add_compile_options(-Wall -Wextra -Werror -Wno-unused-parameter -fno-semantic-interposition)
+add_compile_options(-Wall -Wextra -Wno-unused-parameter -fno-semantic-interposition)
+# A newer compiler's new warning should stop whoever works on eddy, but not whoever installs it.
+if(EDDY_TESTS)
+  add_compile_options(-Werror)
+endif()
 # Creation sites read "examples/x.c:12", wherever the checkout is.
 add_compile_options("-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
 

@@ -1,7 +1,8 @@
 # eddy_library(NAME DIRECTORIES dir... [USES eddy-library...] [LINKS library...])
 #
 # Compiles the C files under the directories once, into the shared library NAME and the static
-# library NAME-static. Settings for the sources themselves go on the target NAME-objects.
+# library NAME-static, and installs both. Settings for the sources themselves go on the target
+# NAME-objects. Other projects know the libraries as eddy::NAME and eddy::NAME-static.
 function(eddy_library name)
   cmake_parse_arguments(ARG "" "" "DIRECTORIES;USES;LINKS" ${ARGN})
   list(TRANSFORM ARG_DIRECTORIES APPEND "/*.c")
@@ -19,11 +20,16 @@ function(eddy_library name)
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-  list(TRANSFORM ARG_USES APPEND "-static")
+  list(TRANSFORM ARG_USES APPEND "-static" OUTPUT_VARIABLE static_uses)
+  list(TRANSFORM ARG_LINKS REPLACE ".+" "$<BUILD_INTERFACE:\\0>" OUTPUT_VARIABLE build_links)
   add_library(${name}-static STATIC $<TARGET_OBJECTS:${name}-objects>)
-  target_link_libraries(${name}-static PUBLIC eddy-headers ${ARG_USES} PRIVATE ${ARG_LINKS})
+  target_link_libraries(${name}-static PUBLIC eddy-headers ${static_uses} PRIVATE ${build_links})
   set_target_properties(${name}-static PROPERTIES
     OUTPUT_NAME ${name} ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+  add_library(eddy::${name} ALIAS ${name})
+  add_library(eddy::${name}-static ALIAS ${name}-static)
+  eddy_install_library(${name} "${ARG_USES}" "${ARG_LINKS}")
 endfunction()
 
 # Sets `result` to the eddy libraries whose headers `source` includes, or to NOTFOUND if one of them

@@ -3,7 +3,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(URING REQUIRED IMPORTED_TARGET liburing>=2.3)
 
 add_library(eddy-headers INTERFACE)
-target_include_directories(eddy-headers INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(eddy-headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 # Without probes, one huge frame could step over a task's guard pages.
 target_compile_options(eddy-headers INTERFACE -fstack-clash-protection)
 

@@ -1,0 +1,9 @@
+# `make deb` packs what `make install` would install.
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The eddy project")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION libs)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+include(CPack)
