@@ -1,7 +1,6 @@
 # The everyday commands. Each first installs what is missing; CMake does the building.
 BUILD ?= build
 PREFIX ?= /usr/local
-TARGET := all
 CORES := $(shell nproc)
 FILE ?= examples/hello.js
 # The shell reads the name from its environment, where no character of it needs quoting.
@@ -30,7 +29,7 @@ run:
 	@"$(BUILD)/eddy" run "$$EDDY_FILE"
 
 test:
-	$(call build,test,-DEDDY_CORE_ONLY=OFF -DEDDY_TESTS=ON,--target $(TARGET))
+	$(call build,test,-DEDDY_CORE_ONLY=OFF -DEDDY_TESTS=ON)
 	@ctest --test-dir "$(BUILD)" -j $(CORES) --output-on-failure --no-tests=error $(CTEST_FLAGS)
 
 bench:
