@@ -15,7 +15,8 @@ typedef struct eddy_context eddy_context;
 
 typedef struct eddy_context_type {
   const char *name;
-  /* The last hold is gone. Runs no user code, and sooner or later calls eddy_context_close(). */
+  /* The last hold is gone. Runs no user code, and sooner or later calls eddy_context_close(). Until
+   * then an unreferenced job may run and hold the context anew, and this is called again. */
   void (*drained)(eddy_context *context);
   /* Takes over a failure from inside. If NULL, failures go to the parent. */
   void (*fail)(eddy_context *context, eddy_error *error);

@@ -78,6 +78,10 @@ static inline void eddy_job_unschedule(eddy_job *job) { eddy_list_remove(&job->l
  * that its scope waits for it to end. */
 void eddy_job_cancel(eddy_job *job);
 
+/* A running job holds its context until it returns. This gives that hold up early, so that the
+ * context can end meanwhile, as a task's scope does. A failure of the job then goes to the root. */
+void eddy_job_let_go(void);
+
 /* Says whether the loop and the job's scope wait for an open job. */
 void eddy_job_set_referenced(eddy_job *job, bool referenced);
 

@@ -22,6 +22,10 @@ typedef enum eddy_backend {
  * passes a failure on: the same error if it is the error's own code. */
 typedef int eddy_error_handler(eddy_error *error, void *data);
 
+/* Calls `handler` with `error`, and takes over the reference. Returns NULL if it was handled, or
+ * else what the handler passed on, for the caller to release. */
+eddy_error *eddy_error_offer(eddy_error *error, eddy_error_handler *handler, void *data);
+
 typedef struct eddy_loop_options {
   eddy_backend backend;
   /* The clock starts at 0, stands still while callbacks or pool work run, and jumps to the next
@@ -38,8 +42,8 @@ typedef struct eddy_loop_options {
 
 /* Makes a loop and binds it to this thread. The caller frees it with eddy_loop_free().
  * Fails with -EBUSY if the thread has a loop, -EINVAL for an unknown EDDY_BACKEND, or the kernel's
- * error if a forced backend cannot start. A loop inherited through fork() is unusable, and is
- * forgotten here. */
+ * error if a forced backend cannot start. After fork(), the child has no loop, and may make one.
+ * It must not return to the parent's. */
 int eddy_loop_new(const eddy_loop_options *options, eddy_loop **loop);
 
 /* Cancels all work, runs the loop until that work has ended, closes what is still open, and frees
@@ -68,9 +72,9 @@ typedef enum eddy_run_mode {
   EDDY_RUN_NO_WAIT,    /* to the end of one turn, without waiting */
 } eddy_run_mode;
 
-/* Runs callbacks, from exactly where the last run stopped. Returns 0 if no work remains, 1 if some
- * does, or the code of a failure that nothing handled. Fails with -EBUSY inside a callback and
- * -EPERM on another thread. */
+/* Runs callbacks, from exactly where the last run stopped. A turn ends with the timers that have
+ * come due in it. Returns 0 if no work remains, 1 if some does, or the code of a failure that
+ * nothing handled. Fails with -EBUSY inside a callback and -EPERM on another thread. */
 int eddy_loop_run(eddy_loop *loop, eddy_run_mode mode);
 
 /* Makes the run return once the present callback has, even in the middle of a phase or of the

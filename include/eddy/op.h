@@ -34,13 +34,14 @@ typedef struct eddy_op_type {
   size_t size; /* of the struct that begins with the eddy_op */
   /* The primitive. It runs before either form returns, so this is when to copy borrowed arguments.
    * Returns a result, a failure (through eddy_fail(), for a message) or EDDY_PENDING. It does not
-   * complete its own operation. The operation's job is open, and its memory stays in place. */
+   * complete its own operation, but may schedule its job, which then ends it with the result 0.
+   * The job is open, and the operation's memory stays in place. */
   int64_t (*start)(eddy_op *op);
   /* Asks a pending operation to end. It, or something later, calls eddy_op_complete(), with
    * -ECANCELED only if nothing happened. If NULL, the operation is completed so at once. */
   void (*cancel)(eddy_op *op);
   /* Frees what the operation holds. Called exactly once, just before the caller learns the outcome,
-   * even if `start` never ran. May be NULL. */
+   * even if `start` never ran. It may still set `result`, `value` and `error`. May be NULL. */
   void (*finish)(eddy_op *op);
   bool passive;     /* as for a job; it then completes in the pending phase */
   bool must_start;  /* starts even in a cancelled scope, and is then cancelled; for closing */
@@ -79,9 +80,11 @@ eddy_id eddy_op_submit(const eddy_op_type *type, eddy_op *op, eddy_callback *cal
 /* The steps that both forms share, for building another. eddy_op_begin() opens the job, as a
  * `job_type` whose cancel function is eddy_op_cancel_job(), and runs the primitive. It returns
  * `op->result`. Once that is known, eddy_op_end() closes the job, makes the operation's error
- * current if it failed, and returns the result. */
+ * current if it failed, and returns the result. eddy_op_refuse() replaces both for an operation
+ * that cannot start, and returns `code`. */
 int64_t eddy_op_begin(eddy_op *op, const eddy_op_type *type, const eddy_job_type *job_type);
 int64_t eddy_op_end(eddy_op *op);
+int64_t eddy_op_refuse(eddy_op *op, const eddy_op_type *type, int code);
 void eddy_op_cancel_job(eddy_job *job);
 
 EDDY_END_DECLS

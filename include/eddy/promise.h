@@ -79,7 +79,7 @@ typedef struct eddy_outcomes {
  * outcome is no longer needed run on; cancel their scope to stop them.
  * - eddy_all() gives an eddy_outcomes once all are fulfilled, or else the first rejection.
  * - eddy_all_settled() gives an eddy_outcomes once all have settled.
- * - eddy_race() gives the first outcome. With no promises it stays pending.
+ * - eddy_race() gives the first outcome. With no promises it is eddy_promise_new().
  * - eddy_any() gives the first value, or else -ENOENT with every rejection beside it. */
 eddy_promise *eddy_all(eddy_promise *const *promises, size_t count);
 #define eddy_all(...) EDDY_SITED(eddy_all, __VA_ARGS__)
@@ -120,7 +120,8 @@ int eddy_promise_callback(int error, eddy_value result, void *promise);
 eddy_promise *eddy_promise_started(eddy_promise *promise, eddy_id id);
 
 /* Asks the operation behind a promise from EDDY_PROMISE() or eddy_async() to stop, as eddy_cancel()
- * does. Any other pending promise is rejected with -ECANCELED. Only borrows `promise`. */
+ * does. One from eddy_then(), eddy_catch() or eddy_finally() stops waiting, as if what it waits for
+ * were rejected with -ECANCELED. Any other pending promise is rejected so. Only borrows it. */
 void eddy_promise_cancel(eddy_promise *promise);
 
 /* These only borrow `promise`, and are for building other ways to wait, such as select.

@@ -58,7 +58,8 @@ int eddy_task_join(eddy_task *task);
 eddy_id eddy_task_join_cb(eddy_task *task, eddy_callback *callback, void *data);
 #define eddy_task_join_cb(...) EDDY_SITED(eddy_task_join_cb, __VA_ARGS__)
 
-/* Cancels the task and all that it started: its awaits fail with -ECANCELED from now on. */
+/* Cancels the task with its scopes, requests and timers: its awaits fail with -ECANCELED from now
+ * on. Tasks that it spawned into other scopes belong to those, and go on. */
 void eddy_task_cancel(eddy_task *task);
 
 /* Frees the handle and lets the task run on. Its failure goes to its scope or, if it has already

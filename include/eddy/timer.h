@@ -14,7 +14,8 @@ EDDY_BEGIN_DECLS
 eddy_id eddy_timeout(eddy_time delay, eddy_fn *fn, void *data);
 #define eddy_timeout(...) EDDY_SITED(eddy_timeout, __VA_ARGS__)
 
-/* Like eddy_timeout(), for a moment on the clock of eddy_now(). */
+/* Like eddy_timeout(), for a moment on the clock of eddy_now(). Moments that the loop has already
+ * passed may count as equal. */
 eddy_id eddy_timeout_at(eddy_time deadline, eddy_fn *fn, void *data);
 #define eddy_timeout_at(...) EDDY_SITED(eddy_timeout_at, __VA_ARGS__)
 

@@ -1,0 +1,96 @@
+/* The task form of an operation, and the simplest operations: yielding and sleeping. */
+#include "task.h"
+
+int eddy__not_in_task(const char *what) {
+  if (eddy__fiber)
+    return eddy_fail(-EPERM, "%s: a generator is synchronous and cannot await; use a flow", what);
+  return eddy_fail(-EPERM, "%s: only a task can await; spawn one, or use the callback form", what);
+}
+
+static int wake_task(eddy_job *job) {
+  /* The task holds its scopes itself, and may end them in this run. */
+  eddy_job_let_go();
+  eddy__task_resume(((eddy_op *)job)->data);
+  return 0;
+}
+
+static const eddy_job_type await_types[] = {
+    {"await", wake_task, eddy_op_cancel_job, .passive = false},
+    {"await", wake_task, eddy_op_cancel_job, .passive = true},
+};
+
+int64_t eddy_op_await(const eddy_op_type *type, eddy_op *op) {
+  eddy_task *task = running_task();
+  if (!task)
+    return eddy_op_refuse(op, type, eddy__not_in_task(type->name));
+  if (eddy_cancelled() && !type->must_start)
+    return eddy_op_refuse(op, type, -ECANCELED);
+  op->data = task;
+  if (eddy_op_begin(op, type, &await_types[type->passive]) != EDDY_PENDING) {
+    if (--task->budget)
+      return eddy_op_end(op);
+    /* The result is kept, and the task goes on after the loop has polled. */
+    eddy_job_schedule(&op->job, EDDY_PHASE_POLL);
+  }
+  eddy_error *error = eddy_error_swap(NULL);
+  task->awaited = op;
+  fiber_suspend(&task->fiber);
+  task->awaited = NULL;
+  if (error)
+    eddy_rethrow(error);
+  return eddy_op_end(op);
+}
+
+static int64_t start_yield(eddy_op *op) {
+  eddy_job_schedule(&op->job, EDDY_PHASE_PENDING);
+  return EDDY_PENDING;
+}
+
+int(eddy_yield)(void) {
+  static const eddy_op_type type = {"yield", sizeof(eddy_op), start_yield, .passive = true};
+  return (int)eddy_op_await(&type, &(eddy_op){0});
+}
+
+static int64_t start_checkpoint(eddy_op *op) { return 0; }
+
+int eddy_checkpoint(void) {
+  static const eddy_op_type type = {"checkpoint", sizeof(eddy_op), start_checkpoint,
+                                    .passive = true};
+  eddy_task *task = running_task();
+  if (task && task->budget > 1)
+    task->budget--;
+  else if (task)
+    eddy_op_await(&type, &(eddy_op){0});
+  return eddy_cancelled() ? -ECANCELED : 0;
+}
+
+typedef struct sleep_op {
+  eddy_op op;
+  eddy_time deadline;
+} sleep_op;
+
+static int64_t start_sleep(eddy_op *op) {
+  eddy_time deadline = ((sleep_op *)op)->deadline;
+  if (deadline != EDDY_FOREVER)
+    eddy_job_schedule_at(&op->job, deadline);
+  return EDDY_PENDING;
+}
+
+/* A sleep without end keeps nothing alive: only another job can end it. */
+static const eddy_op_type *sleep_type(eddy_time deadline) {
+  static const eddy_op_type types[] = {
+      {"sleep", sizeof(sleep_op), start_sleep, .phase = EDDY_PHASE_PENDING},
+      {"sleep", sizeof(sleep_op), start_sleep, .passive = true},
+  };
+  return &types[deadline == EDDY_FOREVER];
+}
+
+int(eddy_sleep)(eddy_time delay) {
+  sleep_op sleep = {.deadline = eddy_deadline(delay)};
+  return (int)eddy_op_await(sleep_type(sleep.deadline), &sleep.op);
+}
+
+eddy_id(eddy_sleep_cb)(eddy_time delay, eddy_callback *callback, void *data) {
+  sleep_op sleep = {.deadline = eddy_deadline(delay)};
+  return eddy_op_submit(sleep_type(sleep.deadline), &sleep.op, callback, data);
+}

@@ -1,0 +1,161 @@
+#include "fiber.h"
+
+#ifdef FIBER_ASAN
+#include <sanitizer/asan_interface.h>
+#endif
+#ifdef FIBER_TSAN
+#include <sanitizer/tsan_interface.h>
+#endif
+#if __has_include(<valgrind/valgrind.h>)
+#include <valgrind/valgrind.h>
+#else
+#define VALGRIND_STACK_REGISTER(low, high) 0
+#define VALGRIND_STACK_DEREGISTER(id) ((void)0)
+#endif
+
+__thread fiber *eddy__fiber __attribute__((tls_model("initial-exec")));
+
+#define BEGIN_FUNCTION(name)                                                                       \
+  ".p2align 4\n.globl " #name "\n.hidden " #name "\n.type " #name ", %function\n" #name ":\n"
+#define END_FUNCTION(name) ".size " #name ", .-" #name "\n"
+
+/* A switch leaves a `saved_frame` on the stack. It ends in a jump: a return would always be
+ * mispredicted. A new fiber's frame leads to eddy__fiber_start, where unwinders stop. */
+// clang-format off
+#if defined(__x86_64__)
+typedef struct saved_frame {
+  void *r15, *r14, *r13;
+  void (*entry)(fiber *fiber); /* r12 */
+  fiber *argument;             /* rbx */
+  void *rbp;
+  void (*resume_at)(void);
+} saved_frame;
+
+__asm__(".pushsection .text\n"
+        BEGIN_FUNCTION(eddy__fiber_switch)
+        "  push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"
+        "  mov (%rdi), %rax\n"
+        "  mov %rsp, (%rdi)\n"
+        "  mov %rax, %rsp\n"
+        "  pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp\n"
+        "  pop %rax\n"
+        "  jmp *%rax\n"
+        END_FUNCTION(eddy__fiber_switch)
+        BEGIN_FUNCTION(eddy__fiber_start)
+        "  .cfi_startproc\n"
+        "  .cfi_undefined rip\n"
+        "  mov %rbx, %rdi\n"
+        "  call *%r12\n"
+        "  ud2\n"
+        "  .cfi_endproc\n"
+        END_FUNCTION(eddy__fiber_start)
+        ".popsection\n");
+#elif defined(__aarch64__)
+typedef struct saved_frame {
+  fiber *argument;             /* x19 */
+  void (*entry)(fiber *fiber); /* x20 */
+  void *x21_to_x29[9];
+  void (*resume_at)(void);     /* x30 */
+  double d8_to_d15[8];
+} saved_frame;
+
+__asm__(".pushsection .text\n"
+        BEGIN_FUNCTION(eddy__fiber_switch)
+        "  sub sp, sp, 160\n"
+        "  stp x19, x20, [sp]; stp x21, x22, [sp, 16]; stp x23, x24, [sp, 32]\n"
+        "  stp x25, x26, [sp, 48]; stp x27, x28, [sp, 64]; stp x29, x30, [sp, 80]\n"
+        "  stp d8, d9, [sp, 96]; stp d10, d11, [sp, 112]\n"
+        "  stp d12, d13, [sp, 128]; stp d14, d15, [sp, 144]\n"
+        "  ldr x1, [x0]\n"
+        "  mov x2, sp\n"
+        "  str x2, [x0]\n"
+        "  mov sp, x1\n"
+        "  ldp x19, x20, [sp]; ldp x21, x22, [sp, 16]; ldp x23, x24, [sp, 32]\n"
+        "  ldp x25, x26, [sp, 48]; ldp x27, x28, [sp, 64]; ldp x29, x30, [sp, 80]\n"
+        "  ldp d8, d9, [sp, 96]; ldp d10, d11, [sp, 112]\n"
+        "  ldp d12, d13, [sp, 128]; ldp d14, d15, [sp, 144]\n"
+        "  add sp, sp, 160\n"
+        "  ret\n" /* branch target identification would refuse a jump */
+        END_FUNCTION(eddy__fiber_switch)
+        BEGIN_FUNCTION(eddy__fiber_start)
+        "  .cfi_startproc\n"
+        "  .cfi_undefined x30\n"
+        "  mov x0, x19\n"
+        "  blr x20\n"
+        "  brk 0\n"
+        "  .cfi_endproc\n"
+        END_FUNCTION(eddy__fiber_start)
+        ".popsection\n");
+#else
+#error "eddy runs on x86-64 and AArch64"
+#endif
+// clang-format on
+
+__attribute__((visibility("hidden"))) void eddy__fiber_start(void);
+
+#ifdef FIBER_ASAN
+void eddy__fiber_switch_in(fiber *fiber) {
+  void *fake_stack;
+  __sanitizer_start_switch_fiber(&fake_stack, fiber->stack.low, fiber->stack.size);
+  eddy__fiber_switch(&fiber->other_side);
+  __sanitizer_finish_switch_fiber(fake_stack, NULL, NULL);
+}
+
+void eddy__fiber_switch_out(fiber *fiber) {
+  void *fake_stack;
+  __sanitizer_start_switch_fiber(fiber->finished ? NULL : &fake_stack, fiber->resumer_low,
+                                 fiber->resumer_size);
+  eddy__fiber_switch(&fiber->other_side);
+  __sanitizer_finish_switch_fiber(fake_stack, &fiber->resumer_low, &fiber->resumer_size);
+}
+#endif
+
+#ifdef FIBER_TSAN
+void eddy__fiber_switch_in(fiber *fiber) {
+  void *target = fiber->tsan_other_side;
+  fiber->tsan_other_side = __tsan_get_current_fiber();
+  __tsan_switch_to_fiber(target, 0);
+  eddy__fiber_switch(&fiber->other_side);
+}
+
+void eddy__fiber_switch_out(fiber *fiber) { eddy__fiber_switch_in(fiber); }
+#endif
+
+static void enter(fiber *fiber) {
+#ifdef FIBER_ASAN
+  __sanitizer_finish_switch_fiber(NULL, &fiber->resumer_low, &fiber->resumer_size);
+#endif
+  fiber->body(fiber);
+  fiber->finished = true;
+  fiber_suspend(fiber);
+}
+
+int eddy__fiber_prepare(fiber *fiber, size_t stack_size, void (*body)(struct fiber *fiber)) {
+  int status = eddy__stack_acquire(&fiber->stack, stack_size);
+  if (status < 0)
+    return status;
+  char *high = fiber->stack.low + fiber->stack.size;
+  fiber->valgrind_id = VALGRIND_STACK_REGISTER(fiber->stack.low, high);
+  saved_frame *frame = (saved_frame *)(high - 16) - 1;
+  *frame = (saved_frame){.entry = enter, .argument = fiber, .resume_at = eddy__fiber_start};
+  fiber->other_side = frame;
+  fiber->body = body;
+  fiber->finished = false;
+#ifdef FIBER_TSAN
+  fiber->tsan_other_side = __tsan_create_fiber(0);
+#endif
+  return 0;
+}
+
+void eddy__fiber_dispose(fiber *fiber) {
+#ifdef FIBER_ASAN
+  /* The frames that made the last switch never returned. */
+  char *high = fiber->stack.low + fiber->stack.size;
+  ASAN_UNPOISON_MEMORY_REGION(fiber->other_side, high - (char *)fiber->other_side);
+#endif
+#ifdef FIBER_TSAN
+  __tsan_destroy_fiber(fiber->tsan_other_side);
+#endif
+  VALGRIND_STACK_DEREGISTER(fiber->valgrind_id);
+  eddy__stack_release(&fiber->stack);
+}

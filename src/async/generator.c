@@ -1,0 +1,81 @@
+#include "fiber.h"
+
+#include <eddy/generator.h>
+#include <eddy/job.h>
+#include <eddy/loop.h>
+
+struct eddy_generator {
+  fiber fiber;
+  eddy_generator_fn *body;
+  void *data;
+  eddy_value yielded;
+  int result;
+  bool started, running, closing;
+};
+
+int(eddy_generator_new)(eddy_generator_fn *body, void *data, eddy_generator **created) {
+  if (!eddy_loop_current())
+    return eddy_fail(-EPERM, "this thread has no loop");
+  eddy_generator *generator = eddy_alloc(sizeof *generator);
+  if (!generator)
+    return -ENOMEM;
+  *generator = (eddy_generator){
+      .fiber = {.name = "generator", .site = eddy_site}, .body = body, .data = data};
+  *created = generator;
+  return 0;
+}
+
+static void run_body(fiber *fiber) {
+  eddy_generator *generator = (eddy_generator *)fiber;
+  generator->result = generator->body(generator, generator->data);
+}
+
+/* Returns 1 if the body has yielded, and else 0 or its failure. */
+static int advance(eddy_generator *generator) {
+  generator->running = true;
+  fiber_resume(&generator->fiber);
+  generator->running = false;
+  if (!generator->fiber.finished)
+    return 1;
+  eddy__fiber_dispose(&generator->fiber);
+  return generator->result < 0 ? generator->result : 0;
+}
+
+int eddy_generator_next(eddy_generator *generator, eddy_value *value) {
+  if (generator->running)
+    return eddy_fail(-EBUSY, "a generator cannot ask for its own next value");
+  if (generator->fiber.finished)
+    return 0;
+  if (!generator->started && eddy__fiber_prepare(&generator->fiber, 0, run_body) < 0)
+    return -ENOMEM;
+  generator->started = true;
+  int status = advance(generator);
+  if (status == 1)
+    *value = generator->yielded;
+  return status;
+}
+
+int eddy_generator_yield(eddy_generator *generator, eddy_value value) {
+  bool inside = eddy__fiber == &generator->fiber;
+  if (!inside || generator->closing) {
+    eddy_value_drop(value);
+    return inside ? -ECANCELED : eddy_fail(-EPERM, "only a generator's own body can yield");
+  }
+  generator->yielded = value;
+  fiber_suspend(&generator->fiber);
+  return generator->closing ? -ECANCELED : 0;
+}
+
+void eddy_generator_free(eddy_generator *generator) {
+  if (!generator)
+    return;
+  if (generator->started && !generator->fiber.finished) {
+    eddy_error *outer = eddy_error_swap(NULL);
+    generator->closing = true;
+    int status = advance(generator);
+    if (status < 0 && status != -ECANCELED)
+      eddy_raise(eddy_error_take(status));
+    eddy_error_release(eddy_error_swap(outer));
+  }
+  eddy_dealloc(generator, sizeof *generator);
+}

@@ -1,0 +1,165 @@
+/* How a scope is owned and ended: by a stack frame, or by whoever made it on the heap. */
+#include "scope.h"
+#include "task.h"
+
+_Static_assert(sizeof(eddy_scope) <= sizeof(eddy_scope_storage), "a scope must fit its storage");
+
+typedef struct join_op {
+  eddy_op op;
+  eddy_scope *scope;
+} join_op;
+
+static int64_t start_join(eddy_op *op) {
+  return eddy__scope_start_join(((join_op *)op)->scope, op);
+}
+
+static void cancel_join(eddy_op *op) { eddy__scope_interrupt(((join_op *)op)->scope); }
+
+static void finish_join(eddy_op *op) {
+  eddy_scope *scope = ((join_op *)op)->scope;
+  if (!scope->ended) {
+    eddy_scope_close(scope);
+    return;
+  }
+  eddy__scope_conclude(scope, op);
+  if (scope->on_heap)
+    eddy_dealloc(scope, sizeof *scope);
+}
+
+static const eddy_op_type join_type = {"scope",     sizeof(join_op), start_join,        cancel_join,
+                                       finish_join, .passive = true, .must_start = true};
+
+static bool is_inside(const eddy_scope *scope) {
+  const eddy_context *context = eddy_context_current();
+  while (context && context != &scope->context)
+    context = context->parent;
+  return context != NULL;
+}
+
+static void step_out(eddy_scope *scope) {
+  scope->owner->innermost = scope->outer;
+  eddy_context_enter(scope->context.parent);
+}
+
+int(eddy_scope_join)(eddy_scope *scope) {
+  eddy_task *task = running_task();
+  if (!task)
+    return eddy__not_in_task("scope");
+  if (scope->ended || scope->joiner)
+    return eddy_fail(-EINVAL, "the scope has been joined before");
+  if (scope->on_heap ? is_inside(scope) : scope->owner != task)
+    return eddy_fail(-EINVAL, "a scope is joined by its owner, not by a task in it");
+  if (!scope->on_heap) {
+    if (eddy_context_current() != &scope->context)
+      return eddy_fail(-EINVAL, "a scope inside this one must be joined or left first");
+    step_out(scope);
+  }
+  return (int)eddy_op_await(&join_type, &(join_op){.scope = scope}.op);
+}
+
+eddy_id(eddy_scope_join_cb)(eddy_scope *scope, eddy_callback *callback, void *data) {
+  if (!eddy_loop_current())
+    return eddy_fail(-EPERM, "this thread has no loop");
+  if (!scope->on_heap || scope->ended || scope->joiner)
+    return eddy_fail(-EINVAL, "only a scope from eddy_scope_new() can be joined so, and only once");
+  /* From inside, the join would wait for itself. */
+  eddy_context *outer =
+      eddy_context_enter(is_inside(scope) ? scope->context.parent : eddy_context_current());
+  eddy_id id = eddy_op_submit(&join_type, &(join_op){.scope = scope}.op, callback, data);
+  eddy_context_enter(outer);
+  return id;
+}
+
+int(eddy_scope_new)(const eddy_scope_options *options, eddy_scope **created) {
+  if (!eddy_loop_current())
+    return eddy_fail(-EPERM, "this thread has no loop");
+  eddy_scope *scope = eddy_alloc(sizeof *scope);
+  if (!scope)
+    return -ENOMEM;
+  eddy__scope_open(scope, options, NULL);
+  scope->on_heap = true;
+  *created = scope;
+  return 0;
+}
+
+/* Returns the failures that nobody was told of. A deadline is no failure of a scope that its owner
+ * has walked away from. */
+static eddy_error *take_untold(eddy_scope *scope) {
+  eddy_error *error = scope->error;
+  scope->error = NULL;
+  if (!scope->only_timed_out)
+    return error;
+  eddy_error_release(error);
+  return NULL;
+}
+
+static int free_closed(eddy_job *job) {
+  eddy_scope *scope = EDDY_CONTAINER(job, eddy_scope, last_word);
+  eddy_error *error = take_untold(scope);
+  eddy_job_close(job);
+  eddy_dealloc(scope, sizeof *scope);
+  return error ? eddy_rethrow(error) : 0;
+}
+
+void eddy_scope_close(eddy_scope *scope) {
+  static const eddy_job_type type = {.name = "scope", .run = free_closed, .passive = true};
+  if (!scope)
+    return;
+  scope->closing = true;
+  eddy_job_open(&scope->last_word, &type, scope->context.parent);
+  eddy_context_cancel(&scope->context);
+  eddy_context_release(&scope->context);
+}
+
+eddy_scope *eddy_scope_enter(eddy_scope_storage *storage, const char *function,
+                             const eddy_scope_options *options) {
+  eddy_scope *scope = (eddy_scope *)storage;
+  eddy_task *task = running_task();
+  if (!task) {
+    *scope = (eddy_scope){.ended = true};
+    return scope;
+  }
+  eddy__scope_open(scope, options, NULL);
+  scope->owner = task;
+  scope->function = function;
+  scope->outer = task->innermost;
+  task->innermost = scope;
+  eddy_context_enter(&scope->context);
+  return scope;
+}
+
+void eddy_scope_leave(eddy_scope *const *variable) {
+  static const eddy_op_type type = {"scope",         sizeof(join_op),   start_join, cancel_join,
+                                    .passive = true, .must_start = true};
+  eddy_scope *scope = *variable;
+  if (scope->ended)
+    return;
+  step_out(scope);
+  if (scope->context.holds > 1)
+    eddy_context_cancel(&scope->context);
+  eddy_op_await(&type, &(join_op){.scope = scope}.op);
+
+  /* Later failures join the one that the function is returning, if it still is. */
+  eddy_error *untold = take_untold(scope), *current = eddy_error_swap(NULL);
+  bool returning = current && current == scope->reported;
+  eddy_error_release(scope->reported);
+  if (returning)
+    current = eddy_error_add(current, untold);
+  else if (untold)
+    eddy_raise(untold);
+  eddy_error_release(eddy_error_swap(current));
+}
+
+int eddy_scope_explain(int code, const char *function) {
+  const eddy_task *task = running_task();
+  if (code != -ECANCELED || !task)
+    return code;
+  for (eddy_scope *scope = task->innermost;
+       scope && scope->function == function && scope->context.cancelled; scope = scope->outer) {
+    if (scope->error || scope->reported)
+      return eddy__scope_report(scope);
+    if (scope->options.shield)
+      break;
+  }
+  return code;
+}

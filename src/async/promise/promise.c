@@ -1,0 +1,252 @@
+/* A promise's state, its lifetime, and the report of a rejection that nobody handled. */
+#include "promise.h"
+
+static void free_if_unused(eddy_promise *promise) {
+  if (promise->references || promise->readers || promise->job.context)
+    return;
+  if (promise->state == PROMISE_REJECTED)
+    eddy_error_release(promise->error);
+  else if (promise->source)
+    eddy__promise_unread(promise->source);
+  else
+    eddy_value_drop(promise->value);
+  eddy_dealloc(promise, sizeof *promise);
+}
+
+static void close_job(eddy_promise *promise) {
+  /* The scope stays open until the value, which may point into it, has been dropped. */
+  eddy_context *context = promise->job.context;
+  eddy_context_hold(context);
+  eddy_job_close(&promise->job);
+  free_if_unused(promise);
+  eddy_context_release(context);
+}
+
+static void wake_watchers(eddy_promise *promise) {
+  while (!eddy_list_empty(&promise->watchers))
+    eddy_job_schedule(EDDY_JOB_OF(promise->watchers.next), EDDY_PHASE_MICROTASKS);
+}
+
+static void fulfil(eddy_promise *promise, eddy_value value, eddy_promise *owner) {
+  wake_watchers(promise);
+  promise->state = PROMISE_FULFILLED;
+  promise->value = value;
+  promise->source = owner;
+  close_job(promise);
+}
+
+void eddy__promise_reject(eddy_promise *promise, eddy_error *error) {
+  wake_watchers(promise);
+  promise->state = PROMISE_REJECTED;
+  promise->error = error;
+  bool was_asked_to = promise->job.cancelled && eddy_error_code(error) == -ECANCELED;
+  if (promise->handled || was_asked_to) {
+    close_job(promise);
+    return;
+  }
+  eddy_job_set_referenced(&promise->job, true);
+  eddy_job_schedule(&promise->job, EDDY_PHASE_REJECTIONS);
+}
+
+static void drop_promise(void *promise) { eddy_promise_release(promise); }
+
+eddy_value eddy_promise_value(eddy_promise *promise) { return eddy_pointer(promise, drop_promise); }
+
+void eddy__promise_resolve(eddy_promise *promise, eddy_value value) {
+  if (value.drop != drop_promise) {
+    fulfil(promise, value, NULL);
+  } else if (!value.pointer) {
+    eddy__promise_reject(promise, eddy_error_take(-ENOMEM));
+  } else if (value.pointer == promise) {
+    promise->references--;
+    eddy__promise_reject(promise, eddy_error_new(-EDEADLK, NULL, "a promise cannot follow itself"));
+  } else {
+    eddy__promise_read(value.pointer);
+    eddy__promise_adopt(promise, value.pointer);
+  }
+}
+
+static bool is_last_reader(const eddy_promise *promise) {
+  return promise->references == 0 && promise->readers == 1;
+}
+
+eddy_value eddy__promise_claim(eddy_promise *promise) {
+  if (is_last_reader(promise) && (!promise->source || is_last_reader(promise->source)))
+    return eddy_value_take(value_of(promise));
+  return eddy_number(value_of(promise)->number);
+}
+
+void eddy__promise_settle_as(eddy_promise *promise, eddy_promise *source) {
+  if (source->state == PROMISE_REJECTED) {
+    eddy_error *error = eddy_error_retain(source->error);
+    eddy__promise_unread(source);
+    eddy__promise_reject(promise, error);
+    return;
+  }
+  eddy_value value = eddy__promise_claim(source);
+  eddy_promise *owner = NULL;
+  if (value_of(source)->drop) {
+    owner = source->source ?: source;
+    owner->readers++;
+  }
+  eddy__promise_unread(source);
+  fulfil(promise, value, owner);
+}
+
+static void cancel_job(eddy_job *job) {
+  eddy_promise *promise = (eddy_promise *)job;
+  if (promise->state == PROMISE_MANUAL)
+    eddy__promise_reject(promise, eddy_error_take(-ECANCELED));
+  else if (has_source(promise) && !eddy__promise_will_settle(promise->source))
+    eddy__promise_interrupt(promise);
+}
+
+static int run_job(eddy_job *job) {
+  eddy_promise *promise = (eddy_promise *)job;
+  if (has_source(promise)) {
+    eddy__promise_react(promise);
+  } else if (promise->state == PROMISE_REJECTED) {
+    eddy_context *context = job->context;
+    eddy_error *error = eddy_error_retain(promise->error);
+    close_job(promise);
+    eddy_context_fail(context, error, true);
+  } else {
+    eddy_job_cancel(job);
+  }
+  return 0;
+}
+
+eddy_promise *eddy__promise_new(promise_state state) {
+  static const eddy_job_type type = {"promise", run_job, cancel_job, .passive = true};
+  eddy_context *context = eddy_context_current();
+  eddy_promise *promise = context ? eddy_alloc(sizeof *promise) : NULL;
+  if (!promise)
+    return NULL;
+  eddy_job_open(&promise->job, &type, context);
+  eddy_list_init(&promise->watchers);
+  promise->source = NULL;
+  promise->references = 1;
+  promise->readers = 0;
+  promise->state = state;
+  promise->handled = promise->interrupted = false;
+  return promise;
+}
+
+eddy_promise *(eddy_promise_new)(void) {
+  eddy_promise *promise = eddy__promise_new(PROMISE_MANUAL);
+  if (!promise)
+    return NULL;
+  /* In a cancelled scope it is cancelled a microtask later, unless it is settled by then. */
+  if (promise->job.context->cancelled)
+    eddy_job_schedule(&promise->job, EDDY_PHASE_MICROTASKS);
+  else
+    eddy_job_set_referenced(&promise->job, false);
+  return promise;
+}
+
+void eddy_resolve(eddy_promise *promise, eddy_value value) {
+  if (promise && promise->state == PROMISE_MANUAL)
+    eddy__promise_resolve(promise, value);
+  else
+    eddy_value_drop(value);
+}
+
+void eddy_reject(eddy_promise *promise, eddy_error *error) {
+  if (promise && promise->state == PROMISE_MANUAL)
+    eddy__promise_reject(promise, error);
+  else
+    eddy_error_release(error);
+}
+
+eddy_promise *(eddy_resolved)(eddy_value value) {
+  if (value.drop == drop_promise)
+    return value.pointer;
+  eddy_promise *promise = eddy__promise_new(PROMISE_MANUAL);
+  eddy_resolve(promise, value);
+  return promise;
+}
+
+eddy_promise *(eddy_rejected)(eddy_error *error) {
+  eddy_promise *promise = eddy__promise_new(PROMISE_MANUAL);
+  eddy_reject(promise, error);
+  return promise;
+}
+
+eddy_promise *eddy_promise_retain(eddy_promise *promise) {
+  if (promise)
+    promise->references++;
+  return promise;
+}
+
+void eddy_promise_release(eddy_promise *promise) {
+  if (!promise || --promise->references)
+    return;
+  if (promise->state != PROMISE_MANUAL) {
+    free_if_unused(promise);
+  } else if (promise->readers) {
+    eddy__promise_reject(promise, eddy_error_new(-EPIPE, NULL, "the promise from %s was abandoned",
+                                                 promise->job.site ?: "an unknown place"));
+  } else {
+    fulfil(promise, eddy_number(0), NULL); /* nobody can see it, so this only frees it */
+  }
+}
+
+void eddy__promise_read(eddy_promise *promise) {
+  promise->readers++;
+  eddy_promise_release(promise);
+}
+
+void eddy__promise_unread(eddy_promise *promise) {
+  promise->readers--;
+  free_if_unused(promise);
+}
+
+bool eddy__promise_will_settle(const eddy_promise *promise) {
+  return is_settled(promise) || promise->job.context->cancelled;
+}
+
+void eddy_promise_cancel(eddy_promise *promise) {
+  if (!promise || is_settled(promise))
+    return;
+  if (promise->state == PROMISE_COMBINED)
+    promise->state = PROMISE_MANUAL;
+  else if (promise->state == PROMISE_OPERATION)
+    eddy_cancel(promise->operation);
+  else if (promise->state == PROMISE_TASK)
+    eddy_context_cancel(promise->task);
+  else if (has_source(promise))
+    eddy__promise_interrupt(promise);
+  eddy_job_cancel(&promise->job);
+}
+
+bool eddy_promise_settled(const eddy_promise *promise) { return !promise || is_settled(promise); }
+
+static void mark_handled(eddy_promise *promise) {
+  promise->handled = true;
+  if (promise->state == PROMISE_REJECTED && promise->job.context)
+    close_job(promise);
+}
+
+int eddy_promise_peek(eddy_promise *promise, eddy_value *value) {
+  if (!promise)
+    return -ENOMEM;
+  if (!is_settled(promise))
+    return -EAGAIN;
+  mark_handled(promise);
+  if (promise->state == PROMISE_REJECTED)
+    return eddy_rethrow(eddy_error_retain(promise->error));
+  if (value)
+    *value = eddy_number(value_of(promise)->number);
+  return 0;
+}
+
+void eddy_promise_watch(eddy_promise *promise, eddy_job *job) {
+  if (promise)
+    mark_handled(promise);
+  if (eddy_promise_settled(promise)) {
+    eddy_job_schedule(job, EDDY_PHASE_MICROTASKS);
+  } else {
+    eddy_job_unschedule(job);
+    eddy_list_push(&promise->watchers, &job->link);
+  }
+}

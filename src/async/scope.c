@@ -1,0 +1,163 @@
+/* What every scope does: take failures, keep a deadline, and end after all that is in it. */
+#include "scope.h"
+
+static void record(eddy_scope *scope, eddy_error *error) {
+  scope->error = eddy_error_add(scope->error, error);
+  scope->only_timed_out = false;
+  if (!scope->options.supervise)
+    eddy_context_cancel(&scope->context);
+}
+
+typedef struct offer {
+  eddy_job job;
+  eddy_scope *scope;
+  eddy_error *error;
+} offer;
+
+static int run_offer(eddy_job *job) {
+  offer *self = (offer *)job;
+  eddy_scope *scope = self->scope;
+  eddy_error *error = eddy_error_offer(self->error, scope->options.on_error, scope->options.data);
+  eddy_job_close(job);
+  eddy_dealloc(self, sizeof *self);
+  if (error)
+    record(scope, error);
+  eddy_context_release(&scope->context);
+  return 0;
+}
+
+static void take_failure(eddy_context *context, eddy_error *error) {
+  static const eddy_job_type type = {.name = "error handler", .run = run_offer, .passive = true};
+  eddy_scope *scope = (eddy_scope *)context;
+  offer *later = scope->options.on_error ? eddy_alloc(sizeof *later) : NULL;
+  if (!later) {
+    record(scope, error);
+    return;
+  }
+  later->scope = scope;
+  later->error = error;
+  eddy_context_hold(context);
+  eddy_job_open(&later->job, &type, context->parent);
+  later->job.site = context->site;
+  eddy_job_schedule(&later->job, EDDY_PHASE_TICKS);
+}
+
+/* The deadline's job keeps the loop alive, but must not keep the scope open. So the scope lends it
+ * no hold, and takes one just for the job to give up. */
+static void stop_deadline(eddy_job *job) {
+  eddy_context_hold(job->context);
+  eddy_job_close(job);
+}
+
+static int reach_deadline(eddy_job *job) {
+  eddy_scope *scope = EDDY_CONTAINER(job, eddy_scope, deadline);
+  const char *name = scope->options.name;
+  scope->only_timed_out = !scope->error && !scope->reported;
+  scope->error = eddy_error_add(
+      scope->error, eddy_error_new(-ETIMEDOUT, NULL, "%s timed out", name ?: "the scope"));
+  eddy_context_cancel(&scope->context);
+  return 0;
+}
+
+void eddy_scope_set_deadline(eddy_scope *scope, eddy_time deadline) {
+  static const eddy_job_type type = {"deadline", reach_deadline, stop_deadline, .passive = false};
+  eddy_job *job = &scope->deadline;
+  if (scope->ended || scope->context.cancelled)
+    return;
+  if (deadline == EDDY_FOREVER) {
+    if (job->context)
+      stop_deadline(job);
+    return;
+  }
+  if (!job->context) {
+    eddy_job_open(job, &type, &scope->context);
+    job->site = scope->context.site;
+    eddy_context_release(&scope->context);
+  }
+  eddy_job_schedule_at(job, deadline);
+}
+
+static void end_scope(eddy_scope *scope) {
+  eddy_context *context = &scope->context;
+  scope->ended = true;
+  scope->interrupted |= context->parent->cancelled && !context->shielded;
+  if (scope->resources && (scope->error || scope->interrupted))
+    context->resources = context->parent->resources;
+  if (scope->joiner)
+    eddy_op_complete(scope->joiner, 0);
+  if (scope->closing)
+    eddy_job_schedule(&scope->last_word, EDDY_PHASE_TICKS);
+  eddy_context_close(context);
+}
+
+static void scope_drained(eddy_context *context) {
+  /* Unreferenced jobs must not outlive the scope either. It drains again once they have ended. */
+  if (!eddy_list_empty(&context->jobs) && !context->cancelled)
+    eddy_context_cancel(context);
+  else
+    end_scope((eddy_scope *)context);
+}
+
+const eddy_context_type eddy__scope_context_type = {"scope", scope_drained, take_failure};
+
+void eddy__scope_open(eddy_scope *scope, const eddy_scope_options *options, eddy_link *resources) {
+  *scope = (eddy_scope){.resources = resources};
+  if (options)
+    scope->options = *options;
+  options = &scope->options;
+  eddy_list_init(&scope->spawners);
+  eddy_context_open(&scope->context, &eddy__scope_context_type, eddy_context_current(),
+                    (eddy_context_options){.shielded = options->shield, .resources = resources});
+  eddy_time deadline = options->timeout ? eddy_deadline(options->timeout) : EDDY_FOREVER;
+  if (options->deadline && options->deadline < deadline)
+    deadline = options->deadline;
+  eddy_scope_set_deadline(scope, deadline);
+}
+
+void eddy_scope_cancel(eddy_scope *scope) {
+  if (!scope->ended)
+    eddy_context_cancel(&scope->context);
+}
+
+int64_t eddy__scope_start_join(eddy_scope *scope, eddy_op *op) {
+  eddy_context_release(&scope->context);
+  if (scope->ended)
+    return 0;
+  scope->joiner = op;
+  return EDDY_PENDING;
+}
+
+void eddy__scope_interrupt(eddy_scope *scope) {
+  if (scope->options.shield)
+    return;
+  scope->interrupted = true;
+  eddy_scope_cancel(scope);
+}
+
+void eddy__scope_conclude(eddy_scope *scope, eddy_op *op) {
+  op->error = eddy_error_add(scope->reported, scope->error);
+  scope->reported = scope->error = NULL;
+  if (op->error)
+    op->result = eddy_error_code(op->error);
+  else if (scope->interrupted)
+    op->result = -ECANCELED;
+}
+
+int eddy__scope_report(eddy_scope *scope) {
+  if (!scope->reported) {
+    scope->reported = scope->error;
+    scope->error = NULL;
+  }
+  return scope->reported ? eddy_rethrow(eddy_error_retain(scope->reported)) : -ECANCELED;
+}
+
+int eddy_scope_call(eddy_scope *scope, eddy_fn *fn, void *data) {
+  if (scope->ended)
+    return eddy_fail(-EINVAL, "the scope has ended");
+  eddy_context_hold(&scope->context);
+  eddy_context *outer = eddy_context_enter(&scope->context);
+  int result = fn(data);
+  eddy_context_enter(outer);
+  eddy_context_release(&scope->context);
+  return result;
+}

@@ -1,0 +1,51 @@
+/* Scopes, for the files of this layer. */
+#ifndef EDDY_ASYNC_SCOPE_H
+#define EDDY_ASYNC_SCOPE_H
+
+#include <eddy/op.h>
+#include <eddy/task.h>
+
+struct eddy_scope {
+  eddy_context context;
+  eddy_scope_options options;
+  eddy_job deadline;
+  eddy_job last_word; /* of a scope that was closed */
+  eddy_error *error;    /* failures that nobody has been told of */
+  eddy_error *reported; /* those that its own task was given before the join */
+  size_t running;
+  eddy_link spawners; /* that wait at the limit */
+  eddy_op *joiner;
+  eddy_link *resources; /* a domain's; left there for it to close if it did not end well */
+
+  /* A scope in a stack frame. */
+  eddy_task *owner;
+  const char *function;
+  eddy_scope *outer;
+
+  bool on_heap, closing, ended;
+  bool interrupted; /* from outside */
+  bool only_timed_out;
+};
+
+extern const eddy_context_type eddy__scope_context_type;
+
+/* Opens `scope` below the current context, with a hold that keeps it from ending. `resources` is
+ * NULL, or an empty list that makes it a domain. */
+void eddy__scope_open(eddy_scope *scope, const eddy_scope_options *options, eddy_link *resources);
+
+/* The primitive of a join: gives up that hold, and has `op` completed once the scope has ended. */
+int64_t eddy__scope_start_join(eddy_scope *scope, eddy_op *op);
+
+/* Cancels a scope because its joiner was. */
+void eddy__scope_interrupt(eddy_scope *scope);
+
+/* Moves the outcome of a scope that has ended into its joiner's operation. */
+void eddy__scope_conclude(eddy_scope *scope, eddy_op *op);
+
+/* Returns the failure that cancelled the scope, made current, or -ECANCELED if there is none. */
+int eddy__scope_report(eddy_scope *scope);
+
+/* Gives up a task's place under the limit. */
+void eddy__scope_vacate(eddy_scope *scope);
+
+#endif

@@ -1,0 +1,74 @@
+/* Starting a task in a scope, under the scope's limit. */
+#include "scope.h"
+#include "task.h"
+
+typedef struct turn_op {
+  eddy_op op;
+  eddy_scope *scope;
+} turn_op;
+
+static int64_t start_turn(eddy_op *op) {
+  eddy_list_push(&((turn_op *)op)->scope->spawners, &op->job.link);
+  return EDDY_PENDING;
+}
+
+/* The place passes straight to the first waiter, so that no newcomer can take it. */
+void eddy__scope_vacate(eddy_scope *scope) {
+  if (eddy_list_empty(&scope->spawners))
+    scope->running--;
+  else
+    eddy_op_complete(EDDY_OP_OF(scope->spawners.next), 0);
+}
+
+static int take_place(eddy_scope *scope) {
+  static const eddy_op_type type = {"a scope's limit", sizeof(turn_op), start_turn,
+                                    .passive = true};
+  if (scope->context.cancelled)
+    return -ECANCELED;
+  if (!scope->options.limit || scope->running < scope->options.limit) {
+    scope->running++;
+    return 0;
+  }
+  if (!running_task())
+    return eddy_fail(-EAGAIN, "the scope is at its limit, and only a task can wait for its turn");
+  int status = (int)eddy_op_await(&type, &(turn_op){.scope = scope}.op);
+  if (status < 0 || !scope->context.cancelled)
+    return status;
+  eddy__scope_vacate(scope);
+  return -ECANCELED;
+}
+
+static int start_in_scope(eddy_scope *scope, eddy_fn *fn, void *data,
+                          const eddy_task_options *options, eddy_task **task) {
+  if (scope->ended)
+    return scope->context.type ? eddy_fail(-EINVAL, "the scope has ended")
+                               : eddy__not_in_task("scope");
+  eddy_context_hold(&scope->context);
+  int status = take_place(scope);
+  if (status == 0) {
+    status = eddy__task_launch(&scope->context, scope, fn, data, options, task);
+    if (status < 0)
+      eddy__scope_vacate(scope);
+  } else if (scope->context.cancelled && scope->owner && scope->owner == running_task()) {
+    status = eddy__scope_report(scope);
+  }
+  eddy_context_release(&scope->context);
+  return status;
+}
+
+int(eddy_task_start)(eddy_scope *scope, eddy_fn *fn, void *data, const eddy_task_options *options,
+                     eddy_task **task) {
+  static const eddy_task_options defaults;
+  eddy_context *context = eddy_context_current();
+  if (!context)
+    return eddy_fail(-EPERM, "this thread has no loop");
+  options = options ?: &defaults;
+  if (scope)
+    return start_in_scope(scope, fn, data, options, task);
+  while (context->type == &eddy__task_context_type)
+    context = context->parent;
+  if (context->type == &eddy__scope_context_type)
+    return start_in_scope((eddy_scope *)context, fn, data, options, task);
+  return context->cancelled ? -ECANCELED
+                            : eddy__task_launch(context, NULL, fn, data, options, task);
+}

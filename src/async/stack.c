@@ -1,0 +1,138 @@
+#include "stack.h"
+
+#include <eddy/job.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#ifndef MADV_GUARD_INSTALL
+#define MADV_GUARD_INSTALL 102 /* Linux 6.13 */
+#endif
+
+enum {
+  DEFAULT_SIZE = 256 << 10,
+  STRIDE = STACK_GUARD + DEFAULT_SIZE,
+  FIRST_REGION = 8, /* stacks */
+  LARGEST_REGION = 4096,
+  MOST_WARM = 1024,
+};
+
+typedef struct region {
+  struct region *next;
+  char *start;
+  size_t count, carved;
+} region;
+
+typedef struct stack_pool {
+  region *regions;
+  size_t total;
+  /* Free stacks, as two piles in one array of `total`. Warm ones, from the front, keep their
+   * pages. Cold ones, from the back, have given them up. */
+  char **free;
+  size_t warm, cold;
+} stack_pool;
+
+static void free_pool(void *data) {
+  stack_pool *pool = data;
+  for (region *each = pool->regions, *next; each; each = next) {
+    next = each->next;
+    munmap(each->start, each->count * STRIDE);
+    free(each);
+  }
+  free(pool->free);
+}
+
+static const eddy_state_type pool_type = {sizeof(stack_pool), free_pool};
+
+static char *map(size_t size) {
+  char *start = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+  if (start == MAP_FAILED)
+    return NULL;
+  madvise(start, size, MADV_NOHUGEPAGE); /* or a task would cost its whole stack */
+  return start;
+}
+
+static int no_room(void) { return eddy_fail(-ENOMEM, "no memory for a task's stack"); }
+
+static int guard(char *start) {
+  if (madvise(start, STACK_GUARD, MADV_GUARD_INSTALL) == 0 ||
+      mprotect(start, STACK_GUARD, PROT_NONE) == 0)
+    return 0;
+  return eddy_fail(-ENOMEM, "cannot guard another task's stack: before Linux 6.13, "
+                            "vm.max_map_count allows about 32,000 tasks unless it is raised");
+}
+
+/* Only called with no stack free, so the array holds nothing to move. */
+static bool add_region(stack_pool *pool) {
+  size_t count = pool->total < FIRST_REGION ? FIRST_REGION : pool->total;
+  if (count > LARGEST_REGION)
+    count = LARGEST_REGION;
+  char **array = reallocarray(pool->free, pool->total + count, sizeof(char *));
+  if (!array)
+    return false;
+  pool->free = array;
+  region *added = malloc(sizeof *added);
+  char *start = added ? map(count * STRIDE) : NULL;
+  if (!start) {
+    free(added);
+    return false;
+  }
+  *added = (region){.next = pool->regions, .start = start, .count = count};
+  pool->regions = added;
+  pool->total += count;
+  return true;
+}
+
+static int carve(stack_pool *pool, char **low) {
+  if ((!pool->regions || pool->regions->carved == pool->regions->count) && !add_region(pool))
+    return no_room();
+  char *start = pool->regions->start + pool->regions->carved * STRIDE;
+  int status = guard(start);
+  pool->regions->carved += status == 0;
+  *low = start + STACK_GUARD;
+  return status;
+}
+
+static int map_alone(stack *stack, size_t size) {
+  if (size > SIZE_MAX / 2)
+    return no_room();
+  size = (size + STACK_GUARD - 1) / STACK_GUARD * STACK_GUARD;
+  char *start = map(STACK_GUARD + size);
+  if (!start)
+    return no_room();
+  int status = guard(start);
+  if (status < 0)
+    munmap(start, STACK_GUARD + size);
+  else
+    *stack = (struct stack){.low = start + STACK_GUARD, .size = size};
+  return status;
+}
+
+int eddy__stack_acquire(stack *stack, size_t size) {
+  if (size > DEFAULT_SIZE)
+    return map_alone(stack, size);
+  stack_pool *pool = eddy_loop_state(&pool_type);
+  if (!pool)
+    return no_room();
+  stack->size = DEFAULT_SIZE;
+  stack->pool = pool;
+  if (pool->warm)
+    stack->low = pool->free[--pool->warm];
+  else if (pool->cold)
+    stack->low = pool->free[pool->total - pool->cold--];
+  else
+    return carve(pool, &stack->low);
+  return 0;
+}
+
+void eddy__stack_release(const stack *stack) {
+  stack_pool *pool = stack->pool;
+  if (!pool) {
+    munmap(stack->low - STACK_GUARD, STACK_GUARD + stack->size);
+  } else if (pool->warm < MOST_WARM) {
+    pool->free[pool->warm++] = stack->low;
+  } else {
+    madvise(stack->low, stack->size, MADV_DONTNEED);
+    pool->free[pool->total - ++pool->cold] = stack->low;
+  }
+}

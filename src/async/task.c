@@ -1,0 +1,169 @@
+/* A task's life: start, end, and the handle that outlives it. */
+#include "task.h"
+#include "scope.h"
+
+static void free_if_unused(eddy_task *task) {
+  if (task->closed && !task->has_handle)
+    eddy_dealloc(task, sizeof *task);
+}
+
+static void task_drained(eddy_context *context) {
+  eddy_task *task = (eddy_task *)context;
+  eddy_context_close(context);
+  task->closed = true;
+  free_if_unused(task);
+}
+
+const eddy_context_type eddy__task_context_type = {.name = "task", .drained = task_drained};
+
+/* Keeps the outcome, with the current error if that belongs to it. */
+static void set_outcome(eddy_task *task, int result) {
+  task->result = result;
+  if (result < 0 && !(result == -ECANCELED && task->context.cancelled))
+    task->error = eddy_error_take(result);
+}
+
+static void end_task(eddy_task *task) {
+  task->returned = true;
+  if (task->joiner)
+    eddy_op_complete(task->joiner, 0);
+  else if (task->error && !task->has_handle)
+    eddy_context_fail(&task->context, task->error, false);
+  if (task->counted_in)
+    eddy__scope_vacate(task->counted_in);
+  eddy_context_release(&task->context);
+}
+
+static void run_body(fiber *fiber) {
+  eddy_task *task = EDDY_CONTAINER(fiber, eddy_task, fiber);
+  set_outcome(task, task->fn(task->data));
+}
+
+void eddy__task_resume(eddy_task *task) {
+  enum { READY_RESULTS = 128 };
+  task->budget = READY_RESULTS;
+  fiber_resume(&task->fiber);
+  if (task->fiber.finished) {
+    eddy__fiber_dispose(&task->fiber);
+    end_task(task);
+  }
+}
+
+/* The stack is only taken now, so a burst of short tasks shares one. */
+static int run_first(eddy_job *job) {
+  eddy_task *task = EDDY_CONTAINER(job, eddy_task, start);
+  eddy_job_close(job);
+  int status = eddy__fiber_prepare(&task->fiber, task->fiber.stack.size, run_body);
+  if (status == 0) {
+    eddy__task_resume(task);
+  } else {
+    set_outcome(task, status);
+    end_task(task);
+  }
+  return 0;
+}
+
+static void run_eagerly(eddy_task *task) {
+  const char *site = eddy_site;
+  eddy_context *outer = eddy_context_enter(&task->context);
+  eddy_error *error = eddy_error_swap(NULL);
+  eddy__task_resume(task);
+  eddy_error_release(eddy_error_swap(error));
+  eddy_context_enter(outer);
+  eddy_site = site;
+}
+
+int eddy__task_launch(eddy_context *parent, eddy_scope *counted_in, eddy_fn *fn, void *data,
+                      const eddy_task_options *options, eddy_task **handle) {
+  static const eddy_job_type start_type = {.name = "task", .run = run_first, .passive = true};
+  eddy_task *task = eddy_alloc(sizeof *task);
+  if (!task)
+    return -ENOMEM;
+  task->fiber.stack.size = options->stack_size;
+  if (options->eager && eddy__fiber_prepare(&task->fiber, options->stack_size, run_body) < 0) {
+    eddy_dealloc(task, sizeof *task);
+    return -ENOMEM;
+  }
+  task->fiber.name = options->name ?: "task";
+  task->fiber.site = eddy_site;
+  task->fiber.is_task = true;
+  task->fn = fn;
+  task->data = data;
+  task->counted_in = counted_in;
+  task->innermost = NULL;
+  task->awaited = task->joiner = NULL;
+  task->error = NULL;
+  task->has_handle = handle != NULL;
+  task->returned = task->closed = false;
+  eddy_context_open(&task->context, &eddy__task_context_type, parent, (eddy_context_options){0});
+  if (handle)
+    *handle = task;
+  if (options->eager) {
+    run_eagerly(task);
+  } else {
+    eddy_job_open(&task->start, &start_type, &task->context);
+    eddy_job_schedule(&task->start, EDDY_PHASE_PENDING);
+  }
+  return 0;
+}
+
+void eddy_task_cancel(eddy_task *task) {
+  if (!task->closed)
+    eddy_context_cancel(&task->context);
+}
+
+void eddy_task_release(eddy_task *task) {
+  if (!task)
+    return;
+  eddy_error *error = task->returned ? task->error : NULL;
+  task->has_handle = false;
+  free_if_unused(task);
+  if (error)
+    eddy_raise(error);
+}
+
+typedef struct join_op {
+  eddy_op op;
+  eddy_task *task;
+} join_op;
+
+static int64_t start_join(eddy_op *op) {
+  eddy_task *task = ((join_op *)op)->task;
+  if (task->returned)
+    return 0;
+  task->joiner = op;
+  return EDDY_PENDING;
+}
+
+static void cancel_join(eddy_op *op) { eddy_task_cancel(((join_op *)op)->task); }
+
+static void finish_join(eddy_op *op) {
+  eddy_task *task = ((join_op *)op)->task;
+  if (op->result == 0) {
+    op->result = task->result;
+    op->error = task->error;
+    task->error = NULL;
+  }
+  if (eddy_loop_current())
+    eddy_task_release(task);
+}
+
+static const eddy_op_type join_type = {"join",      sizeof(join_op), start_join,        cancel_join,
+                                       finish_join, .passive = true, .must_start = true};
+
+int(eddy_task_join)(eddy_task *task) {
+  eddy_task *self = running_task();
+  if (!self)
+    return eddy__not_in_task("join");
+  if (task == self)
+    return eddy_fail(-EDEADLK, "task \"%s\" cannot join itself", task->fiber.name);
+  return (int)eddy_op_await(&join_type, &(join_op){.task = task}.op);
+}
+
+eddy_id(eddy_task_join_cb)(eddy_task *task, eddy_callback *callback, void *data) {
+  return eddy_op_submit(&join_type, &(join_op){.task = task}.op, callback, data);
+}
+
+eddy_task *eddy_task_current(void) { return running_task(); }
+
+const char *eddy_task_name(const eddy_task *task) { return task->fiber.name; }

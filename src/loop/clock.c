@@ -1,0 +1,33 @@
+#include "loop.h"
+
+#include <time.h>
+
+eddy_time eddy__real_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return EDDY_SECONDS(now.tv_sec) + now.tv_nsec;
+}
+
+eddy_time eddy_now(void) {
+  const eddy_loop *loop = eddy__loop;
+  return loop && loop->options.virtual_time ? loop->virtual_now : eddy__real_now();
+}
+
+eddy_time eddy_deadline(eddy_time delay) {
+  eddy_time deadline;
+  bool overflow = __builtin_add_overflow(eddy_now(), delay > 0 ? delay : 0, &deadline);
+  return overflow ? EDDY_FOREVER : deadline;
+}
+
+int eddy_clock_advance(eddy_time duration) {
+  eddy_loop *loop = eddy__loop;
+  if (!loop)
+    return eddy__no_loop();
+  if (!loop->options.virtual_time)
+    return eddy_fail(-EINVAL, "only a virtual clock can be advanced");
+  eddy_time now = eddy_deadline(duration);
+  if (duration < 0 || now == EDDY_FOREVER)
+    return eddy_fail(-EINVAL, "the clock moves only forward, and not to its end");
+  loop->virtual_now = now;
+  return 0;
+}

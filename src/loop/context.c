@@ -1,0 +1,136 @@
+#include "loop.h"
+
+/* The root drains only while the loop is being freed, which then has resources to close. */
+static void top_drained(eddy_context *context) { eddy_loop_stop(eddy__loop); }
+
+static const eddy_context_type background_type = {.name = "background", .drained = top_drained};
+static const eddy_context_type root_type = {.name = "root", .drained = top_drained};
+
+void eddy__contexts_init(eddy_loop *loop) {
+  eddy_context *background = loop->context = &loop->background;
+  *background = (eddy_context){.type = &background_type, .resources = &loop->resources, .holds = 1};
+  eddy_list_init(&background->sibling);
+  eddy_list_init(&background->children);
+  eddy_list_init(&background->jobs);
+  eddy_list_init(&loop->resources);
+  eddy_context_open(&loop->root, &root_type, background, (eddy_context_options){0});
+  loop->context = &loop->root;
+}
+
+eddy_context *eddy_context_current(void) { return eddy__loop ? eddy__loop->context : NULL; }
+
+eddy_context *eddy_context_background(void) { return &eddy__loop->background; }
+
+eddy_context *eddy_context_enter(eddy_context *context) {
+  eddy_context *outer = eddy__loop->context;
+  eddy__loop->context = context;
+  return outer;
+}
+
+void eddy_context_open(eddy_context *context, const eddy_context_type *type, eddy_context *parent,
+                       eddy_context_options options) {
+  struct eddy_locals *locals = eddy__loop->context->locals;
+  context->type = type;
+  context->parent = parent;
+  eddy_list_push(&parent->children, &context->sibling);
+  eddy_list_init(&context->children);
+  eddy_list_init(&context->jobs);
+  context->resources = options.resources ?: parent->resources;
+  context->locals = locals ? eddy__locals_retain(locals) : NULL;
+  context->site = eddy_site;
+  context->holds = 1;
+  context->cancelled = parent->cancelled && !options.shielded;
+  context->shielded = options.shielded;
+  eddy_context_hold(parent);
+}
+
+void eddy_context_close(eddy_context *context) {
+  eddy_context *parent = context->parent;
+  eddy_list_remove(&context->sibling);
+  for (eddy_link *link; (link = eddy_list_pop(&context->jobs));) {
+    eddy_job *job = EDDY_CONTAINER(link, eddy_job, member);
+    job->context = parent;
+    eddy_list_push(&parent->jobs, link);
+    if (parent->cancelled)
+      eddy_job_cancel(job);
+  }
+  if (context->resources != parent->resources)
+    eddy_list_splice(parent->resources, context->resources);
+  if (context->locals)
+    eddy__locals_release(context->locals);
+  context->locals = NULL;
+  release_context(parent);
+}
+
+void eddy_context_release(eddy_context *context) { release_context(context); }
+
+static void add_to_worklist(eddy_loop *loop, eddy_context *context) {
+  context->cancelled = true;
+  context->next_to_cancel = NULL;
+  eddy_context_hold(context);
+  *loop->cancel_tail = context;
+  loop->cancel_tail = &context->next_to_cancel;
+}
+
+static void mark_cancelled(eddy_loop *loop, eddy_context *top) {
+  add_to_worklist(loop, top);
+  for (eddy_context *context = top; context; context = context->next_to_cancel)
+    EDDY_LIST_EACH (link, &context->children) {
+      eddy_context *child = EDDY_CONTAINER(link, eddy_context, sibling);
+      if (!child->shielded && !child->cancelled)
+        add_to_worklist(loop, child);
+    }
+}
+
+/* Cancelling one job may close any other, so they leave a list of their own one at a time. */
+static void cancel_jobs(eddy_context *context) {
+  eddy_link rest;
+  eddy_list_init(&rest);
+  eddy_list_splice(&rest, &context->jobs);
+  for (eddy_link *link; (link = eddy_list_pop(&rest));) {
+    eddy_list_push(&context->jobs, link);
+    eddy_job_cancel(EDDY_CONTAINER(link, eddy_job, member));
+  }
+}
+
+/* The whole subtree is marked before any job hears of it. A worklist replaces recursion, because
+ * trees and chains of joins can be deeper than a task's stack. */
+void eddy_context_cancel(eddy_context *context) {
+  eddy_loop *loop = eddy__loop;
+  if (context->cancelled)
+    return;
+  if (loop->cancel_tail) {
+    mark_cancelled(loop, context);
+    return;
+  }
+  eddy_context *first, *next;
+  loop->cancel_tail = &first;
+  mark_cancelled(loop, context);
+  for (context = first; context; context = context->next_to_cancel)
+    cancel_jobs(context);
+  loop->cancel_tail = NULL;
+  for (context = first; context; context = next) {
+    next = context->next_to_cancel;
+    release_context(context);
+  }
+}
+
+bool eddy_cancelled(void) {
+  return eddy__loop ? eddy__loop->context->cancelled : eddy__work_cancelled();
+}
+
+void eddy_resource_open(eddy_resource *resource, const char *name,
+                        void (*close)(eddy_resource *resource)) {
+  *resource = (eddy_resource){.name = name, .site = eddy_site, .close = close};
+  eddy_list_push(eddy__loop->context->resources, &resource->link);
+}
+
+void eddy_resource_forget(eddy_resource *resource) { eddy_list_remove(&resource->link); }
+
+void eddy_resources_close(eddy_link *resources) {
+  while (!eddy_list_empty(resources)) {
+    eddy_resource *newest = EDDY_CONTAINER(resources->previous, eddy_resource, link);
+    eddy_resource_forget(newest);
+    newest->close(newest);
+  }
+}

@@ -1,0 +1,114 @@
+#include "loop.h"
+
+#include <eddy/op.h>
+
+void eddy_job_open(eddy_job *job, const eddy_job_type *type, eddy_context *context) {
+  eddy_list_init(&job->link);
+  job->type = type;
+  job->context = context;
+  job->site = eddy_site;
+  job->slot = 0;
+  job->referenced = true;
+  job->cancelled = false;
+  eddy_list_push(&context->jobs, &job->member);
+  context->holds++;
+  if (!type->passive)
+    eddy__loop->active++;
+}
+
+void eddy_job_close(eddy_job *job) {
+  eddy_loop *loop = eddy__loop;
+  eddy_context *context = job->context;
+  eddy_list_remove(&job->link);
+  eddy_list_remove(&job->member);
+  job->context = NULL;
+  if (job->slot)
+    retire_id(&loop->ids, job->slot);
+  if (job->referenced) {
+    loop->active -= !job->type->passive;
+    release_context(context);
+  }
+}
+
+static void tell_observers(eddy_loop *loop, const eddy_job *job, eddy_phase phase) {
+  EDDY_LIST_EACH (link, &loop->observers) {
+    eddy_observer *observer = EDDY_CONTAINER(link, eddy_observer, link);
+    if (observer->scheduled)
+      observer->scheduled(observer, job, phase);
+  }
+}
+
+void eddy_job_schedule(eddy_job *job, eddy_phase phase) {
+  eddy_loop *loop = eddy__loop;
+  if (!eddy_list_empty(&job->link))
+    eddy_list_remove(&job->link);
+  eddy_list_push(&loop->queues[phase], &job->link);
+  if (UNLIKELY(!eddy_list_empty(&loop->observers)))
+    tell_observers(loop, job, phase);
+  if (phase == EDDY_PHASE_MICROTASKS && loop->engine.hold_place)
+    loop->engine.hold_place(loop->engine.data);
+}
+
+void eddy_job_schedule_at(eddy_job *job, eddy_time deadline) {
+  eddy_loop *loop = eddy__loop;
+  if (!eddy_list_empty(&job->link))
+    eddy_list_remove(&job->link);
+  job->due = deadline;
+  eddy__wheel_add(&loop->timers, job);
+  if (UNLIKELY(!eddy_list_empty(&loop->observers)))
+    tell_observers(loop, job, EDDY_PHASE_TIMERS);
+}
+
+void eddy__job_continue(eddy_loop *loop, eddy_job *job) {
+  eddy_list_push(loop->batch.next, &job->link);
+}
+
+void eddy_job_cancel(eddy_job *job) {
+  if (job->cancelled || !job->type->cancel)
+    return;
+  eddy_job_set_referenced(job, true);
+  job->cancelled = true;
+  job->type->cancel(job);
+}
+
+void eddy_job_set_referenced(eddy_job *job, bool referenced) {
+  if (job->referenced == referenced || job->cancelled)
+    return;
+  job->referenced = referenced;
+  size_t active = !job->type->passive;
+  if (referenced) {
+    eddy__loop->active += active;
+    job->context->holds++;
+  } else {
+    eddy__loop->active -= active;
+    release_context(job->context);
+  }
+}
+
+const char *eddy_job_name(const eddy_job *job) {
+  if (job->type->cancel == eddy_op_cancel_job)
+    return EDDY_CONTAINER(job, const eddy_op, job)->type->name;
+  return job->type->name;
+}
+
+const char *eddy_phase_name(eddy_phase phase) {
+  static const char *const names[EDDY_PHASE_COUNT] = {
+      [EDDY_PHASE_NONE] = "none",
+      [EDDY_PHASE_TIMERS] = "timers",
+      [EDDY_PHASE_PENDING] = "pending",
+      [EDDY_PHASE_IDLE] = "idle",
+      [EDDY_PHASE_PREPARE] = "prepare",
+      [EDDY_PHASE_POLL] = "poll",
+      [EDDY_PHASE_CHECK] = "check",
+      [EDDY_PHASE_IMMEDIATES] = "check",
+      [EDDY_PHASE_CLOSE] = "close",
+      [EDDY_PHASE_TICKS] = "ticks",
+      [EDDY_PHASE_MICROTASKS] = "microtasks",
+      [EDDY_PHASE_REJECTIONS] = "rejections",
+  };
+  return names[phase];
+}
+
+void eddy_observe(eddy_observer *observer) {
+  eddy_list_push(&eddy__loop->observers, &observer->link);
+}

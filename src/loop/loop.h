@@ -1,0 +1,103 @@
+/* The loop's state, for the files of this layer. */
+#ifndef EDDY_LOOP_LOOP_H
+#define EDDY_LOOP_LOOP_H
+
+#include "alloc.h"
+#include "ids.h"
+#include "inbox.h"
+#include "wheel.h"
+
+#include <eddy/loop.h>
+
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+enum { LANE_DETACHED = 2, LANE_COUNT }; /* after those of eddy_lane */
+
+struct eddy_loop {
+  /* Where the turn stands. A run can return between any two callbacks, because none of this is on
+   * the C stack. */
+  eddy_phase phase;
+  eddy_link batch;    /* what is left of that phase */
+  unsigned budget;    /* callbacks until the pending phase stops taking on more */
+  bool in_microtasks; /* ticks wait until the microtasks are empty */
+  bool running;
+  bool stopping;
+  int failure; /* that ends this run */
+  eddy_link queues[EDDY_PHASE_COUNT];
+
+  eddy_context *context;
+  eddy_context *held; /* for the running job */
+  size_t active;      /* referenced jobs that are not passive */
+  eddy_link flushers;
+  eddy_link observers;
+  eddy_microtask_engine engine;
+  eddy_job engine_job;
+  id_table ids;
+  allocator memory;
+
+  eddy_context background, root;
+  eddy_link resources;
+  eddy_context **cancel_tail; /* of the worklist, while contexts are being cancelled */
+  bool in_hook;
+
+  struct backend *backend;
+  eddy_error *fallback_reason;
+  struct pool_lane *lanes[LANE_COUNT];
+  size_t work_in_flight;
+  struct loop_state *states;
+  eddy_loop_options options;
+  eddy_time virtual_now;
+  atomic_bool bound;
+  inbox inbox;
+  wheel timers;
+};
+
+extern THREAD_LOCAL eddy_loop *eddy__loop;
+extern THREAD_LOCAL eddy_error *eddy__error;
+
+/* Fails with -EPERM, for a caller whose thread has no loop. */
+int eddy__no_loop(void);
+
+/* Reads the monotonic clock, even on a loop with virtual time. */
+eddy_time eddy__real_now(void);
+
+/* Sets up the background and root contexts. */
+void eddy__contexts_init(eddy_loop *loop);
+
+/* Share and give up a context's local values, which may be NULL. */
+struct eddy_locals *eddy__locals_retain(struct eddy_locals *locals);
+void eddy__locals_release(struct eddy_locals *locals);
+
+/* Gives a failure that no context took to the loop's hook, or else ends the run with it. */
+void eddy__report(eddy_loop *loop, eddy_error *error, bool rejection);
+
+/* Has the running job run again as the next callback of its phase. */
+void eddy__job_continue(eddy_loop *loop, eddy_job *job);
+
+/* Runs the flushers. */
+void eddy__flush(eddy_loop *loop);
+
+/* Collects what the kernel and other threads have ready. If `may_wait`, and nothing is ready, it
+ * waits for that or for the next timer. */
+void eddy__poll(eddy_loop *loop, bool may_wait);
+
+/* Ends the pool's threads, except those that are stuck in detached work. */
+void eddy__pool_close(eddy_loop *loop);
+
+/* True on a pool thread whose work has been cancelled. */
+bool eddy__work_cancelled(void);
+
+static inline void release_context(eddy_context *context) {
+  if (--context->holds == 0)
+    context->type->drained(context);
+}
+
+static inline bool any_referenced(const eddy_link *jobs) {
+  EDDY_LIST_EACH (link, jobs)
+    if (EDDY_JOB_OF(link)->referenced)
+      return true;
+  return false;
+}
+
+#endif

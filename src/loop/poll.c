@@ -1,0 +1,87 @@
+/* The start of the poll phase: hand batched work over, decide how long to rest, and collect. */
+#include "backend/backend.h"
+#include "loop.h"
+
+void eddy_flush_soon(eddy_flusher *flusher) {
+  if (eddy_list_empty(&flusher->link))
+    eddy_list_push(&eddy__loop->flushers, &flusher->link);
+}
+
+void eddy__flush(eddy_loop *loop) {
+  /* One flusher may feed another, as TLS does a socket. One that keeps asking waits a turn. */
+  enum { MOST_ROUNDS = 4 };
+  eddy_context *outer = loop->context;
+  loop->context = &loop->background;
+  for (int round = 0; round < MOST_ROUNDS && !eddy_list_empty(&loop->flushers); round++) {
+    eddy_link due;
+    eddy_list_init(&due);
+    eddy_list_splice(&due, &loop->flushers);
+    for (eddy_link *link; (link = eddy_list_pop(&due));) {
+      eddy_flusher *flusher = EDDY_CONTAINER(link, eddy_flusher, link);
+      flusher->flush(flusher);
+    }
+  }
+  loop->context = outer;
+}
+
+static bool has_ready_work(const eddy_loop *loop) {
+  if (any_referenced(&loop->queues[EDDY_PHASE_IMMEDIATES]) || !eddy_list_empty(&loop->flushers))
+    return true;
+  for (eddy_phase phase = EDDY_PHASE_TIMERS; phase < EDDY_PHASE_COUNT; phase++) {
+    bool lets_block = phase == EDDY_PHASE_PREPARE || phase == EDDY_PHASE_CHECK ||
+                      phase == EDDY_PHASE_IMMEDIATES;
+    if (!lets_block && !eddy_list_empty(&loop->queues[phase]))
+      return true;
+  }
+  return false;
+}
+
+static void collect(eddy_loop *loop, eddy_time timeout) {
+  inbox *inbox = &loop->inbox;
+  if (timeout)
+    atomic_store(&inbox->sleeping, true);
+  int status = loop->backend->type->wait(loop->backend, inbox_has_mail(inbox) ? 0 : timeout);
+  if (timeout)
+    atomic_store_explicit(&inbox->sleeping, false, memory_order_relaxed);
+  if (UNLIKELY(status < 0))
+    eddy__report(loop, eddy_error_take(status), false);
+  if (inbox_has_mail(inbox))
+    eddy__inbox_deliver(inbox);
+}
+
+static void rest_in_virtual_time(eddy_loop *loop) {
+  eddy_time next = eddy__wheel_next(&loop->timers);
+  if (next > loop->virtual_now && (next == EDDY_FOREVER || loop->work_in_flight)) {
+    collect(loop, EDDY_FOREVER);
+    return;
+  }
+  collect(loop, 0);
+  if (next > loop->virtual_now && !has_ready_work(loop))
+    loop->virtual_now = next;
+}
+
+static void rest(eddy_loop *loop) {
+  eddy_time timeout = eddy__wheel_next(&loop->timers);
+  if (timeout != EDDY_FOREVER) {
+    eddy_time now = eddy__real_now();
+    timeout = timeout > now ? timeout - now : 0;
+  }
+  /* Short work comes back sooner than this thread could sleep and wake. */
+  if (timeout && loop->work_in_flight && !inbox_has_mail(&loop->inbox)) {
+    loop->backend->type->flush(loop->backend);
+    if (has_ready_work(loop) || eddy__spin(&loop->inbox.spinner, inbox_has_mail, &loop->inbox))
+      timeout = 0;
+  }
+  collect(loop, timeout);
+}
+
+void eddy__poll(eddy_loop *loop, bool may_wait) {
+  if (!eddy_list_empty(&loop->flushers))
+    eddy__flush(loop);
+  if (!may_wait || has_ready_work(loop) || loop->stopping || !eddy_loop_alive(loop))
+    collect(loop, 0);
+  else if (loop->options.virtual_time)
+    rest_in_virtual_time(loop);
+  else
+    rest(loop);
+}

@@ -1,0 +1,164 @@
+/* Posters append to one array while the loop works through another, and then the two are swapped:
+ * one lock and at most one wake-up for any number of posts. */
+#include "loop.h"
+
+#include <eddy/port.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { FIRST_CAPACITY = 16, KEPT_CAPACITY = 1 << 16 };
+
+typedef struct post_list {
+  struct post {
+    eddy_fn *fn;
+    void *data;
+  } * posts;
+  size_t count, capacity;
+} post_list;
+
+struct eddy_port {
+  eddy_job job;
+  post_list taken;
+  size_t next;     /* in `taken` */
+  bool last_batch; /* the port was closed when `taken` was */
+  char padding[CACHE_LINE];
+
+  pthread_mutex_t lock; /* guards all below */
+  post_list incoming;
+  size_t references;
+  bool announced; /* the loop will look at `incoming` */
+  bool closed;    /* to posts */
+  bool ended;     /* the loop is done with the port */
+  message announcement;
+  inbox *inbox;
+};
+
+/* With the lock held, which keeps the port from ending and so the loop from being freed. */
+static void announce(eddy_port *port) {
+  if (port->announced)
+    return;
+  port->announced = true;
+  eddy__inbox_send(port->inbox, &port->announcement);
+}
+
+static void unlock_or_free(eddy_port *port) {
+  bool unused = port->ended && port->references == 0;
+  pthread_mutex_unlock(&port->lock);
+  if (!unused)
+    return;
+  pthread_mutex_destroy(&port->lock);
+  free(port->incoming.posts);
+  free(port->taken.posts);
+  free(port);
+}
+
+static void take_posts(message *announcement) {
+  eddy_port *port = EDDY_CONTAINER(announcement, eddy_port, announcement);
+  post_list spare = port->taken;
+  pthread_mutex_lock(&port->lock);
+  port->taken = port->incoming;
+  port->incoming = spare;
+  port->last_batch = port->announced = port->closed;
+  pthread_mutex_unlock(&port->lock);
+  eddy_job_schedule(&port->job, EDDY_PHASE_POLL);
+}
+
+static void finish_batch(eddy_port *port) {
+  port->next = port->taken.count = 0;
+  if (port->taken.capacity > KEPT_CAPACITY) {
+    free(port->taken.posts);
+    port->taken = (post_list){0};
+  }
+  if (!port->last_batch)
+    return;
+  eddy_job_close(&port->job);
+  pthread_mutex_lock(&port->lock);
+  port->ended = true;
+  unlock_or_free(port);
+}
+
+/* Each post is a callback of its own, so that ticks run, and the turn can pause, between two. */
+static int run_post(eddy_job *job) {
+  eddy_port *port = (eddy_port *)job;
+  struct post post = {0};
+  if (port->next < port->taken.count)
+    post = port->taken.posts[port->next++];
+  if (port->next < port->taken.count)
+    eddy__job_continue(eddy__loop, job);
+  else
+    finish_batch(port);
+  return post.fn ? post.fn(post.data) : 0;
+}
+
+static void cancel_port(eddy_job *job) {
+  eddy_port *port = (eddy_port *)job;
+  pthread_mutex_lock(&port->lock);
+  port->closed = true;
+  announce(port);
+  pthread_mutex_unlock(&port->lock);
+}
+
+eddy_id(eddy_port_open)(eddy_port **opened) {
+  static const eddy_job_type type = {.name = "port", .run = run_post, .cancel = cancel_port};
+  eddy_loop *loop = eddy__loop;
+  if (!loop)
+    return eddy__no_loop();
+  if (loop->context->cancelled)
+    return -ECANCELED;
+  eddy_port *port = malloc(sizeof *port);
+  if (!port)
+    return -ENOMEM;
+  *port = (eddy_port){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+                      .references = 1,
+                      .announcement.deliver = take_posts,
+                      .inbox = &loop->inbox};
+  eddy_job_open(&port->job, &type, loop->context);
+  eddy_id id = eddy_job_id(&port->job);
+  if (id < 0) {
+    eddy_job_close(&port->job);
+    free(port);
+    return id;
+  }
+  *opened = port;
+  return id;
+}
+
+static int append(post_list *list, struct post post) {
+  if (UNLIKELY(list->count == list->capacity)) {
+    size_t capacity = list->capacity ? list->capacity * 2 : FIRST_CAPACITY;
+    struct post *posts = reallocarray(list->posts, capacity, sizeof *posts);
+    if (!posts)
+      return -ENOMEM;
+    list->posts = posts;
+    list->capacity = capacity;
+  }
+  list->posts[list->count++] = post;
+  return 0;
+}
+
+int eddy_post(eddy_port *port, eddy_fn *fn, void *data) {
+  pthread_mutex_lock(&port->lock);
+  int status = port->closed ? -ECANCELED : append(&port->incoming, (struct post){fn, data});
+  if (status == 0)
+    announce(port);
+  pthread_mutex_unlock(&port->lock);
+  return status;
+}
+
+eddy_port *eddy_port_retain(eddy_port *port) {
+  pthread_mutex_lock(&port->lock);
+  port->references++;
+  pthread_mutex_unlock(&port->lock);
+  return port;
+}
+
+void eddy_port_release(eddy_port *port) {
+  if (!port)
+    return;
+  pthread_mutex_lock(&port->lock);
+  if (--port->references == 0) {
+    port->closed = true;
+    announce(port);
+  }
+  unlock_or_free(port);
+}

@@ -1,0 +1,153 @@
+/* Timers, immediates, ticks, microtasks and watchers are all one thing: a call for later. */
+#include "loop.h"
+
+#include <eddy/timer.h>
+
+typedef struct call {
+  eddy_job job;
+  eddy_fn *fn;
+  void *data;
+  eddy_drop *drop;
+  eddy_time period; /* of an interval */
+  bool running;
+} call;
+
+typedef struct call_type {
+  eddy_job_type job;
+  eddy_phase phase;
+  bool repeats;
+} call_type;
+
+static const call_type *type_of(const call *call) { return (const call_type *)call->job.type; }
+
+static void end_call(call *call) {
+  /* The drop may be the last use of the scope's memory, so the scope stays open for it. */
+  eddy_context *context = call->job.context;
+  eddy_context_hold(context);
+  eddy_job_close(&call->job);
+  if (call->drop)
+    call->drop(call->data);
+  eddy_dealloc(call, sizeof *call);
+  release_context(context);
+}
+
+static eddy_time next_on_grid(const call *call) {
+  eddy_time late = eddy_now() - call->job.due, step, next;
+  if (__builtin_mul_overflow(late / call->period + 1, call->period, &step) ||
+      __builtin_add_overflow(call->job.due, step, &next))
+    return EDDY_FOREVER;
+  return next;
+}
+
+static int run_call(eddy_job *job) {
+  call *call = (struct call *)job;
+  call->running = true;
+  int result = call->fn(call->data);
+  call->running = false;
+  bool restarted = !eddy_list_empty(&job->link);
+  if (job->cancelled || (!restarted && !type_of(call)->repeats))
+    end_call(call);
+  else if (!restarted && call->period)
+    eddy_job_schedule_at(job, next_on_grid(call));
+  else if (!restarted)
+    eddy_job_schedule(job, type_of(call)->phase);
+  return result;
+}
+
+static void cancel_call(eddy_job *job) {
+  call *call = (struct call *)job;
+  if (!call->running)
+    end_call(call);
+}
+
+#define CALL_TYPE(name, phase, repeats)                                                            \
+  { {name, run_call, cancel_call, false}, EDDY_PHASE_##phase, repeats }
+static const call_type timer_type = CALL_TYPE("timer", TIMERS, false);
+static const call_type interval_type = CALL_TYPE("interval", TIMERS, true);
+static const call_type immediate_type = CALL_TYPE("immediate", IMMEDIATES, false);
+static const call_type tick_type = CALL_TYPE("tick", TICKS, false);
+static const call_type microtask_type = CALL_TYPE("microtask", MICROTASKS, false);
+static const call_type idle_type = CALL_TYPE("idle watcher", IDLE, true);
+static const call_type prepare_type = CALL_TYPE("prepare watcher", PREPARE, true);
+static const call_type check_type = CALL_TYPE("check watcher", CHECK, true);
+
+static eddy_id start_call(const call_type *type, eddy_fn *fn, void *data, eddy_time deadline,
+                          eddy_time period) {
+  eddy_loop *loop = eddy__loop;
+  if (UNLIKELY(!loop))
+    return eddy__no_loop();
+  if (loop->context->cancelled)
+    return -ECANCELED;
+  call *call = eddy_alloc(sizeof *call);
+  if (!call)
+    return -ENOMEM;
+  eddy_job_open(&call->job, &type->job, loop->context);
+  call->fn = fn;
+  call->data = data;
+  call->drop = NULL;
+  call->period = period;
+  call->running = false;
+  eddy_id id = eddy_job_id(&call->job);
+  if (id < 0)
+    end_call(call);
+  else if (type->phase == EDDY_PHASE_TIMERS)
+    eddy_job_schedule_at(&call->job, deadline);
+  else
+    eddy_job_schedule(&call->job, type->phase);
+  return id;
+}
+
+eddy_id(eddy_timeout)(eddy_time delay, eddy_fn *fn, void *data) {
+  return start_call(&timer_type, fn, data, eddy_deadline(delay), 0);
+}
+
+eddy_id(eddy_timeout_at)(eddy_time deadline, eddy_fn *fn, void *data) {
+  return start_call(&timer_type, fn, data, deadline, 0);
+}
+
+eddy_id(eddy_interval)(eddy_time period, eddy_fn *fn, void *data) {
+  if (period <= 0)
+    return eddy_fail(-EINVAL, "an interval's period must be positive");
+  return start_call(&interval_type, fn, data, eddy_deadline(period), period);
+}
+
+eddy_id(eddy_immediate)(eddy_fn *fn, void *data) {
+  return start_call(&immediate_type, fn, data, 0, 0);
+}
+
+eddy_id(eddy_next_tick)(eddy_fn *fn, void *data) { return start_call(&tick_type, fn, data, 0, 0); }
+
+eddy_id(eddy_microtask)(eddy_fn *fn, void *data) {
+  return start_call(&microtask_type, fn, data, 0, 0);
+}
+
+eddy_id(eddy_watch_idle)(eddy_fn *fn, void *data) { return start_call(&idle_type, fn, data, 0, 0); }
+
+eddy_id(eddy_watch_prepare)(eddy_fn *fn, void *data) {
+  return start_call(&prepare_type, fn, data, 0, 0);
+}
+
+eddy_id(eddy_watch_check)(eddy_fn *fn, void *data) {
+  return start_call(&check_type, fn, data, 0, 0);
+}
+
+static call *find_call(eddy_id id) {
+  eddy_job *job = eddy_job_find(id);
+  return job && job->type->run == run_call && !job->cancelled ? (call *)job : NULL;
+}
+
+int eddy_timer_restart(eddy_id id, eddy_time delay) {
+  call *call = find_call(id);
+  if (!call || type_of(call)->phase != EDDY_PHASE_TIMERS)
+    return -ENOENT;
+  eddy_job_schedule_at(&call->job, eddy_deadline(delay));
+  return 0;
+}
+
+int eddy_own_data(eddy_id id, eddy_drop *drop) {
+  call *call = find_call(id);
+  if (!call)
+    return -ENOENT;
+  call->drop = drop;
+  return 0;
+}

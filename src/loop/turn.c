@@ -1,0 +1,197 @@
+/* The turn: its phases, what follows every callback, and the one function that runs a job. */
+#include "backend/backend.h"
+#include "loop.h"
+
+/* Tasks that keep waking each other give way to timers and I/O after this many callbacks. */
+enum { PENDING_BUDGET = 512 };
+
+static void observe_before(eddy_loop *loop, const eddy_job *job, eddy_phase phase) {
+  EDDY_LIST_EACH (link, &loop->observers) {
+    eddy_observer *observer = EDDY_CONTAINER(link, eddy_observer, link);
+    if (observer->before)
+      observer->before(observer, job, phase);
+  }
+}
+
+static void observe_after(eddy_loop *loop) {
+  EDDY_LIST_EACH (link, &loop->observers) {
+    eddy_observer *observer = EDDY_CONTAINER(link, eddy_observer, link);
+    if (observer->after)
+      observer->after(observer);
+  }
+}
+
+/* Every callback runs through here. The hold keeps the job's scope open for a failure, and for
+ * whatever the callback starts after it has closed the job. */
+static inline __attribute__((always_inline)) void dispatch(eddy_loop *loop, eddy_job *job,
+                                                           eddy_phase phase) {
+  eddy_context *outer = loop->context;
+  loop->context = loop->held = job->context;
+  eddy_context_hold(job->context);
+  eddy_site = job->site;
+  bool observed = UNLIKELY(!eddy_list_empty(&loop->observers));
+  if (observed)
+    observe_before(loop, job, phase);
+
+  int result = job->type->run(job);
+
+  loop->context = outer;
+  if (UNLIKELY(result < 0))
+    eddy_context_fail(loop->held ?: &loop->root, eddy_error_take(result), false);
+  if (UNLIKELY(eddy__error))
+    eddy_error_release(eddy_error_swap(NULL));
+  if (observed)
+    observe_after(loop);
+  eddy_job_let_go();
+}
+
+void eddy_job_let_go(void) {
+  eddy_loop *loop = eddy__loop;
+  eddy_context *held = loop->held;
+  loop->held = NULL;
+  if (held)
+    release_context(held);
+}
+
+static inline eddy_job *pop_job(eddy_link *queue) {
+  eddy_link *link = eddy_list_pop(queue);
+  return link ? EDDY_JOB_OF(link) : NULL;
+}
+
+static inline bool engine_pending(const eddy_loop *loop) {
+  return loop->engine.pending && loop->engine.pending(loop->engine.data);
+}
+
+/* Picks what follows a callback: all ticks, then all microtasks, again until both are empty, and
+ * then unhandled rejections. */
+static inline eddy_job *next_follower(eddy_loop *loop, eddy_phase *phase) {
+  eddy_job *job;
+  if (!loop->in_microtasks && (job = pop_job(&loop->queues[*phase = EDDY_PHASE_TICKS])))
+    return job;
+  *phase = EDDY_PHASE_MICROTASKS;
+  job = engine_pending(loop) ? &loop->engine_job : pop_job(&loop->queues[*phase]);
+  loop->in_microtasks = job != NULL;
+  if (job || (job = pop_job(&loop->queues[*phase = EDDY_PHASE_TICKS])))
+    return job;
+  return pop_job(&loop->queues[*phase = EDDY_PHASE_REJECTIONS]);
+}
+
+static inline eddy_job *next_in_phase(eddy_loop *loop) {
+  if (loop->phase == EDDY_PHASE_PENDING && loop->budget) {
+    loop->budget--;
+    return pop_job(&loop->batch) ?: pop_job(&loop->queues[EDDY_PHASE_PENDING]);
+  }
+  return pop_job(&loop->batch);
+}
+
+/* Runs what is left of the phase, with all that follows each callback, unless it is stopped. */
+static void finish_phase(eddy_loop *loop) {
+  while (!loop->stopping) {
+    eddy_phase phase;
+    eddy_job *job = next_follower(loop, &phase);
+    if (!job) {
+      phase = loop->phase;
+      job = next_in_phase(loop);
+    }
+    if (!job)
+      return;
+    dispatch(loop, job, phase);
+  }
+}
+
+/* Moves on to the next phase, and takes the jobs that are ready for it. Returns whether there may
+ * be something to run. */
+static inline bool begin_phase(eddy_loop *loop, bool may_wait) {
+  eddy_phase phase = loop->phase == EDDY_PHASE_CLOSE ? EDDY_PHASE_TIMERS : loop->phase + 1;
+  loop->phase = phase;
+  if (phase == EDDY_PHASE_TIMERS && loop->timers.marked_levels)
+    eddy__wheel_expire(&loop->timers, eddy_now(), &loop->queues[phase]);
+  if (phase == EDDY_PHASE_POLL)
+    eddy__poll(loop, may_wait);
+  else if (eddy_list_empty(&loop->queues[phase]))
+    return false;
+  loop->budget = PENDING_BUDGET;
+  eddy_list_splice(&loop->batch, &loop->queues[phase]);
+  return true;
+}
+
+/* Goes round the phases. As in libuv, a run ends after the timers, so that a turn that waited for
+ * a timer also fires it. */
+static void run_turns(eddy_loop *loop, eddy_run_mode mode) {
+  bool turned = false;
+  finish_phase(loop);
+  while (!loop->stopping) {
+    if (loop->phase <= EDDY_PHASE_TIMERS && !eddy_loop_alive(loop)) {
+      loop->phase = EDDY_PHASE_NONE;
+      return;
+    }
+    if (loop->phase == EDDY_PHASE_TIMERS && turned && mode != EDDY_RUN_UNTIL_DONE)
+      return;
+    turned = loop->phase == EDDY_PHASE_CLOSE;
+    if (begin_phase(loop, mode != EDDY_RUN_NO_WAIT))
+      finish_phase(loop);
+  }
+}
+
+int eddy_loop_run(eddy_loop *loop, eddy_run_mode mode) {
+  int status = eddy_loop_check(loop);
+  if (status < 0)
+    return status;
+  if (loop->running)
+    return eddy_fail(-EBUSY, "a loop cannot be run from one of its own callbacks");
+  eddy_error_release(eddy_error_swap(NULL));
+  loop->running = true;
+  loop->stopping = loop->failure < 0;
+  run_turns(loop, mode);
+  eddy__flush(loop);
+  loop->backend->type->flush(loop->backend);
+  loop->running = false;
+  status = loop->failure < 0 ? loop->failure : eddy_loop_alive(loop);
+  loop->failure = 0;
+  return status;
+}
+
+void eddy_loop_stop(eddy_loop *loop) {
+  if (loop == eddy__loop)
+    loop->stopping = true;
+}
+
+bool eddy_loop_alive(const eddy_loop *loop) {
+  if (loop->active || !eddy_list_empty(&loop->flushers))
+    return true;
+  /* Passive jobs count only while they are scheduled. */
+  for (eddy_phase phase = EDDY_PHASE_TIMERS; phase < EDDY_PHASE_COUNT; phase++)
+    if (any_referenced(&loop->queues[phase]))
+      return true;
+  return any_referenced(&loop->batch) || engine_pending(loop) ||
+         eddy__wheel_any_referenced(&loop->timers);
+}
+
+static int run_engine_job(eddy_job *job) {
+  const eddy_microtask_engine *engine = &eddy__loop->engine;
+  return engine->run(engine->data);
+}
+
+void eddy_microtask_engine_set(const eddy_microtask_engine *engine) {
+  static const eddy_job_type type = {.name = "microtask", .run = run_engine_job, .passive = true};
+  eddy_loop *loop = eddy__loop;
+  if (loop->engine_job.context)
+    eddy_job_close(&loop->engine_job);
+  loop->engine = engine ? *engine : (eddy_microtask_engine){0};
+  if (!engine)
+    return;
+  eddy_job_open(&loop->engine_job, &type, loop->context);
+  eddy_job_set_referenced(&loop->engine_job, false);
+  EDDY_LIST_EACH (link, &loop->queues[EDDY_PHASE_MICROTASKS])
+    engine->hold_place(engine->data);
+}
+
+void eddy_microtask_run_next(void) {
+  eddy_loop *loop = eddy__loop;
+  eddy_job *job = pop_job(&loop->queues[EDDY_PHASE_MICROTASKS]);
+  if (!job)
+    return;
+  eddy_context *engine_hold = loop->held;
+  dispatch(loop, job, EDDY_PHASE_MICROTASKS);
+  loop->held = engine_hold;
+}

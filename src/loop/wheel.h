@@ -1,0 +1,37 @@
+/* The timers: a hierarchical wheel whose lowest level counts single nanoseconds, so that order is
+ * exact. Starting or stopping a timer is one list operation. A timer is only sorted, by moving to
+ * a lower level, once its slot comes due, and most are stopped before that. */
+#ifndef EDDY_LOOP_WHEEL_H
+#define EDDY_LOOP_WHEEL_H
+
+#include <eddy/job.h>
+
+enum { WHEEL_BITS = 6, WHEEL_SLOTS = 1 << WHEEL_BITS, WHEEL_LEVELS = 11 };
+
+/* Stopping a timer only unlinks it, so the two times are bounds and a marked slot may be empty. */
+typedef struct wheel_slot {
+  eddy_link jobs;
+  eddy_time earliest;
+  eddy_time latest; /* EDDY_FOREVER unless the jobs are in order */
+} wheel_slot;
+
+/* Starts out zeroed. A timer's level is that of the highest bit in which it differs from `base`. */
+typedef struct wheel {
+  eddy_time base;
+  uint32_t marked_levels;
+  uint64_t marked_slots[WHEEL_LEVELS];
+  wheel_slot slots[WHEEL_LEVELS][WHEEL_SLOTS];
+} wheel;
+
+/* Adds a job that is in no list, by its `due`. */
+void eddy__wheel_add(wheel *wheel, eddy_job *job);
+
+/* Returns a moment no later than the first deadline, or EDDY_FOREVER if there is no timer. */
+eddy_time eddy__wheel_next(wheel *wheel);
+
+/* Appends the jobs that are due by `now` to `due`, in order. */
+void eddy__wheel_expire(wheel *wheel, eddy_time now, eddy_link *due);
+
+bool eddy__wheel_any_referenced(const wheel *wheel);
+
+#endif
