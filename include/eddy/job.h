@@ -71,6 +71,10 @@ void eddy_job_schedule(eddy_job *job, eddy_phase phase);
 /* Moves an open job from wherever it waits to the timers, to run no sooner than `deadline`. */
 void eddy_job_schedule_at(eddy_job *job, eddy_time deadline);
 
+/* Moves an open job from wherever it waits to the head of the phase being visited, so that only
+ * ticks and microtasks run before it. Only inside a callback. */
+void eddy_job_schedule_next(eddy_job *job);
+
 /* Takes an open job out of its queue, wait list or the timers. */
 static inline void eddy_job_unschedule(eddy_job *job) { eddy_list_remove(&job->link); }
 
@@ -107,6 +111,10 @@ typedef struct eddy_flusher {
 /* Calls `flush` once, before the loop next polls or returns. Asking twice changes nothing, and
  * eddy_list_remove() on the link withdraws the request. */
 void eddy_flush_soon(eddy_flusher *flusher);
+
+/* Runs the flushers and submits queued requests now, for a callback after which the loop may never
+ * run again. */
+void eddy_flush_now(void);
 
 /* Sees every callback. Embed it. The functions may be NULL, and must not start or end jobs. */
 typedef struct eddy_observer {

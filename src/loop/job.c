@@ -59,8 +59,9 @@ void eddy_job_schedule_at(eddy_job *job, eddy_time deadline) {
     tell_observers(loop, job, EDDY_PHASE_TIMERS);
 }
 
-void eddy__job_continue(eddy_loop *loop, eddy_job *job) {
-  eddy_list_push(loop->batch.next, &job->link);
+void eddy_job_schedule_next(eddy_job *job) {
+  eddy_list_remove(&job->link);
+  eddy_list_push(eddy__loop->batch.next, &job->link);
 }
 
 void eddy_job_cancel(eddy_job *job) {

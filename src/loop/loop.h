@@ -72,12 +72,6 @@ void eddy__locals_release(struct eddy_locals *locals);
 /* Gives a failure that no context took to the loop's hook, or else ends the run with it. */
 void eddy__report(eddy_loop *loop, eddy_error *error, bool rejection);
 
-/* Has the running job run again as the next callback of its phase. */
-void eddy__job_continue(eddy_loop *loop, eddy_job *job);
-
-/* Runs the flushers. */
-void eddy__flush(eddy_loop *loop);
-
 /* Collects what the kernel and other threads have ready. If `may_wait`, and nothing is ready, it
  * waits for that or for the next timer. */
 void eddy__poll(eddy_loop *loop, bool may_wait);

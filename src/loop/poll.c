@@ -7,7 +7,7 @@ void eddy_flush_soon(eddy_flusher *flusher) {
     eddy_list_push(&eddy__loop->flushers, &flusher->link);
 }
 
-void eddy__flush(eddy_loop *loop) {
+static void run_flushers(eddy_loop *loop) {
   /* One flusher may feed another, as TLS does a socket. One that keeps asking waits a turn. */
   enum { MOST_ROUNDS = 4 };
   eddy_context *outer = loop->context;
@@ -22,6 +22,12 @@ void eddy__flush(eddy_loop *loop) {
     }
   }
   loop->context = outer;
+}
+
+void eddy_flush_now(void) {
+  eddy_loop *loop = eddy__loop;
+  run_flushers(loop);
+  loop->backend->type->flush(loop->backend);
 }
 
 static bool has_ready_work(const eddy_loop *loop) {
@@ -77,7 +83,7 @@ static void rest(eddy_loop *loop) {
 
 void eddy__poll(eddy_loop *loop, bool may_wait) {
   if (!eddy_list_empty(&loop->flushers))
-    eddy__flush(loop);
+    run_flushers(loop);
   if (!may_wait || has_ready_work(loop) || loop->stopping || !eddy_loop_alive(loop))
     collect(loop, 0);
   else if (loop->options.virtual_time)

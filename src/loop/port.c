@@ -84,7 +84,7 @@ static int run_post(eddy_job *job) {
   if (port->next < port->taken.count)
     post = port->taken.posts[port->next++];
   if (port->next < port->taken.count)
-    eddy__job_continue(eddy__loop, job);
+    eddy_job_schedule_next(job);
   else
     finish_batch(port);
   return post.fn ? post.fn(post.data) : 0;

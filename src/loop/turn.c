@@ -1,5 +1,4 @@
 /* The turn: its phases, what follows every callback, and the one function that runs a job. */
-#include "backend/backend.h"
 #include "loop.h"
 
 /* Tasks that keep waking each other give way to timers and I/O after this many callbacks. */
@@ -143,8 +142,7 @@ int eddy_loop_run(eddy_loop *loop, eddy_run_mode mode) {
   loop->running = true;
   loop->stopping = loop->failure < 0;
   run_turns(loop, mode);
-  eddy__flush(loop);
-  loop->backend->type->flush(loop->backend);
+  eddy_flush_now();
   loop->running = false;
   status = loop->failure < 0 ? loop->failure : eddy_loop_alive(loop);
   loop->failure = 0;

@@ -2,6 +2,7 @@
 #ifndef EDDY_ASYNC_PROMISE_PROMISE_H
 #define EDDY_ASYNC_PROMISE_PROMISE_H
 
+#include <eddy/loop.h>
 #include <eddy/op.h>
 #include <eddy/promise.h>
 
