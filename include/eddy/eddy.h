@@ -19,6 +19,7 @@
 #include <eddy/port.h>
 #include <eddy/process.h>
 #include <eddy/promise.h>
+#include <eddy/queue.h>
 #include <eddy/scope.h>
 #include <eddy/select.h>
 #include <eddy/signal.h>

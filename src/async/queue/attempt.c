@@ -1,0 +1,237 @@
+/* One run of the processor: its start, timeout, outcome and retry.
+ *
+ * A success ends the entry at once. A failure first cancels the attempt's work and waits for it,
+ * so that a retry never overlaps it and the item outlives it. */
+#include "internal.h"
+
+#include <eddy/task.h>
+
+static const eddy_job_type attempt_job;
+static const eddy_context_type attempt_context;
+
+/* Takes over `error`. Runs no user code. */
+static void fail(queue_attempt *attempt, eddy_error *error) {
+  if (attempt->phase == ATTEMPT_UNWINDING) {
+    if (eddy_error_code(error) == -ECANCELED)
+      eddy_error_release(error);
+    else
+      attempt->error = eddy_error_add(attempt->error, error);
+    return;
+  }
+  attempt->phase = ATTEMPT_UNWINDING;
+  attempt->error = error;
+  eddy_job_unschedule(&attempt->job);
+  eddy__slots_let_go(attempt);
+  eddy_context_cancel(&attempt->context);
+  eddy_context_release(&attempt->context);
+}
+
+static void detach(queue_attempt *attempt) {
+  eddy_list_remove(&attempt->link);
+  eddy_job_close(&attempt->job);
+}
+
+/* Takes over `result`. */
+static void succeed(queue_attempt *attempt, eddy_value result) {
+  attempt->phase = ATTEMPT_OVER;
+  eddy__slots_give_up(attempt);
+  detach(attempt);
+  eddy__entry_settle(attempt->view.queue, attempt->entry, NULL, result);
+  eddy_context_release(&attempt->context);
+}
+
+static void on_failure(eddy_context *context, eddy_error *error) {
+  queue_attempt *attempt = EDDY_CONTAINER(context, queue_attempt, context);
+  if (attempt->phase == ATTEMPT_OVER)
+    eddy_context_fail(context->parent, error, false);
+  else
+    fail(attempt, error);
+}
+
+static void on_drained(eddy_context *context) {
+  queue_attempt *attempt = EDDY_CONTAINER(context, queue_attempt, context);
+  eddy_context_close(context);
+  if (attempt->phase == ATTEMPT_OVER)
+    eddy_dealloc(attempt, sizeof *attempt);
+  else
+    eddy_job_schedule(&attempt->job, EDDY_PHASE_PENDING);
+}
+
+void eddy__attempt_free(queue_attempt *attempt) {
+  detach(attempt);
+  eddy_error_release(attempt->error);
+  eddy_dealloc(attempt, sizeof *attempt);
+}
+
+static eddy_time retry_delay(const eddy_queue_options *options, unsigned attempts) {
+  eddy_time most = options->max_retry_delay ? options->max_retry_delay : EDDY_FOREVER;
+  unsigned doublings = attempts < 64 ? attempts - 1 : 63;
+  return options->retry_delay > most >> doublings ? most : options->retry_delay << doublings;
+}
+
+static void retry_or_settle(queue_attempt *attempt) {
+  eddy_queue *queue = attempt->view.queue;
+  queue_entry *entry = attempt->entry;
+  attempt->phase = ATTEMPT_OVER;
+  eddy__slots_give_up(attempt);
+  if (entry->attempts <= queue->options.retries && !attempt->cancelled && !queue->refusal &&
+      eddy_error_code(attempt->error) != -ECANCELED) {
+    entry->state = ENTRY_RESTING;
+    queue->running--;
+    queue->waiting++;
+    eddy_job_schedule_at(&attempt->job,
+                         eddy_deadline(retry_delay(&queue->options, entry->attempts)));
+    return;
+  }
+  eddy_error *error = eddy_error_retain(attempt->error);
+  eddy__attempt_free(attempt);
+  eddy__entry_settle(queue, entry, error, eddy_number(0));
+}
+
+static void return_to_line(queue_attempt *attempt) {
+  eddy_queue *queue = attempt->view.queue;
+  queue_entry *entry = attempt->entry;
+  eddy__attempt_free(attempt);
+  entry->state = ENTRY_IN_LINE;
+  if (eddy__line_push(&queue->line, entry) < 0)
+    eddy__entry_settle(queue, entry, eddy_error_take(-ENOMEM), eddy_number(0));
+  else
+    eddy__slots_update(queue);
+}
+
+static int run_job(eddy_job *job) {
+  queue_attempt *attempt = EDDY_CONTAINER(job, queue_attempt, job);
+  switch (attempt->phase) {
+  case ATTEMPT_ACTIVE:
+    fail(attempt, eddy_error_new(-ETIMEDOUT, NULL, "the queue's entry ran past its timeout"));
+    break;
+  case ATTEMPT_UNWINDING:
+    retry_or_settle(attempt);
+    break;
+  case ATTEMPT_OVER:
+    return_to_line(attempt);
+    break;
+  }
+  return 0;
+}
+
+void eddy__attempt_cancel(queue_attempt *attempt) {
+  attempt->cancelled = true;
+  eddy__entry_forget(attempt->view.queue, attempt->entry);
+  fail(attempt, eddy_error_new(-ECANCELED, NULL, "the queue's entry was cancelled"));
+}
+
+/* A resting entry is left to the queue, whose own job is cancelled with the scope too. */
+static void cancel_job(eddy_job *job) {
+  queue_attempt *attempt = EDDY_CONTAINER(job, queue_attempt, job);
+  if (attempt->phase != ATTEMPT_OVER)
+    eddy__attempt_cancel(attempt);
+}
+
+static const eddy_job_type attempt_job = {"queue entry", run_job, cancel_job, .passive = true};
+static const eddy_context_type attempt_context = {"queue entry", on_drained, on_failure};
+
+int eddy_queue_done(int error, eddy_value result, void *entry) {
+  queue_attempt *attempt = EDDY_CONTAINER(entry, queue_attempt, view);
+  if (error >= 0 && attempt->phase == ATTEMPT_ACTIVE) {
+    error = eddy__share(&result);
+    if (error == 0) {
+      succeed(attempt, result);
+      return 0;
+    }
+  }
+  if (error < 0 && attempt->phase != ATTEMPT_OVER)
+    fail(attempt, eddy_error_take(error));
+  eddy_value_drop(result);
+  return 0;
+}
+
+int eddy_queue_finish(eddy_id id, int error, eddy_value result) {
+  eddy_job *job = eddy_loop_current() ? eddy_job_find(id) : NULL;
+  if (job && job->type == &attempt_job) {
+    queue_attempt *attempt = EDDY_CONTAINER(job, queue_attempt, job);
+    if (attempt->phase == ATTEMPT_ACTIVE)
+      return eddy_queue_done(error, result, &attempt->view);
+  }
+  eddy_value_drop(result);
+  return eddy_loop_current() ? -ENOENT : -EPERM;
+}
+
+static int64_t run_task(void *arguments, eddy_value *result) {
+  const eddy_queue_entry *view = *(eddy_queue_entry **)arguments;
+  const eddy_queue_options *options = &view->queue->options;
+  int code = options->task(view, result, options->data);
+  return code < 0 ? code : 0;
+}
+
+static int64_t call_processor(eddy_queue_entry *view) {
+  const eddy_queue_options *options = &view->queue->options;
+  if (options->process)
+    return options->process(view, options->data);
+  return eddy_task_submit("queue entry", run_task, &view, sizeof(void *), eddy_queue_done, view);
+}
+
+static void process(queue_attempt *attempt) {
+  const eddy_queue_options *options = &attempt->view.queue->options;
+  if (options->timeout)
+    eddy_job_schedule_at(&attempt->job, eddy_deadline(options->timeout));
+  if (options->on_started)
+    options->on_started(&attempt->view, options->data);
+  if (attempt->phase != ATTEMPT_ACTIVE)
+    return;
+  eddy_context *outer = eddy_context_enter(&attempt->context);
+  int64_t result = call_processor(&attempt->view);
+  if (result < 0)
+    on_failure(&attempt->context, eddy_error_take((int)result));
+  eddy_context_enter(outer);
+}
+
+void eddy__attempt_start(eddy_queue *queue, queue_entry *entry) {
+  queue_attempt *attempt = eddy_alloc(sizeof *attempt);
+  if (!attempt) {
+    eddy__entry_discard(queue, entry, eddy_error_take(-ENOMEM));
+    return;
+  }
+  eddy__line_remove(&queue->line, entry);
+  queue->waiting--;
+  queue->running++;
+  entry->state = ENTRY_RUNNING;
+  entry->attempt = attempt;
+  entry->attempts++;
+
+  /* Field by field, because clearing the context and the job as well shows in profiles. */
+  attempt->view = eddy__entry_view(queue, entry);
+  attempt->entry = entry;
+  attempt->error = NULL;
+  attempt->phase = ATTEMPT_ACTIVE;
+  attempt->cancelled = false;
+  attempt->waits = 0;
+  attempt->held = NULL;
+  attempt->next_visited = NULL;
+  eddy_list_push(&queue->attempts, &attempt->link);
+  eddy__slots_take(attempt);
+  eddy__slots_update(queue);
+
+  eddy_site_set(queue->job.site);
+  eddy_job_open(&attempt->job, &attempt_job, queue->job.context);
+  eddy_context_open(&attempt->context, &attempt_context, queue->job.context,
+                    (eddy_context_options){0});
+  eddy_context_hold(&attempt->context); /* the outcome may come before the processor returns */
+  attempt->view.id = eddy_job_id(&attempt->job);
+  if (attempt->view.id < 0)
+    fail(attempt, eddy_error_take((int)attempt->view.id));
+  else
+    process(attempt);
+  eddy_context_release(&attempt->context);
+}
+
+queue_attempt *eddy__attempt_current(const queue_slots *slots) {
+  for (eddy_context *context = eddy_context_current(); context; context = context->parent) {
+    if (context->type != &attempt_context)
+      continue;
+    queue_attempt *attempt = EDDY_CONTAINER(context, queue_attempt, context);
+    if (attempt->phase != ATTEMPT_OVER && attempt->view.queue->slots == slots)
+      return attempt;
+  }
+  return NULL;
+}

@@ -1,0 +1,197 @@
+/* The keyed queue's parts.
+ *
+ * Processors, hooks and drops are user code, and may call back into the queue. So each is called
+ * only while the state is whole, entries are reference-counted, and a queue that still has entries
+ * to end is freed only by its own job. */
+#ifndef EDDY_QUEUE_INTERNAL_H
+#define EDDY_QUEUE_INTERNAL_H
+
+#include "table.h"
+
+#include <eddy/loop.h>
+#include <eddy/op.h>
+
+typedef struct queue_attempt queue_attempt;
+typedef struct queue_waiter queue_waiter;
+
+typedef enum { ENTRY_IN_LINE, ENTRY_RESTING, ENTRY_RUNNING, ENTRY_DONE, ENTRY_FAILED } entry_state;
+
+/* There may be millions, so whatever only a running entry needs is in its attempt. */
+typedef struct queue_entry {
+  union {
+    eddy_link link;         /* in line at the default priority, or remembered */
+    size_t heap_index;      /* in line at another priority */
+    queue_attempt *attempt; /* running, or resting before a retry */
+  };
+  eddy_value value;   /* the item; once finished, the result or the error */
+  eddy_link *waiters; /* the first of a ring that has no head, or NULL */
+  int priority;
+  unsigned attempts : 24;
+  unsigned state : 3;
+  unsigned references : 3; /* the table, being unfinished, and a call that is adding it */
+  bool listed : 1;         /* in the table */
+  bool awaited : 1;
+  eddy__stored_key key;
+} queue_entry;
+
+enum { MAX_RETRIES = (1 << 24) - 2 };
+
+/* The entries that wait to start. The default priority costs a list; only others pay for a heap. */
+typedef struct queue_line {
+  eddy_link plain;
+  struct ranked_entry *heap;
+  size_t heap_count, heap_capacity;
+  uint64_t arrivals;
+} queue_line;
+
+/* A limit, and the queues that share it. */
+typedef struct queue_slots {
+  size_t limit, taken;
+  eddy_link ready;    /* queues with an entry to start, oldest queue first */
+  eddy_link resuming; /* attempts whose wait is over, and that need a slot again */
+  size_t references;
+  uint64_t queues_made;
+} queue_slots;
+
+struct eddy_queue {
+  /* Starts entries. Its context is the queue's scope, and it is referenced while the queue is busy.
+   * It is closed once the queue has ended and is idle. */
+  eddy_job job;
+  eddy_resource resource;
+  eddy_loop *loop;
+  eddy_queue_options options;
+
+  queue_slots *slots;
+  eddy_link ready;
+  uint64_t rank;
+
+  eddy__table table;
+  queue_line line;
+  eddy_link attempts;
+  eddy_link results; /* least recently used first */
+  size_t waiting, running, remembered;
+  eddy_link producers, idlers;
+
+  eddy_time *rate_window; /* a ring of the moments at which the latest starts cease to count */
+  size_t rate_next;
+
+  int refusal; /* what adds fail with, or 0 */
+  bool awake;  /* the job is running, or about to */
+  bool throttled;
+  bool ended; /* every entry has been cancelled */
+  bool closed;
+};
+
+typedef enum {
+  ATTEMPT_ACTIVE,
+  ATTEMPT_UNWINDING, /* it has failed, and its work has yet to end */
+  ATTEMPT_OVER,      /* it no longer runs for its entry */
+} attempt_phase;
+
+/* One run of the processor. */
+struct queue_attempt {
+  eddy_queue_entry view;
+  eddy_context context; /* of all that the processor starts */
+  eddy_job job;         /* the timeout, the end of unwinding, and then the delay before a retry */
+  eddy_link link;
+  queue_entry *entry;
+  eddy_error *error;
+  attempt_phase phase;
+  bool cancelled;
+
+  bool has_slot;
+  size_t waits;       /* unanswered, on queues under the same limit */
+  queue_waiter *held; /* the last of them, answered, until there is a slot */
+  eddy_link resuming;
+  queue_attempt *next_visited;
+};
+
+static inline bool eddy__entry_finished(const queue_entry *entry) {
+  return entry->state >= ENTRY_DONE;
+}
+
+static inline bool eddy__queue_has_room(const eddy_queue *queue) {
+  return !queue->options.capacity || queue->waiting < queue->options.capacity;
+}
+
+static inline bool eddy__queue_is_idle(const eddy_queue *queue) {
+  return !queue->waiting && !queue->running && eddy_list_empty(&queue->producers);
+}
+
+/* queue.c */
+
+/* Has the queue's job run soon. */
+void eddy__queue_wake(eddy_queue *queue);
+/* Returns the error that a stopped or ended queue gives. */
+eddy_error *eddy__queue_refusal(const eddy_queue *queue);
+
+/* entry.c */
+
+queue_entry *eddy__entry_find(const eddy_queue *queue, eddy_key key);
+/* Finds or adds the entry of `key`, for the caller to release. A new one takes the item's value.
+ * Fails with a bare -EAGAIN if there is no room, or if others are ahead and it is not `first`. */
+int eddy__entry_obtain(eddy_queue *queue, eddy_key key, eddy_queue_item *item, bool first,
+                       queue_entry **entry);
+void eddy__entry_release(queue_entry *entry);
+/* Takes the entry out of the table, if it is there. That frees a finished one. */
+void eddy__entry_forget(eddy_queue *queue, queue_entry *entry);
+/* Counts as a use of a remembered entry. */
+void eddy__entry_touch(eddy_queue *queue, queue_entry *entry);
+/* Ends an entry that is neither in line nor has an attempt. Takes over `error` and `result`. */
+void eddy__entry_settle(eddy_queue *queue, queue_entry *entry, eddy_error *error,
+                        eddy_value result);
+/* Ends a waiting entry. Takes over `error`. */
+void eddy__entry_discard(eddy_queue *queue, queue_entry *entry, eddy_error *error);
+eddy_queue_entry eddy__entry_view(eddy_queue *queue, const queue_entry *entry);
+
+/* line.c */
+
+int eddy__line_push(queue_line *line, queue_entry *entry);
+void eddy__line_remove(queue_line *line, queue_entry *entry);
+/* Moves an entry behind the others of its new priority. On failure, nothing has changed. */
+int eddy__line_move(queue_line *line, queue_entry *entry, int priority);
+queue_entry *eddy__line_first(const queue_line *line);
+
+/* attempt.c */
+
+/* Takes `entry` out of the line and runs it, in a slot that must be free. */
+void eddy__attempt_start(eddy_queue *queue, queue_entry *entry);
+/* Cancels a running attempt, and with it its entry. Runs no user code. */
+void eddy__attempt_cancel(queue_attempt *attempt);
+/* Frees the attempt of a resting entry. */
+void eddy__attempt_free(queue_attempt *attempt);
+/* Returns the running attempt under `slots` that the caller works for, or NULL. */
+queue_attempt *eddy__attempt_current(const queue_slots *slots);
+
+/* slots.c: none of these runs user code. */
+
+int eddy__slots_join(eddy_queue *queue);
+void eddy__slots_leave(eddy_queue *queue);
+/* Notes whether the queue has an entry to start, and hands out free slots. */
+void eddy__slots_update(eddy_queue *queue);
+/* Returns the queue that may start an entry now, or NULL. */
+eddy_queue *eddy__slots_next(const queue_slots *slots);
+void eddy__slots_take(queue_attempt *attempt);
+void eddy__slots_give_up(queue_attempt *attempt);
+/* Delivers `waiter`, which has its answer, once the attempt has a slot again. */
+void eddy__slots_regain(queue_attempt *attempt, queue_waiter *waiter);
+/* Delivers the held answer, if there is one, without waiting for a slot. */
+void eddy__slots_let_go(queue_attempt *attempt);
+
+/* waiter.c */
+
+void eddy__waiter_deliver(queue_waiter *waiter);
+/* Answers all who wait for an entry that has just finished. */
+void eddy__waiters_answer(queue_entry *entry);
+/* Answers a list of producers or idlers. Borrows `error`, which may be NULL. */
+void eddy__waiters_dismiss(eddy_link *list, eddy_error *error);
+/* Lets in the first waiting producer, if it can go on. Returns whether it could. */
+bool eddy__waiters_admit(eddy_queue *queue);
+
+/* share.c */
+
+/* Turns `value` into one that eddy__share_copy() can copy. Leaves it as it was on failure. */
+int eddy__share(eddy_value *value);
+eddy_value eddy__share_copy(eddy_value value);
+
+#endif

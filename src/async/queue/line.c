@@ -1,0 +1,79 @@
+/* The order in which entries start: by priority, and then by arrival. */
+#include "internal.h"
+
+#include <stdlib.h>
+
+typedef struct ranked_entry {
+  int priority;
+  uint64_t arrival;
+  queue_entry *entry;
+} ranked_entry;
+
+static bool precedes(const ranked_entry *a, const ranked_entry *b) {
+  return a->priority != b->priority ? a->priority > b->priority : a->arrival < b->arrival;
+}
+
+static void put(queue_line *line, size_t index, ranked_entry ranked) {
+  line->heap[index] = ranked;
+  ranked.entry->heap_index = index;
+}
+
+/* Fills the hole at `index` with `ranked`, after moving the hole to where that belongs. */
+static void sift(queue_line *line, size_t index, ranked_entry ranked) {
+  const ranked_entry *heap = line->heap;
+  for (; index && precedes(&ranked, &heap[(index - 1) / 2]); index = (index - 1) / 2)
+    put(line, index, heap[(index - 1) / 2]);
+  for (size_t child; (child = 2 * index + 1) < line->heap_count; index = child) {
+    if (child + 1 < line->heap_count && precedes(&heap[child + 1], &heap[child]))
+      child++;
+    if (!precedes(&heap[child], &ranked))
+      break;
+    put(line, index, heap[child]);
+  }
+  put(line, index, ranked);
+}
+
+static int reserve(queue_line *line) {
+  if (line->heap_count < line->heap_capacity)
+    return 0;
+  size_t capacity = line->heap_capacity ? 2 * line->heap_capacity : 16;
+  ranked_entry *heap = reallocarray(line->heap, capacity, sizeof *heap);
+  if (!heap)
+    return -ENOMEM;
+  line->heap = heap;
+  line->heap_capacity = capacity;
+  return 0;
+}
+
+int eddy__line_push(queue_line *line, queue_entry *entry) {
+  if (!entry->priority) {
+    eddy_list_push(&line->plain, &entry->link);
+    return 0;
+  }
+  if (reserve(line) < 0)
+    return -ENOMEM;
+  sift(line, line->heap_count++, (ranked_entry){entry->priority, line->arrivals++, entry});
+  return 0;
+}
+
+void eddy__line_remove(queue_line *line, queue_entry *entry) {
+  if (!entry->priority)
+    eddy_list_remove(&entry->link);
+  else if (entry->heap_index != --line->heap_count)
+    sift(line, entry->heap_index, line->heap[line->heap_count]);
+}
+
+int eddy__line_move(queue_line *line, queue_entry *entry, int priority) {
+  if (reserve(line) < 0)
+    return -ENOMEM;
+  eddy__line_remove(line, entry);
+  entry->priority = priority;
+  return eddy__line_push(line, entry);
+}
+
+queue_entry *eddy__line_first(const queue_line *line) {
+  bool has_plain = !eddy_list_empty(&line->plain);
+  if (line->heap_count && (!has_plain || line->heap[0].priority > 0))
+    return line->heap[0].entry;
+  return has_plain ? EDDY_CONTAINER(line->plain.next, queue_entry, link) : NULL;
+}

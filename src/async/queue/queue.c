@@ -1,0 +1,271 @@
+/* The queue as a whole: making it, the job that starts its entries, and ending it. */
+#include "internal.h"
+
+#include <stdlib.h>
+
+/* Processors that finish at once give way to timers and I/O after this many. */
+enum { STEPS_PER_TURN = 128 };
+
+void eddy__queue_wake(eddy_queue *queue) {
+  if (queue->awake)
+    return;
+  queue->awake = true;
+  eddy_job_set_referenced(&queue->job, true);
+  eddy_job_schedule(&queue->job, EDDY_PHASE_PENDING);
+}
+
+eddy_error *eddy__queue_refusal(const eddy_queue *queue) {
+  return eddy_error_new(queue->refusal, NULL, "the queue was %s",
+                        queue->refusal == -ESHUTDOWN ? "stopped" : "closed or cancelled");
+}
+
+static void discard_waiting(eddy_queue *queue) {
+  eddy_error *error = eddy__queue_refusal(queue);
+  eddy__queue_wake(queue);
+  eddy__waiters_dismiss(&queue->producers, error);
+  for (queue_entry *entry; (entry = eddy__line_first(&queue->line));)
+    eddy__entry_discard(queue, entry, eddy_error_retain(error));
+
+  /* Hooks may end any attempt meanwhile, so the resting ones are set apart first. */
+  eddy_link resting;
+  eddy_list_init(&resting);
+  for (eddy_link *link = queue->attempts.next, *next; link != &queue->attempts; link = next) {
+    next = link->next;
+    if (EDDY_CONTAINER(link, queue_attempt, link)->entry->state == ENTRY_RESTING) {
+      eddy_list_remove(link);
+      eddy_list_push(&resting, link);
+    }
+  }
+  for (eddy_link *link; (link = eddy_list_pop(&resting));)
+    eddy__entry_discard(queue, EDDY_CONTAINER(link, queue_attempt, link)->entry,
+                        eddy_error_retain(error));
+  eddy_error_release(error);
+}
+
+static void end(eddy_queue *queue) {
+  queue->ended = true;
+  queue->refusal = -ECANCELED;
+  EDDY_LIST_EACH (link, &queue->attempts)
+    eddy_job_cancel(&EDDY_CONTAINER(link, queue_attempt, link)->job);
+  discard_waiting(queue);
+}
+
+static void destroy(eddy_queue *queue) {
+  for (eddy_link *link; (link = eddy_list_pop(&queue->results));)
+    eddy__entry_release(EDDY_CONTAINER(link, queue_entry, link));
+  eddy_value data = eddy_pointer(queue->options.data, queue->options.drop_data);
+  eddy__slots_leave(queue);
+  eddy__table_free(&queue->table);
+  free(queue->line.heap);
+  free(queue->rate_window);
+  free(queue);
+  eddy_value_drop(data);
+}
+
+/* Counts a start against the rate limit, if that allows one now. */
+static bool within_rate(eddy_queue *queue) {
+  if (!queue->rate_window)
+    return true;
+  eddy_time *oldest = &queue->rate_window[queue->rate_next];
+  if (*oldest > eddy_now())
+    return false;
+  *oldest = eddy_deadline(queue->options.rate_period);
+  queue->rate_next = (queue->rate_next + 1) % queue->options.rate;
+  return true;
+}
+
+/* Does one thing, which may run user code. Returns false if there was nothing to do. */
+static bool step(eddy_queue *queue) {
+  if (queue->job.cancelled && !queue->ended)
+    end(queue);
+  if (eddy__waiters_admit(queue))
+    return true;
+  if (eddy__slots_next(queue->slots) != queue)
+    return false;
+  if (within_rate(queue)) {
+    eddy__attempt_start(queue, eddy__line_first(&queue->line));
+    return true;
+  }
+  queue->throttled = true;
+  eddy__slots_update(queue);
+  return false;
+}
+
+static void become_idle(eddy_queue *queue) {
+  eddy__waiters_dismiss(&queue->idlers, NULL);
+  if (!queue->ended) {
+    eddy_job_set_referenced(&queue->job, false);
+    return;
+  }
+  eddy_job_close(&queue->job);
+  if (queue->closed)
+    destroy(queue);
+}
+
+static int run_job(eddy_job *job) {
+  eddy_queue *queue = EDDY_CONTAINER(job, eddy_queue, job);
+  queue->awake = true;
+  queue->throttled = false;
+  eddy__slots_update(queue);
+  for (int steps = 1; step(queue); steps++) {
+    if (steps == STEPS_PER_TURN) {
+      eddy_job_schedule(job, EDDY_PHASE_IMMEDIATES);
+      return 0;
+    }
+  }
+  queue->awake = false;
+  if (queue->throttled)
+    eddy_job_schedule_at(job, queue->rate_window[queue->rate_next]);
+  else if (eddy__queue_is_idle(queue))
+    become_idle(queue);
+  return 0;
+}
+
+/* Ending entries runs user code, which has to wait for the job. */
+static void cancel_job(eddy_job *job) {
+  eddy_queue *queue = EDDY_CONTAINER(job, eddy_queue, job);
+  queue->refusal = -ECANCELED;
+  eddy__queue_wake(queue);
+  eddy__slots_update(queue);
+}
+
+static const eddy_job_type queue_job = {"queue", run_job, cancel_job, .passive = true};
+
+void eddy_queue_close(eddy_queue *queue) {
+  if (!queue || queue->closed)
+    return;
+  queue->closed = true;
+  eddy_resource_forget(&queue->resource);
+  if (!queue->job.context)
+    destroy(queue);
+  else if (!queue->ended)
+    end(queue);
+}
+
+static void close_resource(eddy_resource *resource) {
+  eddy_queue_close(EDDY_CONTAINER(resource, eddy_queue, resource));
+}
+
+static int check_options(const eddy_queue_options *options) {
+  if (!options || !options->task == !options->process)
+    return eddy_fail(-EINVAL, "a queue needs either `task` or `process`");
+  if (options->parent && options->limit)
+    return eddy_fail(-EINVAL, "a child queue shares its parent's limit, and cannot have its own");
+  if (options->forget && options->max_results)
+    return eddy_fail(-EINVAL, "a queue cannot have both `forget` and `max_results`");
+  if (options->rate_period < 0 || options->timeout < 0 || options->retry_delay < 0 ||
+      options->max_retry_delay < 0)
+    return eddy_fail(-EINVAL, "a queue's durations cannot be negative");
+  if (options->retries > MAX_RETRIES)
+    return eddy_fail(-EINVAL, "a queue can retry at most %d times", MAX_RETRIES);
+  return options->parent ? eddy_loop_check(options->parent->loop) : 0;
+}
+
+static int allocate_parts(eddy_queue *queue) {
+  if (queue->options.rate) {
+    queue->rate_window = calloc(queue->options.rate, sizeof *queue->rate_window);
+    if (!queue->rate_window)
+      return -ENOMEM;
+  }
+  int result = eddy__table_init(&queue->table);
+  return result < 0 ? result : eddy__slots_join(queue);
+}
+
+int(eddy_queue_new)(const eddy_queue_options *options, eddy_queue **made) {
+  eddy_context *context = eddy_context_current();
+  if (!context)
+    return eddy_fail(-EPERM, "a queue needs a loop on this thread");
+  int result = context->cancelled ? -ECANCELED : check_options(options);
+  if (result < 0)
+    return result;
+  eddy_queue *queue = malloc(sizeof *queue);
+  if (!queue)
+    return -ENOMEM;
+  *queue = (eddy_queue){.loop = eddy_loop_current(), .options = *options};
+  if (!options->rate_period)
+    queue->options.rate_period = EDDY_SECONDS(1);
+  eddy_list_init(&queue->ready);
+  eddy_list_init(&queue->line.plain);
+  eddy_list_init(&queue->attempts);
+  eddy_list_init(&queue->results);
+  eddy_list_init(&queue->producers);
+  eddy_list_init(&queue->idlers);
+  result = allocate_parts(queue);
+  if (result < 0) {
+    queue->options.drop_data = NULL;
+    destroy(queue);
+    return result;
+  }
+  eddy_job_open(&queue->job, &queue_job, context);
+  eddy_job_set_referenced(&queue->job, false);
+  eddy_resource_open(&queue->resource, "queue", close_resource);
+  *made = queue;
+  return 0;
+}
+
+static int find_entry(eddy_queue *queue, eddy_key key, queue_entry **entry) {
+  int result = eddy_loop_check(queue->loop);
+  if (result < 0)
+    return result;
+  *entry = eddy__entry_find(queue, key);
+  return *entry ? 0 : -ENOENT;
+}
+
+int eddy_queue_invalidate(eddy_queue *queue, eddy_key key) {
+  queue_entry *entry;
+  int result = find_entry(queue, key, &entry);
+  if (result < 0)
+    return result;
+  if (entry->state == ENTRY_RUNNING || eddy__entry_finished(entry))
+    eddy__entry_forget(queue, entry);
+  else
+    eddy__entry_discard(queue, entry, eddy_error_new(-ECANCELED, NULL, "the key was invalidated"));
+  return 0;
+}
+
+int eddy_queue_cancel(eddy_queue *queue, eddy_key key) {
+  queue_entry *entry;
+  int result = find_entry(queue, key, &entry);
+  if (result < 0)
+    return result;
+  if (eddy__entry_finished(entry))
+    return -ENOENT;
+  if (entry->state == ENTRY_RUNNING)
+    eddy_job_cancel(&entry->attempt->job);
+  else
+    eddy__entry_discard(queue, entry, eddy_error_new(-ECANCELED, NULL, "the key was cancelled"));
+  return 0;
+}
+
+int eddy_queue_stop(eddy_queue *queue) {
+  int result = eddy_loop_check(queue->loop);
+  if (result < 0 || queue->refusal)
+    return result;
+  queue->refusal = -ESHUTDOWN;
+  discard_waiting(queue);
+  return 0;
+}
+
+int eddy_queue_set_limit(eddy_queue *queue, size_t limit) {
+  int result = eddy_loop_check(queue->loop);
+  if (result < 0)
+    return result;
+  queue->slots->limit = limit;
+  eddy__slots_update(queue);
+  return 0;
+}
+
+eddy_queue_state eddy_queue_state_of(const eddy_queue *queue, eddy_key key) {
+  static const eddy_queue_state states[] = {[ENTRY_IN_LINE] = EDDY_QUEUE_WAITING,
+                                            [ENTRY_RESTING] = EDDY_QUEUE_WAITING,
+                                            [ENTRY_RUNNING] = EDDY_QUEUE_RUNNING,
+                                            [ENTRY_DONE] = EDDY_QUEUE_DONE,
+                                            [ENTRY_FAILED] = EDDY_QUEUE_FAILED};
+  const queue_entry *entry = eddy__entry_find(queue, key);
+  return entry ? states[entry->state] : EDDY_QUEUE_ABSENT;
+}
+
+eddy_queue_counts eddy_queue_count(const eddy_queue *queue) {
+  return (eddy_queue_counts){queue->waiting, queue->running, queue->remembered,
+                             queue->slots->limit};
+}

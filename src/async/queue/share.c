@@ -1,0 +1,78 @@
+/* One result has many owners: the queue and each waiter. A drop is told only the pointer, so the
+ * counts are kept in a table, by pointer. Numbers and borrowed pointers never come here. */
+#include "internal.h"
+
+typedef struct {
+  eddy_value value;
+  size_t owners;
+  eddy__stored_key key;
+} shared_value;
+
+#define SHARED_SIZE (offsetof(shared_value, key.bytes) + sizeof(void *))
+
+static void free_table(void *table) { eddy__table_free(table); }
+
+static const eddy_state_type table_state = {sizeof(eddy__table), free_table};
+
+static eddy_key key_of(void *const *pointer) {
+  return (eddy_key){(const char *)pointer, sizeof *pointer};
+}
+
+static shared_value *find(const eddy__table *table, void *pointer) {
+  eddy__stored_key *stored = eddy__table_get(table, key_of(&pointer));
+  return stored ? EDDY_CONTAINER(stored, shared_value, key) : NULL;
+}
+
+static void drop_share(void *pointer) {
+  eddy__table *table = eddy_loop_state(&table_state);
+  shared_value *shared = find(table, pointer);
+  if (--shared->owners)
+    return;
+  eddy_value value = shared->value;
+  eddy__table_remove(table, &shared->key);
+  eddy_dealloc(shared, SHARED_SIZE);
+  eddy_value_drop(value);
+}
+
+static int add(eddy__table *table, eddy_value value) {
+  shared_value *shared = eddy_alloc(SHARED_SIZE);
+  if (!shared)
+    return -ENOMEM;
+  shared->value = value;
+  shared->owners = 1;
+  shared->key.size = sizeof value.pointer;
+  memcpy(shared->key.bytes, &value.pointer, sizeof value.pointer);
+  int result = eddy__table_insert(table, &shared->key,
+                                  eddy__table_hash(table, eddy__key_of(&shared->key)));
+  if (result < 0)
+    eddy_dealloc(shared, SHARED_SIZE);
+  return result;
+}
+
+int eddy__share(eddy_value *value) {
+  if (!value->drop)
+    return 0;
+  eddy__table *table = eddy_loop_state(&table_state);
+  if (!table)
+    return -ENOMEM;
+  int result = table->capacity ? 0 : eddy__table_init(table);
+  if (result < 0)
+    return result;
+
+  shared_value *shared = find(table, value->pointer);
+  if (shared) {
+    /* A second owner of the same object: it counts references, and one of them is enough. */
+    shared->owners++;
+    eddy_value_drop(*value);
+  } else if (add(table, *value) < 0) {
+    return -ENOMEM;
+  }
+  value->drop = drop_share;
+  return 0;
+}
+
+eddy_value eddy__share_copy(eddy_value value) {
+  if (value.drop)
+    find(eddy_loop_state(&table_state), value.pointer)->owners++;
+  return value;
+}

@@ -1,0 +1,131 @@
+#include "table.h"
+
+#include <stdlib.h>
+#include <sys/random.h>
+
+enum { FIRST_CAPACITY = 16 };
+
+/* Set in every hash, so that none is 0. It also bounds the capacity. */
+#define OCCUPIED (UINT32_C(1) << 31)
+
+static inline uint64_t rotate(uint64_t word, int bits) {
+  return word << bits | word >> (64 - bits);
+}
+
+static inline void sip_round(uint64_t v[4]) {
+  v[0] += v[1];
+  v[2] += v[3];
+  v[1] = rotate(v[1], 13) ^ v[0];
+  v[3] = rotate(v[3], 16) ^ v[2];
+  v[0] = rotate(v[0], 32) + v[3];
+  v[2] += v[1];
+  v[1] = rotate(v[1], 17) ^ v[2];
+  v[3] = rotate(v[3], 21) ^ v[0];
+  v[2] = rotate(v[2], 32);
+}
+
+static inline void sip_absorb(uint64_t v[4], uint64_t word) {
+  v[3] ^= word;
+  sip_round(v);
+  v[0] ^= word;
+}
+
+/* SipHash-1-3. Keys may come from strangers, and faster hashes have collisions that hold for every
+ * seed. */
+uint32_t eddy__table_hash(const eddy__table *table, eddy_key key) {
+  uint64_t v[4] = {table->seed[0] ^ 0x736f6d6570736575, table->seed[1] ^ 0x646f72616e646f6d,
+                   table->seed[0] ^ 0x6c7967656e657261, table->seed[1] ^ 0x7465646279746573};
+  uint64_t word;
+  size_t at = 0;
+  for (; key.size - at >= sizeof word; at += sizeof word) {
+    memcpy(&word, key.bytes + at, sizeof word);
+    sip_absorb(v, word);
+  }
+  word = (uint64_t)key.size << 56;
+  for (int shift = 0; at < key.size; at++, shift += 8)
+    word |= (uint64_t)(unsigned char)key.bytes[at] << shift;
+  sip_absorb(v, word);
+  v[2] ^= 0xff;
+  sip_round(v);
+  sip_round(v);
+  sip_round(v);
+  return (uint32_t)(v[0] ^ v[1] ^ v[2] ^ v[3]) | OCCUPIED;
+}
+
+static size_t slot_after(const eddy__table *table, size_t slot) {
+  return (slot + 1) & (table->capacity - 1);
+}
+
+static size_t home_slot(const eddy__table *table, uint32_t hash) {
+  return hash & (table->capacity - 1);
+}
+
+static void place(eddy__table *table, eddy__stored_key *stored, uint32_t hash) {
+  size_t slot = home_slot(table, hash);
+  while (table->hashes[slot])
+    slot = slot_after(table, slot);
+  table->hashes[slot] = hash;
+  table->keys[slot] = stored;
+}
+
+static int resize(eddy__table *table, size_t capacity) {
+  if (capacity > OCCUPIED)
+    return -ENOMEM;
+  eddy__stored_key **keys = calloc(capacity, sizeof(void *) + sizeof(uint32_t));
+  if (!keys)
+    return -ENOMEM;
+  eddy__table old = *table;
+  table->keys = keys;
+  table->hashes = (uint32_t *)(keys + capacity);
+  table->capacity = capacity;
+  for (size_t slot = 0; slot < old.capacity; slot++)
+    if (old.hashes[slot])
+      place(table, old.keys[slot], old.hashes[slot]);
+  eddy__table_free(&old);
+  return 0;
+}
+
+int eddy__table_init(eddy__table *table) {
+  *table = (eddy__table){0};
+  if (getentropy(table->seed, sizeof table->seed) < 0)
+    return eddy_fail(-errno, "no random bytes to seed a hash table");
+  return resize(table, FIRST_CAPACITY);
+}
+
+void eddy__table_free(eddy__table *table) { free(table->keys); }
+
+eddy__stored_key *eddy__table_find(const eddy__table *table, eddy_key key, uint32_t hash) {
+  for (size_t slot = home_slot(table, hash); table->hashes[slot]; slot = slot_after(table, slot)) {
+    if (table->hashes[slot] != hash)
+      continue;
+    eddy__stored_key *stored = table->keys[slot];
+    if (stored->size == key.size && (!key.size || memcmp(stored->bytes, key.bytes, key.size) == 0))
+      return stored;
+  }
+  return NULL;
+}
+
+int eddy__table_insert(eddy__table *table, eddy__stored_key *stored, uint32_t hash) {
+  if (table->count >= table->capacity / 4 * 3 && resize(table, table->capacity * 2) < 0)
+    return -ENOMEM;
+  place(table, stored, hash);
+  table->count++;
+  return 0;
+}
+
+void eddy__table_remove(eddy__table *table, const eddy__stored_key *stored) {
+  size_t gap = home_slot(table, eddy__table_hash(table, eddy__key_of(stored)));
+  while (table->keys[gap] != stored)
+    gap = slot_after(table, gap);
+  /* Later keys move back over the gap, unless that would put them before their home. */
+  size_t mask = table->capacity - 1;
+  for (size_t slot = slot_after(table, gap); table->hashes[slot]; slot = slot_after(table, slot)) {
+    if (((slot - table->hashes[slot]) & mask) < ((slot - gap) & mask))
+      continue;
+    table->hashes[gap] = table->hashes[slot];
+    table->keys[gap] = table->keys[slot];
+    gap = slot;
+  }
+  table->hashes[gap] = 0;
+  table->count--;
+}
