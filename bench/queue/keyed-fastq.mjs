@@ -1,27 +1,35 @@
 import fastq from 'fastq';
-import { limit, measure, processor } from './keyed.mjs';
+import { limit, measure } from './keyed.mjs';
 
 /** @typedef {import('./keyed.mjs').Callback} Callback */
-/** @typedef {{result?: number | null, first?: Callback, later?: Callback[]}} Entry */
+/** @typedef {{key: string, result: number, first?: Callback, later?: Callback[]}} Entry */
 
 // fastq has no keys, so its user keeps a map from each to its waiters, and then to its result.
 /** @type {Map<string, Entry>} */
 const entries = new Map();
-const queue = fastq(processor, limit);
+
+/**
+ * @param {Entry} entry
+ * @param {(error: null) => void} done
+ */
+function finish(entry, done) {
+  const { first, later } = entry;
+  entry.result = entry.key.length;
+  entry.first = entry.later = undefined;
+  first?.(null, entry.result);
+  if (later) for (const waiter of later) waiter(null, entry.result);
+  done(null);
+}
+
+const queue = fastq((entry, done) => process.nextTick(finish, entry, done), limit);
 
 measure((key, callback) => {
   const known = entries.get(key);
   if (known?.first) (known.later ??= []).push(callback);
   else if (known) process.nextTick(callback, null, known.result);
   else {
-    /** @type {Entry} */
-    const entry = { result: null, first: callback, later: undefined };
+    const entry = { key, result: 0, first: callback, later: undefined };
     entries.set(key, entry);
-    queue.push(key, (error, result) => {
-      entry.result = result;
-      entry.first = undefined;
-      callback(error, result);
-      entry.later?.forEach((waiter) => waiter(error, result));
-    });
+    queue.push(entry);
   }
 });

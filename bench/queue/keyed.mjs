@@ -3,12 +3,6 @@
 export const limit = 100;
 
 /**
- * @param {string} key
- * @param {Callback} done
- */
-export const processor = (key, done) => process.nextTick(done, null, key.length);
-
-/**
  * Adds the keys, checks the results, and prints nanoseconds an item.
  * @param {(key: string, callback: Callback) => void} add
  */
