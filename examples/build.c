@@ -7,9 +7,12 @@ static const struct target {
   int milliseconds;
   const char *needs[4];
 } targets[] = {
-    {"all", 0, {"server", "client"}},       {"server", 20, {"net.o", "store.o"}},
-    {"client", 10, {"net.o", "screen.o"}},  {"net.o", 30, {"config.h"}},
-    {"store.o", 20, {"config.h"}},          {"screen.o", 10, {"config.h"}},
+    {"all", 0, {"server", "client"}},
+    {"server", 20, {"net.o", "store.o"}},
+    {"client", 10, {"net.o", "screen.o"}},
+    {"net.o", 30, {"config.h"}},
+    {"store.o", 20, {"config.h"}},
+    {"screen.o", 10, {"config.h"}},
     {"config.h", 10, {NULL}},
 };
 

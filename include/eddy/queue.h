@@ -78,11 +78,11 @@ typedef struct eddy_queue_options {
   size_t max_results; /* most outcomes remembered, by latest use; default: no bound */
   bool forget;        /* remembers none */
 
-  size_t rate;           /* most starts in any `rate_period`; default: no bound */
-  eddy_time rate_period; /* default: a second */
-  eddy_time timeout;     /* cancels an attempt after this long; it then fails with -ETIMEDOUT */
-  unsigned retries;      /* further attempts after a failure other than -ECANCELED */
-  eddy_time retry_delay; /* before the first retry, and doubled for each later one */
+  size_t rate;               /* most starts in any `rate_period`; default: no bound */
+  eddy_time rate_period;     /* default: a second */
+  eddy_time timeout;         /* cancels an attempt after this long; it then fails with -ETIMEDOUT */
+  unsigned retries;          /* further attempts after a failure other than -ECANCELED */
+  eddy_time retry_delay;     /* before the first retry, and doubled for each later one */
   eddy_time max_retry_delay; /* where the doubling stops; default: nowhere */
 
   eddy_queue_hook *on_added;            /* for each new entry; not for a key that joins one */
@@ -142,7 +142,8 @@ eddy_id eddy_queue_idle_cb(eddy_queue *queue, eddy_callback *callback, void *dat
 
 /* Gives the outcome of `entry`, from its processor or from work that the processor started. It is
  * an eddy_callback, so an operation can end the entry. Takes over `result`, and returns 0. Only the
- * first outcome counts. Work that is still going on after a success goes on in the queue's scope. */
+ * first outcome counts. Work that is still going on after a success goes on in the queue's scope.
+ */
 int eddy_queue_done(int error, eddy_value result, void *entry);
 
 /* The same from anywhere on the loop's thread, at any time, by the entry's `id`. Takes over

@@ -190,7 +190,7 @@ VIRTUAL_TEST(cancelling_an_entry_forgets_it) {
   assert_ok(eddy_queue_cancel(queue, KEY("a")));
   assert_ok(add(queue, "a"));
   assert_int_equal(eddy_queue_cancel(queue, KEY("a")), -ENOENT);
-  return expect_when_idle(queue, "a@0 ECANCELED a@1");
+  return expect_when_idle(queue, "a@0 a@1 ECANCELED");
 }
 
 static int add_with_timeout(eddy_queue *queue, const char *key) {
@@ -377,7 +377,7 @@ VIRTUAL_TEST(keys_are_bytes) {
 }
 
 static void *push_from_afar(void *queue) {
-  return eddy_queue_try_push(queue, KEY("a"), NULL) == -EPERM ? queue : NULL;
+  return eddy_error_take(eddy_queue_try_push(queue, KEY("a"), NULL));
 }
 
 VIRTUAL_TEST(misuse_is_refused) {
@@ -394,7 +394,8 @@ VIRTUAL_TEST(misuse_is_refused) {
   void *refused;
   assert_int_equal(pthread_create(&thread, NULL, push_from_afar, queue), 0);
   assert_int_equal(pthread_join(thread, &refused), 0);
-  assert_non_null(refused);
+  assert_int_equal(eddy_error_code(refused), -EPERM);
+  eddy_error_release(refused);
   return expect_when_idle(queue, "");
 }
 

@@ -171,35 +171,35 @@ static int allocate_parts(eddy_queue *queue) {
   return result < 0 ? result : eddy__slots_join(queue);
 }
 
-int(eddy_queue_new)(const eddy_queue_options *options, eddy_queue **made) {
+int(eddy_queue_new)(const eddy_queue_options *options, eddy_queue **queue) {
   eddy_context *context = eddy_context_current();
   if (!context)
     return eddy_fail(-EPERM, "a queue needs a loop on this thread");
   int result = context->cancelled ? -ECANCELED : check_options(options);
   if (result < 0)
     return result;
-  eddy_queue *queue = malloc(sizeof *queue);
-  if (!queue)
+  eddy_queue *made = malloc(sizeof *made);
+  if (!made)
     return -ENOMEM;
-  *queue = (eddy_queue){.loop = eddy_loop_current(), .options = *options};
+  *made = (eddy_queue){.loop = eddy_loop_current(), .options = *options};
   if (!options->rate_period)
-    queue->options.rate_period = EDDY_SECONDS(1);
-  eddy_list_init(&queue->ready);
-  eddy_list_init(&queue->line.plain);
-  eddy_list_init(&queue->attempts);
-  eddy_list_init(&queue->results);
-  eddy_list_init(&queue->producers);
-  eddy_list_init(&queue->idlers);
-  result = allocate_parts(queue);
+    made->options.rate_period = EDDY_SECONDS(1);
+  eddy_list_init(&made->ready);
+  eddy_list_init(&made->line.plain);
+  eddy_list_init(&made->attempts);
+  eddy_list_init(&made->results);
+  eddy_list_init(&made->producers);
+  eddy_list_init(&made->idlers);
+  result = allocate_parts(made);
   if (result < 0) {
-    queue->options.drop_data = NULL;
-    destroy(queue);
+    made->options.drop_data = NULL;
+    destroy(made);
     return result;
   }
-  eddy_job_open(&queue->job, &queue_job, context);
-  eddy_job_set_referenced(&queue->job, false);
-  eddy_resource_open(&queue->resource, "queue", close_resource);
-  *made = queue;
+  eddy_job_open(&made->job, &queue_job, context);
+  eddy_job_set_referenced(&made->job, false);
+  eddy_resource_open(&made->resource, "queue", close_resource);
+  *queue = made;
   return 0;
 }
 

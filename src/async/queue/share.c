@@ -42,8 +42,8 @@ static int add(eddy__table *table, eddy_value value) {
   shared->owners = 1;
   shared->key.size = sizeof value.pointer;
   memcpy(shared->key.bytes, &value.pointer, sizeof value.pointer);
-  int result = eddy__table_insert(table, &shared->key,
-                                  eddy__table_hash(table, eddy__key_of(&shared->key)));
+  int result =
+      eddy__table_insert(table, &shared->key, eddy__table_hash(table, eddy__key_of(&shared->key)));
   if (result < 0)
     eddy_dealloc(shared, SHARED_SIZE);
   return result;

@@ -14,7 +14,7 @@ struct queue_waiter {
   eddy_error *error;
   bool wants_outcome;
   bool turned_away; /* for lack of room; an entry could fail with -EAGAIN too */
-  bool parked; /* in a ring or list, where a cancellation can answer it */
+  bool parked;      /* in a ring or list, where a cancellation can answer it */
 };
 
 static queue_waiter *waiter_of(eddy_link *link) { return (queue_waiter *)EDDY_OP_OF(link); }
