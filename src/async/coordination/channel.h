@@ -1,0 +1,95 @@
+/* The inside of a channel, which its own operations share with select. */
+#ifndef EDDY_ASYNC_COORDINATION_CHANNEL_H
+#define EDDY_ASYNC_COORDINATION_CHANNEL_H
+
+#include <eddy/channel.h>
+#include <eddy/loop.h>
+#include <eddy/op.h>
+#include <eddy/port.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct eddy_channel {
+  eddy_loop *loop; /* NULL if it is cross-thread */
+  eddy_link senders, receivers;
+  eddy_value *ring;
+  size_t ring_size; /* 0 or a power of two */
+  size_t head, count, capacity;
+  bool conflate;
+  bool closed;
+  eddy_error *error;
+  atomic_size_t references;
+  pthread_mutex_t lock; /* only if it is cross-thread */
+};
+
+typedef struct eddy__waiter eddy__waiter;
+
+/* An operation that waits in one or more channels. Whoever claims it decides its outcome. */
+typedef struct eddy__wait {
+  eddy_op op;
+  void (*complete)(eddy__waiter *chosen); /* called on the operation's own thread */
+  eddy_port *port;                        /* set if another thread may claim it */
+  atomic_bool claimed;
+} eddy__wait;
+
+/* A wait's place in one channel's line. */
+struct eddy__waiter {
+  eddy_link link;
+  eddy__wait *wait;
+  eddy_value *value;
+  eddy_channel *guard; /* the channel, retained, if leaving the line needs its lock */
+  int result;          /* as the task form would return it */
+  eddy_error *error;   /* if that is a failure */
+};
+
+/* What a transfer leaves to do once no lock is held. */
+typedef struct eddy__sequel {
+  eddy__waiter *woken;
+  eddy_value displaced;
+} eddy__sequel;
+
+static inline bool eddy__channel_is_cross_thread(const eddy_channel *channel) {
+  return !channel->loop;
+}
+
+/* Fails with -EPERM unless this thread may use the channel. */
+static inline int eddy__channel_check(const eddy_channel *channel) {
+  return eddy__channel_is_cross_thread(channel) ? 0 : eddy_loop_check(channel->loop);
+}
+
+static inline void eddy__channel_lock(eddy_channel *channel) {
+  if (eddy__channel_is_cross_thread(channel))
+    pthread_mutex_lock(&channel->lock);
+}
+
+static inline void eddy__channel_unlock(eddy_channel *channel) {
+  if (eddy__channel_is_cross_thread(channel))
+    pthread_mutex_unlock(&channel->lock);
+}
+
+/* What the next two return if the caller would have to wait. It is no errno value, because a
+ * channel can be closed with any of those. */
+#define EDDY__NOT_READY 2
+
+/* With the lock held, these send or receive without waiting, and return as the task forms do.
+ * A value that is sent is moved out of `value`. */
+int eddy__channel_put(eddy_channel *channel, eddy_value *value, eddy__sequel *sequel);
+int eddy__channel_get(eddy_channel *channel, eddy_value *value, eddy__sequel *sequel);
+void eddy__sequel_run(eddy__sequel sequel);
+
+/* Lets other threads claim and wake `wait`. Fails with -ENOMEM. */
+int eddy__wait_open_port(eddy__wait *wait);
+
+/* True for the first caller alone. */
+bool eddy__wait_claim(eddy__wait *wait);
+
+/* The cancel function of every operation that begins with an eddy__wait. */
+void eddy__wait_cancel(eddy_op *op);
+
+/* With the lock held, puts `waiter` at the end of `line`, one of the channel's two. */
+void eddy__waiter_join(eddy__waiter *waiter, eddy_channel *channel, eddy_link *line);
+
+/* Undoes eddy__waiter_join(), if that was called. */
+void eddy__waiter_leave(eddy__waiter *waiter);
+
+#endif

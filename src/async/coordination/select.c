@@ -1,0 +1,227 @@
+#include <eddy/select.h>
+
+#include "channel.h"
+
+#include <eddy/task.h>
+#include <limits.h>
+#include <stdlib.h>
+
+/* How one case waits: in a channel's line, or as a job that watches a promise. */
+typedef struct {
+  eddy__waiter waiter;
+  eddy_job watch;
+} branch;
+
+typedef struct {
+  eddy__wait wait;
+  eddy_case *cases;
+  size_t count;
+  eddy_time timeout;
+  eddy_job timer;
+  branch *branches;       /* one a case, once it waits */
+  eddy_channel **guarded; /* the cross-thread channels, in the order of locking; may repeat */
+  size_t guarded_count;
+  eddy_error *case_error;
+} select_op;
+
+static eddy_channel *channel_of(const eddy_case *option) {
+  return option->receive ? option->receive : option->send;
+}
+
+static bool is_guarded(const eddy_case *option) {
+  return channel_of(option) && eddy__channel_is_cross_thread(channel_of(option));
+}
+
+/* ---- Locking ----
+ * All channels are locked at once, so that no thread can slip in between the look and the wait.
+ * Every select locks in the order of addresses, so that two cannot block each other. */
+
+static int by_address(const void *a, const void *b) {
+  uintptr_t first = (uintptr_t) * (eddy_channel *const *)a;
+  uintptr_t second = (uintptr_t) * (eddy_channel *const *)b;
+  return (first > second) - (first < second);
+}
+
+static int list_guarded(select_op *select) {
+  for (size_t i = 0; i < select->count; i++) {
+    if (!is_guarded(&select->cases[i]))
+      continue;
+    if (!select->guarded && !(select->guarded = calloc(select->count, sizeof(eddy_channel *))))
+      return -ENOMEM;
+    select->guarded[select->guarded_count++] = channel_of(&select->cases[i]);
+  }
+  if (select->guarded)
+    qsort(select->guarded, select->guarded_count, sizeof(eddy_channel *), by_address);
+  return 0;
+}
+
+static void for_each_guarded(select_op *select, void (*action)(eddy_channel *)) {
+  for (size_t i = 0; i < select->guarded_count; i++)
+    if (i == 0 || select->guarded[i] != select->guarded[i - 1])
+      action(select->guarded[i]);
+}
+
+/* ---- Looking ---- */
+
+static int check_cases(const select_op *select) {
+  if (select->count > INT_MAX)
+    return eddy_fail(-EINVAL, "select has more than %d cases", INT_MAX);
+  for (size_t i = 0; i < select->count; i++) {
+    const eddy_case *option = &select->cases[i];
+    if (!!option->receive + !!option->send + !!option->promise > 1)
+      return eddy_fail(-EINVAL, "case %zu of select sets more than one of its fields", i);
+    if (channel_of(option) && eddy__channel_check(channel_of(option)) < 0)
+      return -EPERM;
+  }
+  return 0;
+}
+
+/* Pseudo-random, because plain rotation falls into step with a loop of several selects. */
+static size_t first_to_try(size_t count) {
+  static const eddy_state_type dice = {.size = sizeof(uint64_t)};
+  uint64_t *state = eddy_loop_state(&dice);
+  if (!state)
+    return 0;
+  *state = *state * 6364136223846793005U + 1442695040888963407U;
+  return ((*state >> 32) * count) >> 32;
+}
+
+static int try_case(eddy_case *option, eddy__sequel *sequel) {
+  if (option->receive)
+    return eddy__channel_get(option->receive, &option->value, sequel);
+  if (option->send)
+    return eddy__channel_put(option->send, &option->value, sequel);
+  if (option->promise && eddy_promise_settled(option->promise))
+    return eddy_promise_peek(option->promise, &option->value);
+  return EDDY__NOT_READY;
+}
+
+/* Records the outcome of the chosen case. Its error is made current when the select ends. */
+static int choose(select_op *select, size_t index, int result) {
+  select->cases[index].result = result;
+  if (result < 0)
+    select->case_error = eddy_error_take(result);
+  return (int)index;
+}
+
+/* Returns the index of the case that it completed, or -ETIMEDOUT. */
+static int try_cases(select_op *select, eddy__sequel *sequel) {
+  size_t first = first_to_try(select->count);
+  for (size_t i = 0; i < select->count; i++) {
+    size_t index = (first + i) % select->count;
+    int result = try_case(&select->cases[index], sequel);
+    if (result != EDDY__NOT_READY)
+      return choose(select, index, result);
+  }
+  return -ETIMEDOUT;
+}
+
+/* ---- Waiting ---- */
+
+static void channel_ready(eddy__waiter *waiter) {
+  select_op *select = (select_op *)waiter->wait;
+  size_t index = EDDY_CONTAINER(waiter, branch, waiter) - select->branches;
+  select->cases[index].result = waiter->result;
+  select->case_error = waiter->error;
+  eddy_op_complete(&select->wait.op, (int64_t)index);
+}
+
+static int promise_ready(eddy_job *job) {
+  branch *watcher = EDDY_CONTAINER(job, branch, watch);
+  select_op *select = (select_op *)watcher->waiter.wait;
+  size_t index = watcher - select->branches;
+  if (eddy__wait_claim(&select->wait))
+    eddy_op_complete(&select->wait.op,
+                     choose(select, index, try_case(&select->cases[index], NULL)));
+  return 0;
+}
+
+static int time_is_up(eddy_job *job) {
+  select_op *select = EDDY_CONTAINER(job, select_op, timer);
+  if (eddy__wait_claim(&select->wait))
+    eddy_op_complete(&select->wait.op, -ETIMEDOUT);
+  return 0;
+}
+
+/* Neither is cancelled by itself: both end with the operation. */
+static const eddy_job_type watch_type = {"select promise", promise_ready, .passive = true};
+static const eddy_job_type timer_type = {"select timeout", time_is_up, .passive = false};
+
+static void wait_for_case(select_op *select, eddy_case *option, branch *own) {
+  *own = (branch){.waiter = {.wait = &select->wait, .value = &option->value}};
+  if (option->receive) {
+    eddy__waiter_join(&own->waiter, option->receive, &option->receive->receivers);
+  } else if (option->send) {
+    eddy__waiter_join(&own->waiter, option->send, &option->send->senders);
+  } else if (option->promise) {
+    eddy_job_open(&own->watch, &watch_type, select->wait.op.job.context);
+    eddy_promise_watch(option->promise, &own->watch);
+  }
+}
+
+static int64_t wait_for_cases(select_op *select) {
+  if (select->guarded && eddy__wait_open_port(&select->wait) < 0)
+    return -ENOMEM;
+  if (select->count && !(select->branches = eddy_alloc(select->count * sizeof(branch))))
+    return -ENOMEM;
+  select->wait.complete = channel_ready;
+  for (size_t i = 0; i < select->count; i++)
+    wait_for_case(select, &select->cases[i], &select->branches[i]);
+  if (select->timeout != EDDY_FOREVER) {
+    eddy_job_open(&select->timer, &timer_type, select->wait.op.job.context);
+    eddy_job_schedule_at(&select->timer, eddy_deadline(select->timeout));
+  }
+  return EDDY_PENDING;
+}
+
+/* ---- The operation ---- */
+
+static int64_t select_start(eddy_op *op) {
+  select_op *select = (select_op *)op;
+  int64_t result = check_cases(select);
+  if (result < 0 || (result = list_guarded(select)) < 0)
+    return result;
+  eddy__sequel sequel = {0};
+  for_each_guarded(select, eddy__channel_lock);
+  result = try_cases(select, &sequel);
+  if (result == -ETIMEDOUT && select->timeout > 0)
+    result = wait_for_cases(select);
+  for_each_guarded(select, eddy__channel_unlock);
+  eddy__sequel_run(sequel);
+  return result;
+}
+
+static void close_if_open(eddy_job *job) {
+  if (job->context)
+    eddy_job_close(job);
+}
+
+static void select_finish(eddy_op *op) {
+  select_op *select = (select_op *)op;
+  if (select->branches) {
+    for (size_t i = 0; i < select->count; i++) {
+      eddy__waiter_leave(&select->branches[i].waiter);
+      close_if_open(&select->branches[i].watch);
+    }
+    eddy_dealloc(select->branches, select->count * sizeof(branch));
+  }
+  close_if_open(&select->timer);
+  eddy_port_release(select->wait.port);
+  free(select->guarded);
+  if (select->case_error)
+    eddy_rethrow(select->case_error);
+}
+
+static const eddy_op_type select_type = {"select",          sizeof(select_op), select_start,
+                                         eddy__wait_cancel, select_finish,     .passive = true};
+
+int eddy_select(eddy_case *cases, size_t count, eddy_time timeout) {
+  select_op select = {.cases = cases, .count = count, .timeout = timeout};
+  return (int)eddy_op_await(&select_type, &select.wait.op);
+}
+
+eddy_id eddy_select_cb(eddy_case *cases, size_t count, eddy_time timeout, eddy_callback *callback,
+                       void *data) {
+  select_op select = {.cases = cases, .count = count, .timeout = timeout};
+  return eddy_op_submit(&select_type, &select.wait.op, callback, data);
+}

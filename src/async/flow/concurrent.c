@@ -1,0 +1,200 @@
+/* Operators that start a task for each item. */
+#include "pump.h"
+
+#include <eddy/job.h>
+#include <eddy/pool.h>
+#include <eddy/sync.h>
+#include <stdlib.h>
+
+enum { DEFAULT_LIMIT = 16, MERGE_BUFFER = 64 };
+
+typedef struct worker worker;
+
+/* One collection. The pump's task collects the upstream, and starts a worker for each item. */
+typedef struct {
+  eddy__pump pump;
+  eddy_fn *work;
+  bool latest_only;      /* a new item cancels the worker before it */
+  eddy__sink intake;     /* takes the upstream's items */
+  eddy_semaphore *slots; /* the limit */
+  eddy_link workers;     /* in the order of their items */
+} crew;
+
+struct worker {
+  eddy_link link;
+  crew *crew;
+  eddy_task *task;
+  eddy_value item, result;
+  bool has_result;
+};
+
+static worker *first_worker(crew *crew) {
+  return eddy_list_empty(&crew->workers) ? NULL : EDDY_CONTAINER(crew->workers.next, worker, link);
+}
+
+static void worker_free(worker *self) {
+  eddy_list_remove(&self->link);
+  eddy_value_drop(self->item);
+  eddy_value_drop(self->result);
+  eddy_dealloc(self, sizeof *self);
+}
+
+static int start_worker(eddy__sink *sink, eddy_value item) {
+  /* Eager, so that a worker that never waits costs no trip through the loop. */
+  static const eddy_task_options options = {.name = "flow item", .eager = true};
+  crew *own = EDDY_CONTAINER(sink, crew, intake);
+  if (own->latest_only && first_worker(own) && first_worker(own)->task)
+    eddy_task_cancel(first_worker(own)->task);
+  int result = eddy_semaphore_acquire(own->slots);
+  worker *added = result == 0 ? eddy_alloc(sizeof *added) : NULL;
+  if (!added) {
+    eddy_value_drop(item);
+    return result < 0 ? result : -ENOMEM;
+  }
+  *added = (worker){.crew = own, .item = item};
+  eddy_list_push(&own->workers, &added->link);
+  return eddy_task_start(own->pump.scope, own->work, added, &options, NULL);
+}
+
+static int start_workers(eddy__pump *pump) {
+  return eddy__run(pump->flow->upstream, &((crew *)pump)->intake);
+}
+
+static int run_crew(crew *crew, const eddy_flow *flow, eddy__sink *out) {
+  size_t limit = flow->concurrency.limit ? flow->concurrency.limit : DEFAULT_LIMIT;
+  EDDY_TRY(eddy_semaphore_new(limit, &crew->slots));
+  crew->pump.produce = start_workers;
+  crew->pump.flow = flow;
+  crew->intake.accept = start_worker;
+  eddy_list_init(&crew->workers);
+  int result = eddy__pump_run(&crew->pump, out);
+  while (first_worker(crew))
+    worker_free(first_worker(crew));
+  eddy_semaphore_free(crew->slots);
+  return result;
+}
+
+/* ---- Mapping ----
+ * An item keeps its slot until the collector takes the result. So the limit bounds the results that
+ * wait too, and the channel needs no bound of its own. */
+
+static int deliver(worker *self) {
+  int result = eddy_channel_try_send(self->crew->pump.channel, eddy_value_take(&self->result));
+  worker_free(self);
+  return result;
+}
+
+/* `status` is what the user's function returned. */
+static int finish_map(worker *self, int status) {
+  if (status < 0)
+    return status;
+  crew *own = self->crew;
+  if (own->pump.flow->concurrency.unordered)
+    return deliver(self);
+  self->has_result = true;
+  while (first_worker(own) && first_worker(own)->has_result)
+    EDDY_TRY(deliver(first_worker(own)));
+  return 0;
+}
+
+static int call_map(void *data) {
+  worker *self = data;
+  const eddy_flow *flow = self->crew->pump.flow;
+  return flow->map(&self->item, &self->result, flow->data);
+}
+
+static int map_in_task(void *self) { return finish_map(self, call_map(self)); }
+
+static int map_on_pool(void *self) {
+  return finish_map(self, eddy_work(EDDY_LANE_CPU, call_map, self));
+}
+
+typedef struct {
+  eddy__sink sink;
+  crew crew;
+} mapper;
+
+static int accept_result(eddy__sink *sink, eddy_value result) {
+  eddy_semaphore_release(((mapper *)sink)->crew.slots);
+  return eddy__push(sink->next, result);
+}
+
+static int run_mapper(const eddy_flow *flow, eddy__sink *out, eddy_fn *work) {
+  mapper map = {{accept_result, flow, out},
+                {.pump.options.capacity = EDDY_UNLIMITED, .work = work}};
+  return run_crew(&map.crew, flow, &map.sink);
+}
+
+static int run_map_concurrent(const eddy_flow *flow, eddy__sink *out) {
+  return run_mapper(flow, out, map_in_task);
+}
+
+static int run_map_on_pool(const eddy_flow *flow, eddy__sink *out) {
+  return run_mapper(flow, out, map_on_pool);
+}
+
+static eddy_flow *add_mapper(eddy_flow *flow, eddy__run_fn *run, eddy_map_fn *map, void *data,
+                             const eddy_map_options *options) {
+  eddy_map_options chosen = options ? *options : (eddy_map_options){0};
+  return eddy__flow_operator(flow,
+                             (eddy_flow){run, .map = map, .data = data, .concurrency = chosen});
+}
+
+eddy_flow *eddy_flow_map_concurrent(eddy_flow *flow, eddy_map_fn *map, void *data,
+                                    const eddy_map_options *options) {
+  return add_mapper(flow, run_map_concurrent, map, data, options);
+}
+
+eddy_flow *eddy_flow_map_on_pool(eddy_flow *flow, eddy_map_fn *map, void *data,
+                                 const eddy_map_options *options) {
+  return add_mapper(flow, run_map_on_pool, map, data, options);
+}
+
+/* ---- Flattening ---- */
+
+static int collect_expanded(void *data) {
+  worker *self = data;
+  crew *own = self->crew;
+  self->task = eddy_task_current();
+  eddy__channel_sink end = eddy__sink_to_channel(own->pump.channel);
+  int result = eddy__run_expanded(own->pump.flow, eddy_value_take(&self->item), &end.sink);
+  worker_free(self);
+  eddy_semaphore_release(own->slots);
+  return result;
+}
+
+static int run_flat_map_merge(const eddy_flow *flow, eddy__sink *out) {
+  return run_crew(&(crew){.pump.options.capacity = MERGE_BUFFER, .work = collect_expanded}, flow,
+                  out);
+}
+
+eddy_flow *eddy_flow_flat_map_merge(eddy_flow *flow, eddy_expand_fn *expand, void *data,
+                                    size_t limit) {
+  return eddy__flow_operator(flow, (eddy_flow){run_flat_map_merge, .expand = expand, .data = data,
+                                               .concurrency.limit = limit});
+}
+
+/* There is no buffer, so that a slow collector is not handed items that are out of date. */
+static int run_flat_map_latest(const eddy_flow *flow, eddy__sink *out) {
+  return run_crew(&(crew){.work = collect_expanded, .latest_only = true}, flow, out);
+}
+
+eddy_flow *eddy_flow_flat_map_latest(eddy_flow *flow, eddy_expand_fn *expand, void *data) {
+  return eddy__flow_operator(flow, (eddy_flow){run_flat_map_latest, .expand = expand, .data = data,
+                                               .concurrency.limit = 1});
+}
+
+static eddy_flow *item_as_flow(eddy_value *item, void *data) {
+  return eddy_flow_retain(item->pointer);
+}
+
+eddy_flow *eddy_flow_merge(eddy_flow *const *flows, size_t count) {
+  eddy_items *owned = calloc(1, sizeof *owned);
+  bool complete = owned != NULL;
+  for (size_t i = 0; i < count; i++)
+    if (eddy__items_add(&owned, eddy_pointer(flows[i], eddy__flow_drop)) < 0 || !flows[i])
+      complete = false;
+  eddy_flow *each = complete ? eddy_flow_from_values(owned->items, count) : NULL;
+  each = eddy_flow_own(each, eddy_pointer(owned, eddy_items_free));
+  return eddy_flow_flat_map_merge(each, item_as_flow, NULL, count);
+}
