@@ -22,7 +22,8 @@ static int app(void *data) {
   eddy_value total = eddy_number(0);
   eddy_map_options options = {.limit = limit, .unordered = true};
   double start = bench_now();
-  eddy_flow *flow = eddy_flow_map_concurrent(eddy_flow_range(0, count), double_later, NULL, &options);
+  eddy_flow *flow =
+      eddy_flow_map_concurrent(eddy_flow_range(0, count), double_later, NULL, &options);
   EDDY_TRY(eddy_flow_fold(flow, &total, add, NULL));
   double elapsed = bench_now() - start;
 

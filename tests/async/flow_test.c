@@ -105,8 +105,8 @@ VIRTUAL_TEST(null_passes_through_and_frees_the_rest) {
 
 static void collecting_needs_a_task(void **state) {
   assert_int_equal(eddy_flow_count(eddy_flow_own(script("1"), token(1))), -EPERM);
-  assert_int_equal(eddy_flow_collect_cb(eddy_flow_own(script(""), token(1)), NULL, NULL, NULL, NULL),
-                   -EPERM);
+  assert_int_equal(
+      eddy_flow_collect_cb(eddy_flow_own(script(""), token(1)), NULL, NULL, NULL, NULL), -EPERM);
   eddy_error_release(eddy_error_swap(NULL));
 }
 

@@ -34,22 +34,19 @@ typedef struct {
   eddy_flow *flow;
   eddy_item_fn *action;
   void *data;
-  bool *started; /* valid only until the first suspension */
 } collect_arguments;
 
 static int64_t collect_steps(void *data, eddy_value *result) {
   collect_arguments *arguments = data;
-  *arguments->started = true;
   return eddy_flow_collect(arguments->flow, arguments->action, arguments->data);
 }
 
 eddy_id eddy_flow_collect_cb(eddy_flow *flow, eddy_item_fn *action, void *action_data,
                              eddy_callback *callback, void *data) {
-  bool started = false;
-  collect_arguments arguments = {flow, action, action_data, &started};
+  collect_arguments arguments = {flow, action, action_data};
   eddy_id id =
       eddy_task_submit("collect", collect_steps, &arguments, sizeof arguments, callback, data);
-  if (!started)
+  if (id < 0)
     eddy_flow_release(flow);
   return id;
 }

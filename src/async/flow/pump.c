@@ -13,7 +13,6 @@ eddy__pump eddy__pump_of(const eddy_flow *flow, eddy_channel_options options) {
 
 static int pump_task(void *data) {
   eddy__pump *pump = data;
-  pump->started = true;
   EDDY_SCOPE(scope, .name = "flow");
   pump->scope = scope;
   eddy_error *failure = eddy__failure_add(NULL, pump->produce(pump));
@@ -28,9 +27,7 @@ static int pump_task(void *data) {
 int eddy__pump_start(eddy__pump *pump) {
   static const eddy_task_options options = {.name = "flow producer", .eager = true};
   EDDY_TRY(eddy_channel_new(&pump->options, &pump->channel));
-  EDDY_TRY(eddy_task_start(NULL, pump_task, pump, &options, &pump->task));
-  /* A task that got no stack will never close the channel. Joining it gives the reason. */
-  return pump->started ? 0 : -ECANCELED;
+  return eddy_task_start(NULL, pump_task, pump, &options, &pump->task);
 }
 
 void eddy__pump_cancel(eddy__pump *pump) {

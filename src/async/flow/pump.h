@@ -22,7 +22,6 @@ struct eddy__pump {
   eddy_scope *scope;     /* for the tasks of the producer, while it runs */
   eddy_task *task;
   eddy__pump *partner; /* cancelled if this one fails; may be NULL */
-  bool started;
   eddy_error *failure;
 };
 
