@@ -1,0 +1,171 @@
+#include "net.h"
+
+#include <arpa/inet.h>
+#include <net/if.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static const char unix_prefix[] = "unix:";
+enum { PREFIX_SIZE = sizeof unix_prefix - 1, PATH_OFFSET = offsetof(struct sockaddr_un, sun_path) };
+
+static bool is_unix(const char *text) { return strncmp(text, unix_prefix, PREFIX_SIZE) == 0; }
+
+/* Returns -1 unless all of `text` is a decimal number up to `most`. */
+static long parse_number(const char *text, long most) {
+  if (!*text || text[strspn(text, "0123456789")])
+    return -1;
+  long number = strtol(text, NULL, 10);
+  return number <= most ? number : -1;
+}
+
+static bool parse_ipv6(const char *host, eddy_address *address) {
+  char ip[INET6_ADDRSTRLEN] = "";
+  size_t size = strcspn(host, "%");
+  if (size >= sizeof ip || inet_pton(AF_INET6, memcpy(ip, host, size), address->ip) != 1)
+    return false;
+  if (!host[size])
+    return true;
+  long number = parse_number(host + size + 1, INT32_MAX);
+  address->zone = number >= 0 ? (uint32_t)number : if_nametoindex(host + size + 1);
+  return number >= 0 || address->zone != 0;
+}
+
+static bool parse_ip(const char *host, uint16_t port, eddy_address *address) {
+  memset(address, 0, sizeof *address);
+  address->port = port;
+  address->family = strchr(host, ':') ? EDDY_IPV6 : EDDY_IPV4;
+  return address->family == EDDY_IPV6 ? parse_ipv6(host, address)
+                                      : inet_pton(AF_INET, host, address->ip) == 1;
+}
+
+int eddy_address_of_ip(const char *host, uint16_t port, eddy_address *address) {
+  return parse_ip(host, port, address) ? 0
+                                       : eddy_fail(-EINVAL, "\"%s\" is not an IP address", host);
+}
+
+int eddy_address_of_path(const char *path, eddy_address *address) {
+  size_t size = strlen(path);
+  if (size == 0)
+    return eddy_fail(-EINVAL, "a unix socket's path is empty");
+  if (size >= sizeof address->path)
+    return eddy_fail(-ENAMETOOLONG, "a unix socket's path is limited to %zu bytes: %s",
+                     sizeof address->path - 1, path);
+  memset(address, 0, sizeof *address);
+  address->family = EDDY_UNIX;
+  memcpy(address->path, path, size + 1);
+  return 0;
+}
+
+int eddy__split_endpoint(const char *text, endpoint *parts) {
+  const char *colon = strrchr(text, ':');
+  long port = colon ? parse_number(colon + 1, UINT16_MAX) : -1;
+  if (port < 0)
+    return eddy_fail(-EINVAL, "\"%s\" does not end in a port from :0 to :65535", text);
+  bool bracketed = text[0] == '[' && colon[-1] == ']';
+  const char *host = text + bracketed;
+  size_t size = colon - bracketed - host;
+  if (size == 0)
+    return eddy_fail(-EINVAL, "\"%s\" lacks a host, such as 127.0.0.1, or [::] for all", text);
+  if (bracketed != (memchr(host, ':', size) != NULL))
+    return eddy_fail(-EINVAL, "\"%s\": IPv6 addresses, and no others, go in brackets", text);
+  if (size >= sizeof parts->host)
+    return eddy_fail(-ENAMETOOLONG, "a host name is limited to %zu bytes", sizeof parts->host - 1);
+  *parts = (endpoint){.port = (uint16_t)port};
+  memcpy(parts->host, host, size);
+  return 0;
+}
+
+int eddy_address_parse(const char *text, eddy_address *address) {
+  if (is_unix(text)) {
+    bool abstract = text[PREFIX_SIZE] == '@';
+    int result = eddy_address_of_path(text + PREFIX_SIZE + abstract, address);
+    address->abstract = abstract;
+    return result;
+  }
+  endpoint parts;
+  return eddy__split_endpoint(text, &parts) ?: eddy_address_of_ip(parts.host, parts.port, address);
+}
+
+bool eddy__names_host(const char *text, endpoint *parts) {
+  eddy_address address;
+  return !is_unix(text) && text[0] != '[' && eddy__split_endpoint(text, parts) == 0 &&
+         !parse_ip(parts->host, 0, &address);
+}
+
+int eddy__parse_local_address(const char *text, eddy_address *address) {
+  endpoint parts;
+  if (eddy__names_host(text, &parts) && strcasecmp(parts.host, "localhost") == 0)
+    return eddy_address_of_ip("127.0.0.1", parts.port, address);
+  return eddy_address_parse(text, address);
+}
+
+eddy_address_text eddy_address_host(const eddy_address *address) {
+  eddy_address_text host = {""};
+  if (address->family == EDDY_UNIX)
+    snprintf(host.text, sizeof host.text, "%s%s", address->abstract ? "@" : "", address->path);
+  else if (address->family != EDDY_FAMILY_ANY)
+    inet_ntop(address->family == EDDY_IPV4 ? AF_INET : AF_INET6, address->ip, host.text,
+              sizeof host.text);
+  if (address->family == EDDY_IPV6 && address->zone) {
+    char zone[IF_NAMESIZE];
+    if (!if_indextoname(address->zone, zone))
+      snprintf(zone, sizeof zone, "%u", address->zone);
+    size_t size = strlen(host.text);
+    snprintf(host.text + size, sizeof host.text - size, "%%%s", zone);
+  }
+  return host;
+}
+
+eddy_address_text eddy_address_format(const eddy_address *address) {
+  eddy_address_text host = eddy_address_host(address), whole = {""};
+  if (address->family == EDDY_UNIX)
+    snprintf(whole.text, sizeof whole.text, "%s%.108s", unix_prefix, host.text);
+  else if (address->family != EDDY_FAMILY_ANY)
+    snprintf(whole.text, sizeof whole.text,
+             address->family == EDDY_IPV6 ? "[%.64s]:%u" : "%.64s:%u", host.text, address->port);
+  return whole;
+}
+
+system_address eddy__address_to_system(const eddy_address *address) {
+  system_address system = {.storage = {0}, .size = sizeof(struct sockaddr)};
+  if (address->family == EDDY_IPV4) {
+    system.ipv4.sin_family = AF_INET;
+    system.ipv4.sin_port = htons(address->port);
+    memcpy(&system.ipv4.sin_addr, address->ip, sizeof system.ipv4.sin_addr);
+  } else if (address->family == EDDY_IPV6) {
+    system.ipv6.sin6_family = AF_INET6;
+    system.ipv6.sin6_port = htons(address->port);
+    system.ipv6.sin6_scope_id = address->zone;
+    memcpy(&system.ipv6.sin6_addr, address->ip, sizeof system.ipv6.sin6_addr);
+    system.size = sizeof system.ipv6;
+  } else if (address->family == EDDY_UNIX) {
+    /* The one NUL comes before an abstract name, and after a path. */
+    size_t size = strnlen(address->path, sizeof address->path - 1);
+    system.local.sun_family = AF_UNIX;
+    memcpy(system.local.sun_path + address->abstract, address->path, size);
+    system.size = PATH_OFFSET + size + 1;
+  }
+  return system;
+}
+
+eddy_address eddy__address_from_system(const struct sockaddr *any, socklen_t size) {
+  eddy_address address = {.path = ""};
+  system_address system = {.storage = {0}};
+  memcpy(&system.storage, any, size < sizeof system.storage ? size : sizeof system.storage);
+  if (system.any.sa_family == AF_INET) {
+    address.family = EDDY_IPV4;
+    address.port = ntohs(system.ipv4.sin_port);
+    memcpy(address.ip, &system.ipv4.sin_addr, sizeof system.ipv4.sin_addr);
+  } else if (system.any.sa_family == AF_INET6) {
+    address.family = EDDY_IPV6;
+    address.port = ntohs(system.ipv6.sin6_port);
+    address.zone = system.ipv6.sin6_scope_id;
+    memcpy(address.ip, &system.ipv6.sin6_addr, sizeof system.ipv6.sin6_addr);
+  } else if (system.any.sa_family == AF_UNIX) {
+    address.family = EDDY_UNIX;
+    address.abstract = size > PATH_OFFSET && !system.local.sun_path[0];
+    memcpy(address.path, system.local.sun_path + address.abstract, sizeof address.path - 1);
+  }
+  return address;
+}

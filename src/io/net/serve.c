@@ -1,0 +1,93 @@
+/* A task for each client, under supervision. */
+#include "net.h"
+
+#include <eddy/task.h>
+
+typedef struct {
+  eddy_listener *listener;
+  eddy_serve_options options;
+  eddy_handler *handler;
+  void *data;
+  eddy_stream *arrival; /* until its task takes it */
+} server;
+
+/* The scope ends whatever the handler started before its stream goes away. */
+static int run_handler(const server *self, eddy_stream *peer) {
+  EDDY_SCOPE(connection, .name = "connection");
+  EDDY_TRY(self->handler(peer, self->data));
+  return eddy_scope_join(connection);
+}
+
+static int serve_client(void *data) {
+  server *self = data;
+  eddy_stream *peer = self->arrival;
+  self->arrival = NULL;
+  int result = run_handler(self, peer);
+  if (result == 0)
+    return eddy_close(peer);
+  eddy_stream_reset(peer);
+  return result;
+}
+
+static int report_failure(eddy_error *error, void *data) {
+  const server *self = data;
+  int code = eddy_error_code(error);
+  if (!self->options.on_error) {
+    if (code != -ECONNRESET && code != -EPIPE && code != -ETIMEDOUT && code != -ECANCELED)
+      eddy_error_print(error, stderr);
+    return 0;
+  }
+  int passed = self->options.on_error(error, self->data);
+  if (passed < 0) {
+    eddy_error *unhandled = passed == code ? eddy_error_retain(error) : eddy_error_take(passed);
+    eddy_error_print(unhandled, stderr);
+    eddy_error_release(unhandled);
+  }
+  return 0;
+}
+
+static int accept_clients(server *self) {
+  EDDY_SCOPE(clients, .name = "clients", .limit = self->options.limit, .supervise = true,
+             .on_error = report_failure, .data = self);
+  eddy_task_options task = {
+      .name = "client", .stack_size = self->options.stack_size, .eager = true};
+  int result;
+  do {
+    result = eddy_accept(self->listener, &self->arrival)
+                 ?: eddy_task_start(clients, serve_client, self, &task, NULL);
+    eddy_stream_reset(self->arrival);
+    self->arrival = NULL;
+  } while (result == 0 || result == -ENOMEM);
+  /* Either the listener was closed, or the join reports the cancellation. */
+  return result == -ECANCELED ? eddy_scope_join(clients) : result;
+}
+
+static int64_t serve_steps(void *arguments, eddy_value *unused) {
+  server *self = arguments;
+  eddy__listener_hold(self->listener);
+  int result = accept_clients(self);
+  eddy__listener_release(self->listener);
+  return result;
+}
+
+int(eddy_serve_on)(eddy_listener *listener, const eddy_serve_options *options,
+                   eddy_handler *handler, void *data) {
+  server self = {listener, options ? *options : (eddy_serve_options){0}, handler, data, NULL};
+  return (int)serve_steps(&self, NULL);
+}
+
+eddy_id(eddy_serve_on_cb)(eddy_listener *listener, const eddy_serve_options *options,
+                          eddy_handler *handler, void *handler_data, eddy_callback *callback,
+                          void *data) {
+  server self = {listener, options ? *options : (eddy_serve_options){0}, handler, handler_data,
+                 NULL};
+  return eddy_task_submit("serve", serve_steps, &self, sizeof self, callback, data);
+}
+
+int(eddy_serve)(const char *address, eddy_handler *handler, void *data) {
+  eddy_listener *listener;
+  EDDY_TRY(eddy_listen(address, NULL, &listener));
+  int result = eddy_serve_on(listener, NULL, handler, data);
+  eddy_listener_close(listener);
+  return result;
+}

@@ -1,0 +1,180 @@
+/* Closing a stream: flush, linger, stop the transport's requests, free. */
+#include "stream.h"
+
+#include <eddy/task.h>
+
+#define LINGER_TIME EDDY_SECONDS(2)
+
+typedef struct close_op {
+  eddy_op op;
+  eddy_stream *stream; /* NULL once the stream has been told */
+  eddy_stream *closing;
+} close_op;
+
+static void tell_closer(eddy_stream *stream) {
+  close_op *close = stream->closer;
+  stream->closer = NULL;
+  if (close && stream->output_error)
+    eddy_op_fail(&close->op, eddy_error_retain(stream->output_error));
+  else if (close)
+    eddy_op_complete(&close->op, 0);
+}
+
+static void enter_stage(eddy_stream *stream, stream_stage stage) {
+  stream->stage = stage;
+  eddy_job_unschedule(&stream->keeper);
+}
+
+/* Only a stage that has to wait pays for a timer. */
+static void limit_stage(eddy_stream *stream, eddy_time limit) {
+  if (limit != EDDY_FOREVER && eddy_list_empty(&stream->keeper.link))
+    eddy_job_schedule_at(&stream->keeper, eddy_deadline(limit));
+}
+
+static int flush_for_close(eddy_stream *stream) {
+  int result = eddy__stream_pump(stream);
+  /* A descriptor's close ends its output by itself, and only if nobody shares it. */
+  if (result < 0 || stream->driver || stream->output_stage != OUTPUT_OPEN)
+    return result;
+  stream->output_stage = OUTPUT_ENDING;
+  return eddy__stream_pump(stream);
+}
+
+static void close_transport(eddy_stream *stream) {
+  enter_stage(stream, STREAM_CLOSED);
+  stream->transport->close(stream->state);
+  if (stream->lower) {
+    stream->lower->upper = NULL;
+    (stream->resetting ? eddy_stream_reset : eddy_stream_release)(stream->lower);
+  }
+  tell_closer(stream);
+  /* Later, since callers up the stack may still look at the stream. */
+  eddy_job_schedule(&stream->keeper, EDDY_PHASE_CLOSE);
+}
+
+void eddy__stream_advance_close(eddy_stream *stream) {
+  const stream_driver *driver = stream->driver;
+  if (stream->stage == STREAM_FLUSHING) {
+    int result = flush_for_close(stream);
+    if (result == -EAGAIN) {
+      limit_stage(stream, stream->close_timeout);
+      return;
+    }
+    stream->resetting = result < 0;
+    enter_stage(stream, stream->resetting ? STREAM_STOPPING : STREAM_LINGERING);
+  }
+  if (stream->stage == STREAM_LINGERING) {
+    if (driver && !stream->input_ended && driver->linger(stream->state) == -EAGAIN) {
+      limit_stage(stream, LINGER_TIME);
+      tell_closer(stream);
+      return;
+    }
+    enter_stage(stream, STREAM_STOPPING);
+  }
+  if (stream->stage == STREAM_STOPPING &&
+      (!driver || driver->stop(stream->state, stream->resetting) == 0))
+    close_transport(stream);
+}
+
+static void begin_close(eddy_stream *stream) {
+  eddy_resource_forget(&stream->resource);
+  eddy__stream_abandon_input(stream);
+  eddy__stream_keep(stream);
+  stream->stage = STREAM_FLUSHING;
+}
+
+static void abort_close(eddy_stream *stream, int code, const char *reason) {
+  eddy__stream_fail_output(stream, eddy_error_new(code, NULL, "%s", reason));
+  stream->resetting = true;
+  enter_stage(stream, STREAM_STOPPING);
+  eddy__stream_advance_close(stream);
+}
+
+static void free_stream(eddy_stream *stream) {
+  eddy_job_close(&stream->keeper);
+  eddy_list_remove(&stream->flusher.link);
+  queue_clear(&stream->gathered);
+  queue_clear(&stream->outgoing);
+  eddy_error_release(stream->input_error);
+  eddy_error_release(stream->output_error);
+  eddy_dealloc(stream, sizeof *stream);
+}
+
+int eddy__stream_run_keeper(eddy_job *keeper) {
+  eddy_stream *stream = EDDY_CONTAINER(keeper, eddy_stream, keeper);
+  if (stream->stage == STREAM_CLOSED) {
+    free_stream(stream);
+  } else if (stream->stage == STREAM_FLUSHING) {
+    abort_close(stream, -ETIMEDOUT, "the peer did not take the output before the close timeout");
+  } else {
+    enter_stage(stream, STREAM_STOPPING);
+    eddy__stream_advance_close(stream);
+  }
+  return 0;
+}
+
+static void close_in_background(eddy_stream *stream, bool reset) {
+  if (!stream)
+    return;
+  /* This often runs while a failure is being returned. */
+  eddy_error *current = eddy_error_swap(NULL);
+  begin_close(stream);
+  if (reset)
+    abort_close(stream, -ECANCELED, "the stream was reset");
+  else
+    eddy__stream_advance_close(stream);
+  eddy_error_release(eddy_error_swap(current));
+}
+
+void eddy_stream_release(eddy_stream *stream) { close_in_background(stream, false); }
+
+void eddy_stream_reset(eddy_stream *stream) { close_in_background(stream, true); }
+
+void eddy_stream_set_close_timeout(eddy_stream *stream, eddy_time timeout) {
+  stream->close_timeout = timeout;
+}
+
+static int64_t start_close(eddy_op *op) {
+  close_op *close = (close_op *)op;
+  eddy_stream *stream = close->closing = close->stream;
+  close->stream = NULL;
+  begin_close(stream);
+  if (eddy_cancelled()) {
+    /* A pipe or terminal cannot be reset, and should at least get what it can take at once. */
+    eddy__stream_pump(stream);
+    abort_close(stream, -ECANCELED, "the close was cancelled");
+  } else {
+    eddy__stream_advance_close(stream);
+  }
+  if (stream->stage == STREAM_LINGERING || stream->stage == STREAM_CLOSED)
+    return stream->output_error ? eddy_rethrow(eddy_error_retain(stream->output_error)) : 0;
+  stream->closer = close;
+  return EDDY_PENDING;
+}
+
+static void cancel_close(eddy_op *op) {
+  eddy_stream *stream = ((close_op *)op)->closing;
+  if (stream->stage == STREAM_FLUSHING)
+    abort_close(stream, -ECANCELED, "the close was cancelled");
+}
+
+/* Even a close that could not start frees the stream. */
+static void finish_close(eddy_op *op) { eddy_stream_release(((close_op *)op)->stream); }
+
+static const eddy_op_type close_type = {
+    .name = "close",
+    .size = sizeof(close_op),
+    .start = start_close,
+    .cancel = cancel_close,
+    .finish = finish_close,
+    .must_start = true,
+    .phase = EDDY_PHASE_CLOSE,
+};
+
+int(eddy_close)(eddy_stream *stream) {
+  return (int)eddy_op_await(&close_type, &(close_op){.stream = stream}.op);
+}
+
+eddy_id(eddy_close_cb)(eddy_stream *stream, eddy_callback *callback, void *data) {
+  return eddy_op_submit(&close_type, &(close_op){.stream = stream}.op, callback, data);
+}

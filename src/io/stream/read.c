@@ -1,0 +1,293 @@
+/* A stream's input. Every kind of read takes its bytes in one step, so cancelling loses none. */
+#include "stream.h"
+
+#include <eddy/task.h>
+#include <sys/param.h>
+
+enum {
+  FILL_SIZE = 16 * 1024, /* a whole TLS record */
+  DIRECT_SIZE = 4096,    /* a read of this size bypasses the stream's buffer */
+};
+
+typedef enum { READ_SOME, READ_EXACT, READ_LINE, READ_PEEK, READ_QUIET } read_kind;
+
+typedef struct read_op {
+  eddy_op op;
+  eddy_stream *stream;
+  read_kind kind;
+  char *buffer;
+  size_t size;
+  size_t scanned; /* of the unread bytes, how many are known to hold no newline */
+} read_op;
+
+static void end_loan(eddy_stream *stream) {
+  if (stream->outgrown.memory)
+    queue_clear(&stream->outgrown);
+  stream->lent = false;
+}
+
+static int reserve_input(eddy_stream *stream, size_t room) {
+  if (queue_room(&stream->input) >= room)
+    return 0;
+  if (eddy__queue_grow(&stream->input, room, stream->lent ? &stream->outgrown : NULL) < 0)
+    return -ENOMEM;
+  stream->lent = false;
+  return 0;
+}
+
+static void end_input(eddy_stream *stream, int64_t result) {
+  if (result < 0 && !stream->input_ended)
+    stream->input_error = eddy_error_take((int)result);
+  stream->input_ended = true;
+}
+
+static int64_t take(read_op *read, size_t size) {
+  queue_take(&read->stream->input, read->buffer, size);
+  return (int64_t)size;
+}
+
+static int64_t take_line(read_op *read, bool at_end) {
+  const char *front = queue_front(&read->stream->input);
+  size_t unread = queue_size(&read->stream->input);
+  size_t limit = MIN(unread, read->size - 1);
+  const char *newline = memchr(front + read->scanned, '\n', limit - read->scanned);
+  read->scanned = limit;
+  if (!newline && unread > limit)
+    return eddy_fail(-EMSGSIZE, "a line is longer than %zu bytes", limit);
+  if (!newline && !at_end)
+    return EDDY_PENDING;
+  size_t size = newline ? (size_t)(newline - front) + 1 : unread;
+  read->buffer[size] = '\0';
+  return take(read, size);
+}
+
+/* Gives the read's result from what is buffered, or EDDY_PENDING if it needs more. */
+static int64_t take_buffered(read_op *read) {
+  eddy_stream *stream = read->stream;
+  size_t unread = queue_size(&stream->input);
+  bool at_end = stream->input_ended && !stream->input_error;
+  switch (read->kind) {
+  case READ_SOME:
+    return unread > 0 || at_end ? take(read, MIN(unread, read->size)) : EDDY_PENDING;
+  case READ_EXACT:
+    if (unread >= read->size || (at_end && unread == 0))
+      return take(read, MIN(unread, read->size));
+    return at_end ? eddy_fail(-ENODATA, "input ended after %zu of %zu bytes", unread, read->size)
+                  : EDDY_PENDING;
+  case READ_LINE:
+    return take_line(read, at_end);
+  case READ_PEEK:
+    return unread >= read->size || at_end ? (int64_t)unread : EDDY_PENDING;
+  default:
+    return stream->receiving ? EDDY_PENDING : 0;
+  }
+}
+
+static ssize_t fill_input(eddy_stream *stream) {
+  byte_queue *input = &stream->input;
+  ssize_t count = reserve_input(stream, FILL_SIZE);
+  if (count == 0)
+    count = stream->transport->read(stream->state, input->memory + input->end, queue_room(input));
+  if (count > 0)
+    input->end += count;
+  return count;
+}
+
+static int64_t attempt(read_op *read) {
+  eddy_stream *stream = read->stream;
+  for (;;) {
+    int64_t result = take_buffered(read);
+    if (result != EDDY_PENDING)
+      return result;
+    if (stream->input_error && read->kind != READ_QUIET)
+      return eddy_rethrow(eddy_error_retain(stream->input_error));
+    if (stream->receiving)
+      break;
+    bool direct = read->kind == READ_SOME && read->size >= DIRECT_SIZE;
+    result = direct ? stream->transport->read(stream->state, read->buffer, read->size)
+                    : fill_input(stream);
+    if (result == -EAGAIN)
+      break;
+    if (result <= 0)
+      end_input(stream, result);
+    else if (direct)
+      return result;
+  }
+  if (queue_size(&stream->input) == 0 && !stream->lent)
+    queue_clear(&stream->input);
+  return EDDY_PENDING;
+}
+
+void eddy__stream_serve_reader(eddy_stream *stream) {
+  read_op *read = stream->reader;
+  int64_t result = attempt(read);
+  if (result == EDDY_PENDING)
+    return;
+  stream->reader = NULL;
+  eddy__complete_with_details(&read->op, result);
+}
+
+void eddy__stream_receive(eddy_stream *stream, int64_t result, const char *bytes) {
+  read_op *read = stream->reader;
+  if (result <= 0) {
+    end_input(stream, result);
+  } else if (stream->stage == STREAM_OPEN && !stream->input_ended) {
+    size_t size = (size_t)result;
+    if (read && read->kind == READ_SOME && queue_size(&stream->input) == 0) {
+      size_t taken = MIN(size, read->size);
+      memcpy(read->buffer, bytes, taken);
+      stream->reader = NULL;
+      eddy_op_complete(&read->op, (int64_t)taken);
+      bytes += taken;
+      size -= taken;
+    }
+    if (reserve_input(stream, size) < 0)
+      end_input(stream, -ENOMEM);
+    else
+      queue_append(&stream->input, bytes, size);
+  }
+  /* Not a full wake, which would send gathered output early. */
+  if (stream->stage != STREAM_OPEN || stream->upper)
+    eddy_stream_wake(stream);
+  else if (stream->reader)
+    eddy__stream_serve_reader(stream);
+}
+
+void eddy__stream_abandon_input(eddy_stream *stream) {
+  if (stream->reader)
+    eddy_op_fail(&stream->reader->op, eddy_error_new(-ECANCELED, NULL, "the stream was closed"));
+  if (stream->peeker)
+    stream->peeker->stream = NULL;
+  stream->reader = stream->peeker = NULL;
+  end_loan(stream);
+  queue_clear(&stream->input);
+}
+
+static int64_t begin(read_op *read) {
+  if (read->stream->reader)
+    return eddy_fail(-EBUSY, "another read of the stream is waiting");
+  if (read->size == 0 && (read->kind == READ_SOME || read->kind == READ_LINE))
+    return eddy_fail(-EINVAL, "the buffer for a read is empty");
+  end_loan(read->stream);
+  return attempt(read);
+}
+
+static int64_t start_read(eddy_op *op) {
+  read_op *read = (read_op *)op;
+  int64_t result = begin(read);
+  if (result == EDDY_PENDING)
+    read->stream->reader = read;
+  return result;
+}
+
+static void cancel_read(eddy_op *op) {
+  ((read_op *)op)->stream->reader = NULL;
+  eddy_op_complete(op, -ECANCELED);
+}
+
+static const eddy_op_type read_type = {
+    .name = "read",
+    .size = sizeof(read_op),
+    .start = start_read,
+    .cancel = cancel_read,
+};
+
+static ssize_t await_read(eddy_stream *stream, read_kind kind, void *buffer, size_t size) {
+  read_op read = {.stream = stream, .kind = kind, .buffer = buffer, .size = size};
+  return eddy_op_await(&read_type, &read.op);
+}
+
+static eddy_id submit_read(eddy_stream *stream, read_kind kind, void *buffer, size_t size,
+                           eddy_callback *callback, void *data) {
+  read_op read = {.stream = stream, .kind = kind, .buffer = buffer, .size = size};
+  return eddy_op_submit(&read_type, &read.op, callback, data);
+}
+
+ssize_t(eddy_read)(eddy_stream *stream, void *buffer, size_t size) {
+  return await_read(stream, READ_SOME, buffer, size);
+}
+
+eddy_id(eddy_read_cb)(eddy_stream *stream, void *buffer, size_t size, eddy_callback *callback,
+                      void *data) {
+  return submit_read(stream, READ_SOME, buffer, size, callback, data);
+}
+
+ssize_t(eddy_read_exact)(eddy_stream *stream, void *buffer, size_t size) {
+  return await_read(stream, READ_EXACT, buffer, size);
+}
+
+eddy_id(eddy_read_exact_cb)(eddy_stream *stream, void *buffer, size_t size, eddy_callback *callback,
+                            void *data) {
+  return submit_read(stream, READ_EXACT, buffer, size, callback, data);
+}
+
+ssize_t(eddy_read_line)(eddy_stream *stream, char *line, size_t capacity) {
+  return await_read(stream, READ_LINE, line, capacity);
+}
+
+eddy_id(eddy_read_line_cb)(eddy_stream *stream, char *line, size_t capacity,
+                           eddy_callback *callback, void *data) {
+  return submit_read(stream, READ_LINE, line, capacity, callback, data);
+}
+
+ssize_t(eddy_peek)(eddy_stream *stream, size_t wanted, const char **bytes) {
+  if (stream->peeker)
+    return eddy_fail(-EBUSY, "another read of the stream is waiting");
+  read_op peek = {.stream = stream, .kind = READ_PEEK, .size = wanted};
+  stream->peeker = &peek;
+  ssize_t result = eddy_op_await(&read_type, &peek.op);
+  /* The stream can be closed between the completion and this task's turn. */
+  if (!peek.stream)
+    return result < 0 ? result : eddy_fail(-ECANCELED, "the stream was closed");
+  stream->peeker = NULL;
+  if (result < 0)
+    return result;
+  eddy_bytes unread = eddy_stream_unread(stream);
+  if (bytes)
+    *bytes = unread.data;
+  return (ssize_t)unread.size;
+}
+
+eddy_id(eddy_peek_cb)(eddy_stream *stream, size_t wanted, eddy_callback *callback, void *data) {
+  return submit_read(stream, READ_PEEK, NULL, wanted, callback, data);
+}
+
+int eddy__stream_await_quiet(eddy_stream *stream) {
+  return (int)await_read(stream, READ_QUIET, NULL, 0);
+}
+
+ssize_t eddy_read_now(eddy_stream *stream, void *buffer, size_t size) {
+  int64_t result = begin(&(read_op){.stream = stream, .buffer = buffer, .size = size});
+  return result == EDDY_PENDING ? -EAGAIN : result;
+}
+
+eddy_bytes eddy_stream_unread(eddy_stream *stream) {
+  end_loan(stream);
+  stream->lent = true;
+  return (eddy_bytes){queue_front(&stream->input), queue_size(&stream->input)};
+}
+
+void eddy_stream_consume(eddy_stream *stream, size_t size) {
+  stream->input.start += MIN(size, queue_size(&stream->input));
+  if (stream->reader)
+    stream->reader->scanned = 0;
+}
+
+int eddy_stream_push_back(eddy_stream *stream, const void *bytes, size_t size) {
+  /* Into new memory, since `bytes` may well point into the old. */
+  byte_queue *input = &stream->input, joined = {0};
+  if (size == 0)
+    return 0;
+  if (size > SSIZE_MAX || queue_reserve(&joined, size + queue_size(input)) < 0)
+    return -ENOMEM;
+  queue_append(&joined, bytes, size);
+  queue_append(&joined, queue_front(input), queue_size(input));
+  end_loan(stream);
+  queue_clear(input);
+  *input = joined;
+  if (stream->reader) {
+    stream->reader->scanned = 0;
+    eddy__stream_serve_reader(stream);
+  }
+  return 0;
+}

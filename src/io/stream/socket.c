@@ -1,0 +1,140 @@
+/* The transport for TCP and unix sockets.
+ *
+ * A socket that eddy made has its input pushed by one lasting request, which suits small messages.
+ * Once its reader lags, it is read on demand instead. That leaves the backlog in the kernel, where
+ * it slows the sender, and spares large reads a copy. It goes back when the input thins out. */
+#include "descriptor.h"
+
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+enum { SMALL_MESSAGE = 2048 };
+
+static bool is_ours(const descriptor *self) { return self->origin >= ORIGIN_CONNECTED; }
+
+/* The kernel tells only one call of a reset. If that was a send, reads see a clean end. */
+static int64_t note_send(descriptor *self, int64_t result) {
+  if (result == -ECONNRESET || result == -ETIMEDOUT)
+    self->lost = (int)result;
+  self->has_sent = true;
+  return result;
+}
+
+static void report_received(eddy_io *io, int64_t result, const void *bytes) {
+  descriptor *self = EDDY_CONTAINER(io, descriptor, in);
+  eddy_stream *stream = self->stream;
+  stream->receiving = eddy_io_active(io);
+  if (result == -ECANCELED) {
+    eddy__stream_wake_soon(stream);
+    return;
+  }
+  eddy__stream_receive(stream, result ?: self->lost, bytes);
+  if (stream->stage == STREAM_OPEN && queue_size(&stream->input) >= EDDY_STREAM_BUFFER) {
+    self->bulk = true;
+    if (stream->receiving)
+      eddy_io_cancel(io);
+  }
+}
+
+static int start_receiving(descriptor *self) {
+  self->in.kind = EDDY_IO_RECEIVE;
+  self->in.report = report_received;
+  int64_t result = eddy_io_start(&self->in);
+  self->stream->receiving = result == EDDY_PENDING;
+  return result == EDDY_PENDING ? -EAGAIN : (int)result;
+}
+
+static ssize_t socket_read(void *state, void *buffer, size_t size) {
+  descriptor *self = state;
+  if (eddy_io_active(&self->in))
+    return -EAGAIN;
+  if (is_ours(self) && !self->bulk)
+    return start_receiving(self);
+  ssize_t count = recv(self->fd, buffer, size, MSG_DONTWAIT);
+  if (count < 0)
+    return errno == EAGAIN ? eddy__descriptor_wait(self, &self->in) : -errno;
+  self->bulk = count >= SMALL_MESSAGE;
+  return count ?: self->lost;
+}
+
+static ssize_t socket_write(void *state, const void *bytes, size_t size) {
+  descriptor *self = state;
+  if (eddy_io_active(&self->out))
+    return -EAGAIN;
+  ssize_t count = send(self->fd, bytes, size, MSG_DONTWAIT | MSG_NOSIGNAL);
+  if (count < 0 && errno == EAGAIN)
+    return eddy__descriptor_wait(self, &self->out);
+  return note_send(self, count < 0 ? -errno : count);
+}
+
+static void report_sent(eddy_io *io, int64_t result, const void *bytes) {
+  descriptor *self = EDDY_CONTAINER(io, descriptor, out);
+  eddy__stream_sent(self->stream, note_send(self, result));
+  if (result == -ECANCELED)
+    eddy__stream_wake_soon(self->stream);
+  else
+    eddy_stream_wake(self->stream);
+}
+
+static int64_t socket_send(void *state, const void *bytes, size_t size) {
+  descriptor *self = state;
+  if (eddy_io_active(&self->out))
+    return -EAGAIN;
+  self->out.kind = EDDY_IO_SEND;
+  self->out.report = report_sent;
+  self->out.buffer = (void *)bytes;
+  self->out.size = size;
+  return note_send(self, eddy_io_start(&self->out));
+}
+
+static int socket_shutdown(void *state) {
+  const descriptor *self = state;
+  /* A peer that has already gone needs no telling. */
+  return shutdown(self->fd, SHUT_WR) < 0 && errno != ENOTCONN ? -errno : 0;
+}
+
+/* Input that meets a closed socket draws a reset, which drops output that is still on its way. A
+ * server's client may well be sending still; a client only has to see its own bytes arrive. */
+static bool needs_linger(const descriptor *self) {
+  if (!self->has_sent || !is_ours(self))
+    return false;
+  int in_flight = 0, family = AF_UNIX;
+  if (self->origin == ORIGIN_ACCEPTED)
+    return true;
+  getsockopt(self->fd, SOL_SOCKET, SO_DOMAIN, &family, &(socklen_t){sizeof family});
+  return family != AF_UNIX && ioctl(self->fd, SIOCOUTQ, &in_flight) == 0 && in_flight > 0;
+}
+
+static int socket_linger(void *state) {
+  descriptor *self = state;
+  if (!self->lingering && (!needs_linger(self) || shutdown(self->fd, SHUT_WR) < 0))
+    return 0;
+  self->lingering = true;
+  return eddy_io_active(&self->in) ? -EAGAIN : start_receiving(self);
+}
+
+void eddy__socket_arm_reset(int fd) {
+  setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1}, sizeof(struct linger));
+}
+
+static int socket_stop(void *state, bool reset) {
+  const descriptor *self = state;
+  if (reset && self->origin != ORIGIN_SHARED)
+    eddy__socket_arm_reset(self->fd);
+  return eddy__descriptor_stop(state, reset);
+}
+
+static const eddy_transport transport = {
+    .name = "socket",
+    .read = socket_read,
+    .write = socket_write,
+    .shutdown = socket_shutdown,
+    .close = eddy__descriptor_close,
+};
+
+static const stream_driver driver = {socket_send, socket_linger, socket_stop};
+
+int eddy__socket_stream(int fd, descriptor_origin origin, eddy_stream **stream) {
+  return eddy__descriptor_open(fd, origin, &transport, &driver, stream);
+}

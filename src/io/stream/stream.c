@@ -1,0 +1,67 @@
+/* Making a stream, and waking it. */
+#include "stream.h"
+
+#define DEFAULT_CLOSE_TIMEOUT EDDY_SECONDS(30)
+
+static const eddy_job_type keeper_type = {.name = "stream output", .run = eddy__stream_run_keeper};
+
+void eddy__stream_keep(eddy_stream *stream) {
+  if (!stream->keeper.context)
+    eddy_job_open(&stream->keeper, &keeper_type, eddy_context_background());
+}
+
+void eddy_stream_wake(eddy_stream *stream) {
+  if (stream->stage != STREAM_OPEN) {
+    eddy__stream_advance_close(stream);
+    return;
+  }
+  if (stream->reader)
+    eddy__stream_serve_reader(stream);
+  if (stream->keeper.context)
+    eddy__stream_pump(stream);
+  if (stream->upper)
+    eddy_stream_wake(stream->upper);
+}
+
+static void wake_flusher(eddy_flusher *flusher) {
+  eddy_stream_wake(EDDY_CONTAINER(flusher, eddy_stream, flusher));
+}
+
+static void release_resource(eddy_resource *resource) {
+  eddy_stream_release(EDDY_CONTAINER(resource, eddy_stream, resource));
+}
+
+int(eddy_stream_new)(const eddy_transport *transport, void *state, eddy_stream *lower,
+                     eddy_stream **made) {
+  if (!eddy_context_current())
+    return eddy_fail(-EPERM, "a stream needs a loop on this thread");
+  if (lower && (lower->reader || lower->upper || !eddy_list_empty(&lower->writers)))
+    return eddy_fail(-EBUSY, "the lower stream is in use");
+  eddy_stream *stream = eddy_alloc(sizeof *stream);
+  if (!stream)
+    return -ENOMEM;
+  *stream = (eddy_stream){
+      .transport = transport,
+      .state = state,
+      .lower = lower,
+      .flusher.flush = wake_flusher,
+      .close_timeout = lower ? lower->close_timeout : DEFAULT_CLOSE_TIMEOUT,
+  };
+  eddy_list_init(&stream->writers);
+  eddy_list_init(&stream->flusher.link);
+  eddy_resource_open(&stream->resource, transport->name, release_resource);
+  if (lower) {
+    eddy_resource_forget(&lower->resource);
+    lower->upper = stream;
+  }
+  *made = stream;
+  return 0;
+}
+
+void *eddy_stream_state(const eddy_stream *stream, const eddy_transport *transport) {
+  return stream->transport == transport ? stream->state : NULL;
+}
+
+static void drop_stream(void *stream) { eddy_stream_release(stream); }
+
+eddy_value eddy_stream_value(eddy_stream *stream) { return eddy_pointer(stream, drop_stream); }

@@ -1,0 +1,117 @@
+/* The inside of a stream. */
+#ifndef EDDY_IO_STREAM_H
+#define EDDY_IO_STREAM_H
+
+#include "byte_queue.h"
+
+#include <eddy/op.h>
+#include <eddy/transport.h>
+
+/* What a transport on a descriptor does beyond the public interface. Such a transport may also push
+ * input, with eddy__stream_receive(). A function that gives -EAGAIN wakes the stream later. */
+typedef struct {
+  /* Like the transport's write, but may keep `bytes` and return EDDY_PENDING, to call
+   * eddy__stream_sent() later. That lets one system call carry the output of many streams. */
+  int64_t (*send)(void *state, const void *bytes, size_t size);
+  /* After the last flush: returns 0 once closing cannot lose what was sent, or -EAGAIN. */
+  int (*linger)(void *state);
+  /* Ends all requests. Returns 0 once the transport can be closed, or -EAGAIN. */
+  int (*stop)(void *state, bool reset);
+} stream_driver;
+
+typedef enum { OUTPUT_OPEN, OUTPUT_ENDING, OUTPUT_ENDED } output_stage;
+
+typedef enum {
+  STREAM_OPEN,
+  STREAM_FLUSHING,
+  STREAM_LINGERING,
+  STREAM_STOPPING,
+  STREAM_CLOSED,
+} stream_stage;
+
+struct eddy_stream {
+  const eddy_transport *transport;
+  const stream_driver *driver; /* NULL unless the stream is on a descriptor */
+  void *state;
+  eddy_stream *lower, *upper;
+  stream_stage stage;
+  output_stage output_stage;
+  bool receiving;   /* the transport will push input, so there is no need to ask it */
+  bool input_ended; /* by a failure, if there is an `input_error` */
+  bool lent;        /* the user may hold pointers into `input` */
+  bool sending;     /* the driver has the front of `outgoing` */
+  bool resetting;
+
+  struct read_op *reader;
+  struct read_op *peeker; /* a task's peek, until the task has taken its pointer */
+  byte_queue input;
+  byte_queue outgrown; /* what `input` was when it was lent */
+  eddy_error *input_error;
+
+  byte_queue gathered; /* follows `outgoing`, which must not move while it is being sent */
+  byte_queue outgoing;
+  eddy_link writers; /* waiting writes, flushes and shutdowns */
+  size_t waiting_size;
+  eddy_error *output_error;
+
+  eddy_flusher flusher;
+  /* Keeps the loop alive while output is unsent or a close is under way. It runs at the deadlines
+   * of a close, and at last to free the stream. */
+  eddy_job keeper;
+  struct close_op *closer;
+  eddy_time close_timeout;
+  eddy_resource resource;
+};
+
+/* stream.c */
+
+/* Opens the keeper if it is not open. */
+void eddy__stream_keep(eddy_stream *stream);
+
+/* Wakes the stream before the loop next waits, for callers that may be inside one of its calls. */
+static inline void eddy__stream_wake_soon(eddy_stream *stream) {
+  eddy_flush_soon(&stream->flusher);
+}
+
+/* Completes `op` with a result, or with a failure and its details. */
+static inline void eddy__complete_with_details(eddy_op *op, int64_t result) {
+  if (result < 0)
+    eddy_op_fail(op, eddy_error_take((int)result));
+  else
+    eddy_op_complete(op, result);
+}
+
+/* read.c */
+
+/* Completes the waiting read, if it can be. */
+void eddy__stream_serve_reader(eddy_stream *stream);
+
+/* Takes a read's result from the transport: a count of `bytes`, 0 or a failure. */
+void eddy__stream_receive(eddy_stream *stream, int64_t result, const char *bytes);
+
+/* Waits, as a read, until the transport pushes no more. */
+int eddy__stream_await_quiet(eddy_stream *stream);
+
+/* Fails the waiting read, and drops all input. */
+void eddy__stream_abandon_input(eddy_stream *stream);
+
+/* write.c */
+
+/* Moves output along. Returns 0 if all has gone out, -EAGAIN, or the stream's failure. */
+int eddy__stream_pump(eddy_stream *stream);
+
+/* Takes the outcome of the driver's send. */
+void eddy__stream_sent(eddy_stream *stream, int64_t result);
+
+/* Makes `error`, which it takes over, stick unless another does, and fails what waits. */
+void eddy__stream_fail_output(eddy_stream *stream, eddy_error *error);
+
+/* close.c */
+
+/* Takes a close as far as it can go. */
+void eddy__stream_advance_close(eddy_stream *stream);
+
+/* The keeper's run function. */
+int eddy__stream_run_keeper(eddy_job *keeper);
+
+#endif

@@ -1,0 +1,338 @@
+/* A stream's output. Small writes are gathered until the loop is about to wait. Large ones go to
+ * the transport from the caller's memory, in calls that never keep it, so that a cancelled write
+ * need not wait for the kernel. */
+#include "stream.h"
+
+#include <eddy/task.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+/* From this size up, a system call of its own costs less than a copy or a turn's delay. */
+enum { LARGE_SIZE = 32 * 1024 };
+
+typedef enum { WRITE_BYTES, WRITE_FLUSH, WRITE_SHUTDOWN } write_kind;
+
+typedef struct {
+  eddy_op op;
+  eddy_stream *stream;
+  eddy_bytes piece;       /* what is left of the present piece */
+  const eddy_bytes *rest; /* the pieces after it */
+  size_t rest_count;
+  size_t size; /* what is left of them all */
+  eddy_bytes *copied_pieces;
+  write_kind kind;
+  bool borrows_pieces; /* the array is gone once the start returns */
+  bool begun;
+} write_op;
+
+static size_t buffered(const eddy_stream *stream) {
+  return queue_size(&stream->gathered) + queue_size(&stream->outgoing);
+}
+
+static size_t room(const eddy_stream *stream) {
+  return EDDY_STREAM_BUFFER - MIN(buffered(stream), EDDY_STREAM_BUFFER);
+}
+
+static int output_failure(const eddy_stream *stream) {
+  return eddy_rethrow(eddy_error_retain(stream->output_error));
+}
+
+static int check_writable(const eddy_stream *stream) {
+  if (stream->output_error)
+    return output_failure(stream);
+  return stream->output_stage == OUTPUT_OPEN ? 0 : eddy_fail(-EPIPE, "the output was shut down");
+}
+
+static void leave_queue(write_op *write, int64_t result) {
+  write->stream->waiting_size -= write->size;
+  eddy__complete_with_details(&write->op, result);
+}
+
+static write_op *first_writer(const eddy_stream *stream) {
+  return eddy_list_empty(&stream->writers) ? NULL : (write_op *)EDDY_OP_OF(stream->writers.next);
+}
+
+void eddy__stream_fail_output(eddy_stream *stream, eddy_error *error) {
+  if (stream->output_error)
+    eddy_error_release(error);
+  else
+    stream->output_error = error;
+  for (write_op *write; (write = first_writer(stream));)
+    eddy_op_fail(&write->op, eddy_error_retain(stream->output_error));
+  stream->waiting_size = 0;
+  queue_clear(&stream->gathered);
+  if (!stream->sending)
+    queue_clear(&stream->outgoing);
+}
+
+/* Makes a transport's failure stick. Returns `result`. */
+static int stick(eddy_stream *stream, int result) {
+  if (result >= 0 || result == -EAGAIN)
+    return result;
+  eddy__stream_fail_output(stream, eddy_error_take(result));
+  return output_failure(stream);
+}
+
+static void flush_soon(eddy_stream *stream) {
+  if (eddy_list_empty(&stream->flusher.link))
+    eddy__stream_wake_soon(stream);
+  if (!stream->keeper.context)
+    eddy__stream_keep(stream);
+}
+
+static int gather(eddy_stream *stream, const void *bytes, size_t size) {
+  if (queue_append(&stream->gathered, bytes, size) < 0)
+    return -ENOMEM;
+  flush_soon(stream);
+  return 0;
+}
+
+static ssize_t offer(eddy_stream *stream, const char *bytes, size_t size) {
+  if (stream->lower) {
+    if (room(stream->lower) == 0)
+      return -EAGAIN;
+    size = MIN(size, EDDY_STREAM_BUFFER);
+  }
+  return stream->transport->write(stream->state, bytes, size);
+}
+
+/* Hands the buffers to the transport. Returns 0 once they are empty, -EAGAIN or a failure. */
+static int drain(eddy_stream *stream) {
+  byte_queue *outgoing = &stream->outgoing;
+  while (!stream->sending) {
+    if (queue_size(outgoing) == 0) {
+      queue_clear(outgoing);
+      if (queue_size(&stream->gathered) == 0)
+        return 0;
+      *outgoing = stream->gathered;
+      stream->gathered = (byte_queue){0};
+    }
+    size_t size = queue_size(outgoing);
+    bool batch = stream->driver && size < LARGE_SIZE && stream->stage == STREAM_OPEN;
+    int64_t count = batch ? stream->driver->send(stream->state, queue_front(outgoing), size)
+                          : offer(stream, queue_front(outgoing), size);
+    if (count == EDDY_PENDING)
+      stream->sending = true;
+    else if (count < 0)
+      return (int)count;
+    else
+      outgoing->start += count;
+  }
+  return -EAGAIN;
+}
+
+void eddy__stream_sent(eddy_stream *stream, int64_t result) {
+  stream->sending = false;
+  if (result >= 0 && !stream->output_error)
+    stream->outgoing.start += result;
+  else
+    eddy__stream_fail_output(stream, result < 0 ? eddy_error_take((int)result) : NULL);
+}
+
+/* Like drain(), all the way to the kernel, and with the end of output if that is due. */
+static int settle(eddy_stream *stream) {
+  const eddy_transport *transport = stream->transport;
+  int result = drain(stream);
+  if (result == 0 && stream->output_stage == OUTPUT_ENDING) {
+    result = transport->shutdown ? transport->shutdown(stream->state) : 0;
+    if (result == 0)
+      stream->output_stage = OUTPUT_ENDED;
+    if (result == 0 && stream->lower && stream->stage == STREAM_OPEN)
+      stream->lower->output_stage = MAX(stream->lower->output_stage, OUTPUT_ENDING);
+  }
+  if (result == 0 && transport->flush)
+    result = transport->flush(stream->state);
+  return result == 0 && stream->lower ? eddy__stream_pump(stream->lower) : result;
+}
+
+static void pass_bytes(write_op *write, size_t count) {
+  write->piece.data += count;
+  write->piece.size -= count;
+  write->size -= count;
+  write->stream->waiting_size -= count;
+  write->begun = true;
+}
+
+/* A write that fits the buffer is taken whole or not at all, so that it can be cancelled. */
+static int advance_bytes(write_op *write) {
+  eddy_stream *stream = write->stream;
+  while (write->size > 0) {
+    while (write->piece.size == 0)
+      write->piece = *write->rest++;
+    size_t space = room(stream);
+    bool whole = write->size <= EDDY_STREAM_BUFFER && !write->begun;
+    ssize_t count = -EAGAIN;
+    if (write->piece.size >= LARGE_SIZE && buffered(stream) == 0)
+      count = offer(stream, write->piece.data, write->piece.size);
+    bool copy = write->size <= space || (!whole && space > 0 && write->piece.size < LARGE_SIZE);
+    if (count == -EAGAIN && copy) {
+      count = (ssize_t)MIN(write->piece.size, space);
+      if (gather(stream, write->piece.data, count) < 0)
+        return -ENOMEM;
+    }
+    if (count >= 0)
+      pass_bytes(write, count);
+    else if (count != -EAGAIN || buffered(stream) == 0 || (count = drain(stream)) < 0)
+      return (int)count;
+  }
+  return 0;
+}
+
+static int advance(write_op *write) {
+  eddy_stream *stream = write->stream;
+  if (write->kind == WRITE_BYTES)
+    return advance_bytes(write);
+  if (write->kind == WRITE_SHUTDOWN && stream->output_stage == OUTPUT_OPEN) {
+    int result = settle(stream);
+    if (result < 0)
+      return result;
+    stream->output_stage = OUTPUT_ENDING;
+    write->begun = true;
+  }
+  return settle(stream);
+}
+
+static int serve_writers(eddy_stream *stream) {
+  for (write_op *write; (write = first_writer(stream));) {
+    int result = write->kind == WRITE_BYTES ? check_writable(stream) : 0;
+    int progress = result == 0 ? advance(write) : 0;
+    if (progress < 0)
+      return progress;
+    leave_queue(write, result);
+  }
+  return 0;
+}
+
+int eddy__stream_pump(eddy_stream *stream) {
+  int result = stream->output_error ? output_failure(stream)
+                                    : stick(stream, serve_writers(stream) ?: settle(stream));
+  if (result == -EAGAIN)
+    eddy__stream_keep(stream);
+  else if (stream->stage == STREAM_OPEN && stream->keeper.context)
+    eddy_job_close(&stream->keeper);
+  return result;
+}
+
+static int measure(write_op *write) {
+  write->size = write->piece.size;
+  for (size_t i = 0; i < write->rest_count; i++)
+    if (__builtin_add_overflow(write->size, write->rest[i].size, &write->size))
+      return eddy_fail(-EOVERFLOW, "the pieces of a write are too large");
+  return 0;
+}
+
+static int copy_pieces(write_op *write) {
+  write->copied_pieces = calloc(write->rest_count, sizeof(eddy_bytes));
+  if (!write->copied_pieces)
+    return -ENOMEM;
+  write->rest = memcpy(write->copied_pieces, write->rest, write->rest_count * sizeof(eddy_bytes));
+  return 0;
+}
+
+static int64_t start_write(eddy_op *op) {
+  write_op *write = (write_op *)op;
+  eddy_stream *stream = write->stream;
+  int result = write->kind == WRITE_BYTES || stream->output_error ? check_writable(stream) : 0;
+  result = result ?: measure(write);
+  bool first = eddy_list_empty(&stream->writers);
+  if (result == 0 && write->borrows_pieces && (!first || write->size > room(stream)))
+    result = copy_pieces(write);
+  if (result < 0)
+    return result;
+
+  stream->waiting_size += write->size;
+  result = first ? stick(stream, advance(write)) : -EAGAIN;
+  if (result != -EAGAIN)
+    return result;
+  eddy_list_push(&stream->writers, &op->job.link);
+  eddy__stream_keep(stream);
+  return EDDY_PENDING;
+}
+
+static void cancel_write(eddy_op *op) {
+  write_op *write = (write_op *)op;
+  eddy_stream *stream = write->stream;
+  /* A shutdown that has begun goes on by itself. */
+  leave_queue(write, write->begun && write->kind == WRITE_SHUTDOWN ? 0 : -ECANCELED);
+  if (write->begun && write->kind == WRITE_BYTES)
+    eddy__stream_fail_output(
+        stream, eddy_error_new(-ECONNABORTED, NULL, "a write was cancelled after a part was sent"));
+  eddy__stream_wake_soon(stream);
+}
+
+static void finish_write(eddy_op *op) { free(((write_op *)op)->copied_pieces); }
+
+static const eddy_op_type write_type = {
+    .name = "write",
+    .size = sizeof(write_op),
+    .start = start_write,
+    .cancel = cancel_write,
+    .finish = finish_write,
+};
+
+int(eddy_write)(eddy_stream *stream, const void *bytes, size_t size) {
+  write_op write = {.stream = stream, .piece = {bytes, size}};
+  return (int)eddy_op_await(&write_type, &write.op);
+}
+
+eddy_id(eddy_write_cb)(eddy_stream *stream, const void *bytes, size_t size, eddy_callback *callback,
+                       void *data) {
+  write_op write = {.stream = stream, .piece = {bytes, size}};
+  return eddy_op_submit(&write_type, &write.op, callback, data);
+}
+
+int(eddy_writev)(eddy_stream *stream, const eddy_bytes *pieces, size_t count) {
+  write_op write = {.stream = stream, .rest = pieces, .rest_count = count};
+  return (int)eddy_op_await(&write_type, &write.op);
+}
+
+eddy_id(eddy_writev_cb)(eddy_stream *stream, const eddy_bytes *pieces, size_t count,
+                        eddy_callback *callback, void *data) {
+  write_op write = {
+      .stream = stream, .rest = pieces, .rest_count = count, .borrows_pieces = count > 0};
+  return eddy_op_submit(&write_type, &write.op, callback, data);
+}
+
+int(eddy_flush)(eddy_stream *stream) {
+  return (int)eddy_op_await(&write_type, &(write_op){.stream = stream, .kind = WRITE_FLUSH}.op);
+}
+
+eddy_id(eddy_flush_cb)(eddy_stream *stream, eddy_callback *callback, void *data) {
+  write_op flush = {.stream = stream, .kind = WRITE_FLUSH};
+  return eddy_op_submit(&write_type, &flush.op, callback, data);
+}
+
+int(eddy_shutdown)(eddy_stream *stream) {
+  return (int)eddy_op_await(&write_type, &(write_op){.stream = stream, .kind = WRITE_SHUTDOWN}.op);
+}
+
+eddy_id(eddy_shutdown_cb)(eddy_stream *stream, eddy_callback *callback, void *data) {
+  write_op shutdown = {.stream = stream, .kind = WRITE_SHUTDOWN};
+  return eddy_op_submit(&write_type, &shutdown.op, callback, data);
+}
+
+/* A waiting flush does not mind later bytes. */
+static bool has_turn(const eddy_stream *stream) {
+  EDDY_LIST_EACH (link, &stream->writers) {
+    if (((write_op *)EDDY_OP_OF(link))->kind != WRITE_FLUSH)
+      return false;
+  }
+  return true;
+}
+
+int eddy_write_now(eddy_stream *stream, const void *bytes, size_t size) {
+  int result = check_writable(stream);
+  if (result < 0)
+    return result;
+  if (!has_turn(stream))
+    return eddy_fail(-EBUSY, "another write to the stream is waiting");
+  result = gather(stream, bytes, size);
+  if (result == 0 && room(stream) == 0)
+    result = drain(stream);
+  return result == -EAGAIN ? 0 : stick(stream, result);
+}
+
+size_t eddy_stream_unsent(const eddy_stream *stream) {
+  size_t unsent = buffered(stream) + stream->waiting_size;
+  return stream->lower ? unsent + eddy_stream_unsent(stream->lower) : unsent;
+}
