@@ -1,6 +1,7 @@
 /* A plug-in fails in a timer, long after it was started. Its domain stops the rest of its work,
  * closes the file that it left open, and tells one handler. The host carries on. */
 #include <eddy/eddy.h>
+#include <fcntl.h>
 
 static int heartbeat(void *data) {
   int status;
@@ -14,7 +15,7 @@ static int parse_settings(void *data) { return eddy_fail(-EINVAL, "line %d has n
 
 static int plug_in(void *data) {
   eddy_file *log;
-  EDDY_TRY(eddy_file_open("/dev/null", NULL, &log)); /* never closed by the plug-in */
+  EDDY_TRY(eddy_file_open("/dev/null", O_WRONLY, 0, &log)); /* never closed by the plug-in */
   EDDY_TRY(eddy_spawn(NULL, heartbeat, NULL));
   EDDY_TRY(eddy_timeout(EDDY_MS(30), parse_settings, NULL));
   return 0;

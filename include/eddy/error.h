@@ -44,8 +44,8 @@ eddy_error *eddy_error_new(int code, eddy_error *cause, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 #define eddy_error_new(...) EDDY_SITED(eddy_error_new, __VA_ARGS__)
 
-/* Returns `error` with `other` recorded beside it, or `other` if `error` is NULL. Takes over both
- * references. */
+/* Returns `error` with `other` recorded beside it, or `other` if `error` is NULL. If only `error`
+ * is a -ECANCELED, the two change places. Takes over both references. */
 eddy_error *eddy_error_add(eddy_error *error, eddy_error *other);
 
 /* Adds a reference and returns `error`. NULL is allowed. */

@@ -141,7 +141,7 @@ void eddy_scope_leave(eddy_scope *const *variable) {
 
   /* Later failures join the one that the function is returning, if it still is. */
   eddy_error *untold = take_untold(scope), *current = eddy_error_swap(NULL);
-  bool returning = current && current == scope->reported;
+  bool returning = current && current == scope->reported && eddy_error_code(current) != -ECANCELED;
   eddy_error_release(scope->reported);
   if (returning)
     current = eddy_error_add(current, untold);

@@ -126,6 +126,9 @@ static eddy_error *copy(eddy_error *error) {
 eddy_error *eddy_error_add(eddy_error *error, eddy_error *other) {
   if (!error || !other)
     return error ? error : other;
+  /* A cancellation may be dropped on its way up, so it must not carry a real failure. */
+  if (error->code == -ECANCELED && other->code != -ECANCELED)
+    return eddy_error_add(other, error);
   if (error != other) {
     eddy_error *own = atomic_load(&error->references) == 1 ? error : copy(error);
     if (own && own != error) {

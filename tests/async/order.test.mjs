@@ -23,7 +23,7 @@ function immediate(fn) {
 
 function step(label) {
   printed += `${label} `;
-  for (let count = roll(3); count && labels < 300; count--) startSomething();
+  for (let count = roll(4); count && labels < 300; count--) startSomething();
 }
 
 function handler(label) {

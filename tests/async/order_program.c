@@ -18,7 +18,7 @@ static void start_something(void);
 
 static int step(void *label) {
   printf("%d ", (int)(intptr_t)label);
-  for (uint32_t count = roll(3); count && labels < 300; count--)
+  for (uint32_t count = roll(4); count && labels < 300; count--)
     start_something();
   return 0;
 }

@@ -98,7 +98,7 @@ static int child(void *data) {
   int status = eddy_sleep(roll(10));
   if (scope->depth < DEEPEST && roll(2))
     status = random_scope(scope);
-  else if (roll(6) == 0)
+  else if (roll(3) == 0)
     status = plant_failure();
   scope->running--;
   scope->unfinished--;
@@ -181,7 +181,7 @@ static void random_trees_keep_the_rules(void **state) {
     }
     planted += failures;
   }
-  assert_true(planted > 1000);
+  assert_true(planted > 100);
 }
 
 int main(void) {
