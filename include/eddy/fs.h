@@ -147,6 +147,26 @@ int eddy_fs_temp_file(const char *prefix, char **path);
 eddy_id eddy_fs_temp_file_cb(const char *prefix, eddy_callback *callback, void *data);
 #define eddy_fs_temp_file_cb(...) EDDY_SITED(eddy_fs_temp_file_cb, __VA_ARGS__)
 
+/* An item of a walk. One block of memory, freed with free(). */
+typedef struct eddy_walk_entry {
+  eddy_file_type type;
+  unsigned depth;   /* 1 for the root's own entries */
+  const char *name; /* the last part of `path` */
+  char path[];      /* begins with the root, as it was given */
+} eddy_walk_entry;
+
+typedef struct eddy_walk_options {
+  /* Says whether to go into a directory, which is emitted either way. Default: into all. */
+  bool (*enter)(const eddy_walk_entry *directory, void *data);
+  void *data;
+  bool skip_unreadable; /* below the root, takes -EACCES as an empty directory */
+} eddy_walk_options;
+
+/* Returns a flow (flow.h) of all that lies below `root`, as owned eddy_walk_entry items: sorted by
+ * name, each directory just before its contents. It follows no symbolic link but `root`. It fails
+ * at a directory that cannot be listed, unless that has vanished meanwhile. */
+struct eddy_flow *eddy_fs_walk(const char *root, const eddy_walk_options *options);
+
 EDDY_END_DECLS
 
 #endif

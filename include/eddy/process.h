@@ -144,7 +144,8 @@ typedef struct eddy_output {
 
 /* Runs a child until it has ended and its outputs are closed. By default, its input is `input` and
  * both outputs are captured. A child that fails is no failure here: look at `exit`. If cancelled,
- * this returns only once the group is gone. Fails as eddy_process_start() and _wait() do. */
+ * this returns only once the group has ended or been killed; `outlive` is ignored. Fails as
+ * eddy_process_start() and eddy_process_wait() do. */
 int eddy_process_run(const char *const *argv, const eddy_run_options *options,
                      eddy_output **output);
 #define eddy_process_run(...) EDDY_SITED(eddy_process_run, __VA_ARGS__)
