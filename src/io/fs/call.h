@@ -25,7 +25,8 @@ typedef struct fs_call {
   bool on_pool;       /* and so can be cancelled */
   /* What a cached attempt leaves for the blocking call to finish. */
   fs_progress progress;
-  int opened; /* or -1 */
+  int opened;  /* or -1 */
+  bool closed; /* the request's descriptor */
 } fs_call;
 
 typedef int64_t fs_fn(fs_call *call);

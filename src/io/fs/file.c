@@ -16,6 +16,7 @@ struct eddy_file {
 typedef struct file_op {
   fs_op request;
   eddy_file *file;
+  bool counted; /* as in flight */
 } file_op;
 
 /* Closes the file as soon as it can, with nobody to hear of a failure. */
@@ -89,7 +90,7 @@ static int64_t close_start(eddy_op *op) {
     file->closer = op;
     return EDDY_PENDING;
   }
-  self->request.call.request.fd = (int)eddy_value_take(&file->descriptor).number;
+  self->request.call.request.fd = eddy_file_fd(file);
   return eddy__fs_start(op);
 }
 
@@ -102,18 +103,23 @@ static void close_cancel(eddy_op *op) {
   }
 }
 
-static void close_finish(eddy_op *op) { abandon(((file_op *)op)->file); }
+static void close_finish(eddy_op *op) {
+  file_op *self = (file_op *)op;
+  if (self->request.call.closed)
+    eddy_value_take(&self->file->descriptor);
+  abandon(self->file);
+}
 
 static const eddy_op_type closing = {"file close", sizeof(file_op), close_start,
                                      close_cancel, close_finish,    .must_start = true};
 
 int(eddy_file_close)(eddy_file *file) {
-  file_op self = {FS_OP({.kind = EDDY_FS_CLOSE}), file};
+  file_op self = {FS_OP({.kind = EDDY_FS_CLOSE}), .file = file};
   return (int)eddy_op_await(&closing, &self.request.op);
 }
 
 eddy_id(eddy_file_close_cb)(eddy_file *file, eddy_callback *callback, void *data) {
-  file_op self = {FS_OP({.kind = EDDY_FS_CLOSE}), file};
+  file_op self = {FS_OP({.kind = EDDY_FS_CLOSE}), .file = file};
   return eddy_op_submit(&closing, &self.request.op, callback, data);
 }
 
@@ -123,9 +129,9 @@ static int64_t use_start(eddy_op *op) {
   if (request->path || request->kind == EDDY_FS_CLOSE)
     return eddy_fail(-EINVAL, "a request on an open file can neither have a path nor close it");
   request->fd = eddy_file_fd(self->file);
-  int64_t result = eddy__fs_start(op);
-  self->file->in_flight += self->request.started;
-  return result;
+  self->file->in_flight++;
+  self->counted = true;
+  return eddy__fs_start(op);
 }
 
 static void resume_close(eddy_file *file) {
@@ -141,7 +147,7 @@ static void resume_close(eddy_file *file) {
 static void use_finish(eddy_op *op) {
   file_op *self = (file_op *)op;
   eddy_file *file = self->file;
-  if (!self->request.started)
+  if (!self->counted)
     return;
   eddy__fs_finish(op);
   if (--file->in_flight > 0)
@@ -156,14 +162,14 @@ static const eddy_op_type using = {"file", sizeof(file_op), use_start, eddy__fs_
                                    .finish = use_finish};
 
 int(eddy_file_run)(eddy_file *file, const eddy_fs_request *request, eddy_value *result) {
-  file_op self = {FS_OP(*request), file};
+  file_op self = {FS_OP(*request), .file = file};
   int64_t status = eddy_op_await(&using, &self.request.op);
   return eddy__fs_deliver(status, self.request.op.value, result);
 }
 
 eddy_id(eddy_file_run_cb)(eddy_file *file, const eddy_fs_request *request, eddy_callback *callback,
                           void *data) {
-  file_op self = {FS_OP(*request), file};
+  file_op self = {FS_OP(*request), .file = file};
   return eddy_op_submit(&using, &self.request.op, callback, data);
 }
 

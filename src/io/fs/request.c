@@ -135,7 +135,6 @@ int64_t eddy__fs_start(eddy_op *op) {
   int checked = prepare(&call->request);
   if (checked < 0)
     return checked;
-  self->started = true;
   if (!call->result)
     call->result = &op->value;
   fs_fn *cached = kinds[call->request.kind].cached;
@@ -152,7 +151,7 @@ void eddy__fs_finish(eddy_op *op) {
   fs_op *self = (fs_op *)op;
   if (self->call.opened >= 0)
     close(self->call.opened);
-  if (!self->started && self->call.request.kind == EDDY_FS_CLOSE)
+  if (self->call.request.kind == EDDY_FS_CLOSE && !self->call.closed)
     close(self->call.request.fd);
   free(self->copies);
 }

@@ -123,8 +123,13 @@ static int check_grace(eddy_job *job) {
 static void give_up(eddy_job *job) {
   eddy_process *process = (eddy_process *)job;
   process->referenced = false;
-  if (!process->outlive)
+  if (process->outlive) {
+    /* A scope would wait for a job that it has cancelled. */
+    eddy_job_close(job);
+    eddy_job_open(job, job->type, eddy_context_background());
+  } else {
     ask_to_stop(process);
+  }
   settle(process);
 }
 

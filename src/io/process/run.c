@@ -33,6 +33,8 @@ typedef struct command {
 typedef struct run {
   const command *command;
   eddy_process *process;
+  pid_t pid;
+  eddy_exit exit;
   capture outputs[2];
 } run;
 
@@ -124,31 +126,53 @@ static int start_process(run *self) {
   return result;
 }
 
-/* The child lives in this scope, so the join waits for it, and a timeout stops it. */
-static int supervise(run *self) {
+/* Feeds and captures the child until its pipes are closed. */
+static int exchange(run *self, eddy_scope *childs_scope) {
   const eddy_run_options *options = &self->command->options;
   size_t limit = options->limit ? options->limit : DEFAULT_LIMIT;
-  EDDY_SCOPE(scope, .name = "process run", .timeout = options->timeout);
-  EDDY_TRY(start_process(self));
-  if (options->on_start)
-    options->on_start(eddy_process_pid(self->process), options->data);
-
+  EDDY_SCOPE(pipes, .name = "process pipes");
   for (size_t i = 0; i < 2; i++) {
     capture *output = &self->outputs[i];
     *output = (capture){.fd = eddy_process_take_fd(self->process, STDOUT_FILENO + i),
                         .limit = limit < SIZE_MAX / 4 ? limit : SIZE_MAX / 4,
                         .overflow = options->overflow,
-                        .scope = scope};
+                        .scope = childs_scope};
     if (output->fd >= 0)
-      EDDY_TRY(eddy_spawn(scope, capture_output, output));
+      EDDY_TRY(eddy_spawn(pipes, capture_output, output));
   }
   if (options->input_size > 0) {
-    EDDY_TRY(eddy_spawn(scope, feed_input, self));
+    EDDY_TRY(eddy_spawn(pipes, feed_input, self));
   } else {
     int unused = eddy_process_take_fd(self->process, STDIN_FILENO);
     if (unused >= 0)
       close(unused);
   }
+  return eddy_scope_join(pipes);
+}
+
+static void close_process(run *self) {
+  if (self->process)
+    self->exit = eddy_process_exit(self->process);
+  eddy_process_close(self->process);
+  self->process = NULL;
+}
+
+/* The child lives in this scope, so cancelling that stops it, and the join waits for it. */
+static int supervise(run *self) {
+  const eddy_run_options *options = &self->command->options;
+  EDDY_SCOPE(scope, .name = "process run", .timeout = options->timeout);
+  EDDY_TRY(start_process(self));
+  self->pid = eddy_process_pid(self->process);
+  if (options->on_start)
+    options->on_start(self->pid, options->data);
+  int status = exchange(self, scope);
+  if (status == 0)
+    status = eddy_process_wait(self->process);
+  if (status < 0 && status != -ECANCELED)
+    return status;
+  /* Otherwise the scope's end would stop what the child has left running on purpose. */
+  if (status >= 0)
+    close_process(self);
   return eddy_scope_join(scope);
 }
 
@@ -168,17 +192,15 @@ static int report(run *self, bool timed_out, eddy_value *result) {
   capture *out = &self->outputs[0], *err = &self->outputs[1];
   take_last_words(out);
   take_last_words(err);
-  pid_t pid = eddy_process_pid(self->process);
   if ((out->truncated || err->truncated) && out->overflow == EDDY_OVERFLOW_FAIL)
-    return eddy_fail(-EFBIG, "process %d wrote more than the limit of %zu bytes", pid, out->limit);
-  eddy_exit exit = eddy_process_exit(self->process);
-  if (exit.code < 0)
-    return exit.code;
+    return eddy_fail(-EFBIG, "process %d wrote more than the limit of %zu bytes", self->pid, out->limit);
+  if (self->exit.code < 0)
+    return self->exit.code;
 
   eddy_output *output = malloc(sizeof *output + kept_size(out) + kept_size(err) + 2);
   if (!output)
     return -ENOMEM;
-  *output = (eddy_output){pid, exit, .timed_out = timed_out};
+  *output = (eddy_output){self->pid, self->exit, .timed_out = timed_out};
   char *end = (char *)(output + 1);
   output->out = keep(out, &end);
   output->err = keep(err, &end);
@@ -189,19 +211,19 @@ static int report(run *self, bool timed_out, eddy_value *result) {
 static int64_t run_command(void *data, eddy_value *result) {
   run self = {data, .outputs = {{.fd = -1}, {.fd = -1}}};
   int status = supervise(&self);
-  if (self.process && (status == 0 || status == -ETIMEDOUT))
+  close_process(&self);
+  if (self.pid && (status == 0 || status == -ETIMEDOUT))
     status = report(&self, status == -ETIMEDOUT, result);
   for (size_t i = 0; i < 2; i++) {
     if (self.outputs[i].fd >= 0)
       close(self.outputs[i].fd);
     free(self.outputs[i].bytes);
   }
-  eddy_process_close(self.process);
   return status;
 }
 
 static command make_command(const char *const *argv, const eddy_run_options *options) {
-  return (command){argv, options ? *options : (eddy_run_options){0}};
+  return (command){argv, options ? *options : (eddy_run_options){.limit = 0}};
 }
 
 int(eddy_process_run)(const char *const *argv, const eddy_run_options *options,
