@@ -11,8 +11,8 @@ static void on_read(uv_fs_t *finished);
 
 static void read_next(void) {
   uv_buf_t buffer = uv_buf_init(block, BLOCK);
-  BENCH_CHECK(uv_fs_read(uv_default_loop(), &request, fd, &buffer, 1, done % BLOCKS * BLOCK,
-                         on_read) == 0);
+  BENCH_CHECK(
+      uv_fs_read(uv_default_loop(), &request, fd, &buffer, 1, done % BLOCKS * BLOCK, on_read) == 0);
 }
 
 static void on_read(uv_fs_t *finished) {

@@ -216,8 +216,8 @@ TASK_TEST(a_timeout_keeps_the_output_and_stops_what_holds_the_pipe) {
   /* On a loaded machine, the shell may not get to speak in time. */
   for (eddy_time timeout = EDDY_MS(50); !output || output->out.size == 0; timeout *= 2) {
     free(output);
-    output = run(SHELL("sleep 1000 & echo $!"),
-                 WITH(.timeout = timeout, .process.grace = EDDY_MS(20)));
+    output =
+        run(SHELL("sleep 1000 & echo $!"), WITH(.timeout = timeout, .process.grace = EDDY_MS(20)));
     assert_true(output->timed_out);
   }
   await_end((pid_t)strtol(output->out.data, NULL, 10));
@@ -265,7 +265,8 @@ TASK_TEST(a_run_can_be_a_promise_or_block) {
   assert_true(process_ended(pid));
 
   eddy_output *output;
-  assert_ok(eddy_process_run_sync(ARGV("tr", "ab", "ba"), WITH(.input = "ab\n", .input_size = 3), &output));
+  assert_ok(eddy_process_run_sync(ARGV("tr", "ab", "ba"), WITH(.input = "ab\n", .input_size = 3),
+                                  &output));
   assert_string_equal(output->out.data, "ba\n");
   free(output);
   assert_int_equal(eddy_process_run_sync(ARGV("./absent"), NULL, &output), -ENOENT);

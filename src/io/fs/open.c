@@ -133,8 +133,9 @@ int64_t eddy__fs_close_written(int fd, int64_t result) {
 }
 
 int64_t eddy__fs_close(fs_call *call) {
- call->closed = true;
- return eddy__fs_close_written(call->request.fd, 0); }
+  call->closed = true;
+  return eddy__fs_close_written(call->request.fd, 0);
+}
 
 /* Closing a file that was written to may wait for its data to be flushed. */
 int64_t eddy__fs_close_cached(fs_call *call) {

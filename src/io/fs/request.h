@@ -6,8 +6,8 @@
 
 typedef struct fs_op {
   eddy_op op;
-  fs_call call; /* its result goes to the operation's value, unless set before the start */
-  void *copies; /* of the paths and buffer array, once the request outlives its start */
+  fs_call call;   /* its result goes to the operation's value, unless set before the start */
+  void *copies;   /* of the paths and buffer array, once the request outlives its start */
   bool committed; /* cancelling could no longer mean that nothing happened */
 } fs_op;
 

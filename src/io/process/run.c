@@ -193,7 +193,8 @@ static int report(run *self, bool timed_out, eddy_value *result) {
   take_last_words(out);
   take_last_words(err);
   if ((out->truncated || err->truncated) && out->overflow == EDDY_OVERFLOW_FAIL)
-    return eddy_fail(-EFBIG, "process %d wrote more than the limit of %zu bytes", self->pid, out->limit);
+    return eddy_fail(-EFBIG, "process %d wrote more than the limit of %zu bytes", self->pid,
+                     out->limit);
   if (self->exit.code < 0)
     return self->exit.code;
 
