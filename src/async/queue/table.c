@@ -1,9 +1,10 @@
 #include "table.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 
-enum { FIRST_CAPACITY = 16 };
+enum { FIRST_CAPACITY = 16, HUGE_PAGE = 2 << 20 };
 
 /* Set in every hash, so that none is 0. It also bounds the capacity. */
 #define OCCUPIED (UINT32_C(1) << 31)
@@ -68,15 +69,25 @@ static void place(eddy__table *table, eddy__stored_key *stored, uint32_t hash) {
   table->keys[slot] = stored;
 }
 
+/* Look-ups land anywhere, so on small pages nearly each one in a large table misses the TLB. */
+static void *allocate(size_t size) {
+  if (size % HUGE_PAGE)
+    return malloc(size);
+  void *memory = aligned_alloc(HUGE_PAGE, size);
+  if (memory)
+    madvise(memory, size, MADV_HUGEPAGE);
+  return memory;
+}
+
 static int resize(eddy__table *table, size_t capacity) {
   if (capacity > OCCUPIED)
     return -ENOMEM;
-  eddy__stored_key **keys = calloc(capacity, sizeof(void *) + sizeof(uint32_t));
+  eddy__stored_key **keys = allocate(capacity * (sizeof(void *) + sizeof(uint32_t)));
   if (!keys)
     return -ENOMEM;
   eddy__table old = *table;
   table->keys = keys;
-  table->hashes = (uint32_t *)(keys + capacity);
+  table->hashes = memset(keys + capacity, 0, capacity * sizeof(uint32_t));
   table->capacity = capacity;
   for (size_t slot = 0; slot < old.capacity; slot++)
     if (old.hashes[slot])
@@ -95,6 +106,7 @@ int eddy__table_init(eddy__table *table) {
 void eddy__table_free(eddy__table *table) { free(table->keys); }
 
 eddy__stored_key *eddy__table_find(const eddy__table *table, eddy_key key, uint32_t hash) {
+  __builtin_prefetch(&table->keys[home_slot(table, hash)]); /* a hit reads it, a miss writes it */
   for (size_t slot = home_slot(table, hash); table->hashes[slot]; slot = slot_after(table, slot)) {
     if (table->hashes[slot] != hash)
       continue;
