@@ -81,7 +81,7 @@ typedef struct eddy_queue_options {
   size_t rate;               /* most starts in any `rate_period`; default: no bound */
   eddy_time rate_period;     /* default: a second */
   eddy_time timeout;         /* cancels an attempt after this long; it then fails with -ETIMEDOUT */
-  unsigned retries;          /* further attempts after a failure other than -ECANCELED */
+  unsigned retries;          /* after a failure other than -ECANCELED; at most 65,534 */
   eddy_time retry_delay;     /* before the first retry, and doubled for each later one */
   eddy_time max_retry_delay; /* where the doubling stops; default: nowhere */
 

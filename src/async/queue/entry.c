@@ -16,13 +16,6 @@ queue_entry *eddy__entry_find(const eddy_queue *queue, eddy_key key) {
   return key.size > EDDY_KEY_MAX ? NULL : entry_of(eddy__table_get(&queue->table, key));
 }
 
-eddy_queue_entry eddy__entry_view(eddy_queue *queue, const queue_entry *entry) {
-  return (eddy_queue_entry){.queue = queue,
-                            .key = eddy__key_of(&entry->key),
-                            .item = eddy_number(entry->value.number),
-                            .attempts = entry->attempts};
-}
-
 void eddy__entry_release(queue_entry *entry) {
   if (--entry->references)
     return;

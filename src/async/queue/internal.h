@@ -26,15 +26,15 @@ typedef struct queue_entry {
   eddy_value value;   /* the item; once finished, the result or the error */
   eddy_link *waiters; /* the first of a ring that has no head, or NULL */
   int priority;
-  unsigned attempts : 24;
-  unsigned state : 3;
-  unsigned references : 3; /* the table, being unfinished, and a call that is adding it */
+  uint16_t attempts;
+  uint8_t state;
+  uint8_t references : 3; /* the table, being unfinished, and a call that is adding it */
   bool listed : 1;         /* in the table */
   bool awaited : 1;
   eddy__stored_key key;
 } queue_entry;
 
-enum { MAX_RETRIES = (1 << 24) - 2 };
+enum { MAX_RETRIES = UINT16_MAX - 1 };
 
 /* The entries that wait to start. The default priority costs a list; only others pay for a heap. */
 typedef struct queue_line {
@@ -110,6 +110,13 @@ static inline bool eddy__entry_finished(const queue_entry *entry) {
   return entry->state >= ENTRY_DONE;
 }
 
+static inline eddy_queue_entry eddy__entry_view(eddy_queue *queue, const queue_entry *entry) {
+  return (eddy_queue_entry){.queue = queue,
+                            .key = eddy__key_of(&entry->key),
+                            .item = eddy_number(entry->value.number),
+                            .attempts = entry->attempts};
+}
+
 static inline bool eddy__queue_has_room(const eddy_queue *queue) {
   return !queue->options.capacity || queue->waiting < queue->options.capacity;
 }
@@ -142,7 +149,6 @@ void eddy__entry_settle(eddy_queue *queue, queue_entry *entry, eddy_error *error
                         eddy_value result);
 /* Ends a waiting entry. Takes over `error`. */
 void eddy__entry_discard(eddy_queue *queue, queue_entry *entry, eddy_error *error);
-eddy_queue_entry eddy__entry_view(eddy_queue *queue, const queue_entry *entry);
 
 /* line.c */
 
