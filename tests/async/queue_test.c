@@ -376,6 +376,39 @@ VIRTUAL_TEST(keys_are_bytes) {
   return expect_when_idle(queue, "");
 }
 
+static int check_order(eddy_queue_entry *entry, void *latest) {
+  assert_true(entry->item.number > *(int64_t *)latest);
+  *(int64_t *)latest = entry->item.number;
+  return eddy_queue_done(0, eddy_number(0), entry);
+}
+
+VIRTUAL_TEST(many_priorities_keep_their_order_through_removals) {
+  enum { KEYS = 2000 };
+  int64_t latest = INT64_MIN;
+  uint64_t seed = 1;
+  NEW_QUEUE(queue, .process = check_order, .data = &latest);
+  for (int i = 0; i < KEYS; i++) {
+    int priority = (int)random_below(&seed, 41) - 20, earlier = (int)random_below(&seed, KEYS);
+    eddy_queue_item item = {eddy_number(i - priority * KEYS), priority};
+    assert_ok(eddy_queue_try_push(queue, (eddy_key){(char *)&i, sizeof i}, &item));
+    eddy_queue_cancel(queue, (eddy_key){(char *)&earlier, sizeof earlier});
+  }
+  size_t waiting = eddy_queue_count(queue).waiting;
+  assert_ok(eddy_queue_idle(queue));
+  assert_int_equal(eddy_queue_count(queue).remembered, waiting);
+  return expect_when_idle(queue, "");
+}
+
+VIRTUAL_TEST(keys_can_share_one_counted_object) {
+  NEW_QUEUE(queue, .process = give_object, .data = "released");
+  assert_ok(add(queue, "a"));
+  assert_ok(add(queue, "b"));
+  assert_ok(eddy_queue_invalidate(queue, KEY("a")));
+  assert_notes("released");
+  assert_ok(eddy_queue_invalidate(queue, KEY("b")));
+  return expect_when_idle(queue, "released");
+}
+
 static void *push_from_afar(void *queue) {
   return eddy_error_take(eddy_queue_try_push(queue, KEY("a"), NULL));
 }
@@ -397,6 +430,19 @@ VIRTUAL_TEST(misuse_is_refused) {
   assert_int_equal(eddy_error_code(refused), -EPERM);
   eddy_error_release(refused);
   return expect_when_idle(queue, "");
+}
+
+static void drop_kept(void *value) { eddy_value_drop(*(eddy_value *)value); }
+
+static int keep_a_result(void *data) {
+  static const eddy_state_type kept = {sizeof(eddy_value), drop_kept};
+  NEW_QUEUE(queue, .process = give_object, .data = "freed");
+  return eddy_queue_add(queue, KEY("a"), NULL, eddy_loop_state(&kept));
+}
+
+static void a_result_can_be_dropped_as_the_loop_is_freed(void **state) {
+  run_task(NULL, keep_a_result, NULL);
+  assert_notes("freed");
 }
 
 static void freeing_the_loop_closes_the_queue(void **state) {
@@ -437,7 +483,10 @@ int main(void) {
       cmocka_unit_test(the_scope_waits_for_the_queue_and_its_cancellation_ends_it),
       cmocka_unit_test(a_spawned_task_belongs_to_its_entry),
       cmocka_unit_test(keys_are_bytes),
+      cmocka_unit_test(many_priorities_keep_their_order_through_removals),
+      cmocka_unit_test(keys_can_share_one_counted_object),
       cmocka_unit_test(misuse_is_refused),
+      cmocka_unit_test(a_result_can_be_dropped_as_the_loop_is_freed),
       cmocka_unit_test(freeing_the_loop_closes_the_queue),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -29,7 +29,7 @@ typedef struct queue_entry {
   uint16_t attempts;
   uint8_t state;
   uint8_t references : 3; /* the table, being unfinished, and a call that is adding it */
-  bool listed : 1;         /* in the table */
+  bool listed : 1;        /* in the table */
   bool awaited : 1;
   eddy__stored_key key;
 } queue_entry;

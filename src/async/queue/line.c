@@ -3,6 +3,9 @@
 
 #include <stdlib.h>
 
+/* Each level of the heap costs a cache miss or two, so it is wider than binary. */
+enum { CHILDREN = 4 };
+
 typedef struct ranked_entry {
   int priority;
   uint64_t arrival;
@@ -18,18 +21,25 @@ static void put(queue_line *line, size_t index, ranked_entry ranked) {
   ranked.entry->heap_index = index;
 }
 
+static size_t parent_of(size_t index) { return (index - 1) / CHILDREN; }
+
+/* Returns the child of `index` that starts first, or 0 if it has none. */
+static size_t best_child(const queue_line *line, size_t index) {
+  size_t first = index * CHILDREN + 1, best = 0;
+  for (size_t child = first; child < first + CHILDREN && child < line->heap_count; child++)
+    if (!best || precedes(&line->heap[child], &line->heap[best]))
+      best = child;
+  return best;
+}
+
 /* Fills the hole at `index` with `ranked`, after moving the hole to where that belongs. */
 static void sift(queue_line *line, size_t index, ranked_entry ranked) {
   const ranked_entry *heap = line->heap;
-  for (; index && precedes(&ranked, &heap[(index - 1) / 2]); index = (index - 1) / 2)
-    put(line, index, heap[(index - 1) / 2]);
-  for (size_t child; (child = 2 * index + 1) < line->heap_count; index = child) {
-    if (child + 1 < line->heap_count && precedes(&heap[child + 1], &heap[child]))
-      child++;
-    if (!precedes(&heap[child], &ranked))
-      break;
+  for (; index && precedes(&ranked, &heap[parent_of(index)]); index = parent_of(index))
+    put(line, index, heap[parent_of(index)]);
+  for (size_t child; (child = best_child(line, index)) && precedes(&heap[child], &ranked);
+       index = child)
     put(line, index, heap[child]);
-  }
   put(line, index, ranked);
 }
 

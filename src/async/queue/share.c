@@ -10,9 +10,20 @@ typedef struct {
 
 #define SHARED_SIZE (offsetof(shared_value, key.bytes) + sizeof(void *))
 
-static void free_table(void *table) { eddy__table_free(table); }
+typedef struct {
+  eddy__table table;
+  bool loop_is_ending;
+} share_state;
 
-static const eddy_state_type table_state = {sizeof(eddy__table), free_table};
+/* Other state of the loop may drop its values after this one has finished. */
+static void free_when_empty(void *data) {
+  share_state *state = data;
+  state->loop_is_ending = true;
+  if (!state->table.count)
+    eddy__table_free(&state->table);
+}
+
+static const eddy_state_type state_type = {sizeof(share_state), free_when_empty};
 
 static eddy_key key_of(void *const *pointer) {
   return (eddy_key){(const char *)pointer, sizeof *pointer};
@@ -24,13 +35,15 @@ static shared_value *find(const eddy__table *table, void *pointer) {
 }
 
 static void drop_share(void *pointer) {
-  eddy__table *table = eddy_loop_state(&table_state);
-  shared_value *shared = find(table, pointer);
+  share_state *state = eddy_loop_state(&state_type);
+  shared_value *shared = find(&state->table, pointer);
   if (--shared->owners)
     return;
   eddy_value value = shared->value;
-  eddy__table_remove(table, &shared->key);
+  eddy__table_remove(&state->table, &shared->key);
   eddy_dealloc(shared, SHARED_SIZE);
+  if (state->loop_is_ending)
+    free_when_empty(state);
   eddy_value_drop(value);
 }
 
@@ -52,9 +65,10 @@ static int add(eddy__table *table, eddy_value value) {
 int eddy__share(eddy_value *value) {
   if (!value->drop)
     return 0;
-  eddy__table *table = eddy_loop_state(&table_state);
-  if (!table)
+  share_state *state = eddy_loop_state(&state_type);
+  if (!state)
     return -ENOMEM;
+  eddy__table *table = &state->table;
   int result = table->capacity ? 0 : eddy__table_init(table);
   if (result < 0)
     return result;
@@ -72,7 +86,9 @@ int eddy__share(eddy_value *value) {
 }
 
 eddy_value eddy__share_copy(eddy_value value) {
-  if (value.drop)
-    find(eddy_loop_state(&table_state), value.pointer)->owners++;
+  if (value.drop) {
+    share_state *state = eddy_loop_state(&state_type);
+    find(&state->table, value.pointer)->owners++;
+  }
   return value;
 }
