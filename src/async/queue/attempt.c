@@ -199,8 +199,8 @@ void eddy__attempt_start(eddy_queue *queue, queue_entry *entry) {
   entry->attempt = attempt;
   entry->attempts++;
 
-  /* Field by field, because clearing the context and the job as well shows in profiles. */
-  attempt->view = eddy__entry_view(queue, entry);
+  /* Field by field, because the context and the job need no clearing. */
+  eddy__entry_view(queue, entry, &attempt->view);
   attempt->entry = entry;
   attempt->error = NULL;
   attempt->phase = ATTEMPT_ACTIVE;

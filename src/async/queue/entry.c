@@ -52,7 +52,8 @@ static void announce(eddy_queue *queue, queue_entry *entry) {
   eddy__slots_update(queue);
   if (!queue->options.on_added)
     return;
-  eddy_queue_entry view = eddy__entry_view(queue, entry);
+  eddy_queue_entry view;
+  eddy__entry_view(queue, entry, &view);
   eddy_context *outer = eddy_context_enter(queue->job.context);
   queue->options.on_added(&view, queue->options.data);
   eddy_context_enter(outer);
@@ -141,7 +142,8 @@ void eddy__entry_settle(eddy_queue *queue, queue_entry *entry, eddy_error *error
   if (eddy__queue_is_idle(queue) || !eddy_list_empty(&queue->producers))
     eddy__queue_wake(queue);
 
-  eddy_queue_entry view = eddy__entry_view(queue, entry);
+  eddy_queue_entry view;
+  eddy__entry_view(queue, entry, &view);
   eddy_value item = entry->value;
   entry->state = error ? ENTRY_FAILED : ENTRY_DONE;
   entry->value = error ? eddy_pointer(error, drop_error) : result;

@@ -110,11 +110,15 @@ static inline bool eddy__entry_finished(const queue_entry *entry) {
   return entry->state >= ENTRY_DONE;
 }
 
-static inline eddy_queue_entry eddy__entry_view(eddy_queue *queue, const queue_entry *entry) {
-  return (eddy_queue_entry){.queue = queue,
-                            .key = eddy__key_of(&entry->key),
-                            .item = eddy_number(entry->value.number),
-                            .attempts = entry->attempts};
+/* Fills `view` in place: returned by value, it is copied with loads that stall. */
+static inline void eddy__entry_view(eddy_queue *queue, const queue_entry *entry,
+                                    eddy_queue_entry *view) {
+  view->queue = queue;
+  view->key = eddy__key_of(&entry->key);
+  view->item.number = entry->value.number;
+  view->item.drop = NULL;
+  view->attempts = entry->attempts;
+  view->id = 0;
 }
 
 static inline bool eddy__queue_has_room(const eddy_queue *queue) {
