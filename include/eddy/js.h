@@ -1,0 +1,65 @@
+/* The JavaScript host: Node programs on this thread's loop. Link libeddy-js.
+ *
+ *     eddy_js *js;
+ *     EDDY_TRY(eddy_js_new(NULL, &js));
+ *     eddy_js_run_file(js, "app.js");
+ *     int status = eddy_js_wait(js);
+ *     eddy_js_free(js);
+ *
+ * JavaScript runs on the loop's own stack, so none of these may be called from a task. */
+#ifndef EDDY_JS_H
+#define EDDY_JS_H
+
+#include <eddy/loop.h>
+
+EDDY_BEGIN_DECLS
+
+/* A runtime: one heap, one global object and all the work that its scripts have started. */
+typedef struct eddy_js eddy_js;
+
+/* Whose order of callbacks, and whose globals, scripts see. */
+typedef enum eddy_js_profile {
+  EDDY_JS_NODE,    /* Node 11 and later */
+  EDDY_JS_NODE10,  /* ticks and microtasks wait for the end of a batch of timers or immediates */
+  EDDY_JS_BROWSER, /* HTML's event loop */
+} eddy_js_profile;
+
+/* The strings are copied. Lists end with NULL. */
+typedef struct eddy_js_options {
+  char *const *arguments;      /* what follows the script's path in process.argv */
+  char *const *host_arguments; /* process.execArgv */
+  eddy_js_profile profile;
+  size_t memory_limit; /* bytes of heap, past which allocating throws; default: no limit */
+  /* Bytes of this thread's stack that scripts may use below the caller of eddy_js_new(), past which
+   * calling throws a RangeError. The thread needs 256 KiB more. Default: 1 MiB, some 650 calls. */
+  size_t stack_size;
+  /* Called when the script has ended, by process.exit(), a failure or eddy_js_wait(), perhaps with
+   * its frames still on the stack. It may end the process. If it returns, or is NULL, the script
+   * is unwound and its work is cancelled. */
+  void (*on_exit)(int status, void *data);
+  void *data;
+} eddy_js_options;
+
+/* Makes a runtime on this thread's loop, which may have one at a time. The caller frees it, before
+ * the loop. Fails with -EPERM without a loop, -EBUSY if that has a runtime, or -ENOMEM. */
+int eddy_js_new(const eddy_js_options *options, eddy_js **js);
+
+/* Cancels the runtime's work and closes what it has open. No script runs afterwards. The memory
+ * goes once the loop has seen that work end, at the latest in eddy_loop_free(). NULL is allowed. */
+void eddy_js_free(eddy_js *js);
+
+/* Starts the program at `path`, a CommonJS or ES module, or with NULL the one on standard input.
+ * The loop runs the
+ * rest. A failure is the script's own: unless it handles it, it is printed and ends the script. */
+void eddy_js_run_file(eddy_js *js, const char *path);
+
+/* Like eddy_js_run_file(), for UTF-8 source text, as `node -e` does. `name` is for stack traces. */
+void eddy_js_run_source(eddy_js *js, const char *name, const char *source, size_t size);
+
+/* Runs the loop until the script ends, with the events beforeExit and exit. Returns the script's
+ * exit status, from 0 to 255, or the failure of eddy_loop_run(). */
+int eddy_js_wait(eddy_js *js);
+
+EDDY_END_DECLS
+
+#endif

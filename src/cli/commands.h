@@ -1,0 +1,11 @@
+/* The subcommands of eddy, one file each. `argv[0]` is the subcommand's name, and the result is the
+ * exit status. */
+#ifndef EDDY_CLI_COMMANDS_H
+#define EDDY_CLI_COMMANDS_H
+
+/* The status for a wrong command line, as Node has it. */
+#define EDDY_CLI_BAD_USAGE 9
+
+int eddy_cli_run(int argc, char **argv);
+
+#endif

@@ -1,0 +1,179 @@
+/* eddy run: a JavaScript program, from a file, the command line or standard input. */
+#include "commands.h"
+
+#include <eddy/job.h>
+#include <eddy/js.h>
+#include <getopt.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define MIB ((size_t)1 << 20)
+/* Room for about as many nested calls as Node allows. */
+#define SCRIPT_STACK_SIZE (16 * MIB)
+#define STACK_MARGIN MIB
+
+static const char HELP[] =
+    "Usage: eddy run [OPTION...] FILE [ARG...]\n"
+    "       eddy run [OPTION...] -e CODE [ARG...]\n"
+    "       eddy run [OPTION...] [- [ARG...]]       reads the program from standard input\n\n"
+    "Options:\n"
+    "  -e, --eval CODE         Run CODE\n"
+    "  -p, --print CODE        Run CODE and print its value\n"
+    "  -r, --require MODULE    Load a CommonJS module first\n"
+    "  --import MODULE         Load an ES module first\n"
+    "  --input-type TYPE       Treat CODE or standard input as commonjs or module\n"
+    "  -C, --conditions NAME   Match this condition too in a package's exports and imports\n"
+    "  --profile NAME          Order callbacks as node (the default), node10 or browser does\n"
+    "  --memory-limit MIB      Fail once the heap would pass this size\n"
+    "                          (also --max-old-space-size)\n"
+    "  --unhandled-rejections MODE\n"
+    "                          throw (the default), strict, warn, warn-with-error-code or none\n"
+    "  --no-warnings, --no-deprecation, --throw-deprecation, --trace-warnings, --expose-gc\n"
+    "                          As on Node\n"
+    "  -v, --version           Print the version\n";
+
+/* The host reads the options marked FOR_HOST from process.execArgv. */
+enum { FOR_HOST = 256, PROFILE, MEMORY_LIMIT };
+
+static const struct option OPTIONS[] = {
+    {"eval", required_argument, NULL, 'e'},
+    {"print", required_argument, NULL, 'p'},
+    {"require", required_argument, NULL, FOR_HOST},
+    {"import", required_argument, NULL, FOR_HOST},
+    {"input-type", required_argument, NULL, FOR_HOST},
+    {"conditions", required_argument, NULL, FOR_HOST},
+    {"unhandled-rejections", required_argument, NULL, FOR_HOST},
+    {"no-warnings", no_argument, NULL, FOR_HOST},
+    {"no-deprecation", no_argument, NULL, FOR_HOST},
+    {"throw-deprecation", no_argument, NULL, FOR_HOST},
+    {"trace-warnings", no_argument, NULL, FOR_HOST},
+    {"expose-gc", no_argument, NULL, FOR_HOST},
+    {"profile", required_argument, NULL, PROFILE},
+    {"memory-limit", required_argument, NULL, MEMORY_LIMIT},
+    {"max-old-space-size", required_argument, NULL, MEMORY_LIMIT},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'v'},
+    {0},
+};
+
+typedef struct invocation {
+  eddy_js_options options;
+  const char *code;
+} invocation;
+
+static int refuse(const char *problem, const char *text) {
+  fprintf(stderr, "eddy: %s: %s\nTry `eddy run --help`.\n", problem, text);
+  return EDDY_CLI_BAD_USAGE;
+}
+
+static int parse_profile(const char *text, eddy_js_profile *profile) {
+  static const char *const NAMES[] = {
+      [EDDY_JS_NODE] = "node", [EDDY_JS_NODE10] = "node10", [EDDY_JS_BROWSER] = "browser"};
+  for (*profile = EDDY_JS_NODE; *profile <= EDDY_JS_BROWSER; ++*profile) {
+    if (!strcmp(text, NAMES[*profile]))
+      return 0;
+  }
+  return refuse("unknown profile", text);
+}
+
+static int parse_memory_limit(const char *text, size_t *limit) {
+  char *end;
+  long long mebibytes = strtoll(text, &end, 10);
+  if (*end || mebibytes < 1 || __builtin_mul_overflow(mebibytes, MIB, limit))
+    return refuse("the memory limit must be a positive number of MiB", text);
+  return 0;
+}
+
+/* Returns 0, or an exit status. */
+static int parse_options(int argc, char **argv, invocation *run) {
+  int status = 0;
+  for (int at = 1, option; status == 0; at = optind) {
+    switch (option = getopt_long(argc, argv, "+:e:p:r:C:hv", OPTIONS, NULL)) {
+    case -1:
+      return 0;
+    case 'e':
+    case 'p':
+      run->code = optarg;
+      break;
+    case PROFILE:
+      status = parse_profile(optarg, &run->options.profile);
+      break;
+    case MEMORY_LIMIT:
+      status = parse_memory_limit(optarg, &run->options.memory_limit);
+      break;
+    case 'h':
+    case 'v':
+      fputs(option == 'h' ? HELP : "eddy " EDDY_VERSION "\n", stdout);
+      exit(EXIT_SUCCESS);
+    case ':':
+      return refuse("this option needs a value", argv[at]);
+    case '?':
+      return refuse("unsupported option", argv[at]);
+    default:
+      break;
+    }
+  }
+  return status;
+}
+
+/* The main thread's stack grows up to whatever the limit is at the time. */
+static size_t reserve_stack(void) {
+  const size_t wanted = SCRIPT_STACK_SIZE + STACK_MARGIN;
+  struct rlimit limit = {.rlim_cur = 2 * STACK_MARGIN};
+  if (getrlimit(RLIMIT_STACK, &limit) == 0 && limit.rlim_cur < wanted) {
+    struct rlimit raised = {limit.rlim_max < wanted ? limit.rlim_max : wanted, limit.rlim_max};
+    if (setrlimit(RLIMIT_STACK, &raised) == 0)
+      limit = raised;
+  }
+  if (limit.rlim_cur >= wanted)
+    return SCRIPT_STACK_SIZE;
+  return limit.rlim_cur > 2 * STACK_MARGIN ? limit.rlim_cur - STACK_MARGIN : limit.rlim_cur / 2;
+}
+
+/* The kernel frees a process much faster than the runtime can be taken apart. */
+static void end_process(int status, void *data) {
+  eddy_flush_now();
+  _exit(status);
+}
+
+static int fail(int code) {
+  eddy_error *error = eddy_error_take(code);
+  fprintf(stderr, "eddy: %s\n", eddy_error_message(error));
+  eddy_error_release(error);
+  return EXIT_FAILURE;
+}
+
+int eddy_cli_run(int argc, char **argv) {
+  invocation run = {.options = {.on_exit = end_process}};
+  int status = parse_options(argc, argv, &run);
+  if (status != 0)
+    return status;
+  int option_count = optind - 1 - (optind > 1 && !strcmp(argv[optind - 1], "--"));
+  char *host_arguments[option_count + 1];
+  memcpy(host_arguments, argv + 1, option_count * sizeof *argv);
+  host_arguments[option_count] = NULL;
+  const char *file = run.code || optind == argc || !strcmp(argv[optind], "-") ? NULL : argv[optind];
+  run.options.host_arguments = host_arguments;
+  run.options.arguments = argv + optind + (file != NULL);
+  run.options.stack_size = reserve_stack();
+
+  /* As on Node, a closed pipe is the script's EPIPE, and a full file its EFBIG. */
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN);
+
+  eddy_loop *loop;
+  eddy_js *js;
+  if ((status = eddy_loop_new(NULL, &loop)) < 0 || (status = eddy_js_new(&run.options, &js)) < 0)
+    return fail(status);
+  if (run.code)
+    eddy_js_run_source(js, "[eval]", run.code, strlen(run.code));
+  else
+    eddy_js_run_file(js, file);
+  /* This returns only for a failure outside the script, which the loop has printed. */
+  eddy_js_wait(js);
+  end_process(EXIT_FAILURE, NULL);
+  return EXIT_FAILURE;
+}

@@ -1,0 +1,25 @@
+include(${PROJECT_SOURCE_DIR}/cmake/quickjs.cmake)
+find_program(EDDY_NODE node HINTS ${PROJECT_SOURCE_DIR}/.deps/node/bin REQUIRED)
+
+# Even the static library links the shared libeddy: the modules that it loads must find the same loop.
+eddy_library(eddy-js DIRECTORIES engine bindings LINKS eddy quickjs ${CMAKE_DL_LIBS})
+target_link_libraries(eddy-js PUBLIC eddy)
+target_include_directories(eddy-js-objects PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(eddy-js-objects PRIVATE EDDY_VERSION="${PROJECT_VERSION}")
+
+# bindings/NAME.c is the binding NAME.
+file(GLOB bindings CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/bindings bindings/*.c)
+list(TRANSFORM bindings REPLACE "(.*)\\.c" "BINDING(\\1)\n")
+string(JOIN "" bindings ${bindings})
+file(CONFIGURE OUTPUT bindings.inc CONTENT "${bindings}")
+
+# lib/**/*.js, and the npm packages that it requires, become bytecode inside the library.
+add_executable(eddy-js-compile tools/compile.c)
+target_link_libraries(eddy-js-compile PRIVATE quickjs)
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS lib/*.js)
+add_custom_command(OUTPUT bytecode.c BYPRODUCTS bytecode.bin
+  COMMAND ${EDDY_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/tools/pack.js $<TARGET_FILE:eddy-js-compile>
+          ${CMAKE_CURRENT_BINARY_DIR}
+  DEPENDS eddy-js-compile tools/pack.js ${scripts} ${PROJECT_SOURCE_DIR}/package-lock.json
+  COMMENT "Compiling the JavaScript library")
+target_sources(eddy-js-objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/bytecode.c)

@@ -1,0 +1,91 @@
+/* binding:loop: ticks, microtasks, async frames, the clock, and control of requests by id. */
+#include "timers/scheduled.h"
+
+static void cancel_tick(eddy_job *job) {
+  js_scheduled *tick = (js_scheduled *)job;
+  eddy_job_close(job);
+  eddy__js_scheduled_free(tick->js->rt, tick);
+}
+
+static int run_tick(eddy_job *job) {
+  js_scheduled *tick = (js_scheduled *)job;
+  eddy_job_close(job);
+  eddy__js_scheduled_call(tick);
+  eddy__js_scheduled_free(tick->js->rt, tick);
+  return 0;
+}
+
+JS_FUNCTION(next_tick) {
+  static const eddy_job_type TICK = {"nextTick", run_tick, cancel_tick, false};
+  js_scheduled *tick = eddy__js_scheduled_new(ctx, sizeof *tick, 0, argv[0], argc - 1, argv + 1);
+  if (!tick)
+    return JS_EXCEPTION;
+  eddy_js *js = tick->js;
+  eddy_job_open(&tick->job, &TICK, &js->context);
+  if (js->holding)
+    eddy_list_push(&js->held_ticks, &tick->job.link);
+  else
+    eddy_job_schedule(&tick->job, EDDY_PHASE_TICKS);
+  return JS_UNDEFINED;
+}
+
+static JSValue run_microtask(JSContext *ctx, int argc, JSValueConst *argv) {
+  eddy__js_call(eddy__js_of(ctx), &(js_callback){argv[0], argv[1]}, JS_UNDEFINED, 0, NULL);
+  return JS_UNDEFINED;
+}
+
+JS_FUNCTION(queue_microtask) {
+  if (!eddy__js_check_callback(ctx, argv[0]))
+    return JS_EXCEPTION;
+  JSValueConst arguments[] = {argv[0], eddy__js_of(ctx)->frame};
+  return JS_EnqueueJob(ctx, run_microtask, JS_COUNT(arguments), arguments) < 0 ? JS_EXCEPTION
+                                                                               : JS_UNDEFINED;
+}
+
+static JSValue replace(JSContext *ctx, JSValue *place, JSValueConst value) {
+  JSValue old = *place;
+  *place = JS_DupValue(ctx, value);
+  return old;
+}
+
+JS_FUNCTION(get_frame) { return JS_DupValue(ctx, eddy__js_of(ctx)->frame); }
+JS_FUNCTION(swap_frame) { return replace(ctx, &eddy__js_of(ctx)->frame, argv[0]); }
+JS_FUNCTION(set_frame_hook) { return replace(ctx, &eddy__js_of(ctx)->frame_hook, argv[0]); }
+
+JS_FUNCTION(now) {
+  return JS_NewFloat64(ctx, (double)(eddy_now() - eddy__js_of(ctx)->origin) / EDDY_MS(1));
+}
+
+JS_FUNCTION(hrtime) { return JS_NewBigInt64(ctx, eddy_now()); }
+
+JS_FUNCTION(collect_garbage) {
+  JS_RunGC(JS_GetRuntime(ctx));
+  return JS_UNDEFINED;
+}
+
+enum { CANCEL, REF, UNREF };
+
+static JSValue control(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv, int what) {
+  eddy_id id;
+  if (JS_ToBigInt64(ctx, &id, argv[0]) < 0)
+    return JS_EXCEPTION;
+  int result = what == CANCEL ? eddy_cancel(id) : what == REF ? eddy_ref(id) : eddy_unref(id);
+  return JS_NewBool(ctx, result == 0);
+}
+
+JS_BINDING(loop) {
+  static const JSCFunctionListEntry FUNCTIONS[] = {
+      JS_CFUNC_DEF("nextTick", 1, next_tick),
+      JS_CFUNC_DEF("queueMicrotask", 1, queue_microtask),
+      JS_CFUNC_DEF("getFrame", 0, get_frame),
+      JS_CFUNC_DEF("swapFrame", 1, swap_frame),
+      JS_CFUNC_DEF("setFrameHook", 1, set_frame_hook),
+      JS_CFUNC_DEF("collectGarbage", 0, collect_garbage),
+      JS_CFUNC_DEF("now", 0, now),
+      JS_CFUNC_DEF("hrtime", 0, hrtime),
+      JS_CFUNC_MAGIC_DEF("cancel", 1, control, CANCEL),
+      JS_CFUNC_MAGIC_DEF("ref", 1, control, REF),
+      JS_CFUNC_MAGIC_DEF("unref", 1, control, UNREF),
+  };
+  return JS_SetPropertyFunctionList(ctx, exports, FUNCTIONS, JS_COUNT(FUNCTIONS));
+}

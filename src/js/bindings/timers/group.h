@@ -1,0 +1,36 @@
+/* Node's timer order. Timers of one duration form a group, and when a group's turn comes, all of
+ * its timers that are due fire before any other. So the loop's timers hold the groups. */
+#ifndef EDDY_JS_GROUP_H
+#define EDDY_JS_GROUP_H
+
+#include "scheduled.h"
+
+typedef struct js_group js_group;
+
+/* The groups of one runtime. Zeroed, it is empty. */
+typedef struct js_groups {
+  js_group **buckets;
+  uint32_t bucket_count, count;
+  js_group *firing;
+  eddy_time phase_time; /* what counts as now in this timers phase, or 0 before that is known */
+  eddy_flusher phase_end;
+} js_groups;
+
+/* A timer waits in its group's list, through its job's link, until it is about to fire. */
+typedef struct js_group_member {
+  js_scheduled scheduled;
+  js_group *group;
+  eddy_time deadline;
+} js_group_member;
+
+/* Has the member's open job run `milliseconds` after `start`. Returns false without memory. */
+bool eddy__js_group_join(js_groups *groups, js_group_member *member, eddy_time start,
+                         int32_t milliseconds);
+
+/* Takes a member out of its group, if it is in one. */
+void eddy__js_group_leave(js_group_member *member);
+
+/* Frees what is left once there are no groups. */
+void eddy__js_groups_finish(JSContext *ctx, js_groups *groups);
+
+#endif

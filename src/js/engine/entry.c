@@ -1,0 +1,147 @@
+/* The ways from the loop into JavaScript: callbacks, and the engine's own microtasks. */
+#include "engine/runtime.h"
+
+#include <stdio.h>
+
+/* As on Node, when the handler of uncaught exceptions itself throws. */
+#define STATUS_HANDLER_FAILED 7
+
+js_callback eddy__js_callback(JSContext *ctx, JSValueConst function) {
+  return (js_callback){JS_DupValue(ctx, function), JS_DupValue(ctx, eddy__js_of(ctx)->frame)};
+}
+
+void eddy__js_callback_free(JSRuntime *rt, js_callback *callback) {
+  js_callback old = *callback;
+  *callback = (js_callback){JS_UNDEFINED, JS_UNDEFINED};
+  JS_FreeValueRT(rt, old.function);
+  JS_FreeValueRT(rt, old.frame);
+}
+
+void eddy__js_callback_mark(JSRuntime *rt, const js_callback *callback, JS_MarkFunc *mark) {
+  JS_MarkValue(rt, callback->function, mark);
+  JS_MarkValue(rt, callback->frame, mark);
+}
+
+/* The last resort, when lib itself cannot run: there is no memory, or it failed to start. */
+static void give_up(eddy_js *js, JSValueConst error) {
+  JS_SetMemoryLimit(js->rt, SIZE_MAX);
+  JSValue stack = JS_IsObject(error) ? JS_GetProperty(js->ctx, error, js->stack_atom) : JS_NULL;
+  const char *text = JS_ToCString(js->ctx, JS_IsString(stack) ? stack : error);
+  fprintf(stderr, "%s\n", text && !JS_IsNull(error) ? text : "InternalError: out of memory");
+  JS_FreeCString(js->ctx, text);
+  JS_FreeValue(js->ctx, stack);
+  eddy__js_stop(js, STATUS_HANDLER_FAILED);
+}
+
+static void report_exception(eddy_js *js) {
+  JSValue error = JS_GetException(js->ctx);
+  if (!js->stopped) {
+    JSValue result = eddy__js_invoke(js->ctx, "internal/lifecycle", "uncaught", 1, &error);
+    if (JS_IsException(result)) {
+      result = JS_GetException(js->ctx);
+      if (!js->stopped)
+        give_up(js, error);
+    }
+    JS_FreeValue(js->ctx, result);
+  }
+  JS_FreeValue(js->ctx, error);
+}
+
+typedef struct outside {
+  eddy_context *context;
+  JSValue frame;
+} outside;
+
+static inline outside enter(eddy_js *js) {
+  outside saved = {eddy_context_enter(&js->context), js->frame};
+  eddy_context_hold(&js->context);
+  eddy_site_set("JavaScript");
+  js->frame = JS_UNDEFINED;
+  return saved;
+}
+
+/* Takes over `result`. The handlers of an exception run in the frame that it was thrown in. */
+static inline void leave(eddy_js *js, outside saved, JSValue result) {
+  if (JS_IsException(result))
+    report_exception(js);
+  JS_FreeValue(js->ctx, result);
+  JS_FreeValue(js->ctx, js->frame);
+  js->frame = saved.frame;
+  eddy_context_enter(saved.context);
+  eddy_context_release(&js->context);
+}
+
+static JSValue call_in_frame(eddy_js *js, const js_callback *callback, JSValueConst self, int argc,
+                             JSValueConst *argv) {
+  JSValueConst arguments[argc + 3];
+  arguments[0] = callback->frame;
+  arguments[1] = callback->function;
+  arguments[2] = self;
+  for (int i = 0; i < argc; i++)
+    arguments[i + 3] = argv[i];
+  return JS_Call(js->ctx, js->frame_hook, JS_UNDEFINED, argc + 3, arguments);
+}
+
+static inline JSValue call(eddy_js *js, const js_callback *callback, JSValueConst self, int argc,
+                           JSValueConst *argv) {
+  if (JS_IsException(callback->function))
+    return JS_EXCEPTION;
+  for (int i = 0; i < argc; i++) {
+    if (JS_IsException(argv[i]))
+      return JS_EXCEPTION;
+  }
+  /* The function may free the callback that it came from, as a timer does that clears itself. */
+  js_callback held = {JS_DupValue(js->ctx, callback->function),
+                      JS_DupValue(js->ctx, callback->frame)};
+  JSValue result = JS_IsUndefined(held.frame) ? JS_Call(js->ctx, held.function, self, argc, argv)
+                                              : call_in_frame(js, &held, self, argc, argv);
+  eddy__js_callback_free(js->rt, &held);
+  return result;
+}
+
+void eddy__js_call(eddy_js *js, const js_callback *callback, JSValueConst self, int argc,
+                   JSValue *argv) {
+  if (!js->stopped) {
+    outside saved = enter(js);
+    leave(js, saved, call(js, callback, self, argc, argv));
+  }
+  for (int i = 0; i < argc; i++)
+    JS_FreeValue(js->ctx, argv[i]);
+}
+
+void eddy__js_call_lib(eddy_js *js, const char *id, const char *name, int argc, JSValue *argv) {
+  if (!js->stopped) {
+    outside saved = enter(js);
+    leave(js, saved, eddy__js_invoke(js->ctx, id, name, argc, argv));
+  }
+  for (int i = 0; i < argc; i++)
+    JS_FreeValue(js->ctx, argv[i]);
+}
+
+static bool microtask_pending(void *data) {
+  const eddy_js *js = data;
+  return !js->holding && JS_IsJobPending(js->rt);
+}
+
+static int run_microtask(void *data) {
+  eddy_js *js = data;
+  JSContext *realm;
+  outside saved = enter(js);
+  leave(js, saved, JS_ExecutePendingJob(js->rt, &realm) < 0 ? JS_EXCEPTION : JS_UNDEFINED);
+  return 0;
+}
+
+static JSValue run_loop_microtask(JSContext *ctx, int argc, JSValueConst *argv) {
+  eddy_microtask_run_next();
+  return JS_UNDEFINED;
+}
+
+static void hold_place(void *data) {
+  const eddy_js *js = data;
+  JS_EnqueueJob(js->ctx, run_loop_microtask, 0, NULL);
+}
+
+void eddy__js_microtasks_attach(eddy_js *js) {
+  eddy_microtask_engine_set(
+      &(eddy_microtask_engine){microtask_pending, run_microtask, hold_place, js});
+}

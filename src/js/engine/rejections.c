@@ -1,0 +1,77 @@
+/* The engine reports a rejection at once, and again if a handler is added. Both are only noted
+ * here, where the stack may be nearly full; lib judges them once the microtasks have run. */
+#include "engine/runtime.h"
+
+typedef struct tracker {
+  eddy_job job;
+  eddy_js *js;
+  JSValue notes; /* promise, reason, handled; promise, reason, handled; ... */
+  uint32_t count;
+  bool last_unhandled;
+  void *last_promise;
+} tracker;
+
+enum { NOTE_SIZE = 3 };
+
+static void finish_tracker(JSContext *ctx, void *state) {
+  JS_FreeValue(ctx, ((tracker *)state)->notes);
+}
+
+static const js_state_type TRACKER = {sizeof(tracker), finish_tracker};
+
+static int report(eddy_job *job) {
+  tracker *self = EDDY_CONTAINER(job, tracker, job);
+  eddy_js *js = self->js;
+  /* Under the node10 profile, microtasks that might add a handler can still be waiting. */
+  if (js->holding) {
+    eddy_list_push(&js->held_ticks, &job->link);
+    return 0;
+  }
+  if (JS_IsJobPending(js->rt)) {
+    eddy_job_schedule(job, EDDY_PHASE_REJECTIONS);
+    return 0;
+  }
+  JSValue arguments[] = {self->notes, JS_NewUint32(js->ctx, self->count)};
+  bool any = self->count > 0;
+  self->notes = JS_NewArray(js->ctx);
+  self->count = 0;
+  self->last_unhandled = false;
+  eddy_job_close(job);
+  if (any)
+    eddy__js_call_lib(js, "internal/rejections", "report", JS_COUNT(arguments), arguments);
+  else
+    JS_FreeValue(js->ctx, arguments[0]);
+  return 0;
+}
+
+static void note(JSContext *ctx, JSValueConst promise, JSValueConst reason, JS_BOOL handled,
+                 void *data) {
+  static const eddy_job_type REPORT = {"rejection report", report, eddy_job_close, false};
+  tracker *self = data;
+  if (self->js->stopped)
+    return;
+  if (handled && self->last_unhandled && self->last_promise == JS_VALUE_GET_PTR(promise)) {
+    self->last_unhandled = false;
+    self->count -= NOTE_SIZE;
+    return;
+  }
+  JSValueConst parts[NOTE_SIZE] = {promise, reason, JS_NewBool(ctx, handled)};
+  for (int i = 0; i < NOTE_SIZE; i++)
+    JS_SetPropertyUint32(ctx, self->notes, self->count++, JS_DupValue(ctx, parts[i]));
+  self->last_unhandled = !handled;
+  self->last_promise = JS_VALUE_GET_PTR(promise);
+  if (!self->job.context) {
+    eddy_job_open(&self->job, &REPORT, &self->js->context);
+    eddy_job_schedule(&self->job, EDDY_PHASE_REJECTIONS);
+  }
+}
+
+bool eddy__js_rejections_track(eddy_js *js) {
+  tracker *self = eddy__js_state(js->ctx, &TRACKER);
+  if (!self)
+    return false;
+  self->js = js;
+  self->notes = JS_NewArray(js->ctx);
+  JS_SetHostPromiseRejectionTracker(js->rt, note, self);
+  return true;
+}

@@ -1,0 +1,198 @@
+/* A runtime's life: creation, the end of its script, and teardown. */
+#include "engine/runtime.h"
+
+#include <stdlib.h>
+
+#define DEFAULT_STACK_SIZE ((size_t)1 << 20)
+
+/* The loop's state: its runtime, if it has one. */
+static const eddy_state_type ATTACHED = {sizeof(eddy_js *), NULL};
+
+typedef struct state {
+  eddy_link link;
+  const js_state_type *type;
+  max_align_t data[];
+} state;
+
+JSContext *eddy__js_context(const eddy_js *js) { return js->ctx; }
+
+bool eddy__js_stopped(const eddy_js *js) { return js->stopped; }
+
+void *eddy__js_state(JSContext *ctx, const js_state_type *type) {
+  eddy_js *js = eddy__js_of(ctx);
+  EDDY_LIST_EACH(link, &js->states) {
+    state *known = EDDY_CONTAINER(link, state, link);
+    if (known->type == type)
+      return known->data;
+  }
+  state *added = calloc(1, sizeof *added + type->size);
+  if (!added) {
+    JS_ThrowOutOfMemory(ctx);
+    return NULL;
+  }
+  added->type = type;
+  eddy_list_push(&js->states, &added->link);
+  return added->data;
+}
+
+bool eddy__js_class_register(JSContext *ctx, JSClassID *id, const JSClassDef *definition) {
+  JSRuntime *rt = JS_GetRuntime(ctx);
+  JS_NewClassID(id);
+  if (JS_IsRegisteredClass(rt, *id) || JS_NewClass(rt, *id, definition) == 0)
+    return true;
+  JS_ThrowOutOfMemory(ctx);
+  return false;
+}
+
+/* The states' memory outlasts the heap's objects, whose finalizers may still look at it. */
+static void free_engine(eddy_js *js) {
+  EDDY_LIST_EACH(link, &js->states) {
+    state *each = EDDY_CONTAINER(link, state, link);
+    if (each->type->finish)
+      each->type->finish(js->ctx, each->data);
+  }
+  eddy__js_builtins_close(js);
+  JS_FreeValue(js->ctx, js->frame);
+  JS_FreeValue(js->ctx, js->frame_hook);
+  JS_FreeValue(js->ctx, js->error_class);
+  JS_FreeAtom(js->ctx, js->stack_atom);
+  JS_FreeContext(js->ctx);
+  JS_FreeRuntime(js->rt);
+  for (eddy_link *link; (link = eddy_list_pop(&js->states));)
+    free(EDDY_CONTAINER(link, state, link));
+}
+
+static int run_teardown(eddy_job *job) {
+  eddy_js *js = EDDY_CONTAINER(job, eddy_js, teardown);
+  eddy_resources_close(&js->resources);
+  eddy_context_close(&js->context);
+  free_engine(js);
+  eddy_job_close(job);
+  free(js);
+  return 0;
+}
+
+/* The last hold may go from inside a finalizer, so the heap is freed later, from the loop. */
+static void drained(eddy_context *context) {
+  static const eddy_job_type TEARDOWN = {.name = "JavaScript teardown", .run = run_teardown};
+  eddy_js *js = EDDY_CONTAINER(context, eddy_js, context);
+  if (js->teardown.context)
+    return;
+  eddy_job_open(&js->teardown, &TEARDOWN, eddy_context_background());
+  eddy_job_schedule(&js->teardown, EDDY_PHASE_CLOSE);
+}
+
+static void halt(eddy_js *js) {
+  js->stopped = true;
+  eddy_microtask_engine_set(NULL);
+  eddy__js_handles_close(js);
+  eddy_context_cancel(&js->context);
+}
+
+void eddy__js_stop(eddy_js *js, int status) {
+  if (js->stopped)
+    return;
+  js->status = status & 0xff;
+  if (js->options.on_exit)
+    js->options.on_exit(js->status, js->options.data);
+  halt(js);
+  if (js->waiting)
+    eddy_loop_stop(eddy_loop_current());
+}
+
+void eddy__js_interrupt(eddy_js *js) { __atomic_store_n(&js->interrupted, true, __ATOMIC_RELAXED); }
+
+/* An async function turns even an uncatchable error into a rejection, and its caller runs on. So
+ * a stopped script is interrupted again and again, until none of its frames is left. */
+static int should_unwind(JSRuntime *rt, void *data) {
+  eddy_js *js = data;
+  if (__atomic_load_n(&js->interrupted, __ATOMIC_RELAXED))
+    eddy__js_stop(js, 1);
+  return js->stopped;
+}
+
+JSValue eddy__js_throw_stop(JSContext *ctx) {
+  JS_Throw(ctx, JS_UNDEFINED);
+  JS_SetUncatchableException(ctx, true);
+  return JS_EXCEPTION;
+}
+
+static JSValue new_string_list(JSContext *ctx, char *const *strings) {
+  JSValue list = JS_NewArray(ctx);
+  for (uint32_t i = 0; strings && strings[i]; i++)
+    JS_SetPropertyUint32(ctx, list, i, JS_NewString(ctx, strings[i]));
+  return list;
+}
+
+static bool new_engine(eddy_js *js) {
+  js->rt = JS_NewRuntime();
+  js->ctx = js->rt ? JS_NewContext(js->rt) : NULL;
+  if (!js->ctx) {
+    if (js->rt)
+      JS_FreeRuntime(js->rt);
+    return false;
+  }
+  JS_SetContextOpaque(js->ctx, js);
+  JS_SetMaxStackSize(js->rt, js->options.stack_size ?: DEFAULT_STACK_SIZE);
+  JS_SetInterruptHandler(js->rt, should_unwind, js);
+  JS_SetCanBlock(js->rt, true);
+  JSValue global = JS_GetGlobalObject(js->ctx);
+  js->error_class = JS_GetPropertyStr(js->ctx, global, "Error");
+  JS_FreeValue(js->ctx, global);
+  js->stack_atom = JS_NewAtom(js->ctx, "stack");
+  js->frame = js->frame_hook = JS_UNDEFINED;
+  return true;
+}
+
+static bool bootstrap(eddy_js *js) {
+  if (!eddy__js_builtins_open(js) || !eddy__js_rejections_track(js))
+    return false;
+  eddy__js_microtasks_attach(js);
+  JSValue arguments[] = {JS_NewInt32(js->ctx, js->options.profile),
+                         new_string_list(js->ctx, js->options.arguments),
+                         new_string_list(js->ctx, js->options.host_arguments)};
+  js->options.arguments = js->options.host_arguments = NULL;
+  eddy__js_call_lib(js, "internal/bootstrap", "bootstrap", JS_COUNT(arguments), arguments);
+  if (js->options.memory_limit)
+    JS_SetMemoryLimit(js->rt, js->options.memory_limit);
+  return !js->stopped;
+}
+
+int eddy_js_new(const eddy_js_options *options, eddy_js **result) {
+  static const eddy_context_type RUNTIME = {.name = "JavaScript runtime", .drained = drained};
+  if (!eddy_loop_current())
+    return eddy_fail(-EPERM, "a JavaScript runtime needs a loop on this thread");
+  eddy_js **attached = eddy_loop_state(&ATTACHED);
+  if (attached && *attached)
+    return eddy_fail(-EBUSY, "this loop already has a JavaScript runtime");
+  eddy_js *js = attached ? calloc(1, sizeof *js) : NULL;
+  if (js && options)
+    js->options = *options;
+  if (!js || !new_engine(js)) {
+    free(js);
+    return -ENOMEM;
+  }
+  eddy_list_init(&js->resources);
+  eddy_list_init(&js->states);
+  eddy_list_init(&js->handles);
+  eddy_list_init(&js->held_ticks);
+  eddy_context_open(&js->context, &RUNTIME, eddy_context_current(),
+                    (eddy_context_options){.resources = &js->resources});
+  js->origin = eddy_now();
+  *attached = js;
+  if (!bootstrap(js)) {
+    eddy_js_free(js);
+    return -ENOMEM;
+  }
+  *result = js;
+  return 0;
+}
+
+void eddy_js_free(eddy_js *js) {
+  if (!js)
+    return;
+  *(eddy_js **)eddy_loop_state(&ATTACHED) = NULL;
+  if (!js->stopped)
+    halt(js);
+  eddy_context_release(&js->context);
+}

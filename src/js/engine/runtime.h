@@ -1,0 +1,70 @@
+/* The runtime's own state, for the engine and for the bindings that make up the async core. */
+#ifndef EDDY_JS_RUNTIME_H
+#define EDDY_JS_RUNTIME_H
+
+#include "binding.h"
+
+struct eddy_js {
+  JSRuntime *rt;
+  JSContext *ctx;
+  eddy_context context; /* all of the scripts' work runs in it */
+  eddy_link resources;
+  eddy_job teardown;
+  eddy_js_options options; /* without its lists */
+
+  JSValue frame;         /* the present async frame, or undefined */
+  JSValue frame_hook;    /* calls a function in a frame that is not undefined */
+  JSValue process;       /* passed to every module in lib */
+  JSValue require;       /* likewise */
+  JSValue error_class;   /* the original Error */
+  JSValue *modules;      /* by index in eddy__js_builtins; uninitialised until first required */
+  JSValue bindings;      /* by name */
+  JSAtom stack_atom;
+  eddy_link states;
+  eddy_link handles;
+
+  bool holding;         /* the node10 profile is within a batch, so ticks and microtasks wait */
+  eddy_link held_ticks; /* of jobs */
+  eddy_job batch_end;
+
+  eddy_time origin; /* of performance.now() */
+  bool shaping_stack;
+  bool waiting; /* eddy_js_wait() runs the loop */
+  bool stopped;
+  bool interrupted; /* atomic */
+  int status;
+};
+
+/* A module in lib, or one from npm that it requires. The table is sorted by id. */
+typedef struct js_builtin {
+  const char *id;
+  uint32_t offset, size; /* in eddy__js_bytecode */
+} js_builtin;
+
+extern const js_builtin eddy__js_builtins[];
+extern const size_t eddy__js_builtin_count;
+extern const uint8_t eddy__js_bytecode[];
+
+/* Set up and free the loading of built-in modules. The first returns false without memory. */
+bool eddy__js_builtins_open(eddy_js *js);
+void eddy__js_builtins_close(eddy_js *js);
+
+/* Makes the engine's jobs the loop's microtasks. */
+void eddy__js_microtasks_attach(eddy_js *js);
+
+/* Starts to report promises that are rejected without a handler. Returns false without memory. */
+bool eddy__js_rejections_track(eddy_js *js);
+
+/* Closes every handle that is still open. */
+void eddy__js_handles_close(eddy_js *js);
+
+/* Registers a class with this runtime, if it is not yet. `id` starts as 0, and is shared by all. */
+bool eddy__js_class_register(JSContext *ctx, JSClassID *id, const JSClassDef *definition);
+
+/* Error.captureStackTrace(). */
+JSCFunction eddy__js_capture_stack_trace;
+
+/* Throws what no script can catch, to unwind one that has stopped. */
+JSValue eddy__js_throw_stop(JSContext *ctx);
+
+#endif

@@ -1,0 +1,204 @@
+/* Gives error.stack V8's form: the message line, then at most Error.stackTraceLimit frames.
+ *
+ * The engine has no hook for this, and it throws many errors without any constructor running. But
+ * it stores every trace with JS_DefinePropertyValue(), so that function is replaced at link time:
+ * cmake/quickjs.cmake makes the engine's own copy weak. */
+#include "engine/runtime.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define TRACE_FLAGS (JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE)
+#define FRAME_START "    at "
+#define ANONYMOUS FRAME_START "<anonymous> ("
+
+/* Returns a property as a string, or NULL if it is undefined or reading it throws. */
+static const char *text_of(JSContext *ctx, JSValueConst object, const char *name) {
+  JSValue value = JS_GetPropertyStr(ctx, object, name);
+  const char *text = JS_IsUndefined(value) ? NULL : JS_ToCString(ctx, value);
+  JS_FreeValue(ctx, value);
+  return text;
+}
+
+static void write_header(JSContext *ctx, JSValueConst error, FILE *out) {
+  const char *name = text_of(ctx, error, "name"), *message = text_of(ctx, error, "message");
+  bool both = (!name || *name) && message && *message;
+  fprintf(out, "%s%s%s", name ?: "Error", both ? ": " : "", message ?: "");
+  JS_FreeCString(ctx, name);
+  JS_FreeCString(ctx, message);
+}
+
+static bool starts_with(const char *text, const char *start) {
+  return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* True for the frame of a function with this name. */
+static bool frame_is(const char *frame, const char *name) {
+  const char *rest = frame + strlen(FRAME_START);
+  return starts_with(frame, FRAME_START) && starts_with(rest, name) &&
+         starts_with(rest + strlen(name), " (");
+}
+
+static const char *next_frame(const char *frame) {
+  const char *end = strchrnul(frame, '\n');
+  return *end ? end + 1 : end;
+}
+
+/* The engine lists the constructors of an error's subclasses, which V8 leaves out. */
+static const char *skip_constructors(JSContext *ctx, JSValueConst error, const char *frames) {
+  JSValue prototype = JS_GetPrototype(ctx, error);
+  JSValue constructor = JS_GetPropertyStr(ctx, prototype, "constructor");
+  const char *name = JS_IsFunction(ctx, constructor) ? text_of(ctx, constructor, "name") : NULL;
+  if (name) {
+    frames = skip_constructors(ctx, prototype, frames);
+    if (frame_is(frames, name))
+      frames = next_frame(frames);
+  }
+  JS_FreeCString(ctx, name);
+  JS_FreeValue(ctx, constructor);
+  JS_FreeValue(ctx, prototype);
+  return frames;
+}
+
+static void write_frames(const char *frames, double limit, FILE *out) {
+  for (const char *frame = frames; *frame && limit >= 1; frame = next_frame(frame)) {
+    int size = (int)strcspn(frame, "\n"), skipped = (int)strlen(ANONYMOUS);
+    if (memmem(frame, size, " (native)", strlen(" (native)")))
+      continue;
+    if (starts_with(frame, ANONYMOUS))
+      fprintf(out, "\n" FRAME_START "%.*s", size - skipped - 1, frame + skipped);
+    else
+      fprintf(out, "\n%.*s", size, frame);
+    limit--;
+  }
+}
+
+static double frame_limit(eddy_js *js) {
+  JSValue value = JS_GetPropertyStr(js->ctx, js->error_class, "stackTraceLimit");
+  double limit = 0;
+  if (JS_IsNumber(value))
+    JS_ToFloat64(js->ctx, &limit, value);
+  JS_FreeValue(js->ctx, value);
+  return limit;
+}
+
+/* Programs expect a RangeError from endless recursion. */
+static void rename_overflow(JSContext *ctx, JSValueConst error) {
+  const char *name = text_of(ctx, error, "name"), *message = text_of(ctx, error, "message");
+  if (name && message && !strcmp(name, "InternalError") && !strcmp(message, "stack overflow")) {
+    JSValue global = JS_GetGlobalObject(ctx);
+    JSValue range_error = JS_GetPropertyStr(ctx, global, "RangeError");
+    JSValue prototype = JS_GetPropertyStr(ctx, range_error, "prototype");
+    JS_SetPrototype(ctx, error, prototype);
+    JS_SetPropertyStr(ctx, error, "message", JS_NewString(ctx, "Maximum call stack size exceeded"));
+    JS_FreeValue(ctx, prototype);
+    JS_FreeValue(ctx, range_error);
+    JS_FreeValue(ctx, global);
+  }
+  JS_FreeCString(ctx, name);
+  JS_FreeCString(ctx, message);
+}
+
+static JSValue format_stack(eddy_js *js, JSValueConst error, const char *frames) {
+  char *text = NULL;
+  size_t size = 0;
+  FILE *out = open_memstream(&text, &size);
+  if (!out)
+    return JS_EXCEPTION;
+  write_header(js->ctx, error, out);
+  long header_size = ftell(out);
+  write_frames(frames, frame_limit(js), out);
+  JSValue stack = fclose(out) == 0 ? JS_NewStringLen(js->ctx, text, size) : JS_EXCEPTION;
+
+  JSValue prepare = JS_GetPropertyStr(js->ctx, js->error_class, "prepareStackTrace");
+  if (JS_IsFunction(js->ctx, prepare) && !JS_IsException(stack)) {
+    JSValue arguments[] = {error, JS_NewString(js->ctx, text + header_size)};
+    JS_FreeValue(js->ctx, stack);
+    stack = eddy__js_invoke(js->ctx, "internal/call-sites", "prepare", 2, arguments);
+    JS_FreeValue(js->ctx, arguments[1]);
+  }
+  JS_FreeValue(js->ctx, prepare);
+  free(text);
+  return stack;
+}
+
+/* Takes over the engine's `trace`, and returns the stack to store. An exception that is on its way
+ * up is set aside meanwhile, and what getters or Error.prepareStackTrace throw is dropped. */
+static JSValue shape_stack(eddy_js *js, JSValueConst error, JSValue trace) {
+  JSContext *ctx = js->ctx;
+  bool throwing = JS_HasException(ctx);
+  JSValue thrown = JS_GetException(ctx);
+  js->shaping_stack = true;
+  const char *frames = JS_ToCString(ctx, trace);
+  JSValue stack = JS_EXCEPTION;
+  if (frames) {
+    rename_overflow(ctx, error);
+    stack = format_stack(js, error, skip_constructors(ctx, error, frames));
+  }
+  JS_FreeCString(ctx, frames);
+  js->shaping_stack = false;
+  JS_FreeValue(ctx, JS_GetException(ctx));
+  if (throwing)
+    JS_Throw(ctx, thrown);
+  if (JS_IsException(stack))
+    return trace;
+  JS_FreeValue(ctx, trace);
+  return stack;
+}
+
+int JS_DefinePropertyValue(JSContext *ctx, JSValueConst object, JSAtom name, JSValue value,
+                           int flags) {
+  if (flags == TRACE_FLAGS && JS_IsString(value)) {
+    eddy_js *js = eddy__js_of(ctx);
+    if (js && name == js->stack_atom && !js->shaping_stack && !js->stopped)
+      value = shape_stack(js, object, value);
+  }
+  flags |= JS_PROP_HAS_VALUE | JS_PROP_HAS_CONFIGURABLE | JS_PROP_HAS_WRITABLE |
+           JS_PROP_HAS_ENUMERABLE;
+  int result = JS_DefineProperty(ctx, object, name, value, JS_UNDEFINED, JS_UNDEFINED, flags);
+  JS_FreeValue(ctx, value);
+  return result;
+}
+
+static JSValue raw_trace(eddy_js *js) {
+  bool was_shaping = js->shaping_stack;
+  js->shaping_stack = true;
+  JSValue probe = JS_CallConstructor(js->ctx, js->error_class, 0, NULL);
+  js->shaping_stack = was_shaping;
+  JSValue trace = JS_IsException(probe) ? probe : JS_GetProperty(js->ctx, probe, js->stack_atom);
+  JS_FreeValue(js->ctx, probe);
+  return trace;
+}
+
+/* Frames have names but no identity, so `above` is found by its name. */
+static const char *frames_below(JSContext *ctx, JSValueConst above, const char *frames) {
+  const char *name = JS_IsFunction(ctx, above) ? text_of(ctx, above, "name") : NULL;
+  const char *frame = frames;
+  while (name && *frame && !frame_is(frame, *name ? name : "<anonymous>"))
+    frame = next_frame(frame);
+  JS_FreeCString(ctx, name);
+  return name && *frame ? next_frame(frame) : frames;
+}
+
+JSValue eddy__js_capture_stack_trace(JSContext *ctx, JSValueConst self, int argc,
+                                     JSValueConst *argv) {
+  eddy_js *js = eddy__js_of(ctx);
+  if (!JS_IsObject(argv[0]))
+    return JS_ThrowTypeError(ctx, "Invalid argument");
+  JSValue trace = raw_trace(js);
+  const char *frames = JS_ToCString(ctx, trace);
+  JS_FreeValue(ctx, trace);
+  if (!frames)
+    return JS_EXCEPTION;
+  bool was_shaping = js->shaping_stack;
+  js->shaping_stack = true;
+  JSValue stack = format_stack(js, argv[0], frames_below(ctx, argv[1], frames));
+  js->shaping_stack = was_shaping;
+  JS_FreeCString(ctx, frames);
+  if (JS_IsException(stack) ||
+      JS_DefinePropertyValue(ctx, argv[0], js->stack_atom, stack, TRACE_FLAGS | JS_PROP_THROW) < 0)
+    return JS_EXCEPTION;
+  JS_FreeValue(ctx, JS_GetException(ctx));
+  return JS_UNDEFINED;
+}

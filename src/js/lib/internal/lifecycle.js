@@ -1,0 +1,93 @@
+'use strict';
+// How a script ends, and what it can do about an exception that nothing caught.
+// expose: process.exit process.setUncaughtExceptionCaptureCallback
+// expose: process.hasUncaughtExceptionCaptureCallback
+
+const binding = require('binding:process');
+
+const STATUS_UNSETTLED_AWAIT = 13;
+const STATUS_HANDLER_FAILED = 7;
+
+const state = {
+  /** The main ES module has not finished evaluating. */
+  mainPending: false,
+  /** @type {((error: unknown) => void) | null} takes the place of the uncaughtException event */
+  capture: null,
+  /** @type {(error: unknown) => void} a worker replaces it, to tell its parent */
+  showFatal: (error) => require('./error-display').showFatal(error),
+};
+
+/** @param {number} status */
+function emitExit(status) {
+  if (process._exiting) return;
+  process._exiting = true;
+  process.emit('exit', status);
+}
+
+/** @param {number | string} [code] */
+function exit(code) {
+  state.mainPending = false;
+  if (code !== undefined) process.exitCode = code;
+  emitExit(process.exitCode || 0);
+  process.reallyExit(process.exitCode || 0);
+}
+
+function beforeExit() {
+  process.emit('beforeExit', Number(process.exitCode ?? 0));
+}
+
+/** Called when the loop has nothing left to do. */
+function finish() {
+  emitExit(Number(process.exitCode ?? 0));
+  binding.exit(process.exitCode ?? (state.mainPending ? STATUS_UNSETTLED_AWAIT : 0));
+}
+
+/** @param {unknown} error @param {string} origin @returns {boolean} */
+function offerToScript(error, origin) {
+  process.emit('uncaughtExceptionMonitor', error, origin);
+  if (!state.capture) return process.emit('uncaughtException', error, origin);
+  state.capture(error);
+  return true;
+}
+
+/** @param {unknown} error @param {'uncaughtException' | 'unhandledRejection'} [origin] */
+function uncaught(error, origin = 'uncaughtException') {
+  try {
+    if (offerToScript(error, origin)) return;
+  } catch (failure) {
+    state.showFatal(failure);
+    binding.exit(STATUS_HANDLER_FAILED);
+  }
+  try {
+    if (!process._exiting) process.exitCode = 1;
+    emitExit(1);
+  } catch {
+    // The first error is the one to show.
+  }
+  state.showFatal(error);
+  binding.exit(process.exitCode ?? 1);
+}
+
+/** @param {((error: unknown) => void) | null} callback */
+function setUncaughtExceptionCaptureCallback(callback) {
+  const { defineError, ERR_INVALID_ARG_TYPE } = require('./errors');
+  if (callback !== null && typeof callback !== 'function') {
+    throw ERR_INVALID_ARG_TYPE('fn', ['Function', 'null'], callback);
+  }
+  if (callback && state.capture) {
+    const message =
+      '`process.setupUncaughtExceptionCapture()` was called while a capture callback was already active';
+    throw defineError('ERR_UNCAUGHT_EXCEPTION_CAPTURE_ALREADY_SET', Error, message)();
+  }
+  state.capture = callback;
+}
+
+module.exports = {
+  state,
+  exit,
+  beforeExit,
+  finish,
+  uncaught,
+  setUncaughtExceptionCaptureCallback,
+  hasUncaughtExceptionCaptureCallback: () => state.capture !== null,
+};

@@ -1,0 +1,167 @@
+'use strict';
+// ES modules. The engine links and evaluates them, and asks resolve() and load() for each import.
+
+const binding = require('binding:loader');
+const path = require('../../path');
+const { loadBuiltin } = require('./builtins');
+const { Module, isModuleSyntax } = require('./commonjs');
+const { resolveUrl } = require('./esm-resolve');
+const { toPath, toUrl } = require('./file-url');
+const { formatOf } = require('./packages');
+const { prepare, readJson } = require('./source');
+
+/**
+ * Source and what fills its import.meta, or a list of [name] and what gives each [name, value].
+ * @typedef {[string, (meta: any) => void] | [[string][], () => [string, unknown][]]} Loaded
+ */
+
+const errors = () => require('./resolution-errors');
+
+/** @type {string | undefined} */
+let mainFile;
+
+/** @param {string} name the engine's name for a script or module @returns {string} a path */
+function fileOf(name) {
+  if (name.startsWith('file:')) return toPath(name);
+  return name.startsWith('/') ? name : path.resolve('[eval]');
+}
+
+/** @param {string} specifier @param {string} parent */
+const resolve = (specifier, parent) => resolveUrl(specifier, fileOf(parent), true);
+
+/** @param {string} url @param {string} source @returns {[string, (meta: any) => void]} */
+function fromSource(url, source) {
+  /** @param {any} meta */
+  function fill(meta) {
+    const file = fileOf(url);
+    if (url.startsWith('file:')) Object.assign(meta, { dirname: path.dirname(file), filename: file });
+    meta.resolve = (/** @type {unknown} */ specifier) => resolveUrl(String(specifier), file, false);
+    meta.url = url;
+  }
+  return [prepare(source, 'module'), fill];
+}
+
+/** @param {Iterable<string>} names @param {() => any} evaluate gives the default export @returns {Loaded} */
+function fromExports(names, evaluate) {
+  const others = [...names].filter((name) => name !== 'default');
+  /** @returns {[string, unknown][]} */
+  function entries() {
+    const exports = evaluate();
+    /** @param {string} name @returns {[string, unknown]} */
+    const entry = (name) => {
+      try {
+        return [name, Object.hasOwn(exports, name) ? exports[name] : undefined];
+      } catch {
+        return [name, undefined];
+      }
+    };
+    return [['default', exports], ...others.map(entry)];
+  }
+  return [['default', ...others].map((name) => [name]), entries];
+}
+
+/** @param {string} url @param {any} attributes @param {() => unknown} parse @returns {Loaded} */
+function fromJson(url, attributes, parse) {
+  if (attributes?.type !== 'json') throw errors().ERR_IMPORT_ASSERTION_TYPE_MISSING(url);
+  const value = parse();
+  return fromExports([], () => value);
+}
+
+/** @param {string} url @param {any} attributes @returns {Loaded} */
+function loadData(url, attributes) {
+  const comma = url.indexOf(',');
+  const [type, body] = [url.slice('data:'.length, comma), decodeURIComponent(url.slice(comma + 1))];
+  const text = type.endsWith(';base64') ? require('buffer').Buffer.from(body, 'base64').toString() : body;
+  if (type.startsWith('application/json')) return fromJson(url, attributes, () => JSON.parse(text));
+  if (/^(text|application)\/javascript\b/.test(type)) return fromSource(url, text);
+  throw require('../errors').ERR_UNSUPPORTED(`modules of type ${type}`);
+}
+
+/** @param {string} url @param {any} attributes @returns {Loaded} */
+function load(url, attributes) {
+  if (url.startsWith('data:')) return loadData(url, attributes);
+  if (!url.startsWith('file:')) {
+    const exports = loadBuiltin(url);
+    return fromExports(Object.keys(exports), () => exports);
+  }
+  const file = toPath(url);
+  const format = formatOf(file);
+  if (format === 'json') return fromJson(url, attributes, () => Module._cache[file]?.exports ?? readJson(file));
+  const extension = path.extname(file);
+  if (!/^(\.[cm]?js)?$/.test(extension) && file !== mainFile) {
+    throw errors().ERR_UNKNOWN_FILE_EXTENSION(extension, file);
+  }
+  const source = binding.readText(file);
+  if (format === 'module' || (!format && isModuleSyntax(source))) return fromSource(url, source);
+  const names = require('./commonjs-exports').exportNames(file, source);
+  return fromExports(names, () => Module._load(file, undefined, file === mainFile));
+}
+
+/** @param {string} source @returns {boolean} true if it has syntax that only a module can have */
+function parsesAsModule(source) {
+  if (/^[ \t]*(import\s*[\w{*'"]|export\s*[\w{*])/m.test(source)) return true;
+  try {
+    return !!require('acorn').parse(source, { ecmaVersion: 'latest', sourceType: 'module' });
+  } catch {
+    return false;
+  }
+}
+
+/** @param {string} file @param {string} source @returns {Promise<void>} */
+function runSource(file, source) {
+  const url = toUrl(file);
+  const [prepared, fill] = fromSource(url, source);
+  return binding.runModule(prepared, url, fill);
+}
+
+/**
+ * Evaluates a module at once, as far as it can go without waiting.
+ * @param {string} url @param {(namespace: any) => void} [receive] @returns {Promise<void>}
+ */
+function evaluate(url, receive = () => {}) {
+  const source = `import * as all from ${JSON.stringify(url)}; import.meta.receive(all);`;
+  return binding.runModule(source, 'node:internal/import', (/** @type {any} */ meta) => (meta.receive = receive));
+}
+
+/** @param {string} file @returns {unknown} what require() gives for it */
+function requireModule(file) {
+  /** @type {any} */
+  let namespace;
+  const done = evaluate(toUrl(file), (all) => (namespace = all));
+  done.catch(() => {});
+  if (binding.promiseState(done) === 'rejected') throw binding.promiseResult(done);
+  if (!namespace) throw errors().ERR_REQUIRE_ASYNC_MODULE(file);
+  if ('module.exports' in namespace) return namespace['module.exports'];
+  if (!('default' in namespace) || '__esModule' in namespace) return namespace;
+  // Code from transpilers takes the default export only from what is marked like this.
+  const marked = `export * from ${JSON.stringify(toUrl(file))}; export { default } from ${JSON.stringify(toUrl(file))}; export const __esModule = true;`;
+  evaluate(`data:text/javascript,${encodeURIComponent(marked)}`, (all) => (namespace = all));
+  return namespace;
+}
+
+/**
+ * Starts the program in a microtask, as Node does: its promise handlers then precede its ticks.
+ * @param {string[]} imports modules to evaluate first
+ * @param {() => unknown} start
+ */
+async function runMain(imports, start) {
+  const lifecycle = require('../lifecycle');
+  lifecycle.state.mainPending = true;
+  try {
+    await null;
+    for (const specifier of imports) await evaluate(resolve(specifier, ''));
+    await start();
+    lifecycle.state.mainPending = false;
+  } catch (error) {
+    lifecycle.state.mainPending = false;
+    lifecycle.uncaught(error, 'unhandledRejection');
+  }
+}
+
+/** @param {string} file @param {string[]} imports */
+function runMainFile(file, imports) {
+  mainFile = file;
+  runMain(imports, () => evaluate(toUrl(file)));
+}
+
+module.exports = { resolve, load, parsesAsModule, requireModule, runMain, runMainFile, runSource };

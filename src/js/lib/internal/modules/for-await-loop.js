@@ -1,0 +1,67 @@
+'use strict';
+// What a `for await` loop calls once for-await.js has rewritten it.
+// expose: globalThis.__forAwait
+
+/** @param {unknown} result */
+function check(result) {
+  if (Object(result) !== result) throw new TypeError(`Iterator result ${result} is not an object`);
+}
+
+/**
+ * Takes one step of a synchronous iterator, as the language's own adaptor does.
+ * @param {Function} step
+ * @param {object} iterator
+ * @returns {Promise<IteratorResult<unknown>>}
+ */
+function stepSync(step, iterator) {
+  try {
+    const result = step.call(iterator);
+    check(result);
+    const { done, value } = result;
+    return Promise.resolve(value).then((awaited) => ({ value: awaited, done }));
+  } catch (error) {
+    return Promise.reject(error);
+  }
+}
+
+/** The iterator that the engine sees. Its return() only notes that the loop was left early. */
+class Loop {
+  left = false;
+  failed = false;
+  check = check;
+  #sync = false;
+  /** @type {any} */
+  #iterator;
+  /** @type {any} */
+  #return;
+
+  /** @param {any} iterable */
+  watch(iterable) {
+    const openAsync = iterable[Symbol.asyncIterator];
+    const open = openAsync ?? iterable[Symbol.iterator];
+    if (typeof open !== 'function') throw new TypeError('value is not async iterable');
+    const iterator = (this.#iterator = open.call(iterable));
+    const { next } = iterator;
+    this.#sync = open !== openAsync;
+    const watched = {
+      next: this.#sync ? () => stepSync(next, iterator) : next.bind(iterator),
+      return: () => {
+        this.left = true;
+        return {};
+      },
+    };
+    return { [Symbol.asyncIterator]: () => watched };
+  }
+
+  closable() {
+    this.#return = this.#iterator.return ?? undefined;
+    return this.#sync || this.#return !== undefined;
+  }
+
+  close() {
+    if (!this.#sync) return this.#return.call(this.#iterator);
+    return this.#return ? stepSync(this.#return, this.#iterator) : {};
+  }
+}
+
+exports.__forAwait = () => new Loop();

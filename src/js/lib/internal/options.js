@@ -1,0 +1,19 @@
+'use strict';
+// How the runtime was started.
+
+/** Filled in by bootstrap.js. */
+const startup = { profile: 'node', flags: /** @type {string[]} */ ([]) };
+
+/** @param {string[]} names a flag and its aliases @returns {string[]} each value given for it */
+function flagValues(...names) {
+  return startup.flags.flatMap((flag, i) => {
+    const name = names.find((each) => flag.startsWith(each));
+    if (name === undefined) return [];
+    return flag === name ? startup.flags[i + 1] : flag.slice(name.length + (name.length > 2 ? 1 : 0));
+  });
+}
+
+/** @param {string} name */
+const hasFlag = (name) => startup.flags.includes(name);
+
+module.exports = { startup, flagValues, hasFlag };

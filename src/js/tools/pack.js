@@ -1,0 +1,125 @@
+'use strict';
+// A build tool: node pack.js COMPILER FOLDER
+//
+// Gathers lib and the npm files that it requires, resolves every require() to a fixed id, and
+// writes their bytecode and its index to FOLDER.
+
+const { execFileSync } = require('node:child_process');
+const fs = require('node:fs');
+const { builtinModules, createRequire } = require('node:module');
+const { endianness } = require('node:os');
+const path = require('node:path');
+const { tokenizer, tokTypes } = require('acorn');
+const { repairForAwait } = require('../lib/internal/modules/for-await');
+
+const LIB = path.resolve(__dirname, '../lib');
+const CATALOG = 'internal/catalog';
+
+/** @param {string} file @returns {string} */
+function idOf(file) {
+  if (file.startsWith(LIB + path.sep)) return path.relative(LIB, file).replace(/\.js$/, '');
+  return `internal/npm/${file.split('/node_modules/').slice(1).join('/node_modules/')}`;
+}
+
+/** @param {string} folder @returns {string[]} */
+function scriptsIn(folder) {
+  return fs.readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const file = path.join(folder, entry.name);
+    if (entry.isDirectory()) return scriptsIn(file);
+    return file.endsWith('.js') ? [file] : [];
+  });
+}
+
+const ownFiles = scriptsIn(LIB);
+/** The files to compile. It grows while it is visited. */
+const files = new Set(ownFiles);
+
+/** @param {string} request @param {string} from @returns {string} */
+function resolve(request, from) {
+  if (request.startsWith('binding:')) return request;
+  // Packages write "buffer/" to get npm's copy of a Node module. Here they get eddy's own.
+  const bare = request.replace(/^node:|\/$/g, '');
+  if (builtinModules.includes(bare)) return bare;
+  const substitute = path.join(LIB, 'internal/substitutes', `${request}.js`);
+  const substituted = !request.startsWith('.') && from !== substitute && files.has(substitute);
+  const file = substituted ? substitute : createRequire(from).resolve(request);
+  files.add(file);
+  return idOf(file);
+}
+
+/** @param {string} source @param {string} file @returns {string} */
+function resolveRequires(source, file) {
+  const tokens = [...tokenizer(source, { ecmaVersion: 'latest' })];
+  const text = (/** @type {number} */ i) => source.slice(tokens[i]?.start ?? 0, tokens[i]?.end ?? 0);
+  let result = '';
+  let copied = 0;
+  tokens.forEach(({ type, start, end }, i) => {
+    if (type !== tokTypes.string || text(i - 2) !== 'require' || text(i - 3) === '.') return;
+    if (text(i - 1) !== '(' || text(i + 1) !== ')') return;
+    result += `${source.slice(copied, start)}'${resolve(text(i).slice(1, -1), file)}'`;
+    copied = end;
+  });
+  return result + source.slice(copied);
+}
+
+/** @returns {string} the source of lib's list of public modules and lazy properties */
+function catalog() {
+  const exposed = ownFiles.flatMap((file) =>
+    [...fs.readFileSync(file, 'utf8').matchAll(/^\/\/ expose: (.*)$/gm)]
+      .flatMap((match) => match[1].split(/[ ,]+/))
+      .map((place) => [...place.split('.'), idOf(file)]),
+  );
+  const ids = ownFiles.map(idOf).filter((id) => !id.startsWith('internal/'));
+  const publicIds = ids.map((id) => id.replace(/^eddy\//, 'eddy:')).sort();
+  return `module.exports = ${JSON.stringify({ publicIds, exposed })};`;
+}
+
+/** @param {string} file @returns {string} */
+function sourceOf(file) {
+  if (idOf(file) === CATALOG) return catalog();
+  const source = fs.readFileSync(file, 'utf8');
+  if (file.endsWith('.json')) return `module.exports = ${source};`;
+  return repairForAwait(resolveRequires(source, file), 'script');
+}
+
+/** @param {string} id @param {string} source @returns {string} */
+function compilerInput(id, source) {
+  // A package may declare a `process` of its own, which it could not if that were a parameter.
+  const wrapper = /\b(const|let) process\b/.test(source) ? '' : ', process';
+  return `node:${id}\0(function (exports, require, module${wrapper}) {${source}\n})\0`;
+}
+
+/** @param {string} compiler @param {string} folder */
+function pack(compiler, folder) {
+  /** @type {Map<string, string>} */
+  const inputs = new Map();
+  for (const file of files) inputs.set(idOf(file), compilerInput(idOf(file), sourceOf(file)));
+  const ids = [...inputs.keys()].sort();
+  const input = ids.map((id) => inputs.get(id)).join('');
+  const bytecode = execFileSync(compiler, { input, maxBuffer: Infinity });
+
+  let offset = 0;
+  const rows = ids.map((id) => {
+    const size = bytecode[`readUInt32${endianness()}`](offset);
+    offset += 4 + size;
+    return `    {"${id}", ${offset - size}, ${size}},`;
+  });
+  const blob = path.join(folder, 'bytecode.bin');
+  fs.writeFileSync(blob, bytecode);
+  fs.writeFileSync(
+    path.join(folder, 'bytecode.c'),
+    String.raw`/* Written by pack.js. */
+#include "engine/runtime.h"
+
+__asm__(".section .rodata\n.global eddy__js_bytecode\n.hidden eddy__js_bytecode\n"
+        "eddy__js_bytecode:\n.incbin \"${blob}\"\n.previous");
+
+const size_t eddy__js_builtin_count = ${ids.length};
+const js_builtin eddy__js_builtins[] = {
+${rows.join('\n')}
+};
+`,
+  );
+}
+
+pack(process.argv[2], process.argv[3]);
