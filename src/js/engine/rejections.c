@@ -1,6 +1,6 @@
 /* The engine reports a rejection at once, and again if a handler is added. Both are only noted
  * here, where the stack may be nearly full; lib judges them once the microtasks have run. */
-#include "engine/runtime.h"
+#include "engine/hooks.h"
 
 typedef struct tracker {
   eddy_job job;
@@ -64,6 +64,12 @@ static void note(JSContext *ctx, JSValueConst promise, JSValueConst reason, JS_B
     eddy_job_open(&self->job, &REPORT, &self->js->context);
     eddy_job_schedule(&self->job, EDDY_PHASE_REJECTIONS);
   }
+}
+
+JSValue JS_HOOK(JS_PromiseResult)(JSContext *ctx, JSValue promise) {
+  if (JS_PromiseState(ctx, promise) == JS_PROMISE_REJECTED)
+    note(ctx, promise, JS_UNDEFINED, true, eddy__js_state(ctx, &TRACKER));
+  return JS_PromiseResult(ctx, promise);
 }
 
 bool eddy__js_rejections_track(eddy_js *js) {

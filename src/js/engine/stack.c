@@ -1,9 +1,6 @@
 /* Gives error.stack V8's form: the message line, then at most Error.stackTraceLimit frames.
- *
- * The engine has no hook for this, and it throws many errors without any constructor running. But
- * it stores every trace with JS_DefinePropertyValue(), so that function is replaced at link time:
- * cmake/quickjs.cmake makes the engine's own copy weak. */
-#include "engine/runtime.h"
+ * The engine throws many errors without any constructor running, so this is done through a hook. */
+#include "engine/hooks.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -147,18 +144,13 @@ static JSValue shape_stack(eddy_js *js, JSValueConst error, JSValue trace) {
   return stack;
 }
 
-int JS_DefinePropertyValue(JSContext *ctx, JSValueConst object, JSAtom name, JSValue value,
-                           int flags) {
+int JS_HOOK(JS_DefinePropertyValue)(JSContext *ctx, JSValueConst object, JSAtom name, JSValue value, int flags) {
   if (flags == TRACE_FLAGS && JS_IsString(value)) {
     eddy_js *js = eddy__js_of(ctx);
     if (js && name == js->stack_atom && !js->shaping_stack && !js->stopped)
       value = shape_stack(js, object, value);
   }
-  flags |= JS_PROP_HAS_VALUE | JS_PROP_HAS_CONFIGURABLE | JS_PROP_HAS_WRITABLE |
-           JS_PROP_HAS_ENUMERABLE;
-  int result = JS_DefineProperty(ctx, object, name, value, JS_UNDEFINED, JS_UNDEFINED, flags);
-  JS_FreeValue(ctx, value);
-  return result;
+  return JS_DefinePropertyValue(ctx, object, name, value, flags);
 }
 
 static JSValue raw_trace(eddy_js *js) {

@@ -25,7 +25,7 @@ function showFatal(error) {
   try {
     const stack = String(error?.stack ?? error);
     text = stack;
-    const shown = typeof error === 'string' ? error : require('util').inspect(error);
+    const shown = typeof error === 'string' ? error : require('node:util').inspect(error);
     text = Object(error) === error ? excerpt(stack) + shown : `Uncaught ${shown}`;
   } catch {
     text ??= 'An exception that cannot be shown';

@@ -4,7 +4,7 @@
 
 /** @param {unknown} value @param {object} [options] @returns {string} */
 function inspect(value, options) {
-  return require('util').inspect(value, options);
+  return require('node:util').inspect(value, options);
 }
 
 /** @this {Error & {code: string}} */

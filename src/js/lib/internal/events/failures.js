@@ -13,7 +13,7 @@ function unhandledError(value) {
   if (value instanceof Error) return value;
   let text = value;
   try {
-    text = require('util').inspect(value);
+    text = require('node:util').inspect(value);
   } catch {
     // The value's own text will do.
   }
@@ -24,7 +24,7 @@ function unhandledError(value) {
 function warnOfLeak(emitter, type, count, limit) {
   const warning = new Error(
     `Possible EventEmitter memory leak detected. ${count} ${String(type)} listeners added to ` +
-      `${require('util').inspect(emitter, { depth: -1 })}. MaxListeners is ${limit}. ` +
+      `${require('node:util').inspect(emitter, { depth: -1 })}. MaxListeners is ${limit}. ` +
       'Use emitter.setMaxListeners() to increase limit',
   );
   process.emitWarning(Object.assign(warning, { name: 'MaxListenersExceededWarning', emitter, type, count }));

@@ -71,7 +71,7 @@ function fromJson(url, attributes, parse) {
 function loadData(url, attributes) {
   const comma = url.indexOf(',');
   const [type, body] = [url.slice('data:'.length, comma), decodeURIComponent(url.slice(comma + 1))];
-  const text = type.endsWith(';base64') ? require('buffer').Buffer.from(body, 'base64').toString() : body;
+  const text = type.endsWith(';base64') ? require('node:buffer').Buffer.from(body, 'base64').toString() : body;
   if (type.startsWith('application/json')) return fromJson(url, attributes, () => JSON.parse(text));
   if (/^(text|application)\/javascript\b/.test(type)) return fromSource(url, text);
   throw require('../errors').ERR_UNSUPPORTED(`modules of type ${type}`);

@@ -1,0 +1,17 @@
+/* QuickJS lacks a few hooks that a Node host needs. So cmake/quickjs.cmake points the calls that
+ * the engine makes to some of its own public functions at the ones here, which call the originals.
+ * Each has a test that fails if a new release of the engine stops making that call. */
+#ifndef EDDY_JS_HOOKS_H
+#define EDDY_JS_HOOKS_H
+
+#include "engine/runtime.h"
+
+#define JS_HOOK(function) eddy__js_hook_##function
+
+/* Stores an error's trace, among much else. See stack.c. */
+__typeof__(JS_DefinePropertyValue) JS_HOOK(JS_DefinePropertyValue);
+
+/* Takes over the failure of a module's body, without marking its promise as handled. */
+__typeof__(JS_PromiseResult) JS_HOOK(JS_PromiseResult);
+
+#endif
