@@ -1,10 +1,9 @@
 #include "table.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/random.h>
 
-enum { FIRST_CAPACITY = 16, HUGE_PAGE = 2 << 20 };
+enum { FIRST_CAPACITY = 16 };
 
 /* Set in every hash, so that none is 0. It also bounds the capacity. */
 #define OCCUPIED (UINT32_C(1) << 31)
@@ -69,20 +68,10 @@ static void place(eddy__table *table, eddy__stored_key *stored, uint32_t hash) {
   table->keys[slot] = stored;
 }
 
-/* Look-ups land anywhere, so on small pages nearly each one in a large table misses the TLB. */
-static void *allocate(size_t size) {
-  if (size % HUGE_PAGE)
-    return malloc(size);
-  void *memory = aligned_alloc(HUGE_PAGE, size);
-  if (memory)
-    madvise(memory, size, MADV_HUGEPAGE);
-  return memory;
-}
-
 static int resize(eddy__table *table, size_t capacity) {
   if (capacity > OCCUPIED)
     return -ENOMEM;
-  eddy__stored_key **keys = allocate(capacity * (sizeof(void *) + sizeof(uint32_t)));
+  eddy__stored_key **keys = malloc(capacity * (sizeof(void *) + sizeof(uint32_t)));
   if (!keys)
     return -ENOMEM;
   eddy__table old = *table;
