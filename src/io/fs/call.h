@@ -22,6 +22,9 @@ typedef struct fs_progress {
 typedef struct fs_call {
   eddy_fs_request request;
   eddy_value *result; /* for an object; a count is returned instead */
+  /* An open file saves system calls with what it remembers. */
+  bool stays_nonblocking; /* the caller of a cached open restores the flags itself */
+  bool read_only;
   bool on_pool;       /* and so can be cancelled */
   /* What a cached attempt leaves for the blocking call to finish. */
   fs_progress progress;

@@ -8,6 +8,8 @@
 struct eddy_file {
   eddy_resource resource;
   eddy_value descriptor; /* empty while the file is being opened */
+  int flags;
+  bool nonblocking; /* left so by its open, which only matters to a call that may wait */
   size_t in_flight;
   eddy_op *closer; /* waits for the requests in flight */
   bool abandoned;  /* the last request in flight frees the file */
@@ -34,10 +36,10 @@ static void close_resource(eddy_resource *resource) {
   abandon(EDDY_CONTAINER(resource, eddy_file, resource));
 }
 
-static eddy_file *new_file(void) {
+static eddy_file *new_file(int flags) {
   eddy_file *file = malloc(sizeof *file);
   if (file) {
-    *file = (eddy_file){0};
+    *file = (eddy_file){.flags = flags};
     eddy_resource_open(&file->resource, "file", close_resource);
   }
   return file;
@@ -46,23 +48,37 @@ static eddy_file *new_file(void) {
 int(eddy_file_adopt)(int fd, eddy_file **file) {
   if (!eddy_loop_current())
     return -EPERM;
-  if (fcntl(fd, F_GETFD) < 0)
+  int flags = fcntl(fd, F_GETFL);
+  if (flags < 0)
     return -errno;
-  *file = new_file();
+  *file = new_file(flags);
   if (!*file)
     return -ENOMEM;
   (*file)->descriptor = eddy__fs_descriptor_value(fd);
   return 0;
 }
 
-int eddy_file_fd(const eddy_file *file) { return (int)file->descriptor.number; }
+static int descriptor_of(const eddy_file *file) { return (int)file->descriptor.number; }
+
+static void restore_flags(eddy_file *file) {
+  if (file->nonblocking)
+    fcntl(descriptor_of(file), F_SETFL, file->flags);
+  file->nonblocking = false;
+}
+
+int eddy_file_fd(eddy_file *file) {
+  restore_flags(file);
+  return descriptor_of(file);
+}
 
 static int64_t open_start(eddy_op *op) {
-  eddy_file *file = new_file();
+  fs_call *call = &((fs_op *)op)->call;
+  eddy_file *file = new_file(call->request.flags);
   if (!file)
     return -ENOMEM;
   op->value = eddy_pointer(file, abandon);
-  ((fs_op *)op)->call.result = &file->descriptor;
+  call->result = &file->descriptor;
+  call->stays_nonblocking = file->nonblocking = true;
   return eddy__fs_start(op);
 }
 
@@ -90,7 +106,8 @@ static int64_t close_start(eddy_op *op) {
     file->closer = op;
     return EDDY_PENDING;
   }
-  self->request.call.request.fd = eddy_file_fd(file);
+  self->request.call.request.fd = descriptor_of(file);
+  self->request.call.read_only = (file->flags & O_ACCMODE) == O_RDONLY;
   return eddy__fs_start(op);
 }
 
@@ -128,10 +145,14 @@ static int64_t use_start(eddy_op *op) {
   eddy_fs_request *request = &self->request.call.request;
   if (request->path || request->kind == EDDY_FS_CLOSE)
     return eddy_fail(-EINVAL, "a request on an open file can neither have a path nor close it");
-  request->fd = eddy_file_fd(self->file);
+  request->fd = descriptor_of(self->file);
   self->file->in_flight++;
   self->counted = true;
-  return eddy__fs_start(op);
+  int64_t result = eddy__fs_try_cached(&self->request);
+  if (result != EDDY_PENDING)
+    return result;
+  restore_flags(self->file);
+  return eddy__fs_start_on_pool(&self->request);
 }
 
 static void resume_close(eddy_file *file) {

@@ -39,9 +39,8 @@ int64_t eddy__fs_lookup_cached(const char *path, int flags) {
 }
 
 static bool needs_writer(int fd, int flags) {
-  struct stat status;
-  return (flags & (O_ACCMODE | O_NONBLOCK | O_PATH)) == O_RDONLY && fstat(fd, &status) == 0 &&
-         S_ISFIFO(status.st_mode);
+  /* Only a pipe has a pipe size, and asking costs half as much as fstat(). */
+  return (flags & (O_ACCMODE | O_NONBLOCK)) == O_RDONLY && fcntl(fd, F_GETPIPE_SZ) >= 0;
 }
 
 static int wait_for_writer(const fs_call *call, int fifo) {
@@ -117,7 +116,8 @@ int64_t eddy__fs_open_cached(fs_call *call) {
     call->opened = fd;
     return EDDY_PENDING;
   }
-  fcntl(fd, F_SETFL, flags);
+  if (!call->stays_nonblocking)
+    fcntl(fd, F_SETFL, flags);
   return yield_descriptor(call, fd);
 }
 
@@ -139,6 +139,6 @@ int64_t eddy__fs_close(fs_call *call) {
 
 /* Closing a file that was written to may wait for its data to be flushed. */
 int64_t eddy__fs_close_cached(fs_call *call) {
-  int flags = fcntl(call->request.fd, F_GETFL);
+  int flags = call->read_only ? O_RDONLY : fcntl(call->request.fd, F_GETFL);
   return flags < 0 || (flags & O_ACCMODE) == O_RDONLY ? eddy__fs_close(call) : EDDY_PENDING;
 }

@@ -115,7 +115,7 @@ static int copy_arguments(fs_op *self) {
   return 0;
 }
 
-static int64_t start_on_pool(fs_op *self) {
+int64_t eddy__fs_start_on_pool(fs_op *self) {
   fs_call *call = &self->call;
   call->on_pool = true;
   self->committed = call->request.kind == EDDY_FS_CLOSE || call->progress.bytes > 0;
@@ -129,17 +129,21 @@ static int64_t start_on_pool(fs_op *self) {
   return run_blocking(call);
 }
 
-int64_t eddy__fs_start(eddy_op *op) {
-  fs_op *self = (fs_op *)op;
+int64_t eddy__fs_try_cached(fs_op *self) {
   fs_call *call = &self->call;
   int checked = prepare(&call->request);
   if (checked < 0)
     return checked;
   if (!call->result)
-    call->result = &op->value;
+    call->result = &self->op.value;
   fs_fn *cached = kinds[call->request.kind].cached;
   int64_t outcome = cached && eddy__fs_cache_only_works() ? cached(call) : EDDY_PENDING;
-  return outcome == EDDY_PENDING ? start_on_pool(self) : conclude(call, outcome);
+  return outcome == EDDY_PENDING ? outcome : conclude(call, outcome);
+}
+
+int64_t eddy__fs_start(eddy_op *op) {
+  int64_t result = eddy__fs_try_cached((fs_op *)op);
+  return result == EDDY_PENDING ? eddy__fs_start_on_pool((fs_op *)op) : result;
 }
 
 void eddy__fs_cancel(eddy_op *op) {

@@ -17,6 +17,10 @@ typedef struct fs_op {
     .call = {.request = __VA_ARGS__, .opened = -1 }                                                \
   }
 
+/* A start is the first of these and, if that returns EDDY_PENDING, the second. */
+int64_t eddy__fs_try_cached(fs_op *self);
+int64_t eddy__fs_start_on_pool(fs_op *self);
+
 int64_t eddy__fs_start(eddy_op *op);
 void eddy__fs_cancel(eddy_op *op);
 void eddy__fs_finish(eddy_op *op);
