@@ -67,8 +67,9 @@ typedef struct eddy_exit {
 typedef struct eddy_process eddy_process;
 
 /* Starts `argv`, which ends with NULL, and returns once the program has been executed. Descriptors
- * 0 to 2 are inherited by default. The caller closes the process. Fails with what exec or a step
- * before it did, such as -ENOENT or -EACCES, or with -ECANCELED in a cancelled scope. */
+ * 0 to 2 are inherited by default, but in a new group, which could not read a terminal, /dev/null
+ * replaces one as the input. The caller closes the process. Fails with what exec or a step before
+ * it did, such as -ENOENT or -EACCES, or with -ECANCELED in a cancelled scope. */
 int eddy_process_start(const char *const *argv, const eddy_process_options *options,
                        eddy_process **process);
 #define eddy_process_start(...) EDDY_SITED(eddy_process_start, __VA_ARGS__)
@@ -123,7 +124,7 @@ typedef struct eddy_run_options {
   size_t limit; /* on each of the two outputs; default: 64 MiB */
   eddy_overflow overflow;
   eddy_time timeout; /* stops the child after this long; the output so far is still given */
-  /* Called once the child runs, before anything else happens on the loop. */
+  /* Called once the child runs, before anything else happens on the loop. It must not await. */
   void (*on_start)(pid_t pid, void *data);
   void *data;
 } eddy_run_options;
@@ -153,7 +154,8 @@ eddy_id eddy_process_run_cb(const char *const *argv, const eddy_run_options *opt
                             eddy_callback *callback, void *data);
 #define eddy_process_run_cb(...) EDDY_SITED(eddy_process_run_cb, __VA_ARGS__)
 
-/* Like eddy_process_run(), but blocks the thread. Any thread, with or without a loop. */
+/* Like eddy_process_run(), but blocks the thread. Any thread, with or without a loop. `on_start`
+ * is called on another thread. */
 int eddy_process_run_sync(const char *const *argv, const eddy_run_options *options,
                           eddy_output **output);
 

@@ -116,6 +116,36 @@ TASK_TEST(a_cancelled_request_did_not_happen) {
   return 0;
 }
 
+TASK_TEST(a_cancelled_read_from_the_disk_takes_nothing) {
+  enum { SIZE = 64 << 10 };
+  char *bytes = make_pattern(SIZE), *got = malloc(SIZE);
+  eddy_file *file;
+  assert_ok(eddy_file_open("a", O_RDWR | O_CREAT, 0600, &file));
+  assert_ok(eddy_file_write(file, bytes, SIZE, 0));
+  assert_ok(eddy_file_sync(file));
+  int fd = eddy_file_fd(file);
+  posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
+  for (int round = 0; round < 100; round++) {
+    int64_t offset = round % 2 ? 0 : EDDY_FILE_CURSOR;
+    posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+    assert_ok(pread(fd, got, random_below(&seed, 2), 0));
+    lseek(fd, 0, SEEK_SET);
+    memset(got, 0, SIZE);
+    eddy_promise *read = EDDY_PROMISE(eddy_file_read_cb, file, got, SIZE, offset);
+    pause_at_random();
+    eddy_promise_cancel(read);
+    eddy_value count = eddy_number(0);
+    if (eddy_await(read, &count) != -ECANCELED) {
+      assert_int_equal(memcmp(got, bytes, (size_t)count.number), 0);
+      assert_int_equal(count.number, SIZE);
+    }
+    assert_int_equal(lseek(fd, 0, SEEK_CUR), offset == 0 ? 0 : count.number);
+  }
+  free(bytes);
+  free(got);
+  return eddy_file_close(file);
+}
+
 static int walk_forever(void *data) {
   for (;;)
     EDDY_TRY(eddy_flow_count(eddy_fs_walk("d", NULL)));
@@ -179,6 +209,7 @@ int main(void) {
       SCRATCH_TEST(ten_thousand_cancelled_opens_leak_nothing),
       SCRATCH_TEST(every_kind_of_request_calls_back_once),
       SCRATCH_TEST(a_cancelled_request_did_not_happen),
+      SCRATCH_TEST(a_cancelled_read_from_the_disk_takes_nothing),
       SCRATCH_TEST(walks_watchers_signals_and_processes_leave_nothing),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -47,7 +47,8 @@ TASK_TEST(attributes_agree_with_the_system) {
   assert_int_equal(info.changed.tv_nsec, status.st_ctim.tv_nsec);
   assert_true(info.born.tv_sec == 0 || info.born.tv_sec > 20);
 
-  eddy_fs_request touch = {EDDY_FS_SET_TIMES, .path = "link", .no_follow = true, .modified = {5, 0}};
+  eddy_fs_request touch = {EDDY_FS_SET_TIMES, .path = "link", .no_follow = true,
+                           .modified = {5, 0}};
   assert_ok(eddy_fs_run(&touch, NULL));
   assert_ok(eddy_fs_lstat("link", &info));
   assert_int_equal(info.type, EDDY_FILE_SYMLINK);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -136,6 +137,39 @@ TASK_TEST(descriptors_can_be_rearranged) {
   close(b);
   assert_int_equal(eddy_process_start(SHELL(script), &options, &process), -EBADF);
   return eddy_close(socket);
+}
+
+TASK_TEST(a_terminal_is_input_only_for_a_group_that_can_read_it) {
+  int usual = dup(STDIN_FILENO), terminal = posix_openpt(O_RDWR | O_NOCTTY);
+  assert_int_equal(dup2(terminal, STDIN_FILENO), STDIN_FILENO);
+  for (eddy_process_group group = EDDY_GROUP_NEW; group <= EDDY_GROUP_SHARED; group++) {
+    eddy_process *process;
+    eddy_process_options options = {.group = group};
+    assert_ok(eddy_process_start(ARGV("test", "-t", "0"), &options, &process));
+    assert_int_equal(eddy_process_wait(process), group == EDDY_GROUP_NEW);
+    eddy_process_close(process);
+  }
+  dup2(usual, STDIN_FILENO);
+  close(usual);
+  return close(terminal);
+}
+
+TASK_TEST(running_out_of_descriptors_at_any_step_is_a_clean_failure) {
+  struct rlimit usual;
+  getrlimit(RLIMIT_NOFILE, &usual);
+  int result = -EMFILE, failures = 0;
+  eddy_output *output;
+  for (rlim_t limit = (rlim_t)count_descriptors(); result == -EMFILE; limit++) {
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit, usual.rlim_max});
+    result = eddy_process_run(ARGV("cat"), WITH(.input = "x", .input_size = 1), &output);
+    setrlimit(RLIMIT_NOFILE, &usual);
+    failures += result < 0;
+  }
+  assert_ok(result);
+  assert_true(failures > 0);
+  assert_string_equal(output->out.data, "x");
+  free(output);
+  return 0;
 }
 
 TASK_TEST(the_user_can_be_changed_by_root_alone) {
@@ -348,6 +382,8 @@ int main(int argc, char **argv) {
       SCRATCH_TEST(programs_are_sought_in_the_childs_path),
       SCRATCH_TEST(a_child_inherits_no_descriptor_or_signal_setting),
       SCRATCH_TEST(descriptors_can_be_rearranged),
+      SCRATCH_TEST(a_terminal_is_input_only_for_a_group_that_can_read_it),
+      SCRATCH_TEST(running_out_of_descriptors_at_any_step_is_a_clean_failure),
       SCRATCH_TEST(the_user_can_be_changed_by_root_alone),
       SCRATCH_TEST(groups_and_signals),
       SCRATCH_TEST(cancelling_gives_the_whole_group_its_grace),

@@ -25,11 +25,12 @@ typedef struct fs_call {
   /* An open file saves system calls with what it remembers. */
   bool stays_nonblocking; /* the caller of a cached open restores the flags itself */
   bool read_only;
-  bool on_pool;       /* and so can be cancelled */
+  bool on_pool; /* and so can be cancelled */
   /* What a cached attempt leaves for the blocking call to finish. */
   fs_progress progress;
-  int opened;  /* or -1 */
-  bool closed; /* the request's descriptor */
+  bool needs_disk; /* the file can be read without blocking, but not just now */
+  int opened;      /* or -1 */
+  bool closed;     /* the request's descriptor */
 } fs_call;
 
 typedef int64_t fs_fn(fs_call *call);

@@ -152,7 +152,7 @@ static int64_t use_start(eddy_op *op) {
   if (result != EDDY_PENDING)
     return result;
   restore_flags(self->file);
-  return eddy__fs_start_on_pool(&self->request);
+  return eddy__fs_start_waiting(&self->request);
 }
 
 static void resume_close(eddy_file *file) {

@@ -1,7 +1,7 @@
 /* Runs a file system request: from the kernel's caches if it can, and otherwise on the pool.
  *
- * The pool serves both backends. io_uring would hand most of these calls to threads of its own,
- * has no opcode for many of them, and cannot run several as one request. */
+ * io_uring is used only for a read that missed the cache, which it does with no thread. It would
+ * hand most other calls to threads of its own, and has no opcode for many of them. */
 #include "request.h"
 
 #include <eddy/loop.h>
@@ -115,7 +115,7 @@ static int copy_arguments(fs_op *self) {
   return 0;
 }
 
-int64_t eddy__fs_start_on_pool(fs_op *self) {
+static int64_t start_on_pool(fs_op *self) {
   fs_call *call = &self->call;
   call->on_pool = true;
   self->committed = call->request.kind == EDDY_FS_CLOSE || call->progress.bytes > 0;
@@ -127,6 +127,29 @@ int64_t eddy__fs_start_on_pool(fs_op *self) {
   /* Blocking the loop is better than losing a descriptor or bytes that were read. */
   call->on_pool = false;
   return run_blocking(call);
+}
+
+static void finish_ring_read(eddy_io *io, int64_t outcome, const void *bytes) {
+  fs_op *self = EDDY_CONTAINER(io, fs_op, ring_read);
+  if (conclude(&self->call, outcome) < 0)
+    eddy_op_fail(&self->op, eddy_error_take((int)outcome));
+  else
+    eddy_op_complete(&self->op, 0);
+}
+
+int64_t eddy__fs_start_waiting(fs_op *self) {
+  const eddy_fs_request *request = &self->call.request;
+  if (self->call.needs_disk && request->count == 1 && request->offset >= 0) {
+    self->ring_read = (eddy_io){EDDY_IO_READ,
+                                request->fd,
+                                finish_ring_read,
+                                request->buffers->iov_base,
+                                request->buffers->iov_len,
+                                .offset = request->offset};
+    if (eddy_io_start(&self->ring_read) == EDDY_PENDING)
+      return EDDY_PENDING;
+  }
+  return start_on_pool(self);
 }
 
 int64_t eddy__fs_try_cached(fs_op *self) {
@@ -143,11 +166,14 @@ int64_t eddy__fs_try_cached(fs_op *self) {
 
 int64_t eddy__fs_start(eddy_op *op) {
   int64_t result = eddy__fs_try_cached((fs_op *)op);
-  return result == EDDY_PENDING ? eddy__fs_start_on_pool((fs_op *)op) : result;
+  return result == EDDY_PENDING ? eddy__fs_start_waiting((fs_op *)op) : result;
 }
 
 void eddy__fs_cancel(eddy_op *op) {
-  if (!((fs_op *)op)->committed)
+  fs_op *self = (fs_op *)op;
+  if (eddy_io_active(&self->ring_read))
+    eddy_io_cancel(&self->ring_read);
+  else if (!self->committed)
     eddy_work_cancel(op);
 }
 

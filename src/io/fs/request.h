@@ -4,9 +4,12 @@
 
 #include "call.h"
 
+#include <eddy/io.h>
+
 typedef struct fs_op {
   eddy_op op;
-  fs_call call;   /* its result goes to the operation's value, unless set before the start */
+  fs_call call; /* its result goes to the operation's value, unless set before the start */
+  eddy_io ring_read;
   void *copies;   /* of the paths and buffer array, once the request outlives its start */
   bool committed; /* cancelling could no longer mean that nothing happened */
 } fs_op;
@@ -19,7 +22,7 @@ typedef struct fs_op {
 
 /* A start is the first of these and, if that returns EDDY_PENDING, the second. */
 int64_t eddy__fs_try_cached(fs_op *self);
-int64_t eddy__fs_start_on_pool(fs_op *self);
+int64_t eddy__fs_start_waiting(fs_op *self);
 
 int64_t eddy__fs_start(eddy_op *op);
 void eddy__fs_cancel(eddy_op *op);

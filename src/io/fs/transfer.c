@@ -69,6 +69,7 @@ static int64_t fill_buffers(fs_call *call, int flags) {
       break;
     got = step(preadv2, request->fd, request->buffers, request->count, request->offset, progress,
                flags);
+    call->needs_disk = got == -EAGAIN;
     if (got < 0 && (flags & RWF_NOWAIT))
       return EDDY_PENDING;
     if (got <= 0)

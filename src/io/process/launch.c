@@ -52,8 +52,12 @@ static char **list_candidates(const char *program, const char *const *environmen
 
 static eddy_stdio stdio_at(const eddy_process_options *options, size_t index) {
   eddy_stdio stdio = index < options->stdio_count ? options->stdio[index] : (eddy_stdio){0};
-  if (stdio.kind == EDDY_STDIO_DEFAULT && index < STANDARD_DESCRIPTORS)
-    stdio.kind = EDDY_STDIO_INHERIT;
+  if (stdio.kind != EDDY_STDIO_DEFAULT || index >= STANDARD_DESCRIPTORS)
+    return stdio;
+  /* The kernel suspends a background group that reads its terminal, and our wait would hang. */
+  bool would_suspend =
+      index == STDIN_FILENO && options->group == EDDY_GROUP_NEW && isatty(STDIN_FILENO);
+  stdio.kind = would_suspend ? EDDY_STDIO_NULL : EDDY_STDIO_INHERIT;
   return stdio;
 }
 
