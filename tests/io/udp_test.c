@@ -1,0 +1,111 @@
+#include "sockets.h"
+
+typedef struct {
+  eddy_udp *udp;
+  eddy_address address;
+} endpoint;
+
+static endpoint open_at(const char *address) {
+  endpoint self;
+  assert_ok(eddy_udp_open(address, NULL, &self.udp));
+  assert_ok(eddy_udp_local_address(self.udp, &self.address));
+  return self;
+}
+
+TASK_TEST(sends_and_receives_in_batches) {
+  enum { TOTAL = 70 };
+  endpoint sender = open_at("127.0.0.1:0"), receiver = open_at("127.0.0.1:0");
+  eddy_datagram out[TOTAL], in[TOTAL];
+  char buffers[TOTAL][TOTAL - 2];
+  for (size_t i = 0; i < TOTAL; i++) {
+    out[i] = (eddy_datagram){.data = (void *)pattern(), .size = i, .peer = receiver.address};
+    in[i] = (eddy_datagram){.data = buffers[i], .capacity = sizeof buffers[i]};
+  }
+  outcome first = {0};
+  assert_ok(eddy_udp_receive_cb(receiver.udp, in, TOTAL, record, &first));
+  assert_int_equal(eddy_udp_send(sender.udp, out, TOTAL), TOTAL);
+  for (ssize_t got = await_outcome(&first); got < TOTAL;)
+    got += eddy_udp_receive(receiver.udp, in + got, TOTAL - got);
+  for (size_t i = 0; i < TOTAL; i++) {
+    assert_int_equal(in[i].truncated, i == TOTAL - 1);
+    assert_int_equal(in[i].size, i - in[i].truncated);
+    assert_memory_equal(in[i].data, pattern(), in[i].size);
+    assert_int_equal(in[i].peer.port, sender.address.port);
+  }
+  return 0;
+}
+
+TASK_TEST(a_connected_socket_needs_no_address_and_hears_of_refusal) {
+  endpoint sender = open_at("127.0.0.1:0"), receiver = open_at("127.0.0.1:0");
+  char byte = 'x';
+  eddy_datagram datagram = {.data = &byte, .size = 1, .capacity = 1};
+  eddy_address peer;
+  assert_int_equal(eddy_udp_send(sender.udp, &datagram, 1), -EDESTADDRREQ);
+  assert_ok(eddy_udp_connect(sender.udp, &receiver.address));
+  assert_ok(eddy_udp_peer_address(sender.udp, &peer));
+  assert_int_equal(peer.port, receiver.address.port);
+  assert_int_equal(
+      eddy_udp_send(sender.udp, &(eddy_datagram){.data = (void *)pattern(), .size = 70000}, 1),
+      -EMSGSIZE);
+  /* Connected to itself, the receiver keeps its port but takes nothing from others. */
+  assert_ok(eddy_udp_connect(receiver.udp, &receiver.address));
+  assert_int_equal(eddy_udp_send(sender.udp, &datagram, 1), 1);
+  assert_int_equal(eddy_udp_receive(sender.udp, &datagram, 1), -ECONNREFUSED);
+  assert_ok(eddy_udp_connect(sender.udp, NULL));
+  assert_int_equal(eddy_udp_peer_address(sender.udp, &peer), -ENOTCONN);
+  return 0;
+}
+
+TASK_TEST(closing_cancels_receives_and_frees_the_port) {
+  endpoint self = open_at("127.0.0.1:0");
+  eddy_datagram datagram = {0};
+  outcome received = {0};
+  assert_ok(eddy_udp_receive_cb(self.udp, &datagram, 1, record, &received));
+  assert_ok(eddy_sleep(EDDY_MS(1)));
+  eddy_udp_close(self.udp);
+  open_at(eddy_address_format(&self.address).text);
+  assert_int_equal(await_outcome(&received), -ECANCELED);
+  return 0;
+}
+
+static void send_byte(endpoint from, eddy_address to, char byte) {
+  assert_int_equal(eddy_udp_send(from.udp, &(eddy_datagram){&byte, 1, .peer = to}, 1), 1);
+}
+
+static void assert_receives(endpoint self, char expected) {
+  char byte;
+  assert_int_equal(eddy_udp_receive(self.udp, &(eddy_datagram){&byte, .capacity = 1}, 1), 1);
+  assert_int_equal(byte, expected);
+}
+
+/* On the loopback interface and with no hops, so that nothing leaves this host. */
+TASK_TEST(multicast_reaches_members_only) {
+  const char *group = "239.255.77.1";
+  endpoint sender = open_at("127.0.0.1:0"), member = open_at("239.255.77.1:0");
+  assert_int_equal(eddy_udp_join(member.udp, group, "no-such", NULL), -ENODEV);
+  assert_ok(eddy_udp_set_multicast_interface(sender.udp, "lo"));
+  assert_ok(eddy_udp_set_multicast_hops(sender.udp, 0));
+  assert_ok(eddy_udp_set_multicast_loop(sender.udp, true));
+
+  assert_ok(eddy_udp_join(member.udp, group, "lo", NULL));
+  send_byte(sender, member.address, 'a');
+  assert_receives(member, 'a');
+  assert_ok(eddy_udp_leave(member.udp, group, "lo", NULL));
+  assert_ok(eddy_udp_join(member.udp, group, "lo", "127.0.0.9"));
+  send_byte(sender, member.address, 'b');
+  assert_ok(eddy_sleep(EDDY_MS(5)));
+  assert_ok(eddy_udp_join(member.udp, group, "lo", "127.0.0.1"));
+  send_byte(sender, member.address, 'c');
+  assert_receives(member, 'c');
+  return 0;
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(sends_and_receives_in_batches),
+      cmocka_unit_test(a_connected_socket_needs_no_address_and_hears_of_refusal),
+      cmocka_unit_test(closing_cancels_receives_and_frees_the_port),
+      cmocka_unit_test(multicast_reaches_members_only),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
