@@ -21,7 +21,7 @@ eddy_id eddy_wait_ready_cb(int fd, unsigned events, eddy_callback *callback, voi
 
 typedef enum eddy_io_kind {
   EDDY_IO_POLL,    /* gives what eddy_wait_ready() does */
-  EDDY_IO_SEND,    /* sends some of `buffer` on a socket, without SIGPIPE, and gives the count */
+  EDDY_IO_SEND,    /* sends what fits of `buffer`, without SIGPIPE: gives the count or -EAGAIN */
   EDDY_IO_READ,    /* reads a file at `offset`; fails with -ENOTSUP if the backend cannot */
   EDDY_IO_ACCEPT,  /* repeats: gives each new socket, non-blocking and closed on exec */
   EDDY_IO_RECEIVE, /* repeats: gives each run of bytes from a stream socket, then 0 at its end */

@@ -69,7 +69,7 @@ void eddy__io_end(backend *backend, eddy_io *io, int64_t result, const void *byt
 
 unsigned eddy__io_poll_mask(const eddy_io *io) {
   if (io->kind != EDDY_IO_POLL)
-    return io->kind == EDDY_IO_SEND ? POLLOUT : POLLIN;
+    return POLLIN;
   return (io->events & EDDY_READABLE ? POLLIN : 0) | (io->events & EDDY_WRITABLE ? POLLOUT : 0);
 }
 

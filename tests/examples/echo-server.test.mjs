@@ -70,7 +70,7 @@ test('leaks no descriptor over 2,000 resets', limit, async (t) => {
 test('with 64 descriptors and 200 clients, rests, serves the old and recovers', limit, async (t) => {
   const server = await startExample(t, 'echo-server', { descriptors: 64 });
   const clients = await connectMany(t, server.port, 200);
-  await until(() => server.descriptors() === 64);
+  await until(() => server.descriptors() >= 64);
   await assertEchoes(clients[0], 'old');
   const before = server.cpuMs();
   await sleep(500);

@@ -3,8 +3,6 @@
 
 #include <eddy/task.h>
 
-#define LINGER_TIME EDDY_SECONDS(2)
-
 typedef struct close_op {
   eddy_op op;
   eddy_stream *stream; /* NULL once the stream has been told */
@@ -26,9 +24,9 @@ static void enter_stage(eddy_stream *stream, stream_stage stage) {
 }
 
 /* Only a stage that has to wait pays for a timer. */
-static void limit_stage(eddy_stream *stream, eddy_time limit) {
-  if (limit != EDDY_FOREVER && eddy_list_empty(&stream->keeper.link))
-    eddy_job_schedule_at(&stream->keeper, eddy_deadline(limit));
+static void limit_stage(eddy_stream *stream, eddy_time deadline) {
+  if (deadline != EDDY_FOREVER && eddy_list_empty(&stream->keeper.link))
+    eddy_job_schedule_at(&stream->keeper, deadline);
 }
 
 static int flush_for_close(eddy_stream *stream) {
@@ -57,15 +55,17 @@ void eddy__stream_advance_close(eddy_stream *stream) {
   if (stream->stage == STREAM_FLUSHING) {
     int result = flush_for_close(stream);
     if (result == -EAGAIN) {
-      limit_stage(stream, stream->close_timeout);
+      limit_stage(stream, eddy_deadline(stream->close_timeout));
       return;
     }
     stream->resetting = result < 0;
     enter_stage(stream, stream->resetting ? STREAM_STOPPING : STREAM_LINGERING);
   }
   if (stream->stage == STREAM_LINGERING) {
-    if (driver && !stream->input_ended && driver->linger(stream->state) == -EAGAIN) {
-      limit_stage(stream, LINGER_TIME);
+    bool may_linger = driver && driver->linger && !stream->input_ended;
+    eddy_time until = may_linger ? driver->linger(stream->state) : 0;
+    if (until) {
+      limit_stage(stream, until);
       tell_closer(stream);
       return;
     }
@@ -107,7 +107,6 @@ int eddy__stream_run_keeper(eddy_job *keeper) {
   } else if (stream->stage == STREAM_FLUSHING) {
     abort_close(stream, -ETIMEDOUT, "the peer did not take the output before the close timeout");
   } else {
-    enter_stage(stream, STREAM_STOPPING);
     eddy__stream_advance_close(stream);
   }
   return 0;

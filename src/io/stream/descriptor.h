@@ -23,7 +23,7 @@ typedef struct {
   /* Sockets. */
   bool bulk; /* input comes in large runs, so it is read on demand and not pushed */
   bool has_sent;
-  bool lingering;
+  eddy_time linger_end; /* 0 until lingering has begun */
   int lost; /* a failure of the connection that a send took from the kernel */
 
   /* The others. */

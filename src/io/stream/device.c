@@ -116,8 +116,6 @@ static int64_t device_send(void *state, const void *bytes, size_t size) {
   return device_write(state, bytes, size);
 }
 
-static int device_linger(void *state) { return 0; }
-
 static void device_close(void *state) {
   descriptor *self = state;
   if (self->cooked_settings)
@@ -132,7 +130,7 @@ static const eddy_transport transport = {
     .close = device_close,
 };
 
-static const stream_driver driver = {device_send, device_linger, eddy__descriptor_stop};
+static const stream_driver driver = {device_send, NULL, eddy__descriptor_stop};
 
 int eddy__device_stream(int fd, descriptor_origin origin, bool regular, eddy_stream **stream) {
   int result = eddy__descriptor_open(fd, origin, &transport, &driver, stream);

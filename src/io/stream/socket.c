@@ -3,6 +3,7 @@
  * A socket that eddy made has its input pushed by one lasting request, which suits small messages.
  * Once its reader lags, it is read on demand instead. That leaves the backlog in the kernel, where
  * it slows the sender, and spares large reads a copy. It goes back when the input thins out. */
+#include "../net/net.h"
 #include "descriptor.h"
 
 #include <linux/sockios.h>
@@ -10,16 +11,10 @@
 #include <sys/socket.h>
 
 enum { SMALL_MESSAGE = 2048 };
+#define LINGER_TIME EDDY_SECONDS(2)
+#define ACKNOWLEDGEMENT_CHECK EDDY_MS(5) /* no event tells of one */
 
 static bool is_ours(const descriptor *self) { return self->origin >= ORIGIN_CONNECTED; }
-
-/* The kernel tells only one call of a reset. If that was a send, reads see a clean end. */
-static int64_t note_send(descriptor *self, int64_t result) {
-  if (result == -ECONNRESET || result == -ETIMEDOUT)
-    self->lost = (int)result;
-  self->has_sent = true;
-  return result;
-}
 
 static void report_received(eddy_io *io, int64_t result, const void *bytes) {
   descriptor *self = EDDY_CONTAINER(io, descriptor, in);
@@ -58,19 +53,26 @@ static ssize_t socket_read(void *state, void *buffer, size_t size) {
   return count ?: self->lost;
 }
 
+static int64_t send_outcome(descriptor *self, int64_t result) {
+  /* The kernel tells only one call of a reset. If that was a send, reads see a clean end. */
+  if (result == -ECONNRESET || result == -ETIMEDOUT)
+    self->lost = (int)result;
+  self->has_sent = true;
+  return result == -EAGAIN ? eddy__descriptor_wait(self, &self->out) : result;
+}
+
 static ssize_t socket_write(void *state, const void *bytes, size_t size) {
   descriptor *self = state;
   if (eddy_io_active(&self->out))
     return -EAGAIN;
   ssize_t count = send(self->fd, bytes, size, MSG_DONTWAIT | MSG_NOSIGNAL);
-  if (count < 0 && errno == EAGAIN)
-    return eddy__descriptor_wait(self, &self->out);
-  return note_send(self, count < 0 ? -errno : count);
+  return send_outcome(self, count < 0 ? -errno : count);
 }
 
 static void report_sent(eddy_io *io, int64_t result, const void *bytes) {
   descriptor *self = EDDY_CONTAINER(io, descriptor, out);
-  eddy__stream_sent(self->stream, note_send(self, result));
+  result = send_outcome(self, result);
+  eddy__stream_sent(self->stream, result == -EAGAIN ? 0 : result);
   if (result == -ECANCELED)
     eddy__stream_wake_soon(self->stream);
   else
@@ -85,7 +87,7 @@ static int64_t socket_send(void *state, const void *bytes, size_t size) {
   self->out.report = report_sent;
   self->out.buffer = (void *)bytes;
   self->out.size = size;
-  return note_send(self, eddy_io_start(&self->out));
+  return send_outcome(self, eddy_io_start(&self->out));
 }
 
 static int socket_shutdown(void *state) {
@@ -99,19 +101,27 @@ static int socket_shutdown(void *state) {
 static bool needs_linger(const descriptor *self) {
   if (!self->has_sent || !is_ours(self))
     return false;
-  int in_flight = 0, family = AF_UNIX;
   if (self->origin == ORIGIN_ACCEPTED)
     return true;
-  getsockopt(self->fd, SOL_SOCKET, SO_DOMAIN, &family, &(socklen_t){sizeof family});
-  return family != AF_UNIX && ioctl(self->fd, SIOCOUTQ, &in_flight) == 0 && in_flight > 0;
+  int unacknowledged = 0;
+  return ioctl(self->fd, SIOCOUTQ, &unacknowledged) == 0 && unacknowledged > 0 &&
+         eddy__get_option(self->fd, SO_DOMAIN) != AF_UNIX;
 }
 
-static int socket_linger(void *state) {
+static eddy_time socket_linger(void *state) {
   descriptor *self = state;
-  if (!self->lingering && (!needs_linger(self) || shutdown(self->fd, SHUT_WR) < 0))
+  if (!needs_linger(self))
     return 0;
-  self->lingering = true;
-  return eddy_io_active(&self->in) ? -EAGAIN : start_receiving(self);
+  if (!self->linger_end) {
+    if (shutdown(self->fd, SHUT_WR) < 0)
+      return 0;
+    self->linger_end = eddy_deadline(LINGER_TIME);
+  }
+  if (eddy_now() >= self->linger_end)
+    return 0;
+  if (!eddy_io_active(&self->in) && start_receiving(self) != -EAGAIN)
+    return 0;
+  return self->origin == ORIGIN_ACCEPTED ? self->linger_end : eddy_deadline(ACKNOWLEDGEMENT_CHECK);
 }
 
 void eddy__socket_arm_reset(int fd) {

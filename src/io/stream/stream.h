@@ -13,8 +13,9 @@ typedef struct {
   /* Like the transport's write, but may keep `bytes` and return EDDY_PENDING, to call
    * eddy__stream_sent() later. That lets one system call carry the output of many streams. */
   int64_t (*send)(void *state, const void *bytes, size_t size);
-  /* After the last flush: returns 0 once closing cannot lose what was sent, or -EAGAIN. */
-  int (*linger)(void *state);
+  /* After the last flush: returns 0 once closing cannot lose what was sent, or else when to ask
+   * again. May be NULL. */
+  eddy_time (*linger)(void *state);
   /* Ends all requests. Returns 0 once the transport can be closed, or -EAGAIN. */
   int (*stop)(void *state, bool reset);
 } stream_driver;

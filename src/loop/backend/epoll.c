@@ -99,17 +99,12 @@ static void end_request(poller *self, eddy_io *io, int64_t result) {
 
 static int64_t or_errno(int64_t result) { return result < 0 ? -errno : result; }
 
-static int64_t try_send(const eddy_io *io) {
-  return or_errno(send(io->fd, io->buffer, io->size, MSG_NOSIGNAL | MSG_DONTWAIT));
-}
-
 static int64_t poller_start(backend *base, eddy_io *io) {
   poller *self = (poller *)base;
   if (io->kind == EDDY_IO_READ)
     return -ENOTSUP;
-  int64_t result = io->kind == EDDY_IO_SEND ? try_send(io) : -EAGAIN;
-  if (result != -EAGAIN)
-    return result;
+  if (io->kind == EDDY_IO_SEND)
+    return or_errno(send(io->fd, io->buffer, io->size, MSG_NOSIGNAL | MSG_DONTWAIT));
 
   watch *watch = watch_for(self, io->fd);
   if (!watch)
@@ -117,7 +112,7 @@ static int64_t poller_start(backend *base, eddy_io *io) {
   io->batch = self->batch;
   eddy_list_push(&watch->requests, &io->link);
   count_request(self, watch, io, 1);
-  result = arm(self, watch);
+  int64_t result = arm(self, watch);
   if (result == 0)
     return EDDY_PENDING;
   remove_request(self, io);
@@ -153,13 +148,10 @@ static void repeat(poller *self, eddy_io *io, uint32_t events) {
 static void serve_request(poller *self, eddy_io *io, uint32_t events) {
   if (!(events & (eddy__io_poll_mask(io) | EPOLLERR | EPOLLHUP)))
     return;
-  if (eddy__io_repeats(io)) {
+  if (eddy__io_repeats(io))
     repeat(self, io, events);
-    return;
-  }
-  int64_t result = io->kind == EDDY_IO_SEND ? try_send(io) : eddy__io_ready_events(io, events);
-  if (result != -EAGAIN)
-    end_request(self, io, result);
+  else
+    end_request(self, io, eddy__io_ready_events(io, events));
 }
 
 /* A report may start or cancel any request, so the list is rotated instead of walked. */

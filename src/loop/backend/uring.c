@@ -64,10 +64,10 @@ static void lend_more_buffers(uring *self, unsigned count) {
     lend_buffer(self, self->buffer_count++);
 }
 
-static void queue_wake_poll(uring *self) {
+static void queue_edge_poll(uring *self, int fd, unsigned mask, uint64_t key) {
   struct io_uring_sqe *entry = next_entry(self);
-  io_uring_prep_poll_multishot(entry, self->wake_fd, POLLIN);
-  io_uring_sqe_set_data64(entry, WAKE_KEY);
+  io_uring_prep_poll_multishot(entry, fd, mask);
+  io_uring_sqe_set_data64(entry, key);
 }
 
 static int64_t uring_start(backend *base, eddy_io *io) {
@@ -78,7 +78,7 @@ static int64_t uring_start(backend *base, eddy_io *io) {
     io_uring_prep_poll_add(entry, io->fd, eddy__io_poll_mask(io));
     break;
   case EDDY_IO_SEND:
-    io_uring_prep_send(entry, io->fd, io->buffer, size, MSG_NOSIGNAL);
+    io_uring_prep_send(entry, io->fd, io->buffer, size, MSG_NOSIGNAL | MSG_DONTWAIT);
     break;
   case EDDY_IO_READ:
     io_uring_prep_read(entry, io->fd, io->buffer, size, io->offset);
@@ -120,7 +120,22 @@ static bool was_dropped(const eddy_io *io, int result) {
   return result == -ECANCELED || (io->kind == EDDY_IO_ACCEPT && result >= 0);
 }
 
-static void report(uring *self, eddy_io *io, int result, bool more, const void *bytes) {
+/* The kernel adds POLLRDHUP to every poll, so a wait for room on a socket that the peer has
+ * half-closed would end at once, again and again. Such a wait goes on as a poll for edges. */
+static void report_poll(uring *self, eddy_io *io, unsigned mask, bool more) {
+  unsigned ready = eddy__io_ready_events(io, mask);
+  if (ready && more)
+    uring_cancel(&self->base, io);
+  if (ready || (io->cancelled && !more))
+    eddy__io_end(&self->base, io, ready ? (int64_t)ready : -ECANCELED, NULL);
+  else if (!more)
+    queue_edge_poll(self, io->fd, eddy__io_poll_mask(io), io->key);
+}
+
+static void report(uring *self, uint64_t key, int result, bool more, const void *bytes) {
+  eddy_io *io = eddy__io_find(&self->base, key);
+  if (!io)
+    return; /* a poll for edges that has served its purpose */
   if (!more && was_dropped(io, result)) {
     if (result == -ENOBUFS)
       lend_more_buffers(self, 2);
@@ -129,11 +144,10 @@ static void report(uring *self, eddy_io *io, int result, bool more, const void *
       return;
     more = true;
   }
-  if (more)
+  if (io->kind == EDDY_IO_POLL && result >= 0)
+    report_poll(self, io, result, more);
+  else if (more)
     io->report(io, result, bytes);
-  else if (io->kind == EDDY_IO_POLL && result >= 0)
-    /* The kernel adds POLLRDHUP to every poll. Alone, it is no more than a hint to try. */
-    eddy__io_end(&self->base, io, eddy__io_ready_events(io, result) ?: io->events, NULL);
   else
     eddy__io_end(&self->base, io, result, bytes);
 }
@@ -142,15 +156,15 @@ static void handle_completion(uring *self, uint64_t key, int result, unsigned fl
   bool more = flags & IORING_CQE_F_MORE;
   if (key == WAKE_KEY) {
     if (!more)
-      queue_wake_poll(self);
+      queue_edge_poll(self, self->wake_fd, POLLIN, WAKE_KEY);
   } else if (key & CANCEL_BIT) {
     retry_cancel(self, key & ~CANCEL_BIT);
   } else if (flags & IORING_CQE_F_BUFFER) {
     unsigned index = flags >> IORING_CQE_BUFFER_SHIFT;
-    report(self, eddy__io_find(&self->base, key), result, more, buffer_at(self, index));
+    report(self, key, result, more, buffer_at(self, index));
     lend_buffer(self, index);
   } else {
-    report(self, eddy__io_find(&self->base, key), result, more, NULL);
+    report(self, key, result, more, NULL);
   }
 }
 
@@ -269,7 +283,7 @@ static int uring_open(int wake_fd, backend **opened) {
     uring_close(&self->base);
     return result;
   }
-  queue_wake_poll(self);
+  queue_edge_poll(self, self->wake_fd, POLLIN, WAKE_KEY);
   *opened = &self->base;
   return 0;
 }
