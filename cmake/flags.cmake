@@ -6,6 +6,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
 # Callbacks have fixed shapes, so most leave a parameter unused.
 add_compile_options(-Wall -Wextra -Wno-unused-parameter -fno-semantic-interposition)
+# GCC clears and copies small structs with "rep" instructions, which take 20 ns just to start.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_compile_options(-mmemset-strategy=vector_loop:512:noalign,libcall:-1:noalign
+                      -mmemcpy-strategy=vector_loop:512:noalign,libcall:-1:noalign)
+endif()
 # A newer compiler's new warning should stop whoever works on eddy, but not whoever installs it.
 if(EDDY_TESTS)
   add_compile_options(-Werror)

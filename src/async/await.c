@@ -7,11 +7,26 @@ int eddy__not_in_task(const char *what) {
   return eddy_fail(-EPERM, "%s: only a task can await; spawn one, or use the callback form", what);
 }
 
-static int wake_task(eddy_job *job) {
+static inline void prepare_to_suspend(eddy_task *task, eddy_job *awaited) {
+  task->error = eddy_error_swap(NULL);
+  task->awaited = awaited;
+}
+
+static inline void prepare_to_resume(eddy_task *task) {
   /* The task holds its scopes itself, and may end them in this run. */
   eddy_job_let_go();
-  eddy__task_resume(((eddy_op *)job)->data);
-  return 0;
+  if (task->error)
+    eddy_rethrow(task->error);
+  task->error = NULL;
+  task->awaited = NULL;
+}
+
+/* The operation ends on this side of the switch, so that both sides can make a tail call. */
+static int wake_task(eddy_job *job) {
+  eddy_op *op = (eddy_op *)job;
+  eddy_task *task = op->data;
+  prepare_to_resume(task);
+  return resume_task(task, eddy_op_end(op));
 }
 
 static const eddy_job_type await_types[] = {
@@ -32,23 +47,30 @@ int64_t eddy_op_await(const eddy_op_type *type, eddy_op *op) {
     /* The result is kept, and the task goes on after the loop has polled. */
     eddy_job_schedule(&op->job, EDDY_PHASE_POLL);
   }
-  eddy_error *error = eddy_error_swap(NULL);
-  task->awaited = op;
-  fiber_suspend(&task->fiber);
-  task->awaited = NULL;
-  if (error)
-    eddy_rethrow(error);
-  return eddy_op_end(op);
+  prepare_to_suspend(task, &op->job);
+  return fiber_suspend(&task->fiber, 0);
 }
 
-static int64_t start_yield(eddy_op *op) {
-  eddy_job_schedule(&op->job, EDDY_PHASE_PENDING);
-  return EDDY_PENDING;
+static int end_yield(eddy_job *job) {
+  eddy_task *task = EDDY_CONTAINER(job, eddy_task, turn);
+  bool cancelled = job->context->cancelled;
+  prepare_to_resume(task);
+  eddy_job_close(job);
+  return resume_task(task, cancelled ? -ECANCELED : 0);
 }
 
 int(eddy_yield)(void) {
-  static const eddy_op_type type = {"yield", sizeof(eddy_op), start_yield, .passive = true};
-  return (int)eddy_op_await(&type, &(eddy_op){0});
+  static const eddy_job_type type = {.name = "yield", .run = end_yield, .passive = true};
+  eddy_task *task = running_task();
+  if (!task)
+    return eddy__not_in_task(type.name);
+  eddy_context *context = eddy_context_current();
+  if (context->cancelled)
+    return -ECANCELED;
+  eddy_job_open(&task->turn, &type, context);
+  eddy_job_schedule(&task->turn, EDDY_PHASE_PENDING);
+  prepare_to_suspend(task, &task->turn);
+  return fiber_suspend_int(&task->fiber, 0);
 }
 
 static int64_t start_checkpoint(eddy_op *op) { return 0; }

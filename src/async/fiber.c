@@ -15,6 +15,12 @@
 
 __thread fiber *eddy__fiber __attribute__((tls_model("initial-exec")));
 
+typedef void fiber_body(fiber *fiber);
+typedef int64_t fiber_sequel(fiber *fiber);
+typedef void fiber_entry(fiber *fiber, fiber_body *body);
+
+_Static_assert(offsetof(fiber, other_side) == 0, "the switch finds it there");
+
 #define BEGIN_FUNCTION(name)                                                                       \
   ".p2align 4\n.globl " #name "\n.hidden " #name "\n.type " #name ", %function\n" #name ":\n"
 #define END_FUNCTION(name) ".size " #name ", .-" #name "\n"
@@ -24,9 +30,10 @@ __thread fiber *eddy__fiber __attribute__((tls_model("initial-exec")));
 // clang-format off
 #if defined(__x86_64__)
 typedef struct saved_frame {
-  void *r15, *r14, *r13;
-  void (*entry)(fiber *fiber); /* r12 */
-  fiber *argument;             /* rbx */
+  void *r15, *r14;
+  fiber_body *body;    /* r13 */
+  fiber_entry *entry;  /* r12 */
+  fiber *fiber;        /* rbx */
   void *rbp;
   void (*resume_at)(void);
 } saved_frame;
@@ -38,13 +45,17 @@ __asm__(".pushsection .text\n"
         "  mov %rsp, (%rdi)\n"
         "  mov %rax, %rsp\n"
         "  pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp\n"
-        "  pop %rax\n"
-        "  jmp *%rax\n"
+        "  test %rdx, %rdx\n"
+        "  jnz 1f\n"
+        "  mov %rsi, %rax\n"
+        "  pop %rcx\n"
+        "  jmp *%rcx\n"
+        "1: jmp *%rdx\n"
         END_FUNCTION(eddy__fiber_switch)
         BEGIN_FUNCTION(eddy__fiber_start)
         "  .cfi_startproc\n"
         "  .cfi_undefined rip\n"
-        "  mov %rbx, %rdi\n"
+        "  mov %rbx, %rdi; mov %r13, %rsi\n"
         "  call *%r12\n"
         "  ud2\n"
         "  .cfi_endproc\n"
@@ -52,10 +63,11 @@ __asm__(".pushsection .text\n"
         ".popsection\n");
 #elif defined(__aarch64__)
 typedef struct saved_frame {
-  fiber *argument;             /* x19 */
-  void (*entry)(fiber *fiber); /* x20 */
-  void *x21_to_x29[9];
-  void (*resume_at)(void);     /* x30 */
+  fiber *fiber;        /* x19 */
+  fiber_entry *entry;  /* x20 */
+  fiber_body *body;    /* x21 */
+  void *x22_to_x29[8];
+  void (*resume_at)(void); /* x30 */
   double d8_to_d15[8];
 } saved_frame;
 
@@ -66,21 +78,25 @@ __asm__(".pushsection .text\n"
         "  stp x25, x26, [sp, 48]; stp x27, x28, [sp, 64]; stp x29, x30, [sp, 80]\n"
         "  stp d8, d9, [sp, 96]; stp d10, d11, [sp, 112]\n"
         "  stp d12, d13, [sp, 128]; stp d14, d15, [sp, 144]\n"
-        "  ldr x1, [x0]\n"
-        "  mov x2, sp\n"
-        "  str x2, [x0]\n"
-        "  mov sp, x1\n"
+        "  ldr x3, [x0]\n"
+        "  mov x4, sp\n"
+        "  str x4, [x0]\n"
+        "  mov sp, x3\n"
         "  ldp x19, x20, [sp]; ldp x21, x22, [sp, 16]; ldp x23, x24, [sp, 32]\n"
         "  ldp x25, x26, [sp, 48]; ldp x27, x28, [sp, 64]; ldp x29, x30, [sp, 80]\n"
         "  ldp d8, d9, [sp, 96]; ldp d10, d11, [sp, 112]\n"
         "  ldp d12, d13, [sp, 128]; ldp d14, d15, [sp, 144]\n"
         "  add sp, sp, 160\n"
+        "  cbnz x2, 1f\n"
+        "  mov x0, x1\n"
         "  ret\n" /* branch target identification would refuse a jump */
+        "1: mov x16, x2\n"
+        "  br x16\n"
         END_FUNCTION(eddy__fiber_switch)
         BEGIN_FUNCTION(eddy__fiber_start)
         "  .cfi_startproc\n"
         "  .cfi_undefined x30\n"
-        "  mov x0, x19\n"
+        "  mov x0, x19; mov x1, x21\n"
         "  blr x20\n"
         "  brk 0\n"
         "  .cfi_endproc\n"
@@ -93,69 +109,91 @@ __asm__(".pushsection .text\n"
 
 __attribute__((visibility("hidden"))) void eddy__fiber_start(void);
 
+#if defined(FIBER_ASAN) || defined(FIBER_TSAN)
+/* A sanitizer must hear that a switch is over before other code runs, so the sequel waits. */
+static __thread fiber_sequel *sequel;
+
+static int64_t run_sequel(fiber *fiber, int64_t value) {
+  fiber_sequel *then = sequel;
+  sequel = NULL;
+  return then ? then(fiber) : value;
+}
+#endif
+
 #ifdef FIBER_ASAN
-void eddy__fiber_switch_in(fiber *fiber) {
+int64_t eddy__fiber_switch_in(fiber *fiber, int64_t value, fiber_sequel *then) {
   void *fake_stack;
   __sanitizer_start_switch_fiber(&fake_stack, fiber->stack.low, fiber->stack.size);
-  eddy__fiber_switch(&fiber->other_side);
+  value = eddy__fiber_switch(fiber, value, NULL);
   __sanitizer_finish_switch_fiber(fake_stack, NULL, NULL);
+  return run_sequel(fiber, value);
 }
 
-void eddy__fiber_switch_out(fiber *fiber) {
+int64_t eddy__fiber_switch_out(fiber *fiber, int64_t value, fiber_sequel *then) {
   void *fake_stack;
-  __sanitizer_start_switch_fiber(fiber->finished ? NULL : &fake_stack, fiber->resumer_low,
+  sequel = then;
+  __sanitizer_start_switch_fiber(then ? NULL : &fake_stack, fiber->resumer_low,
                                  fiber->resumer_size);
-  eddy__fiber_switch(&fiber->other_side);
+  value = eddy__fiber_switch(fiber, value, NULL);
   __sanitizer_finish_switch_fiber(fake_stack, &fiber->resumer_low, &fiber->resumer_size);
+  return value;
 }
 #endif
 
 #ifdef FIBER_TSAN
-void eddy__fiber_switch_in(fiber *fiber) {
+int64_t eddy__fiber_switch_in(fiber *fiber, int64_t value, fiber_sequel *then) {
   void *target = fiber->tsan_other_side;
+  sequel = then;
   fiber->tsan_other_side = __tsan_get_current_fiber();
   __tsan_switch_to_fiber(target, 0);
-  eddy__fiber_switch(&fiber->other_side);
+  return run_sequel(fiber, eddy__fiber_switch(fiber, value, NULL));
 }
 
-void eddy__fiber_switch_out(fiber *fiber) { eddy__fiber_switch_in(fiber); }
-#endif
-
-static void enter(fiber *fiber) {
-#ifdef FIBER_ASAN
-  __sanitizer_finish_switch_fiber(NULL, &fiber->resumer_low, &fiber->resumer_size);
-#endif
-  fiber->body(fiber);
-  fiber->finished = true;
-  fiber_suspend(fiber);
+int64_t eddy__fiber_switch_out(fiber *fiber, int64_t value, fiber_sequel *then) {
+  return eddy__fiber_switch_in(fiber, value, then);
 }
+#endif
 
-int eddy__fiber_prepare(fiber *fiber, size_t stack_size, void (*body)(struct fiber *fiber)) {
-  int status = eddy__stack_acquire(&fiber->stack, stack_size);
-  if (status < 0)
-    return status;
+/* Runs on the resumer's stack. The fiber's `after` is kept at the top of its own. */
+static int64_t dispose(fiber *fiber) {
   char *high = fiber->stack.low + fiber->stack.size;
-  fiber->valgrind_id = VALGRIND_STACK_REGISTER(fiber->stack.low, high);
-  saved_frame *frame = (saved_frame *)(high - 16) - 1;
-  *frame = (saved_frame){.entry = enter, .argument = fiber, .resume_at = eddy__fiber_start};
-  fiber->other_side = frame;
-  fiber->body = body;
-  fiber->finished = false;
-#ifdef FIBER_TSAN
-  fiber->tsan_other_side = __tsan_create_fiber(0);
-#endif
-  return 0;
-}
-
-void eddy__fiber_dispose(fiber *fiber) {
 #ifdef FIBER_ASAN
   /* The frames that made the last switch never returned. */
-  char *high = fiber->stack.low + fiber->stack.size;
   ASAN_UNPOISON_MEMORY_REGION(fiber->other_side, high - (char *)fiber->other_side);
 #endif
 #ifdef FIBER_TSAN
   __tsan_destroy_fiber(fiber->tsan_other_side);
 #endif
+  fiber_sequel *after = ((fiber_sequel **)high)[-1];
   VALGRIND_STACK_DEREGISTER(fiber->valgrind_id);
   eddy__stack_release(&fiber->stack);
+  fiber->finished = true;
+  return after(fiber);
+}
+
+static void enter(fiber *fiber, fiber_body *body) {
+#ifdef FIBER_ASAN
+  __sanitizer_finish_switch_fiber(NULL, &fiber->resumer_low, &fiber->resumer_size);
+#endif
+  body(fiber);
+  eddy__fiber = fiber->resumer;
+  eddy__fiber_switch_out(fiber, 0, dispose);
+}
+
+int eddy__fiber_prepare(fiber *fiber, size_t stack_size, fiber_body *body, fiber_sequel *after) {
+  int status = eddy__stack_acquire(&fiber->stack, stack_size);
+  if (status < 0)
+    return status;
+  char *high = fiber->stack.low + fiber->stack.size;
+  fiber->valgrind_id = VALGRIND_STACK_REGISTER(fiber->stack.low, high);
+  ((fiber_sequel **)high)[-1] = after;
+  saved_frame *frame = (saved_frame *)(high - 16) - 1;
+  *frame =
+      (saved_frame){.fiber = fiber, .entry = enter, .body = body, .resume_at = eddy__fiber_start};
+  fiber->other_side = frame;
+  fiber->finished = false;
+#ifdef FIBER_TSAN
+  fiber->tsan_other_side = __tsan_create_fiber(0);
+#endif
+  return 0;
 }

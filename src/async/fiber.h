@@ -18,7 +18,7 @@
 
 typedef struct fiber {
   void *other_side; /* the stack pointer of whichever is not running: the fiber or its resumer */
-  void (*body)(struct fiber *fiber);
+  struct fiber *resumer; /* NULL for the thread's own stack */
   stack stack;
   const char *name, *site;
   unsigned valgrind_id;
@@ -35,33 +35,46 @@ typedef struct fiber {
 /* The innermost running fiber, or NULL on the thread's own stack. */
 extern __thread fiber *eddy__fiber __attribute__((tls_model("initial-exec")));
 
-/* Gives `fiber` a stack, on which the first resume calls `body`. Fails with -ENOMEM. */
-int eddy__fiber_prepare(fiber *fiber, size_t stack_size, void (*body)(struct fiber *fiber));
+/* Gives `fiber` a stack, on which the first resume calls `body`. Once that has returned and the
+ * stack is freed, `after` runs on the resumer's stack, and the resume returns what it does.
+ * Fails with -ENOMEM. */
+int eddy__fiber_prepare(fiber *fiber, size_t stack_size, void (*body)(struct fiber *fiber),
+                        int64_t (*after)(struct fiber *fiber));
 
-/* Frees the stack of a fiber that has finished. */
-void eddy__fiber_dispose(fiber *fiber);
-
-/* Saves the registers that a call must keep, and swaps the stack pointer with `*other_side`. */
-void eddy__fiber_switch(void **other_side);
+/* Saves the registers that a call must keep, and swaps the stack pointer with `fiber->other_side`.
+ * The call that made the last switch then returns `value`, or `then(fiber)` if that is set. */
+int64_t eddy__fiber_switch(fiber *fiber, int64_t value, int64_t (*then)(struct fiber *fiber));
 
 #if defined(FIBER_ASAN) || defined(FIBER_TSAN)
 /* The same switch, told to the sanitizer. */
-void eddy__fiber_switch_in(fiber *fiber);
-void eddy__fiber_switch_out(fiber *fiber);
+int64_t eddy__fiber_switch_in(fiber *fiber, int64_t value, int64_t (*then)(struct fiber *fiber));
+int64_t eddy__fiber_switch_out(fiber *fiber, int64_t value, int64_t (*then)(struct fiber *fiber));
+#define eddy__fiber_switch_out_int (int)eddy__fiber_switch_out
 #else
-static inline void eddy__fiber_switch_in(fiber *fiber) { eddy__fiber_switch(&fiber->other_side); }
-static inline void eddy__fiber_switch_out(fiber *fiber) { eddy__fiber_switch(&fiber->other_side); }
+/* The same switch, for callers that return an int: a conversion would prevent the tail call. */
+int eddy__fiber_switch_int(fiber *fiber, int64_t value, int64_t (*then)(struct fiber *fiber))
+    __asm__("eddy__fiber_switch");
+#define eddy__fiber_switch_in eddy__fiber_switch_int
+#define eddy__fiber_switch_out eddy__fiber_switch
+#define eddy__fiber_switch_out_int eddy__fiber_switch_int
 #endif
 
-/* Runs `fiber` until it suspends or finishes. */
-static inline void fiber_resume(fiber *fiber) {
-  struct fiber *outer = eddy__fiber;
+/* Each of these returns the `value` that the other is next given. After a switch the processor
+ * mispredicts the return of every frame that was live across it, so make them tail calls. */
+static inline int fiber_resume(fiber *fiber, int64_t value) {
+  fiber->resumer = eddy__fiber;
   eddy__fiber = fiber;
-  eddy__fiber_switch_in(fiber);
-  eddy__fiber = outer;
+  return (int)eddy__fiber_switch_in(fiber, value, NULL);
 }
 
-/* Returns from the running fiber to its resumer. */
-static inline void fiber_suspend(fiber *fiber) { eddy__fiber_switch_out(fiber); }
+static inline int64_t fiber_suspend(fiber *fiber, int64_t value) {
+  eddy__fiber = fiber->resumer;
+  return eddy__fiber_switch_out(fiber, value, NULL);
+}
+
+static inline int fiber_suspend_int(fiber *fiber, int64_t value) {
+  eddy__fiber = fiber->resumer;
+  return eddy__fiber_switch_out_int(fiber, value, NULL);
+}
 
 #endif

@@ -30,15 +30,17 @@ static void run_body(fiber *fiber) {
   generator->result = generator->body(generator, generator->data);
 }
 
-/* Returns 1 if the body has yielded, and else 0 or its failure. */
-static int advance(eddy_generator *generator) {
-  generator->running = true;
-  fiber_resume(&generator->fiber);
-  generator->running = false;
-  if (!generator->fiber.finished)
-    return 1;
-  eddy__fiber_dispose(&generator->fiber);
+static int64_t give_result(fiber *fiber) {
+  const eddy_generator *generator = (eddy_generator *)fiber;
   return generator->result < 0 ? generator->result : 0;
+}
+
+/* Returns 1 if the body has yielded, and else 0 or its failure. */
+static int advance(eddy_generator *generator, int yield_result) {
+  generator->running = true;
+  int status = fiber_resume(&generator->fiber, yield_result);
+  generator->running = false;
+  return status;
 }
 
 int eddy_generator_next(eddy_generator *generator, eddy_value *value) {
@@ -46,10 +48,10 @@ int eddy_generator_next(eddy_generator *generator, eddy_value *value) {
     return eddy_fail(-EBUSY, "a generator cannot ask for its own next value");
   if (generator->fiber.finished)
     return 0;
-  if (!generator->started && eddy__fiber_prepare(&generator->fiber, 0, run_body) < 0)
+  if (!generator->started && eddy__fiber_prepare(&generator->fiber, 0, run_body, give_result) < 0)
     return -ENOMEM;
   generator->started = true;
-  int status = advance(generator);
+  int status = advance(generator, 0);
   if (status == 1)
     *value = generator->yielded;
   return status;
@@ -62,8 +64,7 @@ int eddy_generator_yield(eddy_generator *generator, eddy_value value) {
     return inside ? -ECANCELED : eddy_fail(-EPERM, "only a generator's own body can yield");
   }
   generator->yielded = value;
-  fiber_suspend(&generator->fiber);
-  return generator->closing ? -ECANCELED : 0;
+  return fiber_suspend_int(&generator->fiber, 1);
 }
 
 void eddy_generator_free(eddy_generator *generator) {
@@ -72,7 +73,7 @@ void eddy_generator_free(eddy_generator *generator) {
   if (generator->started && !generator->fiber.finished) {
     eddy_error *outer = eddy_error_swap(NULL);
     generator->closing = true;
-    int status = advance(generator);
+    int status = advance(generator, -ECANCELED);
     if (status < 0 && status != -ECANCELED)
       eddy_raise(eddy_error_take(status));
     eddy_error_release(eddy_error_swap(outer));

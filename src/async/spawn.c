@@ -46,7 +46,7 @@ static int start_in_scope(eddy_scope *scope, eddy_fn *fn, void *data,
   eddy_context_hold(&scope->context);
   int status = take_place(scope);
   if (status == 0) {
-    status = eddy__task_launch(&scope->context, scope, fn, data, options, task);
+    status = eddy__task_launch(&scope->context, true, fn, data, options, task);
     if (status < 0)
       eddy__scope_vacate(scope);
   } else if (scope->context.cancelled && scope->owner && scope->owner == running_task()) {
@@ -70,5 +70,5 @@ int(eddy_task_start)(eddy_scope *scope, eddy_fn *fn, void *data, const eddy_task
   if (context->type == &eddy__scope_context_type)
     return start_in_scope((eddy_scope *)context, fn, data, options, task);
   return context->cancelled ? -ECANCELED
-                            : eddy__task_launch(context, NULL, fn, data, options, task);
+                            : eddy__task_launch(context, false, fn, data, options, task);
 }

@@ -115,7 +115,6 @@ int eddy__stack_acquire(stack *stack, size_t size) {
   if (!pool)
     return no_room();
   stack->size = DEFAULT_SIZE;
-  stack->pool = pool;
   if (pool->warm)
     stack->low = pool->free[--pool->warm];
   else if (pool->cold)
@@ -126,7 +125,7 @@ int eddy__stack_acquire(stack *stack, size_t size) {
 }
 
 void eddy__stack_release(const stack *stack) {
-  stack_pool *pool = stack->pool;
+  stack_pool *pool = stack->size == DEFAULT_SIZE ? eddy_loop_state(&pool_type) : NULL;
   if (!pool) {
     munmap(stack->low - STACK_GUARD, STACK_GUARD + stack->size);
   } else if (pool->warm < MOST_WARM) {

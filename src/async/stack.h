@@ -10,7 +10,6 @@ enum { STACK_GUARD = 64 << 10 };
 typedef struct stack {
   char *low;
   size_t size;
-  struct stack_pool *pool; /* NULL for a mapping of its own */
 } stack;
 
 /* Gets a stack of at least `size` bytes, or of the default size. Fails with -ENOMEM. */

@@ -35,7 +35,7 @@ static int run_steps(void *data) {
 static int64_t start_steps(eddy_op *op) {
   steps_op *self = (steps_op *)op;
   eddy_task_options options = {.name = op->type->name, .eager = true};
-  int status = eddy__task_launch(op->job.context, NULL, run_steps, self, &options, NULL);
+  int status = eddy__task_launch(op->job.context, false, run_steps, self, &options, NULL);
   self->suspended = true;
   return status < 0 ? status : op->result;
 }

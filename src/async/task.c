@@ -23,64 +23,62 @@ static void set_outcome(eddy_task *task, int result) {
     task->error = eddy_error_take(result);
 }
 
-static void end_task(eddy_task *task) {
+static int64_t end_task(fiber *fiber) {
+  eddy_task *task = EDDY_CONTAINER(fiber, eddy_task, fiber);
   task->returned = true;
   if (task->joiner)
     eddy_op_complete(task->joiner, 0);
   else if (task->error && !task->has_handle)
     eddy_context_fail(&task->context, task->error, false);
-  if (task->counted_in)
-    eddy__scope_vacate(task->counted_in);
+  if (task->counted)
+    eddy__scope_vacate((eddy_scope *)task->context.parent);
   eddy_context_release(&task->context);
+  return 0;
 }
 
 static void run_body(fiber *fiber) {
   eddy_task *task = EDDY_CONTAINER(fiber, eddy_task, fiber);
-  set_outcome(task, task->fn(task->data));
+  eddy_fn *fn = task->fn;
+  void *data = task->data;
+  task->started = true;
+  task->innermost = NULL;
+  task->awaited = NULL;
+  set_outcome(task, fn(data));
 }
 
-void eddy__task_resume(eddy_task *task) {
-  enum { READY_RESULTS = 128 };
-  task->budget = READY_RESULTS;
-  fiber_resume(&task->fiber);
-  if (task->fiber.finished) {
-    eddy__fiber_dispose(&task->fiber);
-    end_task(task);
-  }
+static int prepare(eddy_task *task) {
+  return eddy__fiber_prepare(&task->fiber, task->fiber.stack.size, run_body, end_task);
 }
 
 /* The stack is only taken now, so a burst of short tasks shares one. */
 static int run_first(eddy_job *job) {
-  eddy_task *task = EDDY_CONTAINER(job, eddy_task, start);
+  eddy_task *task = EDDY_CONTAINER(job, eddy_task, turn);
   eddy_job_close(job);
-  int status = eddy__fiber_prepare(&task->fiber, task->fiber.stack.size, run_body);
-  if (status == 0) {
-    eddy__task_resume(task);
-  } else {
-    set_outcome(task, status);
-    end_task(task);
-  }
-  return 0;
+  int status = prepare(task);
+  if (status == 0)
+    return resume_task(task, 0);
+  set_outcome(task, status);
+  return (int)end_task(&task->fiber);
 }
 
 static void run_eagerly(eddy_task *task) {
   const char *site = eddy_site;
   eddy_context *outer = eddy_context_enter(&task->context);
   eddy_error *error = eddy_error_swap(NULL);
-  eddy__task_resume(task);
+  resume_task(task, 0);
   eddy_error_release(eddy_error_swap(error));
   eddy_context_enter(outer);
   eddy_site = site;
 }
 
-int eddy__task_launch(eddy_context *parent, eddy_scope *counted_in, eddy_fn *fn, void *data,
+int eddy__task_launch(eddy_context *parent, bool counted, eddy_fn *fn, void *data,
                       const eddy_task_options *options, eddy_task **handle) {
   static const eddy_job_type start_type = {.name = "task", .run = run_first, .passive = true};
   eddy_task *task = eddy_alloc(sizeof *task);
   if (!task)
     return -ENOMEM;
   task->fiber.stack.size = options->stack_size;
-  if (options->eager && eddy__fiber_prepare(&task->fiber, options->stack_size, run_body) < 0) {
+  if (options->eager && prepare(task) < 0) {
     eddy_dealloc(task, sizeof *task);
     return -ENOMEM;
   }
@@ -89,20 +87,19 @@ int eddy__task_launch(eddy_context *parent, eddy_scope *counted_in, eddy_fn *fn,
   task->fiber.is_task = true;
   task->fn = fn;
   task->data = data;
-  task->counted_in = counted_in;
-  task->innermost = NULL;
-  task->awaited = task->joiner = NULL;
+  task->counted = counted;
+  task->joiner = NULL;
   task->error = NULL;
   task->has_handle = handle != NULL;
-  task->returned = task->closed = false;
+  task->started = task->returned = task->closed = false;
   eddy_context_open(&task->context, &eddy__task_context_type, parent, (eddy_context_options){0});
   if (handle)
     *handle = task;
   if (options->eager) {
     run_eagerly(task);
   } else {
-    eddy_job_open(&task->start, &start_type, &task->context);
-    eddy_job_schedule(&task->start, EDDY_PHASE_PENDING);
+    eddy_job_open(&task->turn, &start_type, &task->context);
+    eddy_job_schedule(&task->turn, EDDY_PHASE_PENDING);
   }
   return 0;
 }

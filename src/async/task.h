@@ -11,28 +11,31 @@
 struct eddy_task {
   eddy_context context;
   fiber fiber;
-  eddy_job start;
-  eddy_fn *fn;
-  void *data;
-  eddy_scope *counted_in; /* the scope whose limit it counts toward */
-  eddy_scope *innermost;  /* of the scopes that it has entered */
-  eddy_op *awaited;       /* while it is suspended */
+  eddy_job turn; /* in the pending phase: to start, and after a yield */
+  union {
+    struct { /* until it starts */
+      eddy_fn *fn;
+      void *data;
+    };
+    struct {
+      eddy_scope *innermost; /* of the scopes that it has entered */
+      eddy_job *awaited;     /* while it is suspended */
+    };
+  };
   eddy_op *joiner;
-  eddy_error *error;
+  eddy_error *error; /* its current error while it is suspended, and then its failure */
   int result;
-  uint16_t budget; /* ready results until it gives way */
-  bool has_handle, returned, closed;
+  uint8_t budget; /* ready results until it gives way */
+  bool started : 1, returned : 1, closed : 1, has_handle : 1;
+  bool counted : 1; /* toward the limit of its parent, a scope */
 };
 
 extern const eddy_context_type eddy__task_context_type;
 
 /* Starts a task below `parent`. It fails only with -ENOMEM. `handle` may be NULL, and is set
  * before an eager task runs. */
-int eddy__task_launch(eddy_context *parent, eddy_scope *counted_in, eddy_fn *fn, void *data,
+int eddy__task_launch(eddy_context *parent, bool counted, eddy_fn *fn, void *data,
                       const eddy_task_options *options, eddy_task **handle);
-
-/* Continues a suspended task, up to its next suspension or its end. */
-void eddy__task_resume(eddy_task *task);
 
 /* Fails with -EPERM and says why the caller cannot do `what`. */
 int eddy__not_in_task(const char *what);
@@ -40,6 +43,13 @@ int eddy__not_in_task(const char *what);
 static inline eddy_task *running_task(void) {
   fiber *fiber = eddy__fiber;
   return fiber && fiber->is_task ? EDDY_CONTAINER(fiber, eddy_task, fiber) : NULL;
+}
+
+/* Continues a task up to its next suspension or its end, and returns 0. */
+static inline int resume_task(eddy_task *task, int64_t result) {
+  enum { READY_RESULTS = 128 };
+  task->budget = READY_RESULTS;
+  return fiber_resume(&task->fiber, result);
 }
 
 #endif

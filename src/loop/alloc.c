@@ -3,24 +3,20 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-/* The address sanitizer can only watch blocks that come from malloc(). */
-#ifndef __has_feature
-#define __has_feature(feature) 0
-#endif
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
-#define POOLED(size) false
-#else
-#define POOLED(size) ((size)-1 < BLOCK_LARGEST)
-#endif
-
 enum { FIRST_CHUNK = 16 << 10, HUGE_PAGE = 2 << 20 };
 
-typedef struct block {
-  struct block *next;
-} block;
+/* A huge page is normally ten times cheaper than its small ones. In a virtual machine that hands
+ * free memory back to its host it can be eight times dearer, so one slow fault ends their use. */
+static void fault_in(allocator *memory, void *chunk) {
+  eddy_time start = eddy__real_now();
+  if (!memory->huge_pages_are_slow)
+    madvise(chunk, HUGE_PAGE, MADV_HUGEPAGE);
+  *(volatile char *)chunk = 0;
+  memory->huge_pages_are_slow |= eddy__real_now() - start > EDDY_MS(2);
+}
 
 /* Chunks double up to a huge page: with a million timers, page faults cost more than the timers. */
-static bool add_chunk(allocator *memory) {
+__attribute__((noinline)) static bool add_chunk(allocator *memory) {
   size_t size = memory->total_size ? memory->total_size : FIRST_CHUNK;
   bool huge = size >= HUGE_PAGE;
   if (huge)
@@ -29,7 +25,7 @@ static bool add_chunk(allocator *memory) {
   if (!chunk)
     return false;
   if (huge)
-    madvise(chunk, size, MADV_HUGEPAGE);
+    fault_in(memory, chunk);
   chunk->next = memory->chunks;
   memory->chunks = chunk;
   memory->total_size += size;
@@ -38,17 +34,7 @@ static bool add_chunk(allocator *memory) {
   return true;
 }
 
-static size_t size_class(size_t size) { return (size + BLOCK_STEP - 1) / BLOCK_STEP; }
-
-void *eddy_alloc(size_t size) {
-  if (!POOLED(size))
-    return malloc(size);
-  allocator *memory = &eddy__loop->memory;
-  block **list = &memory->free[size_class(size)], *reused = *list;
-  if (reused) {
-    *list = reused->next;
-    return reused;
-  }
+void *eddy__allocate_fresh(allocator *memory, size_t size) {
   size = size_class(size) * BLOCK_STEP;
   if (UNLIKELY(memory->fresh_size < size) && !add_chunk(memory))
     return NULL;
@@ -57,14 +43,11 @@ void *eddy_alloc(size_t size) {
   return memory->fresh - size;
 }
 
+void *eddy_alloc(size_t size) { return take_block(&eddy__loop->memory, size); }
+
 void eddy_dealloc(void *memory, size_t size) {
-  if (!POOLED(size) || !memory) {
-    free(memory);
-    return;
-  }
-  block **list = &eddy__loop->memory.free[size_class(size)], *freed = memory;
-  freed->next = *list;
-  *list = freed;
+  if (memory)
+    return_block(&eddy__loop->memory, memory, size);
 }
 
 void eddy__allocator_free(allocator *memory) {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-static bool grow(id_table *table) {
+bool eddy__ids_grow(id_table *table) {
   if (table->capacity > UINT32_MAX / 2)
     return false;
   uint32_t capacity = table->capacity ? table->capacity * 2 : 64;
@@ -19,22 +19,7 @@ static bool grow(id_table *table) {
   return true;
 }
 
-eddy_id eddy_job_id(eddy_job *job) {
-  id_table *table = &eddy__loop->ids;
-  uint32_t index = job->slot;
-  if (!index && table->first_free) {
-    index = table->first_free;
-    table->first_free = table->slots[index].next_free;
-  } else if (!index) {
-    if (UNLIKELY(table->used == table->capacity) && !grow(table))
-      return -ENOMEM;
-    index = table->used++;
-    table->slots[index].generation = table->first_generation;
-  }
-  job->slot = index;
-  table->slots[index].job = job;
-  return (eddy_id)table->slots[index].generation << 32 | index;
-}
+eddy_id eddy_job_id(eddy_job *job) { return id_of(&eddy__loop->ids, job); }
 
 eddy_job *eddy_job_find(eddy_id id) {
   const eddy_loop *loop = eddy__loop;

@@ -5,7 +5,7 @@
 #include <eddy/job.h>
 
 typedef struct id_slot {
-  eddy_job *job;
+  eddy_job *job; /* NULL if free */
   uint32_t generation;
   uint32_t next_free;
 } id_slot;
@@ -17,6 +17,24 @@ typedef struct id_table {
   uint32_t first_free;
   uint32_t first_generation;
 } id_table;
+
+bool eddy__ids_grow(id_table *table);
+
+static inline eddy_id id_of(id_table *table, eddy_job *job) {
+  uint32_t index = job->slot;
+  if (!index && table->first_free) {
+    index = table->first_free;
+    table->first_free = table->slots[index].next_free;
+  } else if (!index) {
+    if (table->used == table->capacity && !eddy__ids_grow(table))
+      return -ENOMEM;
+    index = table->used++;
+    table->slots[index].generation = table->first_generation;
+  }
+  job->slot = index;
+  table->slots[index].job = job;
+  return (eddy_id)table->slots[index].generation << 32 | index;
+}
 
 static inline void retire_id(id_table *table, uint32_t index) {
   id_slot *slot = &table->slots[index];

@@ -1,36 +1,14 @@
-#include "loop.h"
+#include "job.h"
 
 #include <eddy/op.h>
 
 void eddy_job_open(eddy_job *job, const eddy_job_type *type, eddy_context *context) {
-  eddy_list_init(&job->link);
-  job->type = type;
-  job->context = context;
-  job->site = eddy_site;
-  job->slot = 0;
-  job->referenced = true;
-  job->cancelled = false;
-  eddy_list_push(&context->jobs, &job->member);
-  context->holds++;
-  if (!type->passive)
-    eddy__loop->active++;
+  open_job(eddy__loop, job, type, context);
 }
 
-void eddy_job_close(eddy_job *job) {
-  eddy_loop *loop = eddy__loop;
-  eddy_context *context = job->context;
-  eddy_list_remove(&job->link);
-  eddy_list_remove(&job->member);
-  job->context = NULL;
-  if (job->slot)
-    retire_id(&loop->ids, job->slot);
-  if (job->referenced) {
-    loop->active -= !job->type->passive;
-    release_context(context);
-  }
-}
+void eddy_job_close(eddy_job *job) { close_job(eddy__loop, job); }
 
-static void tell_observers(eddy_loop *loop, const eddy_job *job, eddy_phase phase) {
+void eddy__observe_scheduling(eddy_loop *loop, const eddy_job *job, eddy_phase phase) {
   EDDY_LIST_EACH (link, &loop->observers) {
     eddy_observer *observer = EDDY_CONTAINER(link, eddy_observer, link);
     if (observer->scheduled)
@@ -38,16 +16,7 @@ static void tell_observers(eddy_loop *loop, const eddy_job *job, eddy_phase phas
   }
 }
 
-void eddy_job_schedule(eddy_job *job, eddy_phase phase) {
-  eddy_loop *loop = eddy__loop;
-  if (!eddy_list_empty(&job->link))
-    eddy_list_remove(&job->link);
-  eddy_list_push(&loop->queues[phase], &job->link);
-  if (UNLIKELY(!eddy_list_empty(&loop->observers)))
-    tell_observers(loop, job, phase);
-  if (phase == EDDY_PHASE_MICROTASKS && loop->engine.hold_place)
-    loop->engine.hold_place(loop->engine.data);
-}
+void eddy_job_schedule(eddy_job *job, eddy_phase phase) { schedule_job(eddy__loop, job, phase); }
 
 void eddy_job_schedule_at(eddy_job *job, eddy_time deadline) {
   eddy_loop *loop = eddy__loop;
@@ -56,7 +25,7 @@ void eddy_job_schedule_at(eddy_job *job, eddy_time deadline) {
   job->due = deadline;
   eddy__wheel_add(&loop->timers, job);
   if (UNLIKELY(!eddy_list_empty(&loop->observers)))
-    tell_observers(loop, job, EDDY_PHASE_TIMERS);
+    eddy__observe_scheduling(loop, job, EDDY_PHASE_TIMERS);
 }
 
 void eddy_job_schedule_next(eddy_job *job) {

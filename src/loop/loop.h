@@ -11,6 +11,7 @@
 
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define PHASE_BIT(name) (1U << EDDY_PHASE_##name)
 
 enum { LANE_DETACHED = 2, LANE_COUNT }; /* after those of eddy_lane */
 
@@ -25,9 +26,11 @@ struct eddy_loop {
   bool stopping;
   int failure; /* that ends this run */
   eddy_link queues[EDDY_PHASE_COUNT];
+  unsigned marked; /* PHASE_BIT()s of the queues that may hold a job; a turn skips the others */
 
   eddy_context *context;
   eddy_context *held; /* for the running job */
+  eddy_job *running_call;
   size_t active;      /* referenced jobs that are not passive */
   eddy_link flushers;
   eddy_link observers;

@@ -1,4 +1,4 @@
-#include "loop.h"
+#include "job.h"
 
 #include <eddy/op.h>
 #include <string.h>
@@ -11,7 +11,7 @@ static eddy_phase completion_phase(const eddy_op_type *type) {
 
 void eddy_op_complete(eddy_op *op, int64_t result) {
   op->result = result;
-  eddy_job_schedule(&op->job, completion_phase(op->type));
+  schedule_job(eddy__loop, &op->job, completion_phase(op->type));
 }
 
 void eddy_op_fail(eddy_op *op, eddy_error *error) {
@@ -32,7 +32,7 @@ void eddy_op_cancel_job(eddy_job *job) {
 static inline void open_op(eddy_op *op, const eddy_op_type *type, const eddy_job_type *job_type) {
   op->type = type;
   op->result = EDDY_PENDING;
-  eddy_job_open(&op->job, job_type, eddy__loop->context);
+  open_job(eddy__loop, &op->job, job_type, eddy__loop->context);
 }
 
 static inline int64_t start_op(eddy_op *op) {
@@ -60,7 +60,7 @@ int64_t eddy_op_begin(eddy_op *op, const eddy_op_type *type, const eddy_job_type
   return start_op(op);
 }
 
-static void make_failure_current(eddy_op *op) {
+__attribute__((noinline)) static void make_failure_current(eddy_op *op) {
   int code = (int)op->result;
   eddy_value_drop(op->value);
   op->value = eddy_number(0);
@@ -78,7 +78,7 @@ int64_t eddy_op_end(eddy_op *op) {
   if (op->type->finish)
     op->type->finish(op);
   if (op->job.context)
-    eddy_job_close(&op->job);
+    close_job(eddy__loop, &op->job);
   if (UNLIKELY(op->result < 0))
     make_failure_current(op);
   return op->result;

@@ -30,19 +30,17 @@ void eddy_flush_now(void) {
   loop->backend->type->flush(loop->backend);
 }
 
-static bool has_ready_work(const eddy_loop *loop) {
+static inline bool has_ready_work(const eddy_loop *loop) {
+  enum { PATIENT = PHASE_BIT(PREPARE) | PHASE_BIT(CHECK) | PHASE_BIT(IMMEDIATES) };
   if (any_referenced(&loop->queues[EDDY_PHASE_IMMEDIATES]) || !eddy_list_empty(&loop->flushers))
     return true;
-  for (eddy_phase phase = EDDY_PHASE_TIMERS; phase < EDDY_PHASE_COUNT; phase++) {
-    bool lets_block = phase == EDDY_PHASE_PREPARE || phase == EDDY_PHASE_CHECK ||
-                      phase == EDDY_PHASE_IMMEDIATES;
-    if (!lets_block && !eddy_list_empty(&loop->queues[phase]))
+  for (unsigned marked = loop->marked & ~PATIENT; marked; marked &= marked - 1)
+    if (!eddy_list_empty(&loop->queues[__builtin_ctz(marked)]))
       return true;
-  }
   return false;
 }
 
-static void collect(eddy_loop *loop, eddy_time timeout) {
+static inline void collect(eddy_loop *loop, eddy_time timeout) {
   inbox *inbox = &loop->inbox;
   if (timeout)
     atomic_store(&inbox->sleeping, true);

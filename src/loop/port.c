@@ -3,8 +3,9 @@
 #include "loop.h"
 
 #include <eddy/port.h>
-#include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { FIRST_CAPACITY = 16, KEPT_CAPACITY = 1 << 16 };
 
@@ -23,7 +24,7 @@ struct eddy_port {
   bool last_batch; /* the port was closed when `taken` was */
   char padding[CACHE_LINE];
 
-  pthread_mutex_t lock; /* guards all below */
+  atomic_bool locked; /* guards all below */
   post_list incoming;
   size_t references;
   bool announced; /* the loop will look at `incoming` */
@@ -32,6 +33,21 @@ struct eddy_port {
   message announcement;
   inbox *inbox;
 };
+
+/* A mutex would be most of a post's cost: its unlock is a second atomic operation, to look for
+ * sleepers. Waiters here poll instead, and sleep in case the holder has a lower priority. */
+static void lock(eddy_port *port) {
+  enum { MOST_YIELDS = 100 };
+  for (int tries = 0; atomic_exchange_explicit(&port->locked, true, memory_order_acquire); tries++)
+    if (tries < MOST_YIELDS)
+      sched_yield();
+    else
+      usleep(50);
+}
+
+static void unlock(eddy_port *port) {
+  atomic_store_explicit(&port->locked, false, memory_order_release);
+}
 
 /* With the lock held, which keeps the port from ending and so the loop from being freed. */
 static void announce(eddy_port *port) {
@@ -43,10 +59,9 @@ static void announce(eddy_port *port) {
 
 static void unlock_or_free(eddy_port *port) {
   bool unused = port->ended && port->references == 0;
-  pthread_mutex_unlock(&port->lock);
+  unlock(port);
   if (!unused)
     return;
-  pthread_mutex_destroy(&port->lock);
   free(port->incoming.posts);
   free(port->taken.posts);
   free(port);
@@ -55,11 +70,11 @@ static void unlock_or_free(eddy_port *port) {
 static void take_posts(message *announcement) {
   eddy_port *port = EDDY_CONTAINER(announcement, eddy_port, announcement);
   post_list spare = port->taken;
-  pthread_mutex_lock(&port->lock);
+  lock(port);
   port->taken = port->incoming;
   port->incoming = spare;
   port->last_batch = port->announced = port->closed;
-  pthread_mutex_unlock(&port->lock);
+  unlock(port);
   eddy_job_schedule(&port->job, EDDY_PHASE_POLL);
 }
 
@@ -72,7 +87,7 @@ static void finish_batch(eddy_port *port) {
   if (!port->last_batch)
     return;
   eddy_job_close(&port->job);
-  pthread_mutex_lock(&port->lock);
+  lock(port);
   port->ended = true;
   unlock_or_free(port);
 }
@@ -92,10 +107,10 @@ static int run_post(eddy_job *job) {
 
 static void cancel_port(eddy_job *job) {
   eddy_port *port = (eddy_port *)job;
-  pthread_mutex_lock(&port->lock);
+  lock(port);
   port->closed = true;
   announce(port);
-  pthread_mutex_unlock(&port->lock);
+  unlock(port);
 }
 
 eddy_id(eddy_port_open)(eddy_port **opened) {
@@ -108,7 +123,7 @@ eddy_id(eddy_port_open)(eddy_port **opened) {
   eddy_port *port = malloc(sizeof *port);
   if (!port)
     return -ENOMEM;
-  *port = (eddy_port){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+  *port = (eddy_port){
                       .references = 1,
                       .announcement.deliver = take_posts,
                       .inbox = &loop->inbox};
@@ -137,25 +152,25 @@ static int append(post_list *list, struct post post) {
 }
 
 int eddy_post(eddy_port *port, eddy_fn *fn, void *data) {
-  pthread_mutex_lock(&port->lock);
+  lock(port);
   int status = port->closed ? -ECANCELED : append(&port->incoming, (struct post){fn, data});
   if (status == 0)
     announce(port);
-  pthread_mutex_unlock(&port->lock);
+  unlock(port);
   return status;
 }
 
 eddy_port *eddy_port_retain(eddy_port *port) {
-  pthread_mutex_lock(&port->lock);
+  lock(port);
   port->references++;
-  pthread_mutex_unlock(&port->lock);
+  unlock(port);
   return port;
 }
 
 void eddy_port_release(eddy_port *port) {
   if (!port)
     return;
-  pthread_mutex_lock(&port->lock);
+  lock(port);
   if (--port->references == 0) {
     port->closed = true;
     announce(port);

@@ -1,5 +1,5 @@
 /* Timers, immediates, ticks, microtasks and watchers are all one thing: a call for later. */
-#include "loop.h"
+#include "job.h"
 
 #include <eddy/timer.h>
 
@@ -8,8 +8,7 @@ typedef struct call {
   eddy_fn *fn;
   void *data;
   eddy_drop *drop;
-  eddy_time period; /* of an interval */
-  bool running;
+  eddy_time period[]; /* only an interval has room for it */
 } call;
 
 typedef struct call_type {
@@ -20,20 +19,29 @@ typedef struct call_type {
 
 static const call_type *type_of(const call *call) { return (const call_type *)call->job.type; }
 
-static void end_call(call *call) {
+static bool is_interval(const call_type *type) {
+  return type->repeats && type->phase == EDDY_PHASE_TIMERS;
+}
+
+static size_t size_of(const call_type *type) {
+  return sizeof(call) + (is_interval(type) ? sizeof(eddy_time) : 0);
+}
+
+static inline void end_call(call *call) {
+  eddy_loop *loop = eddy__loop;
   /* The drop may be the last use of the scope's memory, so the scope stays open for it. */
   eddy_context *context = call->job.context;
   eddy_context_hold(context);
-  eddy_job_close(&call->job);
+  close_job(loop, &call->job);
   if (call->drop)
     call->drop(call->data);
-  eddy_dealloc(call, sizeof *call);
+  return_block(&loop->memory, call, size_of(type_of(call)));
   release_context(context);
 }
 
 static eddy_time next_on_grid(const call *call) {
   eddy_time late = eddy_now() - call->job.due, step, next;
-  if (__builtin_mul_overflow(late / call->period + 1, call->period, &step) ||
+  if (__builtin_mul_overflow(late / *call->period + 1, *call->period, &step) ||
       __builtin_add_overflow(call->job.due, step, &next))
     return EDDY_FOREVER;
   return next;
@@ -41,13 +49,14 @@ static eddy_time next_on_grid(const call *call) {
 
 static int run_call(eddy_job *job) {
   call *call = (struct call *)job;
-  call->running = true;
+  eddy_loop *loop = eddy__loop;
+  loop->running_call = job;
   int result = call->fn(call->data);
-  call->running = false;
+  loop->running_call = NULL;
   bool restarted = !eddy_list_empty(&job->link);
   if (job->cancelled || (!restarted && !type_of(call)->repeats))
     end_call(call);
-  else if (!restarted && call->period)
+  else if (!restarted && is_interval(type_of(call)))
     eddy_job_schedule_at(job, next_on_grid(call));
   else if (!restarted)
     eddy_job_schedule(job, type_of(call)->phase);
@@ -55,9 +64,8 @@ static int run_call(eddy_job *job) {
 }
 
 static void cancel_call(eddy_job *job) {
-  call *call = (struct call *)job;
-  if (!call->running)
-    end_call(call);
+  if (job != eddy__loop->running_call)
+    end_call((call *)job);
 }
 
 #define CALL_TYPE(name, phase, repeats)                                                            \
@@ -78,22 +86,22 @@ static eddy_id start_call(const call_type *type, eddy_fn *fn, void *data, eddy_t
     return eddy__no_loop();
   if (loop->context->cancelled)
     return -ECANCELED;
-  call *call = eddy_alloc(sizeof *call);
+  call *call = take_block(&loop->memory, size_of(type));
   if (!call)
     return -ENOMEM;
-  eddy_job_open(&call->job, &type->job, loop->context);
+  open_job(loop, &call->job, &type->job, loop->context);
   call->fn = fn;
   call->data = data;
   call->drop = NULL;
-  call->period = period;
-  call->running = false;
-  eddy_id id = eddy_job_id(&call->job);
+  if (period)
+    *call->period = period;
+  eddy_id id = id_of(&loop->ids, &call->job);
   if (id < 0)
     end_call(call);
   else if (type->phase == EDDY_PHASE_TIMERS)
     eddy_job_schedule_at(&call->job, deadline);
   else
-    eddy_job_schedule(&call->job, type->phase);
+    schedule_job(loop, &call->job, type->phase);
   return id;
 }
 

@@ -4,7 +4,7 @@
 /* Tasks that keep waking each other give way to timers and I/O after this many callbacks. */
 enum { PENDING_BUDGET = 512 };
 
-static void observe_before(eddy_loop *loop, const eddy_job *job, eddy_phase phase) {
+__attribute__((cold)) static void observe_before(eddy_loop *loop, const eddy_job *job, eddy_phase phase) {
   EDDY_LIST_EACH (link, &loop->observers) {
     eddy_observer *observer = EDDY_CONTAINER(link, eddy_observer, link);
     if (observer->before)
@@ -12,12 +12,19 @@ static void observe_before(eddy_loop *loop, const eddy_job *job, eddy_phase phas
   }
 }
 
-static void observe_after(eddy_loop *loop) {
+__attribute__((cold)) static void observe_after(eddy_loop *loop) {
   EDDY_LIST_EACH (link, &loop->observers) {
     eddy_observer *observer = EDDY_CONTAINER(link, eddy_observer, link);
     if (observer->after)
       observer->after(observer);
   }
+}
+
+static inline void let_go(eddy_loop *loop) {
+  eddy_context *held = loop->held;
+  loop->held = NULL;
+  if (held)
+    release_context(held);
 }
 
 /* Every callback runs through here. The hold keeps the job's scope open for a failure, and for
@@ -41,16 +48,10 @@ static inline __attribute__((always_inline)) void dispatch(eddy_loop *loop, eddy
     eddy_error_release(eddy_error_swap(NULL));
   if (observed)
     observe_after(loop);
-  eddy_job_let_go();
+  let_go(loop);
 }
 
-void eddy_job_let_go(void) {
-  eddy_loop *loop = eddy__loop;
-  eddy_context *held = loop->held;
-  loop->held = NULL;
-  if (held)
-    release_context(held);
-}
+void eddy_job_let_go(void) { let_go(eddy__loop); }
 
 static inline eddy_job *pop_job(eddy_link *queue) {
   eddy_link *link = eddy_list_pop(queue);
@@ -64,6 +65,9 @@ static inline bool engine_pending(const eddy_loop *loop) {
 /* Picks what follows a callback: all ticks, then all microtasks, again until both are empty, and
  * then unhandled rejections. */
 static inline eddy_job *next_follower(eddy_loop *loop, eddy_phase *phase) {
+  enum { FOLLOWERS = PHASE_BIT(TICKS) | PHASE_BIT(MICROTASKS) | PHASE_BIT(REJECTIONS) };
+  if (!(loop->marked & FOLLOWERS) && !loop->engine.pending)
+    return NULL;
   eddy_job *job;
   if (!loop->in_microtasks && (job = pop_job(&loop->queues[*phase = EDDY_PHASE_TICKS])))
     return job;
@@ -72,7 +76,10 @@ static inline eddy_job *next_follower(eddy_loop *loop, eddy_phase *phase) {
   loop->in_microtasks = job != NULL;
   if (job || (job = pop_job(&loop->queues[*phase = EDDY_PHASE_TICKS])))
     return job;
-  return pop_job(&loop->queues[*phase = EDDY_PHASE_REJECTIONS]);
+  job = pop_job(&loop->queues[*phase = EDDY_PHASE_REJECTIONS]);
+  if (!job)
+    loop->marked &= ~FOLLOWERS;
+  return job;
 }
 
 static inline eddy_job *next_in_phase(eddy_loop *loop) {
@@ -84,7 +91,7 @@ static inline eddy_job *next_in_phase(eddy_loop *loop) {
 }
 
 /* Runs what is left of the phase, with all that follows each callback, unless it is stopped. */
-static void finish_phase(eddy_loop *loop) {
+static inline void finish_phase(eddy_loop *loop) {
   while (!loop->stopping) {
     eddy_phase phase;
     eddy_job *job = next_follower(loop, &phase);
@@ -98,37 +105,36 @@ static void finish_phase(eddy_loop *loop) {
   }
 }
 
-/* Moves on to the next phase, and takes the jobs that are ready for it. Returns whether there may
- * be something to run. */
-static inline bool begin_phase(eddy_loop *loop, bool may_wait) {
-  eddy_phase phase = loop->phase == EDDY_PHASE_CLOSE ? EDDY_PHASE_TIMERS : loop->phase + 1;
-  loop->phase = phase;
+/* Moves on to the next phase that may have work, and takes the jobs that are ready for it. */
+static inline void begin_phase(eddy_loop *loop, bool may_wait) {
+  unsigned visited = (loop->marked | PHASE_BIT(POLL)) & (PHASE_BIT(TICKS) - 1);
+  unsigned later = loop->phase == EDDY_PHASE_NONE ? 0 : visited & -(2U << loop->phase);
+  eddy_phase phase = loop->phase = later ? (eddy_phase)__builtin_ctz(later) : EDDY_PHASE_TIMERS;
   if (phase == EDDY_PHASE_TIMERS && loop->timers.marked_levels)
-    eddy__wheel_expire(&loop->timers, eddy_now(), &loop->queues[phase]);
-  if (phase == EDDY_PHASE_POLL)
+    eddy__wheel_expire(&loop->timers, eddy_now(), &loop->batch);
+  else if (phase == EDDY_PHASE_PENDING)
+    loop->budget = PENDING_BUDGET;
+  else if (phase == EDDY_PHASE_POLL)
     eddy__poll(loop, may_wait);
-  else if (eddy_list_empty(&loop->queues[phase]))
-    return false;
-  loop->budget = PENDING_BUDGET;
   eddy_list_splice(&loop->batch, &loop->queues[phase]);
-  return true;
+  loop->marked &= ~(1U << phase);
 }
 
 /* Goes round the phases. As in libuv, a run ends after the timers, so that a turn that waited for
  * a timer also fires it. */
 static void run_turns(eddy_loop *loop, eddy_run_mode mode) {
-  bool turned = false;
-  finish_phase(loop);
-  while (!loop->stopping) {
-    if (loop->phase <= EDDY_PHASE_TIMERS && !eddy_loop_alive(loop)) {
+  for (bool turned = false;; begin_phase(loop, mode != EDDY_RUN_NO_WAIT)) {
+    finish_phase(loop);
+    if (loop->stopping)
+      return;
+    if (loop->phase > EDDY_PHASE_TIMERS) {
+      turned = true;
+    } else if (!loop->active && !eddy_loop_alive(loop)) {
       loop->phase = EDDY_PHASE_NONE;
       return;
-    }
-    if (loop->phase == EDDY_PHASE_TIMERS && turned && mode != EDDY_RUN_UNTIL_DONE)
+    } else if (turned && mode != EDDY_RUN_UNTIL_DONE) {
       return;
-    turned = loop->phase == EDDY_PHASE_CLOSE;
-    if (begin_phase(loop, mode != EDDY_RUN_NO_WAIT))
-      finish_phase(loop);
+    }
   }
 }
 

@@ -39,12 +39,21 @@ eddy_time eddy__wheel_next(wheel *wheel) {
 
 /* Spreads a slot over the lower levels, which are empty. Ties keep their order. */
 static void cascade(wheel *wheel, wheel_slot *slot) {
+  enum { SUB_MILLISECOND_LEVEL = 3 };
+  bool fires_soon = (slot - wheel->slots[0]) / WHEEL_SLOTS == SUB_MILLISECOND_LEVEL;
   eddy_link *link = slot->jobs.next;
   slot->jobs.previous->next = NULL;
   eddy_list_init(&slot->jobs);
   for (eddy_link *next; link; link = next) {
     next = link->next;
-    eddy__wheel_add(wheel, EDDY_JOB_OF(link));
+    eddy_job *job = EDDY_JOB_OF(link);
+    /* What closing the job will touch can load while this walk waits for its own misses. */
+    if (fires_soon) {
+      __builtin_prefetch(job->member.next, 1);
+      __builtin_prefetch(job->member.previous, 1);
+      __builtin_prefetch(&eddy__loop->ids.slots[job->slot], 1);
+    }
+    eddy__wheel_add(wheel, job);
   }
 }
 

@@ -107,7 +107,7 @@ eddy_promise *(eddy_async)(int (*fn)(eddy_value *result, void *data), void *data
   eddy_task_options options = {.name = "async", .eager = true};
   int status = context->cancelled
                    ? -ECANCELED
-                   : eddy__task_launch(context, NULL, run_async, &call, &options, NULL);
+                   : eddy__task_launch(context, false, run_async, &call, &options, NULL);
   if (status < 0)
     eddy__promise_reject(call.promise, eddy_error_take(status));
   return call.promise;
