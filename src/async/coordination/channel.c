@@ -1,6 +1,6 @@
+/* A channel's state: its waiters, its buffer, and how values move between them. */
 #include "channel.h"
 
-#include <eddy/task.h>
 #include <sched.h>
 #include <stdlib.h>
 
@@ -84,8 +84,12 @@ void eddy__sequel_run(eddy__sequel sequel) {
 
 /* ---- The buffer ---- */
 
-static eddy_value *ring_at(eddy_channel *channel, size_t index) {
-  return &channel->ring[(channel->head + index) & (channel->ring_size - 1)];
+static size_t position(const eddy__channel_end *end) {
+  return atomic_load_explicit(&end->position, memory_order_acquire);
+}
+
+static size_t ring_count(const eddy_channel *channel) {
+  return position(&channel->in) - position(&channel->out);
 }
 
 static int ring_grow(eddy_channel *channel) {
@@ -93,24 +97,33 @@ static int ring_grow(eddy_channel *channel) {
   eddy_value *ring = reallocarray(NULL, size, sizeof *ring);
   if (!ring)
     return -ENOMEM;
-  for (size_t i = 0; i < channel->count; i++)
-    ring[i] = *ring_at(channel, i);
+  for (size_t i = position(&channel->out); i != position(&channel->in); i++)
+    ring[i & (size - 1)] = channel->ring[i & (channel->ring_size - 1)];
   free(channel->ring);
   channel->ring = ring;
   channel->ring_size = size;
-  channel->head = 0;
   return 0;
 }
 
 static void ring_push(eddy_channel *channel, eddy_value value) {
-  *ring_at(channel, channel->count++) = value;
+  size_t at = position(&channel->in);
+  channel->ring[at & (channel->ring_size - 1)] = value;
+  atomic_store_explicit(&channel->in.position, at + 1, memory_order_release);
 }
 
 static eddy_value ring_pop(eddy_channel *channel) {
-  eddy_value value = *ring_at(channel, 0);
-  channel->head++;
-  channel->count--;
+  size_t at = position(&channel->out);
+  eddy_value value = channel->ring[at & (channel->ring_size - 1)];
+  atomic_store_explicit(&channel->out.position, at + 1, memory_order_release);
   return value;
+}
+
+/* True if `end` may advance without getting more than `lead` ahead of `other`. Reads the other
+ * end's cache line only when what it last saw there is not enough. */
+static bool may_advance(eddy__channel_end *end, const eddy__channel_end *other, size_t lead) {
+  if (position(end) >= end->other_position + lead)
+    end->other_position = position(other);
+  return position(end) < end->other_position + lead;
 }
 
 /* ---- Transfers ---- */
@@ -129,12 +142,12 @@ int eddy__channel_put(eddy_channel *channel, eddy_value *value, eddy__sequel *se
     sequel->woken = receiver;
     return 0;
   }
-  if (channel->count == channel->capacity) {
+  if (ring_count(channel) == channel->capacity) {
     if (!channel->conflate)
       return EDDY__NOT_READY;
     sequel->displaced = ring_pop(channel);
   }
-  if (channel->count == channel->ring_size && ring_grow(channel) < 0)
+  if (ring_count(channel) == channel->ring_size && ring_grow(channel) < 0)
     return -ENOMEM;
   ring_push(channel, eddy_value_take(value));
   return 0;
@@ -143,7 +156,7 @@ int eddy__channel_put(eddy_channel *channel, eddy_value *value, eddy__sequel *se
 int eddy__channel_get(eddy_channel *channel, eddy_value *value, eddy__sequel *sequel) {
   eddy__waiter *sender = claim_first(&channel->senders);
   sequel->woken = sender;
-  if (channel->count) {
+  if (ring_count(channel)) {
     *value = ring_pop(channel);
     if (sender)
       ring_push(channel, eddy_value_take(sender->value));
@@ -156,6 +169,26 @@ int eddy__channel_get(eddy_channel *channel, eddy_value *value, eddy__sequel *se
   if (!channel->closed)
     return EDDY__NOT_READY;
   return channel->error ? eddy_rethrow(eddy_error_retain(channel->error)) : 0;
+}
+
+bool eddy__channel_stream_in(eddy_channel *channel, eddy_value *value) {
+  pthread_mutex_lock(&channel->in.lock);
+  size_t room = channel->capacity < channel->ring_size ? channel->capacity : channel->ring_size;
+  bool ready = !channel->closed && eddy_list_empty(&channel->receivers) &&
+               may_advance(&channel->in, &channel->out, room);
+  if (ready)
+    ring_push(channel, eddy_value_take(value));
+  pthread_mutex_unlock(&channel->in.lock);
+  return ready;
+}
+
+bool eddy__channel_stream_out(eddy_channel *channel, eddy_value *value) {
+  pthread_mutex_lock(&channel->out.lock);
+  bool ready = eddy_list_empty(&channel->senders) && may_advance(&channel->out, &channel->in, 0);
+  if (ready)
+    *value = ring_pop(channel);
+  pthread_mutex_unlock(&channel->out.lock);
+  return ready;
 }
 
 /* Claims all of `line` into `woken`, to fail with `error`, which is taken over and may be NULL. */
@@ -207,7 +240,8 @@ int eddy_channel_new(const eddy_channel_options *options, eddy_channel **made) {
       .capacity = chosen.conflate && !chosen.capacity ? 1 : chosen.capacity,
       .conflate = chosen.conflate,
       .references = 1,
-      .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+      .in.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+      .out.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
   };
   eddy_list_init(&channel->senders);
   eddy_list_init(&channel->receivers);
@@ -224,147 +258,11 @@ void eddy_channel_release(eddy_channel *channel) {
   if (!channel || atomic_fetch_sub(&channel->references, 1) > 1)
     return;
   close_channel(channel, NULL);
-  while (channel->count)
+  while (ring_count(channel))
     eddy_value_drop(ring_pop(channel));
   eddy_error_release(channel->error);
-  pthread_mutex_destroy(&channel->lock);
+  pthread_mutex_destroy(&channel->in.lock);
+  pthread_mutex_destroy(&channel->out.lock);
   free(channel->ring);
   free(channel);
-}
-
-/* ---- Sending and receiving ---- */
-
-typedef struct {
-  eddy__wait wait;
-  eddy__waiter waiter;
-  eddy_channel *channel;
-  eddy_value value; /* to send */
-  int at_end;       /* the result of a receive that finds a plain end */
-} transfer_op;
-
-/* Puts the operation in `line`. Called with the lock held. */
-static int64_t wait_in(transfer_op *transfer, eddy_link *line, eddy_value *value,
-                       void (*complete)(eddy__waiter *)) {
-  if (eddy__channel_is_cross_thread(transfer->channel) && eddy__wait_open_port(&transfer->wait) < 0)
-    return -ENOMEM;
-  transfer->wait.complete = complete;
-  transfer->waiter.wait = &transfer->wait;
-  transfer->waiter.value = value;
-  eddy__waiter_join(&transfer->waiter, transfer->channel, line);
-  return EDDY_PENDING;
-}
-
-static void transfer_finish(eddy_op *op) {
-  transfer_op *transfer = (transfer_op *)op;
-  eddy__waiter_leave(&transfer->waiter);
-  if (transfer->wait.port)
-    eddy_port_release(transfer->wait.port);
-  eddy_value_drop(transfer->value);
-}
-
-static void send_complete(eddy__waiter *waiter) {
-  if (waiter->error)
-    eddy_op_fail(&waiter->wait->op, waiter->error);
-  else
-    eddy_op_complete(&waiter->wait->op, 0);
-}
-
-static int64_t send_start(eddy_op *op) {
-  transfer_op *transfer = (transfer_op *)op;
-  eddy_channel *channel = transfer->channel;
-  if (eddy__channel_check(channel) < 0)
-    return -EPERM;
-  eddy__sequel sequel = {0};
-  eddy__channel_lock(channel);
-  int64_t result = eddy__channel_put(channel, &transfer->value, &sequel);
-  if (result == EDDY__NOT_READY)
-    result = wait_in(transfer, &channel->senders, &transfer->value, send_complete);
-  eddy__channel_unlock(channel);
-  eddy__sequel_run(sequel);
-  return result;
-}
-
-/* An operation that yields a value must have the result 0. */
-static int receive_result(const transfer_op *transfer, int received) {
-  if (received == 0)
-    return transfer->at_end;
-  return received < 0 ? received : 0;
-}
-
-static void receive_complete(eddy__waiter *waiter) {
-  transfer_op *transfer = (transfer_op *)waiter->wait;
-  if (waiter->error)
-    eddy_op_fail(&transfer->wait.op, waiter->error);
-  else
-    eddy_op_complete(&transfer->wait.op, receive_result(transfer, waiter->result));
-}
-
-static int64_t receive_start(eddy_op *op) {
-  transfer_op *transfer = (transfer_op *)op;
-  eddy_channel *channel = transfer->channel;
-  if (eddy__channel_check(channel) < 0)
-    return -EPERM;
-  eddy__sequel sequel = {0};
-  eddy__channel_lock(channel);
-  int received = eddy__channel_get(channel, &op->value, &sequel);
-  int64_t result = received == EDDY__NOT_READY
-                       ? wait_in(transfer, &channel->receivers, &op->value, receive_complete)
-                       : receive_result(transfer, received);
-  eddy__channel_unlock(channel);
-  eddy__sequel_run(sequel);
-  return result;
-}
-
-static const eddy_op_type send_type = {"channel send",    sizeof(transfer_op), send_start,
-                                       eddy__wait_cancel, transfer_finish,     .passive = true};
-
-static const eddy_op_type receive_type = {"channel receive", sizeof(transfer_op), receive_start,
-                                          eddy__wait_cancel, transfer_finish,     .passive = true};
-
-int eddy_channel_send(eddy_channel *channel, eddy_value value) {
-  transfer_op transfer = {.channel = channel, .value = value};
-  return (int)eddy_op_await(&send_type, &transfer.wait.op);
-}
-
-eddy_id eddy_channel_send_cb(eddy_channel *channel, eddy_value value, eddy_callback *callback,
-                             void *data) {
-  transfer_op transfer = {.channel = channel, .value = value};
-  return eddy_op_submit(&send_type, &transfer.wait.op, callback, data);
-}
-
-int eddy_channel_receive(eddy_channel *channel, eddy_value *value) {
-  transfer_op transfer = {.channel = channel, .at_end = 1};
-  int result = (int)eddy_op_await(&receive_type, &transfer.wait.op);
-  if (result != 0)
-    return result < 0 ? result : 0;
-  *value = transfer.wait.op.value;
-  return 1;
-}
-
-eddy_id eddy_channel_receive_cb(eddy_channel *channel, eddy_callback *callback, void *data) {
-  transfer_op transfer = {.channel = channel, .at_end = -ENODATA};
-  return eddy_op_submit(&receive_type, &transfer.wait.op, callback, data);
-}
-
-static int try_transfer(eddy_channel *channel, eddy_value *value,
-                        int (*transfer)(eddy_channel *, eddy_value *, eddy__sequel *)) {
-  if (eddy__channel_check(channel) < 0)
-    return -EPERM;
-  eddy__sequel sequel = {0};
-  eddy__channel_lock(channel);
-  int result = transfer(channel, value, &sequel);
-  eddy__channel_unlock(channel);
-  eddy__sequel_run(sequel);
-  return result == EDDY__NOT_READY ? -EAGAIN : result;
-}
-
-int eddy_channel_try_send(eddy_channel *channel, eddy_value value) {
-  int result = try_transfer(channel, &value, eddy__channel_put);
-  if (result != -EAGAIN)
-    eddy_value_drop(value);
-  return result;
-}
-
-int eddy_channel_try_receive(eddy_channel *channel, eddy_value *value) {
-  return try_transfer(channel, value, eddy__channel_get);
 }

@@ -9,17 +9,28 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+/* One end of the buffer. Each has its own lock and cache line, so that a sending and a receiving
+ * thread do not meet while the buffer is neither full nor empty. */
+typedef struct eddy__channel_end {
+  char padding[64];
+  pthread_mutex_t lock;   /* used only if the channel is cross-thread */
+  atomic_size_t position; /* how many values have passed this end */
+  size_t other_position;  /* of the other end, when it was last read */
+  atomic_bool streaming;  /* the last transfer here needed no wait */
+} eddy__channel_end;
+
+/* Changing anything outside the ends takes both locks, so either is enough for reading it. */
 struct eddy_channel {
   eddy_loop *loop; /* NULL if it is cross-thread */
   eddy_link senders, receivers;
   eddy_value *ring;
   size_t ring_size; /* 0 or a power of two */
-  size_t head, count, capacity;
+  size_t capacity;
   bool conflate;
   bool closed;
   eddy_error *error;
   atomic_size_t references;
-  pthread_mutex_t lock; /* only if it is cross-thread */
+  eddy__channel_end in, out;
 };
 
 typedef struct eddy__waiter eddy__waiter;
@@ -58,13 +69,17 @@ static inline int eddy__channel_check(const eddy_channel *channel) {
 }
 
 static inline void eddy__channel_lock(eddy_channel *channel) {
-  if (eddy__channel_is_cross_thread(channel))
-    pthread_mutex_lock(&channel->lock);
+  if (eddy__channel_is_cross_thread(channel)) {
+    pthread_mutex_lock(&channel->in.lock);
+    pthread_mutex_lock(&channel->out.lock);
+  }
 }
 
 static inline void eddy__channel_unlock(eddy_channel *channel) {
-  if (eddy__channel_is_cross_thread(channel))
-    pthread_mutex_unlock(&channel->lock);
+  if (eddy__channel_is_cross_thread(channel)) {
+    pthread_mutex_unlock(&channel->out.lock);
+    pthread_mutex_unlock(&channel->in.lock);
+  }
 }
 
 /* What the next two return if the caller would have to wait. It is no errno value, because a
@@ -76,6 +91,11 @@ static inline void eddy__channel_unlock(eddy_channel *channel) {
 int eddy__channel_put(eddy_channel *channel, eddy_value *value, eddy__sequel *sequel);
 int eddy__channel_get(eddy_channel *channel, eddy_value *value, eddy__sequel *sequel);
 void eddy__sequel_run(eddy__sequel sequel);
+
+/* For a cross-thread channel, with no lock held: these move a value into or out of the buffer if
+ * that concerns only one end, and say whether they did. */
+bool eddy__channel_stream_in(eddy_channel *channel, eddy_value *value);
+bool eddy__channel_stream_out(eddy_channel *channel, eddy_value *value);
 
 /* Lets other threads claim and wake `wait`. Fails with -ENOMEM. */
 int eddy__wait_open_port(eddy__wait *wait);

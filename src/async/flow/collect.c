@@ -74,33 +74,20 @@ int eddy_flow_first(eddy_flow *flow, eddy_value *item) {
   return 0;
 }
 
-typedef struct {
-  eddy__sink sink;
-  eddy_fold_fn *fold;
-  eddy_value *total;
-  void *data;
-} folder;
-
-static int accept_fold(eddy__sink *sink, eddy_value item) {
-  folder *end = (folder *)sink;
-  int result = end->fold(end->total, &item, end->data);
-  eddy_value_drop(item);
-  return result < 0 ? result : 0;
-}
-
 int eddy_flow_fold(eddy_flow *flow, eddy_value *total, eddy_fold_fn *fold, void *data) {
-  return collect(flow, &(folder){{.accept = accept_fold}, fold, total, data}.sink);
+  eddy_flow end = {.fold = fold, .data = data, .total = total};
+  return collect(flow, &(eddy__sink){.step = STEP_FOLD, .flow = &end});
 }
 
-static int add_one(eddy_value *item, void *count) {
-  ++*(int64_t *)count;
+static int add_one(eddy_value *count, eddy_value *item, void *data) {
+  count->number++;
   return 0;
 }
 
 int64_t eddy_flow_count(eddy_flow *flow) {
-  int64_t count = 0;
-  int result = eddy_flow_collect(flow, add_one, &count);
-  return result < 0 ? result : count;
+  eddy_value count = eddy_number(0);
+  int result = eddy_flow_fold(flow, &count, add_one, NULL);
+  return result < 0 ? result : count.number;
 }
 
 static int append(eddy_value *item, void *items) {

@@ -120,7 +120,7 @@ static int accept_result(eddy__sink *sink, eddy_value result) {
 }
 
 static int run_mapper(const eddy_flow *flow, eddy__sink *out, eddy_fn *work) {
-  mapper map = {{accept_result, flow, out},
+  mapper map = {{accept_result, flow, .next = out},
                 {.pump.options.capacity = EDDY_UNLIMITED, .work = work}};
   return run_crew(&map.crew, flow, &map.sink);
 }

@@ -62,8 +62,11 @@ int eddy__run_once(eddy_flow *flow, eddy__sink *out) {
   return result;
 }
 
-int eddy__run_stateless(const eddy_flow *flow, eddy__sink *out) {
-  return eddy__run(flow->upstream, &(eddy__sink){flow->accept, flow, out});
+int eddy__push_result(eddy__sink *sink, int status, eddy_value result) {
+  if (status >= 0)
+    return eddy__push(sink, result);
+  eddy_value_drop(result);
+  return status;
 }
 
 int eddy__run_expanded(const eddy_flow *flow, eddy_value item, eddy__sink *out) {
@@ -128,7 +131,7 @@ static int forward(eddy__sink *sink, eddy_value item) {
 }
 
 eddy_emitter eddy__emitter_open(eddy__sink *next) {
-  return (eddy_emitter){{forward, NULL, next}, eddy_task_current(), NULL};
+  return (eddy_emitter){{forward, .next = next}, eddy_task_current(), NULL};
 }
 
 int eddy__emitter_close(eddy_emitter *emitter, int result) {
@@ -147,7 +150,11 @@ static int check_emitter(eddy_emitter *emitter) {
 }
 
 int eddy_emit(eddy_emitter *out, eddy_value item) {
-  return eddy__push_result(&out->sink, check_emitter(out), item);
+  int result = check_emitter(out);
+  if (result == 0)
+    return forward(&out->sink, item);
+  eddy_value_drop(item);
+  return result;
 }
 
 int eddy_emit_all(eddy_emitter *out, eddy_flow *flow) {

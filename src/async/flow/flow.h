@@ -14,10 +14,14 @@ typedef struct eddy__sink eddy__sink;
 /* Takes over `item`. Returns 0, or a failure after which it is not called again. */
 typedef int eddy__accept_fn(eddy__sink *sink, eddy_value item);
 
+/* The commonest sinks are steps of eddy__push() itself, and have no `accept`. */
+typedef enum { STEP_ACCEPT, STEP_MAP, STEP_FILTER, STEP_FOLD } eddy__step;
+
 struct eddy__sink {
   eddy__accept_fn *accept;
   const eddy_flow *flow; /* the operator */
   eddy__sink *next;
+  eddy__step step;
 };
 
 /* Runs one collection into `out`, from the calling task. Returns 0 or a failure. */
@@ -48,12 +52,10 @@ struct eddy_flow {
     const eddy_item_type *type;
     eddy_map_options concurrency;
     eddy_flow_retry_options retry;
+    eddy_value *total; /* of a fold */
     struct {
-      int64_t first, end;
-    } range;
-    struct {
-      size_t count, size;
-    } array;
+      uint64_t first, stride, count;
+    } sequence;
     struct {
       eddy_channel_options options;
       eddy_sender_fn *unsubscribe;
@@ -74,24 +76,56 @@ void eddy__flow_drop(void *flow);
 
 static inline int eddy__run(const eddy_flow *flow, eddy__sink *out) { return flow->run(flow, out); }
 
-static inline int eddy__push(eddy__sink *sink, eddy_value item) { return sink->accept(sink, item); }
+#define USUALLY(condition) __builtin_expect(!!(condition), 1)
+
+static inline void eddy__item_drop(const eddy_value *item) {
+  if (!USUALLY(item->drop == NULL))
+    item->drop(item->pointer);
+}
+
+/* Gives `item` to `sink`. Takes it over, and returns 0 or a failure.
+ *
+ * Calls are most of what a plain chain costs. Running its steps in this loop leaves only those of
+ * the user's functions, which makes the chain twice as fast. */
+__attribute__((always_inline)) static inline int eddy__push(eddy__sink *sink, eddy_value item) {
+  int status;
+  for (;;) {
+    if (USUALLY(sink->step == STEP_MAP)) {
+      eddy_value result = {0};
+      status = sink->flow->map(&item, &result, sink->flow->data);
+      eddy__item_drop(&item);
+      /* Field by field: one wide load would stall on the function's narrow stores. */
+      item.number = *(volatile int64_t *)&result.number;
+      item.drop = result.drop;
+      if (!USUALLY(status >= 0))
+        break;
+      sink = sink->next;
+    }
+    if (USUALLY(sink->step == STEP_FILTER)) {
+      status = sink->flow->action(&item, sink->flow->data);
+      if (status <= 0)
+        break;
+      sink = sink->next;
+    }
+    if (USUALLY(sink->step == STEP_FOLD)) {
+      status = sink->flow->fold(sink->flow->total, &item, sink->flow->data);
+      break;
+    }
+    if (sink->step == STEP_ACCEPT)
+      return sink->accept(sink, item);
+  }
+  eddy__item_drop(&item);
+  return status < 0 ? status : 0;
+}
 
 /* Runs a flow that may be NULL, and uses up a reference to it. */
 int eddy__run_once(eddy_flow *flow, eddy__sink *out);
-
-/* The `run` of an operator that has an `accept` and no state. */
-int eddy__run_stateless(const eddy_flow *flow, eddy__sink *out);
 
 /* Runs the flow that the operator's `expand` makes of `item`, which it takes over. */
 int eddy__run_expanded(const eddy_flow *flow, eddy_value item, eddy__sink *out);
 
 /* Pushes `result` unless `status`, from the user's function that made it, is a failure. */
-static inline int eddy__push_result(eddy__sink *sink, int status, eddy_value result) {
-  if (status >= 0)
-    return eddy__push(sink, result);
-  eddy_value_drop(result);
-  return status;
-}
+int eddy__push_result(eddy__sink *sink, int status, eddy_value result);
 
 /* A sink stops its upstream by setting a flag and failing with -ECANCELED. This turns the result of
  * that upstream back into a success. */

@@ -121,7 +121,7 @@ static int accept_entry(eddy__sink *sink, eddy_value reference) {
 
 static int run_shared(const eddy_flow *flow, eddy__sink *out) {
   eddy_shared *shared = flow->owned.pointer;
-  collector self = {.sink = {accept_entry, flow, out}};
+  collector self = {.sink = {accept_entry, flow, .next = out}};
   EDDY_TRY(eddy_channel_new(&shared->inbox_options, &self.inbox));
   EDDY_LIST_EACH (link, &shared->replay)
     entry_send(EDDY_CONTAINER(link, entry, link), &self);

@@ -1,7 +1,8 @@
-/* Flows that start a chain and run in the collector's task. Those that never wait make a checkpoint
- * for each item, so that they can be cancelled and cannot starve the loop. */
+/* Flows that start a chain and run in the collector's task. Those that never wait make checkpoints,
+ * so that they can be cancelled and cannot starve the loop. */
 #include "flow.h"
 
+#include <eddy/context.h>
 #include <stdlib.h>
 
 static int run_function(const eddy_flow *flow, eddy__sink *out) {
@@ -13,48 +14,44 @@ eddy_flow *eddy_flow_new(eddy_produce_fn *produce, void *data) {
   return eddy__flow_source((eddy_flow){run_function, .produce = produce, .data = data});
 }
 
-static int offer(eddy__sink *out, eddy_value item) {
-  return eddy__push_result(out, eddy_checkpoint(), item);
-}
-
-static int run_range(const eddy_flow *flow, eddy__sink *out) {
-  int result = 0;
-  for (int64_t i = flow->range.first; i < flow->range.end && result == 0; i++)
-    result = offer(out, eddy_number(i));
-  return result;
+/* Emits evenly spaced numbers, which may be addresses. A checkpoint costs as much as a short chain,
+ * so most items only look for a cancellation. */
+static int run_sequence(const eddy_flow *flow, eddy__sink *out) {
+  enum { ITEMS_A_CHECKPOINT = 16 };
+  const bool *cancelled = &eddy_context_current()->cancelled;
+  uint64_t next = flow->sequence.first;
+  for (uint64_t left = flow->sequence.count; left; left--, next += flow->sequence.stride) {
+    if (!USUALLY(left % ITEMS_A_CHECKPOINT != 1 && !*cancelled) && eddy_checkpoint() < 0)
+      return -ECANCELED;
+    int result = eddy__push(out, eddy_number((int64_t)next));
+    if (!USUALLY(result == 0))
+      return result;
+  }
+  return 0;
 }
 
 eddy_flow *eddy_flow_range(int64_t first, int64_t end) {
-  return eddy__flow_source((eddy_flow){run_range, .range = {first, end}});
-}
-
-static int run_array(const eddy_flow *flow, eddy__sink *out) {
-  int result = 0;
-  for (size_t i = 0; i < flow->array.count && result == 0; i++)
-    result = offer(out, eddy_pointer((char *)flow->data + i * flow->array.size, NULL));
-  return result;
+  uint64_t count = first < end ? (uint64_t)end - (uint64_t)first : 0;
+  return eddy__flow_source((eddy_flow){run_sequence, .sequence = {first, 1, count}});
 }
 
 eddy_flow *eddy_flow_from_array(const void *array, size_t count, size_t size) {
-  return eddy__flow_source((eddy_flow){run_array, .data = (void *)array, .array = {count, size}});
+  return eddy__flow_source((eddy_flow){run_sequence, .sequence = {(uintptr_t)array, size, count}});
 }
 
-static int run_values(const eddy_flow *flow, eddy__sink *out) {
-  const eddy_value *values = flow->owned.pointer;
-  int result = 0;
-  for (size_t i = 0; i < flow->count && result == 0; i++)
-    result = offer(out, values[i]);
-  return result;
+static int load_number(eddy_value *item, eddy_value *result, void *data) {
+  result->number = *(int64_t *)item->pointer;
+  return 0;
 }
 
 eddy_flow *eddy_flow_from_values(const eddy_value *values, size_t count) {
-  eddy_value *borrowed = calloc(count ? count : 1, sizeof *borrowed);
-  if (!borrowed)
+  int64_t *numbers = calloc(count ? count : 1, sizeof *numbers);
+  if (!numbers)
     return NULL;
   for (size_t i = 0; i < count; i++)
-    borrowed[i].number = values[i].number;
-  return eddy__flow_source(
-      (eddy_flow){run_values, .owned = eddy_pointer(borrowed, free), .count = count});
+    numbers[i] = values[i].number;
+  eddy_flow *flow = eddy_flow_from_array(numbers, count, sizeof *numbers);
+  return eddy_flow_own(eddy_flow_map(flow, load_number, NULL), eddy_pointer(numbers, free));
 }
 
 static int run_generator(const eddy_flow *flow, eddy__sink *out) {
@@ -62,7 +59,8 @@ static int run_generator(const eddy_flow *flow, eddy__sink *out) {
   EDDY_TRY(eddy_generator_new(flow->generate, flow->data, &generator));
   eddy_value item;
   int result;
-  while ((result = eddy_generator_next(generator, &item)) > 0 && (result = offer(out, item)) == 0)
+  while ((result = eddy_generator_next(generator, &item)) > 0 &&
+         (result = eddy__push_result(out, eddy_checkpoint(), item)) == 0)
     continue;
   eddy_error *failure = eddy__failure_add(NULL, result);
   eddy_generator_free(generator);

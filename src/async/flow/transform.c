@@ -1,32 +1,29 @@
 /* Operators that change items in the collector's task. */
 #include "flow.h"
 
-static eddy_flow *stateless(eddy_flow *upstream, eddy_flow model) {
-  model.run = eddy__run_stateless;
-  return eddy__flow_operator(upstream, model);
-}
-
-static int accept_map(eddy__sink *sink, eddy_value item) {
-  eddy_value result = {0};
-  int status = sink->flow->map(&item, &result, sink->flow->data);
-  eddy_value_drop(item);
-  return eddy__push_result(sink->next, status, result);
+static int run_map(const eddy_flow *flow, eddy__sink *out) {
+  return eddy__run(flow->upstream, &(eddy__sink){.step = STEP_MAP, .flow = flow, .next = out});
 }
 
 eddy_flow *eddy_flow_map(eddy_flow *flow, eddy_map_fn *map, void *data) {
-  return stateless(flow, (eddy_flow){.accept = accept_map, .map = map, .data = data});
+  return eddy__flow_operator(flow, (eddy_flow){run_map, .map = map, .data = data});
 }
 
-static int accept_filter(eddy__sink *sink, eddy_value item) {
-  int keep = sink->flow->action(&item, sink->flow->data);
-  if (keep > 0)
-    return eddy__push(sink->next, item);
-  eddy_value_drop(item);
-  return keep;
+static int run_filter(const eddy_flow *flow, eddy__sink *out) {
+  return eddy__run(flow->upstream, &(eddy__sink){.step = STEP_FILTER, .flow = flow, .next = out});
 }
 
 eddy_flow *eddy_flow_filter(eddy_flow *flow, eddy_item_fn *keep, void *data) {
-  return stateless(flow, (eddy_flow){.accept = accept_filter, .action = keep, .data = data});
+  return eddy__flow_operator(flow, (eddy_flow){run_filter, .action = keep, .data = data});
+}
+
+static int run_stateless(const eddy_flow *flow, eddy__sink *out) {
+  return eddy__run(flow->upstream, &(eddy__sink){flow->accept, flow, .next = out});
+}
+
+static eddy_flow *stateless(eddy_flow *upstream, eddy_flow model) {
+  model.run = run_stateless;
+  return eddy__flow_operator(upstream, model);
 }
 
 static int accept_transform(eddy__sink *sink, eddy_value item) {
@@ -80,7 +77,7 @@ static int accept_scan(eddy__sink *sink, eddy_value item) {
 }
 
 static int run_scan(const eddy_flow *flow, eddy__sink *out) {
-  keeper scan = {.sink = {accept_scan, flow, out}};
+  keeper scan = {.sink = {accept_scan, flow, .next = out}};
   EDDY_TRY(eddy__item_copy(flow->type, flow->owned, &scan.kept));
   int result = push_total(&scan);
   if (result == 0)
@@ -108,7 +105,7 @@ static int accept_distinct(eddy__sink *sink, eddy_value item) {
 }
 
 static int run_distinct(const eddy_flow *flow, eddy__sink *out) {
-  keeper previous = {.sink = {accept_distinct, flow, out}};
+  keeper previous = {.sink = {accept_distinct, flow, .next = out}};
   int result = eddy__run(flow->upstream, &previous.sink);
   eddy_value_drop(previous.kept);
   return result;
@@ -136,7 +133,7 @@ static int accept_chunked(eddy__sink *sink, eddy_value item) {
 }
 
 static int run_chunked(const eddy_flow *flow, eddy__sink *out) {
-  chunker state = {.sink = {accept_chunked, flow, out}};
+  chunker state = {.sink = {accept_chunked, flow, .next = out}};
   int result = eddy__run(flow->upstream, &state.sink);
   if (result == 0 && state.chunk)
     return push_chunk(&state);
@@ -164,7 +161,7 @@ static int stop(cutter *cut) {
 }
 
 static int run_cutter(const eddy_flow *flow, eddy__sink *out, eddy__accept_fn *accept) {
-  cutter cut = {{accept, flow, out}, .left = flow->count};
+  cutter cut = {{accept, flow, .next = out}, .left = flow->count};
   int result = eddy__run(flow->upstream, &cut.sink);
   return eddy__unless_stopped(result, cut.stopped);
 }

@@ -1,0 +1,204 @@
+/* Sending and receiving: at once if that is possible, and otherwise as an operation. */
+#include "channel.h"
+
+#include <eddy/task.h>
+
+typedef struct {
+  int (*locked)(eddy_channel *channel, eddy_value *value, eddy__sequel *sequel);
+  bool (*stream)(eddy_channel *channel, eddy_value *value);
+  int success;
+} direction;
+
+static const direction inward = {eddy__channel_put, eddy__channel_stream_in, 0};
+static const direction outward = {eddy__channel_get, eddy__channel_stream_out, 1};
+
+/* ---- Without waiting ---- */
+
+/* Returns as the task forms do, or EDDY__NOT_READY. */
+static inline int try_transfer(eddy_channel *channel, eddy_value *value, const direction *way) {
+  if (eddy__channel_check(channel) < 0)
+    return -EPERM;
+  if (eddy__channel_is_cross_thread(channel) && way->stream(channel, value))
+    return way->success;
+  eddy__sequel sequel = {0};
+  eddy__channel_lock(channel);
+  int result = way->locked(channel, value, &sequel);
+  eddy__channel_unlock(channel);
+  eddy__sequel_run(sequel);
+  return result;
+}
+
+int eddy_channel_try_send(eddy_channel *channel, eddy_value value) {
+  int result = try_transfer(channel, &value, &inward);
+  if (result == EDDY__NOT_READY)
+    return -EAGAIN;
+  eddy_value_drop(value);
+  return result;
+}
+
+int eddy_channel_try_receive(eddy_channel *channel, eddy_value *value) {
+  int result = try_transfer(channel, value, &outward);
+  return result == EDDY__NOT_READY ? -EAGAIN : result;
+}
+
+static void pause_briefly(void) {
+  for (int i = 0; i < 64; i++) {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#else
+    __asm__ volatile("isb");
+#endif
+  }
+}
+
+/* In the middle of a stream, the other thread is likely to make progress sooner than this one could
+ * sleep and be woken. So this tries for a few microseconds, but only once after each wait. */
+static inline int try_patiently(eddy_channel *channel, eddy_value *value, const direction *way) {
+  enum { RETRIES = 4 };
+  atomic_bool *streaming = way == &inward ? &channel->in.streaming : &channel->out.streaming;
+  if (way->stream(channel, value)) {
+    atomic_store_explicit(streaming, true, memory_order_relaxed);
+    return way->success;
+  }
+  for (int i = 0; i < RETRIES && atomic_load_explicit(streaming, memory_order_relaxed); i++) {
+    pause_briefly();
+    if (way->stream(channel, value))
+      return way->success;
+  }
+  atomic_store_explicit(streaming, false, memory_order_relaxed);
+  return EDDY__NOT_READY;
+}
+
+/* A task's short cut past the cost of an operation. Returns as try_transfer() does. */
+static inline int try_in_task(eddy_channel *channel, eddy_value *value, const direction *way) {
+  if (!eddy_task_current() || eddy_cancelled())
+    return EDDY__NOT_READY;
+  int result = eddy__channel_is_cross_thread(channel) ? try_patiently(channel, value, way)
+                                                      : try_transfer(channel, value, way);
+  /* Only now, and whatever it returns: the transfer has happened. */
+  if (result != EDDY__NOT_READY)
+    eddy_checkpoint();
+  return result;
+}
+
+/* ---- Waiting ---- */
+
+typedef struct {
+  eddy__wait wait;
+  eddy__waiter waiter;
+  eddy_channel *channel;
+  eddy_value value; /* to send */
+  int at_end;       /* the result of a receive that finds a plain end */
+} transfer_op;
+
+/* Puts the operation in `line`. Called with the lock held. */
+static int64_t wait_in(transfer_op *transfer, eddy_link *line, eddy_value *value,
+                       void (*complete)(eddy__waiter *)) {
+  if (eddy__channel_is_cross_thread(transfer->channel) && eddy__wait_open_port(&transfer->wait) < 0)
+    return -ENOMEM;
+  transfer->wait.complete = complete;
+  transfer->waiter.wait = &transfer->wait;
+  transfer->waiter.value = value;
+  eddy__waiter_join(&transfer->waiter, transfer->channel, line);
+  return EDDY_PENDING;
+}
+
+static void transfer_finish(eddy_op *op) {
+  transfer_op *transfer = (transfer_op *)op;
+  eddy__waiter_leave(&transfer->waiter);
+  if (transfer->wait.port)
+    eddy_port_release(transfer->wait.port);
+  eddy_value_drop(transfer->value);
+}
+
+static void send_complete(eddy__waiter *waiter) {
+  if (waiter->error)
+    eddy_op_fail(&waiter->wait->op, waiter->error);
+  else
+    eddy_op_complete(&waiter->wait->op, 0);
+}
+
+static int64_t send_start(eddy_op *op) {
+  transfer_op *transfer = (transfer_op *)op;
+  eddy_channel *channel = transfer->channel;
+  if (eddy__channel_check(channel) < 0)
+    return -EPERM;
+  eddy__sequel sequel = {0};
+  eddy__channel_lock(channel);
+  int64_t result = eddy__channel_put(channel, &transfer->value, &sequel);
+  if (result == EDDY__NOT_READY)
+    result = wait_in(transfer, &channel->senders, &transfer->value, send_complete);
+  eddy__channel_unlock(channel);
+  eddy__sequel_run(sequel);
+  return result;
+}
+
+/* An operation that yields a value must have the result 0. */
+static int receive_result(const transfer_op *transfer, int received) {
+  if (received == 0)
+    return transfer->at_end;
+  return received < 0 ? received : 0;
+}
+
+static void receive_complete(eddy__waiter *waiter) {
+  transfer_op *transfer = (transfer_op *)waiter->wait;
+  if (waiter->error)
+    eddy_op_fail(&transfer->wait.op, waiter->error);
+  else
+    eddy_op_complete(&transfer->wait.op, receive_result(transfer, waiter->result));
+}
+
+static int64_t receive_start(eddy_op *op) {
+  transfer_op *transfer = (transfer_op *)op;
+  eddy_channel *channel = transfer->channel;
+  if (eddy__channel_check(channel) < 0)
+    return -EPERM;
+  eddy__sequel sequel = {0};
+  eddy__channel_lock(channel);
+  int received = eddy__channel_get(channel, &op->value, &sequel);
+  int64_t result = received == EDDY__NOT_READY
+                       ? wait_in(transfer, &channel->receivers, &op->value, receive_complete)
+                       : receive_result(transfer, received);
+  eddy__channel_unlock(channel);
+  eddy__sequel_run(sequel);
+  return result;
+}
+
+static const eddy_op_type send_type = {"channel send",    sizeof(transfer_op), send_start,
+                                       eddy__wait_cancel, transfer_finish,     .passive = true};
+
+static const eddy_op_type receive_type = {"channel receive", sizeof(transfer_op), receive_start,
+                                          eddy__wait_cancel, transfer_finish,     .passive = true};
+
+int eddy_channel_send(eddy_channel *channel, eddy_value value) {
+  int result = try_in_task(channel, &value, &inward);
+  if (result != EDDY__NOT_READY) {
+    eddy_value_drop(value);
+    return result;
+  }
+  transfer_op transfer = {.channel = channel, .value = value};
+  return (int)eddy_op_await(&send_type, &transfer.wait.op);
+}
+
+eddy_id eddy_channel_send_cb(eddy_channel *channel, eddy_value value, eddy_callback *callback,
+                             void *data) {
+  transfer_op transfer = {.channel = channel, .value = value};
+  return eddy_op_submit(&send_type, &transfer.wait.op, callback, data);
+}
+
+int eddy_channel_receive(eddy_channel *channel, eddy_value *value) {
+  int result = try_in_task(channel, value, &outward);
+  if (result != EDDY__NOT_READY)
+    return result;
+  transfer_op transfer = {.channel = channel, .at_end = 1};
+  result = (int)eddy_op_await(&receive_type, &transfer.wait.op);
+  if (result != 0)
+    return result < 0 ? result : 0;
+  *value = transfer.wait.op.value;
+  return 1;
+}
+
+eddy_id eddy_channel_receive_cb(eddy_channel *channel, eddy_callback *callback, void *data) {
+  transfer_op transfer = {.channel = channel, .at_end = -ENODATA};
+  return eddy_op_submit(&receive_type, &transfer.wait.op, callback, data);
+}
