@@ -92,11 +92,6 @@ static int convert(eddy_value *item, eddy_value *result, void *data) {
   return status;
 }
 
-static int copy_on_pool(eddy_value *item, eddy_value *result, void *data) {
-  *result = token(token_peek(*item));
-  return 0;
-}
-
 static int emit_twice(eddy_value *item, eddy_emitter *out, void *place) {
   EDDY_TRY(eddy_emit(out, token(token_peek(*item))));
   EDDY_TRY(work(place));
@@ -200,7 +195,7 @@ static eddy_flow *random_operator(region *place, eddy_flow *flow) {
     place->limit = limit;
     return eddy_flow_map_concurrent(flow, convert, place, &options);
   case 12:
-    return eddy_flow_map_on_pool(flow, copy_on_pool, NULL, &options);
+    return eddy_flow_on_each(flow, act, place);
   case 13:
     place->limit = 1;
     return eddy_flow_flat_map_concat(flow, expand, place);
@@ -243,6 +238,7 @@ static eddy_flow *random_flow(region *parent, int depth) {
 
 static int feed_scope(eddy_value *item, void *data) {
   region *scope = data;
+  EDDY_TRY(eddy_sleep(roll_time(3))); /* the item may come round again, so time must pass */
   return roll(2) ? eddy_channel_send(scope->channel, eddy_value_take(item))
                  : eddy_shared_emit(scope->shared, eddy_value_take(item));
 }
@@ -346,9 +342,14 @@ static int keep_first(eddy_value *first, eddy_value *second, eddy_value *result,
   return 0;
 }
 
+static int copy_on_pool(eddy_value *item, eddy_value *result, void *data) {
+  *result = token(token_peek(*item));
+  return 0;
+}
+
 /* Adds an operator that passes on every item, in order. */
 static eddy_flow *add_faithful(eddy_flow *flow, region *place) {
-  switch (roll(6)) {
+  switch (roll(7)) {
   case 0:
     return eddy_flow_buffer(flow, roll(5));
   case 1:
@@ -359,6 +360,8 @@ static eddy_flow *add_faithful(eddy_flow *flow, region *place) {
     return eddy_flow_timeout(flow, EDDY_SECONDS(9));
   case 4:
     return eddy_flow_zip(flow, eddy_flow_range(0, INT64_MAX), keep_first, NULL);
+  case 5:
+    return eddy_flow_map_on_pool(flow, copy_on_pool, NULL, NULL);
   default:
     return eddy_flow_merge(&flow, 1);
   }

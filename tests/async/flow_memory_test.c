@@ -1,0 +1,126 @@
+/* What flows ask of the allocator and the scheduler, and what they do when memory runs out. */
+#include "support.h"
+
+#include <eddy/job.h>
+
+static long allocations, doomed_allocation;
+
+/* The next allocator in line: a sanitizer's if there is one, or else the C library's. */
+void *__interceptor_malloc(size_t size) __attribute__((weak));
+void *__interceptor_calloc(size_t count, size_t size) __attribute__((weak));
+void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t count, size_t size);
+
+/* These run before a sanitizer is ready. */
+#define UNCHECKED __attribute__((no_sanitize("address", "thread", "undefined")))
+
+UNCHECKED void *malloc(size_t size) {
+  if (++allocations == doomed_allocation)
+    return NULL;
+  return (__interceptor_malloc ?: __libc_malloc)(size);
+}
+
+UNCHECKED void *calloc(size_t count, size_t size) {
+  if (++allocations == doomed_allocation)
+    return NULL;
+  return (__interceptor_calloc ?: __libc_calloc)(count, size);
+}
+
+static long alive;
+
+static void drop_item(void *pointer) { alive--; }
+
+static eddy_value new_item(void) {
+  alive++;
+  return eddy_pointer(&alive, drop_item);
+}
+
+static int produce(eddy_emitter *out, void *count) {
+  for (long i = 0; i < *(long *)count; i++)
+    EDDY_TRY(eddy_emit(out, new_item()));
+  return 0;
+}
+
+static int replace(eddy_value *item, eddy_value *result, void *data) {
+  *result = new_item();
+  return 0;
+}
+
+static int keep(eddy_value *item, void *data) { return 1; }
+
+static int pass_on(eddy_value *item, eddy_emitter *out, void *data) {
+  return eddy_emit(out, eddy_value_take(item));
+}
+
+static int do_nothing(eddy_error *error, eddy_emitter *out, void *data) { return 0; }
+
+static long callbacks;
+
+static void count_callback(eddy_observer *observer, const eddy_job *job, eddy_phase phase) {
+  callbacks++;
+}
+
+TASK_TEST(a_plain_chain_makes_no_switch_and_no_allocation_for_an_item) {
+  long count = 100000;
+  eddy_flow *flow = eddy_flow_new(produce, &count);
+  flow = eddy_flow_filter(eddy_flow_map(flow, replace, NULL), keep, NULL);
+  flow = eddy_flow_on_each(eddy_flow_transform(flow, pass_on, NULL), keep, NULL);
+  flow = eddy_flow_take_while(eddy_flow_take(flow, SIZE_MAX), keep, NULL);
+  flow = eddy_flow_catch(eddy_flow_retry(eddy_flow_drop(flow, 1), NULL), do_nothing, NULL);
+  assert_true(allocations > 0);
+
+  eddy_observer observer = {.before = count_callback};
+  eddy_observe(&observer);
+  allocations = 0;
+  assert_int_equal(eddy_flow_count(flow), count - 1);
+  assert_int_equal(allocations, 0);
+  eddy_list_remove(&observer.link);
+  /* The only switches are those in which a busy task lets the loop poll. */
+  assert_in_range(callbacks, 1, count / 50);
+  return 0;
+}
+
+static eddy_flow *expand(eddy_value *item, void *count) { return eddy_flow_new(produce, count); }
+
+static int pair(eddy_value *first, eddy_value *second, eddy_value *result, void *data) {
+  return replace(first, result, data);
+}
+
+static int collect_a_long_chain(size_t *count) {
+  long three = 3;
+  eddy_flow *parts[] = {eddy_flow_new(produce, &three), eddy_flow_range(0, 3)};
+  eddy_flow *flow = eddy_flow_flat_map_merge(eddy_flow_merge(parts, 2), expand, &three, 2);
+  flow = eddy_flow_map_concurrent(eddy_flow_buffer(flow, 2), replace, NULL, NULL);
+  flow = eddy_flow_zip(flow, eddy_flow_range(0, 100), pair, NULL);
+  flow = eddy_flow_chunked(eddy_flow_timeout(flow, EDDY_SECONDS(1)), 4);
+  eddy_items *items;
+  EDDY_TRY(eddy_flow_to_array(flow, &items));
+  *count = items->count;
+  eddy_items_free(items);
+  return 0;
+}
+
+VIRTUAL_TEST(any_allocation_may_fail) {
+  bool reached = true;
+  long failures = 0;
+  for (long nth = 1; reached; nth++) {
+    size_t count = 0;
+    doomed_allocation = allocations + nth;
+    int result = collect_a_long_chain(&count);
+    reached = allocations >= doomed_allocation;
+    doomed_allocation = 0;
+    assert_int_equal(result < 0 ? result : (int)count, result < 0 ? -ENOMEM : 5);
+    assert_int_equal(alive, 0);
+    failures += result < 0;
+  }
+  assert_true(failures > 20);
+  return 0;
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(a_plain_chain_makes_no_switch_and_no_allocation_for_an_item),
+      cmocka_unit_test(any_allocation_may_fail),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
