@@ -1,5 +1,6 @@
 /* Hot flows: items that exist whether or not anyone collects, and go to every collector. Each
- * collector gets a copy of its own, made as the eddy_item_type says. They belong to one loop. */
+ * collector gets a copy of its own, made as the eddy_item_type says. They belong to one loop:
+ * emitting or setting from another thread fails with -EPERM. */
 #ifndef EDDY_HOT_FLOW_H
 #define EDDY_HOT_FLOW_H
 

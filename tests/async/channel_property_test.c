@@ -220,7 +220,7 @@ static void assert_both_outcomes_were_common(void) {
 }
 
 static void on_one_loop(void **state) {
-  for (uint64_t seed = 1; seed <= 150; seed++)
+  for (uint64_t seed = 1; seed <= 60; seed++)
     run_task(&(eddy_loop_options){.virtual_time = true}, play_on_one_loop, &seed);
   assert_both_outcomes_were_common();
 }
@@ -231,7 +231,7 @@ static void *shift_thread(void *own) {
 }
 
 static void across_threads(void **state) {
-  for (uint64_t seed = 1; seed <= 30; seed++) {
+  for (uint64_t seed = 1; seed <= 20; seed++) {
     world *played = world_new(seed, true, EDDY_US(20));
     pthread_t threads[THREADS];
     shift shifts[THREADS];

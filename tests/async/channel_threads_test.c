@@ -89,7 +89,10 @@ static void a_loop_can_be_freed_while_it_waits(void **state) {
   eddy_channel_release(channel);
 }
 
+static eddy_state *watched;
+
 static int intrude(void *semaphore) {
+  assert_int_equal(eddy_state_set(watched, eddy_number(1)), -EPERM);
   assert_int_equal(eddy_channel_send(channel, token(1)), -EPERM);
   assert_int_equal(eddy_channel_try_receive(channel, &(eddy_value){0}), -EPERM);
   assert_int_equal(eddy_channel_close(channel, NULL), -EPERM);
@@ -107,10 +110,12 @@ static void *intrude_on_a_loop(void *semaphore) {
 TASK_TEST(what_belongs_to_one_loop_refuses_other_threads) {
   eddy_semaphore *semaphore;
   assert_ok(eddy_semaphore_new(1, &semaphore));
+  assert_ok(eddy_state_new(eddy_number(0), NULL, &watched));
   assert_ok(eddy_channel_new(&(eddy_channel_options){.capacity = 1}, &channel));
   assert_int_equal(pthread_join(start_thread(intrude_on_a_loop, semaphore), NULL), 0);
   eddy_channel_release(channel);
   eddy_semaphore_free(semaphore);
+  eddy_state_free(watched);
   return 0;
 }
 

@@ -11,6 +11,7 @@ enum { DEFAULT_BUFFER = 64 };
 
 struct eddy_shared {
   size_t references; /* the owner, each flow, and each emitter that waits */
+  eddy_loop *loop;
   const eddy_item_type *type;
   eddy_channel_options inbox_options;
   eddy_semaphore *room; /* a permit for each item that a collector has yet to read */
@@ -81,6 +82,7 @@ static void trim_replay(eddy_shared *shared, size_t limit) {
 }
 
 static int check_open(const eddy_shared *shared) {
+  EDDY_TRY(eddy_loop_check(shared->loop));
   if (!shared->closed)
     return 0;
   return eddy_rethrow(
@@ -154,6 +156,7 @@ int eddy_shared_new(const eddy_shared_options *options, eddy_shared **made) {
   if (!shared)
     return -ENOMEM;
   *shared = (eddy_shared){.references = 1,
+                          .loop = eddy_loop_current(),
                           .type = chosen.type,
                           .inbox_options.capacity = EDDY_UNLIMITED,
                           .replay_limit = chosen.replay};
@@ -258,8 +261,9 @@ eddy_value eddy_state_get(const eddy_state *state) {
 }
 
 int eddy_state_set(eddy_state *state, eddy_value value) {
-  if (!eddy__item_equal(state->shared.type, eddy_state_get(state), value))
+  int result = check_open(&state->shared);
+  if (result == 0 && !eddy__item_equal(state->shared.type, eddy_state_get(state), value))
     return publish(&state->shared, value, false);
   eddy_value_drop(value);
-  return 0;
+  return result;
 }
