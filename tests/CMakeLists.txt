@@ -63,3 +63,13 @@ foreach(layer web fetch jobs js)
     eddy_test_layer(${layer} eddy-${layer})
   endif()
 endforeach()
+
+# Certificates are made afresh, so that none is checked in. C tests find them under CERTIFICATES.
+if(TARGET eddy-web)
+  set(certificates ${CMAKE_CURRENT_BINARY_DIR}/certificates)
+  add_custom_command(OUTPUT ${certificates}/locked.key DEPENDS web/make-certificates
+                     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/web/make-certificates ${certificates})
+  add_custom_target(test-certificates DEPENDS ${certificates}/locked.key)
+  add_dependencies(test-support test-certificates)
+  target_compile_definitions(test-support INTERFACE CERTIFICATES="${certificates}/")
+endif()

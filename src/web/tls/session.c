@@ -1,0 +1,115 @@
+/* TLS as a transport over another stream. */
+#include "tls.h"
+
+#include <openssl/err.h>
+#include <string.h>
+
+/* OpenSSL hears of no failure below it, only "try again". So it stays usable: a peer that has
+ * stopped sending without a closing message can still be written to. */
+static int read_lower(BIO *bio, char *buffer, size_t size, size_t *count) {
+  tls_session *session = BIO_get_data(bio);
+  ssize_t result = eddy_read_now(session->lower, buffer, size);
+  BIO_clear_retry_flags(bio);
+  if (result > 0) {
+    *count = result;
+    return 1;
+  }
+  if (result == 0)
+    result = eddy_fail(-ECONNRESET, "the TLS connection was cut short");
+  session->lower_failure = (int)result;
+  BIO_set_retry_read(bio);
+  return 0;
+}
+
+static int write_lower(BIO *bio, const char *bytes, size_t size, size_t *count) {
+  tls_session *session = BIO_get_data(bio);
+  session->lower_failure = eddy_write_now(session->lower, bytes, size);
+  BIO_clear_retry_flags(bio);
+  *count = session->lower_failure ? 0 : size;
+  return !session->lower_failure;
+}
+
+static long control_lower(BIO *bio, int command, long number, void *pointer) {
+  return command == BIO_CTRL_FLUSH;
+}
+
+void eddy__tls_begin_call(tls_session *session) {
+  session->lower_failure = 0;
+  if (ERR_peek_error())
+    ERR_clear_error();
+}
+
+int eddy__tls_explain(tls_session *session, int result) {
+  int kind = SSL_get_error(session->ssl, result);
+  if (kind == SSL_ERROR_ZERO_RETURN && !session->lower_failure)
+    return 0;
+  if (kind == SSL_ERROR_SSL || !session->lower_failure)
+    return kind == SSL_ERROR_WANT_READ ? -EAGAIN : eddy__tls_fail(-EPROTO, "TLS failed");
+  return session->lower_failure;
+}
+
+static ssize_t read_session(void *state, void *buffer, size_t size) {
+  tls_session *session = state;
+  size_t count;
+  eddy__tls_begin_call(session);
+  int result = SSL_read_ex(session->ssl, buffer, size, &count);
+  return result > 0 ? (ssize_t)count : eddy__tls_explain(session, result);
+}
+
+static ssize_t write_session(void *state, const void *bytes, size_t size) {
+  tls_session *session = state;
+  size_t count;
+  eddy__tls_begin_call(session);
+  int result = SSL_write_ex(session->ssl, bytes, size, &count);
+  return result > 0 ? (ssize_t)count : eddy__tls_explain(session, result) ?: -EPIPE;
+}
+
+static int shut_session_down(void *state) {
+  tls_session *session = state;
+  eddy__tls_begin_call(session);
+  int result = SSL_shutdown(session->ssl);
+  return result >= 0 ? 0 : eddy__tls_explain(session, result);
+}
+
+static void free_session(void *state) {
+  tls_session *session = state;
+  SSL_free(session->ssl);
+  BIO_meth_free(session->method);
+  free(session->server_name);
+  free(session->protocol);
+  free(session);
+}
+
+const eddy_transport eddy__tls_transport = {
+    .name = "TLS stream",
+    .read = read_session,
+    .write = write_session,
+    .shutdown = shut_session_down,
+    .close = free_session,
+};
+
+static BIO *new_lower_bio(tls_session *session) {
+  session->method = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "eddy stream");
+  if (!session->method)
+    return NULL;
+  BIO_meth_set_read_ex(session->method, read_lower);
+  BIO_meth_set_write_ex(session->method, write_lower);
+  BIO_meth_set_ctrl(session->method, control_lower);
+  return BIO_new(session->method);
+}
+
+tls_session *eddy__tls_session_new(const eddy_tls_context *context, eddy_stream *lower) {
+  tls_session *session = calloc(1, sizeof *session);
+  if (!session)
+    return NULL;
+  session->lower = lower;
+  session->ssl = SSL_new(context->ssl);
+  BIO *bio = session->ssl && SSL_set_app_data(session->ssl, session) ? new_lower_bio(session) : NULL;
+  if (!bio) {
+    free_session(session);
+    return NULL;
+  }
+  BIO_set_data(bio, session);
+  SSL_set_bio(session->ssl, bio, bio);
+  return session;
+}
