@@ -14,7 +14,7 @@ function(eddy_library name)
 
   add_library(${name} SHARED $<TARGET_OBJECTS:${name}-objects>)
   target_link_libraries(${name} PUBLIC eddy-headers ${ARG_USES} PRIVATE ${ARG_LINKS})
-  target_link_options(${name} PRIVATE "LINKER:-Bsymbolic-functions"
+  target_link_options(${name} PRIVATE "LINKER:-Bsymbolic-functions" "LINKER:-z,nodelete"
                       "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")
   set_target_properties(${name} PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}

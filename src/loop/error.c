@@ -1,5 +1,6 @@
 #include "loop.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -82,7 +83,17 @@ eddy_error *eddy_error_swap(eddy_error *error) {
   return previous;
 }
 
+static pthread_key_t thread_end;
+
+static void forget_error(void *unused) { eddy_error_release(eddy_error_swap(NULL)); }
+
+static void watch_thread_ends(void) { pthread_key_create(&thread_end, forget_error); }
+
 int eddy_rethrow(eddy_error *error) {
+  /* A thread may end with an error that it never took. */
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, watch_thread_ends);
+  pthread_setspecific(thread_end, &thread_end);
   eddy_error_release(eddy_error_swap(error));
   return error->code;
 }

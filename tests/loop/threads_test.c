@@ -214,6 +214,7 @@ static void *adopt_loop(void *loop) {
   assert_ok(eddy_loop_bind(loop));
   assert_int_equal(eddy_loop_run(loop, EDDY_RUN_UNTIL_DONE), 0);
   assert_ok(eddy_loop_free(loop));
+  assert_int_equal(eddy_immediate(note, "the thread ends with this error untaken"), -EPERM);
   return NULL;
 }
 
