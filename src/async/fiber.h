@@ -52,8 +52,8 @@ int64_t eddy__fiber_switch_out(fiber *fiber, int64_t value, int64_t (*then)(stru
 #define eddy__fiber_switch_out_int (int)eddy__fiber_switch_out
 #else
 /* The same switch, for callers that return an int: a conversion would prevent the tail call. */
-int eddy__fiber_switch_int(fiber *fiber, int64_t value, int64_t (*then)(struct fiber *fiber))
-    __asm__("eddy__fiber_switch");
+int eddy__fiber_switch_int(fiber *fiber, int64_t value,
+                           int64_t (*then)(struct fiber *fiber)) __asm__("eddy__fiber_switch");
 #define eddy__fiber_switch_in eddy__fiber_switch_int
 #define eddy__fiber_switch_out eddy__fiber_switch
 #define eddy__fiber_switch_out_int eddy__fiber_switch_int

@@ -129,8 +129,8 @@ eddy_scope *eddy_scope_enter(eddy_scope_storage *storage, const char *function,
 }
 
 void eddy_scope_leave(eddy_scope *const *variable) {
-  static const eddy_op_type type = {"scope",         sizeof(join_op),   start_join, cancel_join,
-                                    .passive = true, .must_start = true};
+  static const eddy_op_type type = {"scope",     sizeof(join_op), start_join,
+                                    cancel_join, .passive = true, .must_start = true};
   eddy_scope *scope = *variable;
   if (scope->ended)
     return;

@@ -26,7 +26,8 @@ static eddy_error *find_deadlock(void) {
   eddy_error *error = NULL;
   for (eddy_context *each = eddy_context_background(); each; each = next_in_tree(each)) {
     const eddy_task *task = (eddy_task *)each;
-    if (each->type != &eddy__task_context_type || !task->started || !task->awaited || !task->awaited->referenced)
+    if (each->type != &eddy__task_context_type || !task->started || !task->awaited ||
+        !task->awaited->referenced)
       continue;
     eddy_site = task->awaited->site;
     error = eddy_error_add(error, eddy_error_new(-EDEADLK, NULL,

@@ -17,12 +17,8 @@ typedef struct signal_stack {
 static struct sigaction earlier;
 
 static void report(const fiber *fiber) {
-  const char *parts[] = {"eddy: stack overflow in ",
-                         fiber->is_task ? "task \"" : "\"",
-                         fiber->name,
-                         "\", started at ",
-                         fiber->site ?: "an unknown place",
-                         "\n"};
+  const char *parts[] = {"eddy: stack overflow in ", fiber->is_task ? "task \"" : "\"", fiber->name,
+                         "\", started at ",          fiber->site ?: "an unknown place", "\n"};
   enum { COUNT = sizeof parts / sizeof *parts };
   struct iovec vector[COUNT];
   for (int i = 0; i < COUNT; i++)

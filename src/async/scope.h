@@ -9,7 +9,7 @@ struct eddy_scope {
   eddy_context context;
   eddy_scope_options options;
   eddy_job deadline;
-  eddy_job last_word; /* of a scope that was closed */
+  eddy_job last_word;   /* of a scope that was closed */
   eddy_error *error;    /* failures that nobody has been told of */
   eddy_error *reported; /* those that its own task was given before the join */
   size_t running;

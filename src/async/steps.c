@@ -56,8 +56,12 @@ eddy_id eddy_task_submit(const char *name, eddy_steps *steps, const void *argume
   steps_call *call = eddy_alloc(sizeof *call + size);
   if (!call)
     return -ENOMEM;
-  call->type = (eddy_op_type){name,         sizeof(steps_op), start_steps,
-                              cancel_steps, finish_steps,     .passive = true,
+  call->type = (eddy_op_type){name,
+                              sizeof(steps_op),
+                              start_steps,
+                              cancel_steps,
+                              finish_steps,
+                              .passive = true,
                               .phase = EDDY_PHASE_POLL};
   call->steps = steps;
   call->size = size;

@@ -4,9 +4,11 @@
 
 #include "loop.h"
 
-__attribute__((cold)) void eddy__observe_scheduling(eddy_loop *loop, const eddy_job *job, eddy_phase phase);
+__attribute__((cold)) void eddy__observe_scheduling(eddy_loop *loop, const eddy_job *job,
+                                                    eddy_phase phase);
 
-static inline void open_job(eddy_loop *loop, eddy_job *job, const eddy_job_type *type, eddy_context *context) {
+static inline void open_job(eddy_loop *loop, eddy_job *job, const eddy_job_type *type,
+                            eddy_context *context) {
   eddy_list_init(&job->link);
   job->type = type;
   job->context = context;

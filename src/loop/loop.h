@@ -31,7 +31,7 @@ struct eddy_loop {
   eddy_context *context;
   eddy_context *held; /* for the running job */
   eddy_job *running_call;
-  size_t active;      /* referenced jobs that are not passive */
+  size_t active; /* referenced jobs that are not passive */
   eddy_link flushers;
   eddy_link observers;
   eddy_microtask_engine engine;

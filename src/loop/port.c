@@ -123,10 +123,7 @@ eddy_id(eddy_port_open)(eddy_port **opened) {
   eddy_port *port = malloc(sizeof *port);
   if (!port)
     return -ENOMEM;
-  *port = (eddy_port){
-                      .references = 1,
-                      .announcement.deliver = take_posts,
-                      .inbox = &loop->inbox};
+  *port = (eddy_port){.references = 1, .announcement.deliver = take_posts, .inbox = &loop->inbox};
   eddy_job_open(&port->job, &type, loop->context);
   eddy_id id = eddy_job_id(&port->job);
   if (id < 0) {

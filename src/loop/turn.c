@@ -4,7 +4,8 @@
 /* Tasks that keep waking each other give way to timers and I/O after this many callbacks. */
 enum { PENDING_BUDGET = 512 };
 
-__attribute__((cold)) static void observe_before(eddy_loop *loop, const eddy_job *job, eddy_phase phase) {
+__attribute__((cold)) static void observe_before(eddy_loop *loop, const eddy_job *job,
+                                                 eddy_phase phase) {
   EDDY_LIST_EACH (link, &loop->observers) {
     eddy_observer *observer = EDDY_CONTAINER(link, eddy_observer, link);
     if (observer->before)
@@ -69,14 +70,14 @@ static inline eddy_job *next_follower(eddy_loop *loop, eddy_phase *phase) {
   if (!(loop->marked & FOLLOWERS) && !loop->engine.pending)
     return NULL;
   eddy_job *job;
-  if (!loop->in_microtasks && (job = pop_job(&loop->queues[*phase = EDDY_PHASE_TICKS])))
+  if (!loop->in_microtasks && (job = pop_job(&loop->queues[ *phase = EDDY_PHASE_TICKS])))
     return job;
   *phase = EDDY_PHASE_MICROTASKS;
   job = engine_pending(loop) ? &loop->engine_job : pop_job(&loop->queues[*phase]);
   loop->in_microtasks = job != NULL;
-  if (job || (job = pop_job(&loop->queues[*phase = EDDY_PHASE_TICKS])))
+  if (job || (job = pop_job(&loop->queues[ *phase = EDDY_PHASE_TICKS])))
     return job;
-  job = pop_job(&loop->queues[*phase = EDDY_PHASE_REJECTIONS]);
+  job = pop_job(&loop->queues[ *phase = EDDY_PHASE_REJECTIONS]);
   if (!job)
     loop->marked &= ~FOLLOWERS;
   return job;

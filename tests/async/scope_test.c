@@ -193,7 +193,8 @@ VIRTUAL_TEST(every_failure_in_a_nested_domain_takes_one_route) {
     way_to_fail = ways[i];
     assert_ok(eddy_domain_start(outer_domain, note_error, NULL));
     assert_ok(eddy_sleep(EDDY_SECONDS(5)));
-    assert_notes("started inner-sibling inner-closed inner-handler outer-sibling outer-closed boom");
+    assert_notes(
+        "started inner-sibling inner-closed inner-handler outer-sibling outer-closed boom");
   }
   return 0;
 }

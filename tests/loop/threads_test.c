@@ -137,8 +137,8 @@ typedef struct {
 static void *post_many(void *data) {
   poster *self = data;
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  while (self->accepted < POSTS && !eddy_post(self->port, receive_post,
-                                              (void *)(self->accepted * POSTERS + self->index)))
+  while (self->accepted < POSTS &&
+         !eddy_post(self->port, receive_post, (void *)(self->accepted * POSTERS + self->index)))
     self->accepted++;
   eddy_port_release(self->port);
   return NULL;

@@ -45,8 +45,8 @@ static const eddy_op_type await_type = {"promise",    sizeof(await_op), start_aw
 
 /* In a cancelled scope, an operation behind the promise may still be using the caller's buffer. */
 static const eddy_op_type *type_for(const eddy_promise *promise) {
-  static const eddy_op_type outlasting = {"promise",    sizeof(await_op), start_await,
-                                          cancel_await, finish_await,     .passive = true,
+  static const eddy_op_type outlasting = {"promise",         sizeof(await_op), start_await,
+                                          cancel_await,      finish_await,     .passive = true,
                                           .must_start = true};
   return promise && !is_settled(promise) ? &outlasting : &await_type;
 }
