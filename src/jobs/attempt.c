@@ -1,0 +1,270 @@
+/* An attempt's life, from its claim to its outcome, and what its handler can do with it. */
+#include "worker.h"
+
+/* Handlers that return at once are started for this long before timers and I/O get a turn. */
+#define DISPATCH_SLICE EDDY_MS(1)
+
+enum { MESSAGE_MAX = 1024 };
+
+static void move(eddy_jobs_attempt *attempt, attempt_list *from, attempt_list *to) {
+  eddy_list_remove(&attempt->link);
+  from->count--;
+  eddy_list_push(&to->attempts, &attempt->link);
+  to->count++;
+}
+
+static void dispatch_soon(eddy_jobs_worker *worker) {
+  if (eddy_list_empty(&worker->dispatcher.link))
+    eddy_job_schedule(&worker->dispatcher, EDDY_PHASE_PENDING);
+}
+
+int eddy__attempt_queue(eddy_jobs_worker *worker, const job_record *record, eddy_time now) {
+  eddy_jobs_attempt *attempt = malloc(sizeof *attempt + eddy__jobs_view_size(record));
+  if (!attempt)
+    return -ENOMEM;
+  const job_body *body = &record->body;
+  const eddy_jobs_policy *fallback = &worker->options.policy;
+  *attempt = (eddy_jobs_attempt){
+      .worker = worker,
+      .state = record->state,
+      .policy = {body->retries ?: fallback->retries,
+                 from_micros(body->backoff) ?: fallback->backoff,
+                 from_micros(body->timeout) ?: fallback->timeout},
+      .since = now,
+  };
+  eddy__jobs_view(record, &attempt->job, attempt->room);
+  eddy_list_init(&attempt->notice);
+  eddy_list_push(&worker->queued.attempts, &attempt->link);
+  worker->queued.count++;
+
+  int32_t cohort = record->state.cohort;
+  if (cohort != COHORT_NONE)
+    worker->cohort = worker->suspects++ ? MIN(worker->cohort, cohort) : cohort;
+  if (cohort == COHORT_ALONE)
+    worker->alone = attempt;
+  dispatch_soon(worker);
+  return 0;
+}
+
+static void retire(eddy_jobs_attempt *attempt, attempt_list *from, job_change change) {
+  eddy_jobs_worker *worker = attempt->worker;
+  attempt->change = change;
+  attempt->ended = true;
+  move(attempt, from, &worker->ended);
+  worker->suspects -= attempt->state.cohort != COHORT_NONE;
+  if (worker->alone == attempt)
+    worker->alone = NULL;
+  eddy_event_set(worker->wake);
+}
+
+void eddy__attempt_hand_back(eddy_jobs_attempt *attempt) {
+  retire(attempt, &attempt->worker->queued, eddy__jobs_on_hand_back(&attempt->state));
+}
+
+void eddy__attempts_hand_back(eddy_jobs_worker *worker, size_t kept) {
+  while (worker->queued.count > kept)
+    eddy__attempt_hand_back(ATTEMPT_OF(worker->queued.attempts.previous));
+}
+
+void eddy__attempt_stop(eddy_jobs_attempt *attempt, eddy_jobs_stop reason) {
+  if (attempt->stop)
+    return;
+  attempt->stop = reason;
+  if (attempt->scope)
+    eddy_scope_cancel(attempt->scope);
+  if (attempt->on_stop) {
+    eddy_list_push(&attempt->worker->notices, &attempt->notice);
+    dispatch_soon(attempt->worker);
+  }
+}
+
+void eddy__attempts_stop(eddy_jobs_worker *worker, eddy_jobs_stop reason) {
+  eddy__attempts_hand_back(worker, 0);
+  EDDY_LIST_EACH (link, &worker->running.attempts)
+    eddy__attempt_stop(ATTEMPT_OF(link), reason);
+}
+
+void eddy__attempts_forget(eddy_jobs_worker *worker, size_t count) {
+  worker->ended.count -= count;
+  while (count--) {
+    eddy_jobs_attempt *attempt = ATTEMPT_OF(eddy_list_pop(&worker->ended.attempts));
+    free(attempt->output.bytes);
+    free(attempt->log.bytes);
+    free(attempt->message);
+    free(attempt);
+  }
+  if (worker->alone)
+    dispatch_soon(worker);
+}
+
+static int fail_for_output(const eddy_jobs_attempt *attempt) {
+  if (attempt->write_error == -ENOMEM)
+    return eddy_fail(-ENOMEM, "no memory for the job's output");
+  return eddy_fail(-EFBIG, "the output passed the limit of %zu bytes, and the rest was not stored",
+                   attempt->worker->options.output_limit);
+}
+
+int eddy_jobs_write(eddy_jobs_attempt *attempt, const void *bytes, size_t size) {
+  size_t room = attempt->worker->options.output_limit - attempt->output.size;
+  if (!attempt->write_error)
+    attempt->write_error = eddy__buffer_append(&attempt->output, bytes, MIN(size, room));
+  if (!attempt->write_error && size > room)
+    attempt->write_error = -EFBIG;
+  return attempt->write_error ? fail_for_output(attempt) : 0;
+}
+
+static void trim_log(eddy_jobs_attempt *attempt, size_t kept) {
+  byte_buffer *log = &attempt->log;
+  if (log->size <= kept)
+    return;
+  memmove(log->bytes, log->bytes + log->size - kept, kept);
+  attempt->result.log_dropped += (int64_t)(log->size - kept);
+  log->size = kept;
+}
+
+void eddy_jobs_log(eddy_jobs_attempt *attempt, const void *bytes, size_t size) {
+  size_t kept = MIN(size, EDDY_JOBS_LOG_MAX);
+  if (attempt->log.size + kept > (size_t)EDDY_JOBS_LOG_MAX * 2)
+    trim_log(attempt, EDDY_JOBS_LOG_MAX - kept);
+  if (kept && eddy__buffer_append(&attempt->log, (const char *)bytes + size - kept, kept) < 0)
+    kept = 0;
+  attempt->result.log_dropped += (int64_t)(size - kept);
+}
+
+void eddy_jobs_set_exit_status(eddy_jobs_attempt *attempt, int32_t status) {
+  attempt->result.exit_status = status;
+}
+
+void eddy_jobs_give_up(eddy_jobs_attempt *attempt) { attempt->policy.retries = 0; }
+
+const eddy_jobs_job *eddy_jobs_attempt_job(const eddy_jobs_attempt *attempt) {
+  return &attempt->job;
+}
+
+eddy_jobs_stop eddy_jobs_stop_reason(const eddy_jobs_attempt *attempt) { return attempt->stop; }
+
+void eddy_jobs_on_stop(eddy_jobs_attempt *attempt, void (*fn)(eddy_jobs_attempt *, void *data),
+                       void *data) {
+  attempt->on_stop = fn;
+  attempt->stop_data = data;
+}
+
+/* Keeps the failure's message, followed by those of its causes. */
+static void keep_failure(eddy_jobs_attempt *attempt, int code) {
+  eddy_error *error = eddy_error_take(code);
+  char text[MESSAGE_MAX] = "";
+  size_t size = 0;
+  for (eddy_error *link = error; link && size < sizeof text; link = eddy_error_cause(link))
+    size += snprintf(text + size, sizeof text - size, "%s%s", size ? ": " : "",
+                     eddy_error_message(link));
+  eddy_error_release(error);
+  attempt->message = strdup(text);
+  attempt->result.error = code;
+  attempt->result.message = (eddy_bytes){attempt->message, attempt->message ? strlen(text) : 0};
+}
+
+static job_change judge(eddy_jobs_attempt *attempt, int result, eddy_time duration) {
+  if (attempt->write_error) {
+    eddy_jobs_give_up(attempt);
+    result = fail_for_output(attempt);
+  } else if (attempt->stop == EDDY_JOBS_STOP_TIMEOUT) {
+    result = eddy_fail(-ETIMEDOUT, "timed out after %g s", (double)attempt->policy.timeout / 1e9);
+  } else if (attempt->stop) {
+    return eddy__jobs_on_hand_back(&attempt->state);
+  }
+  trim_log(attempt, EDDY_JOBS_LOG_MAX);
+  attempt->result.output = (eddy_bytes){attempt->output.bytes, attempt->output.size};
+  attempt->result.log = (eddy_bytes){attempt->log.bytes, attempt->log.size};
+  if (result >= 0)
+    return eddy__jobs_on_success(&attempt->state, to_micros(duration), &attempt->result);
+  keep_failure(attempt, result);
+  return eddy__jobs_on_failure(&attempt->state, to_micros(duration), &attempt->result,
+                               &attempt->policy);
+}
+
+void eddy_jobs_finish(eddy_jobs_attempt *attempt, int result) {
+  eddy_jobs_worker *worker = attempt->worker;
+  eddy_time duration = MAX(eddy_now() - attempt->since, 1);
+  eddy_time typical = worker->typical_duration ?: duration;
+  worker->typical_duration = typical + (duration - typical) / 8;
+  if (attempt->timer > 0)
+    eddy_cancel(attempt->timer);
+  eddy_list_remove(&attempt->notice);
+  retire(attempt, &worker->running, judge(attempt, result, duration));
+  if (worker->queued.count)
+    dispatch_soon(worker);
+}
+
+static int call_in_scope(eddy_jobs_attempt *attempt) {
+  const eddy_jobs_worker_options *options = &attempt->worker->options;
+  EDDY_SCOPE(scope, .name = "job");
+  attempt->scope = scope;
+  EDDY_TRY(options->task(attempt, options->data));
+  return eddy_scope_join(scope);
+}
+
+static int run_task_handler(void *data) {
+  eddy_jobs_attempt *attempt = data;
+  int result = call_in_scope(attempt);
+  attempt->scope = NULL;
+  eddy_jobs_finish(attempt, result);
+  return 0;
+}
+
+static int time_out(void *data) {
+  eddy__attempt_stop(data, EDDY_JOBS_STOP_TIMEOUT);
+  return 0;
+}
+
+/* Without memory or a stack for another attempt, the worker makes do with those it has. */
+static void shrink(eddy_jobs_attempt *attempt, int failure) {
+  eddy_jobs_worker *worker = attempt->worker;
+  attempt->stop = EDDY_JOBS_STOP_HAND_BACK;
+  eddy_jobs_finish(attempt, 0);
+  eddy__attempts_hand_back(worker, 0);
+  worker->options.concurrency = MAX(worker->running.count, 1);
+  eddy_error_release(worker->trouble);
+  worker->trouble = eddy_error_take(
+      eddy_wrap(failure, "cannot run more than %zu jobs at once", worker->running.count));
+}
+
+static void start(eddy_jobs_attempt *attempt, eddy_time now) {
+  static const eddy_task_options task = {.name = "job", .eager = true};
+  eddy_jobs_worker *worker = attempt->worker;
+  move(attempt, &worker->queued, &worker->running);
+  attempt->since = now;
+  if (attempt->policy.timeout > 0)
+    attempt->timer = eddy_timeout(attempt->policy.timeout, time_out, attempt);
+  int result = (int)MIN(attempt->timer, 0);
+  if (result == 0 && worker->options.task)
+    result = eddy_task_start(worker->scope, run_task_handler, attempt, &task, NULL);
+  if (result < 0) {
+    shrink(attempt, result);
+  } else if (worker->options.callback) {
+    result = worker->options.callback(attempt, worker->options.data);
+    if (result < 0 && !attempt->ended)
+      eddy_jobs_finish(attempt, result);
+  }
+}
+
+static bool can_start(const eddy_jobs_worker *worker, eddy_time now) {
+  return worker->queued.count && worker->running.count < worker->options.concurrency &&
+         (!worker->alone || held_count(worker) == 1) && lease_is_safe(worker, now);
+}
+
+int eddy__attempts_dispatch(eddy_job *dispatcher) {
+  eddy_jobs_worker *worker = EDDY_CONTAINER(dispatcher, eddy_jobs_worker, dispatcher);
+  for (eddy_link *link; (link = eddy_list_pop(&worker->notices));) {
+    eddy_jobs_attempt *attempt = EDDY_CONTAINER(link, eddy_jobs_attempt, notice);
+    attempt->on_stop(attempt, attempt->stop_data);
+  }
+  eddy_time now = eddy_now(), end = now + DISPATCH_SLICE;
+  for (; can_start(worker, now); now = eddy_now()) {
+    if (now > end) {
+      eddy_job_schedule(dispatcher, EDDY_PHASE_IMMEDIATES);
+      break;
+    }
+    start(ATTEMPT_OF(worker->queued.attempts.next), now);
+  }
+  return 0;
+}

@@ -1,0 +1,123 @@
+/* Changing a queue from outside its workers. */
+#include "internal.h"
+
+typedef job_change job_rule(const job_state *state);
+
+int eddy__jobs_apply(eddy_jobs_queue *queue, job_change *changes, size_t count) {
+  for (size_t done = 0; done < count; done += JOBS_BATCH) {
+    jobs_request request = {REQUEST_EXCHANGE, .exchange = {.changes = changes + done,
+                                                           .count = MIN(count - done, JOBS_BATCH)}};
+    EDDY_TRY(eddy__jobs_call(queue, &request, NULL));
+  }
+  return 0;
+}
+
+/* Applies `rule` to the jobs of a reply, and leaves in it those that had changed meanwhile. */
+static int64_t apply_rule(eddy_jobs_queue *queue, jobs_reply *reply, job_rule *rule) {
+  size_t count = reply->job_count;
+  if (!count)
+    return 0;
+  job_change *changes = malloc(count * sizeof *changes);
+  if (!changes)
+    return -ENOMEM;
+  for (size_t i = 0; i < count; i++)
+    changes[i] = rule(&reply->jobs[i].state);
+  int result = eddy__jobs_apply(queue, changes, count);
+  reply->job_count = 0;
+  for (size_t i = 0; i < count; i++)
+    if (!changes[i].applied)
+      reply->jobs[reply->job_count++] = reply->jobs[i];
+  free(changes);
+  return result < 0 ? result : (int64_t)(count - reply->job_count);
+}
+
+/* Looks again at a job that moved on, such as from waiting to running, before its change came. */
+static int64_t chase(eddy_jobs_queue *queue, job_choice choice, int64_t number, job_rule *rule) {
+  JOBS_REPLY(reply);
+  int64_t changed;
+  choice.number = number;
+  do {
+    choice.from = 0;
+    EDDY_TRY(eddy__jobs_next(queue, &choice, &reply));
+    EDDY_TRY(changed = apply_rule(queue, &reply, rule));
+  } while (reply.job_count);
+  return changed;
+}
+
+/* Applies `rule` to the chosen jobs, leaving out those that are added meanwhile. */
+static int64_t sweep(eddy_jobs_queue *queue, job_choice choice, job_rule *rule) {
+  HOLD_STORE(queue->store);
+  JOBS_REPLY(reply);
+  int64_t total = 0, changed;
+  while (!choice.exhausted) {
+    EDDY_TRY(eddy__jobs_next(queue, &choice, &reply));
+    choice.until = MIN(choice.until, reply.summary.next);
+    EDDY_TRY(changed = apply_rule(queue, &reply, rule));
+    total += changed;
+    for (size_t i = 0; i < reply.job_count; i++) {
+      EDDY_TRY(changed = chase(queue, choice, reply.jobs[i].state.number, rule));
+      total += changed;
+    }
+  }
+  return total;
+}
+
+int64_t eddy_jobs_retry(eddy_jobs_queue *queue, const eddy_jobs_filter *filter) {
+  bool named = filter && (filter->number || filter->id);
+  job_choice choice = eddy__jobs_choose(filter, 1 << STAGE_FAILED | named << STAGE_CANCELLED);
+  choice.stages &= STAGES_ENDED;
+  return sweep(queue, choice, eddy__jobs_on_retry);
+}
+
+int64_t eddy_jobs_cancel(eddy_jobs_queue *queue, const eddy_jobs_filter *filter) {
+  job_choice choice = eddy__jobs_choose(filter, STAGES_ALL);
+  choice.stages &= STAGES_UNENDED;
+  return sweep(queue, choice, eddy__jobs_on_cancel);
+}
+
+int64_t eddy_jobs_clean(eddy_jobs_queue *queue, const eddy_jobs_filter *filter) {
+  HOLD_STORE(queue->store);
+  job_choice listed = eddy__jobs_choose(filter, STAGES_ALL), shelved = listed;
+  listed.stages &= STAGES_ENDED;
+  shelved.stages &= STAGES_ENDED | STAGES_WAITING;
+  shelved.shelved = true;
+  int64_t first, second;
+  EDDY_TRY(first = sweep(queue, listed, eddy__jobs_on_clean));
+  EDDY_TRY(second = sweep(queue, shelved, eddy__jobs_on_clean));
+  return first + second;
+}
+
+/* The excess is counted in the same step as the jobs are read, so workers that prune at once
+ * choose the same jobs. */
+int eddy__jobs_prune(eddy_jobs_queue *queue) {
+  JOBS_REPLY(reply);
+  job_choice choice = eddy__jobs_choose(NULL, STAGES_ENDED);
+  while (!choice.exhausted) {
+    EDDY_TRY(eddy__jobs_next(queue, &choice, &reply));
+    int64_t excess = count_stages(&reply.summary, STAGES_ENDED) - reply.summary.keep;
+    if (!reply.summary.keep || excess <= 0)
+      break;
+    choice.exhausted |= reply.job_count >= (size_t)excess;
+    reply.job_count = MIN(reply.job_count, (size_t)excess);
+    EDDY_TRY(apply_rule(queue, &reply, eddy__jobs_on_clean));
+  }
+  return 0;
+}
+
+int eddy_jobs_set_paused(eddy_jobs_queue *queue, bool paused) {
+  HOLD_STORE(queue->store);
+  return eddy__jobs_call(queue, &(jobs_request){REQUEST_PAUSE, .paused = paused}, NULL);
+}
+
+int eddy_jobs_set_limits(eddy_jobs_queue *queue, const eddy_jobs_limits *given) {
+  HOLD_STORE(queue->store);
+  eddy_jobs_limits limits = given ? *given : (eddy_jobs_limits){0};
+  const int64_t largest = INT64_C(1) << 52;
+  if (limits.concurrency < 0 || limits.rate < 0 || limits.period < 0 || limits.keep < 0)
+    return eddy_fail(-EINVAL, "a queue's limits cannot be negative");
+  micros period = to_micros(limits.period ? limits.period : EDDY_SECONDS(1));
+  jobs_request request = {REQUEST_LIMIT,
+                          .limits = {MIN(limits.concurrency, largest), MIN(limits.rate, largest),
+                                     MIN(limits.keep, largest), limits.rate ? period : 0}};
+  return eddy__jobs_call(queue, &request, NULL);
+}

@@ -1,0 +1,146 @@
+/* What a worker tells its store, and asks of it. */
+#include "worker.h"
+
+/* Quick jobs are claimed this far ahead, so that no handler idles during a commit. */
+#define LOOK_AHEAD EDDY_MS(10)
+#define SLOW_JOB EDDY_MS(50)
+
+/* The most jobs that a worker holds, started or not, and so the most that its death reruns. */
+static size_t window(size_t concurrency) { return MAX(concurrency * 4, 64); }
+
+size_t eddy__worker_wanted(const eddy_jobs_worker *worker, size_t settling) {
+  if (worker->stopping || worker->alone || !lease_is_safe(worker, eddy_now()))
+    return 0;
+  size_t concurrency = worker->options.concurrency, target = concurrency;
+  eddy_time typical = worker->typical_duration;
+  if (typical && typical < SLOW_JOB && !worker->limited)
+    target += concurrency * LOOK_AHEAD / typical;
+  size_t unrecorded = worker->ended.count - settling;
+  size_t active = worker->queued.count + worker->running.count;
+  target = MIN(target, window(concurrency) - MIN(unrecorded, window(concurrency)));
+  return MIN(target - MIN(active, target), JOBS_BATCH);
+}
+
+/* Fills in the request with the first ended attempts, and returns how many it covers. */
+static size_t gather_changes(eddy_jobs_worker *worker, jobs_request *request) {
+  size_t covered = 0, bytes = 0;
+  EDDY_LIST_EACH (link, &worker->ended.attempts) {
+    if (covered == JOBS_BATCH || bytes >= JOBS_BATCH_BYTES)
+      break;
+    const eddy_jobs_attempt *attempt = ATTEMPT_OF(link);
+    covered++;
+    bytes += attempt->output.size + attempt->log.size;
+    /* A store that is too full for results may still take the jobs back. */
+    if (!attempt->disowned)
+      request->exchange.changes[request->exchange.count++] =
+          worker->failure ? eddy__jobs_on_hand_back(&attempt->state) : attempt->change;
+  }
+  return covered;
+}
+
+static void count_finished(eddy_jobs_worker *worker, const jobs_request *request) {
+  int64_t finished = 0;
+  for (size_t i = 0; i < request->exchange.count; i++) {
+    const job_change *change = &request->exchange.changes[i];
+    finished += change->applied && change->state.stage >= STAGE_DONE;
+  }
+  worker->lease->finished += finished;
+}
+
+static void clear_the_way(eddy_jobs_worker *worker) {
+  eddy_list_remove(&worker->alone->link);
+  eddy_list_push(worker->queued.attempts.next, &worker->alone->link);
+  eddy__attempts_hand_back(worker, 1);
+}
+
+static int accept_jobs(eddy_jobs_worker *worker, const jobs_reply *reply, size_t wanted) {
+  eddy_time now = eddy_now();
+  worker->drained = !count_stages(&reply->summary, STAGES_UNENDED);
+  worker->limited = reply->summary.concurrency || reply->summary.rate || reply->summary.paused;
+  worker->stamp = reply->summary.stamp;
+  if (reply->job_count < wanted) {
+    worker->claim_at =
+        reply->claim_in < 0 ? EDDY_FOREVER : eddy_deadline(from_micros(reply->claim_in));
+    eddy_event_set(worker->dry);
+  } else {
+    eddy_event_reset(worker->dry);
+  }
+  for (size_t i = 0; i < reply->job_count; i++)
+    EDDY_TRY(eddy__attempt_queue(worker, &reply->jobs[i], now));
+  if (worker->stopping)
+    eddy__attempts_hand_back(worker, 0);
+  else if (worker->alone && reply->job_count)
+    clear_the_way(worker);
+  return 0;
+}
+
+int eddy__worker_exchange(eddy_jobs_worker *worker) {
+  JOBS_REPLY(reply);
+  job_change *changes = malloc(MIN(worker->ended.count + 1, JOBS_BATCH) * sizeof *changes);
+  if (!changes)
+    return -ENOMEM;
+  jobs_request request = {REQUEST_EXCHANGE,
+                          .exchange = {.changes = changes,
+                                       .worker = worker->lease->id,
+                                       .suspects = worker->suspects,
+                                       .cohort = worker->suspects ? worker->cohort : INT32_MAX}};
+  size_t covered = gather_changes(worker, &request), wanted = eddy__worker_wanted(worker, covered);
+  request.exchange.wanted = (int64_t)wanted;
+  int result = eddy__jobs_call(worker->queue, &request, &reply);
+  if (result == 0)
+    count_finished(worker, &request);
+  free(changes);
+  EDDY_TRY(result);
+  worker->failing_since = 0;
+  eddy__attempts_forget(worker, covered);
+  return accept_jobs(worker, &reply, wanted);
+}
+
+static int by_number(const void *first, const void *second) {
+  int64_t a = ((const job_record *)first)->state.number;
+  int64_t b = ((const job_record *)second)->state.number;
+  return (a > b) - (a < b);
+}
+
+/* Crosses the attempts of a list off `held`, and disowns those that are not on it. */
+static void cross_off(eddy_jobs_worker *worker, attempt_list *list, jobs_reply *held) {
+  for (eddy_link *link = list->attempts.next, *next; link != &list->attempts; link = next) {
+    next = link->next;
+    eddy_jobs_attempt *attempt = ATTEMPT_OF(link);
+    job_record key = {.state.number = attempt->state.number}, *found = NULL;
+    if (held->job_count && !attempt->disowned)
+      found = bsearch(&key, held->jobs, held->job_count, sizeof key, by_number);
+    if (found && found->state.version == attempt->state.version) {
+      found->state.worker = 0;
+      continue;
+    }
+    attempt->disowned = true;
+    if (list == &worker->running)
+      eddy__attempt_stop(attempt, EDDY_JOBS_STOP_CANCELLED);
+    else if (list == &worker->queued)
+      eddy__attempt_hand_back(attempt);
+  }
+}
+
+int eddy__worker_reconcile(eddy_jobs_worker *worker) {
+  JOBS_REPLY(held);
+  int64_t revoked = worker->lease->revoked;
+  jobs_request request = {REQUEST_HELD, .member.id = worker->lease->id};
+  EDDY_TRY(eddy__jobs_call(worker->queue, &request, &held));
+  if (held.job_count)
+    qsort(held.jobs, held.job_count, sizeof *held.jobs, by_number);
+  cross_off(worker, &worker->ended, &held);
+  cross_off(worker, &worker->running, &held);
+  cross_off(worker, &worker->queued, &held);
+  for (size_t i = 0; i < held.job_count; i++) {
+    if (!held.jobs[i].state.worker)
+      continue;
+    EDDY_TRY(eddy__attempt_queue(worker, &held.jobs[i], 0));
+    eddy__attempt_hand_back(ATTEMPT_OF(worker->queued.attempts.previous));
+  }
+  worker->revoked = revoked;
+  worker->breaks = worker->queue->store->breaks;
+  worker->in_doubt = false;
+  eddy_event_reset(worker->dry);
+  return 0;
+}

@@ -1,0 +1,222 @@
+/* Inputs: resuming by content. The Nth occurrence of an item has a key made of the item and N, so
+ * the same list finds the same jobs wherever its lines have moved. */
+#include "lease.h"
+
+#include <endian.h>
+#include <openssl/sha.h>
+#include <sqlite3.h>
+
+/* A key is a NUL, the item, and the occurrence. A long item is cut and followed by its digest,
+ * which makes it one byte longer than any that is whole. Keys that begin with the item keep a
+ * sorted input together in the store's index. */
+enum {
+  WHOLE_ITEM = 95,
+  ITEM_START = WHOLE_ITEM + 1 - SHA256_DIGEST_LENGTH,
+  KEY_ROOM = 1 + WHOLE_ITEM + 1 + sizeof(uint32_t),
+};
+
+#define BUSY_PERIOD EDDY_MS(200)
+
+struct eddy_jobs_input {
+  eddy_jobs_queue *queue;
+  jobs_lease *lease;
+  eddy_resource resource;
+  bool fresh, busy;
+  /* Occurrences so far, in a temporary database that spills to disk. */
+  sqlite3 *seen;
+  sqlite3_stmt *see_first, *see_again;
+};
+
+typedef struct {
+  eddy_jobs_input *input;
+  job_addition *jobs;
+  size_t count;
+} input_part;
+
+static int count_failure(eddy_jobs_input *input) {
+  return eddy_fail(sqlite3_errcode(input->seen) == SQLITE_FULL ? -ENOSPC : -EIO,
+                   "cannot count the input's items in a temporary file: %s",
+                   sqlite3_errmsg(input->seen));
+}
+
+static int open_seen(eddy_jobs_input *input) {
+  if (sqlite3_open("", &input->seen) ||
+      sqlite3_exec(input->seen,
+                   "PRAGMA journal_mode = OFF; BEGIN;"
+                   "CREATE TABLE seen (item BLOB PRIMARY KEY, repeats) WITHOUT ROWID",
+                   NULL, NULL, NULL) ||
+      sqlite3_prepare_v2(input->seen, "INSERT OR IGNORE INTO seen VALUES (?, 0)", -1,
+                         &input->see_first, NULL) ||
+      sqlite3_prepare_v2(input->seen,
+                         "UPDATE seen SET repeats = repeats + 1 WHERE item = ? RETURNING repeats",
+                         -1, &input->see_again, NULL))
+    return count_failure(input);
+  return 0;
+}
+
+static int64_t see(eddy_jobs_input *input, sqlite3_stmt *statement, const void *item, size_t size) {
+  sqlite3_bind_blob(statement, 1, item, (int)size, SQLITE_STATIC);
+  int64_t repeats = sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : 0;
+  return sqlite3_reset(statement) ? count_failure(input) : repeats;
+}
+
+static int make_key(eddy_jobs_input *input, job_body *body) {
+  unsigned char *key = (unsigned char *)body->key.data;
+  size_t size = 1 + MIN(body->item.size, WHOLE_ITEM + 1);
+  key[0] = '\0';
+  memcpy(key + 1, body->item.data, size - 1);
+  if (body->item.size > WHOLE_ITEM)
+    SHA256((const unsigned char *)body->item.data, body->item.size, key + 1 + ITEM_START);
+  int64_t repeats = see(input, input->see_first, key, size);
+  if (repeats == 0 && !sqlite3_changes(input->seen))
+    repeats = see(input, input->see_again, key, size);
+  if (repeats < 0)
+    return (int)repeats;
+  uint32_t occurrence = htobe32((uint32_t)repeats);
+  memcpy(key + size, &occurrence, sizeof occurrence);
+  body->key.size = size + sizeof occurrence;
+  return 0;
+}
+
+static int make_keys(void *data) {
+  input_part *part = data;
+  int result = part->input->seen ? 0 : open_seen(part->input);
+  for (size_t i = 0; i < part->count && result == 0; i++)
+    result = make_key(part->input, &part->jobs[i].body);
+  return result;
+}
+
+/* Makes the ended jobs among `jobs` run again, or counts them as skipped. */
+static int64_t resume(eddy_jobs_input *input, const job_addition *jobs, size_t count) {
+  job_change *changes = malloc(count * sizeof *changes);
+  if (!changes)
+    return -ENOMEM;
+  int64_t skipped = 0;
+  size_t reruns = 0;
+  for (size_t i = 0; i < count; i++) {
+    if (!jobs[i].existed || jobs[i].state.stage < STAGE_DONE)
+      continue;
+    if (jobs[i].state.stage == STAGE_DONE && !input->fresh)
+      skipped++;
+    else
+      changes[reruns++] = eddy__jobs_on_retry(&jobs[i].state);
+  }
+  int result = eddy__jobs_apply(input->queue, changes, reruns);
+  free(changes);
+  return result < 0 ? result : skipped;
+}
+
+static int64_t add_part(input_part part) {
+  eddy_jobs_input *input = part.input;
+  int64_t total = 0, skipped;
+  EDDY_TRY(eddy_work(EDDY_LANE_BLOCKING, make_keys, &part));
+  while (part.count) {
+    if (input->lease->evicted)
+      return eddy_fail(-ESTALE, "the lease on the input of queue %s ended", input->queue->name);
+    size_t count = eddy__jobs_batch(part.jobs, part.count);
+    jobs_request request = {REQUEST_ADD, .add = {part.jobs, count, .loose = false}};
+    EDDY_TRY(eddy__jobs_call(input->queue, &request, NULL));
+    EDDY_TRY(skipped = resume(input, part.jobs, count));
+    total += skipped;
+    part.jobs += count;
+    part.count -= count;
+  }
+  return total;
+}
+
+int64_t eddy_jobs_input_add(eddy_jobs_input *input, const eddy_jobs_spec *specs, size_t count) {
+  if (input->busy)
+    return eddy_fail(-EBUSY, "an input takes one call at a time");
+  EDDY_TRY(eddy__jobs_check_specs(specs, count));
+  job_addition *jobs = eddy__jobs_additions(specs, count, KEY_ROOM);
+  if (!jobs)
+    return -ENOMEM;
+  input->busy = true;
+  int64_t result = add_part((input_part){input, jobs, count});
+  input->busy = false;
+  free(jobs);
+  return result;
+}
+
+/* Fails unless the queue is free for this input, which may not have joined yet. */
+static int check_free(eddy_jobs_input *input) {
+  JOBS_REPLY(reply);
+  const char *name = input->queue->name;
+  jobs_request request = {REQUEST_SUMMARY, .summary = {.members = true}};
+  EDDY_TRY(eddy__jobs_call(input->queue, &request, &reply));
+  if (reply.summary.loose && count_stages(&reply.summary, STAGES_ALL))
+    return eddy_fail(-EEXIST, "queue %s holds jobs that were added to it, which a new input would "
+                     "hide: use another queue, or finish and clean this one", name);
+  member_about self = eddy__member_self();
+  for (size_t i = 0; i < reply.member_count; i++) {
+    const jobs_member *member = &reply.members[i];
+    member_about about = eddy__member_decode(member);
+    bool other = about.input && (!input->lease || member->id != input->lease->id);
+    if (other && eddy__member_present(member, &about, &self, reply.now))
+      return eddy_fail(-EBUSY, "queue %s is in use by process %lld on %s", name,
+                       (long long)about.info.pid, about.info.host);
+  }
+  return 0;
+}
+
+/* Each joins before it looks, so of two that come at once at least one sees the other. If both do,
+ * both leave and come back at random moments. */
+static int take_queue(eddy_jobs_input *input, bool wait) {
+  for (;;) {
+    int result = check_free(input);
+    if (result == 0) {
+      EDDY_TRY(eddy__lease_begin(input->queue, DEFAULT_LEASE, 0, &input->lease));
+      result = check_free(input);
+    }
+    if (result != -EBUSY || !(wait || input->lease))
+      return result;
+    eddy__lease_end(input->lease);
+    input->lease = NULL;
+    EDDY_TRY(eddy_sleep(eddy__jobs_random() % BUSY_PERIOD));
+  }
+}
+
+static int free_input(void *data) {
+  eddy_jobs_input *input = data;
+  eddy_jobs_store *store = input->queue->store;
+  eddy__lease_end(input->lease);
+  sqlite3_finalize(input->see_first);
+  sqlite3_finalize(input->see_again);
+  sqlite3_close(input->seen);
+  free(input);
+  eddy__jobs_release(&store);
+  return 0;
+}
+
+void eddy_jobs_input_close(eddy_jobs_input *input) {
+  if (!input)
+    return;
+  eddy_resource_forget(&input->resource);
+  int result = eddy__jobs_background("closing an input", free_input, input);
+  if (result < 0)
+    eddy_raise(eddy_error_take(result));
+}
+
+static void close_resource(eddy_resource *resource) {
+  eddy_jobs_input_close(EDDY_CONTAINER(resource, eddy_jobs_input, resource));
+}
+
+int eddy_jobs_input_open(eddy_jobs_queue *queue, const eddy_jobs_input_options *options,
+                         eddy_jobs_input **opened) {
+  eddy_jobs_input *input = calloc(1, sizeof *input);
+  if (!input)
+    return -ENOMEM;
+  hold_store(queue->store);
+  input->queue = queue;
+  input->fresh = options && options->fresh;
+  int result = take_queue(input, options && options->wait);
+  if (result == 0)
+    result = eddy__jobs_call(queue, &(jobs_request){.kind = REQUEST_SHELVE}, NULL);
+  if (result < 0) {
+    free_input(input);
+    return result;
+  }
+  eddy_resource_open(&input->resource, "job input", close_resource);
+  *opened = input;
+  return 0;
+}

@@ -1,0 +1,91 @@
+/* What the files above the stores share. */
+#ifndef EDDY_JOBS_INTERNAL_H
+#define EDDY_JOBS_INTERNAL_H
+
+#include "store/store.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+/* open.c */
+
+/* Opens a store that no domain or loop closes by itself. */
+int eddy__jobs_open(const char *location, const eddy_jobs_store_options *options,
+                    eddy_jobs_store **store);
+
+static inline eddy_jobs_store *hold_store(eddy_jobs_store *store) {
+  store->holds++;
+  return store;
+}
+
+void eddy__jobs_release(eddy_jobs_store *const *store);
+
+/* Keeps the store open until the end of the block. */
+#define HOLD_STORE(store)                                                                          \
+  eddy_jobs_store *const held_store __attribute__((cleanup(eddy__jobs_release), unused)) =         \
+      hold_store(store)
+
+/* Starts a task that no scope of the user's waits for or cancels. */
+int eddy__jobs_background(const char *name, eddy_fn *fn, void *data);
+
+/* add.c */
+
+/* Fails with a message unless every spec can be added. */
+int eddy__jobs_check_specs(const eddy_jobs_spec *specs, size_t count);
+
+/* Returns a copy of the specs in one block, for free(), or NULL. Each gets `key_room` writable
+ * bytes as its key or, if that is 0, its id. */
+job_addition *eddy__jobs_additions(const eddy_jobs_spec *specs, size_t count, size_t key_room);
+
+/* Returns how many of the first additions make one request. */
+size_t eddy__jobs_batch(const job_addition *jobs, size_t count);
+
+/* choice.c: a filter in the store's terms, which owns its memory. */
+
+typedef struct {
+  unsigned stages;
+  int64_t number;
+  bool has_id;
+  char id[EDDY_JOBS_NAME_MAX + 2]; /* an overlong id stays too long to match */
+  micros older_than;
+  bool shelved; /* chooses among the shelved jobs instead of the others */
+  bool follow;
+  job_detail detail;
+  int64_t limit;
+  int64_t from, until;
+  bool exhausted;
+} job_choice;
+
+/* `filter` may be NULL. If it names no states, the choice has `stages`. */
+job_choice eddy__jobs_choose(const eddy_jobs_filter *filter, unsigned stages);
+
+/* Replies with the next chosen jobs, which may be none even though the choice is not exhausted. */
+int eddy__jobs_next(eddy_jobs_queue *queue, job_choice *choice, jobs_reply *reply);
+
+/* Returns the room that eddy__jobs_view() needs for a job's bytes. */
+size_t eddy__jobs_view_size(const job_record *record);
+
+/* Fills in the public form of a job. Returns the end of what it copied into `room`. */
+char *eddy__jobs_view(const job_record *record, eddy_jobs_job *job, char *room);
+
+/* change.c */
+
+/* Applies changes from outside any worker, in as many requests as that takes. */
+int eddy__jobs_apply(eddy_jobs_queue *queue, job_change *changes, size_t count);
+
+/* Deletes the earliest ended jobs beyond the queue's `keep`. */
+int eddy__jobs_prune(eddy_jobs_queue *queue);
+
+/* policy.c: what becomes of a job. */
+
+job_change eddy__jobs_on_success(const job_state *state, micros duration, const job_result *result);
+job_change eddy__jobs_on_failure(const job_state *state, micros duration, const job_result *result,
+                                 const eddy_jobs_policy *policy);
+job_change eddy__jobs_on_hand_back(const job_state *state);
+job_change eddy__jobs_on_death(const job_state *state, size_t held);
+job_change eddy__jobs_on_retry(const job_state *state);
+job_change eddy__jobs_on_cancel(const job_state *state);
+job_change eddy__jobs_on_clean(const job_state *state);
+
+#endif

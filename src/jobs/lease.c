@@ -1,0 +1,239 @@
+/* The keeper: a thread with its own loop and connection, which renews a lease and recovers the jobs
+ * of other workers. */
+#include "lease.h"
+
+#include <eddy/io.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#define RENEW_PERIOD EDDY_MS(500)
+#define TEND_PERIOD EDDY_MS(500)
+#define KEEPER_PATIENCE EDDY_SECONDS(1)
+#define LEAVE_TIMEOUT EDDY_SECONDS(1)
+
+/* After an outage or a sleep every lease has ended. Judging none for this long lets the living
+ * renew theirs, and record what they finished meanwhile. */
+#define AMNESTY EDDY_SECONDS(2)
+
+/* What is left of the rate's history after each second. */
+#define RATE_MEMORY 0.98
+
+typedef struct {
+  jobs_lease *lease;
+  eddy_jobs_store *store;
+  eddy_jobs_queue *queue;
+  member_about about;
+  eddy_time contact_since; /* EDDY_FOREVER while out of contact */
+  micros renewed_at;       /* on the store's clock */
+  uint64_t breaks;
+  bool complained;
+  eddy_time measured_at;
+  double recent_jobs, recent_seconds;
+} keeper;
+
+static int send_member(jobs_lease *lease, eddy_jobs_queue *queue, request_kind kind,
+                       const member_about *about, jobs_reply *reply) {
+  char *text = eddy__member_encode(about);
+  if (!text)
+    return -ENOMEM;
+  jobs_request request = {kind, .member = {.id = lease->id,
+                                           .lease = to_micros(lease->length),
+                                           .about = {text, strlen(text)}}};
+  eddy_time safe_until = eddy_deadline(lease->length - lease->length / 5);
+  int result = eddy__jobs_call(queue, &request, reply);
+  free(text);
+  if (result == 0)
+    lease->safe_until = safe_until;
+  return result;
+}
+
+/* Idle time does not count, so that the rate says how fast work goes when there is some. */
+static void measure_rate(keeper *keeper) {
+  eddy_time now = eddy_now();
+  double seconds = (double)(now - keeper->measured_at) / 1e9;
+  int64_t jobs = keeper->lease->finished - keeper->about.info.finished;
+  keeper->measured_at = now;
+  if (!jobs && !keeper->lease->busy)
+    return;
+  double kept = MAX(1 - (1 - RATE_MEMORY) * seconds, 0);
+  keeper->recent_jobs = keeper->recent_jobs * kept + (double)jobs;
+  keeper->recent_seconds = keeper->recent_seconds * kept + seconds;
+  keeper->about.info.finished += jobs;
+  keeper->about.info.rate = keeper->recent_jobs / keeper->recent_seconds;
+}
+
+static int connect_keeper(keeper *keeper) {
+  const eddy_jobs_queue *queue = keeper->lease->queue;
+  eddy_jobs_store_options options = {.must_exist = true, .patience = KEEPER_PATIENCE};
+  if (!keeper->store)
+    EDDY_TRY(eddy__jobs_open(queue->store->location, &options, &keeper->store));
+  return eddy_jobs_queue_get(keeper->store, queue->name, &keeper->queue);
+}
+
+static int renew(keeper *keeper) {
+  JOBS_REPLY(reply);
+  EDDY_TRY(connect_keeper(keeper));
+  EDDY_TRY(send_member(keeper->lease, keeper->queue, REQUEST_RENEW, &keeper->about, &reply));
+  keeper->lease->revoked = reply.members->revoked;
+  bool gap = keeper->breaks != keeper->store->breaks ||
+             reply.now - keeper->renewed_at > to_micros(AMNESTY);
+  if (gap || keeper->contact_since == EDDY_FOREVER)
+    keeper->contact_since = eddy_now();
+  keeper->breaks = keeper->store->breaks;
+  keeper->renewed_at = reply.now;
+  keeper->complained = false;
+  return 0;
+}
+
+/* Says once why renewals fail. Waiting for SQLite's lock is not worth a word. */
+static void complain(keeper *keeper, int result) {
+  eddy_error *error = eddy_error_take(result);
+  keeper->contact_since = EDDY_FOREVER;
+  if (!keeper->complained && result != -EBUSY && result != -ECANCELED) {
+    keeper->complained = true;
+    error = atomic_exchange(&keeper->lease->trouble, error);
+  }
+  eddy_error_release(error);
+}
+
+static int renew_forever(void *data) {
+  keeper *keeper = data;
+  for (;;) {
+    int result = renew(keeper);
+    if (result == -ESTALE) {
+      keeper->lease->evicted = true;
+      keeper->contact_since = EDDY_FOREVER;
+      return 0;
+    }
+    if (result < 0)
+      complain(keeper, result);
+    EDDY_TRY(eddy_sleep(MIN(RENEW_PERIOD, keeper->lease->length / 5)));
+    measure_rate(keeper);
+  }
+}
+
+/* A failure here is the store's, which renewing reports. The next round tries again. */
+static int tend_forever(void *data) {
+  keeper *keeper = data;
+  for (;;) {
+    EDDY_TRY(eddy_sleep(TEND_PERIOD));
+    if (keeper->contact_since == EDDY_FOREVER)
+      continue;
+    eddy_time now = eddy_now();
+    bool expire = now - keeper->contact_since >= AMNESTY && now < keeper->lease->safe_until;
+    int result = eddy__jobs_tend(keeper->queue, &keeper->about, expire);
+    if (result < 0)
+      eddy_error_release(eddy_error_take(result));
+  }
+}
+
+static int keep_until_stopped(keeper *keeper) {
+  EDDY_SCOPE(scope, .name = "lease keeper");
+  EDDY_TRY(eddy_spawn(scope, renew_forever, keeper));
+  if (!keeper->about.input)
+    EDDY_TRY(eddy_spawn(scope, tend_forever, keeper));
+  EDDY_TRY(eddy_wait_ready(keeper->lease->stop_fd, EDDY_READABLE));
+  return 0;
+}
+
+static int keep(void *data) {
+  jobs_lease *lease = data;
+  keeper keeper = {lease, .about = lease->about, .contact_since = EDDY_FOREVER,
+                   .measured_at = eddy_now()};
+  int result = keep_until_stopped(&keeper);
+  eddy__jobs_release(&keeper.store);
+  return result;
+}
+
+static int report_failure(eddy_error *error, void *data) {
+  jobs_lease *lease = data;
+  eddy_error_release(atomic_exchange(&lease->trouble, eddy_error_retain(error)));
+  lease->evicted = true;
+  return 0;
+}
+
+static void *run_keeper(void *data) {
+  eddy_loop *loop = NULL;
+  int result = eddy_loop_new(&(eddy_loop_options){.on_uncaught = report_failure, .data = data}, &loop);
+  if (result == 0)
+    result = eddy_spawn(NULL, keep, data);
+  if (result == 0)
+    result = eddy_loop_run(loop, EDDY_RUN_UNTIL_DONE);
+  if (result < 0) {
+    eddy_error *error = eddy_error_take(eddy_wrap(result, "cannot renew the worker's lease"));
+    report_failure(error, data);
+    eddy_error_release(error);
+  }
+  eddy_loop_free(loop);
+  return NULL;
+}
+
+static int start_keeper(jobs_lease *lease) {
+  lease->stop_fd = eventfd(0, EFD_CLOEXEC);
+  if (lease->stop_fd < 0)
+    return -errno;
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  int error = pthread_create(&lease->thread, NULL, run_keeper, lease);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  if (error)
+    close(lease->stop_fd);
+  return -error;
+}
+
+static int join_queue(jobs_lease *lease) {
+  JOBS_REPLY(reply);
+  EDDY_TRY(send_member(lease, lease->queue, REQUEST_JOIN, &lease->about, &reply));
+  lease->about.info.started_at = from_micros(reply.now);
+  return eddy_wrap(start_keeper(lease), "cannot start the thread that renews a lease");
+}
+
+int eddy__lease_begin(eddy_jobs_queue *queue, eddy_time length, size_t concurrency,
+                      jobs_lease **begun) {
+  jobs_lease *lease = calloc(1, sizeof *lease);
+  if (!lease)
+    return -ENOMEM;
+  lease->queue = queue;
+  lease->id = eddy__jobs_random();
+  lease->length = length;
+  lease->about = eddy__member_self();
+  lease->about.input = !concurrency;
+  lease->about.info.concurrency = (int64_t)concurrency;
+  int result = join_queue(lease);
+  if (result < 0)
+    free(lease);
+  else
+    *begun = lease;
+  return result;
+}
+
+static int join_thread(void *data) { return -pthread_join(((jobs_lease *)data)->thread, NULL); }
+
+static void stop_keeper(jobs_lease *lease) {
+  EDDY_SCOPE(scope, .shield = true);
+  eventfd_write(lease->stop_fd, 1);
+  if (eddy_work(EDDY_LANE_BLOCKING, join_thread, lease) < 0)
+    join_thread(lease);
+  close(lease->stop_fd);
+}
+
+/* A member that fails to leave is only listed until others see that it is gone. */
+static void leave_queue(jobs_lease *lease) {
+  EDDY_SCOPE(scope, .timeout = LEAVE_TIMEOUT);
+  if (!lease->queue->store->away)
+    eddy__jobs_call(lease->queue, &(jobs_request){REQUEST_LEAVE, .member.id = lease->id}, NULL);
+  eddy_scope_join(scope);
+}
+
+void eddy__lease_end(jobs_lease *lease) {
+  if (!lease)
+    return;
+  eddy_error *current = eddy_error_swap(NULL);
+  stop_keeper(lease);
+  leave_queue(lease);
+  eddy_error_release(lease->trouble);
+  free(lease);
+  eddy_error_release(eddy_error_swap(current));
+}

@@ -1,0 +1,73 @@
+/* Leases. A worker or an input is a member of its queue for as long as it renews one lease, which
+ * covers every job that it holds. */
+#ifndef EDDY_JOBS_LEASE_H
+#define EDDY_JOBS_LEASE_H
+
+#include "internal.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#define DEFAULT_LEASE EDDY_SECONDS(15)
+
+/* member.c: what a member says about itself. */
+
+typedef struct {
+  bool input;       /* it holds the queue's input, and runs no jobs */
+  char machine[80]; /* equal where process ids mean the same; empty if unknown */
+  int64_t birth;    /* tells the process from a later one with its id */
+  eddy_jobs_worker_info info;
+} member_about;
+
+/* Describes this process. */
+member_about eddy__member_self(void);
+
+/* Returns JSON for the caller to free, or NULL. */
+char *eddy__member_encode(const member_about *about);
+
+/* What the member's JSON lacks is zero. */
+member_about eddy__member_decode(const jobs_member *member);
+
+/* True if the member's process was on the machine of `self`, and has ended. */
+bool eddy__member_died(const member_about *about, const member_about *self);
+
+/* True unless the member is evicted, has let its lease end, or has died. */
+bool eddy__member_present(const jobs_member *member, const member_about *about,
+                          const member_about *self, micros now);
+
+/* recover.c */
+
+/* Returns the jobs of members that have died or been evicted and, with `expire`, of those whose
+ * leases have ended. Then keeps the queue within its bound. */
+int eddy__jobs_tend(eddy_jobs_queue *queue, const member_about *self, bool expire);
+
+/* lease.c */
+
+/* A thread of its own renews it, so that a handler may block the loop. */
+typedef struct {
+  /* Fixed once it has begun. */
+  eddy_jobs_queue *queue;
+  int64_t id;
+  eddy_time length;
+  member_about about;
+  pthread_t thread;
+  int stop_fd;
+  /* From the thread. */
+  _Atomic eddy_time safe_until; /* a margin before others may take the jobs */
+  _Atomic int64_t revoked;
+  _Atomic bool evicted;
+  _Atomic(eddy_error *) trouble; /* the reader takes it */
+  /* From the holder. */
+  _Atomic int64_t finished;
+  _Atomic bool busy;
+} jobs_lease;
+
+/* Joins the queue, as a worker or, if `concurrency` is 0, as an input. */
+int eddy__lease_begin(eddy_jobs_queue *queue, eddy_time length, size_t concurrency,
+                      jobs_lease **lease);
+
+/* Stops renewing, even in a cancelled scope, then tries to leave the queue, and frees the lease.
+ * Jobs that it still holds come back as if it had died. NULL is allowed. */
+void eddy__lease_end(jobs_lease *lease);
+
+#endif

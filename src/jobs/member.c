@@ -1,0 +1,119 @@
+/* Who a member is, and whether its process still lives. */
+#include "lease.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool read_line(const char *path, char *line, int size) {
+  FILE *file = fopen(path, "re");
+  if (!file)
+    return false;
+  bool read = fgets(line, size, file) != NULL;
+  fclose(file);
+  return read;
+}
+
+typedef struct {
+  bool ended; /* but not yet waited for */
+  int64_t birth;
+} process_facts;
+
+/* Reads /proc/PID/stat, whose fields are numbered as in proc(5). */
+static bool read_process(int64_t pid, process_facts *facts) {
+  enum { STATE = 3, THREADS = 20, START_TIME = 22 };
+  char path[48], line[1024];
+  snprintf(path, sizeof path, "/proc/%" PRId64 "/stat", pid);
+  char *rest = read_line(path, line, sizeof line) ? strrchr(line, ')') : NULL;
+  const char *fields[START_TIME + 1];
+  for (int i = STATE - 1; i <= START_TIME; i++)
+    if (!(fields[i] = strsep(&rest, " ")))
+      return false;
+  facts->ended = *fields[STATE] == 'Z' && strtol(fields[THREADS], NULL, 10) <= 1;
+  facts->birth = strtoll(fields[START_TIME], NULL, 10);
+  return true;
+}
+
+static uintmax_t namespace_of(const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 ? status.st_ino : 0;
+}
+
+/* False in a container that shows the /proc of another PID namespace. */
+static bool proc_is_ours(void) {
+  char target[24] = "";
+  return readlink("/proc/self", target, sizeof target - 1) > 0 &&
+         strtol(target, NULL, 10) == getpid();
+}
+
+member_about eddy__member_self(void) {
+  member_about self = {.info.pid = getpid()};
+  gethostname(self.info.host, sizeof self.info.host - 1);
+  char boot[37];
+  process_facts facts;
+  if (proc_is_ours() && read_line("/proc/sys/kernel/random/boot_id", boot, sizeof boot) &&
+      read_process(self.info.pid, &facts)) {
+    self.birth = facts.birth;
+    snprintf(self.machine, sizeof self.machine, "%s/%ju/%ju", boot,
+             namespace_of("/proc/self/ns/pid"), namespace_of("/proc/self/ns/time"));
+  }
+  return self;
+}
+
+char *eddy__member_encode(const member_about *about) {
+  const eddy_jobs_worker_info *info = &about->info;
+  json_t *json = json_pack("{sb ss so? sI sI sI sI sI sf}", "input", about->input, "machine",
+                           about->machine, "host", json_string(info->host), "pid",
+                           (json_int_t)info->pid, "birth", (json_int_t)about->birth, "started_at",
+                           (json_int_t)to_micros(info->started_at), "concurrency",
+                           (json_int_t)info->concurrency, "finished", (json_int_t)info->finished,
+                           "rate", info->rate);
+  char *text = json_dumps(json, JSON_COMPACT);
+  json_decref(json);
+  return text;
+}
+
+static void get_text(json_t *json, const char *key, char *text, size_t size) {
+  const char *value = json_string_value(json_object_get(json, key));
+  snprintf(text, size, "%s", value ? value : "");
+}
+
+static int64_t get_integer(json_t *json, const char *key) {
+  return json_integer_value(json_object_get(json, key));
+}
+
+member_about eddy__member_decode(const jobs_member *member) {
+  json_t *json = json_loadb(member->about.data, member->about.size, 0, NULL);
+  member_about about = {
+      .input = json_is_true(json_object_get(json, "input")),
+      .birth = get_integer(json, "birth"),
+      .info = {.id = member->id,
+               .pid = get_integer(json, "pid"),
+               .concurrency = get_integer(json, "concurrency"),
+               .running = member->held,
+               .finished = get_integer(json, "finished"),
+               .rate = json_number_value(json_object_get(json, "rate")),
+               .started_at = from_micros(get_integer(json, "started_at"))},
+  };
+  get_text(json, "machine", about.machine, sizeof about.machine);
+  get_text(json, "host", about.info.host, sizeof about.info.host);
+  json_decref(json);
+  return about;
+}
+
+bool eddy__member_died(const member_about *about, const member_about *self) {
+  if (!*self->machine || strcmp(about->machine, self->machine) != 0 || about->info.pid <= 0)
+    return false;
+  process_facts facts;
+  if (read_process(about->info.pid, &facts))
+    return facts.ended || facts.birth != about->birth;
+  /* /proc may hide other users' processes. */
+  return kill((pid_t)about->info.pid, 0) < 0 && errno == ESRCH;
+}
+
+bool eddy__member_present(const jobs_member *member, const member_about *about,
+                          const member_about *self, micros now) {
+  return !member->evicted && member->expires_at > now && !eddy__member_died(about, self);
+}

@@ -1,0 +1,104 @@
+/* What becomes of a job when something happens to it. Every such decision is here. */
+#include "internal.h"
+
+#define DEFAULT_BACKOFF EDDY_SECONDS(1)
+#define LONGEST_BACKOFF EDDY_SECONDS(3600)
+
+enum { MOST_LONE_DEATHS = 3 };
+
+static job_change move(const job_state *state, job_stage stage) {
+  job_change change = {.state = *state, .from = state->stage};
+  change.state.stage = stage;
+  change.state.at = 0;
+  return change;
+}
+
+/* Most handlers that succeed leave nothing to store, which saves a record. */
+static void set_result(job_change *change, const job_result *result) {
+  bool empty = !result->error && !result->exit_status && !result->output.size && !result->log.size;
+  if (!empty)
+    change->kind = CHANGE_SET_RESULT;
+  else if (change->state.has_result)
+    change->kind = CHANGE_DROP_RESULT;
+  change->result = result;
+  change->state.has_result = !empty;
+}
+
+/* An attempt that ends, however it does, shows that the job does not kill its worker. */
+static job_change end_attempt(const job_state *state, job_stage stage, micros duration,
+                              const job_result *result) {
+  job_change change = move(state, stage);
+  change.state.attempts++;
+  change.state.duration = duration;
+  change.state.cohort = COHORT_NONE;
+  change.state.lone_deaths = 0;
+  set_result(&change, result);
+  return change;
+}
+
+job_change eddy__jobs_on_success(const job_state *state, micros duration,
+                                 const job_result *result) {
+  return end_attempt(state, STAGE_DONE, duration, result);
+}
+
+static micros backoff(const eddy_jobs_policy *policy, uint32_t earlier_attempts) {
+  micros wait = to_micros(policy->backoff ? policy->backoff : DEFAULT_BACKOFF);
+  micros longest = MAX(wait, to_micros(LONGEST_BACKOFF));
+  for (uint32_t i = 0; i < earlier_attempts && wait < longest; i++)
+    wait = MIN(wait * 2, longest);
+  return wait + eddy__jobs_random() % (wait / 2 + 1);
+}
+
+job_change eddy__jobs_on_failure(const job_state *state, micros duration, const job_result *result,
+                                 const eddy_jobs_policy *policy) {
+  if ((int64_t)state->attempts >= policy->retries)
+    return end_attempt(state, STAGE_FAILED, duration, result);
+  job_change change = end_attempt(state, STAGE_DELAYED, duration, result);
+  change.state.at = backoff(policy, state->attempts);
+  return change;
+}
+
+job_change eddy__jobs_on_hand_back(const job_state *state) { return move(state, STAGE_READY); }
+
+static job_change fail_for_deaths(job_change change) {
+  static const char message[] = "its worker died three times while running it alone";
+  static const job_result result = {.error = -EOWNERDEAD, .message = {message, sizeof message - 1}};
+  change.state.stage = STAGE_FAILED;
+  set_result(&change, &result);
+  return change;
+}
+
+/* One death proves nothing, so the job returns as it was. From the second on it is a suspect, and
+ * each death halves the number of suspects that may share its worker, while ordinary jobs fill the
+ * other places. Last of all it gets a worker to itself, since only then is a death surely its own.
+ */
+job_change eddy__jobs_on_death(const job_state *state, size_t held) {
+  job_change change = move(state, STAGE_READY);
+  change.state.deaths++;
+  if (held == 1 && ++change.state.lone_deaths >= MOST_LONE_DEATHS)
+    return fail_for_deaths(change);
+  if (change.state.deaths == 1)
+    return change;
+  int64_t company = state->cohort == COHORT_NONE ? INT32_MAX : state->cohort;
+  company = MIN(company, (int64_t)held);
+  change.state.cohort = company <= 1 ? COHORT_ALONE : (int32_t)((company + 1) / 2);
+  return change;
+}
+
+job_change eddy__jobs_on_retry(const job_state *state) {
+  job_change change = move(state, STAGE_READY);
+  change.state.attempts = change.state.deaths = change.state.lone_deaths = 0;
+  change.state.cohort = COHORT_NONE;
+  change.state.duration = 0;
+  change.state.has_result = false;
+  change.kind = state->has_result ? CHANGE_DROP_RESULT : CHANGE_STATE;
+  return change;
+}
+
+job_change eddy__jobs_on_cancel(const job_state *state) { return move(state, STAGE_CANCELLED); }
+
+job_change eddy__jobs_on_clean(const job_state *state) {
+  job_change change = move(state, state->stage);
+  change.kind = CHANGE_DELETE;
+  return change;
+}

@@ -1,0 +1,99 @@
+/* The state of a queue, and the list of queues. */
+#include "lease.h"
+
+static void describe_queue(const jobs_reply *reply, eddy_jobs_status *status) {
+  const queue_summary *queue = &reply->summary;
+  bool unended = count_stages(queue, STAGES_UNENDED) > 0;
+  micros elapsed = (unended ? reply->now : queue->ended_at) - queue->started_at;
+  *status = (eddy_jobs_status){
+      .waiting = count_stages(queue, STAGES_WAITING),
+      .running = queue->counts[STAGE_RUNNING],
+      .done = queue->counts[STAGE_DONE],
+      .failed = queue->counts[STAGE_FAILED],
+      .cancelled = queue->counts[STAGE_CANCELLED],
+      .delayed = queue->counts[STAGE_DELAYED],
+      .shelved = queue->total - count_stages(queue, STAGES_ALL),
+      .paused = queue->paused,
+      .limits = {queue->concurrency, queue->rate, from_micros(queue->period), queue->keep},
+      .elapsed = queue->started_at ? from_micros(MAX(elapsed, 0)) : 0,
+      .bytes = reply->bytes,
+  };
+}
+
+static void describe_workers(const jobs_reply *reply, eddy_jobs_status *status,
+                             eddy_jobs_worker_info *workers) {
+  member_about self = eddy__member_self();
+  status->workers = workers;
+  for (size_t i = 0; i < reply->member_count; i++) {
+    const jobs_member *member = &reply->members[i];
+    member_about about = eddy__member_decode(member);
+    if (!eddy__member_present(member, &about, &self, reply->now)) {
+      int64_t orphans = MIN(member->held, status->running);
+      status->running -= orphans;
+      status->waiting += orphans;
+    } else if (!about.input) {
+      workers[status->worker_count++] = about.info;
+      status->rate += about.info.rate;
+    }
+  }
+}
+
+static void estimate(const queue_summary *queue, eddy_jobs_status *status) {
+  double left = (double)(status->waiting + status->running);
+  if ((status->rate == 0 || left == 0) && status->elapsed)
+    status->rate = (double)queue->finished * 1e9 / (double)status->elapsed;
+  bool moving = status->rate > 0 && status->worker_count && !status->paused;
+  status->eta = left == 0 ? 0 : -1;
+  if (left > 0 && moving)
+    status->eta = (eddy_time)MIN(left / status->rate * 1e9, 1e18);
+}
+
+int eddy_jobs_get_status(eddy_jobs_queue *queue, eddy_jobs_status **made) {
+  HOLD_STORE(queue->store);
+  JOBS_REPLY(reply);
+  jobs_request request = {REQUEST_SUMMARY, .summary = {.members = true, .detailed = true}};
+  EDDY_TRY(eddy__jobs_call(queue, &request, &reply));
+  eddy_jobs_status *status =
+      malloc(sizeof *status + reply.member_count * sizeof(eddy_jobs_worker_info));
+  if (!status)
+    return -ENOMEM;
+  describe_queue(&reply, status);
+  describe_workers(&reply, status, (eddy_jobs_worker_info *)(status + 1));
+  estimate(&reply.summary, status);
+  *made = status;
+  return 0;
+}
+
+static int list_names(eddy_jobs_store *store, jobs_reply *reply) {
+  EDDY_LOCK(store->mutex);
+  return store->type->list(store, reply);
+}
+
+static int later_first(const void *first, const void *second) {
+  const queue_name *a = first, *b = second;
+  if (a->added_at != b->added_at)
+    return a->added_at < b->added_at ? 1 : -1;
+  return strcmp(a->name.data, b->name.data);
+}
+
+int eddy_jobs_list_queues(eddy_jobs_store *store, eddy_jobs_names **made) {
+  HOLD_STORE(store);
+  JOBS_REPLY(reply);
+  EDDY_TRY(list_names(store, &reply));
+  size_t count = reply.name_count, size = sizeof(eddy_jobs_names) + count * sizeof(char *);
+  if (count)
+    qsort(reply.names, count, sizeof *reply.names, later_first);
+  for (size_t i = 0; i < count; i++)
+    size += reply.names[i].name.size + 1;
+  eddy_jobs_names *list = malloc(size);
+  if (!list)
+    return -ENOMEM;
+  *list = (eddy_jobs_names){count, (const char **)(list + 1)};
+  char *room = (char *)(list->names + count);
+  for (size_t i = 0; i < count; i++) {
+    list->names[i] = room;
+    room = stpcpy(room, reply.names[i].name.data) + 1;
+  }
+  *made = list;
+  return 0;
+}

@@ -1,0 +1,94 @@
+/* The Redis store. Each request is one call of redis.lua, on keys that share a Cluster slot. */
+#ifndef EDDY_JOBS_REDIS_H
+#define EDDY_JOBS_REDIS_H
+
+#include "store.h"
+
+#include <hiredis/hiredis.h>
+
+/* What the script may do on a server that is out of memory or cannot write its log. */
+typedef enum { SCRIPT_READS, SCRIPT_MANAGES, SCRIPT_GROWS, SCRIPT_KINDS } script_kind;
+
+/* The parts point into `text`, and are NULL if absent. */
+typedef struct {
+  char *text;
+  bool tls;
+  const char *user, *password, *database, *ca, *cert, *key;
+  char *address; /* host:port */
+} redis_url;
+
+typedef struct {
+  eddy_jobs_store store;
+  redis_url url;
+  struct eddy_tls *tls;
+  bool cluster;
+  char **nodes; /* addresses; the first is the URL's */
+  size_t node_count;
+  size_t list_node; /* where the list of queues was last found */
+  eddy_link idle;   /* connections */
+  eddy_link streams; /* owns them as resources, so that no domain closes one under us */
+  int64_t client, serial; /* name each addition, so that it can be sent twice */
+} redis_store;
+
+typedef struct {
+  eddy_link link;
+  redis_store *store;
+  size_t node;
+  eddy_stream *stream;
+  redisReader *reader;
+  redisReply *reply; /* the latest */
+  bool asking;       /* the next keyed command follows an ASK */
+  bool broken;       /* requests and replies are out of step */
+  char scripts[SCRIPT_KINDS][41]; /* digests, once loaded */
+} redis_connection;
+
+/* redis_url.c */
+
+/* Fills in `url`, and the store's `name`. Fails with a message that does not quote the URL. */
+int eddy__redis_parse_url(eddy_jobs_store *store, redis_url *url);
+
+/* redis_connection.c. Whatever a new try might cure fails with -ENOTCONN. */
+
+/* Yields an idle connection to a node, or a new one to a server that is fit to hold jobs. */
+int eddy__redis_take(redis_store *store, size_t node, redis_connection **connection);
+
+/* Keeps the connection for later, unless it is broken. */
+void eddy__redis_give_back(redis_connection *connection);
+
+void eddy__redis_disconnect(redis_connection *connection);
+
+/* Sends a command and leaves its answer in `connection->reply`. The server may take `blocking`
+ * longer than usual. An error reply is a failure: -EREMOTE for MOVED and ASK. */
+int eddy__redis_send(redis_connection *connection, int count, const char **arguments,
+                     const size_t *sizes, eddy_time blocking);
+
+#define REDIS(connection, ...)                                                                     \
+  eddy__redis_send(connection, sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *),             \
+                   (const char *[]){__VA_ARGS__}, NULL, 0)
+
+/* Waits until the server has written all that it has acknowledged to its log. */
+int eddy__redis_confirm(redis_connection *connection);
+
+/* redis_codec.c */
+
+/* A command's arguments, back to back. */
+typedef struct {
+  byte_buffer bytes;
+  byte_buffer sizes; /* of size_t */
+  size_t argument_start;
+  int error;
+} redis_command;
+
+void eddy__redis_command_free(redis_command *command);
+
+/* Makes the EVALSHA for a request. Its digest is left empty. Fails with -ENOMEM. */
+int eddy__redis_encode(eddy_jobs_queue *queue, const jobs_request *request, redis_command *command);
+
+int eddy__redis_decode(const redisReply *answer, jobs_request *request, jobs_reply *reply);
+
+enum { REDIS_KEY_MAX = EDDY_JOBS_NAME_MAX + 64 };
+
+/* Writes the name of one of a queue's keys. */
+void eddy__redis_key(const eddy_jobs_queue *queue, const char *part, char key[REDIS_KEY_MAX]);
+
+#endif

@@ -1,0 +1,327 @@
+/* Requests as arguments of redis.lua, and its answers as replies. Records are little-endian. */
+#include "redis.h"
+
+#include <endian.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum { HEADER_FIELDS = 5, JOB_FIELDS = 4, MEMBER_FIELDS = 3 };
+
+#define RECEIPT_SPARE_LIFE EDDY_SECONDS(120)
+
+void eddy__redis_key(const eddy_jobs_queue *queue, const char *part, char key[REDIS_KEY_MAX]) {
+  snprintf(key, REDIS_KEY_MAX, "eddy:{q:%s}:%s", queue->name, part);
+}
+
+void eddy__redis_command_free(redis_command *command) {
+  free(command->bytes.bytes);
+  free(command->sizes.bytes);
+}
+
+static void put_bytes(redis_command *command, eddy_bytes bytes) {
+  command->error = command->error ?: eddy__buffer_append(&command->bytes, bytes.data, bytes.size);
+}
+
+static void put_integer(redis_command *command, int64_t number, size_t size) {
+  uint64_t little = htole64((uint64_t)number);
+  put_bytes(command, (eddy_bytes){(const char *)&little, size});
+}
+
+static void end_argument(redis_command *command) {
+  size_t size = command->bytes.size - command->argument_start;
+  command->argument_start = command->bytes.size;
+  command->error = command->error ?: eddy__buffer_append(&command->sizes, &size, sizeof size);
+}
+
+static void add_bytes(redis_command *command, eddy_bytes bytes) {
+  put_bytes(command, bytes);
+  end_argument(command);
+}
+
+static void add_text(redis_command *command, const char *text) {
+  add_bytes(command, (eddy_bytes){text, strlen(text)});
+}
+
+static void add_number(redis_command *command, int64_t number) {
+  char text[24];
+  add_bytes(command, (eddy_bytes){text, snprintf(text, sizeof text, "%" PRId64, number)});
+}
+
+static void add_call(redis_command *command, const char *name, const int64_t *numbers, size_t count) {
+  add_text(command, name);
+  for (size_t i = 0; i < count; i++)
+    add_number(command, numbers[i]);
+}
+
+#define ADD_CALL(command, name, ...)                                                               \
+  add_call(command, name, (int64_t[]){__VA_ARGS__}, sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
+
+static void add_keys(redis_command *command, const eddy_jobs_queue *queue, bool receipt) {
+  static const char *const parts[] = {"meta",    "states",   "items",   "results", "keys",
+                                      "ready",   "suspects", "delayed", "running", "pages",
+                                      "moved",   "members",  "signal"};
+  const size_t count = sizeof parts / sizeof *parts;
+  char key[REDIS_KEY_MAX], part[32];
+  add_number(command, (int64_t)count + receipt);
+  for (size_t i = 0; i < count; i++) {
+    eddy__redis_key(queue, parts[i], key);
+    add_text(command, key);
+  }
+  if (receipt) {
+    snprintf(part, sizeof part, "receipt:%" PRId64, ((redis_store *)queue->store)->client);
+    eddy__redis_key(queue, part, key);
+    add_text(command, key);
+  }
+}
+
+static void add_item(redis_command *command, const job_addition *job) {
+  put_integer(command, job->priority, 4);
+  put_integer(command, job->delay, 8);
+  put_integer(command, job->body.retries, 4);
+  put_integer(command, job->body.backoff, 8);
+  put_integer(command, job->body.timeout, 8);
+  put_integer(command, (int64_t)job->body.key.size, 2);
+  put_bytes(command, job->body.key);
+  add_bytes(command, job->body.item);
+}
+
+static void put_state(redis_command *command, const job_state *state) {
+  put_integer(command, state->stage, 1);
+  put_integer(command, state->version, 4);
+  put_integer(command, state->position, 8);
+  put_integer(command, state->priority, 4);
+  put_integer(command, state->cohort, 4);
+  put_integer(command, state->worker, 8);
+  put_integer(command, state->at, 8);
+  put_integer(command, state->added_at, 8);
+  put_integer(command, state->duration, 8);
+  put_integer(command, state->attempts, 4);
+  put_integer(command, state->deaths, 4);
+  put_integer(command, state->lone_deaths, 1);
+  put_integer(command, state->has_result, 1);
+}
+
+static void put_result(redis_command *command, const job_result *result) {
+  put_integer(command, result->error, 4);
+  put_integer(command, result->exit_status, 4);
+  put_integer(command, result->log_dropped, 8);
+  put_integer(command, (int64_t)result->message.size, 4);
+  put_bytes(command, result->message);
+  put_integer(command, (int64_t)result->log.size, 4);
+  put_bytes(command, result->log);
+  put_bytes(command, result->output);
+}
+
+static void add_additions(redis_command *command, redis_store *store, const jobs_request *request) {
+  int64_t life = store->store.patience / EDDY_MS(1) + RECEIPT_SPARE_LIFE / EDDY_MS(1);
+  ADD_CALL(command, "add", ++store->serial, life, request->add.loose);
+  for (size_t i = 0; i < request->add.count; i++)
+    add_item(command, &request->add.jobs[i]);
+}
+
+static void add_exchange(redis_command *command, const jobs_request *request) {
+  const job_change *changes = request->exchange.changes;
+  size_t count = request->exchange.count;
+  ADD_CALL(command, "exchange", request->exchange.worker, request->exchange.wanted,
+           request->exchange.suspects, request->exchange.cohort, (int64_t)count);
+  for (size_t i = 0; i < count; i++)
+    add_number(command, changes[i].state.number);
+  for (size_t i = 0; i < count; i++) {
+    put_integer(command, changes[i].kind, 1);
+    put_state(command, &changes[i].state);
+    if (changes[i].kind == CHANGE_SET_RESULT)
+      put_result(command, changes[i].result);
+    end_argument(command);
+  }
+}
+
+static void add_request(redis_command *command, redis_store *store, const jobs_request *request) {
+  switch (request->kind) {
+  case REQUEST_ADD:
+    add_additions(command, store, request);
+    break;
+  case REQUEST_EXCHANGE:
+    add_exchange(command, request);
+    break;
+  case REQUEST_SCAN:
+    ADD_CALL(command, "scan", request->scan.from, request->scan.until, request->scan.shelved,
+             request->scan.stages, request->scan.follow, request->scan.limit, request->scan.detail);
+    break;
+  case REQUEST_FIND:
+    ADD_CALL(command, "find", request->find.number, request->find.detail);
+    add_bytes(command, request->find.key);
+    break;
+  case REQUEST_HELD:
+    ADD_CALL(command, "held", request->member.id);
+    break;
+  case REQUEST_SUMMARY:
+    ADD_CALL(command, "summary", request->summary.members, request->summary.detailed);
+    break;
+  case REQUEST_PAUSE:
+    ADD_CALL(command, "pause", request->paused);
+    break;
+  case REQUEST_LIMIT:
+    ADD_CALL(command, "limit", request->limits.concurrency, request->limits.rate,
+             request->limits.keep, request->limits.period);
+    break;
+  case REQUEST_SHELVE:
+    add_text(command, "shelve");
+    break;
+  case REQUEST_JOIN:
+  case REQUEST_RENEW:
+    ADD_CALL(command, request->kind == REQUEST_JOIN ? "join" : "renew", request->member.id,
+             request->member.lease);
+    add_bytes(command, request->member.about);
+    break;
+  case REQUEST_EVICT:
+    ADD_CALL(command, "evict", request->member.id, request->member.expires_at);
+    break;
+  case REQUEST_LEAVE:
+    ADD_CALL(command, "leave", request->member.id);
+    break;
+  }
+}
+
+int eddy__redis_encode(eddy_jobs_queue *queue, const jobs_request *request, redis_command *command) {
+  add_text(command, "EVALSHA");
+  add_text(command, "");
+  add_keys(command, queue, request->kind == REQUEST_ADD);
+  add_request(command, (redis_store *)queue->store, request);
+  return command->error;
+}
+
+/* Reading past the end of a record gives zeros and empty bytes. */
+
+static eddy_bytes take_bytes(eddy_bytes *record, size_t size) {
+  eddy_bytes taken = {record->data, MIN(size, record->size)};
+  if (taken.size)
+    *record = (eddy_bytes){record->data + taken.size, record->size - taken.size};
+  return taken;
+}
+
+static int64_t take_integer(eddy_bytes *record, size_t size) {
+  uint64_t little = 0;
+  eddy_bytes taken = take_bytes(record, size);
+  if (taken.size == size)
+    memcpy(&little, taken.data, size);
+  return (int64_t)le64toh(little);
+}
+
+static eddy_bytes bytes_of(const redisReply *string) {
+  return (eddy_bytes){string->str, string->str ? string->len : 0};
+}
+
+static int64_t number_in(const redisReply *string) {
+  return string->str ? strtoll(string->str, NULL, 10) : 0;
+}
+
+static job_state read_state(redisReply *const *fields) {
+  eddy_bytes record = bytes_of(fields[1]);
+  job_state state = {.number = number_in(fields[0])};
+  int64_t stage = take_integer(&record, 1);
+  state.stage = (uint8_t)MIN(stage, STAGE_CANCELLED);
+  state.version = (uint32_t)take_integer(&record, 4);
+  state.position = take_integer(&record, 8) ?: state.number;
+  state.priority = (int32_t)take_integer(&record, 4);
+  state.cohort = (int32_t)take_integer(&record, 4);
+  state.worker = take_integer(&record, 8);
+  state.at = take_integer(&record, 8);
+  state.added_at = take_integer(&record, 8);
+  state.duration = take_integer(&record, 8);
+  state.attempts = (uint32_t)take_integer(&record, 4);
+  state.deaths = (uint32_t)take_integer(&record, 4);
+  state.lone_deaths = (uint8_t)take_integer(&record, 1);
+  state.has_result = take_integer(&record, 1);
+  return state;
+}
+
+static int read_body(eddy_bytes record, job_body *body, jobs_reply *reply) {
+  take_bytes(&record, 4 + 8); /* the priority and delay that it was added with */
+  body->retries = (int32_t)take_integer(&record, 4);
+  body->backoff = take_integer(&record, 8);
+  body->timeout = take_integer(&record, 8);
+  body->key = take_bytes(&record, take_integer(&record, 2));
+  body->item = record;
+  return eddy__reply_keep(reply, &body->key) ?: eddy__reply_keep(reply, &body->item);
+}
+
+static int read_result(eddy_bytes record, job_result *result, jobs_reply *reply) {
+  EDDY_TRY(eddy__reply_keep(reply, &record));
+  result->error = (int32_t)take_integer(&record, 4);
+  result->exit_status = (int32_t)take_integer(&record, 4);
+  result->log_dropped = take_integer(&record, 8);
+  result->message = take_bytes(&record, take_integer(&record, 4));
+  result->log = take_bytes(&record, take_integer(&record, 4));
+  result->output = record;
+  return 0;
+}
+
+static int read_jobs(const redisReply *list, jobs_reply *reply) {
+  for (size_t i = 0; i + JOB_FIELDS <= list->elements; i += JOB_FIELDS) {
+    redisReply *const *fields = list->element + i;
+    job_record *job = eddy__reply_add_job(reply);
+    if (!job)
+      return -ENOMEM;
+    job->state = read_state(fields);
+    EDDY_TRY(read_body(bytes_of(fields[2]), &job->body, reply));
+    EDDY_TRY(read_result(bytes_of(fields[3]), &job->result, reply));
+  }
+  return 0;
+}
+
+static int read_members(const redisReply *list, jobs_reply *reply) {
+  for (size_t i = 0; i + MEMBER_FIELDS <= list->elements; i += MEMBER_FIELDS) {
+    eddy_bytes record = bytes_of(list->element[i + 1]);
+    jobs_member *member = eddy__reply_add_member(reply);
+    if (!member)
+      return -ENOMEM;
+    member->id = number_in(list->element[i]);
+    member->expires_at = take_integer(&record, 8);
+    member->revoked = take_integer(&record, 8);
+    member->evicted = take_integer(&record, 1);
+    member->about = record;
+    member->held = list->element[i + 2]->integer;
+    EDDY_TRY(eddy__reply_keep(reply, &member->about));
+  }
+  return 0;
+}
+
+/* Marks are the indexes of additions that existed, or of changes that were refused. */
+static bool is_marked(const redisReply *marks, size_t *seen, size_t index) {
+  bool marked = *seen < marks->elements && marks->element[*seen]->integer == (long long)index;
+  *seen += marked;
+  return marked;
+}
+
+static void read_marks(const redisReply *marks, int64_t cursor, jobs_request *request,
+                       const jobs_reply *reply) {
+  size_t seen = 0;
+  if (request->kind == REQUEST_SCAN)
+    request->scan.from = cursor;
+  for (size_t i = 0; request->kind == REQUEST_EXCHANGE && i < request->exchange.count; i++)
+    request->exchange.changes[i].applied = !is_marked(marks, &seen, i);
+  for (size_t i = 0; request->kind == REQUEST_ADD && i < request->add.count; i++) {
+    job_addition *job = &request->add.jobs[i];
+    job->existed = is_marked(marks, &seen, i) && seen <= reply->job_count;
+    job->state = job->existed ? reply->jobs[seen - 1].state : (job_state){.number = cursor + (int64_t)i};
+  }
+}
+
+int eddy__redis_decode(const redisReply *answer, jobs_request *request, jobs_reply *reply) {
+  int64_t header[HEADER_FIELDS + SUMMARY_FIELDS];
+  if (answer->elements != 4 || answer->element[0]->elements != HEADER_FIELDS + SUMMARY_FIELDS)
+    return eddy_fail(-EIO, "Redis gave an answer of the wrong shape");
+  for (size_t i = 0; i < HEADER_FIELDS + SUMMARY_FIELDS; i++)
+    header[i] = answer->element[0]->element[i]->integer;
+  reply->now = header[0];
+  reply->claim_in = header[1];
+  reply->bytes = header[2];
+  reply->blocked = header[3];
+  memcpy(&reply->summary, header + HEADER_FIELDS, sizeof reply->summary);
+  EDDY_TRY(read_jobs(answer->element[1], reply));
+  EDDY_TRY(read_members(answer->element[2], reply));
+  read_marks(answer->element[3], header[4], request, reply);
+  return 0;
+}

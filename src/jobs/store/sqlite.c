@@ -1,0 +1,259 @@
+/* The SQLite store's queues and members, and its way on and off the loop's thread. */
+#include "sqlite.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Other processes cannot wake us, so a wait polls, less often the longer it lasts. */
+#define SHORTEST_POLL EDDY_MS(2)
+#define LONGEST_POLL EDDY_MS(50)
+
+/* A job's row id has room for this many queues. */
+enum { MOST_QUEUES = 1 << 19 };
+
+static eddy_bytes queue_name_of(const transaction *t) {
+  return (eddy_bytes){t->queue_name, strlen(t->queue_name)};
+}
+
+/* The columns from `ready` on are the fields of a queue_summary. */
+static void load_queue(transaction *t) {
+  sqlite3_stmt *row = eddy__sqlite_text(SQL(t, "SELECT * FROM queues WHERE name = ?"), 1, queue_name_of(t));
+  *t->summary = (queue_summary){.floor = 1, .next = 1};
+  if (!eddy__sqlite_row(t, row))
+    return;
+  int64_t fields[SUMMARY_FIELDS];
+  t->queue = sqlite3_column_int64(row, 0);
+  for (int i = 0; i < SUMMARY_FIELDS; i++)
+    fields[i] = sqlite3_column_int64(row, 2 + i);
+  memcpy(t->summary, fields, sizeof fields);
+  sqlite3_reset(row);
+}
+
+static void create_queue(transaction *t) {
+  eddy__sqlite_run(t, eddy__sqlite_text(SQL(t, "INSERT INTO queues (name) VALUES (?)"), 1, queue_name_of(t)));
+  t->queue = sqlite3_last_insert_rowid(t->store->database);
+  if (t->queue >= MOST_QUEUES)
+    fail_transaction(t, eddy_fail(-ENOSPC, "a file holds at most %d queues", MOST_QUEUES - 1));
+}
+
+static void save_queue(transaction *t) {
+  int64_t fields[1 + SUMMARY_FIELDS] = {t->queue};
+  memcpy(fields + 1, t->summary, sizeof *t->summary);
+  const char *sql =
+      "UPDATE queues SET (ready, delayed, running, done, failed, cancelled, total, floor, next,"
+      " stamp, loose, paused, concurrency, rate, period, keep, rate_at, added_at, started_at,"
+      " ended_at, finished) = (?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+      " WHERE id = ?1";
+  eddy__sqlite_run(t, eddy__sqlite_bind(t, sql, fields, 1 + SUMMARY_FIELDS));
+}
+
+static void reply_members(transaction *t, sqlite3_stmt *rows, bool detailed) {
+  while (eddy__sqlite_row(t, rows)) {
+    jobs_member *member = eddy__reply_add_member(t->reply);
+    if (!member) {
+      fail_transaction(t, -ENOMEM);
+      return;
+    }
+    member->id = sqlite3_column_int64(rows, 0);
+    member->expires_at = sqlite3_column_int64(rows, 2);
+    member->revoked = sqlite3_column_int64(rows, 3);
+    member->evicted = sqlite3_column_int(rows, 4);
+    member->about = eddy__sqlite_keep(t, rows, 5);
+    if (detailed)
+      member->held = eddy__sqlite_number(
+          t, SQL(t, "SELECT count(*) FROM jobs WHERE stage = 2 AND worker = ?", member->id), 0);
+  }
+}
+
+static void summarise(transaction *t) {
+  bool detailed = t->request->summary.detailed;
+  if (t->request->summary.members)
+    reply_members(t, SQL(t, "SELECT * FROM members WHERE queue = ?", t->queue), detailed);
+  if (detailed)
+    t->reply->bytes = eddy__sqlite_number(t, SQL(t, "PRAGMA page_count"), 0) *
+                      eddy__sqlite_number(t, SQL(t, "PRAGMA page_size"), 0);
+}
+
+static void set_paused(transaction *t) {
+  t->summary->paused = t->request->paused;
+  t->signal = true;
+}
+
+static void set_limits(transaction *t) {
+  t->summary->concurrency = t->request->limits.concurrency;
+  t->summary->rate = t->request->limits.rate;
+  t->summary->period = t->request->limits.period;
+  t->summary->keep = t->request->limits.keep;
+  t->summary->rate_at = MIN(t->summary->rate_at, t->reply->now + rate_interval(t->summary));
+  t->signal = true;
+}
+
+static void shelve(transaction *t) {
+  queue_summary *summary = t->summary;
+  memset(summary->counts, 0, sizeof summary->counts);
+  summary->floor = summary->next;
+  summary->loose = summary->started_at = summary->ended_at = summary->finished = 0;
+  summary->added_at = t->reply->now;
+}
+
+static void join(transaction *t) {
+  const jobs_request *request = t->request;
+  sqlite3_stmt *insert = SQL(t, "INSERT INTO members VALUES (?, ?, ?, 0, 0, ?)", request->member.id,
+                             t->queue, t->reply->now + request->member.lease);
+  eddy__sqlite_run(t, eddy__sqlite_text(insert, 4, request->member.about));
+}
+
+static void renew(transaction *t) {
+  const jobs_request *request = t->request;
+  sqlite3_stmt *update =
+      SQL(t, "UPDATE members SET expires_at = ?2, about = ?3 WHERE id = ?1 AND NOT evicted",
+          request->member.id, t->reply->now + request->member.lease);
+  if (!eddy__sqlite_run(t, eddy__sqlite_text(update, 3, request->member.about)))
+    fail_transaction(t, -ESTALE);
+  reply_members(t, SQL(t, "SELECT * FROM members WHERE id = ?", request->member.id), false);
+}
+
+static void evict(transaction *t) {
+  if (!eddy__sqlite_run(t, SQL(t, "UPDATE members SET evicted = 1 WHERE id = ? AND expires_at = ?",
+                               t->request->member.id, t->request->member.expires_at)))
+    fail_transaction(t, -ESTALE);
+}
+
+static void leave(transaction *t) {
+  eddy__sqlite_run(t, SQL(t, "DELETE FROM members WHERE id = ?1 AND NOT EXISTS"
+                             " (SELECT 1 FROM jobs WHERE stage = 2 AND worker = ?1)",
+                          t->request->member.id));
+}
+
+static void (*const handlers[])(transaction *t) = {
+    [REQUEST_ADD] = eddy__sqlite_add,
+    [REQUEST_EXCHANGE] = eddy__sqlite_exchange,
+    [REQUEST_SCAN] = eddy__sqlite_scan,
+    [REQUEST_FIND] = eddy__sqlite_find,
+    [REQUEST_HELD] = eddy__sqlite_held,
+    [REQUEST_SUMMARY] = summarise,
+    [REQUEST_PAUSE] = set_paused,
+    [REQUEST_LIMIT] = set_limits,
+    [REQUEST_SHELVE] = shelve,
+    [REQUEST_JOIN] = join,
+    [REQUEST_RENEW] = renew,
+    [REQUEST_EVICT] = evict,
+    [REQUEST_LEAVE] = leave,
+};
+
+static micros read_clock(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  return (micros)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+/* Signals that the last job has ended, and times new work afresh. */
+static void note_transition(transaction *t, const queue_summary *before) {
+  queue_summary *summary = t->summary;
+  bool was_busy = count_stages(before, STAGES_UNENDED), busy = count_stages(summary, STAGES_UNENDED);
+  if (busy && !was_busy && t->reply->now - summary->ended_at > JOBS_NEW_WORK)
+    summary->started_at = summary->finished = 0;
+  t->signal |= was_busy && !busy;
+  summary->stamp += t->signal;
+}
+
+static int transact(void *data) {
+  transaction *t = data;
+  bool write = request_writes(t->request->kind);
+  eddy__sqlite_begin(t, write);
+  t->reply->now = read_clock();
+  load_queue(t);
+  queue_summary before = *t->summary;
+  bool created = write && !t->queue;
+  if (created)
+    create_queue(t);
+  handlers[t->request->kind](t);
+  note_transition(t, &before);
+  if (created || memcmp(&before, t->summary, sizeof before) != 0)
+    save_queue(t);
+  return eddy__sqlite_end(t);
+}
+
+static int call(eddy_jobs_queue *queue, jobs_request *request, jobs_reply *reply) {
+  transaction t = {.store = (sqlite_store *)queue->store,
+                   .queue_name = queue->name,
+                   .request = request,
+                   .reply = reply,
+                   .summary = &reply->summary};
+  EDDY_TRY(eddy_work(EDDY_LANE_BLOCKING, transact, &t));
+  if (t.signal) {
+    eddy_event_set(t.store->changed);
+    eddy_event_reset(t.store->changed);
+  }
+  return 0;
+}
+
+static int read_names(void *data) {
+  transaction *t = data;
+  eddy__sqlite_begin(t, false);
+  sqlite3_stmt *rows = SQL(t, "SELECT name, added_at FROM queues");
+  while (eddy__sqlite_row(t, rows)) {
+    queue_name *name = eddy__reply_add_name(t->reply);
+    if (name)
+      *name = (queue_name){eddy__sqlite_keep(t, rows, 0), sqlite3_column_int64(rows, 1)};
+    else
+      fail_transaction(t, -ENOMEM);
+  }
+  return eddy__sqlite_end(t);
+}
+
+static int list(eddy_jobs_store *store, jobs_reply *reply) {
+  transaction t = {.store = (sqlite_store *)store, .reply = reply};
+  return eddy_work(EDDY_LANE_BLOCKING, read_names, &t);
+}
+
+static int wait_for_stamp(eddy_jobs_queue *queue, int64_t stamp, eddy_time timeout) {
+  JOBS_REPLY(reply);
+  eddy_event *changed = ((sqlite_store *)queue->store)->changed;
+  eddy_time waited = 0;
+  while (waited < timeout) {
+    EDDY_TRY(eddy__jobs_call(queue, &(jobs_request){.kind = REQUEST_SUMMARY}, &reply));
+    if (reply.summary.stamp != stamp)
+      return 1;
+    eddy_time pause = MIN(MAX(waited, SHORTEST_POLL), MIN(LONGEST_POLL, timeout - waited));
+    EDDY_TRY(eddy__jobs_wait_event(changed, pause));
+    waited += pause;
+  }
+  return 0;
+}
+
+/* An absolute path stays right if the process changes folder, and is never one of the names that
+ * mean something else to SQLite, such as ":memory:". */
+static int make_absolute(eddy_jobs_store *store) {
+  char *folder = *store->name == '/' ? strdup("") : get_current_dir_name();
+  if (!folder)
+    return eddy_wrap(-errno, "cannot find the current folder");
+  int size = asprintf(&store->location, "%s%s%s", folder, *folder ? "/" : "", store->name);
+  free(folder);
+  if (size < 0)
+    store->location = NULL;
+  return size < 0 ? -ENOMEM : 0;
+}
+
+static int open_store(eddy_jobs_store *base, bool must_exist) {
+  sqlite_store *store = (sqlite_store *)base;
+  base->name = base->location;
+  base->location = NULL;
+  store->must_exist = must_exist;
+  EDDY_TRY(make_absolute(base));
+  EDDY_TRY(eddy_event_new(&store->changed));
+  return eddy_work(EDDY_LANE_BLOCKING, eddy__sqlite_open, store);
+}
+
+static void close_store(eddy_jobs_store *base) {
+  sqlite_store *store = (sqlite_store *)base;
+  eddy__sqlite_close(store);
+  eddy_event_free(store->changed);
+}
+
+const store_type eddy__sqlite_store = {
+    sizeof(sqlite_store), open_store, close_store, call, list, wait_for_stamp,
+};

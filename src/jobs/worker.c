@@ -1,0 +1,298 @@
+/* A worker's life: joining, deciding what to do next, riding out trouble, and stopping. */
+#include "worker.h"
+
+#define TICK EDDY_MS(50)
+#define SHORTEST_LEASE EDDY_MS(500)
+#define LONGEST_QUEUED EDDY_MS(100)    /* after which a job claimed ahead is left to others */
+#define WATCH_PERIOD EDDY_SECONDS(5)   /* an idle worker looks this often, even without a signal */
+#define RETRY_PAUSE EDDY_MS(100)
+#define LONGEST_FAILING EDDY_SECONDS(2) /* of a store that is there, but refuses */
+#define LAST_CALL EDDY_SECONDS(3)       /* for a store that seems well to answer, past the grace */
+
+enum { LARGEST_CONCURRENCY = 1 << 24 };
+
+int eddy_jobs_worker_new(eddy_jobs_queue *queue, const eddy_jobs_worker_options *options,
+                         eddy_jobs_worker **made) {
+  if (!options || !options->task == !options->callback)
+    return eddy_fail(-EINVAL, "a worker needs either a task or a callback as its handler");
+  if (options->lease && options->lease < SHORTEST_LEASE)
+    return eddy_fail(-EINVAL, "a lease lasts at least half a second");
+  if (options->output_limit > EDDY_JOBS_OUTPUT_MAX)
+    return eddy_fail(-EINVAL, "the output limit is at most %d bytes", EDDY_JOBS_OUTPUT_MAX);
+  if (options->policy.backoff < 0 || options->policy.timeout < 0)
+    return eddy_fail(-EINVAL, "a worker's back-off and timeout cannot be negative");
+  eddy_jobs_worker *worker = calloc(1, sizeof *worker);
+  if (!worker)
+    return -ENOMEM;
+  hold_store(queue->store);
+  worker->queue = queue;
+  worker->options = *options;
+  worker->options.concurrency = MIN(options->concurrency ?: 1, LARGEST_CONCURRENCY);
+  worker->options.lease = options->lease ?: DEFAULT_LEASE;
+  worker->options.output_limit = options->output_limit ?: EDDY_JOBS_OUTPUT_DEFAULT;
+  worker->grace_end = EDDY_FOREVER;
+  eddy_list_init(&worker->queued.attempts);
+  eddy_list_init(&worker->running.attempts);
+  eddy_list_init(&worker->ended.attempts);
+  eddy_list_init(&worker->notices);
+  int result = eddy_event_new(&worker->wake) ?: eddy_event_new(&worker->dry);
+  if (result < 0)
+    eddy_jobs_worker_free(worker);
+  else
+    *made = worker;
+  return result;
+}
+
+void eddy_jobs_worker_free(eddy_jobs_worker *worker) {
+  if (!worker)
+    return;
+  eddy_jobs_store *store = worker->queue->store;
+  eddy_event_free(worker->wake);
+  eddy_event_free(worker->dry);
+  eddy_error_release(worker->trouble);
+  free(worker);
+  eddy__jobs_release(&store);
+}
+
+void eddy_jobs_worker_stop(eddy_jobs_worker *worker, eddy_time grace) {
+  if (!worker->stopping)
+    worker->stopped_at = eddy_now();
+  worker->stopping = true;
+  worker->grace_end = MIN(worker->grace_end, eddy_deadline(grace));
+  eddy__attempts_hand_back(worker, 0);
+  if (grace <= 0)
+    eddy__attempts_stop(worker, EDDY_JOBS_STOP_HAND_BACK);
+  eddy_event_set(worker->wake);
+}
+
+static void note_trouble(eddy_jobs_worker *worker, eddy_error *error) {
+  eddy_error_release(worker->trouble);
+  worker->trouble = error;
+}
+
+static void report_trouble(eddy_jobs_worker *worker) {
+  eddy_error *error = worker->trouble;
+  worker->trouble = NULL;
+  if (!error && worker->lease)
+    error = atomic_exchange(&worker->lease->trouble, NULL);
+  if (error && worker->options.on_trouble)
+    worker->options.on_trouble(error, worker->options.data);
+  eddy_error_release(error);
+}
+
+static void check_lease(eddy_jobs_worker *worker, eddy_time now) {
+  bool safe = lease_is_safe(worker, now);
+  if (!safe)
+    eddy__attempts_stop(worker, EDDY_JOBS_STOP_LEASE);
+  if (!safe && !worker->lapsed)
+    note_trouble(worker, eddy_error_new(-ESTALE, NULL, "the worker's lease ended, so it stopped "
+                                        "its jobs; they will run again"));
+  if (safe == worker->lapsed || worker->lease->evicted || worker->lease->revoked != worker->revoked)
+    eddy_event_set(worker->wake);
+  worker->lapsed = !safe;
+  worker->lease->busy = held_count(worker) > 0;
+}
+
+/* A stopping worker waits for its store while it has something to record and grace is left. */
+static bool out_of_time(const eddy_jobs_worker *worker, eddy_time now) {
+  if (!worker->stopping || (held_count(worker) && now < worker->grace_end - 2 * TICK))
+    return false;
+  return worker->queue->store->away ||
+         now - MAX(worker->step_began, worker->stopped_at) > LAST_CALL;
+}
+
+static int tick(void *data) {
+  eddy_jobs_worker *worker = data;
+  eddy_time now = eddy_now();
+  if (worker->lease)
+    check_lease(worker, now);
+  if (now >= worker->grace_end)
+    eddy__attempts_stop(worker, EDDY_JOBS_STOP_HAND_BACK);
+  if (worker->step && out_of_time(worker, now))
+    eddy_scope_cancel(worker->step);
+  size_t free_places = worker->options.concurrency - MIN(worker->running.count, worker->options.concurrency);
+  if (worker->queued.count > free_places && !worker->alone &&
+      now - ATTEMPT_OF(worker->queued.attempts.next)->since > LONGEST_QUEUED) {
+    eddy__attempts_hand_back(worker, free_places);
+    worker->typical_duration = 0;
+  }
+  report_trouble(worker);
+  return 0;
+}
+
+/* While the store has nothing for us, waits for it to say that this may have changed. */
+static int watch_store(void *data) {
+  eddy_jobs_worker *worker = data;
+  for (;;) {
+    EDDY_TRY(eddy_event_wait(worker->dry));
+    int result = worker->queue->store->type->wait(worker->queue, worker->stamp, WATCH_PERIOD);
+    if (result < 0) {
+      eddy_error_release(eddy_error_take(result));
+      EDDY_TRY(eddy_sleep(RETRY_PAUSE));
+    }
+    eddy_event_reset(worker->dry);
+    eddy_event_set(worker->wake);
+  }
+}
+
+/* The jobs of dead workers are recovered first, so that they keep their place in line. */
+static int join(eddy_jobs_worker *worker) {
+  member_about self = eddy__member_self();
+  EDDY_TRY(eddy__jobs_tend(worker->queue, &self, false));
+  EDDY_TRY(eddy__lease_begin(worker->queue, worker->options.lease, worker->options.concurrency,
+                             &worker->lease));
+  worker->breaks = worker->queue->store->breaks;
+  worker->revoked = 0;
+  worker->in_doubt = worker->lapsed = false;
+  eddy_event_reset(worker->dry);
+  return 0;
+}
+
+/* Once evicted, the worker owns nothing, and goes on as a new member. */
+static int abandon(eddy_jobs_worker *worker) {
+  check_lease(worker, eddy_now());
+  EDDY_LIST_EACH (link, &worker->running.attempts)
+    ATTEMPT_OF(link)->disowned = true;
+  eddy__attempts_forget(worker, worker->ended.count);
+  jobs_lease *lease = worker->lease;
+  worker->lease = NULL;
+  eddy__lease_end(lease);
+  return eddy_sleep(RETRY_PAUSE);
+}
+
+static int tidy(eddy_jobs_worker *worker) {
+  return eddy__jobs_tend(worker->queue, &worker->lease->about, false);
+}
+
+typedef int worker_step(eddy_jobs_worker *worker);
+
+static int run_step(eddy_jobs_worker *worker, worker_step *step) {
+  EDDY_SCOPE(scope, .name = "job store");
+  worker->step = scope;
+  worker->step_began = eddy_now();
+  int result = step(worker);
+  worker->step = NULL;
+  return result;
+}
+
+static void give_up(eddy_jobs_worker *worker) {
+  worker->gave_up = true;
+  if (!worker->failure && held_count(worker))
+    worker->failure = eddy_error_new(
+        -ENOTCONN, NULL, "stopped without reaching %s; %zu unrecorded jobs will run again",
+        worker->queue->store->name, held_count(worker));
+}
+
+static void handle_failure(eddy_jobs_worker *worker, int result) {
+  eddy_error *error = eddy_error_take(result);
+  bool passing = result == -ENOTCONN || result == -EBUSY;
+  worker->in_doubt = true;
+  if (!passing && !worker->failing_since)
+    worker->failing_since = eddy_now();
+  if (result == -ESTALE && worker->lease) {
+    worker->lease->evicted = true;
+    worker->failing_since = 0;
+  } else if (result == -ECANCELED || worker->failure) {
+    give_up(worker);
+  } else if (!passing && eddy_now() - worker->failing_since > LONGEST_FAILING) {
+    worker->failure = eddy_error_retain(error);
+    eddy_jobs_worker_stop(worker, 0);
+  } else {
+    if (result == -EBUSY)
+      note_trouble(worker, eddy_error_retain(error));
+    eddy_sleep(RETRY_PAUSE);
+  }
+  eddy_error_release(error);
+}
+
+/* Returns what the store should hear next, or NULL if nothing. */
+static worker_step *next_step(eddy_jobs_worker *worker) {
+  if (worker->gave_up || (!worker->lease && worker->stopping)) {
+    eddy__attempts_forget(worker, worker->ended.count);
+    return NULL;
+  }
+  if (!worker->lease)
+    return join;
+  if (worker->lease->evicted)
+    return abandon;
+  if (worker->in_doubt || worker->breaks != worker->queue->store->breaks ||
+      worker->revoked != worker->lease->revoked)
+    return eddy__worker_reconcile;
+  if (worker->ended.count)
+    return eddy__worker_exchange;
+  if (worker->options.drain && worker->drained && !held_count(worker))
+    eddy_jobs_worker_stop(worker, 0);
+  if (eddy_event_is_set(worker->dry) && eddy_now() >= worker->claim_at)
+    eddy_event_reset(worker->dry);
+  bool asking = !eddy_event_is_set(worker->dry) && eddy__worker_wanted(worker, 0);
+  return asking ? eddy__worker_exchange : NULL;
+}
+
+static void pump(eddy_jobs_worker *worker) {
+  for (;;) {
+    eddy_event_reset(worker->wake);
+    worker_step *step = next_step(worker);
+    if (step) {
+      int result = run_step(worker, step);
+      if (result < 0)
+        handle_failure(worker, result);
+    } else if (worker->stopping && !held_count(worker)) {
+      return;
+    } else if (eddy_event_is_set(worker->dry) && !worker->stopping &&
+               worker->claim_at != EDDY_FOREVER) {
+      eddy__jobs_wait_event(worker->wake, worker->claim_at - eddy_now());
+    } else {
+      eddy_event_wait(worker->wake);
+    }
+  }
+}
+
+/* What a failed attempt's tasks throw as they are cancelled must not end the worker. */
+static int absorb(eddy_error *error, void *data) {
+  note_trouble(data, eddy_error_retain(error));
+  return 0;
+}
+
+static int work(eddy_jobs_worker *worker) {
+  EDDY_SCOPE(scope, .name = "job worker", .shield = true, .on_error = absorb, .data = worker);
+  worker->scope = scope;
+  EDDY_TRY(eddy_interval(TICK, tick, worker));
+  EDDY_TRY(eddy_spawn(scope, watch_store, worker));
+  pump(worker);
+  if (worker->lease && !worker->gave_up && !worker->queue->store->away)
+    run_step(worker, tidy);
+  jobs_lease *lease = worker->lease;
+  worker->lease = NULL;
+  eddy__lease_end(lease);
+  return 0;
+}
+
+static void cancel_worker(eddy_job *dispatcher) {
+  eddy_jobs_worker_stop(EDDY_CONTAINER(dispatcher, eddy_jobs_worker, dispatcher), 0);
+}
+
+int eddy_jobs_worker_run(eddy_jobs_worker *worker) {
+  static const eddy_job_type dispatcher = {"job handler", eddy__attempts_dispatch, cancel_worker,
+                                           .passive = true};
+  if (!eddy_task_current())
+    return eddy_fail(-EPERM, "a worker runs in a task, or through eddy_jobs_worker_run_cb()");
+  if (worker->used)
+    return eddy_fail(-EINVAL, "a worker runs only once");
+  if (eddy_cancelled())
+    return -ECANCELED;
+  worker->used = true;
+  eddy_job_open(&worker->dispatcher, &dispatcher, eddy_context_current());
+  int result = work(worker);
+  eddy_job_close(&worker->dispatcher);
+  if (worker->failure)
+    return eddy_rethrow(worker->failure);
+  return result == 0 && eddy_cancelled() ? -ECANCELED : result;
+}
+
+int eddy_jobs_work(eddy_jobs_queue *queue, const eddy_jobs_worker_options *options) {
+  eddy_jobs_worker *worker;
+  EDDY_TRY(eddy_jobs_worker_new(queue, options, &worker));
+  int result = eddy_jobs_worker_run(worker);
+  eddy_jobs_worker_free(worker);
+  return result;
+}

@@ -1,0 +1,119 @@
+/* A worker has two halves. worker.c talks to the store, from one task. attempt.c runs handlers,
+ * from the loop, so that they go on while the store is slow or away. An attempt moves through the
+ * lists `queued`, `running` and `ended`, and is freed once the store has heard of its end. */
+#ifndef EDDY_JOBS_WORKER_H
+#define EDDY_JOBS_WORKER_H
+
+#include "lease.h"
+
+#include <eddy/job.h>
+
+struct eddy_jobs_attempt {
+  eddy_link link;
+  eddy_link notice; /* in the worker's `notices` while `on_stop` is due */
+  eddy_jobs_worker *worker;
+  job_state state;
+  eddy_jobs_job job;
+  eddy_jobs_policy policy;
+  eddy_time since; /* when it was claimed, and then when it started */
+  eddy_id timer;
+  eddy_scope *scope; /* of a task handler */
+  void (*on_stop)(eddy_jobs_attempt *attempt, void *data);
+  void *stop_data;
+  eddy_jobs_stop stop;
+  bool ended;
+  bool disowned;   /* the store must not hear of it again */
+  int write_error; /* output was lost */
+  byte_buffer output, log;
+  char *message;
+  job_result result;
+  job_change change; /* once it has ended */
+  char room[];       /* for the item and id */
+};
+
+typedef struct {
+  eddy_link attempts;
+  size_t count;
+} attempt_list;
+
+struct eddy_jobs_worker {
+  eddy_jobs_queue *queue;
+  eddy_jobs_worker_options options;
+  eddy_job dispatcher; /* starts handlers; its cancellation stops the worker */
+  eddy_scope *scope;   /* of task handlers */
+  eddy_event *wake;    /* there may be something to tell or ask the store */
+  jobs_lease *lease;
+  bool lapsed; /* the lease was not safe at the last tick */
+  bool used;
+
+  attempt_list queued, running, ended;
+  eddy_link notices;
+  eddy_error *trouble;        /* for the next tick to report */
+  eddy_jobs_attempt *alone;   /* a suspect that needs the worker to itself */
+  int64_t suspects, cohort;   /* among the queued and running, and the least of their cohorts */
+  eddy_time typical_duration; /* 0 if unknown */
+
+  /* What the store said last. */
+  eddy_event *dry; /* set while it has no more jobs for us */
+  int64_t stamp;
+  eddy_time claim_at; /* when it may have more anyway */
+  bool drained, limited;
+
+  /* When one of these moves on, the store's idea of what we hold may differ from ours. */
+  uint64_t breaks;
+  int64_t revoked;
+  bool in_doubt;
+
+  bool stopping;
+  eddy_time stopped_at, grace_end;
+  eddy_scope *step; /* of the present talk with the store */
+  eddy_time step_began;
+  eddy_time failing_since; /* or 0 */
+  eddy_error *failure;
+  bool gave_up; /* on the store */
+};
+
+static inline size_t held_count(const eddy_jobs_worker *worker) {
+  return worker->queued.count + worker->running.count + worker->ended.count;
+}
+
+static inline bool lease_is_safe(const eddy_jobs_worker *worker, eddy_time now) {
+  return worker->lease && !worker->lease->evicted && now < worker->lease->safe_until;
+}
+
+#define ATTEMPT_OF(pointer) EDDY_CONTAINER(pointer, eddy_jobs_attempt, link)
+
+/* Queues a claimed job. Fails with -ENOMEM. */
+int eddy__attempt_queue(eddy_jobs_worker *worker, const job_record *record, eddy_time now);
+
+/* Asks a running attempt to stop. Calls no user code. */
+void eddy__attempt_stop(eddy_jobs_attempt *attempt, eddy_jobs_stop reason);
+
+/* Ends a queued attempt, so that its job goes back to the queue. */
+void eddy__attempt_hand_back(eddy_jobs_attempt *attempt);
+
+/* Hands back the last queued attempts until `kept` are left. */
+void eddy__attempts_hand_back(eddy_jobs_worker *worker, size_t kept);
+
+/* Hands back the queued attempts, and stops the running ones. */
+void eddy__attempts_stop(eddy_jobs_worker *worker, eddy_jobs_stop reason);
+
+/* Frees the first `count` ended attempts. */
+void eddy__attempts_forget(eddy_jobs_worker *worker, size_t count);
+
+/* The dispatcher's run function. */
+int eddy__attempts_dispatch(eddy_job *dispatcher);
+
+/* exchange.c: the worker's talks with the store. Each may fail with -ESTALE. */
+
+/* Returns how many more jobs the worker would take, once `settling` ended ones are recorded. */
+size_t eddy__worker_wanted(const eddy_jobs_worker *worker, size_t settling);
+
+/* Records ended attempts and claims new jobs, in one request. */
+int eddy__worker_exchange(eddy_jobs_worker *worker);
+
+/* Stops attempts whose jobs the store has taken away, and hands back jobs that it gave us
+ * unbeknown. */
+int eddy__worker_reconcile(eddy_jobs_worker *worker);
+
+#endif
