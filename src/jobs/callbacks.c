@@ -31,7 +31,8 @@ static int64_t open_steps(void *data, eddy_value *result) {
 
 eddy_id eddy_jobs_open_cb(const char *location, const eddy_jobs_store_options *options,
                           eddy_callback *callback, void *data) {
-  return submit("open a job store", open_steps, (arguments){(void *)location, options, 0}, callback, data);
+  return submit("open a job store", open_steps, (arguments){(void *)location, options, 0}, callback,
+                data);
 }
 
 static int64_t list_steps(void *data, eddy_value *result) {
@@ -67,7 +68,8 @@ static int64_t input_add_steps(void *data, eddy_value *result) {
 
 eddy_id eddy_jobs_input_add_cb(eddy_jobs_input *input, const eddy_jobs_spec *specs, size_t count,
                                eddy_callback *callback, void *data) {
-  return submit("add to an input", input_add_steps, (arguments){input, specs, count}, callback, data);
+  return submit("add to an input", input_add_steps, (arguments){input, specs, count}, callback,
+                data);
 }
 
 static int64_t read_steps(void *data, eddy_value *result) {

@@ -50,7 +50,8 @@ static int find(eddy_jobs_queue *queue, job_choice *choice, jobs_reply *reply) {
                                                  choice->detail}};
   EDDY_TRY(eddy__jobs_call(queue, &request, reply));
   const job_state *state = reply->job_count ? &reply->jobs->state : NULL;
-  bool ahead = state && state->position >= MAX(choice->from, choice->shelved ? 0 : reply->summary.floor);
+  bool ahead =
+      state && state->position >= MAX(choice->from, choice->shelved ? 0 : reply->summary.floor);
   reply->blocked = ahead && choice->follow && state->stage < STAGE_DONE;
   choice->exhausted = !reply->blocked;
   if (ahead && !reply->blocked)

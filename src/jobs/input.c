@@ -145,8 +145,10 @@ static int check_free(eddy_jobs_input *input) {
   jobs_request request = {REQUEST_SUMMARY, .summary = {.members = true}};
   EDDY_TRY(eddy__jobs_call(input->queue, &request, &reply));
   if (reply.summary.loose && count_stages(&reply.summary, STAGES_ALL))
-    return eddy_fail(-EEXIST, "queue %s holds jobs that were added to it, which a new input would "
-                     "hide: use another queue, or finish and clean this one", name);
+    return eddy_fail(-EEXIST,
+                     "queue %s holds jobs that were added to it, which a new input would "
+                     "hide: use another queue, or finish and clean this one",
+                     name);
   member_about self = eddy__member_self();
   for (size_t i = 0; i < reply.member_count; i++) {
     const jobs_member *member = &reply.members[i];

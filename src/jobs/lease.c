@@ -155,7 +155,8 @@ static int report_failure(eddy_error *error, void *data) {
 
 static void *run_keeper(void *data) {
   eddy_loop *loop = NULL;
-  int result = eddy_loop_new(&(eddy_loop_options){.on_uncaught = report_failure, .data = data}, &loop);
+  int result =
+      eddy_loop_new(&(eddy_loop_options){.on_uncaught = report_failure, .data = data}, &loop);
   if (result == 0)
     result = eddy_spawn(NULL, keep, data);
   if (result == 0)

@@ -64,12 +64,11 @@ member_about eddy__member_self(void) {
 
 char *eddy__member_encode(const member_about *about) {
   const eddy_jobs_worker_info *info = &about->info;
-  json_t *json = json_pack("{sb ss so? sI sI sI sI sI sf}", "input", about->input, "machine",
-                           about->machine, "host", json_string(info->host), "pid",
-                           (json_int_t)info->pid, "birth", (json_int_t)about->birth, "started_at",
-                           (json_int_t)to_micros(info->started_at), "concurrency",
-                           (json_int_t)info->concurrency, "finished", (json_int_t)info->finished,
-                           "rate", info->rate);
+  json_t *json = json_pack(
+      "{sb ss so? sI sI sI sI sI sf}", "input", about->input, "machine", about->machine, "host",
+      json_string(info->host), "pid", (json_int_t)info->pid, "birth", (json_int_t)about->birth,
+      "started_at", (json_int_t)to_micros(info->started_at), "concurrency",
+      (json_int_t)info->concurrency, "finished", (json_int_t)info->finished, "rate", info->rate);
   char *text = json_dumps(json, JSON_COMPACT);
   json_decref(json);
   return text;

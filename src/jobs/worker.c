@@ -3,8 +3,8 @@
 
 #define TICK EDDY_MS(50)
 #define SHORTEST_LEASE EDDY_MS(500)
-#define LONGEST_QUEUED EDDY_MS(100)    /* after which a job claimed ahead is left to others */
-#define WATCH_PERIOD EDDY_SECONDS(5)   /* an idle worker looks this often, even without a signal */
+#define LONGEST_QUEUED EDDY_MS(100)  /* after which a job claimed ahead is left to others */
+#define WATCH_PERIOD EDDY_SECONDS(5) /* an idle worker looks this often, even without a signal */
 #define RETRY_PAUSE EDDY_MS(100)
 #define LONGEST_FAILING EDDY_SECONDS(2) /* of a store that is there, but refuses */
 #define LAST_CALL EDDY_SECONDS(3)       /* for a store that seems well to answer, past the grace */
@@ -85,7 +85,8 @@ static void check_lease(eddy_jobs_worker *worker, eddy_time now) {
   if (!safe)
     eddy__attempts_stop(worker, EDDY_JOBS_STOP_LEASE);
   if (!safe && !worker->lapsed)
-    note_trouble(worker, eddy_error_new(-ESTALE, NULL, "the worker's lease ended, so it stopped "
+    note_trouble(worker, eddy_error_new(-ESTALE, NULL,
+                                        "the worker's lease ended, so it stopped "
                                         "its jobs; they will run again"));
   if (safe == worker->lapsed || worker->lease->evicted || worker->lease->revoked != worker->revoked)
     eddy_event_set(worker->wake);
@@ -110,7 +111,8 @@ static int tick(void *data) {
     eddy__attempts_stop(worker, EDDY_JOBS_STOP_HAND_BACK);
   if (worker->step && out_of_time(worker, now))
     eddy_scope_cancel(worker->step);
-  size_t free_places = worker->options.concurrency - MIN(worker->running.count, worker->options.concurrency);
+  size_t free_places =
+      worker->options.concurrency - MIN(worker->running.count, worker->options.concurrency);
   if (worker->queued.count > free_places && !worker->alone &&
       now - ATTEMPT_OF(worker->queued.attempts.next)->since > LONGEST_QUEUED) {
     eddy__attempts_hand_back(worker, free_places);

@@ -56,7 +56,8 @@ const char *items_of(eddy_jobs_queue *queue, unsigned states);
 /* Asserts that the queue holds `count` jobs, each done in one attempt with its item as output. */
 void assert_all_right(eddy_jobs_queue *queue, int count);
 
-/* Asserts that a call failed with `code`, and that its message holds `words`. Returns the message. */
+/* Asserts that a call failed with `code`, and that its message holds `words`. Returns the message.
+ */
 const char *assert_failure(int64_t result, int code, const char *words);
 
 /* Starts worker_program.c on a queue. A lease of 0 is the default. */

@@ -59,7 +59,7 @@ TASK_TEST(an_id_is_added_once) {
 TASK_TEST(priority_then_order_then_delay) {
   eddy_jobs_queue *queue = new_queue();
   const eddy_jobs_spec specs[] = {
-      {"low", 3, .priority = -1}, {"a", 1, .priority = 0},    {"high", 4, .priority = 5},
+      {"low", 3, .priority = -1}, {"a", 1, .priority = 0},   {"high", 4, .priority = 5},
       {"b", 1, .priority = 0},    {"mid", 3, .priority = 2},
   };
   assert_ok(eddy_jobs_add(queue, specs, COUNT(specs), NULL));

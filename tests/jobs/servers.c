@@ -73,7 +73,8 @@ void server_restart(server *server) {
   const char *log = text("%s/log", server->folder);
   const char *command =
       text("exec redis-server --bind 127.0.0.1 --port %d --dir %s --logfile %s --save '' "
-           "--appendonly yes %s", server->port, server->folder, log, server->settings);
+           "--appendonly yes %s",
+           server->port, server->folder, log, server->settings);
   unlink(log);
   server->pid = fork();
   if (server->pid == 0) {

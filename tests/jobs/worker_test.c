@@ -39,7 +39,8 @@ TASK_TEST(retries_back_off_and_the_last_attempt_counts) {
   eddy_time starts[3];
   add_words(queue, "a");
   assert_ok(eddy_jobs_work(queue, &(eddy_jobs_worker_options){.task = succeed_third_time,
-                                                              .data = starts, .drain = true,
+                                                              .data = starts,
+                                                              .drain = true,
                                                               .policy = {5, EDDY_MS(100), 0}}));
   assert_true(starts[1] - starts[0] >= EDDY_MS(100));
   assert_true(starts[2] - starts[1] >= EDDY_MS(200));
@@ -53,7 +54,8 @@ TASK_TEST(retries_back_off_and_the_last_attempt_counts) {
 TASK_TEST(back_off_has_jitter) {
   eddy_jobs_queue *queue = new_queue();
   add_numbered(queue, "fail", 20);
-  running_worker worker = begin(queue, (eddy_jobs_worker_options){.concurrency = 20, .policy = {1, EDDY_SECONDS(1000), 0}});
+  running_worker worker = begin(
+      queue, (eddy_jobs_worker_options){.concurrency = 20, .policy = {1, EDDY_SECONDS(1000), 0}});
   EVENTUALLY(status_of(queue)->delayed == 20);
   stop(worker, 0);
   int early = 0;
@@ -75,7 +77,8 @@ TASK_TEST(a_job_overrides_its_workers_policy) {
       {"gate", 4, .policy.timeout = EDDY_MS(50)},
   };
   assert_ok(eddy_jobs_add(queue, specs, COUNT(specs), NULL));
-  assert_ok(join(begin(queue, (eddy_jobs_worker_options){.drain = true, .policy = {1, EDDY_MS(1), 0}})));
+  assert_ok(
+      join(begin(queue, (eddy_jobs_worker_options){.drain = true, .policy = {1, EDDY_MS(1), 0}})));
   assert_int_equal(journal_count("start fail-a"), 2);
   assert_int_equal(journal_count("start fail-b"), 3);
   assert_int_equal(journal_count("start fail-c"), 1);
@@ -97,8 +100,9 @@ static int write_too_much(eddy_jobs_attempt *attempt, void *data) {
 TASK_TEST(passing_the_output_limit_fails_the_job) {
   eddy_jobs_queue *queue = new_queue();
   add_words(queue, "a");
-  assert_ok(join(begin(queue, (eddy_jobs_worker_options){.task = write_too_much, .drain = true,
-                                                         .output_limit = 6, .policy.retries = 3})));
+  assert_ok(join(begin(
+      queue, (eddy_jobs_worker_options){
+                 .task = write_too_much, .drain = true, .output_limit = 6, .policy.retries = 3})));
   const eddy_jobs_job *job = job_of(queue, 1);
   assert_int_equal(job->state, EDDY_JOBS_FAILED);
   assert_int_equal(job->attempts, 1);
@@ -122,8 +126,9 @@ static int spawn_failing_child(eddy_jobs_attempt *attempt, void *data) {
 TASK_TEST(a_failure_in_a_handlers_scope_is_the_jobs) {
   eddy_jobs_queue *queue = new_queue();
   add_words(queue, "a");
-  assert_ok(join(begin(queue, (eddy_jobs_worker_options){.task = spawn_failing_child, .drain = true,
-                                                         .policy.retries = 3})));
+  assert_ok(
+      join(begin(queue, (eddy_jobs_worker_options){
+                            .task = spawn_failing_child, .drain = true, .policy.retries = 3})));
   assert_string_equal(job_of(queue, 1)->message, "a child failed");
   assert_int_equal(job_of(queue, 1)->attempts, 1);
   return 0;
@@ -157,7 +162,8 @@ static int handle_by_callback(eddy_jobs_attempt *attempt, void *data) {
 TASK_TEST(a_handler_may_be_a_callback) {
   eddy_jobs_queue *queue = new_queue();
   add_words(queue, "now later bad");
-  assert_ok(eddy_jobs_add(queue, &(eddy_jobs_spec){"never", 5, .policy.timeout = EDDY_MS(20)}, 1, NULL));
+  assert_ok(
+      eddy_jobs_add(queue, &(eddy_jobs_spec){"never", 5, .policy.timeout = EDDY_MS(20)}, 1, NULL));
   eddy_jobs_worker *worker;
   eddy_jobs_worker_options options = {.callback = handle_by_callback, .drain = true};
   assert_ok(eddy_jobs_worker_new(queue, &options, &worker));
@@ -233,7 +239,8 @@ static int measure(eddy_jobs_attempt *attempt, void *data) {
 }
 
 static void work_in_pair(eddy_jobs_queue *queue, gauge *gauge) {
-  eddy_jobs_worker_options options = {.task = measure, .data = gauge, .concurrency = 8, .drain = true};
+  eddy_jobs_worker_options options = {
+      .task = measure, .data = gauge, .concurrency = 8, .drain = true};
   running_worker first = begin(queue, options), second = begin(queue, options);
   assert_ok(join(first));
   assert_ok(join(second));

@@ -25,7 +25,8 @@ static int64_t find_node(redis_store *store, const char *speaker, eddy_bytes hos
   if (!host.size || *host.data == '?')
     host = (eddy_bytes){speaker, strrchr(speaker, ':') - speaker};
   char address[300];
-  snprintf(address, sizeof address, brackets ? "[%.*s]:%lld" : "%.*s:%lld", (int)host.size, host.data, port);
+  snprintf(address, sizeof address, brackets ? "[%.*s]:%lld" : "%.*s:%lld", (int)host.size,
+           host.data, port);
   for (size_t i = 0; i < store->node_count; i++)
     if (strcmp(store->nodes[i], address) == 0)
       return (int64_t)i;
@@ -110,7 +111,8 @@ static int load_script(redis_connection *connection, script_kind kind) {
   int result = REDIS(connection, "SCRIPT", "LOAD", source);
   free(source);
   if (result == 0)
-    snprintf(connection->scripts[kind], sizeof *connection->scripts, "%s", connection->reply->str ?: "");
+    snprintf(connection->scripts[kind], sizeof *connection->scripts, "%s",
+             connection->reply->str ?: "");
   return result;
 }
 
@@ -155,9 +157,11 @@ static int run_script(redis_connection *connection, void *data) {
 }
 
 static int register_queue(redis_connection *connection, void *data) {
-  static const char script[] = "#!lua flags=allow-oom\n"
-                               "redis.call('HSETNX', KEYS[1], 'format', " EDDY_QUOTE(FORMAT) ")\n"
-                               "return redis.call('HSETNX', KEYS[1], '" QUEUE_FIELD "' .. ARGV[1], '')";
+  static const char script[] =
+      "#!lua flags=allow-oom\n"
+      "redis.call('HSETNX', KEYS[1], 'format', " EDDY_QUOTE(
+          FORMAT) ")\n"
+                  "return redis.call('HSETNX', KEYS[1], '" QUEUE_FIELD "' .. ARGV[1], '')";
   eddy_jobs_queue *queue = data;
   EDDY_TRY(ask_if_told(connection));
   EDDY_TRY(REDIS(connection, "EVAL", script, "1", STORE_KEY, queue->name));
@@ -201,7 +205,8 @@ static int read_signal(redis_connection *connection, void *data) {
   snprintf(milliseconds, sizeof milliseconds, "%" PRId64, MAX(wait->timeout / EDDY_MS(1), 1));
   const char *arguments[] = {"XREAD", "BLOCK", milliseconds, "STREAMS", wait->key, wait->after};
   EDDY_TRY(ask_if_told(connection));
-  EDDY_TRY(eddy__redis_send(connection, sizeof arguments / sizeof *arguments, arguments, NULL, wait->timeout));
+  EDDY_TRY(eddy__redis_send(connection, sizeof arguments / sizeof *arguments, arguments, NULL,
+                            wait->timeout));
   return connection->reply->type != REDIS_REPLY_NIL;
 }
 

@@ -24,9 +24,9 @@ typedef struct {
   bool cluster;
   char **nodes; /* addresses; the first is the URL's */
   size_t node_count;
-  size_t list_node; /* where the list of queues was last found */
-  eddy_link idle;   /* connections */
-  eddy_link streams; /* owns them as resources, so that no domain closes one under us */
+  size_t list_node;       /* where the list of queues was last found */
+  eddy_link idle;         /* connections */
+  eddy_link streams;      /* owns them as resources, so that no domain closes one under us */
   int64_t client, serial; /* name each addition, so that it can be sent twice */
 } redis_store;
 
@@ -36,9 +36,9 @@ typedef struct {
   size_t node;
   eddy_stream *stream;
   redisReader *reader;
-  redisReply *reply; /* the latest */
-  bool asking;       /* the next keyed command follows an ASK */
-  bool broken;       /* requests and replies are out of step */
+  redisReply *reply;              /* the latest */
+  bool asking;                    /* the next keyed command follows an ASK */
+  bool broken;                    /* requests and replies are out of step */
   char scripts[SCRIPT_KINDS][41]; /* digests, once loaded */
 } redis_connection;
 

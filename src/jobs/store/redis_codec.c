@@ -49,19 +49,21 @@ static void add_number(redis_command *command, int64_t number) {
   add_bytes(command, (eddy_bytes){text, snprintf(text, sizeof text, "%" PRId64, number)});
 }
 
-static void add_call(redis_command *command, const char *name, const int64_t *numbers, size_t count) {
+static void add_call(redis_command *command, const char *name, const int64_t *numbers,
+                     size_t count) {
   add_text(command, name);
   for (size_t i = 0; i < count; i++)
     add_number(command, numbers[i]);
 }
 
 #define ADD_CALL(command, name, ...)                                                               \
-  add_call(command, name, (int64_t[]){__VA_ARGS__}, sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
+  add_call(command, name, (int64_t[]){__VA_ARGS__},                                                \
+           sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
 
 static void add_keys(redis_command *command, const eddy_jobs_queue *queue, bool receipt) {
-  static const char *const parts[] = {"meta",    "states",   "items",   "results", "keys",
-                                      "ready",   "suspects", "delayed", "running", "pages",
-                                      "moved",   "members",  "signal"};
+  static const char *const parts[] = {"meta",  "states",   "items",   "results", "keys",
+                                      "ready", "suspects", "delayed", "running", "pages",
+                                      "moved", "members",  "signal"};
   const size_t count = sizeof parts / sizeof *parts;
   char key[REDIS_KEY_MAX], part[32];
   add_number(command, (int64_t)count + receipt);
@@ -184,7 +186,8 @@ static void add_request(redis_command *command, redis_store *store, const jobs_r
   }
 }
 
-int eddy__redis_encode(eddy_jobs_queue *queue, const jobs_request *request, redis_command *command) {
+int eddy__redis_encode(eddy_jobs_queue *queue, const jobs_request *request,
+                       redis_command *command) {
   add_text(command, "EVALSHA");
   add_text(command, "");
   add_keys(command, queue, request->kind == REQUEST_ADD);
@@ -305,7 +308,8 @@ static void read_marks(const redisReply *marks, int64_t cursor, jobs_request *re
   for (size_t i = 0; request->kind == REQUEST_ADD && i < request->add.count; i++) {
     job_addition *job = &request->add.jobs[i];
     job->existed = is_marked(marks, &seen, i) && seen <= reply->job_count;
-    job->state = job->existed ? reply->jobs[seen - 1].state : (job_state){.number = cursor + (int64_t)i};
+    job->state =
+        job->existed ? reply->jobs[seen - 1].state : (job_state){.number = cursor + (int64_t)i};
   }
 }
 

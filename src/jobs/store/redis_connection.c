@@ -37,9 +37,10 @@ static bool starts_with_any(const char *text, const char *const *starts) {
 
 static int refusal(redis_connection *connection) {
   static const char *const redirects[] = {"MOVED ", "ASK ", NULL};
-  static const char *const passing[] = {"LOADING",  "BUSY",     "TRYAGAIN", "CLUSTERDOWN",
-                                        "MASTERDOWN", "READONLY", "NOSCRIPT", "UNBLOCKED",
-                                        "NOREPLICAS", "ERR max number of clients", NULL};
+  static const char *const passing[] = {
+      "LOADING",  "BUSY",     "TRYAGAIN",  "CLUSTERDOWN", "MASTERDOWN",
+      "READONLY", "NOSCRIPT", "UNBLOCKED", "NOREPLICAS",  "ERR max number of clients",
+      NULL};
   const char *text = connection->reply->str, *address = address_of(connection);
   if (starts_with_any(text, redirects))
     return -EREMOTE;
@@ -48,16 +49,21 @@ static int refusal(redis_connection *connection) {
   if (starts_with(text, "EDDYSTALE"))
     return -ESTALE;
   if (starts_with(text, "EDDYFORMAT"))
-    return eddy_fail(-EPROTO, "Redis at %s holds jobs in format%s, which is newer than this eddy: "
-                     "upgrade eddy", address, text + strlen("EDDYFORMAT"));
+    return eddy_fail(-EPROTO,
+                     "Redis at %s holds jobs in format%s, which is newer than this eddy: "
+                     "upgrade eddy",
+                     address, text + strlen("EDDYFORMAT"));
   if (starts_with(text, "OOM"))
-    return eddy_fail(-ENOSPC, "Redis at %s is at its memory limit: raise maxmemory, or clean "
-                     "finished jobs", address);
+    return eddy_fail(-ENOSPC,
+                     "Redis at %s is at its memory limit: raise maxmemory, or clean "
+                     "finished jobs",
+                     address);
   if (starts_with(text, "MISCONF"))
     return eddy_fail(-ENOSPC, "Redis at %s cannot write to its disk: %s", address, text);
   if (starts_with(text, "NOAUTH"))
     return eddy_fail(-EACCES, "Redis at %s needs a password: use redis://:PASSWORD@HOST", address);
-  return eddy_fail(starts_with(text, "NOPERM") ? -EACCES : -EIO, "Redis at %s said: %s", address, text);
+  return eddy_fail(starts_with(text, "NOPERM") ? -EACCES : -EIO, "Redis at %s said: %s", address,
+                   text);
 }
 
 static int trade(redis_connection *connection, eddy_bytes command, eddy_time blocking) {
@@ -115,15 +121,18 @@ static int64_t info_number(const redis_connection *connection, const char *name)
 static int check_log(const redis_connection *connection) {
   if (info_number(connection, "aof_enabled"))
     return 0;
-  return eddy_fail(-ENOTSUP, "Redis at %s keeps no log (appendonly is no), so a restart would lose "
-                   "jobs: set \"appendonly yes\" in its configuration", address_of(connection));
+  return eddy_fail(-ENOTSUP,
+                   "Redis at %s keeps no log (appendonly is no), so a restart would lose "
+                   "jobs: set \"appendonly yes\" in its configuration",
+                   address_of(connection));
 }
 
 /* INFO answers even where CONFIG is turned off. */
 static int check_server(redis_connection *connection) {
   EDDY_TRY(REDIS(connection, "INFO"));
   if (info_number(connection, "redis_version") < OLDEST_REDIS)
-    return eddy_fail(-ENOTSUP, "Redis at %s is older than version %d", address_of(connection), OLDEST_REDIS);
+    return eddy_fail(-ENOTSUP, "Redis at %s is older than version %d", address_of(connection),
+                     OLDEST_REDIS);
   connection->store->cluster = info_number(connection, "cluster_enabled");
   const char *policy = info(connection, "maxmemory_policy");
   if (starts_with(policy, "noeviction"))
@@ -151,7 +160,8 @@ int eddy__redis_confirm(redis_connection *connection) {
     if (!unwritten || size >= goal)
       return 0;
     if (starts_with(info(connection, "aof_last_write_status"), "err"))
-      return eddy_fail(-ENOSPC, "Redis at %s cannot write its log; its disk may be full", address_of(connection));
+      return eddy_fail(-ENOSPC, "Redis at %s cannot write its log; its disk may be full",
+                       address_of(connection));
     EDDY_TRY(eddy_sleep(EDDY_MS(1)));
   }
 }
@@ -163,7 +173,8 @@ static int authenticate(redis_connection *connection) {
                          : REDIS(connection, "AUTH", url->password);
   if (result == 0 || connection->broken)
     return result;
-  return eddy_fail(-EACCES, "Redis at %s refused the user name or password", address_of(connection));
+  return eddy_fail(-EACCES, "Redis at %s refused the user name or password",
+                   address_of(connection));
 }
 
 static int dial(redis_connection *connection) {
@@ -179,7 +190,8 @@ static int dial_for_store(redis_connection *connection) {
   eddy_link opened;
   eddy_context context;
   eddy_list_init(&opened);
-  eddy_context_open(&context, &type, eddy_context_current(), (eddy_context_options){.resources = &opened});
+  eddy_context_open(&context, &type, eddy_context_current(),
+                    (eddy_context_options){.resources = &opened});
   eddy_context *outer = eddy_context_enter(&context);
   int result = dial(connection);
   eddy_context_enter(outer);

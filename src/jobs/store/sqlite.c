@@ -20,7 +20,8 @@ static eddy_bytes queue_name_of(const transaction *t) {
 
 /* The columns from `ready` on are the fields of a queue_summary. */
 static void load_queue(transaction *t) {
-  sqlite3_stmt *row = eddy__sqlite_text(SQL(t, "SELECT * FROM queues WHERE name = ?"), 1, queue_name_of(t));
+  sqlite3_stmt *row =
+      eddy__sqlite_text(SQL(t, "SELECT * FROM queues WHERE name = ?"), 1, queue_name_of(t));
   *t->summary = (queue_summary){.floor = 1, .next = 1};
   if (!eddy__sqlite_row(t, row))
     return;
@@ -33,7 +34,8 @@ static void load_queue(transaction *t) {
 }
 
 static void create_queue(transaction *t) {
-  eddy__sqlite_run(t, eddy__sqlite_text(SQL(t, "INSERT INTO queues (name) VALUES (?)"), 1, queue_name_of(t)));
+  eddy__sqlite_run(
+      t, eddy__sqlite_text(SQL(t, "INSERT INTO queues (name) VALUES (?)"), 1, queue_name_of(t)));
   t->queue = sqlite3_last_insert_rowid(t->store->database);
   if (t->queue >= MOST_QUEUES)
     fail_transaction(t, eddy_fail(-ENOSPC, "a file holds at most %d queues", MOST_QUEUES - 1));
@@ -123,8 +125,9 @@ static void evict(transaction *t) {
 }
 
 static void leave(transaction *t) {
-  eddy__sqlite_run(t, SQL(t, "DELETE FROM members WHERE id = ?1 AND NOT EXISTS"
-                             " (SELECT 1 FROM jobs WHERE stage = 2 AND worker = ?1)",
+  eddy__sqlite_run(t, SQL(t,
+                          "DELETE FROM members WHERE id = ?1 AND NOT EXISTS"
+                          " (SELECT 1 FROM jobs WHERE stage = 2 AND worker = ?1)",
                           t->request->member.id));
 }
 
@@ -153,7 +156,8 @@ static micros read_clock(void) {
 /* Signals that the last job has ended, and times new work afresh. */
 static void note_transition(transaction *t, const queue_summary *before) {
   queue_summary *summary = t->summary;
-  bool was_busy = count_stages(before, STAGES_UNENDED), busy = count_stages(summary, STAGES_UNENDED);
+  bool was_busy = count_stages(before, STAGES_UNENDED),
+       busy = count_stages(summary, STAGES_UNENDED);
   if (busy && !was_busy && t->reply->now - summary->ended_at > JOBS_NEW_WORK)
     summary->started_at = summary->finished = 0;
   t->signal |= was_busy && !busy;

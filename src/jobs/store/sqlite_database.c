@@ -52,7 +52,8 @@ static int describe_failure(sqlite_store *store) {
       return eddy_fail(-EIO, "%s: %s: %s", name, message, strerror(system));
     /* fall through */
   case SQLITE_FULL:
-    return eddy_fail(-ENOSPC, "cannot write to %s: the disk is full, or a size limit is reached", name);
+    return eddy_fail(-ENOSPC, "cannot write to %s: the disk is full, or a size limit is reached",
+                     name);
   default:
     return eddy_fail(-EIO, "%s: %s", name, message);
   }
@@ -103,7 +104,8 @@ sqlite3_stmt *eddy__sqlite_blob(sqlite3_stmt *statement, int index, eddy_bytes b
 
 sqlite3_stmt *eddy__sqlite_text(sqlite3_stmt *statement, int index, eddy_bytes bytes) {
   if (statement)
-    sqlite3_bind_text(statement, index, bytes.size ? bytes.data : "", (int)bytes.size, SQLITE_STATIC);
+    sqlite3_bind_text(statement, index, bytes.size ? bytes.data : "", (int)bytes.size,
+                      SQLITE_STATIC);
   return statement;
 }
 
@@ -149,8 +151,10 @@ static void start(transaction *t, bool write) {
 static void check_format(transaction *t) {
   int64_t format = eddy__sqlite_number(t, SQL(t, "PRAGMA user_version"), 0);
   if (format > FORMAT)
-    fail_transaction(t, eddy_fail(-EPROTO, "%s has format %lld, and this eddy knows only up to %d: "
-                                  "upgrade eddy", t->store->store.name, (long long)format, FORMAT));
+    fail_transaction(t, eddy_fail(-EPROTO,
+                                  "%s has format %lld, and this eddy knows only up to %d: "
+                                  "upgrade eddy",
+                                  t->store->store.name, (long long)format, FORMAT));
 }
 
 void eddy__sqlite_begin(transaction *t, bool write) {
@@ -177,7 +181,8 @@ static bool begin_blank(transaction *t, bool write) {
   if (application == APPLICATION_ID)
     check_format(t);
   else if (!blank)
-    t->error = eddy_fail(-EINVAL, "%s is another program's database, not a job store", t->store->store.name);
+    t->error = eddy_fail(-EINVAL, "%s is another program's database, not a job store",
+                         t->store->store.name);
   return blank;
 }
 
@@ -193,7 +198,8 @@ static void use_wal(transaction *t) {
 int eddy__sqlite_open(void *data) {
   transaction t = {.store = data};
   sqlite_store *store = data;
-  int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (store->must_exist ? 0 : SQLITE_OPEN_CREATE);
+  int flags =
+      SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (store->must_exist ? 0 : SQLITE_OPEN_CREATE);
   if (sqlite3_open_v2(store->store.location, &store->database, flags, NULL) != SQLITE_OK)
     return describe_failure(store);
   sqlite3_busy_handler(store->database, wait_for_lock, store);

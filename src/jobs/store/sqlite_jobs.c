@@ -79,12 +79,12 @@ static void unshelve(transaction *t, job_state *state, int64_t position) {
 static void insert(transaction *t, job_addition *job, int64_t number) {
   const job_body *body = &job->body;
   job_stage stage = job->delay ? STAGE_DELAYED : STAGE_READY;
-  sqlite3_stmt *insert = SQL(t,
-                             "INSERT OR IGNORE INTO jobs VALUES (?, ?, ?, ?, ?, 0, ?, 0, 0, ?, ?,"
-                             " 0, 0, 0, 0, 0, ?, ?, ?, nullif(?, x''), ?)",
-                             row_of(t, number), t->queue, t->summary->floor, number, stage,
-                             job->priority, t->reply->now + job->delay, t->reply->now,
-                             body->retries, body->backoff, body->timeout);
+  sqlite3_stmt *insert =
+      SQL(t,
+          "INSERT OR IGNORE INTO jobs VALUES (?, ?, ?, ?, ?, 0, ?, 0, 0, ?, ?,"
+          " 0, 0, 0, 0, 0, ?, ?, ?, nullif(?, x''), ?)",
+          row_of(t, number), t->queue, t->summary->floor, number, stage, job->priority,
+          t->reply->now + job->delay, t->reply->now, body->retries, body->backoff, body->timeout);
   eddy__sqlite_blob(insert, 12, body->key);
   job->existed = !eddy__sqlite_run(t, eddy__sqlite_blob(insert, 13, body->item));
   job->state.number = number;
@@ -121,7 +121,8 @@ static bool write_state(transaction *t, const job_change *change, bool shelved) 
   return eddy__sqlite_run(
       t, SQL(t,
              "UPDATE OR FAIL jobs SET version = version + 1, stage = ?5, cohort = ?6, at = ?7,"
-             " duration = ?8, attempts = ?9, deaths = ?10, lone_deaths = ?11, has_result = ?12" UNCHANGED,
+             " duration = ?8, attempts = ?9, deaths = ?10, lone_deaths = ?11, has_result = "
+             "?12" UNCHANGED,
              row, state->version, t->summary->floor, shelved, state->stage, state->cohort,
              t->reply->now + state->at, state->duration, state->attempts, state->deaths,
              state->lone_deaths, state->has_result));
@@ -132,8 +133,8 @@ static void write_result(transaction *t, const job_change *change) {
   int64_t row = row_of(t, change->state.number);
   if (change->kind == CHANGE_SET_RESULT) {
     const job_result *result = change->result;
-    sqlite3_stmt *insert = SQL(t, "INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?)", row,
-                               result->error, result->exit_status, result->log_dropped);
+    sqlite3_stmt *insert = SQL(t, "INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?)",
+                               row, result->error, result->exit_status, result->log_dropped);
     eddy__sqlite_text(insert, 5, result->message);
     eddy__sqlite_blob(insert, 6, result->log);
     eddy__sqlite_run(t, eddy__sqlite_blob(insert, 7, result->output));
@@ -206,7 +207,12 @@ static void choose_suspects(transaction *t, int64_t allowed) {
   int64_t floor = t->summary->floor;
   int64_t first = eddy__sqlite_number(
       t, SQL(t, "SELECT cohort FROM jobs " READY_JOBS "cohort < 0 LIMIT 1", t->queue, floor), 0);
-  first = first ?: eddy__sqlite_number(t, SQL(t, "SELECT cohort FROM jobs " READY_JOBS "cohort > 0" IN_ORDER, t->queue, floor, 1), 0);
+  first =
+      first
+          ?: eddy__sqlite_number(t,
+                                 SQL(t, "SELECT cohort FROM jobs " READY_JOBS "cohort > 0" IN_ORDER,
+                                     t->queue, floor, 1),
+                                 0);
   int64_t room = MIN(request->exchange.cohort, MAX(first, 1)) - request->exchange.suspects;
   if (first == COHORT_NONE || room <= 0)
     return;
@@ -225,15 +231,17 @@ static void take_chosen(transaction *t) {
     state->version++;
     state->worker = t->request->exchange.worker;
     state->at = reply->now;
-    eddy__sqlite_run(t, SQL(t, "UPDATE OR FAIL jobs SET stage = 2, version = ?, worker = ?, at = ? WHERE id = ?",
-                            state->version, state->worker, state->at, row_of(t, state->number)));
+    eddy__sqlite_run(
+        t, SQL(t, "UPDATE OR FAIL jobs SET stage = 2, version = ?, worker = ?, at = ? WHERE id = ?",
+               state->version, state->worker, state->at, row_of(t, state->number)));
   }
   int64_t count = (int64_t)reply->job_count;
   summary->counts[STAGE_READY] -= count;
   summary->counts[STAGE_RUNNING] += count;
   summary->started_at = summary->started_at ?: reply->now;
   if (summary->rate)
-    summary->rate_at = MAX(summary->rate_at, reply->now - JOBS_RATE_SLACK) + count * rate_interval(summary);
+    summary->rate_at =
+        MAX(summary->rate_at, reply->now - JOBS_RATE_SLACK) + count * rate_interval(summary);
 }
 
 static micros next_claim(transaction *t) {
@@ -244,7 +252,10 @@ static micros next_claim(transaction *t) {
   if (!summary->counts[STAGE_DELAYED])
     return -1;
   micros due = eddy__sqlite_number(
-      t, SQL(t, "SELECT min(at) FROM jobs WHERE stage = 1 AND queue = ? AND floor = ?", t->queue, summary->floor), 0);
+      t,
+      SQL(t, "SELECT min(at) FROM jobs WHERE stage = 1 AND queue = ? AND floor = ?", t->queue,
+          summary->floor),
+      0);
   return MAX(due - now, 0);
 }
 
@@ -266,7 +277,8 @@ static void claim(transaction *t) {
 void eddy__sqlite_exchange(transaction *t) {
   const jobs_request *request = t->request;
   int64_t worker = request->exchange.worker;
-  if (worker && eddy__sqlite_number(t, SQL(t, "SELECT evicted FROM members WHERE id = ?", worker), 1))
+  if (worker &&
+      eddy__sqlite_number(t, SQL(t, "SELECT evicted FROM members WHERE id = ?", worker), 1))
     fail_transaction(t, -ESTALE);
   for (size_t i = 0; i < request->exchange.count; i++)
     apply(t, &request->exchange.changes[i]);

@@ -19,9 +19,9 @@ static inline eddy_time from_micros(micros time) {
 }
 
 enum {
-  JOBS_BATCH = 2048,           /* most jobs in a request or reply */
-  JOBS_BATCH_BYTES = 4 << 20,  /* a batch ends once it has this much */
-  JOBS_RATE_SLACK = 10 * 1000, /* how far a rate limit catches up after a late claim */
+  JOBS_BATCH = 2048,                /* most jobs in a request or reply */
+  JOBS_BATCH_BYTES = 4 << 20,       /* a batch ends once it has this much */
+  JOBS_RATE_SLACK = 10 * 1000,      /* how far a rate limit catches up after a late claim */
   JOBS_NEW_WORK = 10 * 1000 * 1000, /* work for a queue this long idle is timed afresh */
 };
 
@@ -166,7 +166,8 @@ typedef enum {
   REQUEST_SHELVE, /* raises the floor above every job */
   REQUEST_JOIN,
   REQUEST_RENEW, /* replies with the member, or fails with -ESTALE; expired is not yet evicted */
-  REQUEST_EVICT, /* fails with -ESTALE if the member is unknown, or has renewed since `expires_at` */
+  REQUEST_EVICT, /* fails with -ESTALE if the member is unknown, or has renewed since `expires_at`
+                  */
   REQUEST_LEAVE, /* forgets a member, unless it holds jobs */
 } request_kind;
 
@@ -296,8 +297,8 @@ struct eddy_jobs_queue {
   size_t add_callers;  /* of those, the ones not cancelled */
   bool adding;
   eddy_scope *add_scope; /* of the write under way */
-  bool registered; /* Redis: the name is in the list of queues */
-  size_t node;     /* Redis: where the queue was last found */
+  bool registered;       /* Redis: the name is in the list of queues */
+  size_t node;           /* Redis: where the queue was last found */
   char name[];
 };
 
