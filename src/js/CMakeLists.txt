@@ -20,6 +20,7 @@ file(GLOB_RECURSE scripts CONFIGURE_DEPENDS lib/*.js)
 add_custom_command(OUTPUT bytecode.c BYPRODUCTS bytecode.bin
   COMMAND ${EDDY_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/tools/pack.js $<TARGET_FILE:eddy-js-compile>
           ${CMAKE_CURRENT_BINARY_DIR}
-  DEPENDS eddy-js-compile tools/pack.js ${scripts} ${PROJECT_SOURCE_DIR}/package-lock.json
+  DEPENDS eddy-js-compile tools/pack.js tools/package-edits.js ${scripts}
+          ${PROJECT_SOURCE_DIR}/package-lock.json
   COMMENT "Compiling the JavaScript library")
 target_sources(eddy-js-objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/bytecode.c)

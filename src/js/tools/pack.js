@@ -11,6 +11,7 @@ const { endianness } = require('node:os');
 const path = require('node:path');
 const { tokenizer, tokTypes } = require('acorn');
 const { repairForAwait } = require('../lib/internal/modules/for-await');
+const { editPackageFile } = require('./package-edits');
 
 const LIB = path.resolve(__dirname, '../lib');
 const CATALOG = 'internal/catalog';
@@ -18,7 +19,12 @@ const CATALOG = 'internal/catalog';
 /** @param {string} file @returns {string} */
 function idOf(file) {
   if (file.startsWith(LIB + path.sep)) return path.relative(LIB, file).replace(/\.js$/, '');
-  return `internal/npm/${file.split('/node_modules/').slice(1).join('/node_modules/')}`;
+  return `internal/npm/${nameInPackages(file)}`;
+}
+
+/** @param {string} file @returns {string} its path inside node_modules, or '' */
+function nameInPackages(file) {
+  return file.split('/node_modules/').slice(1).join('/node_modules/');
 }
 
 /** @param {string} folder @returns {string[]} */
@@ -42,7 +48,9 @@ function resolve(request, from) {
   if (builtinModules.includes(bare)) return bare;
   const substitute = path.join(LIB, 'internal/substitutes', `${request}.js`);
   const substituted = !request.startsWith('.') && from !== substitute && files.has(substitute);
-  const file = substituted ? substitute : createRequire(from).resolve(request);
+  const found = substituted ? substitute : createRequire(from).resolve(request);
+  const fileSubstitute = path.join(LIB, 'internal/substitutes', nameInPackages(found));
+  const file = files.has(fileSubstitute) ? fileSubstitute : found;
   files.add(file);
   return idOf(file);
 }
@@ -77,7 +85,7 @@ function catalog() {
 /** @param {string} file @returns {string} */
 function sourceOf(file) {
   if (idOf(file) === CATALOG) return catalog();
-  const source = fs.readFileSync(file, 'utf8');
+  const source = editPackageFile(nameInPackages(file), fs.readFileSync(file, 'utf8'));
   if (file.endsWith('.json')) return `module.exports = ${source};`;
   return repairForAwait(resolveRequires(source, file), 'script');
 }
