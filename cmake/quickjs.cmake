@@ -2,7 +2,7 @@
 # .deps/quickjs.
 
 # src/js/engine/hooks.h says what these are for.
-set(EDDY_QUICKJS_HOOKS JS_DefinePropertyValue JS_PromiseResult)
+set(EDDY_QUICKJS_HOOKS JS_DefinePropertyValue JS_PromiseResult JS_NewObjectProtoClass JS_EnqueueJob)
 
 function(eddy_find_quickjs)
   foreach(prefix ${CMAKE_PREFIX_PATH} /usr/local /usr ${PROJECT_SOURCE_DIR}/.deps/quickjs)

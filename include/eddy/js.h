@@ -29,7 +29,9 @@ typedef struct eddy_js_options {
   char *const *arguments;      /* what follows the script's path in process.argv */
   char *const *host_arguments; /* process.execArgv */
   eddy_js_profile profile;
-  size_t memory_limit; /* bytes of heap, past which allocating throws; default: no limit */
+  /* Bytes of heap. A large allocation past it throws, and small ones end the script with an error.
+   * Default: no limit. */
+  size_t memory_limit;
   /* Bytes of this thread's stack that scripts may use below the caller of eddy_js_new(), past which
    * calling throws a RangeError. The thread needs 256 KiB more. Default: 1 MiB, some 650 calls. */
   size_t stack_size;

@@ -57,6 +57,24 @@ static JSValue evaluate(JSContext *ctx, JSValueConst source, JSValueConst name, 
 
 JS_FUNCTION(run_script) { return evaluate(ctx, argv[0], argv[1], JS_EVAL_TYPE_GLOBAL); }
 
+JS_FUNCTION(check_script) {
+  JSValue code = evaluate(ctx, argv[0], argv[1], JS_EVAL_TYPE_GLOBAL | JS_EVAL_FLAG_COMPILE_ONLY);
+  JS_FreeValue(ctx, code);
+  return JS_IsException(code) ? code : JS_UNDEFINED;
+}
+
+/* Makes a further global object, with built-ins of its own. Returns a runScript() that works in
+ * that realm and keeps it alive. */
+JS_FUNCTION(new_realm) {
+  JSContext *realm = JS_NewContext(JS_GetRuntime(ctx));
+  if (!realm)
+    return JS_ThrowOutOfMemory(ctx);
+  JS_SetContextOpaque(realm, eddy__js_of(ctx));
+  JSValue run = JS_NewCFunction(realm, run_script, "runScript", 2);
+  JS_FreeContext(realm);
+  return run;
+}
+
 /* Compiling a module also loads what it imports. */
 static JSValue compile_module(JSContext *ctx, JSValueConst source, JSValueConst name,
                               JSValueConst fill_meta) {
@@ -169,6 +187,8 @@ JS_BINDING(loader) {
       JS_CFUNC_DEF("realPath", 1, real_path),
       JS_CFUNC_DEF("readText", 1, read_text),
       JS_CFUNC_DEF("runScript", 2, run_script),
+      JS_CFUNC_DEF("checkScript", 2, check_script),
+      JS_CFUNC_DEF("newRealm", 0, new_realm),
       JS_CFUNC_DEF("runModule", 3, run_module),
       JS_CFUNC_DEF("promiseState", 1, promise_state),
       JS_CFUNC_DEF("promiseResult", 1, promise_result),

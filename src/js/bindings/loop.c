@@ -42,15 +42,26 @@ JS_FUNCTION(queue_microtask) {
                                                                                : JS_UNDEFINED;
 }
 
-static JSValue replace(JSContext *ctx, JSValue *place, JSValueConst value) {
-  JSValue old = *place;
-  *place = JS_DupValue(ctx, value);
+JS_FUNCTION(get_frame) { return JS_DupValue(ctx, eddy__js_of(ctx)->frame); }
+
+JS_FUNCTION(swap_frame) {
+  eddy_js *js = eddy__js_of(ctx);
+  JSValue old = js->frame;
+  js->frame = JS_DupValue(ctx, argv[0]);
   return old;
 }
 
-JS_FUNCTION(get_frame) { return JS_DupValue(ctx, eddy__js_of(ctx)->frame); }
-JS_FUNCTION(swap_frame) { return replace(ctx, &eddy__js_of(ctx)->frame, argv[0]); }
-JS_FUNCTION(set_frame_hook) { return replace(ctx, &eddy__js_of(ctx)->frame_hook, argv[0]); }
+/* Returns the kind of each piece of work that keeps the loop alive for the script. */
+JS_FUNCTION(pending_work) {
+  JSValue names = JS_NewArray(ctx);
+  uint32_t count = 0;
+  EDDY_LIST_EACH (link, &eddy__js_of(ctx)->context.jobs) {
+    const eddy_job *job = EDDY_CONTAINER(link, eddy_job, member);
+    if (job->referenced)
+      JS_SetPropertyUint32(ctx, names, count++, JS_NewString(ctx, eddy_job_name(job)));
+  }
+  return names;
+}
 
 JS_FUNCTION(now) {
   return JS_NewFloat64(ctx, (double)(eddy_now() - eddy__js_of(ctx)->origin) / EDDY_MS(1));
@@ -79,7 +90,8 @@ JS_BINDING(loop) {
       JS_CFUNC_DEF("queueMicrotask", 1, queue_microtask),
       JS_CFUNC_DEF("getFrame", 0, get_frame),
       JS_CFUNC_DEF("swapFrame", 1, swap_frame),
-      JS_CFUNC_DEF("setFrameHook", 1, set_frame_hook),
+      JS_CFUNC_DEF("useFrames", 2, eddy__js_use_frames),
+      JS_CFUNC_DEF("pendingWork", 0, pending_work),
       JS_CFUNC_DEF("collectGarbage", 0, collect_garbage),
       JS_CFUNC_DEF("now", 0, now),
       JS_CFUNC_DEF("hrtime", 0, hrtime),

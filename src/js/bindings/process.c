@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #if defined(__x86_64__)
@@ -70,6 +71,15 @@ JS_FUNCTION(environment) {
   return variables;
 }
 
+/* Dates take their zone from the real environment, which all threads share. */
+JS_FUNCTION(set_time_zone) {
+  const char *zone = JS_IsUndefined(argv[0]) ? NULL : JS_ToCString(ctx, argv[0]);
+  int failed = zone ? setenv("TZ", zone, true) : unsetenv("TZ");
+  JS_FreeCString(ctx, zone);
+  tzset();
+  return failed ? throw_errno(ctx, "setenv") : JS_UNDEFINED;
+}
+
 JS_FUNCTION(executable) {
   char path[PATH_MAX];
   return JS_NewString(ctx, realpath("/proc/self/exe", path) ?: program_invocation_name);
@@ -116,6 +126,17 @@ JS_FUNCTION(identity) {
   return new_number_list(ctx, numbers, JS_COUNT(numbers));
 }
 
+JS_FUNCTION(groups) {
+  int count = getgroups(0, NULL);
+  gid_t ids[count + 1];
+  if ((count = getgroups(count, ids)) < 0)
+    return throw_errno(ctx, "getgroups");
+  JSValue list = JS_NewArray(ctx);
+  for (int i = 0; i < count; i++)
+    JS_SetPropertyUint32(ctx, list, i, JS_NewUint32(ctx, ids[i]));
+  return list;
+}
+
 static int64_t microseconds(struct timeval time) { return time.tv_sec * 1000000 + time.tv_usec; }
 
 JS_FUNCTION(resource_usage) {
@@ -143,6 +164,8 @@ JS_BINDING(process) {
       JS_CFUNC_DEF("abort", 0, abort_script),
       JS_CFUNC_DEF("write", 2, write_text),
       JS_CFUNC_DEF("environment", 0, environment),
+      JS_CFUNC_DEF("setTimeZone", 1, set_time_zone),
+      JS_CFUNC_DEF("groups", 0, groups),
       JS_CFUNC_DEF("executable", 0, executable),
       JS_CFUNC_DEF("invocationName", 0, invocation_name),
       JS_CFUNC_DEF("cwd", 0, current_folder),

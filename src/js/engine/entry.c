@@ -24,7 +24,6 @@ void eddy__js_callback_mark(JSRuntime *rt, const js_callback *callback, JS_MarkF
 
 /* The last resort, when lib itself cannot run: there is no memory, or it failed to start. */
 static void give_up(eddy_js *js, JSValueConst error) {
-  JS_SetMemoryLimit(js->rt, SIZE_MAX);
   JSValue stack = JS_IsObject(error) ? JS_GetProperty(js->ctx, error, js->stack_atom) : JS_NULL;
   const char *text = JS_ToCString(js->ctx, JS_IsString(stack) ? stack : error);
   fprintf(stderr, "%s\n", text && !JS_IsNull(error) ? text : "InternalError: out of memory");

@@ -5,13 +5,13 @@
 typedef struct tracker {
   eddy_job job;
   eddy_js *js;
-  JSValue notes; /* promise, reason, handled; promise, reason, handled; ... */
+  JSValue notes; /* the promise, the reason, whether it is handled and the frame, of each note */
   uint32_t count;
   bool last_unhandled;
   void *last_promise;
 } tracker;
 
-enum { NOTE_SIZE = 3 };
+enum { NOTE_SIZE = 4 };
 
 static void finish_tracker(JSContext *ctx, void *state) {
   JS_FreeValue(ctx, ((tracker *)state)->notes);
@@ -55,7 +55,7 @@ static void note(JSContext *ctx, JSValueConst promise, JSValueConst reason, JS_B
     self->count -= NOTE_SIZE;
     return;
   }
-  JSValueConst parts[NOTE_SIZE] = {promise, reason, JS_NewBool(ctx, handled)};
+  JSValueConst parts[NOTE_SIZE] = {promise, reason, JS_NewBool(ctx, handled), self->js->frame};
   for (int i = 0; i < NOTE_SIZE; i++)
     JS_SetPropertyUint32(ctx, self->notes, self->count++, JS_DupValue(ctx, parts[i]));
   self->last_unhandled = !handled;

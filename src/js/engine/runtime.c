@@ -108,6 +108,8 @@ static int should_unwind(JSRuntime *rt, void *data) {
   eddy_js *js = data;
   if (__atomic_load_n(&js->interrupted, __ATOMIC_RELAXED))
     eddy__js_stop(js, 1);
+  if (js->heap_full && !js->shaping_stack)
+    eddy__js_heap_check(js);
   return js->stopped;
 }
 
@@ -125,7 +127,7 @@ static JSValue new_string_list(JSContext *ctx, char *const *strings) {
 }
 
 static bool new_engine(eddy_js *js) {
-  js->rt = JS_NewRuntime();
+  js->rt = eddy__js_heap_new(js);
   js->ctx = js->rt ? JS_NewContext(js->rt) : NULL;
   if (!js->ctx) {
     if (js->rt)
@@ -154,7 +156,7 @@ static bool bootstrap(eddy_js *js) {
   js->options.arguments = js->options.host_arguments = NULL;
   eddy__js_call_lib(js, "internal/bootstrap", "bootstrap", JS_COUNT(arguments), arguments);
   if (js->options.memory_limit)
-    JS_SetMemoryLimit(js->rt, js->options.memory_limit);
+    js->heap_limit = js->options.memory_limit;
   return !js->stopped;
 }
 

@@ -14,6 +14,7 @@ struct eddy_js {
 
   JSValue frame;         /* the present async frame, or undefined */
   JSValue frame_hook;    /* calls a function in a frame that is not undefined */
+  struct continuations *continuations; /* NULL until frames are used */
   JSValue process;       /* passed to every module in lib */
   JSValue require;       /* likewise */
   JSValue error_class;   /* the original Error */
@@ -26,6 +27,10 @@ struct eddy_js {
   bool holding;         /* the node10 profile is within a batch, so ticks and microtasks wait */
   eddy_link held_ticks; /* of jobs */
   eddy_job batch_end;
+
+  const JSMallocState *heap;
+  size_t heap_limit;
+  bool heap_full; /* the limit has been passed since the last check */
 
   eddy_time origin; /* of performance.now() */
   bool shaping_stack;
@@ -49,6 +54,12 @@ extern const uint8_t eddy__js_bytecode[];
 bool eddy__js_builtins_open(eddy_js *js);
 void eddy__js_builtins_close(eddy_js *js);
 
+/* Returns an engine that allocates from the loop, without a limit so far, or NULL. */
+JSRuntime *eddy__js_heap_new(eddy_js *js);
+
+/* Collects garbage, and ends the script with an error if the heap is still full. */
+void eddy__js_heap_check(eddy_js *js);
+
 /* Makes the engine's jobs the loop's microtasks. */
 void eddy__js_microtasks_attach(eddy_js *js);
 
@@ -60,6 +71,12 @@ void eddy__js_handles_close(eddy_js *js);
 
 /* Registers a class with this runtime, if it is not yet. `id` starts as 0, and is shared by all. */
 bool eddy__js_class_register(JSContext *ctx, JSClassID *id, const JSClassDef *definition);
+
+/* Gives an error that the engine threw V8's message, if it has one for this. */
+void eddy__js_reword(JSContext *ctx, JSValueConst error, const char *message);
+
+/* useFrames(hook, an object with one private field), which lib calls once. */
+JSCFunction eddy__js_use_frames;
 
 /* Error.captureStackTrace(). */
 JSCFunction eddy__js_capture_stack_trace;

@@ -80,20 +80,18 @@ static double frame_limit(eddy_js *js) {
   return limit;
 }
 
-/* Programs expect a RangeError from endless recursion. */
-static void rename_overflow(JSContext *ctx, JSValueConst error) {
-  const char *name = text_of(ctx, error, "name"), *message = text_of(ctx, error, "message");
-  if (name && message && !strcmp(name, "InternalError") && !strcmp(message, "stack overflow")) {
-    JSValue global = JS_GetGlobalObject(ctx);
-    JSValue range_error = JS_GetPropertyStr(ctx, global, "RangeError");
-    JSValue prototype = JS_GetPropertyStr(ctx, range_error, "prototype");
-    JS_SetPrototype(ctx, error, prototype);
-    JS_SetPropertyStr(ctx, error, "message", JS_NewString(ctx, "Maximum call stack size exceeded"));
-    JS_FreeValue(ctx, prototype);
-    JS_FreeValue(ctx, range_error);
-    JS_FreeValue(ctx, global);
-  }
+/* The engine traces its own error while throwing it, or before that if a C function is running. */
+static bool is_internal(JSContext *ctx, JSValueConst error) {
+  const char *name = text_of(ctx, error, "name");
+  bool internal = name && strcmp(name, "InternalError") == 0;
   JS_FreeCString(ctx, name);
+  return internal;
+}
+
+static void reword(JSContext *ctx, JSValueConst error) {
+  const char *message = text_of(ctx, error, "message");
+  if (message)
+    eddy__js_reword(ctx, error, message);
   JS_FreeCString(ctx, message);
 }
 
@@ -130,7 +128,8 @@ static JSValue shape_stack(eddy_js *js, JSValueConst error, JSValue trace) {
   const char *frames = JS_ToCString(ctx, trace);
   JSValue stack = JS_EXCEPTION;
   if (frames) {
-    rename_overflow(ctx, error);
+    if (throwing || is_internal(ctx, error))
+      reword(ctx, error);
     stack = format_stack(js, error, skip_constructors(ctx, error, frames));
   }
   JS_FreeCString(ctx, frames);

@@ -1,6 +1,6 @@
 'use strict';
 
-const { getFrame, runInFrame } = require('./internal/async-frame');
+const { getFrame, swapFrame, frameWith, runInFrame } = require('./internal/async-frame');
 const { defineError, ERR_UNSUPPORTED } = require('./internal/errors');
 const { validateFunction, validateString } = require('./internal/validators');
 
@@ -69,7 +69,52 @@ class AsyncResource {
   }
 }
 
+class AsyncLocalStorage {
+  /** Its key in async frames. A new one makes it forget every store. */
+  #key = {};
+
+  /** @param {Function} callback */
+  static bind(callback) {
+    return AsyncResource.bind(callback);
+  }
+
+  static snapshot() {
+    return AsyncResource.bind((/** @type {Function} */ callback, /** @type {unknown[]} */ ...args) => callback(...args));
+  }
+
+  getStore() {
+    return getFrame()?.get(this.#key);
+  }
+
+  /** @param {unknown} store */
+  enterWith(store) {
+    swapFrame(frameWith(this.#key, store));
+  }
+
+  /** @param {unknown} store @param {Function} callback @param {unknown[]} args */
+  run(store, callback, ...args) {
+    const before = this.getStore();
+    const key = this.#key;
+    this.enterWith(store);
+    try {
+      return Reflect.apply(callback, null, args);
+    } finally {
+      swapFrame(frameWith(key, before));
+    }
+  }
+
+  /** @param {Function} callback @param {unknown[]} args */
+  exit(callback, ...args) {
+    return this.run(undefined, callback, ...args);
+  }
+
+  disable() {
+    this.#key = {};
+  }
+}
+
 module.exports = {
+  AsyncLocalStorage,
   AsyncResource,
   executionAsyncId: () => running.id,
   triggerAsyncId: () => running.trigger,

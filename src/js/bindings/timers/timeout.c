@@ -14,6 +14,7 @@ typedef struct timeouts {
   js_groups groups;
   JSValue by_number;
   uint32_t last_number;
+  eddy_time task_began; /* under the browser profile, when the latest timer fired */
 } timeouts;
 
 static JSClassID timeout_class;
@@ -53,11 +54,13 @@ static bool start(timeout *timer, eddy_time now) {
   eddy_js *js = scheduled->js;
   if (!is_open(timer))
     eddy__js_scheduled_open(scheduled, timer->period ? &INTERVAL : &TIMEOUT);
+  timeouts *all = eddy__js_state(js->ctx, &TIMEOUTS);
   if (js->options.profile == EDDY_JS_BROWSER) {
-    eddy_job_schedule_at(&scheduled->job, now + EDDY_MS(timer->delay));
+    /* A browser queues a timer of 0 ms at once, but looks for due ones only between tasks. */
+    eddy_time deadline = timer->delay ? now + EDDY_MS(timer->delay) : all->task_began;
+    eddy_job_schedule_at(&scheduled->job, deadline);
     return true;
   }
-  timeouts *all = eddy__js_state(js->ctx, &TIMEOUTS);
   bool joined = eddy__js_group_join(&all->groups, &timer->member, now, timer->delay);
   if (!joined)
     stop(timer);
@@ -71,6 +74,8 @@ static int run_timeout(eddy_job *job) {
   eddy_js *js = scheduled->js;
   JSValue object = JS_DupValue(js->ctx, eddy__js_scheduled_object(scheduled));
   eddy_time began = timer->period ? eddy_now() : 0;
+  if (js->options.profile == EDDY_JS_BROWSER)
+    ((timeouts *)eddy__js_state(js->ctx, &TIMEOUTS))->task_began = eddy_now();
   bool callable = JS_ToBool(js->ctx, scheduled->callback.function);
   if (callable)
     eddy__js_scheduled_call(scheduled);
@@ -232,6 +237,7 @@ bool eddy__js_bind_timeouts(JSContext *ctx, JSValueConst exports) {
   timeouts *all = eddy__js_state(ctx, &TIMEOUTS);
   if (!all)
     return false;
+  all->task_began = eddy__js_of(ctx)->origin;
   all->by_number = JS_NewObjectProto(ctx, JS_NULL);
   return !JS_IsException(all->by_number) &&
          eddy__js_scheduled_class(ctx, exports, &timeout_class, "Timeout", MEMBERS,

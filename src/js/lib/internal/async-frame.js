@@ -2,7 +2,7 @@
 // An async frame is what a callback inherits from the code that scheduled it: an immutable map
 // with the active domain and each AsyncLocalStorage's store. It is undefined while that is empty.
 
-const { getFrame, swapFrame, setFrameHook } = require('binding:loop');
+const { getFrame, swapFrame, useFrames } = require('binding:loop');
 
 /** @typedef {Map<unknown, unknown> | undefined} Frame */
 
@@ -11,7 +11,9 @@ const DOMAIN = Symbol('domain');
 
 /** @param {unknown} key @param {unknown} value @returns {Frame} the present frame, changed */
 function frameWith(key, value) {
-  const frame = new Map(getFrame());
+  const present = getFrame();
+  if (present?.get(key) === value) return present;
+  const frame = new Map(present);
   if (value === undefined) frame.delete(key);
   else frame.set(key, value);
   return frame.size > 0 ? frame : undefined;
@@ -42,6 +44,12 @@ function runInFrame(frame, callback, self, args) {
   }
 }
 
-setFrameHook(enterAndCall);
+/** Lends its private name to the engine's promise functions, to hold their frame under. */
+class Carrier {
+  // eslint-disable-next-line no-unused-private-class-members
+  #frame = undefined;
+}
+
+useFrames(enterAndCall, new Carrier());
 
 module.exports = { DOMAIN, getFrame, swapFrame, frameWith, runInFrame };

@@ -26,6 +26,8 @@ function bootstrap(profile, args, flags) {
   const { queueMicrotask, collectGarbage } = require('binding:loop');
   Object.assign(globalThis, { global: globalThis, queueMicrotask });
   if (hasFlag('--expose-gc')) Object.assign(globalThis, { gc: collectGarbage });
+  if (startup.profile === 'node10') require('./profiles/node10');
+  if (startup.profile === 'browser') require('./profiles/browser');
 }
 
 module.exports = { bootstrap };

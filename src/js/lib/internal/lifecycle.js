@@ -13,6 +13,8 @@ const state = {
   mainPending: false,
   /** @type {((error: unknown) => void) | null} takes the place of the uncaughtException event */
   capture: null,
+  /** @type {(error: unknown) => boolean} */
+  offerToDomain: () => false,
   /** @type {(error: unknown) => void} a worker replaces it, to tell its parent */
   showFatal: (error) => require('./error-display').showFatal(error),
 };
@@ -45,6 +47,7 @@ function finish() {
 /** @param {unknown} error @param {string} origin @returns {boolean} */
 function offerToScript(error, origin) {
   process.emit('uncaughtExceptionMonitor', error, origin);
+  if (state.offerToDomain(error)) return true;
   if (!state.capture) return process.emit('uncaughtException', error, origin);
   state.capture(error);
   return true;
@@ -68,6 +71,14 @@ function uncaught(error, origin = 'uncaughtException') {
   binding.exit(process.exitCode ?? 1);
 }
 
+/** No listener is told, since none could be given the memory to run. @param {number} limit bytes */
+function outOfMemory(limit) {
+  const error = new RangeError(`JavaScript heap out of memory: the limit is ${limit / 2 ** 20} MiB`);
+  Error.captureStackTrace(error, outOfMemory);
+  state.showFatal(Object.assign(error, { code: 'ERR_OUT_OF_MEMORY' }));
+  binding.exit(1);
+}
+
 /** @param {((error: unknown) => void) | null} callback */
 function setUncaughtExceptionCaptureCallback(callback) {
   const { defineError, ERR_INVALID_ARG_TYPE } = require('./errors');
@@ -88,6 +99,7 @@ module.exports = {
   beforeExit,
   finish,
   uncaught,
+  outOfMemory,
   setUncaughtExceptionCaptureCallback,
   hasUncaughtExceptionCaptureCallback: () => state.capture !== null,
 };

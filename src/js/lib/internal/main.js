@@ -1,10 +1,11 @@
 'use strict';
 // Starts the main program.
 
-const { readText } = require('binding:loader');
+const { readText, runScript: runGlobal } = require('binding:loader');
 const path = require('../path');
 const { Module, isModuleSyntax } = require('./modules/commonjs');
-const { flagValues } = require('./options');
+const { prepare } = require('./modules/source');
+const { flagValues, startup } = require('./options');
 
 const esm = () => require('./modules/esm');
 
@@ -12,6 +13,11 @@ const esm = () => require('./modules/esm');
 function preload() {
   for (const request of flagValues('--require', '-r')) Module.createRequire(`${process.cwd()}/`)(request);
   return flagValues('--import');
+}
+
+/** Runs global code, as a script element does. @param {string} name @param {string} source */
+function runClassic(name, source) {
+  return runGlobal(prepare(source, 'script'), name);
 }
 
 /** @param {string} [file] if undefined, standard input holds the program */
@@ -23,13 +29,15 @@ function runFile(file) {
   const filename = Module._resolveFilename(absolute, null, true);
   if (imports.length > 0 || require('./modules/packages').formatOf(filename) === 'module') {
     esm().runMainFile(filename, imports);
+  } else if (startup.profile === 'browser') {
+    runClassic(filename, readText(filename));
   } else {
     Module._load(filename, null, true);
   }
 }
 
-/** @param {string} name @param {string} source */
-function runScript(name, source) {
+/** Gives code from the command line what a CommonJS module has. @param {string} name */
+function addModuleGlobals(name) {
   const module = new Module(name);
   module.filename = path.resolve(name);
   module.paths = Module._nodeModulePaths(process.cwd());
@@ -40,7 +48,12 @@ function runScript(name, source) {
   const { exports } = module;
   const own = { module, exports, __filename: name, __dirname: '.' };
   Object.assign(globalThis, own, { require: require('./modules/commonjs').requireFor(module) });
-  const value = require('binding:loader').runScript(require('./modules/source').prepare(source, 'script'), name);
+}
+
+/** @param {string} name @param {string} source */
+function runScript(name, source) {
+  if (startup.profile !== 'browser') addModuleGlobals(name);
+  const value = runClassic(name, source);
   if (flagValues('--print', '-p').length > 0) require('../console').log(value);
 }
 

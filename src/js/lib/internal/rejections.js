@@ -1,6 +1,7 @@
 'use strict';
 // What becomes of a promise that is still rejected without a handler after the microtasks.
 
+const { swapFrame } = require('binding:loop');
 const { uncaught } = require('./lifecycle');
 const { flagValues } = require('./options');
 
@@ -11,7 +12,7 @@ const reported = new WeakMap();
 let lastId = 0;
 
 const hooks = {
-  /** @type {(promise: Promise<unknown>, reason: unknown) => boolean} domains take it first */
+  /** @type {(reason: unknown, promise: Promise<unknown>) => boolean} a domain or the browser profile takes it first */
   intercept: () => false,
 };
 
@@ -45,12 +46,13 @@ function warn(reason, id) {
   process.emitWarning(`Unhandled promise rejection. ${ADVICE} (rejection id: ${id})`, type);
 }
 
-/** @param {Promise<unknown>} promise @param {unknown} reason */
-function reportUnhandled(promise, reason) {
+/** @param {Promise<unknown>} promise @param {unknown} reason @param {unknown} frame */
+function reportUnhandled(promise, reason, frame) {
+  swapFrame(frame);
   const id = ++lastId;
   reported.set(promise, id);
   if (mode === 'strict') raise(reason);
-  const heard = hooks.intercept(promise, reason) || process.emit('unhandledRejection', reason, promise);
+  const heard = hooks.intercept(reason, promise) || process.emit('unhandledRejection', reason, promise);
   if (mode === 'none' || (heard && mode !== 'warn')) return;
   if (mode === 'throw') raise(reason);
   else warn(reason, id);
@@ -65,20 +67,20 @@ function reportHandled(promise) {
 }
 
 /**
- * @param {any[]} notes promise, reason and whether it was handled, for each note of the engine's
+ * @param {any[]} notes promise, reason, whether it was handled and async frame, for each note of the engine's
  * @param {number} count
  */
 function report(notes, count) {
   const unhandled = new Map();
   /** @type {(() => void)[]} */
   const reports = [];
-  for (let i = 0; i < count; i += 3) {
+  for (let i = 0; i < count; i += 4) {
     const promise = notes[i];
-    if (!notes[i + 2]) unhandled.set(promise, notes[i + 1]);
+    if (!notes[i + 2]) unhandled.set(promise, i);
     else if (reported.has(promise)) reports.push(() => reportHandled(promise));
     else unhandled.delete(promise);
   }
-  unhandled.forEach((reason, promise) => reports.push(() => reportUnhandled(promise, reason)));
+  unhandled.forEach((i, promise) => reports.push(() => reportUnhandled(promise, notes[i + 1], notes[i + 3])));
   for (const each of reports) {
     try {
       each();

@@ -1,21 +1,21 @@
 'use strict';
 // process.env is each runtime's own copy, because setenv() is not safe beside other threads.
 
-const { defineError } = require('../errors');
+const { setTimeZone } = require('binding:process');
 
-const ERR_INVALID_OBJECT_DEFINE_PROPERTY = defineError(
-  'ERR_INVALID_OBJECT_DEFINE_PROPERTY',
-  TypeError,
-  (accessor) =>
-    accessor
-      ? "'process.env' does not accept an accessor(getter/setter) descriptor"
-      : "'process.env' only accepts a configurable, writable, and enumerable data descriptor",
-);
+/** @param {unknown} accessor */
+function badDescriptor(accessor) {
+  const message = accessor
+    ? "'process.env' does not accept an accessor(getter/setter) descriptor"
+    : "'process.env' only accepts a configurable, writable, and enumerable data descriptor";
+  return require('../errors').defineError('ERR_INVALID_OBJECT_DEFINE_PROPERTY', TypeError, message)();
+}
 
 /** @param {Record<string, string>} variables @param {any} name @param {any} value */
 function set(variables, name, value) {
   const [key, text] = [`${name}`, `${value}`];
   if (key !== '') variables[key] = text;
+  if (key === 'TZ') setTimeZone(text);
   return true;
 }
 
@@ -26,9 +26,13 @@ function set(variables, name, value) {
 function createEnvironment(variables) {
   return new Proxy(variables, {
     set,
+    deleteProperty(_, name) {
+      if (name === 'TZ') setTimeZone(undefined);
+      return Reflect.deleteProperty(variables, name);
+    },
     defineProperty(_, name, { get, set: setter, value, configurable, writable, enumerable }) {
       if (configurable && writable && enumerable) return set(variables, name, value);
-      throw ERR_INVALID_OBJECT_DEFINE_PROPERTY(get ?? setter);
+      throw badDescriptor(get ?? setter);
     },
   });
 }

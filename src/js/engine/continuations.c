@@ -1,0 +1,93 @@
+/* Carries the async frame across then() and await, for domains and AsyncLocalStorage.
+ *
+ * At both, the engine makes functions of its own: the resolvers of the promise that then() returns,
+ * or those that resume an async function. They get the present frame as a private field. Later they
+ * come back as arguments of the reaction's job, which is then made to run in that frame. */
+#include "engine/hooks.h"
+
+/* The arguments of the engine's jobs, which also tell the two kinds apart. */
+enum { RESOLVER = 0, HANDLER = 2, REACTION_ARGUMENTS = 5, THENABLE_ARGUMENTS = 3 };
+enum { FRAME_HOOK_ARGUMENTS = 3 };
+
+typedef struct continuations {
+  JSAtom field;
+  JSValue function_prototype;
+  JSValue run_job;
+  JSClassID plain_classes[2]; /* of the functions that scripts and bindings make */
+  JSJobFunc *reaction, *thenable;
+} continuations;
+
+static void finish_continuations(JSContext *ctx, void *state) {
+  continuations *self = state;
+  eddy__js_of(ctx)->continuations = NULL;
+  JS_FreeAtom(ctx, self->field);
+  JS_FreeValue(ctx, self->function_prototype);
+  JS_FreeValue(ctx, self->run_job);
+}
+
+JSValue JS_HOOK(JS_NewObjectProtoClass)(JSContext *ctx, JSValueConst prototype, JSClassID class) {
+  const eddy_js *js = eddy__js_of(ctx);
+  if (__builtin_expect(!js || !js->continuations || JS_IsUndefined(js->frame), true))
+    return JS_NewObjectProtoClass(ctx, prototype, class);
+  const continuations *self = js->continuations;
+  JSValue object = JS_NewObjectProtoClass(ctx, prototype, class);
+  if (JS_IsObject(object) && JS_StrictEq(ctx, prototype, self->function_prototype) &&
+      class != self->plain_classes[0] && class != self->plain_classes[1])
+    JS_DefinePropertyValue(ctx, object, self->field, JS_DupValue(ctx, js->frame), JS_PROP_C_W_E);
+  return object;
+}
+
+static JSValue frame_of_reaction(JSContext *ctx, const continuations *self, JSValueConst *argv) {
+  JSValueConst carrier = JS_IsObject(argv[RESOLVER]) ? argv[RESOLVER] : argv[HANDLER];
+  JSPropertyDescriptor field;
+  bool found = JS_IsObject(carrier) && JS_GetOwnProperty(ctx, &field, carrier, self->field) > 0;
+  return found ? field.value : JS_UNDEFINED;
+}
+
+JS_FUNCTION(run_job) {
+  const continuations *state = eddy__js_of(ctx)->continuations;
+  return (argc == REACTION_ARGUMENTS ? state->reaction : state->thenable)(ctx, argc, argv);
+}
+
+static JSValue run_job_in_frame(JSContext *ctx, int argc, JSValueConst *argv) {
+  return JS_Call(ctx, eddy__js_of(ctx)->frame_hook, JS_UNDEFINED, argc, argv);
+}
+
+int JS_HOOK(JS_EnqueueJob)(JSContext *ctx, JSJobFunc *job, int argc, JSValueConst *argv) {
+  const eddy_js *js = eddy__js_of(ctx);
+  continuations *self = js->continuations;
+  if (!self || (argc != REACTION_ARGUMENTS && argc != THENABLE_ARGUMENTS))
+    return JS_EnqueueJob(ctx, job, argc, argv);
+  bool reaction = argc == REACTION_ARGUMENTS;
+  JSValue frame = reaction ? frame_of_reaction(ctx, self, argv) : JS_DupValue(ctx, js->frame);
+  if (JS_IsUndefined(frame))
+    return JS_EnqueueJob(ctx, job, argc, argv);
+  *(reaction ? &self->reaction : &self->thenable) = job;
+  JSValueConst arguments[FRAME_HOOK_ARGUMENTS + REACTION_ARGUMENTS] = {frame, self->run_job,
+                                                                       JS_UNDEFINED};
+  memcpy(arguments + FRAME_HOOK_ARGUMENTS, argv, argc * sizeof *argv);
+  int result = JS_EnqueueJob(ctx, run_job_in_frame, FRAME_HOOK_ARGUMENTS + argc, arguments);
+  JS_FreeValue(ctx, frame);
+  return result;
+}
+
+JSValue eddy__js_use_frames(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv) {
+  static const js_state_type CONTINUATIONS = {sizeof(continuations), finish_continuations};
+  continuations *state = eddy__js_state(ctx, &CONTINUATIONS);
+  JSPropertyEnum *fields;
+  uint32_t count;
+  if (!state || JS_GetOwnPropertyNames(ctx, &fields, &count, argv[1], JS_GPN_PRIVATE_MASK) < 0)
+    return JS_EXCEPTION;
+  *state = (continuations){
+      .field = JS_DupAtom(ctx, fields[0].atom),
+      .function_prototype = JS_GetPrototype(ctx, argv[0]),
+      .run_job = JS_NewCFunction(ctx, run_job, "", 0),
+  };
+  JS_FreePropertyEnum(ctx, fields, count);
+  state->plain_classes[0] = JS_GetClassID(argv[0]);
+  state->plain_classes[1] = JS_GetClassID(state->run_job);
+  eddy_js *js = eddy__js_of(ctx);
+  js->frame_hook = JS_DupValue(ctx, argv[0]);
+  js->continuations = state;
+  return JS_UNDEFINED;
+}

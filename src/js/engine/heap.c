@@ -1,0 +1,114 @@
+/* The engine's memory, and its limit.
+ *
+ * Small blocks come from the loop's free lists, which are much faster than malloc(). The limit is
+ * soft for them, because the engine does not survive every failed allocation: passing it only sets
+ * a mark, and the script is ended at its next safe point. */
+#include "engine/runtime.h"
+
+#include <stdlib.h>
+
+#define SMALL_BLOCK 512
+#define BLOCK_STEP 16
+/* A block of this size or more is a string, array or buffer, whose failure the engine can throw. */
+#define REFUSABLE_BLOCK ((size_t)64 << 10)
+/* How far small blocks may pass the limit between two safe points. */
+#define OVERDRAFT ((size_t)64 << 20)
+
+/* The block's size, with this header, precedes it. */
+typedef size_t header;
+
+static header *header_of(const void *memory) { return (header *)memory - 1; }
+
+/* Zero for a size that cannot be. */
+static size_t block_size(size_t size) {
+  return size > SIZE_MAX / 2 ? 0 : (size + sizeof(header) + BLOCK_STEP - 1) & -(size_t)BLOCK_STEP;
+}
+
+static inline bool may_grow(JSMallocState *state, size_t added, size_t size) {
+  eddy_js *js = state->opaque;
+  js->heap = state;
+  if (__builtin_expect(state->malloc_size + added <= js->heap_limit, true))
+    return true;
+  if (size >= REFUSABLE_BLOCK)
+    return false;
+  js->heap_full = true;
+  return state->malloc_size - js->heap_limit + added < OVERDRAFT;
+}
+
+static void *allocate(JSMallocState *state, size_t size) {
+  size = block_size(size);
+  if (!size || !may_grow(state, size, size))
+    return NULL;
+  header *block = size <= SMALL_BLOCK ? eddy_alloc(size) : malloc(size);
+  if (!block)
+    return NULL;
+  *block = size;
+  state->malloc_count++;
+  state->malloc_size += size;
+  return block + 1;
+}
+
+static void release(JSMallocState *state, void *memory) {
+  if (!memory)
+    return;
+  header *block = header_of(memory);
+  state->malloc_count--;
+  state->malloc_size -= *block;
+  if (*block <= SMALL_BLOCK)
+    eddy_dealloc(block, *block);
+  else
+    free(block);
+}
+
+static size_t usable_size(const void *memory) {
+  return memory ? *header_of(memory) - sizeof(header) : 0;
+}
+
+static void *resize_large(JSMallocState *state, header *block, size_t size) {
+  size_t old_size = *block;
+  if (size > old_size && !may_grow(state, size - old_size, size))
+    return NULL;
+  block = realloc(block, size);
+  if (!block)
+    return NULL;
+  *block = size;
+  state->malloc_size += size - old_size;
+  return block + 1;
+}
+
+static void *reallocate(JSMallocState *state, void *memory, size_t size) {
+  if (size == 0) {
+    release(state, memory);
+    return NULL;
+  }
+  if (!memory)
+    return allocate(state, size);
+  header *block = header_of(memory);
+  if (block_size(size) == *block)
+    return memory;
+  if (*block > SMALL_BLOCK && block_size(size) > SMALL_BLOCK)
+    return resize_large(state, block, block_size(size));
+  void *moved = allocate(state, size);
+  if (moved) {
+    memcpy(moved, memory, size < usable_size(memory) ? size : usable_size(memory));
+    release(state, memory);
+  }
+  return moved;
+}
+
+JSRuntime *eddy__js_heap_new(eddy_js *js) {
+  static const JSMallocFunctions FUNCTIONS = {allocate, release, reallocate, usable_size};
+  js->heap_limit = SIZE_MAX / 2;
+  return JS_NewRuntime2(&FUNCTIONS, js);
+}
+
+void eddy__js_heap_check(eddy_js *js) {
+  JS_RunGC(js->rt);
+  js->heap_full = false;
+  /* With less than this to spare, the script would do little but collect garbage. */
+  if (js->heap->malloc_size < js->heap_limit - js->heap_limit / 16)
+    return;
+  JSValue limit = JS_NewInt64(js->ctx, (int64_t)js->heap_limit);
+  js->heap_limit = SIZE_MAX / 2;
+  eddy__js_call_lib(js, "internal/lifecycle", "outOfMemory", 1, &limit);
+}
