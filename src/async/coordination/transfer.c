@@ -88,19 +88,58 @@ typedef struct {
   eddy__waiter waiter;
   eddy_channel *channel;
   eddy_value value; /* to send */
-  int at_end;       /* the result of a receive that finds a plain end */
+  int at_end;       /* the result of a receive that finds a plain end; 0 for a send */
 } transfer_op;
 
+/* An operation that yields a value must have the result 0. */
+static int op_result(const transfer_op *transfer, int result) {
+  if (result < 0)
+    return result;
+  return result == 0 ? transfer->at_end : 0;
+}
+
+static void transfer_complete(eddy__waiter *waiter) {
+  transfer_op *transfer = (transfer_op *)waiter->wait;
+  if (waiter->error)
+    eddy_op_fail(&transfer->wait.op, waiter->error);
+  else
+    eddy_op_complete(&transfer->wait.op, op_result(transfer, waiter->result));
+}
+
 /* Puts the operation in `line`. Called with the lock held. */
-static int64_t wait_in(transfer_op *transfer, eddy_link *line, eddy_value *value,
-                       void (*complete)(eddy__waiter *)) {
+static int64_t wait_in(transfer_op *transfer, eddy_link *line, eddy_value *value) {
   if (eddy__channel_is_cross_thread(transfer->channel) && eddy__wait_open_port(&transfer->wait) < 0)
     return -ENOMEM;
-  transfer->wait.complete = complete;
+  transfer->wait.complete = transfer_complete;
   transfer->waiter.wait = &transfer->wait;
   transfer->waiter.value = value;
   eddy__waiter_join(&transfer->waiter, transfer->channel, line);
   return EDDY_PENDING;
+}
+
+static inline int64_t transfer_start(transfer_op *transfer, eddy_value *value, const direction *way,
+                                     eddy_link *line) {
+  eddy_channel *channel = transfer->channel;
+  if (eddy__channel_check(channel) < 0)
+    return -EPERM;
+  eddy__sequel sequel = {0};
+  eddy__channel_lock(channel);
+  int moved = way->locked(channel, value, &sequel);
+  int64_t result =
+      moved == EDDY__NOT_READY ? wait_in(transfer, line, value) : op_result(transfer, moved);
+  eddy__channel_unlock(channel);
+  eddy__sequel_run(sequel);
+  return result;
+}
+
+static int64_t send_start(eddy_op *op) {
+  transfer_op *transfer = (transfer_op *)op;
+  return transfer_start(transfer, &transfer->value, &inward, &transfer->channel->senders);
+}
+
+static int64_t receive_start(eddy_op *op) {
+  transfer_op *transfer = (transfer_op *)op;
+  return transfer_start(transfer, &op->value, &outward, &transfer->channel->receivers);
 }
 
 static void transfer_finish(eddy_op *op) {
@@ -109,59 +148,6 @@ static void transfer_finish(eddy_op *op) {
   if (transfer->wait.port)
     eddy_port_release(transfer->wait.port);
   eddy_value_drop(transfer->value);
-}
-
-static void send_complete(eddy__waiter *waiter) {
-  if (waiter->error)
-    eddy_op_fail(&waiter->wait->op, waiter->error);
-  else
-    eddy_op_complete(&waiter->wait->op, 0);
-}
-
-static int64_t send_start(eddy_op *op) {
-  transfer_op *transfer = (transfer_op *)op;
-  eddy_channel *channel = transfer->channel;
-  if (eddy__channel_check(channel) < 0)
-    return -EPERM;
-  eddy__sequel sequel = {0};
-  eddy__channel_lock(channel);
-  int64_t result = eddy__channel_put(channel, &transfer->value, &sequel);
-  if (result == EDDY__NOT_READY)
-    result = wait_in(transfer, &channel->senders, &transfer->value, send_complete);
-  eddy__channel_unlock(channel);
-  eddy__sequel_run(sequel);
-  return result;
-}
-
-/* An operation that yields a value must have the result 0. */
-static int receive_result(const transfer_op *transfer, int received) {
-  if (received == 0)
-    return transfer->at_end;
-  return received < 0 ? received : 0;
-}
-
-static void receive_complete(eddy__waiter *waiter) {
-  transfer_op *transfer = (transfer_op *)waiter->wait;
-  if (waiter->error)
-    eddy_op_fail(&transfer->wait.op, waiter->error);
-  else
-    eddy_op_complete(&transfer->wait.op, receive_result(transfer, waiter->result));
-}
-
-static int64_t receive_start(eddy_op *op) {
-  transfer_op *transfer = (transfer_op *)op;
-  eddy_channel *channel = transfer->channel;
-  if (eddy__channel_check(channel) < 0)
-    return -EPERM;
-  eddy__sequel sequel = {0};
-  eddy__channel_lock(channel);
-  int received = eddy__channel_get(channel, &op->value, &sequel);
-  int64_t result = received == EDDY__NOT_READY
-                       ? wait_in(transfer, &channel->receivers, &op->value, receive_complete)
-                       : receive_result(transfer, received);
-  eddy__channel_unlock(channel);
-  eddy__sequel_run(sequel);
-  return result;
 }
 
 static const eddy_op_type send_type = {"channel send",    sizeof(transfer_op), send_start,

@@ -119,12 +119,12 @@ int eddy__failure_throw(eddy_error *failure) { return failure ? eddy_rethrow(fai
 /* ---- Emitters ---- */
 
 /* Remembers the failure, so that a producer cannot swallow it. */
-static int record_failure(eddy_emitter *emitter, int result) {
+__attribute__((cold)) static int record_failure(eddy_emitter *emitter, int result) {
   emitter->failure = eddy__failure_add(emitter->failure, result);
   return eddy_rethrow(eddy_error_retain(emitter->failure));
 }
 
-static int forward(eddy__sink *sink, eddy_value item) {
+__attribute__((always_inline)) static inline int forward(eddy__sink *sink, eddy_value item) {
   eddy_emitter *emitter = (eddy_emitter *)sink;
   int result = eddy__push(sink->next, item);
   return result < 0 ? record_failure(emitter, result) : 0;
@@ -140,10 +140,10 @@ int eddy__emitter_close(eddy_emitter *emitter, int result) {
   return result < 0 ? result : 0;
 }
 
-static int check_emitter(eddy_emitter *emitter) {
-  if (eddy_task_current() != emitter->task)
+__attribute__((always_inline)) static inline int check_emitter(eddy_emitter *emitter) {
+  if (!USUALLY(eddy_task_current() == emitter->task))
     return eddy_fail(-EPERM, "only the producer's own task may emit; see eddy_flow_from_sender()");
-  if (emitter->failure)
+  if (!USUALLY(emitter->failure == NULL))
     return eddy_rethrow(eddy_error_retain(emitter->failure));
   int result = eddy_checkpoint();
   return result < 0 ? record_failure(emitter, result) : 0;
@@ -151,7 +151,7 @@ static int check_emitter(eddy_emitter *emitter) {
 
 int eddy_emit(eddy_emitter *out, eddy_value item) {
   int result = check_emitter(out);
-  if (result == 0)
+  if (USUALLY(result == 0))
     return forward(&out->sink, item);
   eddy_value_drop(item);
   return result;

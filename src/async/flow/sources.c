@@ -19,13 +19,16 @@ eddy_flow *eddy_flow_new(eddy_produce_fn *produce, void *data) {
 static int run_sequence(const eddy_flow *flow, eddy__sink *out) {
   enum { ITEMS_A_CHECKPOINT = 16 };
   const bool *cancelled = &eddy_context_current()->cancelled;
-  uint64_t next = flow->sequence.first;
-  for (uint64_t left = flow->sequence.count; left; left--, next += flow->sequence.stride) {
-    if (!USUALLY(left % ITEMS_A_CHECKPOINT != 1 && !*cancelled) && eddy_checkpoint() < 0)
-      return -ECANCELED;
-    int result = eddy__push(out, eddy_number((int64_t)next));
-    if (!USUALLY(result == 0))
-      return result;
+  uint64_t next = flow->sequence.first, left = flow->sequence.count;
+  while (left) {
+    EDDY_TRY(eddy_checkpoint());
+    uint64_t pause_at = left > ITEMS_A_CHECKPOINT ? left - ITEMS_A_CHECKPOINT : 0;
+    do {
+      int result = eddy__push(out, eddy_number((int64_t)next));
+      if (!USUALLY(result == 0))
+        return result;
+      next += flow->sequence.stride;
+    } while (USUALLY(--left != pause_at && !*cancelled));
   }
   return 0;
 }
