@@ -7,7 +7,8 @@ file(READ ${script} hex HEX)
 string(REGEX REPLACE "(..)" "0x\\1," bytes ${hex})
 file(CONFIGURE OUTPUT redis_script.h CONTENT "static const char redis_script[] = {${bytes}0};\n")
 
-eddy_library(eddy-jobs DIRECTORIES . EXCEPT command USES eddy LINKS PkgConfig::JOBS Threads::Threads)
+eddy_library(eddy-jobs DIRECTORIES . EXCEPT command USES eddy-web
+             LINKS PkgConfig::JOBS Threads::Threads)
 target_include_directories(eddy-jobs-objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/command/CMakeLists.txt)

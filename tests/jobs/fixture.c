@@ -21,27 +21,34 @@ static int run_on(int size, const struct CMUnitTest *tests, size_t count) {
   else if (size)
     cluster_start(servers);
   snprintf(location, sizeof location, "%s", size ? servers->url : text("%s/jobs.db", scratch()));
-  int failures = _cmocka_run_group_tests(names[size], tests, count, NULL, NULL);
+  /* The runs print side by side, so each test's name says which store it is on. */
+  static struct CMUnitTest named[32];
+  static char labels[COUNT(named)][128];
+  assert_true(count <= COUNT(named));
+  for (size_t i = 0; i < count; i++) {
+    snprintf(labels[i], sizeof *labels, "%s: %s", names[size], tests[i].name);
+    named[i] = tests[i];
+    named[i].name = labels[i];
+  }
+  int failures = _cmocka_run_group_tests(names[size], named, count, NULL, NULL);
   for (int i = 0; i < size; i++)
     server_kill(&servers[i]);
   return failures > 0;
 }
 
-int run_on_each_store(const struct CMUnitTest *tests, size_t count) {
-  const int sizes[] = {0, 1, CLUSTER_SIZE};
-  pid_t children[COUNT(sizes)];
-  for (size_t i = 0; i < COUNT(sizes); i++)
-    if ((children[i] = fork()) == 0)
-      exit(run_on(sizes[i], tests, count));
+int run_on_stores(const store_run *runs, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (fork() == 0)
+      exit(run_on(runs[i].servers, runs[i].tests, runs[i].count));
   int failures = 0;
-  for (size_t i = 0; i < COUNT(sizes); i++) {
-    int status = -1;
-    waitpid(children[i], &status, 0);
-    if (status)
-      fprintf(stderr, "failed on the store with %d servers\n", sizes[i]);
+  for (int status; wait(&status) > 0; count--)
     failures += status != 0;
-  }
-  return failures;
+  return failures + (int)count;
+}
+
+int run_on_each_store(const struct CMUnitTest *tests, size_t count) {
+  const store_run runs[] = {{0, tests, count}, {1, tests, count}, {CLUSTER_SIZE, tests, count}};
+  return run_on_stores(runs, COUNT(runs));
 }
 
 eddy_jobs_queue *new_queue(void) {
@@ -121,6 +128,8 @@ static int follow_item(const char *item) {
     return eddy_fail(-EIO, "told to fail");
   if (strncmp(item, "crash", 5) == 0)
     return raise(SIGKILL);
+  if (strncmp(item, "freeze", 6) == 0)
+    return raise(SIGSTOP);
   if (strncmp(item, "command", 7) == 0)
     return run_command();
   while (strncmp(item, "gate", 4) == 0 && !journal_count("open"))

@@ -14,7 +14,16 @@ extern char location[512];
 extern server servers[CLUSTER_SIZE];
 extern int server_count;
 
-/* Runs the tests on SQLite, Redis and a Cluster, at once, in a process each. */
+typedef struct {
+  int servers; /* 0 for SQLite, 1 or CLUSTER_SIZE */
+  const struct CMUnitTest *tests;
+  size_t count;
+} store_run;
+
+/* Makes the runs at once, in a process each, and returns how many failed. */
+int run_on_stores(const store_run *runs, size_t count);
+
+/* Runs the same tests on SQLite, Redis and a Cluster. */
 int run_on_each_store(const struct CMUnitTest *tests, size_t count);
 
 /* Opens `location`, until the loop is freed, and returns a queue that no test has used. It starts
@@ -30,9 +39,9 @@ void add_numbered(eddy_jobs_queue *queue, const char *pattern, int count);
 
 /* A handler that writes "start ITEM" in the journal, obeys the item, and outputs it. If it is
  * stopped, it writes "stop ITEM". An item may begin with:
- *   sleep:MS  waits        block:MS  blocks the thread      gate  waits for open_gate()
- *   fail      fails        crash     kills the process      command  runs a process group that
- *                                                                    waits for open_gate() */
+ *   sleep:MS  waits               gate     waits for open_gate()
+ *   block:MS  blocks the thread   command  runs a process group that waits for open_gate()
+ *   fail      fails               crash    kills the process, and freeze stops it */
 int obey(eddy_jobs_attempt *attempt, void *data);
 void open_gate(void);
 
@@ -73,6 +82,10 @@ eddy_process *start_worker(eddy_jobs_queue *queue, worker_plan plan);
 
 /* Sends a signal, unless it is 0, waits for the worker, and returns its exit status. */
 int end_worker(eddy_process *worker, int signal);
+
+/* Cuts a worker off from its store in mid-job, and checks that it stops, that another takes over,
+ * and that what it finished meanwhile is refused. `set_link` cuts or mends its way to the store. */
+void check_partition(worker_plan cut_off, worker_plan other, void (*set_link)(bool up));
 
 #define pause_ms(milliseconds) assert_ok(eddy_sleep(EDDY_MS(milliseconds)))
 

@@ -88,7 +88,7 @@ static int converse(redis_store *store, size_t *home, conversation *talk, void *
     }
     /* The first failure may only be that of a connection that the server closed while idle. */
     store->store.away |= pause > 0;
-    if (pause > 0 && eddy_now() >= deadline)
+    if (!store->answered || (pause > 0 && eddy_now() >= deadline))
       return result;
     EDDY_TRY(eddy_sleep(pause));
     pause = MIN(pause * 2 + EDDY_MS(5), LONGEST_PAUSE);
@@ -282,17 +282,23 @@ static int open_store(eddy_jobs_store *base, bool must_exist) {
   EDDY_TRY(eddy__redis_parse_url(base, &store->url));
   const char *address = store->url.address;
   EDDY_TRY(find_node(store, address, (eddy_bytes){0}, strtol(strrchr(address, ':') + 1, NULL, 10)));
-  EDDY_TRY(try_once(store, &(route){0}, learn_nodes, NULL));
+  eddy_tls_context_options tls = {.certificate.file = store->url.cert,
+                                  .key.file = store->url.key,
+                                  .authorities.file = store->url.ca};
+  if (store->url.tls)
+    EDDY_TRY(eddy_tls_context_new(&tls, &store->tls));
+  EDDY_TRY(converse(store, &store->list_node, learn_nodes, NULL));
   return converse(store, &store->list_node, check_format, NULL);
 }
 
 static void close_store(eddy_jobs_store *base) {
   redis_store *store = (redis_store *)base;
-  for (eddy_link *link; store->idle.next && (link = eddy_list_pop(&store->idle));)
+  for (eddy_link *link; (link = eddy_list_pop(&store->idle));)
     eddy__redis_disconnect(EDDY_CONTAINER(link, redis_connection, link));
   for (size_t i = 0; i < store->node_count; i++)
     free(store->nodes[i]);
   free(store->nodes);
+  eddy_tls_context_release(store->tls);
   free(store->url.text);
   free(store->url.address);
 }

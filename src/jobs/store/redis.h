@@ -4,6 +4,7 @@
 
 #include "store.h"
 
+#include <eddy/tls.h>
 #include <hiredis/hiredis.h>
 
 /* What the script may do on a server that is out of memory or cannot write its log. */
@@ -20,7 +21,8 @@ typedef struct {
 typedef struct {
   eddy_jobs_store store;
   redis_url url;
-  struct eddy_tls *tls;
+  eddy_tls_context *tls;
+  bool answered; /* ever; until then, a server that is away is not waited for */
   bool cluster;
   char **nodes; /* addresses; the first is the URL's */
   size_t node_count;

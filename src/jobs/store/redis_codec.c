@@ -118,7 +118,8 @@ static void put_result(redis_command *command, const job_result *result) {
 
 static void add_additions(redis_command *command, redis_store *store, const jobs_request *request) {
   int64_t life = store->store.patience / EDDY_MS(1) + RECEIPT_SPARE_LIFE / EDDY_MS(1);
-  ADD_CALL(command, "add", ++store->serial, life, request->add.loose);
+  store->serial++;
+  ADD_CALL(command, "add", store->serial, life, request->add.loose);
   for (size_t i = 0; i < request->add.count; i++)
     add_item(command, &request->add.jobs[i]);
 }

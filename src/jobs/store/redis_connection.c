@@ -3,7 +3,6 @@
 #include "redis.h"
 
 #include <eddy/context.h>
-#include <eddy/net.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -133,6 +132,10 @@ static int check_server(redis_connection *connection) {
   if (info_number(connection, "redis_version") < OLDEST_REDIS)
     return eddy_fail(-ENOTSUP, "Redis at %s is older than version %d", address_of(connection),
                      OLDEST_REDIS);
+  connection->store->answered = true;
+  /* Until it has read its log, a server says that it keeps none. */
+  if (info_number(connection, "loading"))
+    return lost(connection, eddy_fail(-EAGAIN, "it is loading its data"));
   connection->store->cluster = info_number(connection, "cluster_enabled");
   const char *policy = info(connection, "maxmemory_policy");
   if (starts_with(policy, "noeviction"))
@@ -179,7 +182,9 @@ static int authenticate(redis_connection *connection) {
 
 static int dial(redis_connection *connection) {
   EDDY_SCOPE(scope, .timeout = LONGEST_SILENCE);
-  EDDY_TRY(eddy_connect(address_of(connection), NULL, &connection->stream));
+  eddy_tls_options tls = {.context = connection->store->tls};
+  EDDY_TRY(tls.context ? eddy_tls_connect(address_of(connection), &tls, &connection->stream)
+                       : eddy_connect(address_of(connection), NULL, &connection->stream));
   return 0;
 }
 
