@@ -270,7 +270,17 @@ static const eddy_op_type write_type = {
     .finish = finish_write,
 };
 
+/* True if a write only extends a run that is already due to go out. It then needs no operation,
+ * and cannot starve the loop either, since the write that finds the memory full is one. */
+static bool joins_run(const eddy_stream *stream, size_t size) {
+  return queue_size(&stream->gathered) > 0 && size <= queue_room(&stream->gathered) &&
+         size <= room(stream) && eddy_list_empty(&stream->writers) &&
+         stream->output_stage == OUTPUT_OPEN && eddy_task_current() && !eddy_cancelled();
+}
+
 int(eddy_write)(eddy_stream *stream, const void *bytes, size_t size) {
+  if (joins_run(stream, size))
+    return queue_append(&stream->gathered, bytes, size);
   write_op write = {.stream = stream, .piece = {bytes, size}};
   return (int)eddy_op_await(&write_type, &write.op);
 }
