@@ -139,7 +139,8 @@ TASK_TEST(cancelled_connects_closes_and_servers_leak_nothing) {
     eddy_id server = eddy_serve_on_cb(listener, &(eddy_serve_options){.on_error = ignore}, echo,
                                       NULL, record, &served);
     for (int i = 0; i < 10; i++) {
-      CANCEL_SOON(eddy_connect_to_cb, twice, 1 + i % 2, &(eddy_connect_options){.attempt_delay = 1});
+      CANCEL_SOON(eddy_connect_to_cb, twice, 1 + i % 2,
+                  &(eddy_connect_options){.attempt_delay = 1});
       connected += result.error == 0;
       if (result.error == 0)
         use_connection(result.value.pointer);

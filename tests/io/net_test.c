@@ -7,9 +7,10 @@
 
 static void addresses_parse_and_print(void **state) {
   const char *good[] = {"127.0.0.1:80", "[::1]:65535", "[fe80::1%lo]:0", "unix:/a/b", "unix:@name"};
-  const char *bad[] = {"",         "80",          ":80",           "127.0.0.1",  "127.0.0.1:",
-                       "1.2.3:80", "::1:80",      "[1.2.3.4]:80",  "[::1]:-1",   "[::1]:65536",
-                       "[::1]:8x", "[::1%?]:80",  "example.org:1", "unix:",      "[:1", "[]:1"};
+  const char *bad[] = {"",         "80",         ":80",           "127.0.0.1", "127.0.0.1:",
+                       "1.2.3:80", "::1:80",     "[1.2.3.4]:80",  "[::1]:-1",  "[::1]:65536",
+                       "[::1]:8x", "[::1%?]:80", "example.org:1", "unix:",     "[:1",
+                       "[]:1"};
   eddy_address address;
   for (size_t i = 0; i < COUNT(good); i++) {
     assert_ok(eddy_address_parse(good[i], &address));
@@ -112,7 +113,8 @@ TASK_TEST(adopts_a_listening_socket) {
   connect_to_listener(listener);
 
   outcome behind_full_backlog = {0};
-  assert_ok(eddy_connect_to_cb(eddy_listener_address(listener), 1, NULL, record, &behind_full_backlog));
+  assert_ok(
+      eddy_connect_to_cb(eddy_listener_address(listener), 1, NULL, record, &behind_full_backlog));
   assert_ok(eddy_accept(listener, &peer));
   await_outcome(&behind_full_backlog);
   return behind_full_backlog.error;
@@ -139,7 +141,8 @@ TASK_TEST(the_first_address_to_answer_wins) {
   eddy_address silent[] = {silent_address(), good}, refusing[] = {refusing_address(), good};
   eddy_stream *stream;
   int before = count_descriptors();
-  assert_ok(eddy_connect_to(silent, 2, &(eddy_connect_options){.attempt_delay = EDDY_MS(5)}, &stream));
+  assert_ok(
+      eddy_connect_to(silent, 2, &(eddy_connect_options){.attempt_delay = EDDY_MS(5)}, &stream));
   assert_ok(eddy_stream_peer_address(stream, &peer));
   assert_int_equal(peer.port, good.port);
   assert_int_equal(count_descriptors(), before + 1);
@@ -221,7 +224,8 @@ TASK_TEST(a_failed_handler_closes_only_its_connection) {
 TASK_TEST(serving_has_a_limit_and_ends_gently) {
   eddy_listener *listener = listen_locally();
   outcome served = {0}, answered = {0};
-  assert_ok(eddy_serve_on_cb(listener, &(eddy_serve_options){.limit = 1}, obey, NULL, record, &served));
+  assert_ok(
+      eddy_serve_on_cb(listener, &(eddy_serve_options){.limit = 1}, obey, NULL, record, &served));
   eddy_stream *first = connect_to_listener(listener), *second = connect_to_listener(listener);
   write_text(second, "o");
   assert_ok(eddy_peek_cb(second, 1, record, &answered));

@@ -177,7 +177,9 @@ TASK_TEST(an_adopted_socket_is_not_read_ahead) {
   return close(fds[0]) | close(fds[1]);
 }
 
-static int note_line(eddy_value *line, void *data) { return note(*(char *)line->pointer ? line->pointer : "-"); }
+static int note_line(eddy_value *line, void *data) {
+  return note(*(char *)line->pointer ? line->pointer : "-");
+}
 
 static int collect_lines(const char *text, size_t size) {
   stream_pair pair = pipe_pair();

@@ -40,7 +40,8 @@ TASK_TEST(waiting_writes_go_out_whole_and_in_order) {
     while (total < STALLING_SIZE - 400000) {
       eddy_bytes pieces[3];
       for (size_t p = 0; p < COUNT(pieces); p++) {
-        pieces[p] = (eddy_bytes){pattern() + total, random_below(&seed, 1 << random_below(&seed, 18))};
+        pieces[p] =
+            (eddy_bytes){pattern() + total, random_below(&seed, 1 << random_below(&seed, 18))};
         total += pieces[p].size;
       }
       assert_ok(eddy_writev_cb(pairs[i].client, pieces, COUNT(pieces), NULL, NULL));
@@ -161,7 +162,8 @@ TASK_TEST(a_closed_peer_gives_epipe_without_a_signal) {
     assert_ok(eddy_close(pairs[i].server));
     int result;
     do
-      result = eddy_write(pairs[i].client, pattern(), i == 3 ? 100000 : 1) ?: eddy_flush(pairs[i].client);
+      result = eddy_write(pairs[i].client, pattern(), i == 3 ? 100000 : 1)
+                   ?: eddy_flush(pairs[i].client);
     while (result == 0);
     assert_int_equal(result, -EPIPE);
     assert_int_equal(eddy_write(pairs[i].client, "x", 1), -EPIPE);

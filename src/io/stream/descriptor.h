@@ -24,7 +24,7 @@ typedef struct {
   bool bulk; /* input comes in large runs, so it is read on demand and not pushed */
   bool has_sent;
   eddy_time linger_end; /* 0 until lingering has begun */
-  int lost; /* a failure of the connection that a send took from the kernel */
+  int lost;             /* a failure of the connection that a send took from the kernel */
 
   /* The others. */
   bool regular;      /* readiness means nothing, and reads may wait for a disk */
