@@ -32,6 +32,17 @@ static void output_is_sent_before_the_loop_returns(void **state) {
   assert_ok(eddy_loop_free(loop));
 }
 
+TASK_TEST(later_writes_do_not_put_a_flush_off) {
+  stream_pair pair = unix_pair();
+  outcome flushed = {0};
+  write_text(pair.client, "a");
+  assert_ok(eddy_flush_cb(pair.client, record, &flushed));
+  assert_ok(eddy_write_now(pair.client, pattern(), STALLING_SIZE));
+  assert_ok(await_outcome(&flushed));
+  eddy_stream_reset(pair.client);
+  return 0;
+}
+
 TASK_TEST(waiting_writes_go_out_whole_and_in_order) {
   stream_pair pairs[] = {tcp_pair(), unix_pair(), pipe_pair()};
   uint64_t seed = 1;
@@ -211,6 +222,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(small_writes_are_gathered_until_the_loop_waits),
       cmocka_unit_test(output_is_sent_before_the_loop_returns),
+      cmocka_unit_test(later_writes_do_not_put_a_flush_off),
       cmocka_unit_test(waiting_writes_go_out_whole_and_in_order),
       cmocka_unit_test(a_cancelled_small_write_sends_nothing),
       cmocka_unit_test(a_partly_sent_write_breaks_the_stream),

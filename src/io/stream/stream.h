@@ -53,6 +53,7 @@ struct eddy_stream {
   byte_queue outgoing;
   eddy_link writers; /* waiting writes, flushes and shutdowns */
   size_t waiting_size;
+  uint64_t drained; /* how many bytes have left the two buffers */
   eddy_error *output_error;
 
   eddy_flusher flusher;

@@ -20,6 +20,9 @@ typedef struct {
   size_t rest_count;
   size_t size; /* what is left of them all */
   eddy_bytes *copied_pieces;
+  /* A flush is done once `level`, and then each stream below it, has drained up to a mark. */
+  eddy_stream *level;
+  uint64_t mark;
   write_kind kind;
   bool borrows_pieces; /* the array is gone once the start returns */
   bool begun;
@@ -96,6 +99,11 @@ static ssize_t offer(eddy_stream *stream, const char *bytes, size_t size) {
   return stream->transport->write(stream->state, bytes, size);
 }
 
+static void drop_sent(eddy_stream *stream, size_t count) {
+  stream->outgoing.start += count;
+  stream->drained += count;
+}
+
 /* Hands the buffers to the transport. Returns 0 once they are empty, -EAGAIN or a failure. */
 static int drain(eddy_stream *stream) {
   byte_queue *outgoing = &stream->outgoing;
@@ -116,7 +124,7 @@ static int drain(eddy_stream *stream) {
     else if (count < 0)
       return (int)count;
     else
-      outgoing->start += count;
+      drop_sent(stream, count);
   }
   return -EAGAIN;
 }
@@ -124,7 +132,7 @@ static int drain(eddy_stream *stream) {
 void eddy__stream_sent(eddy_stream *stream, int64_t result) {
   stream->sending = false;
   if (result >= 0 && !stream->output_error)
-    stream->outgoing.start += result;
+    drop_sent(stream, result);
   else
     eddy__stream_fail_output(stream, result < 0 ? eddy_error_take((int)result) : NULL);
 }
@@ -178,11 +186,34 @@ static int advance_bytes(write_op *write) {
   return 0;
 }
 
+static void set_mark(write_op *flush, eddy_stream *level) {
+  flush->level = level;
+  flush->mark = level->drained + buffered(level);
+}
+
+/* Does not wait for empty buffers, which a steady eddy_write_now() could put off for ever. */
+static int advance_flush(write_op *flush) {
+  if (!flush->level)
+    set_mark(flush, flush->stream);
+  int result = settle(flush->stream);
+  while (result == -EAGAIN && flush->level->drained >= flush->mark) {
+    eddy_stream *level = flush->level;
+    if (level->output_stage == OUTPUT_ENDING || level->transport->flush)
+      break;
+    if (!level->lower)
+      return 0;
+    set_mark(flush, level->lower);
+  }
+  return result;
+}
+
 static int advance(write_op *write) {
   eddy_stream *stream = write->stream;
   if (write->kind == WRITE_BYTES)
     return advance_bytes(write);
-  if (write->kind == WRITE_SHUTDOWN && stream->output_stage == OUTPUT_OPEN) {
+  if (write->kind == WRITE_FLUSH)
+    return advance_flush(write);
+  if (stream->output_stage == OUTPUT_OPEN) {
     int result = settle(stream);
     if (result < 0)
       return result;
