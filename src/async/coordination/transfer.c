@@ -2,6 +2,8 @@
 #include "channel.h"
 
 #include <eddy/task.h>
+#include <sched.h>
+#include <time.h>
 
 typedef struct {
   int (*locked)(eddy_channel *channel, eddy_value *value, eddy__sequel *sequel);
@@ -41,40 +43,38 @@ int eddy_channel_try_receive(eddy_channel *channel, eddy_value *value) {
   return result == EDDY__NOT_READY ? -EAGAIN : result;
 }
 
-static void pause_briefly(void) {
-  for (int i = 0; i < 64; i++) {
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#else
-    __asm__ volatile("isb");
-#endif
-  }
+/* Not eddy_now(), which may be virtual. */
+static eddy_time real_time(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return EDDY_SECONDS(now.tv_sec) + now.tv_nsec;
 }
 
-/* In the middle of a stream, the other thread is likely to make progress sooner than this one could
- * sleep and be woken. So this tries for a few microseconds, but only once after each wait. */
-static inline int try_patiently(eddy_channel *channel, eddy_value *value, const direction *way) {
-  enum { RETRIES = 4 };
-  atomic_bool *streaming = way == &inward ? &channel->in.streaming : &channel->out.streaming;
-  if (way->stream(channel, value)) {
-    atomic_store_explicit(streaming, true, memory_order_relaxed);
-    return way->success;
-  }
-  for (int i = 0; i < RETRIES && atomic_load_explicit(streaming, memory_order_relaxed); i++) {
-    pause_briefly();
-    if (way->stream(channel, value))
-      return way->success;
-  }
-  atomic_store_explicit(streaming, false, memory_order_relaxed);
-  return EDDY__NOT_READY;
+/* In a busy stream, the other thread makes progress sooner than this one could sleep and be woken.
+ * So this keeps trying for about that long, but ever more rarely while it does not pay. */
+static int keep_trying(eddy_channel *channel, eddy_value *value, const direction *way) {
+  atomic_uint *misses = way == &inward ? &channel->in.misses : &channel->out.misses;
+  unsigned earlier = atomic_fetch_add_explicit(misses, 1, memory_order_relaxed);
+  if (earlier > 2 && earlier % 64)
+    return EDDY__NOT_READY;
+  int result;
+  eddy_time end = real_time() + EDDY_US(20);
+  do {
+    sched_yield(); /* unlike a pause, this also helps if the other thread wants this core */
+    result = try_transfer(channel, value, way);
+  } while (result == EDDY__NOT_READY && real_time() < end);
+  if (result != EDDY__NOT_READY)
+    atomic_store_explicit(misses, 0, memory_order_relaxed);
+  return result;
 }
 
 /* A task's short cut past the cost of an operation. Returns as try_transfer() does. */
 static inline int try_in_task(eddy_channel *channel, eddy_value *value, const direction *way) {
   if (!eddy_task_current() || eddy_cancelled())
     return EDDY__NOT_READY;
-  int result = eddy__channel_is_cross_thread(channel) ? try_patiently(channel, value, way)
-                                                      : try_transfer(channel, value, way);
+  int result = try_transfer(channel, value, way);
+  if (result == EDDY__NOT_READY && eddy__channel_is_cross_thread(channel) && channel->capacity)
+    result = keep_trying(channel, value, way);
   /* Only now, and whatever it returns: the transfer has happened. */
   if (result != EDDY__NOT_READY)
     eddy_checkpoint();
