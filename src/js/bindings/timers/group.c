@@ -13,6 +13,7 @@ struct js_group {
   js_group *next_in_bucket;
   eddy_time cohort_deadline;
   int32_t milliseconds;
+  bool fresh; /* no timer has joined since it was made, or since its last one was cleared */
 };
 
 static js_group **bucket_of(const js_groups *groups, int32_t milliseconds) {
@@ -48,6 +49,11 @@ static js_group_member *first_member(const js_group *group) {
   return (js_group_member *)EDDY_JOB_OF(group->members.next);
 }
 
+static eddy_time due_time(const js_group *group) {
+  eddy_time first = first_member(group)->deadline;
+  return first > group->cohort_deadline ? first : group->cohort_deadline;
+}
+
 static void end_firing(js_group *group) {
   if (group->groups->firing == group) {
     group->groups->firing = NULL;
@@ -56,9 +62,8 @@ static void end_firing(js_group *group) {
 }
 
 static void free_if_empty(js_group *group) {
-  if (!eddy_list_empty(&group->members))
+  if (!eddy_list_empty(&group->members) || group->groups->firing == group)
     return;
-  end_firing(group);
   js_group **place = bucket_of(group->groups, group->milliseconds);
   while (*place != group)
     place = &(*place)->next_in_bucket;
@@ -68,43 +73,95 @@ static void free_if_empty(js_group *group) {
   js_free(group->js->ctx, group);
 }
 
-static void forget_phase_time(eddy_flusher *flusher) {
-  EDDY_CONTAINER(flusher, js_groups, phase_end)->phase_time = 0;
+static bool has_due_member(const js_group *group) {
+  return !eddy_list_empty(&group->members) && due_time(group) <= group->groups->round.now;
 }
 
-/* Time stands still for a whole phase, so that a timer started in it waits for the next. */
-static eddy_time phase_time(js_groups *groups) {
-  if (!groups->phase_time) {
-    groups->phase_time = eddy_now();
-    groups->phase_end.flush = forget_phase_time;
-    eddy_list_init(&groups->phase_end.link);
-    eddy_flush_soon(&groups->phase_end);
+static js_group *earliest_group(const js_groups *groups) {
+  js_group *earliest = NULL;
+  for (uint32_t i = 0; i < groups->bucket_count; i++) {
+    for (js_group *group = groups->buckets[i]; group; group = group->next_in_bucket) {
+      if (!earliest || group->job.due < earliest->job.due)
+        earliest = group;
+    }
   }
-  return groups->phase_time;
+  return earliest;
+}
+
+/* Follows the timers phase. In a further round, it fetches each due group from the loop's timers. */
+static int end_round(eddy_job *job) {
+  js_groups *groups = EDDY_CONTAINER(job, js_groups, round.end);
+  js_round *round = &groups->round;
+  js_group *next = round->repeated || js_round_may_repeat(round) ? earliest_group(groups) : NULL;
+  if (next && (!round->repeated || next->job.due > round->now)) {
+    if (js_round_repeats(round, next->job.due))
+      js_round_begin(round, true);
+    else
+      next = NULL;
+  }
+  if (next && next->job.due <= round->now) {
+    eddy_job_schedule_next(job);
+    eddy_job_schedule_next(&next->job);
+  } else {
+    eddy_job_close(job);
+  }
+  return 0;
+}
+
+static void open_round(js_round *round, eddy_js *js) {
+  static const eddy_job_type ROUND_END = {"end of timers", end_round, eddy_job_close, false};
+  js_round_begin(round, false);
+  eddy_job_open(&round->end, &ROUND_END, &js->context);
+  eddy_job_schedule(&round->end, EDDY_PHASE_PENDING);
+}
+
+void eddy__js_group_fired(js_groups *groups) {
+  const js_group *group = groups->firing;
+  if (!group)
+    return;
+  bool waiting = !eddy_list_empty(&group->members);
+  /* Node 10 has an alarm for each group, and reads the clock to set it. */
+  if (group->js->options.profile != EDDY_JS_NODE10)
+    waiting = waiting || groups->count > 1;
+  else if (waiting)
+    groups->round.clock = eddy_now();
+  js_round_fired(&groups->round, waiting);
+  groups->round.expects_more = has_due_member(group);
 }
 
 /* Puts the first member next in line, and the group behind it, to look at the one after. */
 static int run_group(eddy_job *job) {
   js_group *group = (js_group *)job;
-  js_group_member *first = first_member(group);
-  eddy_time due = first->deadline > group->cohort_deadline ? first->deadline : group->cohort_deadline;
-  if (due > phase_time(group->groups)) {
-    end_firing(group);
-    eddy_job_schedule_at(job, due);
+  js_groups *groups = group->groups;
+  if (!groups->round.end.context)
+    open_round(&groups->round, group->js);
+  if (has_due_member(group)) {
+    js_group_member *first = first_member(group);
+    first->group = NULL;
+    groups->firing = group;
+    js_round_firing(&groups->round);
+    eddy__js_batch_begin(group->js);
+    eddy_job_schedule_next(job);
+    eddy_job_schedule_next(&first->scheduled.job);
     return 0;
   }
-  group->groups->firing = group;
-  eddy__js_batch_begin(group->js);
-  first->group = NULL;
-  eddy_job_schedule_next(job);
-  eddy_job_schedule_next(&first->scheduled.job);
+  if (groups->round.expects_more)
+    eddy__js_group_fired(groups);
+  end_firing(group);
+  if (!eddy_list_empty(&group->members))
+    eddy_job_schedule_at(job, due_time(group));
   free_if_empty(group);
   return 0;
 }
 
+/* The members are being cancelled too, and the last one takes the group with it. */
+static void cancel_group(eddy_job *job) {
+  end_firing((js_group *)job);
+  free_if_empty((js_group *)job);
+}
+
 static js_group *group_for(js_groups *groups, eddy_js *js, int32_t milliseconds, eddy_time due) {
-  /* It needs no cancelling: it goes with its last member. */
-  static const eddy_job_type GROUP = {.name = "timer group", .run = run_group};
+  static const eddy_job_type GROUP = {"timer group", run_group, cancel_group, false};
   if (groups->count == groups->bucket_count && !grow(js->ctx, groups))
     return NULL;
   js_group *group = *bucket_of(groups, milliseconds);
@@ -115,11 +172,11 @@ static js_group *group_for(js_groups *groups, eddy_js *js, int32_t milliseconds,
   group = js_malloc(js->ctx, sizeof *group);
   if (!group)
     return NULL;
-  *group = (js_group){.groups = groups, .js = js, .milliseconds = milliseconds};
+  *group = (js_group){.groups = groups, .js = js, .milliseconds = milliseconds, .fresh = true};
   eddy_list_init(&group->members);
   add_to_bucket(group);
   groups->count++;
-  eddy_job_open(&group->job, &GROUP, eddy_context_background());
+  eddy_job_open(&group->job, &GROUP, &js->context);
   eddy_job_set_referenced(&group->job, false);
   eddy_job_schedule_at(&group->job, due);
   return group;
@@ -131,6 +188,8 @@ bool eddy__js_group_join(js_groups *groups, js_group_member *member, eddy_time s
   js_group *group = group_for(groups, member->scheduled.js, milliseconds, deadline);
   if (!group)
     return false;
+  js_round_started(&groups->round, start, group->fresh ? deadline : EDDY_FOREVER);
+  group->fresh = false;
   if (member->group != group)
     eddy__js_group_leave(member);
   eddy_job_unschedule(&member->scheduled.job);
@@ -148,11 +207,11 @@ void eddy__js_group_leave(js_group_member *member) {
     return;
   member->group = NULL;
   eddy_job_unschedule(&member->scheduled.job);
+  group->fresh = eddy_list_empty(&group->members);
+  js_round_cleared(&group->groups->round, member->deadline);
   free_if_empty(group);
 }
 
 void eddy__js_groups_finish(JSContext *ctx, js_groups *groups) {
-  if (groups->phase_time)
-    eddy_list_remove(&groups->phase_end.link);
   js_free(ctx, groups->buckets);
 }

@@ -3,7 +3,7 @@
 #ifndef EDDY_JS_GROUP_H
 #define EDDY_JS_GROUP_H
 
-#include "scheduled.h"
+#include "round.h"
 
 typedef struct js_group js_group;
 
@@ -12,8 +12,7 @@ typedef struct js_groups {
   js_group **buckets;
   uint32_t bucket_count, count;
   js_group *firing;
-  eddy_time phase_time; /* what counts as now in this timers phase, or 0 before that is known */
-  eddy_flusher phase_end;
+  js_round round;
 } js_groups;
 
 /* A timer waits in its group's list, through its job's link, until it is about to fire. */
@@ -29,6 +28,9 @@ bool eddy__js_group_join(js_groups *groups, js_group_member *member, eddy_time s
 
 /* Takes a member out of its group, if it is in one. */
 void eddy__js_group_leave(js_group_member *member);
+
+/* Call after a member's callback, before its ticks. */
+void eddy__js_group_fired(js_groups *groups);
 
 /* Frees what is left once there are no groups. */
 void eddy__js_groups_finish(JSContext *ctx, js_groups *groups);

@@ -74,8 +74,9 @@ static int run_timeout(eddy_job *job) {
   eddy_js *js = scheduled->js;
   JSValue object = JS_DupValue(js->ctx, eddy__js_scheduled_object(scheduled));
   eddy_time began = timer->period ? eddy_now() : 0;
+  timeouts *all = eddy__js_state(js->ctx, &TIMEOUTS);
   if (js->options.profile == EDDY_JS_BROWSER)
-    ((timeouts *)eddy__js_state(js->ctx, &TIMEOUTS))->task_began = eddy_now();
+    all->task_began = eddy_now();
   bool callable = JS_ToBool(js->ctx, scheduled->callback.function);
   if (callable)
     eddy__js_scheduled_call(scheduled);
@@ -86,6 +87,7 @@ static int run_timeout(eddy_job *job) {
   } else if (is_open(timer) && eddy_list_empty(&job->link)) {
     stop(timer);
   }
+  eddy__js_group_fired(&all->groups);
   JS_FreeValue(js->ctx, object);
   return 0;
 }

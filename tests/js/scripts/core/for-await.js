@@ -59,6 +59,10 @@ const cases = {
     const iterator = { next: refuse, return: () => log('wrongly closed') };
     for await (const item of { [Symbol.asyncIterator]: () => iterator }) log(item);
   },
+  async exhausted() {
+    const iterator = { next: async () => ({ done: true }), return: () => log('wrongly closed') };
+    for await (const item of { [Symbol.asyncIterator]: () => iterator }) log(item);
+  },
   async synchronous() {
     for await (const item of [Promise.resolve('a'), 'b']) return item;
   },

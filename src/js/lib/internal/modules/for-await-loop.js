@@ -2,6 +2,8 @@
 // What a `for await` loop calls once for-await.js has rewritten it.
 // expose: globalThis.__forAwait
 
+const { promiseResult } = require('binding:loader');
+
 /** @param {unknown} result */
 function check(result) {
   if (Object(result) !== result) throw new TypeError(`Iterator result ${result} is not an object`);
@@ -13,15 +15,11 @@ function check(result) {
  * @param {object} iterator
  * @returns {Promise<IteratorResult<unknown>>}
  */
-function stepSync(step, iterator) {
-  try {
-    const result = step.call(iterator);
-    check(result);
-    const { done, value } = result;
-    return Promise.resolve(value).then((awaited) => ({ value: awaited, done }));
-  } catch (error) {
-    return Promise.reject(error);
-  }
+async function stepSync(step, iterator) {
+  const result = step.call(iterator);
+  check(result);
+  const { done, value } = result;
+  return { value: await value, done };
 }
 
 /** The iterator that the engine sees. Its return() only notes that the loop was left early. */
@@ -43,10 +41,17 @@ class Loop {
     const iterator = (this.#iterator = open.call(iterable));
     const { next } = iterator;
     this.#sync = open !== openAsync;
+    /** @type {any} */
+    let last;
     const watched = {
-      next: this.#sync ? () => stepSync(next, iterator) : next.bind(iterator),
+      next: () => {
+        last = this.#sync ? stepSync(next, iterator) : next.call(iterator);
+        if (typeof last?.then === 'function') last = Promise.resolve(last);
+        return last;
+      },
+      // The engine also calls this when the iterator has run out.
       return: () => {
-        this.left = true;
+        this.left = !(promiseResult(last) ?? last).done;
         return {};
       },
     };
@@ -60,7 +65,7 @@ class Loop {
 
   close() {
     if (!this.#sync) return this.#return.call(this.#iterator);
-    return this.#return ? stepSync(this.#return, this.#iterator) : {};
+    return this.#return ? stepSync(this.#return, this.#iterator) : Promise.resolve({});
   }
 }
 
