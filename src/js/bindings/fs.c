@@ -1,28 +1,281 @@
-/* binding:fs. */
-#include "binding.h"
+/* binding:fs: one function for each row of OPERATIONS. Its first argument says how to run it: null
+ * blocks, undefined gives a promise, and a function is called back. */
+#include "fs/fs.h"
 
-#include <eddy/file.h>
+#include <math.h>
+#include <string.h>
 
-static JSValue to_buffer(JSContext *ctx, js_request *request, eddy_value *result) {
-  eddy_contents *contents = result->pointer;
-  return eddy__js_buffer_adopt(ctx, contents->data, contents->size, eddy_value_take(result));
+/* `signature` has a letter for each further argument:
+ *
+ *   p  a path or descriptor    t  a target path    f  flags     m  a mode
+ *   u  a user    g  a group    a  the access time  w  the modification time
+ *   b  bytes, as a view or a string, or an array of views
+ *   s  how many of the bytes to skip               n  how many of the rest to use
+ *   o  an offset in the file   l  a length         d  whether to sync
+ *   x  whether to give the converter's alternate form
+ *   q  whether a failure to find the file gives false */
+typedef struct operation {
+  const char *name, *syscall, *signature;
+  eddy_fs_kind kind;
+  fs_converter *convert; /* NULL gives undefined */
+  bool no_follow;
+} operation;
+
+static const operation OPERATIONS[] = {
+    {"open", "open", "pfm", EDDY_FS_OPEN, .convert = eddy__js_fs_number},
+    {"opendir", "opendir", "pf", EDDY_FS_OPEN, .convert = eddy__js_fs_number},
+    {"close", "close", "p", .kind = EDDY_FS_CLOSE},
+    {"read", "read", "pobsn", EDDY_FS_READ, .convert = eddy__js_fs_number},
+    {"write", "write", "pobsn", EDDY_FS_WRITE, .convert = eddy__js_fs_number},
+    {"readFile", "open", "pf", EDDY_FS_READ_FILE, .convert = eddy__js_fs_contents},
+    {"writeFile", "open", "pfmdb", .kind = EDDY_FS_WRITE_FILE},
+    {"fsync", "fsync", "p", .kind = EDDY_FS_SYNC},
+    {"fdatasync", "fdatasync", "p", .kind = EDDY_FS_SYNC_DATA},
+    {"truncate", "open", "pl", .kind = EDDY_FS_TRUNCATE},
+    {"ftruncate", "ftruncate", "pl", .kind = EDDY_FS_TRUNCATE},
+    {"stat", "stat", "pxq", EDDY_FS_STAT, .convert = eddy__js_fs_info},
+    {"lstat", "lstat", "pxq", EDDY_FS_STAT, eddy__js_fs_info, .no_follow = true},
+    {"fstat", "fstat", "px", EDDY_FS_STAT, .convert = eddy__js_fs_info},
+    {"statfs", "statfs", "px", EDDY_FS_STATFS, .convert = eddy__js_fs_volume},
+    {"access", "access", "pmq", .kind = EDDY_FS_ACCESS},
+    {"chmod", "chmod", "pm", .kind = EDDY_FS_CHMOD},
+    {"fchmod", "fchmod", "pm", .kind = EDDY_FS_CHMOD},
+    {"chown", "chown", "pug", .kind = EDDY_FS_CHOWN},
+    {"lchown", "lchown", "pug", EDDY_FS_CHOWN, .no_follow = true},
+    {"fchown", "fchown", "pug", .kind = EDDY_FS_CHOWN},
+    {"utimes", "utime", "paw", .kind = EDDY_FS_SET_TIMES},
+    {"lutimes", "lutime", "paw", EDDY_FS_SET_TIMES, .no_follow = true},
+    {"futimes", "futime", "paw", .kind = EDDY_FS_SET_TIMES},
+    {"rename", "rename", "pt", .kind = EDDY_FS_RENAME},
+    {"link", "link", "pt", .kind = EDDY_FS_LINK},
+    {"symlink", "symlink", "pt", .kind = EDDY_FS_SYMLINK},
+    {"copyFile", "copyfile", "ptf", .kind = EDDY_FS_COPY},
+    {"readlink", "readlink", "px", EDDY_FS_READLINK, .convert = eddy__js_fs_name},
+    {"realpath", "realpath", "px", EDDY_FS_REALPATH, .convert = eddy__js_fs_name},
+    {"resolveLinks", "lstat", "px", EDDY_FS_REALPATH, .convert = eddy__js_fs_name},
+    {"unlink", "unlink", "p", .kind = EDDY_FS_UNLINK},
+    {"mkdir", "mkdir", "pm", .kind = EDDY_FS_MKDIR},
+    {"mkdirAll", "mkdir", "pm", EDDY_FS_MKDIR_ALL, .convert = eddy__js_fs_number},
+    {"mkdtemp", "mkdtemp", "px", EDDY_FS_TEMP_DIR, .convert = eddy__js_fs_name},
+    {"rmdir", "rmdir", "p", .kind = EDDY_FS_RMDIR},
+    {"removeAll", "rmdir", "p", .kind = EDDY_FS_REMOVE_ALL},
+    {"list", "scandir", "px", EDDY_FS_LIST, .convert = eddy__js_fs_entries},
+    {"listSome", "readdir", "px", EDDY_FS_LIST_SOME, .convert = eddy__js_fs_entries},
+};
+
+/* What is needed to conclude a request. */
+typedef struct call {
+  js_request request;
+  const operation *operation;
+  bool alternate, quiet;
+  int error;
+  const char *text; /* a string that is being written */
+} call;
+
+/* What is needed only to start one. */
+typedef struct arguments {
+  eddy_fs_request request;
+  struct iovec single, *several;
+} arguments;
+
+/* Returns a copy to free with js_free(). lib has refused NUL bytes. */
+static const char *path_from(JSContext *ctx, JSValueConst value) {
+  if (JS_IsString(value)) {
+    const char *text = JS_ToCString(ctx, value);
+    char *copy = text ? js_strdup(ctx, text) : NULL;
+    JS_FreeCString(ctx, text);
+    return copy;
+  }
+  js_bytes bytes;
+  return eddy__js_bytes(ctx, value, &bytes) ? js_strndup(ctx, (char *)bytes.data, bytes.size) : NULL;
 }
 
-JS_FUNCTION(read_file) {
-  static const js_request_type READ_FILE = {.syscall = "open", .convert = to_buffer};
-  const char *path = JS_ToCString(ctx, argv[0]);
-  js_request *request = path ? eddy__js_request_new(ctx, &READ_FILE, argv[1]) : NULL;
-  JSValue result = JS_EXCEPTION;
-  if (request) {
-    request->path = JS_DupValue(ctx, argv[0]);
-    eddy_id id = eddy_read_file_cb(path, eddy__js_request_done, request);
-    result = eddy__js_request_started(request, id);
+static bool read_view(JSContext *ctx, JSValueConst view, struct iovec *buffer) {
+  js_bytes bytes;
+  if (!eddy__js_bytes(ctx, view, &bytes))
+    return false;
+  *buffer = (struct iovec){bytes.data, bytes.size};
+  return true;
+}
+
+static bool read_views(JSContext *ctx, JSValueConst list, arguments *given) {
+  uint32_t count;
+  if (JS_ToUint32(ctx, &count, JS_GetPropertyStr(ctx, list, "length")))
+    return false;
+  given->request.buffers = given->several = js_malloc(ctx, (count + 1UL) * sizeof(struct iovec));
+  given->request.count = count;
+  bool read = given->several != NULL;
+  for (uint32_t i = 0; read && i < count; i++) {
+    JSValue view = JS_GetPropertyUint32(ctx, list, i);
+    read = read_view(ctx, view, &given->several[i]);
+    JS_FreeValue(ctx, view);
   }
-  JS_FreeCString(ctx, path);
+  return read;
+}
+
+static bool read_bytes(JSContext *ctx, JSValueConst value, call *self, arguments *given) {
+  self->request.kept = JS_DupValue(ctx, value);
+  if (JS_IsArray(ctx, value) > 0)
+    return read_views(ctx, value, given);
+  given->request.buffers = &given->single;
+  given->request.count = 1;
+  if (!JS_IsString(value))
+    return read_view(ctx, value, &given->single);
+  self->text = JS_ToCStringLen(ctx, &given->single.iov_len, value);
+  given->single.iov_base = (void *)self->text;
+  return self->text != NULL;
+}
+
+static bool read_time(JSContext *ctx, JSValueConst value, struct timespec *time) {
+  double seconds;
+  if (JS_ToFloat64(ctx, &seconds, value))
+    return false;
+  /* A double has no more than microseconds left at today's dates. */
+  int64_t micros = (int64_t)fmax(fmin(round(seconds * 1e6), 9e18), -9e18);
+  int64_t fraction = (micros % 1000000 + 1000000) % 1000000;
+  *time = (struct timespec){(micros - fraction) / 1000000, fraction * 1000};
+  return true;
+}
+
+static void store_number(char letter, int64_t number, call *self, arguments *given) {
+  eddy_fs_request *request = &given->request;
+  size_t bounded = (size_t)number < given->single.iov_len ? (size_t)number : given->single.iov_len;
+  switch (letter) {
+  // clang-format off
+  case 'p': request->fd = (int)number; break;
+  case 'f': request->flags = (int)number; break;
+  case 'm': request->mode = (mode_t)number; break;
+  case 'u': request->uid = (uid_t)number; break;
+  case 'g': request->gid = (gid_t)number; break;
+  case 'o': request->offset = number; break;
+  case 'l': request->length = number; break;
+  case 'd': request->durable = number; break;
+  case 'x': self->alternate = number; break;
+  case 'q': self->quiet = number; break;
+  case 'n': given->single.iov_len = bounded; break;
+  // clang-format on
+  default:
+    given->single = (struct iovec){(char *)given->single.iov_base + bounded,
+                                   given->single.iov_len - bounded};
+  }
+}
+
+static bool read_argument(JSContext *ctx, char letter, JSValueConst value, call *self,
+                          arguments *given) {
+  eddy_fs_request *request = &given->request;
+  if (letter == 'p' && !JS_IsNumber(value)) {
+    self->request.path = JS_DupValue(ctx, value);
+    return (request->path = path_from(ctx, value)) != NULL;
+  }
+  if (letter == 't') {
+    self->request.dest = JS_DupValue(ctx, value);
+    return (request->target = path_from(ctx, value)) != NULL;
+  }
+  if (letter == 'b')
+    return read_bytes(ctx, value, self, given);
+  if (letter == 'a' || letter == 'w')
+    return read_time(ctx, value, letter == 'a' ? &request->accessed : &request->modified);
+  int64_t number;
+  if (JS_ToInt64Ext(ctx, &number, value))
+    return false;
+  store_number(letter, number, self, given);
+  return true;
+}
+
+static JSValue throw_failure(JSContext *ctx, const call *self) {
+  const js_request *request = &self->request;
+  JSValue details[] = {JS_NewString(ctx, self->operation->name), JS_NewInt32(ctx, self->error),
+                       JS_NewString(ctx, self->operation->syscall), request->path, request->dest};
+  JSValue error = eddy__js_invoke(ctx, "internal/fs/failures", "failure", JS_COUNT(details), details);
+  JS_FreeValue(ctx, details[0]);
+  JS_FreeValue(ctx, details[2]);
+  return JS_IsException(error) ? error : JS_Throw(ctx, error);
+}
+
+static JSValue conclude(JSContext *ctx, js_request *request, eddy_value *result) {
+  const call *self = (call *)request;
+  if (self->quiet && (self->error == -ENOENT || self->error == -ENOTDIR))
+    return JS_FALSE;
+  if (self->error)
+    return throw_failure(ctx, self);
+  fs_converter *convert = self->operation->convert;
+  return convert ? convert(ctx, result, self->alternate) : JS_UNDEFINED;
+}
+
+static void release_text(JSContext *ctx, js_request *request) {
+  JS_FreeCString(ctx, ((call *)request)->text);
+}
+
+static int finished(int error, eddy_value result, void *data) {
+  ((call *)data)->error = error;
+  return eddy__js_request_done(0, result, data);
+}
+
+static JSValue run_blocking(JSContext *ctx, call *self, const eddy_fs_request *request) {
+  eddy_value result = eddy_number(0);
+  self->error = eddy_fs_sync(request, &result);
+  JSValue value = conclude(ctx, &self->request, &result);
+  eddy_value_drop(result);
+  return value;
+}
+
+/* Moves the values of `parsed` to a request. */
+static JSValue start(JSContext *ctx, JSValueConst how, call *parsed, const eddy_fs_request *request) {
+  static const js_request_type CALL = {"", sizeof(call), conclude, release_text};
+  call *self = eddy__js_request_new(ctx, &CALL, how);
+  if (!self)
+    return JS_EXCEPTION;
+  js_request fresh = self->request;
+  fresh.syscall = parsed->operation->syscall;
+  fresh.path = JS_DupValue(ctx, parsed->request.path);
+  fresh.dest = JS_DupValue(ctx, parsed->request.dest);
+  fresh.kept = JS_DupValue(ctx, parsed->request.kept);
+  *self = *parsed;
+  self->request = fresh;
+  parsed->text = NULL;
+  return eddy__js_request_started(&self->request, eddy_fs_run_cb(request, finished, self));
+}
+
+static JSValue run(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv, int index) {
+  const operation *chosen = &OPERATIONS[index];
+  call parsed = {{.path = JS_UNDEFINED, .dest = JS_UNDEFINED, .kept = JS_UNDEFINED},
+                 .operation = chosen};
+  arguments given = {.request = {chosen->kind, .no_follow = chosen->no_follow}};
+  bool valid = true;
+  for (int i = 1; valid && i < argc && chosen->signature[i - 1]; i++)
+    valid = read_argument(ctx, chosen->signature[i - 1], argv[i], &parsed, &given);
+  JSValue result = JS_EXCEPTION;
+  if (valid && JS_IsNull(argv[0]))
+    result = run_blocking(ctx, &parsed, &given.request);
+  else if (valid)
+    result = start(ctx, argv[0], &parsed, &given.request);
+  release_text(ctx, &parsed.request);
+  JS_FreeValue(ctx, parsed.request.path);
+  JS_FreeValue(ctx, parsed.request.dest);
+  JS_FreeValue(ctx, parsed.request.kept);
+  js_free(ctx, (void *)given.request.path);
+  js_free(ctx, (void *)given.request.target);
+  js_free(ctx, given.several);
   return result;
 }
 
+#define CONSTANT(name) JS_PROP_INT32_DEF(#name, name, JS_PROP_ENUMERABLE)
+
 JS_BINDING(fs) {
-  static const JSCFunctionListEntry FUNCTIONS[] = {JS_CFUNC_DEF("readFile", 2, read_file)};
-  return JS_SetPropertyFunctionList(ctx, exports, FUNCTIONS, JS_COUNT(FUNCTIONS));
+  /* The flags that differ between processors. */
+  static const JSCFunctionListEntry OTHERS[] = {
+      CONSTANT(O_DIRECTORY),
+      CONSTANT(O_NOFOLLOW),
+      CONSTANT(O_DIRECT),
+      JS_CFUNC_DEF("watch", 1, eddy__js_fs_watch),
+      JS_CFUNC_DEF("guard", 1, eddy__js_fs_guard),
+      JS_CFUNC_DEF("unguard", 1, eddy__js_fs_unguard),
+  };
+  for (int i = 0; i < JS_COUNT(OPERATIONS); i++) {
+    const char *name = OPERATIONS[i].name;
+    JSValue function = JS_NewCFunctionMagic(ctx, run, name, 1, JS_CFUNC_generic_magic, i);
+    if (JS_IsException(function) || JS_SetPropertyStr(ctx, exports, name, function) < 0)
+      return -1;
+  }
+  return JS_SetPropertyFunctionList(ctx, exports, OTHERS, JS_COUNT(OTHERS));
 }

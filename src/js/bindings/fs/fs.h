@@ -1,0 +1,23 @@
+/* Shared by the files of binding:fs. */
+#ifndef EDDY_JS_FS_H
+#define EDDY_JS_FS_H
+
+#include "binding.h"
+
+#include <eddy/fs_request.h>
+
+/* Converts what a request yielded. `alternate` asks for BigInts or Buffers in place of numbers or
+ * strings. */
+typedef JSValue fs_converter(JSContext *ctx, eddy_value *result, bool alternate);
+
+fs_converter eddy__js_fs_number, eddy__js_fs_name, eddy__js_fs_contents, eddy__js_fs_info,
+    eddy__js_fs_volume, eddy__js_fs_entries;
+
+/* watch(path) returns a handle whose next(callback) gives [renamed, name as a Buffer]. */
+JSCFunction eddy__js_fs_watch;
+
+/* guard(fd) returns an object that closes the descriptor when it is collected, and unguard(object)
+ * stops that. */
+JSCFunction eddy__js_fs_guard, eddy__js_fs_unguard;
+
+#endif
