@@ -18,3 +18,5 @@ else()
 endif()
 
 eddy_library(eddy-web DIRECTORIES . USES eddy LINKS OpenSSL::SSL OpenSSL::Crypto ${llhttp})
+# Only lets a pragma ask for a loop to be vectorised: OpenMP itself is not used.
+target_compile_options(eddy-web-objects PRIVATE -fopenmp-simd)

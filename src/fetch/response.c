@@ -1,0 +1,316 @@
+/* The bytes of one transfer: its head, its body as a stream, and a streamed upload. */
+#include "transfer.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+  MAX_HEAD_SIZE = 64 * 1024,
+  MAX_HEADER_BYTES = 4 * MAX_HEAD_SIZE, /* with 1xx heads and trailers, which libcurl keeps */
+};
+
+static void fail_with(eddy_response *self, int code) {
+  eddy_error *error = eddy_error_take(code);
+  if (self->error)
+    eddy_error_release(error);
+  else
+    self->error = error;
+}
+
+static int code_of(const eddy_response *self, CURLcode outcome) {
+  long cause = 0;
+  switch (outcome) {
+  case CURLE_COULDNT_RESOLVE_HOST:
+  case CURLE_COULDNT_RESOLVE_PROXY:
+    return -ENXIO;
+  case CURLE_COULDNT_CONNECT:
+    curl_easy_getinfo(self->easy, CURLINFO_OS_ERRNO, &cause);
+    return cause ? -(int)cause : -ECONNREFUSED;
+  case CURLE_OPERATION_TIMEDOUT:
+    return -ETIMEDOUT;
+  case CURLE_PEER_FAILED_VERIFICATION:
+    return -EKEYREJECTED;
+  case CURLE_GOT_NOTHING:
+  case CURLE_PARTIAL_FILE:
+  case CURLE_RECV_ERROR:
+    return -ECONNRESET;
+  case CURLE_SEND_ERROR:
+    return -EPIPE;
+  case CURLE_URL_MALFORMAT:
+  case CURLE_SSL_CERTPROBLEM:
+  case CURLE_SSL_CACERT_BADFILE:
+    return -EINVAL;
+  case CURLE_OUT_OF_MEMORY:
+    return -ENOMEM;
+  default:
+    return -EPROTO;
+  }
+}
+
+void eddy__response_conclude(eddy_response *self, CURLcode outcome) {
+  if (outcome == CURLE_OK && !self->head)
+    outcome = CURLE_GOT_NOTHING;
+  if (outcome != CURLE_OK && !self->error)
+    self->error = eddy_error_new(code_of(self, outcome), NULL, "fetch: %s",
+                                 *self->error_text ? self->error_text : curl_easy_strerror(outcome));
+  eddy__transfer_stop(self);
+  eddy__transfer_stir(self);
+}
+
+void eddy__response_wake(eddy_response *self) {
+  if (self->head_waiter && (self->head || !self->running)) {
+    eddy_op_complete(self->head_waiter, 0);
+    self->head_waiter = NULL;
+  }
+  eddy_stream_wake(self->body);
+}
+
+static int parse_head(eddy_response *self, const char *line, size_t size) {
+  self->header_bytes += size;
+  if (self->header_bytes > MAX_HEADER_BYTES)
+    return eddy_fail(-EMSGSIZE, "fetch: the response has too many headers");
+  for (eddy_http_event event = {.kind = EDDY_HTTP_HEAD}; !self->head && event.kind;) {
+    ssize_t used = eddy_http_parse(self->parser, line, size, &event);
+    EDDY_TRY(used);
+    line += used;
+    size -= used;
+    const eddy_http_message *message = eddy_http_parser_message(self->parser);
+    if (event.kind == EDDY_HTTP_HEAD && (message->status >= 200 || message->upgrade))
+      self->head = message;
+  }
+  return 0;
+}
+
+static size_t take_header(char *line, size_t one, size_t size, void *data) {
+  eddy_response *self = data;
+  int status = parse_head(self, line, size);
+  if (status < 0)
+    fail_with(self, status);
+  eddy__transfer_stir(self);
+  return status < 0 ? CURL_WRITEFUNC_ERROR : size;
+}
+
+static size_t take_body(char *bytes, size_t one, size_t size, void *data) {
+  eddy_response *self = data;
+  /* While paused, libcurl keeps what one read decoded to. Pausing in the middle of that would have
+   * it copy the rest again and again. */
+  if (self->end >= EDDY_STREAM_BUFFER && !self->resuming) {
+    self->paused |= CURLPAUSE_RECV;
+    return CURL_WRITEFUNC_PAUSE;
+  }
+  if (size >= self->capacity - self->end) {
+    size_t capacity = 2 * (self->end + size) + 1;
+    char *received = realloc(self->received, capacity);
+    if (!received) {
+      fail_with(self, -ENOMEM);
+      return CURL_WRITEFUNC_ERROR;
+    }
+    self->received = received;
+    self->capacity = capacity;
+  }
+  memcpy(self->received + self->end, bytes, size);
+  self->end += size;
+  eddy__transfer_stir(self);
+  return size;
+}
+
+static void resume(eddy_response *self, int direction) {
+  if (!self->running || !(self->paused & direction))
+    return;
+  self->paused &= ~direction;
+  self->resuming = true;
+  CURLcode outcome = curl_easy_pause(self->easy, self->paused);
+  self->resuming = false;
+  if (outcome != CURLE_OK)
+    eddy__response_conclude(self, outcome);
+}
+
+static ssize_t read_body(void *state, void *buffer, size_t size) {
+  eddy_response *self = state;
+  if (self->start == self->end) {
+    self->start = self->end = 0;
+    resume(self, CURLPAUSE_RECV);
+  }
+  size = MIN(size, self->end - self->start);
+  if (size == 0)
+    return self->error ? eddy_rethrow(eddy_error_retain(self->error)) : self->running ? -EAGAIN : 0;
+  memcpy(buffer, self->received + self->start, size);
+  self->start += size;
+  return (ssize_t)size;
+}
+
+static int resume_upload(int error, eddy_value unused, void *data) {
+  eddy_response *self = data;
+  self->upload_waiting = false;
+  if (!self->body) {
+    free(self);
+    return 0;
+  }
+  resume(self, CURLPAUSE_SEND);
+  eddy__response_wake(self);
+  return 0;
+}
+
+static int wait_for_upload(eddy_response *self) {
+  eddy_context *caller = eddy_context_enter(eddy_context_background());
+  eddy_id wait = eddy_peek_cb(self->upload, 1, resume_upload, self);
+  eddy_context_enter(caller);
+  self->upload_waiting = wait > 0;
+  return wait < 0 ? (int)wait : eddy_unref(wait);
+}
+
+static size_t give_upload(char *buffer, size_t one, size_t size, void *data) {
+  eddy_response *self = data;
+  ssize_t count = self->upload_waiting ? 0 : eddy_read_now(self->upload, buffer, size);
+  if (count == -EAGAIN)
+    count = wait_for_upload(self);
+  if (count < 0) {
+    fail_with(self, eddy_wrap((int)count, "fetch: cannot read the request's body"));
+    return CURL_READFUNC_ABORT;
+  }
+  if (self->upload_waiting) {
+    self->paused |= CURLPAUSE_SEND;
+    return CURL_READFUNC_PAUSE;
+  }
+  if (self->upload_left >= 0 && (count > self->upload_left || (count == 0 && self->upload_left))) {
+    fail_with(self, eddy_fail(-EMSGSIZE, "fetch: the request's body is not of its stated size"));
+    return CURL_READFUNC_ABORT;
+  }
+  self->upload_left -= count;
+  return count;
+}
+
+static ssize_t refuse_write(void *state, const void *bytes, size_t size) {
+  return eddy_fail(-EBADF, "the body of a response cannot be written");
+}
+
+static void free_response(void *state) {
+  eddy_response *self = state;
+  self->body = NULL;
+  eddy__transfer_stop(self);
+  curl_easy_cleanup(self->easy);
+  eddy_list_remove(&self->news);
+  eddy_stream_release(self->upload);
+  curl_slist_free_all(self->request_headers);
+  curl_free(self->url);
+  eddy_http_parser_free(self->parser);
+  eddy_error_release(self->error);
+  free(self->received);
+  if (!self->upload_waiting)
+    free(self);
+}
+
+int eddy__response_new(eddy_stream *upload, eddy_response **made) {
+  static const eddy_transport transport = {"HTTP response", read_body, refuse_write,
+                                           .close = free_response};
+  eddy_response *self = calloc(1, sizeof *self);
+  if (!self) {
+    eddy_stream_release(upload);
+    return -ENOMEM;
+  }
+  self->upload = upload;
+  eddy_list_init(&self->news);
+  CURL *easy = self->easy = curl_easy_init();
+  int status = easy ? eddy_stream_new(&transport, self, NULL, &self->body) : -ENOMEM;
+  if (status < 0) {
+    free_response(self);
+    return status;
+  }
+  curl_easy_setopt(easy, CURLOPT_PRIVATE, self);
+  curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, self->error_text);
+  curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, take_header);
+  curl_easy_setopt(easy, CURLOPT_HEADERDATA, self);
+  curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, take_body);
+  curl_easy_setopt(easy, CURLOPT_WRITEDATA, self);
+  curl_easy_setopt(easy, CURLOPT_READFUNCTION, give_upload);
+  curl_easy_setopt(easy, CURLOPT_READDATA, self);
+  *made = self;
+  return 0;
+}
+
+typedef struct {
+  eddy_op op;
+  eddy_response *response;
+} head_op;
+
+static int64_t start_transfer(eddy_op *op) {
+  eddy_response *self = ((head_op *)op)->response;
+  eddy_http_parser_free(self->parser);
+  eddy_error_release(self->error);
+  self->parser = NULL;
+  self->error = NULL;
+  self->head = NULL;
+  self->header_bytes = self->start = self->end = 0;
+  self->paused = 0;
+  EDDY_TRY(eddy_http_parser_new(
+      &(eddy_http_parser_options){.responses = true, .max_head_size = MAX_HEAD_SIZE},
+      &self->parser));
+  EDDY_TRY(eddy__transfer_start(self));
+  self->head_waiter = op;
+  return EDDY_PENDING;
+}
+
+static void cancel_transfer(eddy_op *op) {
+  ((head_op *)op)->response->head_waiter = NULL;
+  eddy_op_complete(op, -ECANCELED);
+}
+
+int eddy__response_await_head(eddy_response *self) {
+  static const eddy_op_type type = {"fetch", sizeof(head_op), start_transfer,
+                                    .cancel = cancel_transfer};
+  EDDY_TRY(eddy_op_await(&type, &(head_op){.response = self}.op));
+  return self->head ? 0 : eddy_rethrow(eddy_error_retain(self->error));
+}
+
+int eddy_response_status(const eddy_response *response) { return response->head->status; }
+
+const char *eddy_response_reason(const eddy_response *response) { return response->head->reason; }
+
+const char *eddy_response_url(const eddy_response *response) { return response->url; }
+
+bool eddy_response_redirected(const eddy_response *response) { return response->redirected; }
+
+eddy_http_fields eddy_response_headers(const eddy_response *response) {
+  return response->head->headers;
+}
+
+const char *eddy_response_header(const eddy_response *response, const char *name) {
+  return eddy_http_find(response->head->headers, name);
+}
+
+eddy_stream *eddy_response_body(eddy_response *response) { return response->body; }
+
+int(eddy_response_read)(eddy_response *response, size_t limit, eddy_bytes *body) {
+  eddy_stream *stream = response->body;
+  const char *bytes;
+  ssize_t size = eddy_peek(stream, MIN(limit, SIZE_MAX - 1) + 1, &bytes);
+  EDDY_TRY(size);
+  if ((size_t)size > limit)
+    return eddy_fail(-EMSGSIZE, "the response's body is larger than %zu bytes", limit);
+  eddy_stream_consume(stream, size);
+  *body = (eddy_bytes){bytes, size};
+  return 0;
+}
+
+typedef struct {
+  eddy_response *response;
+  size_t limit;
+  eddy_bytes *body;
+} read_call;
+
+static int64_t read_steps(void *arguments, eddy_value *unused) {
+  const read_call *call = arguments;
+  return eddy_response_read(call->response, call->limit, call->body);
+}
+
+eddy_id(eddy_response_read_cb)(eddy_response *response, size_t limit, eddy_bytes *body,
+                               eddy_callback *callback, void *data) {
+  read_call call = {response, limit, body};
+  return eddy_task_submit("response body", read_steps, &call, sizeof call, callback, data);
+}
+
+void eddy_response_close(eddy_response *response) {
+  if (response)
+    eddy_stream_reset(response->body);
+}

@@ -1,0 +1,63 @@
+/* The inside of the HTTP client. A response is a libcurl transfer, and belongs to its body stream.
+ * libcurl's callbacks only take note; whoever waits is woken once libcurl has returned. */
+#ifndef EDDY_FETCH_TRANSFER_H
+#define EDDY_FETCH_TRANSFER_H
+
+#include <curl/curl.h>
+#include <eddy/fetch.h>
+#include <eddy/op.h>
+#include <eddy/task.h>
+#include <eddy/transport.h>
+
+typedef struct driver driver;
+
+struct eddy_response {
+  driver *driver;
+  CURL *easy;
+  struct curl_slist *request_headers;
+  char *url;
+  bool redirected;
+  bool running;   /* libcurl has the transfer */
+  eddy_link news; /* in the driver's list while there is something to tell */
+  eddy_error *error;
+  char error_text[CURL_ERROR_SIZE];
+
+  eddy_http_parser *parser;
+  const eddy_http_message *head; /* NULL until the final one has come */
+  size_t header_bytes;
+  eddy_op *head_waiter;
+
+  eddy_stream *body; /* NULL once closed */
+  char *received;    /* from `start` to `end` is unread */
+  size_t start, end, capacity;
+  bool resuming;
+  int paused; /* CURLPAUSE_ bits */
+
+  eddy_stream *upload;
+  int64_t upload_left; /* negative if its size is unknown */
+  bool upload_waiting; /* its callback is to come, so the response must stay */
+};
+
+/* driver.c */
+
+/* Hands the transfer to the loop's libcurl, or takes it back if it is still running. */
+int eddy__transfer_start(eddy_response *response);
+void eddy__transfer_stop(eddy_response *response);
+
+/* Has eddy__response_wake() called once libcurl returns to the driver. */
+void eddy__transfer_stir(eddy_response *response);
+
+/* response.c */
+
+/* Makes a response with its libcurl callbacks set. Takes over `upload`, even on failure. */
+int eddy__response_new(eddy_stream *upload, eddy_response **response);
+
+/* Runs the transfer, afresh, until the head of its response has come. */
+int eddy__response_await_head(eddy_response *response);
+
+/* Records how libcurl ended the transfer, unless it has already failed. */
+void eddy__response_conclude(eddy_response *response, CURLcode outcome);
+
+void eddy__response_wake(eddy_response *response);
+
+#endif

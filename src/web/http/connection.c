@@ -1,0 +1,115 @@
+/* One connection: a task that serves its requests in turn. That is all that pipelining needs, as
+ * the stream holds the requests that are ahead, and gathers the responses into one send. */
+#include "server.h"
+
+#include <sys/param.h>
+
+void eddy__http_limit_wait(connection *self, eddy_time *deadline, eddy_time limit) {
+  eddy_time moment = limit == EDDY_FOREVER ? EDDY_FOREVER : eddy_deadline(limit);
+  if (*deadline == moment)
+    return;
+  *deadline = moment;
+  eddy_scope_set_deadline(self->scope, MIN(self->read_deadline, self->write_deadline));
+}
+
+int eddy__http_blame_client(connection *self, int result) {
+  if (result < 0 && result != -ECANCELED && result != -EPERM && !self->request.refusal)
+    self->request.refusal = eddy_http_parser_fault(self->parser).status ?: 400;
+  return result;
+}
+
+static int run_handler(connection *self) {
+  EDDY_SCOPE(scope, .name = "HTTP request");
+  EDDY_TRY(self->server->handler(&self->request, self->server->data));
+  return eddy_scope_join(scope);
+}
+
+static int serve_requests(connection *self) {
+  const eddy_http_server *server = self->server;
+  int status;
+  while ((status = eddy__http_read_head(self)) > 0) {
+    EDDY_TRY(run_handler(self));
+    EDDY_TRY(eddy__http_end_response(self));
+    EDDY_TRY(eddy__http_skip_body(self));
+    if (self->request.last || !server->listener)
+      return 0;
+    self->request = (eddy_http_request){0};
+    self->used = true;
+    text_clear(&self->fields);
+    if (self->body.data)
+      text_free(&self->body);
+  }
+  return status;
+}
+
+static int secure(connection *self) {
+  eddy_stream *plain = self->stream;
+  self->stream = NULL;
+  return eddy__http_blame_client(self,
+                                 eddy_tls_accept(plain, self->server->options.tls, &self->stream));
+}
+
+static int converse(connection *self) {
+  const eddy_http_options *options = &self->server->options;
+  EDDY_TRY(eddy_http_parser_new(&(eddy_http_parser_options){.max_head_size = options->max_head_size},
+                                &self->parser));
+  EDDY_SCOPE(scope, .name = "HTTP connection");
+  self->scope = scope;
+  self->idle = true;
+  eddy__http_limit_wait(self, &self->read_deadline, options->head_timeout);
+  int status = options->tls ? secure(self) : 0;
+  status = status ?: serve_requests(self);
+  self->idle = false;
+  eddy_error *error = eddy_error_swap(NULL);
+  int outcome = eddy_scope_join(scope);
+  if (outcome == -ETIMEDOUT)
+    self->request.refusal = 408;
+  if (outcome < 0 && (status == 0 || status == -ECANCELED)) {
+    eddy_error_release(error);
+    return outcome;
+  }
+  eddy_error_release(eddy_error_swap(error));
+  return status;
+}
+
+/* A response that is cut short must not look whole. Its framing shows that, unless it has none. */
+static bool needs_reset(const eddy_http_request *request) {
+  return request->broken || request->stage == RESPONSE_UPGRADED ||
+         (request->stage == RESPONSE_STREAMING && request->framing == BODY_UNTIL_CLOSE);
+}
+
+static void hang_up(connection *self, bool failed) {
+  const eddy_http_request *request = &self->request;
+  if (!self->stream)
+    return;
+  if (failed && needs_reset(request)) {
+    eddy_stream_reset(self->stream);
+    return;
+  }
+  if (failed && request->begun && request->stage == RESPONSE_UNSENT)
+    eddy__http_refuse(self, request->refusal ?: 500);
+  eddy_close(self->stream);
+}
+
+int eddy__http_serve_connection(void *data) {
+  eddy_http_server *server = data;
+  connection self = {.server = server,
+                     .stream = server->arrival,
+                     .read_deadline = EDDY_FOREVER,
+                     .write_deadline = EDDY_FOREVER};
+  server->arrival = NULL;
+  eddy_stream_set_close_timeout(self.stream, server->options.transfer_timeout);
+  eddy_list_push(&server->connections, &self.link);
+  int status = converse(&self);
+  eddy_list_remove(&self.link);
+  bool our_fault = status < 0 && status != -ECANCELED && !self.request.refusal;
+  if (our_fault)
+    eddy_raise(eddy_error_take(status));
+  hang_up(&self, status < 0);
+  eddy_http_parser_free(self.parser);
+  text_free(&self.path);
+  text_free(&self.body);
+  text_free(&self.fields);
+  text_free(&self.framing);
+  return 0;
+}

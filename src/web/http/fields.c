@@ -1,0 +1,101 @@
+/* Header fields and status lines. */
+#include <ctype.h>
+#include <eddy/error.h>
+#include <eddy/http_codec.h>
+#include <string.h>
+
+const char *eddy_http_find(eddy_http_fields fields, const char *name) {
+  for (size_t i = 0; i < fields.count; i++)
+    if (strcasecmp(fields.items[i].name, name) == 0)
+      return fields.items[i].value;
+  return NULL;
+}
+
+static bool is_token_byte(char byte) {
+  return isascii(byte) && (isalnum(byte) || (byte && strchr("-!#$%&'*+.^_`|~", byte)));
+}
+
+int eddy_http_check_token(const char *text) {
+  const char *end = text;
+  while (is_token_byte(*end))
+    end++;
+  if (end == text)
+    return eddy_fail(-EINVAL, "an HTTP name is empty or starts with a forbidden byte");
+  if (*end)
+    return eddy_fail(-EINVAL, "an HTTP name has a forbidden byte after \"%.*s\"", (int)(end - text),
+                     text);
+  return 0;
+}
+
+int eddy_http_check_field(const char *name, const char *value) {
+  int status = eddy_http_check_token(name);
+  for (const unsigned char *byte = (const unsigned char *)value; status == 0 && *byte; byte++)
+    if ((*byte < ' ' && *byte != '\t') || *byte == '\x7f')
+      return eddy_fail(-EINVAL, "the header %s holds CR, LF or another control character", name);
+  return status;
+}
+
+const char *eddy_http_reason(int status) {
+  /* llhttp only has symbols, such as NOT_FOUND. */
+  static const struct {
+    int status;
+    const char *words;
+  } reasons[] = {
+      {200, "OK"},
+      {100, "Continue"},
+      {101, "Switching Protocols"},
+      {102, "Processing"},
+      {103, "Early Hints"},
+      {201, "Created"},
+      {202, "Accepted"},
+      {203, "Non-Authoritative Information"},
+      {204, "No Content"},
+      {205, "Reset Content"},
+      {206, "Partial Content"},
+      {207, "Multi-Status"},
+      {300, "Multiple Choices"},
+      {301, "Moved Permanently"},
+      {302, "Found"},
+      {303, "See Other"},
+      {304, "Not Modified"},
+      {307, "Temporary Redirect"},
+      {308, "Permanent Redirect"},
+      {400, "Bad Request"},
+      {401, "Unauthorized"},
+      {402, "Payment Required"},
+      {403, "Forbidden"},
+      {404, "Not Found"},
+      {405, "Method Not Allowed"},
+      {406, "Not Acceptable"},
+      {407, "Proxy Authentication Required"},
+      {408, "Request Timeout"},
+      {409, "Conflict"},
+      {410, "Gone"},
+      {411, "Length Required"},
+      {412, "Precondition Failed"},
+      {413, "Payload Too Large"},
+      {414, "URI Too Long"},
+      {415, "Unsupported Media Type"},
+      {416, "Range Not Satisfiable"},
+      {417, "Expectation Failed"},
+      {421, "Misdirected Request"},
+      {422, "Unprocessable Entity"},
+      {425, "Too Early"},
+      {426, "Upgrade Required"},
+      {428, "Precondition Required"},
+      {429, "Too Many Requests"},
+      {431, "Request Header Fields Too Large"},
+      {451, "Unavailable For Legal Reasons"},
+      {500, "Internal Server Error"},
+      {501, "Not Implemented"},
+      {502, "Bad Gateway"},
+      {503, "Service Unavailable"},
+      {504, "Gateway Timeout"},
+      {505, "HTTP Version Not Supported"},
+      {507, "Insufficient Storage"},
+  };
+  for (size_t i = 0; i < sizeof reasons / sizeof *reasons; i++)
+    if (reasons[i].status == status)
+      return reasons[i].words;
+  return "";
+}

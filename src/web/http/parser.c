@@ -1,0 +1,356 @@
+/* The parser: llhttp, paused at each event, with limits and with the checks that some of its
+ * versions lack. */
+#include "text.h"
+
+#include <eddy/error.h>
+#include <eddy/http_codec.h>
+#include <llhttp.h>
+
+enum { DEFAULT_MAX_HEAD_SIZE = 16 * 1024 };
+
+/* The head or the trailers. */
+typedef struct {
+  text strings; /* each ends with a NUL: any target or reason, then names and values by turns */
+  text fields;  /* an array of eddy_http_field, made once the strings can no longer move */
+  size_t count;
+} section;
+
+typedef enum { BETWEEN_MESSAGES, IN_HEAD, IN_BODY, AFTER_LAST_MESSAGE } parser_stage;
+
+struct eddy_http_parser {
+  llhttp_t llhttp;
+  eddy_http_parser_options options;
+  parser_stage stage;
+  eddy_http_message message;
+  eddy_http_event event;
+  section head, trailers;
+  section *filling;
+  size_t framing_size; /* bytes since the last event */
+  char last_byte;      /* of those */
+  bool answers_head, answers_connect;
+  int failure;
+  eddy_http_fault fault;
+  const char *explanation;
+};
+
+static eddy_http_parser *parser_of(llhttp_t *llhttp) { return (eddy_http_parser *)llhttp; }
+
+/* Keeps the first fault. Returns what stops llhttp. */
+static int refuse(eddy_http_parser *parser, int status, const char *name, const char *explanation) {
+  if (!parser->failure) {
+    parser->failure = status == 431 ? -EMSGSIZE : status == 500 ? -ENOMEM : -EPROTO;
+    parser->fault = (eddy_http_fault){status, name};
+    parser->explanation = explanation;
+  }
+  return -1;
+}
+
+static int refuse_for_memory(eddy_http_parser *parser) {
+  return refuse(parser, 500, "HPE_INTERNAL", "out of memory");
+}
+
+static int pause_with(eddy_http_parser *parser, eddy_http_event_kind kind) {
+  parser->event.kind = kind;
+  return HPE_PAUSED;
+}
+
+static void clear_section(section *part) {
+  text_clear(&part->strings);
+  text_clear(&part->fields);
+  part->count = 0;
+}
+
+static int begin_message(llhttp_t *llhttp) {
+  eddy_http_parser *parser = parser_of(llhttp);
+  clear_section(&parser->head);
+  clear_section(&parser->trailers);
+  parser->filling = &parser->head;
+  parser->stage = IN_HEAD;
+  return 0;
+}
+
+static int add_to_string(llhttp_t *llhttp, const char *bytes, size_t size) {
+  text_append(&parser_of(llhttp)->filling->strings, bytes, size);
+  return 0;
+}
+
+static int add_to_reason(llhttp_t *llhttp, const char *bytes, size_t size) {
+  if (memchr(bytes, '\0', size))
+    return refuse(parser_of(llhttp), 400, "HPE_INVALID_STATUS", "the reason holds a NUL");
+  return add_to_string(llhttp, bytes, size);
+}
+
+static int end_string(llhttp_t *llhttp) { return add_to_string(llhttp, "", 1); }
+
+static int end_name(llhttp_t *llhttp) {
+  const text *strings = &parser_of(llhttp)->filling->strings;
+  if (strings->size == 0 || strings->data[strings->size - 1] == '\0')
+    return refuse(parser_of(llhttp), 400, "HPE_INVALID_HEADER_TOKEN", "a header has no name");
+  return end_string(llhttp);
+}
+
+static int end_field(llhttp_t *llhttp) {
+  section *part = parser_of(llhttp)->filling;
+  text *strings = &part->strings;
+  while (strings->size > 0 &&
+         (strings->data[strings->size - 1] == ' ' || strings->data[strings->size - 1] == '\t'))
+    strings->size--;
+  part->count++;
+  return end_string(llhttp);
+}
+
+static const char *next_string(const char *string) { return string + strlen(string) + 1; }
+
+static bool index_fields(section *part, const char *string, eddy_http_fields *fields) {
+  for (size_t i = 0; i < part->count; i++) {
+    eddy_http_field field = {string, next_string(string)};
+    text_append(&part->fields, &field, sizeof field);
+    string = next_string(field.value);
+  }
+  *fields = (eddy_http_fields){(const eddy_http_field *)part->fields.data, part->count};
+  return !part->fields.failed;
+}
+
+static bool is_named(const eddy_http_field *field, const char *lowercase) {
+  return (field->name[0] | ('a' - 'A')) == lowercase[0] && strcasecmp(field->name, lowercase) == 0;
+}
+
+static int check_headers(eddy_http_parser *parser) {
+  eddy_http_message *message = &parser->message;
+  size_t hosts = 0, lengths = 0, codings = 0;
+  const char *coding = NULL;
+  for (size_t i = 0; i < message->headers.count; i++) {
+    const eddy_http_field *field = &message->headers.items[i];
+    hosts += is_named(field, "host");
+    lengths += is_named(field, "content-length");
+    if (is_named(field, "transfer-encoding") && codings++ == 0)
+      coding = field->value;
+    if (is_named(field, "expect") && message->minor_version == 1)
+      message->expects_continue |= strcasecmp(field->value, "100-continue") == 0;
+  }
+  if (lengths + (codings > 0) > 1)
+    return refuse(parser, 400, "HPE_UNEXPECTED_CONTENT_LENGTH", "the body is framed twice");
+  if (coding && message->minor_version == 0)
+    return refuse(parser, 400, "HPE_INVALID_TRANSFER_ENCODING", "HTTP/1.0 has no transfer codings");
+  if (parser->options.responses)
+    return 0;
+  if (coding && (codings > 1 || strcasecmp(coding, "chunked") != 0))
+    return refuse(parser, 400, "HPE_INVALID_TRANSFER_ENCODING", "the coding is not just chunked");
+  if (hosts > 1 || (hosts == 0 && message->minor_version == 1 && !parser->options.host_optional))
+    return refuse(parser, 400, "HPE_INVALID_HEADER_TOKEN", "a request needs one Host header");
+  return 0;
+}
+
+/* llhttp takes this as a callback's result, but then could not be paused by it too. */
+static void skip_body(llhttp_t *llhttp) { llhttp->flags |= F_SKIPBODY; }
+
+static void frame_response(eddy_http_parser *parser) {
+  llhttp_t *llhttp = &parser->llhttp;
+  int status = llhttp->status_code;
+  llhttp->upgrade = status == 101 || (parser->answers_connect && status / 100 == 2);
+  if (llhttp->upgrade || parser->answers_head || status < 200 || status == 204 || status == 304)
+    skip_body(llhttp);
+}
+
+static int frame_request(eddy_http_parser *parser) {
+  const llhttp_t *llhttp = &parser->llhttp;
+  if (llhttp->method == HTTP_CONNECT && (llhttp->content_length > 0 || llhttp->flags & F_CHUNKED))
+    return refuse(parser, 400, "HPE_UNEXPECTED_CONTENT_LENGTH", "a CONNECT has no body");
+  return 0;
+}
+
+static int64_t body_length(const llhttp_t *llhttp) {
+  if (llhttp->flags & F_SKIPBODY)
+    return 0;
+  if (llhttp->flags & F_CHUNKED || llhttp_message_needs_eof(llhttp))
+    return EDDY_HTTP_UNKNOWN_LENGTH;
+  return (int64_t)llhttp->content_length;
+}
+
+static int end_head(llhttp_t *llhttp) {
+  eddy_http_parser *parser = parser_of(llhttp);
+  eddy_http_message *message = &parser->message;
+  const char *first = parser->head.strings.data;
+  *message = (eddy_http_message){.minor_version = llhttp->http_minor};
+  if (parser->head.strings.failed ||
+      !index_fields(&parser->head, next_string(first), &message->headers))
+    return refuse_for_memory(parser);
+  if (llhttp->http_major != 1)
+    return refuse(parser, 505, "HPE_INVALID_VERSION", "the version is not 1.0 or 1.1");
+  if (llhttp->content_length > INT64_MAX)
+    return refuse(parser, 400, "HPE_INVALID_CONTENT_LENGTH", "the length is too large");
+  if (parser->options.responses) {
+    message->status = llhttp->status_code;
+    message->reason = first;
+    frame_response(parser);
+  } else {
+    message->method = llhttp_method_name(llhttp->method);
+    message->target = first;
+    frame_request(parser);
+  }
+  if (parser->failure || check_headers(parser) < 0)
+    return -1;
+  message->length = body_length(llhttp);
+  message->upgrade = llhttp->upgrade;
+  message->keep_alive = llhttp_should_keep_alive(llhttp) || message->status / 100 == 1;
+  parser->filling = &parser->trailers;
+  parser->stage = IN_BODY;
+  return pause_with(parser, EDDY_HTTP_HEAD);
+}
+
+static int add_to_body(llhttp_t *llhttp, const char *bytes, size_t size) {
+  eddy_http_parser *parser = parser_of(llhttp);
+  parser->event.body = (eddy_bytes){bytes, size};
+  return size > 0 ? pause_with(parser, EDDY_HTTP_BODY) : 0;
+}
+
+static int end_message(llhttp_t *llhttp) {
+  eddy_http_parser *parser = parser_of(llhttp);
+  section *trailers = &parser->trailers;
+  if (trailers->strings.failed ||
+      !index_fields(trailers, trailers->strings.data, &parser->message.trailers))
+    return refuse_for_memory(parser);
+  parser->stage = parser->message.keep_alive ? BETWEEN_MESSAGES : AFTER_LAST_MESSAGE;
+  return pause_with(parser, EDDY_HTTP_END);
+}
+
+static const llhttp_settings_t callbacks = {
+    .on_message_begin = begin_message,
+    .on_url = add_to_string,
+    .on_url_complete = end_string,
+    .on_status = add_to_reason,
+    .on_status_complete = end_string,
+    .on_header_field = add_to_string,
+    .on_header_field_complete = end_name,
+    .on_header_value = add_to_string,
+    .on_header_value_complete = end_field,
+    .on_headers_complete = end_head,
+    .on_body = add_to_body,
+    .on_message_complete = end_message,
+};
+
+/* Every version of llhttp is lax about a lone CR or LF, or a folded line, somewhere. */
+static bool has_plain_lines(char previous, const char *bytes, size_t size) {
+  /* Without branches, so that the compiler can use vectors. */
+#define IS_ODD(before, byte)                                                                       \
+  ((((before) == '\r') != ((byte) == '\n')) | (((before) == '\n') & (((byte) == ' ') | ((byte) == '\t'))))
+  unsigned char odd = IS_ODD(previous, bytes[0]);
+#pragma omp simd reduction(| : odd)
+  for (size_t i = 1; i < size; i++)
+    odd |= IS_ODD(bytes[i - 1], bytes[i]);
+  return !odd;
+#undef IS_ODD
+}
+
+static void check_framing(eddy_http_parser *parser, const char *bytes, size_t size) {
+  if (size == 0)
+    return;
+  parser->framing_size += size;
+  if (parser->framing_size > parser->options.max_head_size)
+    refuse(parser, 431, "HPE_HEADER_OVERFLOW", "the headers are too large");
+  if (!has_plain_lines(parser->last_byte, bytes, size))
+    refuse(parser, 400, "HPE_STRICT", "a line is folded, or has a CR or LF on its own");
+  parser->last_byte = bytes[size - 1];
+}
+
+/* Returns how many of the bytes llhttp used. */
+static size_t execute(eddy_http_parser *parser, const char *bytes, size_t size) {
+  llhttp_t *llhttp = &parser->llhttp;
+  llhttp_errno_t outcome = llhttp_execute(llhttp, bytes, size);
+  if (outcome == HPE_OK)
+    return size;
+  if (outcome != HPE_PAUSED) {
+    refuse(parser, 400, llhttp_errno_name(outcome), llhttp_get_error_reason(llhttp));
+    return 0;
+  }
+  size_t used = llhttp_get_error_pos(llhttp) - bytes;
+  /* A fresh start, since whether an upgrade or a close takes place is the caller's choice. */
+  if (parser->event.kind == EDDY_HTTP_END)
+    llhttp_reset(llhttp);
+  else
+    llhttp_resume(llhttp);
+  return used;
+}
+
+static int report_failure(const eddy_http_parser *parser) {
+  return eddy_fail(parser->failure, "bad HTTP message: %s", parser->explanation);
+}
+
+ssize_t eddy_http_parse(eddy_http_parser *parser, const void *bytes, size_t size,
+                        eddy_http_event *event) {
+  *event = parser->event = (eddy_http_event){.kind = EDDY_HTTP_MORE};
+  if (parser->stage == AFTER_LAST_MESSAGE && size > 0)
+    refuse(parser, 400, "HPE_CLOSED_CONNECTION", "bytes follow the last message");
+  if (parser->failure)
+    return report_failure(parser);
+  /* One byte past the limit is enough to fail, and no more than that is copied. */
+  size_t allowed = parser->options.max_head_size - parser->framing_size + 1;
+  bool plain_body = parser->stage == IN_BODY && !(parser->llhttp.flags & F_CHUNKED);
+  if (!plain_body && size > allowed)
+    size = allowed;
+  bytes = size > 0 ? bytes : "";
+  size_t used = execute(parser, bytes, size);
+  if (!parser->failure)
+    check_framing(parser, bytes, used - parser->event.body.size);
+  if (parser->failure)
+    return report_failure(parser);
+  if (parser->event.kind != EDDY_HTTP_MORE) {
+    parser->framing_size = 0;
+    parser->last_byte = '\0';
+  }
+  *event = parser->event;
+  return (ssize_t)used;
+}
+
+int eddy_http_parse_end(eddy_http_parser *parser, eddy_http_event *event) {
+  *event = (eddy_http_event){.kind = EDDY_HTTP_MORE};
+  if (parser->failure)
+    return report_failure(parser);
+  if (parser->stage == IN_BODY && llhttp_message_needs_eof(&parser->llhttp)) {
+    event->kind = EDDY_HTTP_END;
+  } else if (parser->stage == IN_BODY || parser->stage == IN_HEAD) {
+    refuse(parser, 400, "HPE_INVALID_EOF_STATE", "it was cut short");
+    parser->failure = -ECONNRESET;
+    return report_failure(parser);
+  }
+  parser->stage = AFTER_LAST_MESSAGE;
+  llhttp_reset(&parser->llhttp);
+  return 0;
+}
+
+int eddy_http_parser_new(const eddy_http_parser_options *options, eddy_http_parser **made) {
+  eddy_http_parser *parser = calloc(1, sizeof *parser);
+  if (!parser)
+    return -ENOMEM;
+  if (options)
+    parser->options = *options;
+  size_t *limit = &parser->options.max_head_size;
+  *limit = *limit == 0 ? DEFAULT_MAX_HEAD_SIZE : *limit < SIZE_MAX ? *limit : SIZE_MAX - 1;
+  llhttp_init(&parser->llhttp, parser->options.responses ? HTTP_RESPONSE : HTTP_REQUEST, &callbacks);
+  *made = parser;
+  return 0;
+}
+
+static void free_section(section *part) {
+  text_free(&part->strings);
+  text_free(&part->fields);
+}
+
+void eddy_http_parser_free(eddy_http_parser *parser) {
+  if (!parser)
+    return;
+  free_section(&parser->head);
+  free_section(&parser->trailers);
+  free(parser);
+}
+
+const eddy_http_message *eddy_http_parser_message(const eddy_http_parser *parser) {
+  return &parser->message;
+}
+
+void eddy_http_parser_set_method(eddy_http_parser *parser, const char *method) {
+  parser->answers_head = strcmp(method, "HEAD") == 0;
+  parser->answers_connect = strcmp(method, "CONNECT") == 0;
+}
+
+eddy_http_fault eddy_http_parser_fault(const eddy_http_parser *parser) { return parser->fault; }

@@ -1,0 +1,102 @@
+/* The inside of the HTTP server. */
+#ifndef EDDY_WEB_SERVER_H
+#define EDDY_WEB_SERVER_H
+
+#include "../tls/tls.h"
+#include "text.h"
+
+#include <eddy/context.h>
+#include <eddy/http.h>
+#include <eddy/task.h>
+#include <time.h>
+
+struct eddy_http_server {
+  eddy_http_options options; /* with the defaults filled in */
+  tls_settings tls;
+  eddy_http_handler *handler;
+  void *data;
+  eddy_listener *listener; /* NULL once stopped */
+  eddy_address address;
+  eddy_scope *scope;    /* of the connections, while it runs */
+  eddy_stream *arrival; /* until its task takes it */
+  eddy_link connections;
+  bool abandoned; /* to be freed when the run ends */
+  time_t date_made;
+  char date_line[64];
+  eddy_resource resource;
+};
+
+typedef enum { RESPONSE_UNSENT, RESPONSE_STREAMING, RESPONSE_SENT, RESPONSE_UPGRADED } response_stage;
+
+typedef enum { BODY_NONE, BODY_COUNTED, BODY_CHUNKED, BODY_UNTIL_CLOSE } body_framing;
+
+/* One exchange. It is zeroed for the next. */
+struct eddy_http_request {
+  const eddy_http_message *message;
+  const char *path, *query;
+  eddy_time patience; /* how much longer the body may be waited for */
+  size_t progress;    /* bytes of it since the patience was renewed */
+  uint64_t unwritten; /* of a counted response */
+  int refusal;        /* the status that the client's fault deserves, or 0 */
+  response_stage stage;
+  body_framing framing;
+  bool begun; /* a byte of the request has come */
+  bool received;
+  bool awaits_continue;
+  bool reading, writing;
+  bool broken; /* a part of the response is missing */
+  bool last;
+  bool has_date, has_type;
+};
+
+/* Lives on its task's stack. */
+typedef struct {
+  eddy_http_request request;
+  eddy_http_server *server;
+  eddy_stream *stream;
+  eddy_http_parser *parser;
+  eddy_scope *scope; /* times out at the earlier of the two deadlines */
+  eddy_time read_deadline, write_deadline;
+  eddy_link link;
+  bool idle; /* waiting for a request's first byte */
+  bool used;
+  text path, body;
+  text fields; /* the response's headers, and later its trailers */
+  text framing;
+} connection;
+
+static inline connection *connection_of(const eddy_http_request *request) {
+  return EDDY_CONTAINER(request, connection, request);
+}
+
+/* connection.c */
+
+/* The task that serves `server->arrival`. */
+int eddy__http_serve_connection(void *server);
+
+/* Sets `deadline`, one of the connection's two, to `limit` from now. */
+void eddy__http_limit_wait(connection *self, eddy_time *deadline, eddy_time limit);
+
+/* Returns `result`. If it is a failure other than cancellation, notes that it is the client's. */
+int eddy__http_blame_client(connection *self, int result);
+
+/* request.c */
+
+/* Reads a head. Returns 1, or 0 if the client closed between requests. */
+int eddy__http_read_head(connection *self);
+
+/* Skips the rest of the body or, if that is not worth it, makes the request the last. */
+int eddy__http_skip_body(connection *self);
+
+/* Tells a client that waits for it to send the body. */
+int eddy__http_invite_body(connection *self);
+
+/* response.c */
+
+/* Ends the response once its handler is done. */
+int eddy__http_end_response(connection *self);
+
+/* Answers with a bare status, without waiting, in place of the handler. */
+void eddy__http_refuse(connection *self, int status);
+
+#endif

@@ -1,0 +1,97 @@
+/* The client with bad arguments, and against servers that misbehave. */
+#include "client.h"
+
+#include <stdlib.h>
+
+static char request[4096];
+
+/* Answers one client with the text, or never if that is NULL. */
+typedef struct {
+  eddy_listener *listener;
+  const char *text;
+} script;
+
+static int play(void *data) {
+  script self = *(script *)data;
+  eddy_stream *peer;
+  assert_ok(eddy_accept(self.listener, &peer));
+  eddy_listener_close(self.listener);
+  for (char *end = request; eddy_read_line(peer, end, 1024) > 2;)
+    end += strlen(end);
+  if (self.text)
+    eddy_write(peer, self.text, strlen(self.text));
+  else
+    eddy_peek(peer, 1, NULL);
+  eddy_stream_release(peer);
+  return 0;
+}
+
+static url_text answering(const char *text) {
+  script self = {.text = text};
+  assert_ok(eddy_listen("127.0.0.1:0", NULL, &self.listener));
+  url_text url = url_of("http", eddy_address_format(eddy_listener_address(self.listener)).text, "");
+  assert_ok(eddy_task_start(NULL, play, &self, &(eddy_task_options){.eager = true}, NULL));
+  return url;
+}
+
+#define OK "HTTP/1.1 200 OK\r\n"
+
+TASK_TEST(a_broken_response_is_an_error) {
+  assert_fetches("200 whole", answering("HTTP/1.1 103 Hints\r\nA: b\r\n\r\n" OK "\r\nwhole"));
+  assert_fetches("ECONNRESET", answering(""));
+  assert_fetches("ECONNRESET", answering(OK "A: b\r\n"));
+  assert_fetches("ECONNRESET", answering(OK "Content-Length: 5\r\n\r\npart"));
+  assert_fetches("ECONNRESET", answering(OK "Transfer-Encoding: chunked\r\n\r\n4\r\npart\r\n"));
+  assert_fetches("EPROTO", answering(OK "Content-Length: 1\r\nContent-Length: 2\r\n\r\nab"));
+  assert_fetches("EPROTO", answering(OK "Content-Encoding: gzip\r\n\r\nthis is not gzip"));
+  assert_fetches("EPROTO", answering("SSH-2.0\r\n"));
+  static char huge[90000];
+  snprintf(huge, sizeof huge, OK "A: %080000d\r\n\r\n", 0);
+  assert_fetches("EMSGSIZE", answering(huge));
+  return 0;
+}
+
+TASK_TEST(a_silent_server_times_out) {
+  assert_fetches("ETIMEDOUT", answering(NULL), .stall_timeout = EDDY_SECONDS(1));
+  url_text url = answering(NULL);
+  EDDY_SCOPE(scope, .timeout = EDDY_MS(500));
+  assert_fetches("ECANCELED", url);
+  assert_int_equal(eddy_scope_join(scope), -ETIMEDOUT);
+  return 0;
+}
+
+TASK_TEST(bad_requests_are_not_sent) {
+  url_text url = answering(OK "\r\n");
+  assert_fetches("EINVAL", url, .method = "GET / HTTP/1.1\r\nA:");
+  assert_fetches("EINVAL", url, .headers = HEADERS({"A", "b\r\nC: d"}));
+  assert_fetches("EINVAL", url, .headers = HEADERS({"content-length", "1"}));
+  assert_fetches("EINVAL", url_of("http", url.text + strlen("http://"), "/a\r\nB: c"));
+  assert_fetches("EPROTONOSUPPORT", url_of("ftp", url.text + strlen("http://"), "/"));
+  assert_fetches("EPROTONOSUPPORT", url_of("file", "", CERTIFICATES "authority.crt"));
+  assert_fetches("200 ", url_of("http", url.text + strlen("http://"), "/a b/\xc3\xa9#c"),
+                 .headers = HEADERS({"Empty", ""}));
+  assert_non_null(strcasestr(request, "GET /a%20b/%c3%a9 HTTP/1.1\r\n"));
+  assert_non_null(strstr(request, "\r\nEmpty:\r\n"));
+  assert_fetches("ECONNREFUSED", url);
+  return 0;
+}
+
+TASK_TEST(only_the_option_names_a_proxy) {
+  url_text proxy = answering(OK "\r\nproxy");
+  setenv("http_proxy", proxy.text, true);
+  url_text direct = answering(OK "\r\ndirect");
+  assert_fetches("200 direct", direct);
+  unsetenv("http_proxy");
+  assert_fetches("200 proxy", direct, .proxy = proxy.text);
+  return 0;
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(a_broken_response_is_an_error),
+      cmocka_unit_test(a_silent_server_times_out),
+      cmocka_unit_test(bad_requests_are_not_sent),
+      cmocka_unit_test(only_the_option_names_a_proxy),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
