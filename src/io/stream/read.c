@@ -4,10 +4,9 @@
 #include <eddy/task.h>
 #include <sys/param.h>
 
-enum {
-  FILL_SIZE = 16 * 1024, /* a whole TLS record */
-  DIRECT_SIZE = 4096,    /* a read of this size bypasses the stream's buffer */
-};
+/* The least that a transport is asked for: a whole TLS record. A read that is this large bypasses
+ * the stream's buffer. */
+enum { FILL_SIZE = 16 * 1024 };
 
 typedef enum { READ_SOME, READ_EXACT, READ_LINE, READ_PEEK, READ_QUIET } read_kind;
 
@@ -85,7 +84,9 @@ static int64_t take_buffered(read_op *read) {
 
 static ssize_t fill_input(eddy_stream *stream) {
   byte_queue *input = &stream->input;
-  ssize_t count = reserve_input(stream, FILL_SIZE);
+  /* Each call on a descriptor is a system call, so new memory has room for more. */
+  bool roomy = stream->driver && queue_room(input) < FILL_SIZE;
+  ssize_t count = reserve_input(stream, roomy ? 3 * FILL_SIZE : FILL_SIZE);
   if (count == 0)
     count = stream->transport->read(stream->state, input->memory + input->end, queue_room(input));
   if (count > 0)
@@ -103,7 +104,7 @@ static int64_t attempt(read_op *read) {
       return eddy_rethrow(eddy_error_retain(stream->input_error));
     if (stream->receiving)
       break;
-    bool direct = read->kind == READ_SOME && read->size >= DIRECT_SIZE;
+    bool direct = read->kind == READ_SOME && read->size >= FILL_SIZE;
     result = direct ? stream->transport->read(stream->state, read->buffer, read->size)
                     : fill_input(stream);
     if (result == -EAGAIN)
