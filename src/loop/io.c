@@ -3,6 +3,7 @@
 
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 
 enum { FIRST_SLOT_COUNT = 64, LAST_GENERATION = INT32_MAX };
 
@@ -65,6 +66,11 @@ void eddy__io_end(backend *backend, eddy_io *io, int64_t result, const void *byt
   if (io->cancelled && (result == -EINTR || result == -ENOBUFS))
     result = -ECANCELED;
   io->report(io, result, bytes);
+}
+
+int64_t eddy__io_send_now(const eddy_io *io) {
+  ssize_t count = send(io->fd, io->buffer, io->size, MSG_NOSIGNAL | MSG_DONTWAIT);
+  return count < 0 ? -errno : count;
 }
 
 unsigned eddy__io_poll_mask(const eddy_io *io) {

@@ -104,6 +104,28 @@ TASK_TEST(cancelled_reads_and_writes_neither_lose_nor_repeat_a_byte) {
   return 0;
 }
 
+static int disregard(int error, eddy_value result, void *data) { return 0; }
+
+/* Several sends in one turn, so that io_uring still has them when their streams are closed. */
+TASK_TEST(streams_close_in_the_middle_of_a_send) {
+  int before = count_descriptors();
+  for (int round = 0; round < 200; round++) {
+    stream_pair pair = unix_pair();
+    write_text(pair.client, "sent");
+    assert_ok(eddy_flush_cb(pair.client, disregard, NULL));
+    if (round % 2) {
+      eddy_stream_reset(pair.client);
+    } else {
+      eddy_stream_release(pair.client);
+      if (random_below(&seed, 4) == 0)
+        assert_reads(pair.server, "sent");
+    }
+    eddy_stream_release(pair.server);
+  }
+  await_descriptors(before);
+  return 0;
+}
+
 static int echo(eddy_stream *peer, void *data) { return (int)eddy_copy(peer, peer); }
 
 static int ignore(eddy_error *error, void *data) { return 0; }
@@ -178,6 +200,7 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(ten_thousand_cancelled_accepts_lose_no_client_and_no_descriptor),
       cmocka_unit_test(cancelled_reads_and_writes_neither_lose_nor_repeat_a_byte),
+      cmocka_unit_test(streams_close_in_the_middle_of_a_send),
       cmocka_unit_test(cancelled_connects_closes_and_servers_leak_nothing),
       cmocka_unit_test(cancelled_datagrams_and_lookups_did_not_happen),
   };

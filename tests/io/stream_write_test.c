@@ -35,11 +35,35 @@ static void output_is_sent_before_the_loop_returns(void **state) {
 TASK_TEST(later_writes_do_not_put_a_flush_off) {
   stream_pair pair = unix_pair();
   outcome flushed = {0};
+  /* On io_uring, only a turn's later sends are asynchronous. */
+  write_text(pair.server, "first");
+  assert_ok(eddy_flush(pair.server));
   write_text(pair.client, "a");
   assert_ok(eddy_flush_cb(pair.client, record, &flushed));
   assert_ok(eddy_write_now(pair.client, pattern(), STALLING_SIZE));
   assert_ok(await_outcome(&flushed));
   eddy_stream_reset(pair.client);
+  return 0;
+}
+
+TASK_TEST(many_streams_send_in_one_turn_until_their_peers_stall_or_go) {
+  enum { PIECE = 10000, ROUNDS = 60 };
+  stream_pair pairs[8];
+  for (size_t i = 0; i < COUNT(pairs); i++)
+    pairs[i] = unix_pair();
+  for (size_t round = 0; round < ROUNDS; round++) {
+    for (size_t i = 0; i < COUNT(pairs); i++)
+      assert_ok(eddy_write_now(pairs[i].client, pattern() + round * PIECE, PIECE));
+    assert_ok(eddy_sleep(EDDY_US(10)));
+  }
+  for (size_t i = 0; i < COUNT(pairs); i += 2) {
+    size_t count;
+    eddy_stream_release(pairs[i].client);
+    assert_ok(read_pattern(pairs[i].server, &count));
+    assert_int_equal(count, PIECE * ROUNDS);
+    eddy_stream_reset(pairs[i + 1].server);
+    assert_int_equal(eddy_close(pairs[i + 1].client), -EPIPE);
+  }
   return 0;
 }
 
@@ -223,6 +247,7 @@ int main(void) {
       cmocka_unit_test(small_writes_are_gathered_until_the_loop_waits),
       cmocka_unit_test(output_is_sent_before_the_loop_returns),
       cmocka_unit_test(later_writes_do_not_put_a_flush_off),
+      cmocka_unit_test(many_streams_send_in_one_turn_until_their_peers_stall_or_go),
       cmocka_unit_test(waiting_writes_go_out_whole_and_in_order),
       cmocka_unit_test(a_cancelled_small_write_sends_nothing),
       cmocka_unit_test(a_partly_sent_write_breaks_the_stream),

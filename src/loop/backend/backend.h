@@ -62,6 +62,9 @@ static inline bool eddy__io_repeats(const eddy_io *io) {
 /* Makes a request's last report. */
 void eddy__io_end(backend *backend, eddy_io *io, int64_t result, const void *bytes);
 
+/* Carries out an EDDY_IO_SEND request with a system call, and returns its result. */
+int64_t eddy__io_send_now(const eddy_io *io);
+
 /* Returns the poll(2) events that a request waits for. Those of epoll have the same values. */
 unsigned eddy__io_poll_mask(const eddy_io *io);
 

@@ -104,7 +104,7 @@ static int64_t poller_start(backend *base, eddy_io *io) {
   if (io->kind == EDDY_IO_READ)
     return -ENOTSUP;
   if (io->kind == EDDY_IO_SEND)
-    return or_errno(send(io->fd, io->buffer, io->size, MSG_NOSIGNAL | MSG_DONTWAIT));
+    return eddy__io_send_now(io);
 
   watch *watch = watch_for(self, io->fd);
   if (!watch)

@@ -28,6 +28,7 @@ typedef struct {
   struct io_uring ring;
   struct io_uring_buf_ring *buffer_ring; /* the buffers follow it */
   unsigned buffer_count;
+  size_t sends_since_wait;
   int wake_fd;
   int failure;                    /* of a submission; the next wait returns it */
   struct io_uring_sqe lost_entry; /* filled in instead of a real one after such a failure */
@@ -70,8 +71,8 @@ static void queue_edge_poll(uring *self, int fd, unsigned mask, uint64_t key) {
   io_uring_sqe_set_data64(entry, key);
 }
 
-static int64_t uring_start(backend *base, eddy_io *io) {
-  struct io_uring_sqe *entry = next_entry((uring *)base);
+static void queue_request(uring *self, const eddy_io *io) {
+  struct io_uring_sqe *entry = next_entry(self);
   unsigned size = io->size < INT32_MAX ? (unsigned)io->size : INT32_MAX;
   switch (io->kind) {
   case EDDY_IO_POLL:
@@ -93,6 +94,14 @@ static int64_t uring_start(backend *base, eddy_io *io) {
     break;
   }
   io_uring_sqe_set_data64(entry, io->key);
+}
+
+static int64_t uring_start(backend *base, eddy_io *io) {
+  uring *self = (uring *)base;
+  /* The ring pays off for many sends. A lone one would cost a further turn for its completion. */
+  if (io->kind == EDDY_IO_SEND && self->sends_since_wait++ == 0)
+    return eddy__io_send_now(io);
+  queue_request(self, io);
   return EDDY_PENDING;
 }
 
@@ -139,7 +148,7 @@ static void report(uring *self, uint64_t key, int result, bool more, const void 
   if (!more && was_dropped(io, result)) {
     if (result == -ENOBUFS)
       lend_more_buffers(self, 2);
-    uring_start(&self->base, io);
+    queue_request(self, io);
     if (result < 0)
       return;
     more = true;
@@ -199,6 +208,7 @@ static int uring_wait(backend *base, eddy_time timeout) {
   int result = self->failure ?: block ? enter_and_wait(self, timeout) : enter_if_needed(self);
   if (result < 0 && !is_transient(result))
     return eddy_fail(result, "io_uring_enter: %s", strerror(-result));
+  self->sends_since_wait = 0;
   reap(self);
   return 0;
 }
