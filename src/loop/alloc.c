@@ -11,7 +11,7 @@ static void fault_in(allocator *memory, void *chunk) {
   eddy_time start = eddy__real_now();
   if (!memory->huge_pages_are_slow)
     madvise(chunk, HUGE_PAGE, MADV_HUGEPAGE);
-  *(volatile char *)chunk = 0;
+  madvise(chunk, HUGE_PAGE, MADV_POPULATE_WRITE);
   memory->huge_pages_are_slow |= eddy__real_now() - start > EDDY_MS(2);
 }
 

@@ -20,9 +20,14 @@ void eddy_job_schedule(eddy_job *job, eddy_phase phase) { schedule_job(eddy__loo
 
 void eddy_job_schedule_at(eddy_job *job, eddy_time deadline) {
   eddy_loop *loop = eddy__loop;
+  job->due = deadline;
+  /* In the wheel it would join a timers phase that is under way, perhaps again and again. */
+  if (deadline <= loop->timers_due_by && loop->phase == EDDY_PHASE_TIMERS) {
+    schedule_job(loop, job, EDDY_PHASE_TIMERS);
+    return;
+  }
   if (!eddy_list_empty(&job->link))
     eddy_list_remove(&job->link);
-  job->due = deadline;
   eddy__wheel_add(&loop->timers, job);
   if (UNLIKELY(!eddy_list_empty(&loop->observers)))
     eddy__observe_scheduling(loop, job, EDDY_PHASE_TIMERS);

@@ -66,9 +66,10 @@ int eddy_loop_new(const eddy_loop_options *options, eddy_loop **created) {
   pthread_once(&once, watch_forks);
   if (eddy__loop)
     return eddy_fail(-EBUSY, "this thread already has a loop");
-  eddy_loop *loop = calloc(1, sizeof *loop);
+  eddy_loop *loop = malloc(sizeof *loop);
   if (!loop)
     return -ENOMEM;
+  memset(loop, 0, offsetof(eddy_loop, timers.slots));
   if (options)
     loop->options = *options;
   for (int phase = 0; phase < EDDY_PHASE_COUNT; phase++)

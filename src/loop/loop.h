@@ -19,9 +19,10 @@ struct eddy_loop {
   /* Where the turn stands. A run can return between any two callbacks, because none of this is on
    * the C stack. */
   eddy_phase phase;
-  eddy_link batch;    /* what is left of that phase */
-  unsigned budget;    /* callbacks until the pending phase stops taking on more */
-  bool in_microtasks; /* ticks wait until the microtasks are empty */
+  eddy_link batch;         /* what is left of that phase */
+  unsigned budget;         /* callbacks until the pending phase stops taking on more */
+  bool in_microtasks;      /* ticks wait until the microtasks are empty */
+  eddy_time timers_due_by; /* when the timers phase last began */
   bool running;
   bool stopping;
   int failure; /* that ends this run */
@@ -53,7 +54,7 @@ struct eddy_loop {
   eddy_time virtual_now;
   atomic_bool bound;
   inbox inbox;
-  wheel timers;
+  wheel timers; /* last, because its slots are large and need no clearing */
 };
 
 extern THREAD_LOCAL eddy_loop *eddy__loop;

@@ -88,6 +88,9 @@ static inline eddy_job *next_in_phase(eddy_loop *loop) {
     loop->budget--;
     return pop_job(&loop->batch) ?: pop_job(&loop->queues[EDDY_PHASE_PENDING]);
   }
+  if (loop->phase == EDDY_PHASE_TIMERS && loop->timers.marked_levels &&
+      eddy_list_empty(&loop->batch))
+    eddy__wheel_expire(&loop->timers, loop->timers_due_by, &loop->batch);
   return pop_job(&loop->batch);
 }
 
@@ -112,7 +115,7 @@ static inline void begin_phase(eddy_loop *loop, bool may_wait) {
   unsigned later = loop->phase == EDDY_PHASE_NONE ? 0 : visited & -(2U << loop->phase);
   eddy_phase phase = loop->phase = later ? (eddy_phase)__builtin_ctz(later) : EDDY_PHASE_TIMERS;
   if (phase == EDDY_PHASE_TIMERS && loop->timers.marked_levels)
-    eddy__wheel_expire(&loop->timers, eddy_now(), &loop->batch);
+    loop->timers_due_by = eddy_now();
   else if (phase == EDDY_PHASE_PENDING)
     loop->budget = PENDING_BUDGET;
   else if (phase == EDDY_PHASE_POLL)

@@ -6,16 +6,21 @@
 
 #include <eddy/job.h>
 
-enum { WHEEL_BITS = 6, WHEEL_SLOTS = 1 << WHEEL_BITS, WHEEL_LEVELS = 11 };
+enum { WHEEL_BITS = 6, WHEEL_SLOTS = 1 << WHEEL_BITS, WHEEL_LEVELS = 11, WHEEL_STRANDS = 8 };
 
 /* Stopping a timer only unlinks it, so the two times are bounds and a marked slot may be empty. */
 typedef struct wheel_slot {
   eddy_link jobs;
   eddy_time earliest;
   eddy_time latest; /* EDDY_FOREVER unless the jobs are in order */
+  /* Once a near slot is out of order, its jobs go to strands, equal deadlines to the same one.
+   * Walking a long list is one cache miss after another; walking several lets them overlap. */
+  bool has_strands;
+  eddy_link strands[WHEEL_STRANDS];
 } wheel_slot;
 
-/* Starts out zeroed. A timer's level is that of the highest bit in which it differs from `base`. */
+/* Starts out zeroed up to `slots`. A timer's level is that of the highest bit in which its deadline
+ * differs from `base`. */
 typedef struct wheel {
   eddy_time base;
   uint32_t marked_levels;
@@ -29,7 +34,8 @@ void eddy__wheel_add(wheel *wheel, eddy_job *job);
 /* Returns a moment no later than the first deadline, or EDDY_FOREVER if there is no timer. */
 eddy_time eddy__wheel_next(wheel *wheel);
 
-/* Appends the jobs that are due by `now` to `due`, in order. */
+/* Appends the first few jobs that are due by `now` to `due`, in order, or none if none is. They are
+ * sorted only as they are wanted, and so run while they are still in the cache. */
 void eddy__wheel_expire(wheel *wheel, eddy_time now, eddy_link *due);
 
 bool eddy__wheel_any_referenced(const wheel *wheel);
