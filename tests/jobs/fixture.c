@@ -1,6 +1,7 @@
 #include "fixture.h"
 
 #include <fcntl.h>
+#include <libgen.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -221,13 +222,32 @@ const char *assert_failure(int64_t result, int code, const char *words) {
   return message;
 }
 
-eddy_process *start_worker(eddy_jobs_queue *queue, worker_plan plan) {
+int fill_up(eddy_jobs_queue *queue, const char *words) {
+  enum { PART = 20 };
+  static char item[1000];
+  eddy_jobs_spec specs[PART];
+  memset(item, 'x', sizeof item);
+  for (int i = 0; i < PART; i++)
+    specs[i] = (eddy_jobs_spec){.item = item, .item_size = sizeof item};
+  int added = 0;
+  int64_t result;
+  while ((result = eddy_jobs_add(queue, specs, PART, NULL)) == PART && added < 10000)
+    added += PART;
+  assert_failure(result, -ENOSPC, words);
+  assert_true(added > 0);
+  return added;
+}
+
+const char *program_path(const char *name) {
   char self[1024] = "";
   assert_true(readlink("/proc/self/exe", self, sizeof self - 1) > 0);
-  *strrchr(self, '/') = '\0';
+  return text("%s/%s", dirname(self), name);
+}
+
+eddy_process *start_worker(eddy_jobs_queue *queue, worker_plan plan) {
   const char *arguments[] = {"nsenter",
                              text("--net=%s", plan.namespace ?: ""),
-                             text("%s/jobs-worker-program", self),
+                             program_path("jobs-worker-program"),
                              plan.location ?: location,
                              eddy_jobs_queue_name(queue),
                              text("%d", plan.concurrency),

@@ -69,6 +69,12 @@ void assert_all_right(eddy_jobs_queue *queue, int count);
  */
 const char *assert_failure(int64_t result, int code, const char *words);
 
+/* Adds jobs until the store fails with -ENOSPC and `words`. Returns how many it acknowledged. */
+int fill_up(eddy_jobs_queue *queue, const char *words);
+
+/* Returns the path of a program, given from the folder of this one. */
+const char *program_path(const char *name);
+
 /* Starts worker_program.c on a queue. A lease of 0 is the default. */
 typedef struct {
   int concurrency;

@@ -3,6 +3,7 @@
 
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define APPLICATION_ID 1701078137 /* "eddy" */
@@ -202,6 +203,10 @@ int eddy__sqlite_open(void *data) {
       SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (store->must_exist ? 0 : SQLITE_OPEN_CREATE);
   if (sqlite3_open_v2(store->store.location, &store->database, flags, NULL) != SQLITE_OK)
     return describe_failure(store);
+  /* SQLite takes a file of one byte for an empty one, and would overwrite it. */
+  struct stat file;
+  if (stat(store->store.location, &file) == 0 && file.st_size == 1)
+    return eddy_fail(-EINVAL, "%s is not a job store", store->store.name);
   sqlite3_busy_handler(store->database, wait_for_lock, store);
   /* Debian's build overwrites what is deleted, which would double the cost of cleaning. */
   execute(&t, "PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST; PRAGMA cache_size = -8192;"

@@ -1,0 +1,42 @@
+// The peers' side of queue-eddy.c: add|drain|hold URL JOBS CONCURRENCY.
+import assert from 'node:assert/strict';
+
+const PART = 1000;
+const [mode, url] = process.argv.slice(2);
+const [jobs, concurrency] = process.argv.slice(4).map(Number);
+const { hostname: host, port } = new URL(url);
+
+export const server = { host, port: Number(port) };
+
+/**
+ * @typedef {object} Peer
+ * @property {(items: string[]) => Promise<unknown>} add
+ * @property {(concurrency: number, handler: () => Promise<void>, recorded: () => void) => void} work
+ * @property {() => Promise<{ waiting: number, done: number }>} count
+ */
+
+/** @param {Peer} peer */
+export async function run(peer) {
+  await peer.count();
+  let start = performance.now();
+  for (let added = 0; added < jobs; added += PART) {
+    const length = Math.min(PART, jobs - added);
+    await peer.add(Array.from({ length }, (_, i) => `item-${added + i}`));
+  }
+  if (mode === 'hold') {
+    console.log('ready');
+    const hold = () => new Promise(() => console.log('started'));
+    return peer.work(1, hold, () => {});
+  }
+  if (mode === 'drain') {
+    start = performance.now();
+    let left = jobs;
+    await new Promise((resolve) => {
+      peer.work(concurrency, async () => {}, () => --left || resolve(undefined));
+    });
+  }
+  const seconds = (performance.now() - start) / 1000;
+  assert.equal((await peer.count())[mode === 'drain' ? 'done' : 'waiting'], jobs);
+  console.log(jobs / seconds);
+  process.exit();
+}

@@ -1,0 +1,85 @@
+/* Which files are refused as SQLite stores, and what happens when one is locked. */
+#include "fixture.h"
+
+#include <unistd.h>
+
+static const char *sql(const char *path, const char *statements) {
+  return shell(text("sqlite3 -cmd '.timeout 30000' %s '%s'", path, statements));
+}
+
+TASK_TEST(other_files_are_refused_untouched) {
+  eddy_jobs_store *store;
+  const char *path = strdupa(text("%s/other", scratch()));
+  assert_failure(eddy_jobs_open(path, &(eddy_jobs_store_options){.must_exist = true}, &store), -ENOENT, path);
+  assert_int_equal(access(path, F_OK), -1);
+  assert_failure(eddy_jobs_open(text("%s/missing/jobs.db", scratch()), NULL, &store), -ENOENT, "missing");
+  assert_failure(eddy_jobs_open(scratch(), NULL, &store), -EISDIR, scratch());
+
+  static const char *const makers[] = {"seq 1000 > %s", "echo > %s", "sqlite3 %s 'CREATE TABLE notes (text)'"};
+  for (size_t i = 0; i < COUNT(makers); i++) {
+    unlink(path);
+    shell(text(makers[i], path));
+    shell(text("cp %s %s.before", path, path));
+    assert_failure(eddy_jobs_open(path, NULL, &store), -EINVAL, "not a job store");
+    shell(text("cmp %s %s.before", path, path));
+  }
+  return 0;
+}
+
+TASK_TEST(a_name_that_sqlite_treats_specially_is_a_file) {
+  eddy_jobs_store *store;
+  assert_int_equal(chdir(scratch()), 0);
+  assert_ok(eddy_jobs_open(":memory:", NULL, &store));
+  assert_int_equal(access(":memory:", F_OK), 0);
+  return 0;
+}
+
+TASK_TEST(a_newer_format_is_refused) {
+  eddy_jobs_store *store;
+  eddy_jobs_queue *queue = new_queue();
+  assert_string_equal(sql(location, "PRAGMA journal_mode; PRAGMA user_version = 2"), "wal");
+  assert_failure(eddy_jobs_open(location, NULL, &store), -EPROTO, "upgrade eddy");
+  assert_failure(eddy_jobs_add(queue, &(eddy_jobs_spec){0}, 1, NULL), -EPROTO, "upgrade eddy");
+  sql(location, "PRAGMA user_version = 1");
+  return 0;
+}
+
+TASK_TEST(many_processes_may_create_one_file_at_once) {
+  eddy_jobs_queue *queue = new_queue();
+  for (int round = 0; round < 5; round++) {
+    const char *path = strdupa(text("%s/new-%d.db", scratch(), round));
+    eddy_process *workers[6];
+    for (size_t i = 0; i < COUNT(workers); i++)
+      workers[i] = start_worker(queue, (worker_plan){1, .drain = true, .location = path});
+    for (size_t i = 0; i < COUNT(workers); i++)
+      assert_int_equal(end_worker(workers[i], 0), 0);
+  }
+  return 0;
+}
+
+TASK_TEST(a_lock_is_waited_for_off_the_loop) {
+  eddy_jobs_queue *queue = new_queue();
+  const char *hold = text("(echo 'BEGIN IMMEDIATE;'; echo '.shell echo locked >> $JOURNAL';"
+                          "until grep -q ^open $JOURNAL; do sleep 0.1; done) | sqlite3 %s", location);
+  eddy_process *holder;
+  assert_ok(eddy_process_start((const char *[]){"sh", "-c", hold, NULL}, NULL, &holder));
+  EVENTUALLY(journal_count("locked"));
+  eddy_promise *added = EDDY_PROMISE(eddy_jobs_add_cb, queue, &(eddy_jobs_spec){0}, 1, NULL);
+  pause_ms(300);
+  assert_false(eddy_promise_settled(added));
+  open_gate();
+  assert_ok(eddy_await(added, NULL));
+  assert_int_equal(end_worker(holder, 0), 0);
+  return 0;
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(other_files_are_refused_untouched),
+      cmocka_unit_test(a_name_that_sqlite_treats_specially_is_a_file),
+      cmocka_unit_test(a_newer_format_is_refused),
+      cmocka_unit_test(many_processes_may_create_one_file_at_once),
+      cmocka_unit_test(a_lock_is_waited_for_off_the_loop),
+  };
+  return run_on_stores(&(store_run){0, tests, COUNT(tests)}, 1);
+}
