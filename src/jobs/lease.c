@@ -97,20 +97,18 @@ static void complain(keeper *keeper, int result) {
   eddy_error_release(error);
 }
 
+/* It connects at once, before handlers can use up the descriptors. */
 static int renew_forever(void *data) {
   keeper *keeper = data;
-  for (;;) {
-    int result = renew(keeper);
-    if (result == -ESTALE) {
-      keeper->lease->evicted = true;
-      keeper->contact_since = EDDY_FOREVER;
-      return 0;
-    }
+  for (int result = connect_keeper(keeper); result != -ESTALE; result = renew(keeper)) {
     if (result < 0)
       complain(keeper, result);
     EDDY_TRY(eddy_sleep(MIN(RENEW_PERIOD, keeper->lease->length / 5)));
     measure_rate(keeper);
   }
+  keeper->lease->evicted = true;
+  keeper->contact_since = EDDY_FOREVER;
+  return 0;
 }
 
 /* A failure here is the store's, which renewing reports. The next round tries again. */

@@ -102,22 +102,31 @@ static bool out_of_time(const eddy_jobs_worker *worker, eddy_time now) {
          now - MAX(worker->step_began, worker->stopped_at) > LAST_CALL;
 }
 
+/* Jobs that were claimed ahead must not wait behind ones that turned out slow. */
+static void shed_surplus(eddy_jobs_worker *worker, eddy_time now) {
+  size_t concurrency = worker->options.concurrency;
+  size_t free_places = concurrency - MIN(worker->running.count, concurrency);
+  if (worker->queued.count <= free_places || worker->alone ||
+      now - ATTEMPT_OF(worker->queued.attempts.next)->since <= LONGEST_QUEUED)
+    return;
+  eddy__attempts_hand_back(worker, free_places);
+  worker->typical_duration = 0;
+}
+
 static int tick(void *data) {
   eddy_jobs_worker *worker = data;
   eddy_time now = eddy_now();
+  /* Time for which a handler blocked the loop does not count against the store. */
+  if (now - worker->ticked_at > LAST_CALL / 2)
+    worker->step_began = now;
+  worker->ticked_at = now;
   if (worker->lease)
     check_lease(worker, now);
   if (now >= worker->grace_end)
     eddy__attempts_stop(worker, EDDY_JOBS_STOP_HAND_BACK);
   if (worker->step && out_of_time(worker, now))
     eddy_scope_cancel(worker->step);
-  size_t free_places =
-      worker->options.concurrency - MIN(worker->running.count, worker->options.concurrency);
-  if (worker->queued.count > free_places && !worker->alone &&
-      now - ATTEMPT_OF(worker->queued.attempts.next)->since > LONGEST_QUEUED) {
-    eddy__attempts_hand_back(worker, free_places);
-    worker->typical_duration = 0;
-  }
+  shed_surplus(worker, now);
   report_trouble(worker);
   return 0;
 }

@@ -67,7 +67,7 @@ struct eddy_jobs_worker {
   bool stopping;
   eddy_time stopped_at, grace_end;
   eddy_scope *step; /* of the present talk with the store */
-  eddy_time step_began;
+  eddy_time step_began, ticked_at;
   eddy_time failing_since; /* or 0 */
   eddy_error *failure;
   bool gave_up; /* on the store */

@@ -141,17 +141,33 @@ static int answer_differently(eddy_jobs_attempt *attempt, void *data) {
   return eddy_jobs_write(attempt, "heir", 4);
 }
 
+/* Frozen in the middle of a commit, a worker would keep SQLite's lock. Then this tries again. */
+static void freeze(eddy_process *worker) {
+  eddy_jobs_store *store;
+  eddy_jobs_queue *probe;
+  assert_ok(eddy_jobs_open(location, &(eddy_jobs_store_options){.patience = EDDY_MS(500)}, &store));
+  assert_ok(eddy_jobs_queue_get(store, "probe", &probe));
+  do {
+    eddy_process_signal(worker, SIGCONT);
+    pause_ms(50);
+    eddy_process_signal(worker, SIGSTOP);
+    EVENTUALLY(!*shell(text("grep -L 'T (stopped)' /proc/%d/task/*/status || true", eddy_process_pid(worker))));
+  } while (eddy_jobs_set_paused(probe, true) == -EBUSY);
+}
+
 TASK_TEST(a_frozen_worker_loses_its_lease_and_its_late_result) {
   eddy_jobs_queue *queue = new_queue();
-  add_words(queue, "freeze");
+  add_words(queue, "hog");
   eddy_process *frozen = start_worker(queue, (worker_plan){.concurrency = 1, .lease_ms = 2000});
   EVENTUALLY(journal_count("start") == 1);
+  freeze(frozen);
   assert_ok(eddy_jobs_work(queue, &(eddy_jobs_worker_options){answer_differently, .drain = true}));
+  open_gate();
   eddy_process_signal(frozen, SIGCONT);
   add_words(queue, "after");
   assert_ok(eddy_jobs_wait(queue));
   assert_int_equal(end_worker(frozen, SIGTERM), 0);
-  assert_int_equal(journal_count("end freeze"), 1);
+  assert_int_equal(journal_count("end hog"), 1);
   assert_string_equal(job_of(queue, 1)->output, "heir");
   assert_string_equal(job_of(queue, 2)->output, "after");
   return 0;

@@ -129,8 +129,8 @@ static int follow_item(const char *item) {
     return eddy_fail(-EIO, "told to fail");
   if (strncmp(item, "crash", 5) == 0)
     return raise(SIGKILL);
-  if (strncmp(item, "freeze", 6) == 0)
-    return raise(SIGSTOP);
+  while (strncmp(item, "hog", 3) == 0 && !journal_count("open"))
+    usleep(50000);
   if (strncmp(item, "command", 7) == 0)
     return run_command();
   while (strncmp(item, "gate", 4) == 0 && !journal_count("open"))

@@ -41,7 +41,8 @@ void add_numbered(eddy_jobs_queue *queue, const char *pattern, int count);
  * stopped, it writes "stop ITEM". An item may begin with:
  *   sleep:MS  waits               gate     waits for open_gate()
  *   block:MS  blocks the thread   command  runs a process group that waits for open_gate()
- *   fail      fails               crash    kills the process, and freeze stops it */
+ *   fail      fails               crash    kills the process
+ *   hog       blocks the thread until open_gate() */
 int obey(eddy_jobs_attempt *attempt, void *data);
 void open_gate(void);
 

@@ -29,6 +29,25 @@ TASK_TEST(items_and_output_keep_every_byte) {
   return 0;
 }
 
+TASK_TEST(large_items_travel_in_bounded_batches) {
+  enum { JOBS = 10 };
+  static char item[EDDY_JOBS_ITEM_MAX];
+  eddy_jobs_spec specs[JOBS];
+  memset(item, 'x', sizeof item);
+  for (int i = 0; i < JOBS; i++)
+    specs[i] = (eddy_jobs_spec){.item = item, .item_size = sizeof item - i};
+  eddy_jobs_queue *queue = new_queue();
+  assert_int_equal(eddy_jobs_add(queue, specs, JOBS, NULL), JOBS);
+  assert_ok(eddy_jobs_work(queue, &(eddy_jobs_worker_options){echo, .concurrency = JOBS, .drain = true}));
+  eddy_jobs_page *page;
+  assert_ok(eddy_jobs_read(queue, NULL, &page));
+  assert_in_range(page->count, 1, 3);
+  free(page);
+  assert_all_right(queue, JOBS);
+  assert_int_equal(eddy_jobs_clean(queue, NULL), JOBS);
+  return 0;
+}
+
 TASK_TEST(a_bad_spec_adds_nothing) {
   eddy_jobs_queue *queue = new_queue();
   eddy_jobs_spec specs[] = {{.item = "a", .item_size = 1},
@@ -298,6 +317,7 @@ TASK_TEST(a_failed_domain_leaves_an_outer_store_usable) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(items_and_output_keep_every_byte),
+      cmocka_unit_test(large_items_travel_in_bounded_batches),
       cmocka_unit_test(a_bad_spec_adds_nothing),
       cmocka_unit_test(an_id_is_added_once),
       cmocka_unit_test(priority_then_order_then_delay),

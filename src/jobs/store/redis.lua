@@ -3,22 +3,23 @@
 --
 -- A call into Redis costs several times what one more argument does, so writes are gathered.
 
-local META, STATES, ITEMS, RESULTS, KEYS_, READY, SUSPECTS, DELAYED, RUNNING, PAGES, MOVED, MEMBERS,
-      SIGNAL, RECEIPT = unpack(KEYS)
+local META, STATES, BODIES, LARGE, RESULTS, BY_KEY, READY, SUSPECTS, DELAYED, RUNNING, PAGES, MOVED,
+      MEMBERS, SIGNAL, RECEIPT = unpack(KEYS)
 local call, pack, parse, format = redis.call, struct.pack, struct.unpack, string.format
 local min, max, floor = math.min, math.max, math.floor
 
 local FORMAT = 1
-local BATCH, BATCH_BYTES, PAGE = 2048, 4194304, 128
+local BATCH, BATCH_BYTES = 2048, 4194304
+local PAGE, SHEET, LARGEST_IN_SHEET = 128, 16, 256
 local RATE_SLACK, NEW_WORK = 10000, 10000000
 local IS_READY, IS_DELAYED, IS_RUNNING, IS_DONE, IS_CANCELLED = 0, 1, 2, 3, 5
 local SET_RESULT, DROP_RESULT, DELETE = 1, 2, 3
 local WITH_BODY, WITH_RESULT = 1, 2
 
 -- stage, version, position, priority, cohort, worker, at, and a tail that only clients read
-local STATE = '<BI4i8i4i4i8i8c26'
--- priority, delay, the job's policy, and the key; the item follows
-local ITEM = '<i4i8c20Hc0'
+local STATE, STATE_SIZE = '<BI4i8i4i4i8i8c26', 63
+-- priority, delay, the job's policy (which only clients read), and the key; the item follows
+local BODY = '<i4i8' .. string.rep('x', 20) .. 'Hc0'
 -- expires_at, revoked, evicted; the member's JSON follows
 local MEMBER, MEMBER_SIZE = '<i8i8B', 17
 -- position, number, count: big-endian, so that Redis sorts runs of one priority by position
@@ -90,14 +91,13 @@ local function put(write, first, second)
 end
 
 -- They are sent in this order, so that a job can leave an index and enter it again.
-local undelay, unsuspect, unrun = gathered('ZREM', DELAYED), gathered('ZREM', SUSPECTS),
-                                  gathered('ZREM', RUNNING)
-local drop_state, drop_item, drop_result = gathered('HDEL', STATES), gathered('HDEL', ITEMS),
-                                           gathered('HDEL', RESULTS)
-local drop_key, drop_move = gathered('HDEL', KEYS_), gathered('HDEL', MOVED)
-local set_state, set_item, set_result = gathered('HSET', STATES), gathered('HSET', ITEMS),
-                                        gathered('HSET', RESULTS)
-local set_key, set_move = gathered('HSET', KEYS_), gathered('HSET', MOVED)
+local undelay = gathered('ZREM', DELAYED)
+local unsuspect = gathered('ZREM', SUSPECTS)
+local unrun = gathered('ZREM', RUNNING)
+local drop_large, set_large = gathered('HDEL', LARGE), gathered('HSET', LARGE)
+local drop_result, set_result = gathered('HDEL', RESULTS), gathered('HSET', RESULTS)
+local drop_key, set_key = gathered('HDEL', BY_KEY), gathered('HSET', BY_KEY)
+local drop_move, set_move = gathered('HDEL', MOVED), gathered('HSET', MOVED)
 local add_ready, add_delayed = gathered('ZADD', READY), gathered('ZADD', DELAYED)
 local add_suspect, add_running = gathered('ZADD', SUSPECTS), gathered('ZADD', RUNNING)
 local add_page = gathered('ZADD', PAGES)
@@ -122,13 +122,60 @@ local function flush()
   end
 end
 
+-- Sheets -----------------------------------------------------------------------------------------
+
+-- A field in a large hash costs more time and memory than the rest of a job, so SHEET neighbours
+-- share one. Returns functions to get and set a job's entry, which is false if it has none, and to
+-- save what was set.
+local function sheets_in(key)
+  local drop, write = gathered('HDEL', key), gathered('HSET', key)
+  local sheets, changed, first_unused = {}, {}, queue.next
+
+  local function load(index)
+    local packed = index * SHEET < first_unused and call('HGET', key, text(index))
+    local sheet = packed and cmsgpack.unpack(packed) or {}
+    for slot = #sheet + 1, SHEET do sheet[slot] = false end
+    sheets[index] = sheet
+    return sheet
+  end
+
+  local function get(number)
+    local slot = number % SHEET
+    local index = (number - slot) / SHEET
+    return (sheets[index] or load(index))[slot + 1]
+  end
+
+  local function set(number, entry)
+    local slot = number % SHEET
+    local index = (number - slot) / SHEET
+    local sheet = sheets[index] or load(index)
+    sheet[slot + 1], changed[index] = entry, sheet
+  end
+
+  local function save()
+    for index, sheet in pairs(changed) do
+      local packed = cmsgpack.pack(sheet)
+      local empty = #packed <= SHEET + 3 -- an array's header, and a byte for each false
+      if empty then put(drop, text(index)) else put(write, text(index), packed) end
+    end
+  end
+
+  return get, set, save
+end
+
+local get_state, set_state, save_states = sheets_in(STATES)
+local get_small_body, set_small_body, save_bodies = sheets_in(BODIES)
+
+local function get_body(number)
+  return get_small_body(number) or call('HGET', LARGE, text(number))
+end
+
 -- States and indexes -----------------------------------------------------------------------------
 
 -- A position of 0 stands for the job's number, so that new jobs can share one state string.
-local function read_state(state, name)
+local function read_state(state, number)
   local stage, version, position, priority, cohort, worker, at, tail = parse(STATE, state)
-  if position == 0 then position = tonumber(name) end
-  return stage, version, position, priority, cohort, worker, at, tail
+  return stage, version, position == 0 and number or position, priority, cohort, worker, at, tail
 end
 
 local function count(stage, change)
@@ -146,123 +193,122 @@ local function line_up(number, position, priority)
   run_count = run_count + 1
 end
 
--- Counts and indexes a job that is not shelved, unless it is running.
-local function enter(name, stage, position, priority, cohort, at)
+-- Counts and indexes a job that is neither shelved nor being claimed.
+local function enter(number, stage, position, priority, cohort, at)
   count(stage, 1)
   if stage == IS_DELAYED then
-    put(add_delayed, text(at), name)
+    put(add_delayed, text(at), text(number))
   elseif stage == IS_READY and cohort ~= 0 then
-    put(add_suspect, text(cohort), name)
+    put(add_suspect, text(cohort), text(number))
   elseif stage == IS_READY then
-    line_up(tonumber(name), position, priority)
+    line_up(number, position, priority)
   end
 end
 
 -- An entry in `ready` is left behind, for a claim to skip.
-local function leave(name, stage, position, cohort)
+local function leave(number, stage, position, cohort)
   if position >= queue.floor then count(stage, -1) end
   if stage == IS_RUNNING then
-    put(unrun, name)
+    put(unrun, text(number))
   elseif stage == IS_DELAYED then
-    put(undelay, name)
+    put(undelay, text(number))
   elseif stage == IS_READY and cohort ~= 0 then
-    put(unsuspect, name)
+    put(unsuspect, text(number))
   end
 end
 
--- Returns the names and states of the jobs at some positions. A state is false where none is.
+-- Returns the number of the job at each of some positions, or false where there is none.
 local function jobs_between(from, to)
-  local names = {}
-  for position = from, to - 1 do names[position - from + 1] = text(position) end
-  for i, name in ipairs(call('HMGET', MOVED, unpack(names))) do names[i] = name or names[i] end
-  local states = call('HMGET', STATES, unpack(names))
-  for i, state in ipairs(states) do
-    if state and select(3, read_state(state, names[i])) ~= from + i - 1 then states[i] = false end
+  local positions = {}
+  for position = from, to - 1 do positions[position - from + 1] = text(position) end
+  local numbers = call('HMGET', MOVED, unpack(positions))
+  for i, moved in ipairs(numbers) do
+    local position = from + i - 1
+    local number = tonumber(moved) or position
+    local state = get_state(number)
+    numbers[i] = state and select(3, read_state(state, number)) == position and number
   end
-  return names, states
+  return numbers
 end
 
 local vacated = {}
 
-local function vacate(name, position)
-  if position ~= tonumber(name) then put(drop_move, text(position)) end
+local function vacate(number, position)
+  if position ~= number then put(drop_move, text(position)) end
   vacated[floor(position / PAGE)] = true
 end
 
 local function drop_empty_pages()
   for page in pairs(vacated) do
-    local _, states = jobs_between(page * PAGE, (page + 1) * PAGE)
     local empty = true
-    for _, state in ipairs(states) do empty = empty and not state end
+    for _, number in ipairs(jobs_between(page * PAGE, (page + 1) * PAGE)) do
+      empty = empty and not number
+    end
     if empty then call('ZREM', PAGES, text(page)) end
   end
 end
 
-local function reply_job(name, state, item, result)
+local function reply_job(number, state, body, result)
   local size = #jobs
-  jobs[size + 1], jobs[size + 2], jobs[size + 3], jobs[size + 4] = name, state, item, result
+  jobs[size + 1], jobs[size + 2], jobs[size + 3], jobs[size + 4] = number, state, body, result
 end
 
 -- Returns about how many bytes it added to the reply.
-local function reply_in_detail(name, state, detail)
-  local item = detail >= WITH_BODY and call('HGET', ITEMS, name) or ''
-  local result = detail >= WITH_RESULT and call('HGET', RESULTS, name) or ''
-  reply_job(name, state, item, result)
-  return #item + #result
+local function reply_in_detail(number, detail)
+  local body = detail >= WITH_BODY and get_body(number) or ''
+  local result = detail >= WITH_RESULT and call('HGET', RESULTS, text(number)) or ''
+  reply_job(number, get_state(number), body, result)
+  return #body + #result
 end
 
 -- Adding -----------------------------------------------------------------------------------------
 
 local requests = {}
-local FIRST_ITEM = 5
+local FIRST_BODY = 5
 
 -- A running job keeps its version, which its holder needs.
-local function unshelve(name, state, new_position)
-  local stage, version, position, priority, cohort, worker, at, tail = read_state(state, name)
-  if position >= queue.floor then return state end
+local function unshelve(number, new_position)
+  local stage, version, position, priority, cohort, worker, at, tail = read_state(get_state(number), number)
+  if position >= queue.floor then return end
   if stage ~= IS_RUNNING then version = version + 1 end
-  state = pack(STATE, stage, version, new_position, priority, cohort, worker, at, tail)
-  vacate(name, position)
-  put(set_state, name, state)
-  put(set_move, text(new_position), name)
-  enter(name, stage, new_position, priority, cohort, at)
-  return state
+  set_state(number, pack(STATE, stage, version, new_position, priority, cohort, worker, at, tail))
+  vacate(number, position)
+  put(set_move, text(new_position), text(number))
+  enter(number, stage, new_position, priority, cohort, at)
 end
 
 local function add_jobs()
   local tail = pack('<i8', now) .. string.rep('\0', 18)
   local fresh, fresh_priority, fresh_delay
-  local added_names, added_states = {}, {}
-  local first = queue.next
-  for i = FIRST_ITEM, #ARGV do
-    local item, position = ARGV[i], first + i - FIRST_ITEM
-    local priority, delay, _, key = parse(ITEM, item)
-    local name = key ~= '' and (added_names[key] or call('HGET', KEYS_, key))
-    if name then
-      marks[#marks + 1] = i - FIRST_ITEM
-      reply_job(name, unshelve(name, added_states[key] or call('HGET', STATES, name), position), '', '')
+  local added, first = {}, queue.next
+  for i = FIRST_BODY, #ARGV do
+    local body, position = ARGV[i], first + i - FIRST_BODY
+    local priority, delay, key = parse(BODY, body)
+    local existing = key ~= '' and (added[key] or tonumber(call('HGET', BY_KEY, key)))
+    if existing then
+      marks[#marks + 1] = i - FIRST_BODY
+      unshelve(existing, position)
+      reply_in_detail(existing, 0)
     else
       local stage = delay > 0 and IS_DELAYED or IS_READY
       if priority ~= fresh_priority or delay ~= fresh_delay then
         fresh = pack(STATE, stage, 0, 0, priority, 0, 0, now + delay, tail)
         fresh_priority, fresh_delay = priority, delay
       end
-      name = format('%d', position)
-      put(set_state, name, fresh)
-      put(set_item, name, item)
-      if key ~= '' then
-        put(set_key, key, name)
-        added_names[key], added_states[key] = name, fresh
-      end
-      if delay > 0 then
-        enter(name, stage, position, priority, 0, now + delay)
+      set_state(position, fresh)
+      if #body <= LARGEST_IN_SHEET then
+        set_small_body(position, body)
       else
-        queue.ready = queue.ready + 1
-        line_up(position, position, priority)
+        put(set_large, text(position), body)
       end
+      if key ~= '' then
+        put(set_key, key, text(position))
+        added[key] = position
+      end
+      enter(position, stage, position, priority, 0, now + delay)
     end
   end
-  local given = #ARGV - FIRST_ITEM + 1
+  local given = #ARGV - FIRST_BODY + 1
   queue.next, queue.total = first + given, queue.total + given - #marks
   for page = floor(first / PAGE), floor((queue.next - 1) / PAGE) do
     put(add_page, text(page), text(page))
@@ -311,7 +357,7 @@ function requests.renew(id, lease)
   local member = read_member(id)
   if not member or member.evicted ~= 0 then return STALE end
   member.expires_at, member.about = now + lease, ARGV[4]
-  members = {text(id), write_member(member), 0}
+  members = {id, write_member(member), 0}
 end
 
 function requests.evict(id, expires_at)
@@ -327,38 +373,39 @@ end
 
 -- Changing and claiming --------------------------------------------------------------------------
 
-local FIRST_CHANGE, CHANGE, CHANGE_SIZE = 7, '<B' .. STATE:sub(2), 64
+local FIRST_CHANGE, CHANGE, CHANGE_SIZE = 6, '<i8B' .. STATE:sub(2), 9 + STATE_SIZE
 
-local function delete(name, position)
-  local key = select(4, parse(ITEM, call('HGET', ITEMS, name)))
+local function delete(number, position)
+  local _, _, key = parse(BODY, get_body(number))
   if key ~= '' then put(drop_key, key) end
-  put(drop_state, name)
-  put(drop_item, name)
-  put(drop_result, name)
-  vacate(name, position)
+  if get_small_body(number) then set_small_body(number, false) else put(drop_large, text(number)) end
+  set_state(number, false)
+  put(drop_result, text(number))
+  vacate(number, position)
   queue.total = queue.total - 1
 end
 
 -- Returns false if the job has changed meanwhile.
-local function apply(name, old, change, revoked)
-  local kind, stage, expected, _, _, cohort, _, delay, tail = parse(CHANGE, change)
-  local old_stage, version, position, priority, old_cohort, worker = read_state(old, name)
+local function apply(change, revoked)
+  local number, kind, stage, expected, _, _, cohort, _, delay, tail = parse(CHANGE, change)
+  local old = get_state(number)
+  if not old then return false end
+  local old_stage, version, position, priority, old_cohort, worker = read_state(old, number)
   if version ~= expected then return false end
-  leave(name, old_stage, position, old_cohort)
+  leave(number, old_stage, position, old_cohort)
   if revoked and old_stage == IS_RUNNING then revoked[worker] = (revoked[worker] or 0) + 1 end
   if kind == DELETE then
-    delete(name, position)
+    delete(number, position)
     return true
   end
-  put(set_state, name,
-      pack(STATE, stage, version + 1, position, priority, cohort, worker, now + delay, tail))
+  set_state(number, pack(STATE, stage, version + 1, position, priority, cohort, worker, now + delay, tail))
   if kind == SET_RESULT then
-    put(set_result, name, change:sub(CHANGE_SIZE + 1))
+    put(set_result, text(number), change:sub(CHANGE_SIZE + 1))
   elseif kind == DROP_RESULT then
-    put(drop_result, name)
+    put(drop_result, text(number))
   end
   if position >= queue.floor then
-    enter(name, stage, position, priority, cohort, now + delay)
+    enter(number, stage, position, priority, cohort, now + delay)
     if stage >= IS_DONE then queue.ended_at = now end
     if stage >= IS_DONE and stage ~= IS_CANCELLED then queue.finished = queue.finished + 1 end
     signal = signal or stage < IS_RUNNING or queue.concurrency > 0
@@ -366,15 +413,10 @@ local function apply(name, old, change, revoked)
   return true
 end
 
--- The arguments are the jobs' names, and then their changes.
-local function apply_all(size, from_outside)
+local function apply_all(from_outside)
   local revoked = from_outside and {}
-  local states = call('HMGET', STATES, unpack(ARGV, FIRST_CHANGE, FIRST_CHANGE + size - 1))
-  for i = 1, size do
-    local at = FIRST_CHANGE + i - 1
-    if not (states[i] and apply(ARGV[at], states[i], ARGV[at + size], revoked)) then
-      marks[#marks + 1] = i - 1
-    end
+  for i = FIRST_CHANGE, #ARGV do
+    if not apply(ARGV[i], revoked) then marks[#marks + 1] = i - FIRST_CHANGE end
   end
   flush()
   for id, taken in pairs(revoked or {}) do
@@ -387,15 +429,12 @@ local function apply_all(size, from_outside)
 end
 
 local function promote_due()
-  local names = call('ZRANGEBYSCORE', DELAYED, '-inf', text(now), 'LIMIT', '0', text(BATCH))
-  if #names == 0 then return end
-  for i, state in ipairs(call('HMGET', STATES, unpack(names))) do
-    local name = names[i]
-    local stage, version, position, priority, cohort, worker, at, tail = read_state(state, name)
-    leave(name, stage, position, cohort)
-    put(set_state, name,
-        pack(STATE, IS_READY, version + 1, position, priority, cohort, worker, at, tail))
-    enter(name, IS_READY, position, priority, cohort, at)
+  for _, name in ipairs(call('ZRANGEBYSCORE', DELAYED, '-inf', text(now), 'LIMIT', '0', text(BATCH))) do
+    local number = tonumber(name)
+    local stage, version, position, priority, cohort, worker, at, tail = read_state(get_state(number), number)
+    leave(number, stage, position, cohort)
+    set_state(number, pack(STATE, IS_READY, version + 1, position, priority, cohort, worker, at, tail))
+    enter(number, IS_READY, position, priority, cohort, at)
   end
   flush()
 end
@@ -410,81 +449,68 @@ local function allowance(wanted)
   return allowed
 end
 
--- Takes those of the named jobs that are ready: suspects, or else jobs at the given positions.
-local function take(names, positions, worker)
-  local holder = text(worker)
-  local states, items = call('HMGET', STATES, unpack(names)), call('HMGET', ITEMS, unpack(names))
-  local taken, seen = 0, {}
-  for i, name in ipairs(names) do
-    if states[i] and not seen[name] then
-      local stage, version, position, priority, cohort, _, _, tail = read_state(states[i], name)
-      if stage == IS_READY and (not positions or (cohort == 0 and position == positions[i])) then
-        local state = pack(STATE, IS_RUNNING, version + 1, position, priority, cohort, worker, now, tail)
-        seen[name], taken = true, taken + 1
-        if cohort ~= 0 then put(unsuspect, name) end
-        put(set_state, name, state)
-        put(add_running, holder, name)
-        reply_job(name, state, items[i], '')
-      end
-    end
-  end
-  queue.ready, queue.running = queue.ready - taken, queue.running + taken
-  flush()
-  return taken
+local claimed, claimed_bytes = 0, 0
+
+-- Claims a job if it is ready: a suspect, or else an ordinary job that is still at `place`.
+local function take(number, place, worker, holder)
+  local state = get_state(number)
+  if not state then return end
+  local stage, version, position, priority, cohort, _, _, tail = read_state(state, number)
+  if stage ~= IS_READY or (place and (cohort ~= 0 or position ~= place)) then return end
+  local name = text(number)
+  state = pack(STATE, IS_RUNNING, version + 1, position, priority, cohort, worker, now, tail)
+  set_state(number, state)
+  if cohort ~= 0 then put(unsuspect, name) end
+  put(add_running, holder, name)
+  local body = get_body(number)
+  claimed, claimed_bytes = claimed + 1, claimed_bytes + #body
+  reply_job(number, state, body, '')
 end
 
 local function take_suspects(allowed, worker, suspects, cohort)
   local first = call('ZRANGE', SUSPECTS, '0', '0', 'WITHSCORES')[2]
   local room = first and min(allowed, min(cohort, max(tonumber(first), 1)) - suspects) or 0
-  return room > 0 and take(call('ZRANGE', SUSPECTS, '0', text(room - 1)), nil, worker) or 0
-end
-
--- Removes up to `wanted` jobs from the first `entries` of `ready`, and returns their names and
--- positions.
-local function pop_ready(wanted, entries)
-  local runs = call('ZRANGE', READY, '0', text(entries - 1), 'WITHSCORES')
-  local names, positions, size, used = {}, {}, 0, 0
-  while size < wanted and used * 2 < #runs do
-    used = used + 1
-    local position, number, length = parse(RUN, runs[used * 2 - 1])
-    local part = min(length, wanted - size)
-    for i = 0, part - 1 do
-      size = size + 1
-      names[size], positions[size] = format('%d', number + i), position + i
-    end
-    if part < length then
-      put(add_ready, runs[used * 2], pack(RUN, position + part, number + part, length - part))
-    end
+  for _, name in ipairs(room > 0 and call('ZRANGE', SUSPECTS, '0', text(room - 1)) or {}) do
+    if claimed_bytes < BATCH_BYTES then take(tonumber(name), nil, worker, text(worker)) end
   end
-  if used > 0 then call('ZREMRANGEBYRANK', READY, '0', text(used - 1)) end
-  return names, positions
 end
 
 -- Skipping stale entries is bounded, so that a claim after a mass cancel cannot stall the server.
 local function take_ready(allowed, worker)
-  local MOST_ROUNDS = 128
-  local taken = 0
-  for round = 1, MOST_ROUNDS do
-    if taken == allowed then return taken end
-    local names, positions = pop_ready(allowed - taken, round == 1 and 2 or allowed - taken)
-    if #names == 0 then return taken end
-    taken = taken + take(names, positions, worker)
+  local holder, budget = text(worker), 4 * BATCH
+  while claimed < allowed and claimed_bytes < BATCH_BYTES and budget > 0 do
+    local run, score = unpack(call('ZPOPMIN', READY))
+    if not run then return end
+    local position, number, length = parse(RUN, run)
+    local used = 0
+    while used < length and claimed < allowed and claimed_bytes < BATCH_BYTES do
+      take(number + used, position + used, worker, holder)
+      used = used + 1
+    end
+    if used < length then
+      call('ZADD', READY, score, pack(RUN, position + used, number + used, length - used))
+    end
+    budget = budget - used
   end
-  claim_in = 0
-  return taken
+  if budget <= 0 or claimed_bytes >= BATCH_BYTES then claim_in = 0 end
+end
+
+local function count_claimed()
+  queue.ready, queue.running = queue.ready - claimed, queue.running + claimed
+  if queue.started_at == 0 then queue.started_at = now end
+  if queue.rate > 0 then
+    queue.rate_at = max(queue.rate_at, now - RATE_SLACK) + claimed * rate_interval()
+  end
 end
 
 local function claim(worker, wanted, suspects, cohort)
   if queue.delayed > 0 then promote_due() end
-  local allowed, taken = allowance(wanted), 0
+  local allowed = allowance(wanted)
   if allowed > 0 then
-    taken = take_suspects(allowed, worker, suspects, cohort)
-    taken = taken + take_ready(allowed - taken, worker)
+    take_suspects(allowed, worker, suspects, cohort)
+    take_ready(allowed, worker)
   end
-  if taken > 0 and queue.started_at == 0 then queue.started_at = now end
-  if taken > 0 and queue.rate > 0 then
-    queue.rate_at = max(queue.rate_at, now - RATE_SLACK) + taken * rate_interval()
-  end
+  if claimed > 0 then count_claimed() end
   if queue.rate > 0 and queue.ready > 0 and queue.rate_at > now then
     claim_in = queue.rate_at - now
   elseif queue.delayed > 0 and claim_in < 0 then
@@ -492,10 +518,10 @@ local function claim(worker, wanted, suspects, cohort)
   end
 end
 
-function requests.exchange(worker, wanted, suspects, cohort, size)
+function requests.exchange(worker, wanted, suspects, cohort)
   local member = worker ~= 0 and read_member(worker)
   if worker ~= 0 and (not member or member.evicted ~= 0) then return STALE end
-  if size > 0 then apply_all(size, worker == 0) end
+  apply_all(worker == 0)
   if wanted > 0 and queue.paused == 0 then claim(worker, wanted, suspects, cohort) end
 end
 
@@ -529,17 +555,16 @@ function reads.scan(from, to, shelved, stages, follow, limit, detail)
   for _, page in ipairs(pages) do
     cursor = max(cursor, page * PAGE)
     if cursor >= to then break end
-    local names, states = jobs_between(cursor, min((page + 1) * PAGE, to))
-    for i, state in ipairs(states) do
-      if state then
-        local stage = state:byte()
+    for _, number in ipairs(jobs_between(cursor, min((page + 1) * PAGE, to))) do
+      if number then
+        local stage = get_state(number):byte()
         if #jobs == limit * 4 or size >= BATCH_BYTES then return end
         if follow == 1 and stage < IS_DONE then
           blocked = 1
           return
         end
         if bit.band(stages, bit.lshift(1, stage)) ~= 0 then
-          size = size + reply_in_detail(names[i], state, detail)
+          size = size + reply_in_detail(number, detail)
         end
       end
       cursor = cursor + 1
@@ -549,16 +574,13 @@ function reads.scan(from, to, shelved, stages, follow, limit, detail)
 end
 
 function reads.find(number, detail)
-  local name = number ~= 0 and ARGV[2] or call('HGET', KEYS_, ARGV[4])
-  local state = name and call('HGET', STATES, name)
-  if state then reply_in_detail(name, state, detail) end
+  if number == 0 then number = tonumber(call('HGET', BY_KEY, ARGV[4])) end
+  if number and get_state(number) then reply_in_detail(number, detail) end
 end
 
 function reads.held(id)
-  local names = call('ZRANGEBYSCORE', RUNNING, text(id), text(id))
-  for from = 1, #names, BATCH do
-    local states = call('HMGET', STATES, unpack(names, from, min(from + BATCH - 1, #names)))
-    for i, state in ipairs(states) do reply_job(names[from + i - 1], state, '', '') end
+  for _, name in ipairs(call('ZRANGEBYSCORE', RUNNING, text(id), text(id))) do
+    reply_in_detail(tonumber(name), 0)
   end
 end
 
@@ -566,7 +588,7 @@ function reads.summary(with_members, detailed)
   local fields = with_members == 1 and call('HGETALL', MEMBERS) or {}
   for i = 1, #fields, 2 do
     local size = #members
-    members[size + 1], members[size + 2] = fields[i], fields[i + 1]
+    members[size + 1], members[size + 2] = tonumber(fields[i]), fields[i + 1]
     members[size + 3] = detailed == 1 and count_held(fields[i]) or 0
   end
   for _, key in ipairs(detailed == 1 and KEYS or {}) do
@@ -585,6 +607,8 @@ if reads[ARGV[1]] then
 else
   local refusal = requests[ARGV[1]](unpack(numbers))
   if refusal then return redis.error_reply(refusal) end
+  save_states()
+  save_bodies()
   flush()
   drop_empty_pages()
   save_queue()

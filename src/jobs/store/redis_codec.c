@@ -61,7 +61,7 @@ static void add_call(redis_command *command, const char *name, const int64_t *nu
            sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
 
 static void add_keys(redis_command *command, const eddy_jobs_queue *queue, bool receipt) {
-  static const char *const parts[] = {"meta",  "states",   "items",   "results", "keys",
+  static const char *const parts[] = {"meta",  "states",   "bodies", "large",   "results", "keys",
                                       "ready", "suspects", "delayed", "running", "pages",
                                       "moved", "members",  "signal"};
   const size_t count = sizeof parts / sizeof *parts;
@@ -78,7 +78,7 @@ static void add_keys(redis_command *command, const eddy_jobs_queue *queue, bool 
   }
 }
 
-static void add_item(redis_command *command, const job_addition *job) {
+static void add_body(redis_command *command, const job_addition *job) {
   put_integer(command, job->priority, 4);
   put_integer(command, job->delay, 8);
   put_integer(command, job->body.retries, 4);
@@ -121,17 +121,15 @@ static void add_additions(redis_command *command, redis_store *store, const jobs
   store->serial++;
   ADD_CALL(command, "add", store->serial, life, request->add.loose);
   for (size_t i = 0; i < request->add.count; i++)
-    add_item(command, &request->add.jobs[i]);
+    add_body(command, &request->add.jobs[i]);
 }
 
 static void add_exchange(redis_command *command, const jobs_request *request) {
   const job_change *changes = request->exchange.changes;
-  size_t count = request->exchange.count;
   ADD_CALL(command, "exchange", request->exchange.worker, request->exchange.wanted,
-           request->exchange.suspects, request->exchange.cohort, (int64_t)count);
-  for (size_t i = 0; i < count; i++)
-    add_number(command, changes[i].state.number);
-  for (size_t i = 0; i < count; i++) {
+           request->exchange.suspects, request->exchange.cohort);
+  for (size_t i = 0; i < request->exchange.count; i++) {
+    put_integer(command, changes[i].state.number, 8);
     put_integer(command, changes[i].kind, 1);
     put_state(command, &changes[i].state);
     if (changes[i].kind == CHANGE_SET_RESULT)
@@ -217,13 +215,9 @@ static eddy_bytes bytes_of(const redisReply *string) {
   return (eddy_bytes){string->str, string->str ? string->len : 0};
 }
 
-static int64_t number_in(const redisReply *string) {
-  return string->str ? strtoll(string->str, NULL, 10) : 0;
-}
-
 static job_state read_state(redisReply *const *fields) {
   eddy_bytes record = bytes_of(fields[1]);
-  job_state state = {.number = number_in(fields[0])};
+  job_state state = {.number = fields[0]->integer};
   int64_t stage = take_integer(&record, 1);
   state.stage = (uint8_t)MIN(stage, STAGE_CANCELLED);
   state.version = (uint32_t)take_integer(&record, 4);
@@ -281,7 +275,7 @@ static int read_members(const redisReply *list, jobs_reply *reply) {
     jobs_member *member = eddy__reply_add_member(reply);
     if (!member)
       return -ENOMEM;
-    member->id = number_in(list->element[i]);
+    member->id = list->element[i]->integer;
     member->expires_at = take_integer(&record, 8);
     member->revoked = take_integer(&record, 8);
     member->evicted = take_integer(&record, 1);

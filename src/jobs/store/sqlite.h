@@ -6,7 +6,8 @@
 
 #include <sqlite3.h>
 
-enum { MOST_STATEMENTS = 48 };
+/* More than the SQL texts in these files, so that an empty slot ends the cache. */
+enum { MOST_STATEMENTS = 64 };
 
 typedef struct {
   eddy_jobs_store store;

@@ -200,26 +200,35 @@ static int64_t allowance(transaction *t) {
 #define READY_JOBS "WHERE stage = 0 AND queue = ?1 AND floor = ?2 AND "
 #define IN_ORDER " ORDER BY cohort, priority DESC, position LIMIT ?3"
 
-/* Only suspects on the same side of zero as the first are taken, since one that must run alone is
- * taken alone anyway. */
-static void choose_suspects(transaction *t, int64_t allowed) {
-  const jobs_request *request = t->request;
+/* Returns false if it stopped for the size of the reply. */
+static bool choose(transaction *t, sqlite3_stmt *rows) {
+  size_t bytes = 0;
+  while (bytes < JOBS_BATCH_BYTES && eddy__sqlite_row(t, rows))
+    bytes += reply_job(t, rows, DETAIL_BODY);
+  sqlite3_reset(rows);
+  return bytes < JOBS_BATCH_BYTES;
+}
+
+/* Suspects lie on both sides of the ordinary jobs in the index, so this takes two looks. */
+static int64_t least_cohort(transaction *t) {
   int64_t floor = t->summary->floor;
-  int64_t first = eddy__sqlite_number(
-      t, SQL(t, "SELECT cohort FROM jobs " READY_JOBS "cohort < 0 LIMIT 1", t->queue, floor), 0);
-  first =
-      first
-          ?: eddy__sqlite_number(t,
-                                 SQL(t, "SELECT cohort FROM jobs " READY_JOBS "cohort > 0" IN_ORDER,
-                                     t->queue, floor, 1),
-                                 0);
-  int64_t room = MIN(request->exchange.cohort, MAX(first, 1)) - request->exchange.suspects;
-  if (first == COHORT_NONE || room <= 0)
-    return;
-  sqlite3_stmt *rows = SQL(t, SELECT_JOBS READY_JOBS "cohort >= ?4" IN_ORDER, t->queue, floor,
-                           MIN(room, allowed), first);
-  while (eddy__sqlite_row(t, rows))
-    reply_job(t, rows, DETAIL_BODY);
+  sqlite3_stmt *alone = SQL(t, "SELECT min(cohort) FROM jobs " READY_JOBS "cohort < 0", t->queue, floor);
+  sqlite3_stmt *split = SQL(t, "SELECT min(cohort) FROM jobs " READY_JOBS "cohort > 0", t->queue, floor);
+  return eddy__sqlite_number(t, alone, 0) ?: eddy__sqlite_number(t, split, 0);
+}
+
+static bool choose_suspects(transaction *t, int64_t allowed) {
+  int64_t least = least_cohort(t);
+  int64_t room = MIN(t->request->exchange.cohort, MAX(least, 1)) - t->request->exchange.suspects;
+  if (least == COHORT_NONE || room <= 0)
+    return true;
+  return choose(t, SQL(t, SELECT_JOBS READY_JOBS "cohort >= ?4" IN_ORDER, t->queue,
+                       t->summary->floor, MIN(room, allowed), least));
+}
+
+static bool choose_ordinary(transaction *t, int64_t allowed) {
+  return choose(t, SQL(t, SELECT_JOBS READY_JOBS "cohort = 0" IN_ORDER, t->queue, t->summary->floor,
+                       allowed - (int64_t)t->reply->job_count));
 }
 
 static void take_chosen(transaction *t) {
@@ -262,16 +271,10 @@ static micros next_claim(transaction *t) {
 static void claim(transaction *t) {
   promote_due(t);
   int64_t allowed = allowance(t);
-  if (allowed > 0) {
-    choose_suspects(t, allowed);
-    sqlite3_stmt *rows = SQL(t, SELECT_JOBS READY_JOBS "cohort = 0" IN_ORDER, t->queue,
-                             t->summary->floor, allowed - (int64_t)t->reply->job_count);
-    while (eddy__sqlite_row(t, rows))
-      reply_job(t, rows, DETAIL_BODY);
-  }
+  bool whole = allowed <= 0 || (choose_suspects(t, allowed) && choose_ordinary(t, allowed));
   if (t->reply->job_count)
     take_chosen(t);
-  t->reply->claim_in = next_claim(t);
+  t->reply->claim_in = whole ? next_claim(t) : 0;
 }
 
 void eddy__sqlite_exchange(transaction *t) {
