@@ -12,6 +12,7 @@ file(GLOB sources CONFIGURE_DEPENDS support/*.c)
 add_library(test-support STATIC ${sources})
 target_include_directories(test-support PUBLIC support)
 target_link_libraries(test-support PUBLIC eddy PkgConfig::CMOCKA)
+target_compile_definitions(test-support INTERFACE SOURCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/")
 
 function(eddy_test name source)
   file(STRINGS ${source} threaded REGEX "THREADED")
