@@ -24,7 +24,8 @@ static int app(void *location) {
   for (long i = 0; i < items; i++) {
     char item[32];
     size_t size = snprintf(item, sizeof item, "item-%ld", i);
-    EDDY_TRY(eddy_jobs_add_cb(queue, &(eddy_jobs_spec){item, size, .id = item}, 1, NULL, NULL, NULL));
+    EDDY_TRY(
+        eddy_jobs_add_cb(queue, &(eddy_jobs_spec){item, size, .id = item}, 1, NULL, NULL, NULL));
   }
   EDDY_TRY(eddy_scope_join(adding));
 

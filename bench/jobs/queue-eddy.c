@@ -47,7 +47,8 @@ static int run(void *data) {
   bool drain = strcmp(arguments[1], "drain") == 0;
   if (drain) {
     start = bench_now();
-    EDDY_TRY(eddy_jobs_work(queue, &(eddy_jobs_worker_options){do_nothing, .concurrency = concurrency, .drain = true}));
+    EDDY_TRY(eddy_jobs_work(
+        queue, &(eddy_jobs_worker_options){do_nothing, .concurrency = concurrency, .drain = true}));
   }
   double seconds = (bench_now() - start) / 1e9;
   eddy_jobs_status *status;

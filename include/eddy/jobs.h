@@ -25,10 +25,11 @@
 
 EDDY_BEGIN_DECLS
 
-#define EDDY_JOBS_NAME_MAX 255              /* bytes in a queue's name or a job's id */
-#define EDDY_JOBS_ITEM_MAX (1 << 20)        /* bytes in an item */
-#define EDDY_JOBS_OUTPUT_DEFAULT (16 << 20) /* bytes of output, unless the worker says otherwise   \
-                                             */
+#define EDDY_JOBS_NAME_MAX 255       /* bytes in a queue's name or a job's id */
+#define EDDY_JOBS_ITEM_MAX (1 << 20) /* bytes in an item */
+#define EDDY_JOBS_OUTPUT_DEFAULT                                                                   \
+  (16 << 20) /* bytes of output, unless the worker says otherwise                                  \
+              */
 #define EDDY_JOBS_OUTPUT_MAX (256 << 20)
 #define EDDY_JOBS_LOG_MAX (64 << 10) /* bytes kept from the end of a log */
 

@@ -151,7 +151,8 @@ static void freeze(eddy_process *worker) {
     eddy_process_signal(worker, SIGCONT);
     pause_ms(50);
     eddy_process_signal(worker, SIGSTOP);
-    EVENTUALLY(!*shell(text("grep -L 'T (stopped)' /proc/%d/task/*/status || true", eddy_process_pid(worker))));
+    EVENTUALLY(!*shell(
+        text("grep -L 'T (stopped)' /proc/%d/task/*/status || true", eddy_process_pid(worker))));
   } while (eddy_jobs_set_paused(probe, true) == -EBUSY);
 }
 

@@ -17,7 +17,8 @@ static void set_room(int megabytes) {
   getrlimit(RLIMIT_FSIZE, &limit);
   limit.rlim_cur = (rlim_t)megabytes << 20;
   assert_int_equal(mounted ? mount(NULL, disk, NULL, MS_REMOUNT, text("size=%dm", megabytes))
-                           : setrlimit(RLIMIT_FSIZE, &limit), 0);
+                           : setrlimit(RLIMIT_FSIZE, &limit),
+                   0);
 }
 
 static int write_a_megabyte(eddy_jobs_attempt *attempt, void *data) {
@@ -60,7 +61,8 @@ int main(void) {
   signal(SIGXFSZ, SIG_IGN);
   snprintf(disk, sizeof disk, "%s/disk", scratch());
   mkdir(disk, 0700);
-  mounted = enter_namespaces(CLONE_NEWNS) && mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0 &&
+  mounted = enter_namespaces(CLONE_NEWNS) &&
+            mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0 &&
             mount("disk", disk, "tmpfs", 0, NULL) == 0;
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(sqlite_refuses_clearly_and_loses_nothing),

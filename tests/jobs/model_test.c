@@ -6,9 +6,7 @@ enum { STEPS = 250, LETTERS = 6, LONGEST_INPUT = 40, MOST_JOBS = LETTERS * LONGE
 /* The job for the Nth occurrence of a letter. "f" stands for an item that fails. */
 static eddy_jobs_state model[LETTERS][LONGEST_INPUT]; /* 0: there is none */
 
-static struct {
-  int letter, occurrence;
-} listed[LONGEST_INPUT];
+static struct { int letter, occurrence; } listed[LONGEST_INPUT];
 static int listed_count;
 
 static const char *const items[LETTERS] = {"a", "b", "c", "d", "e", "fail"};
@@ -62,7 +60,8 @@ static void work(eddy_jobs_queue *queue, uint64_t *seed) {
     *state_at(i) = *items[listed[i].letter] == 'f' ? EDDY_JOBS_FAILED : EDDY_JOBS_DONE;
   }
   const char *expected = text("%s", take_notes());
-  eddy_jobs_worker_options options = {note_start, .concurrency = 1 + random_below(seed, 8), .drain = true};
+  eddy_jobs_worker_options options = {note_start, .concurrency = 1 + random_below(seed, 8),
+                                      .drain = true};
   assert_ok(eddy_jobs_work(queue, &options));
   assert_notes(expected);
 }
@@ -79,7 +78,8 @@ static void clean(eddy_jobs_queue *queue, eddy_jobs_state state) {
 
 static void compare(eddy_jobs_queue *queue) {
   const eddy_jobs_status *status = status_of(queue);
-  const int64_t counts[] = {status->waiting, status->running, status->done, status->failed, status->cancelled};
+  const int64_t counts[] = {status->waiting, status->running, status->done, status->failed,
+                            status->cancelled};
   int64_t shelved = 0;
   for (int i = 0; i < MOST_JOBS; i++)
     shelved += model[i / LONGEST_INPUT][i % LONGEST_INPUT] != 0;
@@ -100,11 +100,13 @@ static void take_step(eddy_jobs_queue *queue, uint64_t *seed) {
   eddy_jobs_state ended = EDDY_JOBS_DONE << random_below(seed, 3);
   switch (random_below(seed, 8)) {
   case 0:
-    assert_int_equal(eddy_jobs_cancel(queue, NULL), move_listed(EDDY_JOBS_WAITING, EDDY_JOBS_CANCELLED));
+    assert_int_equal(eddy_jobs_cancel(queue, NULL),
+                     move_listed(EDDY_JOBS_WAITING, EDDY_JOBS_CANCELLED));
     break;
   case 1:
   case 2:
-    assert_int_equal(eddy_jobs_retry(queue, &(eddy_jobs_filter){.states = ended}), move_listed(ended, EDDY_JOBS_WAITING));
+    assert_int_equal(eddy_jobs_retry(queue, &(eddy_jobs_filter){.states = ended}),
+                     move_listed(ended, EDDY_JOBS_WAITING));
     break;
   case 3:
     clean(queue, ended);

@@ -10,13 +10,15 @@ enum { SKIPPED = 77 };
 static eddy_process *add_machine(int number, char path[64]) {
   const char *ready = text("echo machine %d >> $JOURNAL; exec sleep 600", number);
   eddy_process *holder;
-  assert_ok(eddy_process_start((const char *[]){"unshare", "--net", "sh", "-c", ready, NULL}, NULL, &holder));
+  assert_ok(eddy_process_start((const char *[]){"unshare", "--net", "sh", "-c", ready, NULL}, NULL,
+                               &holder));
   EVENTUALLY(journal_count(text("machine %d", number)));
   snprintf(path, 64, "/proc/%d/ns/net", eddy_process_pid(holder));
-  shell(text("n=%d; ip link add cable$n type veth peer name eth0 netns %d &&"
-             "ip address add 10.0.$n.1/24 dev cable$n && ip link set cable$n up &&"
-             "nsenter --net=%s sh -c \"ip address add 10.0.$n.2/24 dev eth0 && ip link set eth0 up\"",
-             number, eddy_process_pid(holder), path));
+  shell(
+      text("n=%d; ip link add cable$n type veth peer name eth0 netns %d &&"
+           "ip address add 10.0.$n.1/24 dev cable$n && ip link set cable$n up &&"
+           "nsenter --net=%s sh -c \"ip address add 10.0.$n.2/24 dev eth0 && ip link set eth0 up\"",
+           number, eddy_process_pid(holder), path));
   return holder;
 }
 
@@ -39,8 +41,8 @@ TASK_TEST(a_cut_off_worker_stops_and_is_refused) {
 
 int main(void) {
   setenv("PATH", text("%s:/usr/sbin:/sbin", getenv("PATH")), 1);
-  if (!enter_namespaces(CLONE_NEWNET) ||
-      !*shell("ip link set lo up && ip link add probe0 type veth peer name probe1 && echo yes || true")) {
+  if (!enter_namespaces(CLONE_NEWNET) || !*shell("ip link set lo up && ip link add probe0 type "
+                                                 "veth peer name probe1 && echo yes || true")) {
     puts("skipped: this system makes no network namespaces, or no veth links");
     return SKIPPED;
   }

@@ -175,7 +175,8 @@ TASK_TEST(a_queue_follows_its_slot_to_another_node) {
   server_ask(to, text("cluster setslot %s importing %s", slot, from_id));
   server_ask(from, text("cluster setslot %s migrating %s", slot, to_id));
   server_ask(from, text("migrate 127.0.0.1 %d '' 0 20000 keys $(redis-cli -p %d cluster "
-                        "getkeysinslot %s 100)", to->port, from->port, slot));
+                        "getkeysinslot %s 100)",
+                        to->port, from->port, slot));
   EVENTUALLY(was_refused(from, "ASK") && strstr(server_ask(to, "info commandstats"), "asking"));
   server_ask(to, text("cluster setslot %s node %s", slot, to_id));
   server_ask(from, text("cluster setslot %s node %s", slot, to_id));

@@ -38,7 +38,8 @@ TASK_TEST(large_items_travel_in_bounded_batches) {
     specs[i] = (eddy_jobs_spec){.item = item, .item_size = sizeof item - i};
   eddy_jobs_queue *queue = new_queue();
   assert_int_equal(eddy_jobs_add(queue, specs, JOBS, NULL), JOBS);
-  assert_ok(eddy_jobs_work(queue, &(eddy_jobs_worker_options){echo, .concurrency = JOBS, .drain = true}));
+  assert_ok(
+      eddy_jobs_work(queue, &(eddy_jobs_worker_options){echo, .concurrency = JOBS, .drain = true}));
   eddy_jobs_page *page;
   assert_ok(eddy_jobs_read(queue, NULL, &page));
   assert_in_range(page->count, 1, 3);

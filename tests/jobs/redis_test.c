@@ -32,7 +32,8 @@ TASK_TEST(passwords_may_be_encoded_and_are_never_shown) {
   server_start(&locked, "--requirepass 'se@cret/:?%' --user ann on '>secret2' '~*' +@all");
   const char *address = strdupa(text("127.0.0.1:%d", locked.port));
   eddy_jobs_store *store;
-  assert_ok(eddy_jobs_open(text("redis://:se%%40cret%%2F%%3a%%3F%%25@%s/3", address), NULL, &store));
+  assert_ok(
+      eddy_jobs_open(text("redis://:se%%40cret%%2F%%3a%%3F%%25@%s/3", address), NULL, &store));
   assert_string_equal(eddy_jobs_store_name(store), text("redis://%s/3", address));
   assert_ok(try_open(text("redis://default:se@cret/:?%%@%s", address)));
   assert_ok(try_open(text("REDIS://ann:secret2@%s/", address)));
@@ -42,10 +43,10 @@ TASK_TEST(passwords_may_be_encoded_and_are_never_shown) {
     const char *before, *after;
     int code;
   } faults[] = {
-      {"redis://:secret9@", "", -EACCES},       {"redis://ann:secret9@", "", -EACCES},
-      {"redis://:secret9@", "/x", -EINVAL},     {"redis://:secret9@", "0000", -EINVAL},
-      {"redis://:secret9@", "?ca=x", -EINVAL},  {"redis:/:secret9@", "", -EINVAL},
-      {"redis::secret9@", "", -EINVAL},         {"http://:secret9@", "", -EINVAL},
+      {"redis://:secret9@", "", -EACCES},         {"redis://ann:secret9@", "", -EACCES},
+      {"redis://:secret9@", "/x", -EINVAL},       {"redis://:secret9@", "0000", -EINVAL},
+      {"redis://:secret9@", "?ca=x", -EINVAL},    {"redis:/:secret9@", "", -EINVAL},
+      {"redis::secret9@", "", -EINVAL},           {"http://:secret9@", "", -EINVAL},
       {"redis://", "?password=secret9", -EINVAL}, {"redis://:secret9", "", -EINVAL},
   };
   for (size_t i = 0; i < COUNT(faults); i++) {
@@ -61,7 +62,8 @@ TASK_TEST(tls_verifies_the_server_and_shows_a_certificate) {
   int port = free_port();
   server_start(&secure, text("--tls-port %d --tls-cert-file " CERTIFICATES "server.crt "
                              "--tls-key-file " CERTIFICATES "server.key "
-                             "--tls-ca-cert-file " CERTIFICATES "authority.crt", port));
+                             "--tls-ca-cert-file " CERTIFICATES "authority.crt",
+                             port));
   assert_failure(try_open(text("rediss://127.0.0.1:%d", port)), -ENOTCONN, "certificate");
   snprintf(location, sizeof location, "rediss://localhost:%d?ca=%sauthority.crt&cert=%sclient.pem",
            port, CERTIFICATES, CERTIFICATES);
@@ -116,13 +118,16 @@ TASK_TEST(cleaning_leaves_no_trace_of_jobs) {
     drain(queue, 10);
   }
   assert_int_equal(eddy_jobs_clean(queue, NULL), 200);
-  assert_string_equal(server_ask(servers, "keys '*' | grep -Ev 'receipt|members' | sed 's/.*://' | sort | xargs"),
-                      "meta signal store");
+  assert_string_equal(
+      server_ask(servers, "keys '*' | grep -Ev 'receipt|members' | sed 's/.*://' | sort | xargs"),
+      "meta signal store");
   return 0;
 }
 
 static long count_calls(const char *command) {
-  return strtol(server_ask(servers, text("info commandstats | sed -n 's/^cmdstat_%s:calls=//p'", command)), NULL, 10);
+  return strtol(
+      server_ask(servers, text("info commandstats | sed -n 's/^cmdstat_%s:calls=//p'", command)),
+      NULL, 10);
 }
 
 TASK_TEST(an_idle_worker_blocks_instead_of_polling) {

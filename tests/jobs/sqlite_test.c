@@ -10,12 +10,15 @@ static const char *sql(const char *path, const char *statements) {
 TASK_TEST(other_files_are_refused_untouched) {
   eddy_jobs_store *store;
   const char *path = strdupa(text("%s/other", scratch()));
-  assert_failure(eddy_jobs_open(path, &(eddy_jobs_store_options){.must_exist = true}, &store), -ENOENT, path);
+  assert_failure(eddy_jobs_open(path, &(eddy_jobs_store_options){.must_exist = true}, &store),
+                 -ENOENT, path);
   assert_int_equal(access(path, F_OK), -1);
-  assert_failure(eddy_jobs_open(text("%s/missing/jobs.db", scratch()), NULL, &store), -ENOENT, "missing");
+  assert_failure(eddy_jobs_open(text("%s/missing/jobs.db", scratch()), NULL, &store), -ENOENT,
+                 "missing");
   assert_failure(eddy_jobs_open(scratch(), NULL, &store), -EISDIR, scratch());
 
-  static const char *const makers[] = {"seq 1000 > %s", "echo > %s", "sqlite3 %s 'CREATE TABLE notes (text)'"};
+  static const char *const makers[] = {"seq 1000 > %s", "echo > %s",
+                                       "sqlite3 %s 'CREATE TABLE notes (text)'"};
   for (size_t i = 0; i < COUNT(makers); i++) {
     unlink(path);
     shell(text(makers[i], path));
@@ -60,7 +63,8 @@ TASK_TEST(many_processes_may_create_one_file_at_once) {
 TASK_TEST(a_lock_is_waited_for_off_the_loop) {
   eddy_jobs_queue *queue = new_queue();
   const char *hold = text("(echo 'BEGIN IMMEDIATE;'; echo '.shell echo locked >> $JOURNAL';"
-                          "until grep -q ^open $JOURNAL; do sleep 0.1; done) | sqlite3 %s", location);
+                          "until grep -q ^open $JOURNAL; do sleep 0.1; done) | sqlite3 %s",
+                          location);
   eddy_process *holder;
   assert_ok(eddy_process_start((const char *[]){"sh", "-c", hold, NULL}, NULL, &holder));
   EVENTUALLY(journal_count("locked"));

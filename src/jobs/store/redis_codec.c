@@ -61,9 +61,9 @@ static void add_call(redis_command *command, const char *name, const int64_t *nu
            sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
 
 static void add_keys(redis_command *command, const eddy_jobs_queue *queue, bool receipt) {
-  static const char *const parts[] = {"meta",  "states",   "bodies", "large",   "results", "keys",
-                                      "ready", "suspects", "delayed", "running", "pages",
-                                      "moved", "members",  "signal"};
+  static const char *const parts[] = {"meta",  "states", "bodies",   "large",   "results",
+                                      "keys",  "ready",  "suspects", "delayed", "running",
+                                      "pages", "moved",  "members",  "signal"};
   const size_t count = sizeof parts / sizeof *parts;
   char key[REDIS_KEY_MAX], part[32];
   add_number(command, (int64_t)count + receipt);

@@ -212,8 +212,10 @@ static bool choose(transaction *t, sqlite3_stmt *rows) {
 /* Suspects lie on both sides of the ordinary jobs in the index, so this takes two looks. */
 static int64_t least_cohort(transaction *t) {
   int64_t floor = t->summary->floor;
-  sqlite3_stmt *alone = SQL(t, "SELECT min(cohort) FROM jobs " READY_JOBS "cohort < 0", t->queue, floor);
-  sqlite3_stmt *split = SQL(t, "SELECT min(cohort) FROM jobs " READY_JOBS "cohort > 0", t->queue, floor);
+  sqlite3_stmt *alone =
+      SQL(t, "SELECT min(cohort) FROM jobs " READY_JOBS "cohort < 0", t->queue, floor);
+  sqlite3_stmt *split =
+      SQL(t, "SELECT min(cohort) FROM jobs " READY_JOBS "cohort > 0", t->queue, floor);
   return eddy__sqlite_number(t, alone, 0) ?: eddy__sqlite_number(t, split, 0);
 }
 
