@@ -44,10 +44,12 @@ struct eddy_promise {
   };
   void *data;
   uint32_t references; /* users', who could still resolve it */
-  uint32_t readers;    /* the library's, which only wait for the outcome */
   promise_state state;
   bool handled;
   bool interrupted; /* it has stopped waiting for `source` */
+  /* The library's references, which only wait for the outcome. Beside `references`, both would be
+   * read as one word just after a store to half of it, which stalls. */
+  uint32_t readers;
 };
 
 /* Returns a pending promise with one reference and a referenced job, or NULL. */
