@@ -169,6 +169,9 @@ typedef struct js_bytes {
  * as long as the value is kept alive and nothing transfers or resizes it. */
 bool eddy__js_bytes(JSContext *ctx, JSValueConst value, js_bytes *bytes);
 
+/* Returns a Buffer over part of an ArrayBuffer. */
+JSValue eddy__js_buffer_view(JSContext *ctx, JSValue memory, size_t offset, size_t size);
+
 /* Returns a Buffer with a copy of the bytes. */
 JSValue eddy__js_buffer_copy(JSContext *ctx, const void *data, size_t size);
 

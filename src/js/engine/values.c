@@ -68,16 +68,17 @@ static const buffer_classes *get_buffer_classes(JSContext *ctx) {
 }
 
 /* A Uint8Array with Buffer's prototype, made without running Buffer's own code. */
-static JSValue new_buffer(JSContext *ctx, JSValue memory) {
+JSValue eddy__js_buffer_view(JSContext *ctx, JSValue memory, size_t offset, size_t size) {
   const buffer_classes *classes = JS_IsException(memory) ? NULL : get_buffer_classes(ctx);
+  JSValue arguments[] = {memory, JS_NewInt64(ctx, (int64_t)offset), JS_NewInt64(ctx, (int64_t)size)};
   JSValue buffer =
-      classes ? JS_CallConstructor2(ctx, classes->array, classes->buffer, 1, &memory) : JS_EXCEPTION;
+      classes ? JS_CallConstructor2(ctx, classes->array, classes->buffer, 3, arguments) : JS_EXCEPTION;
   JS_FreeValue(ctx, memory);
   return buffer;
 }
 
 JSValue eddy__js_buffer_copy(JSContext *ctx, const void *data, size_t size) {
-  return new_buffer(ctx, JS_NewArrayBufferCopy(ctx, data, size));
+  return eddy__js_buffer_view(ctx, JS_NewArrayBufferCopy(ctx, data, size), 0, size);
 }
 
 /* After a transfer the engine calls this twice, the second time without the data. */
@@ -101,7 +102,7 @@ JSValue eddy__js_buffer_adopt(JSContext *ctx, void *data, size_t size, eddy_valu
     return memory;
   }
   *kept = owner;
-  return new_buffer(ctx, memory);
+  return eddy__js_buffer_view(ctx, memory, 0, size);
 }
 
 JSValue eddy__js_system_error(JSContext *ctx, int code, const char *syscall, JSValueConst path,

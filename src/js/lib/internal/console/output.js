@@ -1,0 +1,84 @@
+'use strict';
+// Where a console's text goes.
+
+const { write } = require('binding:process');
+const { streams } = require('../stdio/state');
+
+/** @param {any} stream @returns {boolean} */
+function wantsColor(stream) {
+  const forced = process.env.FORCE_COLOR;
+  if (forced !== undefined) return ['', '1', '2', '3', 'true'].includes(forced);
+  return !!stream?.isTTY && (stream.getColorDepth?.() ?? Infinity) > 2;
+}
+
+const ignore = () => {};
+
+class StreamOutput {
+  /** @param {any} stream @param {boolean} ignoreErrors */
+  constructor(stream, ignoreErrors) {
+    this.given = stream;
+    this.ignoreErrors = ignoreErrors;
+  }
+
+  get stream() {
+    return this.given;
+  }
+
+  hasColors() {
+    return wantsColor(this.stream);
+  }
+
+  /** @param {string} text */
+  write(text) {
+    const { stream } = this;
+    if (!this.ignoreErrors) return void stream.write(text);
+    // A failure may be emitted during the write, or just after its callback.
+    const afterWrite = (/** @type {unknown} */ error) => {
+      if (error && !stream._writableState?.errorEmitted && stream.listenerCount('error') === 0) stream.once('error', ignore);
+    };
+    try {
+      stream.once?.('error', ignore);
+      stream.write(text, afterWrite);
+    } catch (error) {
+      if (error instanceof RangeError && error.message.includes('call stack')) throw error;
+    } finally {
+      stream.removeListener?.('error', ignore);
+    }
+  }
+}
+
+/** Writes straight to the descriptor until the script touches its stream, which is slow to load. */
+class StandardOutput extends StreamOutput {
+  /** @param {1 | 2} fd */
+  constructor(fd) {
+    super(undefined, true);
+    this.fd = fd;
+    /** @type {boolean | undefined} */
+    this.terminal = undefined;
+  }
+
+  get stream() {
+    return this.given ?? process[this.fd === 1 ? 'stdout' : 'stderr'];
+  }
+
+  get #direct() {
+    return this.given === undefined && streams[this.fd] === undefined;
+  }
+
+  hasColors() {
+    this.terminal ??= require('binding:tty').isatty(this.fd);
+    return wantsColor(this.#direct && !this.terminal ? undefined : this.stream);
+  }
+
+  /** @param {string} text */
+  write(text) {
+    if (!this.#direct) return super.write(text);
+    try {
+      write(this.fd, text);
+    } catch {
+      // The reader has gone, which is no reason for console.log() to throw.
+    }
+  }
+}
+
+module.exports = { StreamOutput, StandardOutput, wantsColor };
