@@ -12,7 +12,7 @@ const fillWithByte = Uint8Array.prototype.fill;
 const MAX_LENGTH = 2 ** 31 - 1;
 
 /** @param {any} value @param {string} name @param {number} fallback @returns {number} */
-function offsetOr(value, name, fallback, most = MAX_LENGTH) {
+function offsetOr(value, name, fallback, most = 2 ** 32) {
   if (value === undefined) return fallback;
   validateInteger(value, name, 0, most);
   return value;

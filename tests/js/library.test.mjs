@@ -1,0 +1,3 @@
+import { compareScripts } from './harness.mjs';
+
+compareScripts('library');
