@@ -80,6 +80,9 @@ JS_FUNCTION(set_time_zone) {
   return failed ? throw_errno(ctx, "setenv") : JS_UNDEFINED;
 }
 
+/* Asked at every start, where building process.env would cost too much. */
+JS_FUNCTION(was_forked) { return JS_NewBool(ctx, getenv("NODE_CHANNEL_FD") != NULL); }
+
 JS_FUNCTION(executable) {
   char path[PATH_MAX];
   return JS_NewString(ctx, realpath("/proc/self/exe", path) ?: program_invocation_name);
@@ -166,6 +169,7 @@ JS_BINDING(process) {
       JS_CFUNC_DEF("environment", 0, environment),
       JS_CFUNC_DEF("setTimeZone", 1, set_time_zone),
       JS_CFUNC_DEF("groups", 0, groups),
+      JS_CFUNC_DEF("wasForked", 0, was_forked),
       JS_CFUNC_DEF("executable", 0, executable),
       JS_CFUNC_DEF("invocationName", 0, invocation_name),
       JS_CFUNC_DEF("cwd", 0, current_folder),

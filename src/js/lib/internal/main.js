@@ -11,6 +11,7 @@ const esm = () => require('./modules/esm');
 
 /** Loads what --require names. @returns {string[]} what --import names */
 function preload() {
+  if (require('binding:process').wasForked()) require('./child-process/channel').connectToParent();
   for (const request of flagValues('--require', '-r')) Module.createRequire(`${process.cwd()}/`)(request);
   return flagValues('--import');
 }
