@@ -1,5 +1,6 @@
 /* binding:fs: one function for each row of OPERATIONS. Its first argument says how to run it: null
  * blocks, undefined gives a promise, and a function is called back. */
+#include "buffer/text.h"
 #include "fs/fs.h"
 
 #include <math.h>
@@ -27,7 +28,7 @@ static const operation OPERATIONS[] = {
     {"close", "close", "p", .kind = EDDY_FS_CLOSE},
     {"read", "read", "pobsn", EDDY_FS_READ, .convert = eddy__js_fs_number},
     {"write", "write", "pobsn", EDDY_FS_WRITE, .convert = eddy__js_fs_number},
-    {"readFile", "open", "pf", EDDY_FS_READ_FILE, .convert = eddy__js_fs_contents},
+    {"readFile", "open", "pfx", EDDY_FS_READ_FILE, .convert = eddy__js_fs_contents},
     {"writeFile", "open", "pfmdb", .kind = EDDY_FS_WRITE_FILE},
     {"fsync", "fsync", "p", .kind = EDDY_FS_SYNC},
     {"fdatasync", "fdatasync", "p", .kind = EDDY_FS_SYNC_DATA},
@@ -69,7 +70,7 @@ typedef struct call {
   const operation *operation;
   bool alternate, quiet;
   int error;
-  const char *text; /* a string that is being written */
+  js_encoded text; /* a string that is being written */
 } call;
 
 /* What is needed only to start one. */
@@ -80,14 +81,15 @@ typedef struct arguments {
 
 /* Returns a copy to free with js_free(). lib has refused NUL bytes. */
 static const char *path_from(JSContext *ctx, JSValueConst value) {
-  if (JS_IsString(value)) {
-    const char *text = JS_ToCString(ctx, value);
-    char *copy = text ? js_strdup(ctx, text) : NULL;
-    JS_FreeCString(ctx, text);
-    return copy;
-  }
   js_bytes bytes;
-  return eddy__js_bytes(ctx, value, &bytes) ? js_strndup(ctx, (char *)bytes.data, bytes.size) : NULL;
+  js_encoded text;
+  if (!JS_IsString(value))
+    return eddy__js_bytes(ctx, value, &bytes) ? js_strndup(ctx, (char *)bytes.data, bytes.size) : NULL;
+  if (!eddy__js_encode(ctx, value, JS_UTF8, &text))
+    return NULL;
+  char *copy = js_strndup(ctx, (const char *)text.data, text.size);
+  eddy__js_encoded_free(ctx, &text);
+  return copy;
 }
 
 static bool read_view(JSContext *ctx, JSValueConst view, struct iovec *buffer) {
@@ -121,9 +123,12 @@ static bool read_bytes(JSContext *ctx, JSValueConst value, call *self, arguments
   given->request.count = 1;
   if (!JS_IsString(value))
     return read_view(ctx, value, &given->single);
-  self->text = JS_ToCStringLen(ctx, &given->single.iov_len, value);
-  given->single.iov_base = (void *)self->text;
-  return self->text != NULL;
+  js_encoded text;
+  if (!eddy__js_encode(ctx, value, JS_UTF8, &text))
+    return false;
+  self->text = text;
+  given->single = (struct iovec){(void *)text.data, text.size};
+  return true;
 }
 
 static bool read_time(JSContext *ctx, JSValueConst value, struct timespec *time) {
@@ -203,7 +208,9 @@ static JSValue conclude(JSContext *ctx, js_request *request, eddy_value *result)
 }
 
 static void release_text(JSContext *ctx, js_request *request) {
-  JS_FreeCString(ctx, ((call *)request)->text);
+  js_encoded *text = &((call *)request)->text;
+  if (text->data)
+    eddy__js_encoded_free(ctx, text);
 }
 
 static int finished(int error, eddy_value result, void *data) {
@@ -219,7 +226,7 @@ static JSValue run_blocking(JSContext *ctx, call *self, const eddy_fs_request *r
   return value;
 }
 
-/* Moves the values of `parsed` to a request. */
+/* Moves `parsed` into a request, which outlasts this call. */
 static JSValue start(JSContext *ctx, JSValueConst how, call *parsed, const eddy_fs_request *request) {
   static const js_request_type CALL = {"", sizeof(call), conclude, release_text};
   call *self = eddy__js_request_new(ctx, &CALL, how);
@@ -232,7 +239,7 @@ static JSValue start(JSContext *ctx, JSValueConst how, call *parsed, const eddy_
   fresh.kept = JS_DupValue(ctx, parsed->request.kept);
   *self = *parsed;
   self->request = fresh;
-  parsed->text = NULL;
+  parsed->text = (js_encoded){0};
   return eddy__js_request_started(&self->request, eddy_fs_run_cb(request, finished, self));
 }
 

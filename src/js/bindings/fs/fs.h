@@ -6,8 +6,8 @@
 
 #include <eddy/fs_request.h>
 
-/* Converts what a request yielded. `alternate` asks for BigInts or Buffers in place of numbers or
- * strings. */
+/* Converts what a request yielded. `alternate` asks for numbers as BigInts, names as Buffers, and
+ * contents as UTF-8 text. */
 typedef JSValue fs_converter(JSContext *ctx, eddy_value *result, bool alternate);
 
 fs_converter eddy__js_fs_number, eddy__js_fs_name, eddy__js_fs_contents, eddy__js_fs_info,

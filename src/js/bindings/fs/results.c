@@ -1,4 +1,5 @@
 /* What file system requests yield, as values for lib. */
+#include "bindings/buffer/text.h"
 #include "fs.h"
 
 #include <string.h>
@@ -8,7 +9,8 @@ JSValue eddy__js_fs_number(JSContext *ctx, eddy_value *result, bool alternate) {
 }
 
 static JSValue new_name(JSContext *ctx, const char *name, bool as_buffer) {
-  return as_buffer ? eddy__js_buffer_copy(ctx, name, strlen(name)) : JS_NewString(ctx, name);
+  return as_buffer ? eddy__js_buffer_copy(ctx, name, strlen(name))
+                   : eddy__js_decode(ctx, (const uint8_t *)name, strlen(name), JS_UTF8);
 }
 
 JSValue eddy__js_fs_name(JSContext *ctx, eddy_value *result, bool alternate) {
@@ -17,6 +19,8 @@ JSValue eddy__js_fs_name(JSContext *ctx, eddy_value *result, bool alternate) {
 
 JSValue eddy__js_fs_contents(JSContext *ctx, eddy_value *result, bool alternate) {
   eddy_contents *contents = result->pointer;
+  if (alternate)
+    return eddy__js_decode(ctx, (const uint8_t *)contents->data, contents->size, JS_UTF8);
   return eddy__js_buffer_adopt(ctx, contents->data, contents->size, eddy_value_take(result));
 }
 

@@ -69,7 +69,7 @@ const encodeName = (name, encoding) => (isUtf8(encoding) || encoding === 'buffer
 /** @param {any} data @param {any} encoding @returns {any} a view, or a string to write as UTF-8 */
 function toBytes(data, encoding, name = 'data') {
   if (ArrayBuffer.isView(data)) return data;
-  if (typeof data === 'string') return isUtf8(encoding) ? data.toWellFormed() : buffers().from(data, encoding);
+  if (typeof data === 'string') return isUtf8(encoding) ? data : buffers().from(data, encoding);
   throw errors().ERR_INVALID_ARG_TYPE(name, ['string', 'Buffer', 'TypedArray', 'DataView'], data);
 }
 

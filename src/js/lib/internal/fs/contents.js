@@ -3,7 +3,7 @@
 
 const binding = require('binding:fs');
 const { parseFileMode, validateBoolean, validateBuffer, validateInteger, validateObject } = require('../validators');
-const { toBytes, toDescriptor, toFile, toFlags, toOptions } = require('./arguments');
+const { isUtf8, toBytes, toDescriptor, toFile, toFlags, toOptions } = require('./arguments');
 const { abortable, mapped, ready } = require('./steps');
 
 /** @typedef {import('./steps').Step} Step */
@@ -21,8 +21,9 @@ function readFile(file, options) {
   const { encoding, flag, signal } = toOptions(options);
   const flags = toFlags(flag);
   file = toFile(file);
-  const step = abortable((how) => binding.readFile(how, file, flags), signal);
-  return encoding ? mapped(step, (contents) => contents.toString(encoding)) : step;
+  const asText = !!encoding && isUtf8(encoding);
+  const step = abortable((how) => binding.readFile(how, file, flags, asText), signal);
+  return encoding && !asText ? mapped(step, (contents) => contents.toString(encoding)) : step;
 }
 
 /** @param {string} defaultFlag @returns {(file: any, data: any, options?: any) => Step} */

@@ -7,7 +7,15 @@ const { Socket } = require('node:net');
  * @param {number} fd @param {object} [options] @param {Function} [Class] of the result
  */
 function openInputSocket(fd, options, Class = Socket) {
-  return Reflect.construct(Socket, [{ ...options, fd, readable: true, writable: false, manualStart: true }], Class);
+  const settings = { ...options, fd, readable: true, writable: false, manualStart: true };
+  const socket = Reflect.construct(Socket, [settings], Class);
+  // A socket reads ahead while it is paused, which here would keep the process alive.
+  const stopReading = () => {
+    if (socket.readableFlowing !== false || !socket._handle) return;
+    socket._readableState.reading = false;
+    socket._handle.setReading(false);
+  };
+  return socket.on('pause', () => process.nextTick(stopReading));
 }
 
 module.exports = { openInputSocket };
