@@ -11,7 +11,7 @@ export const server = { host, port: Number(port) };
 /**
  * @typedef {object} Peer
  * @property {(items: string[]) => Promise<unknown>} add
- * @property {(concurrency: number, handler: () => Promise<void>, recorded: () => void) => void} work
+ * @property {(limit: number, handler: () => Promise<void>, recorded: () => void) => void} work
  * @property {() => Promise<{ waiting: number, done: number }>} count
  */
 

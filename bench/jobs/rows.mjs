@@ -45,7 +45,7 @@ const throughput = (name, work, mode, file) => ({
 export default [
   throughput('jobs-add', 'add 100,000 jobs, Redis', 'add'),
   throughput('jobs-redis', 'drain 100,000 no-op jobs, Redis, C handler', 'drain'),
-  throughput('jobs-sqlite', 'the same on SQLite, each commit synced; peers on Redis', 'drain', 'jobs.db'),
+  throughput('jobs-sqlite', 'the same on SQLite, synced; peers on Redis', 'drain', 'jobs.db'),
   {
     name: 'jobs-recover',
     work: "time until a killed worker's job reruns on another, same host",

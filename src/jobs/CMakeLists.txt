@@ -1,9 +1,12 @@
 pkg_check_modules(JOBS REQUIRED IMPORTED_TARGET sqlite3>=3.35 hiredis jansson libcrypto)
 
-# The Redis script is compiled in as a string.
-set(script ${CMAKE_CURRENT_SOURCE_DIR}/store/redis.lua)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
-file(READ ${script} hex HEX)
+# The parts of the Redis script are joined, in this order, and compiled in as a string.
+set(hex "")
+foreach(part queue storage jobs add members exchange settings read main)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS store/lua/${part}.lua)
+  file(READ store/lua/${part}.lua part_hex HEX)
+  string(APPEND hex ${part_hex})
+endforeach()
 string(REGEX REPLACE "(..)" "0x\\1," bytes ${hex})
 file(CONFIGURE OUTPUT redis_script.h CONTENT "static const char redis_script[] = {${bytes}0};\n")
 

@@ -113,7 +113,7 @@ TASK_TEST(cleaning_leaves_no_trace_of_jobs) {
     eddy_jobs_input *input;
     assert_ok(eddy_jobs_input_open(queue, &(eddy_jobs_input_options){.wait = true}, &input));
     for (int i = 0; i < 200; i++)
-      assert_ok(eddy_jobs_input_add(input, &(eddy_jobs_spec){"abcdefg" + i % 7, 1, .id = NULL}, 1));
+      assert_ok(eddy_jobs_input_add(input, &(eddy_jobs_spec){&"abcdefg"[i % 7], 1, .id = NULL}, 1));
     eddy_jobs_input_close(input);
     drain(queue, 10);
   }

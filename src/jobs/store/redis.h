@@ -1,4 +1,4 @@
-/* The Redis store. Each request is one call of redis.lua, on keys that share a Cluster slot. */
+/* The Redis store. Each request is one call of the script in lua/, on keys of one slot. */
 #ifndef EDDY_JOBS_REDIS_H
 #define EDDY_JOBS_REDIS_H
 

@@ -1,4 +1,4 @@
-/* Requests as arguments of redis.lua, and its answers as replies. Records are little-endian. */
+/* Requests as arguments of the script, and its answers as replies. Records are little-endian. */
 #include "redis.h"
 
 #include <endian.h>

@@ -1,0 +1,90 @@
+-- A job's state, and the counts and indexes that follow from it.
+
+-- A position of 0 stands for the job's number, so that new jobs can share one state string.
+local function read_state(state, number)
+  local stage, version, position, priority, cohort, worker, at, tail = parse(STATE, state)
+  return stage, version, position == 0 and number or position, priority, cohort, worker, at, tail
+end
+
+local function count(stage, change)
+  local field = FIELDS[stage + 1]
+  queue[field] = queue[field] + change
+end
+
+-- Neighbours in `ready` share one entry.
+local function line_up(number, position, priority)
+  if position ~= run_position + run_count or number ~= run_number + run_count or
+     priority ~= run_priority then
+    end_run()
+    run_position, run_number, run_priority = position, number, priority
+  end
+  run_count = run_count + 1
+end
+
+-- Counts and indexes a job that is neither shelved nor being claimed.
+local function enter(number, stage, position, priority, cohort, at)
+  count(stage, 1)
+  if stage == IS_DELAYED then
+    put(add_delayed, text(at), text(number))
+  elseif stage == IS_READY and cohort ~= 0 then
+    put(add_suspect, text(cohort), text(number))
+  elseif stage == IS_READY then
+    line_up(number, position, priority)
+  end
+end
+
+-- An entry in `ready` is left behind, for a claim to skip.
+local function leave(number, stage, position, cohort)
+  if position >= queue.floor then count(stage, -1) end
+  if stage == IS_RUNNING then
+    put(unrun, text(number))
+  elseif stage == IS_DELAYED then
+    put(undelay, text(number))
+  elseif stage == IS_READY and cohort ~= 0 then
+    put(unsuspect, text(number))
+  end
+end
+
+-- Returns the number of the job at each of some positions, or false where there is none.
+local function jobs_between(from, to)
+  local positions = {}
+  for position = from, to - 1 do positions[position - from + 1] = text(position) end
+  local numbers = call('HMGET', MOVED, unpack(positions))
+  for i, moved in ipairs(numbers) do
+    local position = from + i - 1
+    local number = tonumber(moved) or position
+    local state = get_state(number)
+    numbers[i] = state and select(3, read_state(state, number)) == position and number
+  end
+  return numbers
+end
+
+local vacated = {}
+
+local function vacate(number, position)
+  if position ~= number then put(drop_move, text(position)) end
+  vacated[floor(position / PAGE)] = true
+end
+
+local function drop_empty_pages()
+  for page in pairs(vacated) do
+    local empty = true
+    for _, number in ipairs(jobs_between(page * PAGE, (page + 1) * PAGE)) do
+      empty = empty and not number
+    end
+    if empty then call('ZREM', PAGES, text(page)) end
+  end
+end
+
+local function reply_job(number, state, body, result)
+  local size = #jobs
+  jobs[size + 1], jobs[size + 2], jobs[size + 3], jobs[size + 4] = number, state, body, result
+end
+
+-- Returns about how many bytes it added to the reply.
+local function reply_in_detail(number, detail)
+  local body = detail >= WITH_BODY and get_body(number) or ''
+  local result = detail >= WITH_RESULT and call('HGET', RESULTS, text(number)) or ''
+  reply_job(number, get_state(number), body, result)
+  return #body + #result
+end

@@ -1,0 +1,94 @@
+-- How records reach the keys. A call into Redis costs several times what one more argument does, so
+-- writes are gathered.
+
+local writes = {}
+
+local function gathered(command, key)
+  local write = {command = command, key = key, count = 0}
+  writes[#writes + 1] = write
+  return write
+end
+
+local function put(write, first, second)
+  local count = write.count
+  write[count + 1], write[count + 2] = first, second
+  write.count = second and count + 2 or count + 1
+end
+
+-- They are sent in this order, so that a job can leave an index and enter it again.
+local undelay = gathered('ZREM', DELAYED)
+local unsuspect = gathered('ZREM', SUSPECTS)
+local unrun = gathered('ZREM', RUNNING)
+local drop_large, set_large = gathered('HDEL', LARGE), gathered('HSET', LARGE)
+local drop_result, set_result = gathered('HDEL', RESULTS), gathered('HSET', RESULTS)
+local drop_key, set_key = gathered('HDEL', BY_KEY), gathered('HSET', BY_KEY)
+local drop_move, set_move = gathered('HDEL', MOVED), gathered('HSET', MOVED)
+local add_ready, add_delayed = gathered('ZADD', READY), gathered('ZADD', DELAYED)
+local add_suspect, add_running = gathered('ZADD', SUSPECTS), gathered('ZADD', RUNNING)
+local add_page = gathered('ZADD', PAGES)
+
+local run_position, run_number, run_priority, run_count = 0, 0, 0, 0
+
+local function end_run()
+  if run_count > 0 then
+    put(add_ready, text(-run_priority), pack(RUN, run_position, run_number, run_count))
+  end
+  run_count = 0
+end
+
+local function flush()
+  local MOST_ARGUMENTS = 4096
+  end_run()
+  for _, write in ipairs(writes) do
+    for i = 1, write.count, MOST_ARGUMENTS do
+      call(write.command, write.key, unpack(write, i, min(i + MOST_ARGUMENTS - 1, write.count)))
+    end
+    write.count = 0
+  end
+end
+
+-- A field in a large hash costs more time and memory than the rest of a job, so SHEET neighbours
+-- share one. Returns functions to get and set a job's entry, which is false if it has none, and to
+-- save what was set.
+local function sheets_in(key)
+  local drop, write = gathered('HDEL', key), gathered('HSET', key)
+  local sheets, changed, first_unused = {}, {}, queue.next
+
+  local function load(index)
+    local packed = index * SHEET < first_unused and call('HGET', key, text(index))
+    local sheet = packed and cmsgpack.unpack(packed) or {}
+    for slot = #sheet + 1, SHEET do sheet[slot] = false end
+    sheets[index] = sheet
+    return sheet
+  end
+
+  local function get(number)
+    local slot = number % SHEET
+    local index = (number - slot) / SHEET
+    return (sheets[index] or load(index))[slot + 1]
+  end
+
+  local function set(number, entry)
+    local slot = number % SHEET
+    local index = (number - slot) / SHEET
+    local sheet = sheets[index] or load(index)
+    sheet[slot + 1], changed[index] = entry, sheet
+  end
+
+  local function save()
+    for index, sheet in pairs(changed) do
+      local packed = cmsgpack.pack(sheet)
+      local empty = #packed <= SHEET + 3 -- an array's header, and a byte for each false
+      if empty then put(drop, text(index)) else put(write, text(index), packed) end
+    end
+  end
+
+  return get, set, save
+end
+
+local get_state, set_state, save_states = sheets_in(STATES)
+local get_small_body, set_small_body, save_bodies = sheets_in(BODIES)
+
+local function get_body(number)
+  return get_small_body(number) or call('HGET', LARGE, text(number))
+end
