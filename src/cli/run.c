@@ -35,17 +35,17 @@ static const char HELP[] =
     "                          As on Node\n"
     "  -v, --version           Print the version\n";
 
-/* The host reads the options marked FOR_HOST from process.execArgv. */
-enum { FOR_HOST = 256, PROFILE, MEMORY_LIMIT };
+/* Options that are only checked here, or not even that, the host reads from process.execArgv. */
+enum { FOR_HOST = 256, PROFILE, MEMORY_LIMIT, INPUT_TYPE, REJECTIONS };
 
 static const struct option OPTIONS[] = {
     {"eval", required_argument, NULL, 'e'},
     {"print", required_argument, NULL, 'p'},
     {"require", required_argument, NULL, FOR_HOST},
     {"import", required_argument, NULL, FOR_HOST},
-    {"input-type", required_argument, NULL, FOR_HOST},
+    {"input-type", required_argument, NULL, INPUT_TYPE},
     {"conditions", required_argument, NULL, FOR_HOST},
-    {"unhandled-rejections", required_argument, NULL, FOR_HOST},
+    {"unhandled-rejections", required_argument, NULL, REJECTIONS},
     {"no-warnings", no_argument, NULL, FOR_HOST},
     {"no-deprecation", no_argument, NULL, FOR_HOST},
     {"throw-deprecation", no_argument, NULL, FOR_HOST},
@@ -69,14 +69,22 @@ static int refuse(const char *problem, const char *text) {
   return EDDY_CLI_BAD_USAGE;
 }
 
-static int parse_profile(const char *text, eddy_js_profile *profile) {
-  static const char *const NAMES[] = {
-      [EDDY_JS_NODE] = "node", [EDDY_JS_NODE10] = "node10", [EDDY_JS_BROWSER] = "browser"};
-  for (*profile = EDDY_JS_NODE; *profile <= EDDY_JS_BROWSER; ++*profile) {
-    if (!strcmp(text, NAMES[*profile]))
-      return 0;
+static const char *const PROFILES[] = {
+    [EDDY_JS_NODE] = "node", [EDDY_JS_NODE10] = "node10", [EDDY_JS_BROWSER] = "browser", NULL};
+static const char *const INPUT_TYPES[] = {"commonjs", "module", NULL};
+static const char *const REJECTION_MODES[] = {"throw", "strict", "warn", "warn-with-error-code",
+                                              "none",  NULL};
+
+static int index_of(const char *text, const char *const *choices) {
+  for (int i = 0; choices[i]; i++) {
+    if (!strcmp(text, choices[i]))
+      return i;
   }
-  return refuse("unknown profile", text);
+  return -1;
+}
+
+static int check_choice(const char *text, const char *const *choices) {
+  return index_of(text, choices) < 0 ? refuse("unknown value", text) : 0;
 }
 
 static int parse_memory_limit(const char *text, size_t *limit) {
@@ -87,19 +95,37 @@ static int parse_memory_limit(const char *text, size_t *limit) {
   return 0;
 }
 
+/* Node's users also write -pe CODE and -p -e CODE, where the code is one argument further on. */
+static const char *code_of(int argc, char **argv, int at) {
+  bool doubled = !strcmp(argv[at], "-pe") || !strcmp(optarg, "-e");
+  return doubled && optind < argc ? argv[optind++] : optarg;
+}
+
 /* Returns 0, or an exit status. */
 static int parse_options(int argc, char **argv, invocation *run) {
   int status = 0;
-  for (int at = 1, option; status == 0; at = optind) {
-    switch (option = getopt_long(argc, argv, "+:e:p:r:C:hv", OPTIONS, NULL)) {
+  while (status == 0) {
+    int at = optind, index = -1;
+    int option = getopt_long(argc, argv, "+:e:p:r:C:hv", OPTIONS, &index);
+    /* getopt accepts abbreviations, which the host would not recognise. */
+    if (index >= 0 && strcspn(argv[at] + 2, "=") != strlen(OPTIONS[index].name))
+      option = '?';
+    switch (option) {
     case -1:
       return 0;
     case 'e':
     case 'p':
-      run->code = optarg;
+      run->code = code_of(argc, argv, at);
       break;
     case PROFILE:
-      status = parse_profile(optarg, &run->options.profile);
+      run->options.profile = index_of(optarg, PROFILES);
+      status = check_choice(optarg, PROFILES);
+      break;
+    case INPUT_TYPE:
+      status = check_choice(optarg, INPUT_TYPES);
+      break;
+    case REJECTIONS:
+      status = check_choice(optarg, REJECTION_MODES);
       break;
     case MEMORY_LIMIT:
       status = parse_memory_limit(optarg, &run->options.memory_limit);

@@ -62,7 +62,6 @@ function runScript(name, source) {
 function runSource(name, source) {
   const imports = preload();
   const type = flagValues('--input-type').at(-1) ?? (isModuleSyntax(source) ? 'module' : 'commonjs');
-  require('./validators').validateOneOf(type, '--input-type', ['commonjs', 'module']);
   if (type === 'module') esm().runMain(imports, () => esm().runSource(path.resolve(name), source));
   else if (imports.length > 0) esm().runMain(imports, () => runScript(name, source));
   else runScript(name, source);

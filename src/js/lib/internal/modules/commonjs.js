@@ -162,7 +162,7 @@ function isModuleSyntax(source) {
 /** @param {any} module @param {string} filename */
 function loadAsModule(module, filename) {
   if (module.id !== '.') {
-    module.exports = require('./esm').requireModule(filename);
+    module.exports = require('./esm').requireModule(module);
     return;
   }
   delete process.mainModule;

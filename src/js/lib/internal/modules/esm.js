@@ -2,6 +2,7 @@
 // ES modules. The engine links and evaluates them, and asks resolve() and load() for each import.
 
 const binding = require('binding:loader');
+const { queueMicrotask } = require('binding:loop');
 const path = require('../../path');
 const { loadBuiltin } = require('./builtins');
 const { Module, isModuleSyntax } = require('./commonjs');
@@ -26,8 +27,32 @@ function fileOf(name) {
   return name.startsWith('/') ? name : path.resolve('[eval]');
 }
 
+/** @type {Map<string, Set<string>>} what each module imports, by URL */
+const imports = new Map();
+
 /** @param {string} specifier @param {string} parent */
-const resolve = (specifier, parent) => resolveUrl(specifier, fileOf(parent), true);
+function resolve(specifier, parent) {
+  const url = resolveUrl(specifier, fileOf(parent), true);
+  imports.set(parent, (imports.get(parent) ?? new Set()).add(url));
+  return url;
+}
+
+/** @type {Set<string>} the modules loaded since the last microtask, which may still be evaluating */
+const fresh = new Set();
+
+/**
+ * The engine aborts if it links to a module that it is evaluating. Any such module leads, through
+ * imports, to one of those that are doing the requiring.
+ * @param {any} module what require() is loading
+ */
+function refuseCycle(module) {
+  const reached = new Set([toUrl(module.filename)]);
+  for (const url of reached) imports.get(url)?.forEach((imported) => reached.add(imported));
+  for (let each = module.parent; each; each = each.parent) {
+    const url = toUrl(each.filename ?? '');
+    if (reached.has(url) && fresh.has(url)) throw errors().ERR_REQUIRE_CYCLE_MODULE(module.filename);
+  }
+}
 
 /** @param {string} url @param {string} source @returns {[string, (meta: any) => void]} */
 function fromSource(url, source) {
@@ -84,6 +109,7 @@ function load(url, attributes) {
     const exports = loadBuiltin(url);
     return fromExports(Object.keys(exports), () => exports);
   }
+  if (fresh.add(url).size === 1) queueMicrotask(() => fresh.clear());
   const file = toPath(url);
   const format = formatOf(file);
   if (format === 'json') return fromJson(url, attributes, () => Module._cache[file]?.exports ?? readJson(file));
@@ -116,18 +142,25 @@ function runSource(file, source) {
 
 /**
  * Evaluates a module at once, as far as it can go without waiting.
- * @param {string} url @param {(namespace: any) => void} [receive] @returns {Promise<void>}
+ * @param {string} url
+ * @param {(namespace: any) => void} [receive]
+ * @param {() => void} [loaded] called before the modules are linked
+ * @returns {Promise<void>}
  */
-function evaluate(url, receive = () => {}) {
+function evaluate(url, receive = () => {}, loaded = () => {}) {
   const source = `import * as all from ${JSON.stringify(url)}; import.meta.receive(all);`;
-  return binding.runModule(source, 'node:internal/import', (/** @type {any} */ meta) => (meta.receive = receive));
+  return binding.runModule(source, 'node:internal/import', (/** @type {any} */ meta) => {
+    meta.receive = receive;
+    loaded();
+  });
 }
 
-/** @param {string} file @returns {unknown} what require() gives for it */
-function requireModule(file) {
+/** @param {any} module @returns {unknown} what require() gives for it */
+function requireModule(module) {
+  const file = module.filename;
   /** @type {any} */
   let namespace;
-  const done = evaluate(toUrl(file), (all) => (namespace = all));
+  const done = evaluate(toUrl(file), (all) => (namespace = all), () => refuseCycle(module));
   done.catch(() => {});
   if (binding.promiseState(done) === 'rejected') throw binding.promiseResult(done);
   if (!namespace) throw errors().ERR_REQUIRE_ASYNC_MODULE(file);

@@ -1,0 +1,1 @@
+setTimeout(() => console.log('fired'), 0);
