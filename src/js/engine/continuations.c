@@ -5,7 +5,8 @@
  * come back as arguments of the reaction's job, which is then made to run in that frame. */
 #include "engine/hooks.h"
 
-/* The arguments of the engine's jobs, which also tell the two kinds apart. */
+/* The arguments of the engine's jobs, which also tell the kinds apart. That of import() looks like
+ * a reaction, and is rightly treated as one. */
 enum { RESOLVER = 0, HANDLER = 2, REACTION_ARGUMENTS = 5, THENABLE_ARGUMENTS = 3 };
 enum { FRAME_HOOK_ARGUMENTS = 3 };
 
@@ -14,7 +15,6 @@ typedef struct continuations {
   JSValue function_prototype;
   JSValue run_job;
   JSClassID plain_classes[2]; /* of the functions that scripts and bindings make */
-  JSJobFunc *reaction, *thenable;
 } continuations;
 
 static void finish_continuations(JSContext *ctx, void *state) {
@@ -44,9 +44,12 @@ static JSValue frame_of_reaction(JSContext *ctx, const continuations *self, JSVa
   return found ? field.value : JS_UNDEFINED;
 }
 
+/* Its receiver is the address of the engine's job. */
 JS_FUNCTION(run_job) {
-  const continuations *state = eddy__js_of(ctx)->continuations;
-  return (argc == REACTION_ARGUMENTS ? state->reaction : state->thenable)(ctx, argc, argv);
+  int64_t address;
+  if (JS_ToBigInt64(ctx, &address, self) < 0)
+    return JS_EXCEPTION;
+  return ((JSJobFunc *)(intptr_t)address)(ctx, argc, argv); // NOLINT(performance-no-int-to-ptr)
 }
 
 static JSValue run_job_in_frame(JSContext *ctx, int argc, JSValueConst *argv) {
@@ -55,18 +58,19 @@ static JSValue run_job_in_frame(JSContext *ctx, int argc, JSValueConst *argv) {
 
 int JS_HOOK(JS_EnqueueJob)(JSContext *ctx, JSJobFunc *job, int argc, JSValueConst *argv) {
   const eddy_js *js = eddy__js_of(ctx);
-  continuations *self = js->continuations;
+  const continuations *self = js->continuations;
   if (!self || (argc != REACTION_ARGUMENTS && argc != THENABLE_ARGUMENTS))
     return JS_EnqueueJob(ctx, job, argc, argv);
   bool reaction = argc == REACTION_ARGUMENTS;
   JSValue frame = reaction ? frame_of_reaction(ctx, self, argv) : JS_DupValue(ctx, js->frame);
   if (JS_IsUndefined(frame))
     return JS_EnqueueJob(ctx, job, argc, argv);
-  *(reaction ? &self->reaction : &self->thenable) = job;
+  JSValue address = JS_NewBigInt64(ctx, (intptr_t)job);
   JSValueConst arguments[FRAME_HOOK_ARGUMENTS + REACTION_ARGUMENTS] = {frame, self->run_job,
-                                                                       JS_UNDEFINED};
+                                                                       address};
   memcpy(arguments + FRAME_HOOK_ARGUMENTS, argv, argc * sizeof *argv);
   int result = JS_EnqueueJob(ctx, run_job_in_frame, FRAME_HOOK_ARGUMENTS + argc, arguments);
+  JS_FreeValue(ctx, address);
   JS_FreeValue(ctx, frame);
   return result;
 }

@@ -55,6 +55,8 @@ static void note(JSContext *ctx, JSValueConst promise, JSValueConst reason, JS_B
     self->count -= NOTE_SIZE;
     return;
   }
+  if (!handled)
+    eddy__js_ensure_stack(ctx, reason);
   JSValueConst parts[NOTE_SIZE] = {promise, reason, JS_NewBool(ctx, handled), self->js->frame};
   for (int i = 0; i < NOTE_SIZE; i++)
     JS_SetPropertyUint32(ctx, self->notes, self->count++, JS_DupValue(ctx, parts[i]));

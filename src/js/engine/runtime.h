@@ -75,6 +75,9 @@ bool eddy__js_class_register(JSContext *ctx, JSClassID *id, const JSClassDef *de
 /* Gives an error that the engine threw V8's message, if it has one for this. */
 void eddy__js_reword(JSContext *ctx, JSValueConst error, const char *message);
 
+/* Gives an error a stack if it has none, as when an async function had no room to start. */
+void eddy__js_ensure_stack(JSContext *ctx, JSValueConst error);
+
 /* useFrames(hook, an object with one private field), which lib calls once. */
 JSCFunction eddy__js_use_frames;
 

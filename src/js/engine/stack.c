@@ -152,6 +152,12 @@ int JS_HOOK(JS_DefinePropertyValue)(JSContext *ctx, JSValueConst object, JSAtom 
   return JS_DefinePropertyValue(ctx, object, name, value, flags);
 }
 
+void eddy__js_ensure_stack(JSContext *ctx, JSValueConst error) {
+  JSAtom name = eddy__js_of(ctx)->stack_atom;
+  if (JS_IsError(ctx, error) && JS_GetOwnProperty(ctx, NULL, error, name) == 0)
+    JS_HOOK(JS_DefinePropertyValue)(ctx, error, name, JS_NewString(ctx, ""), TRACE_FLAGS);
+}
+
 static JSValue raw_trace(eddy_js *js) {
   bool was_shaping = js->shaping_stack;
   js->shaping_stack = true;

@@ -37,15 +37,19 @@ function runFile(file) {
   }
 }
 
+/** Code from the command line can use built-in modules without requiring them. */
+function addBuiltinGlobals() {
+  const { defineLazy } = require('./lazy');
+  for (const id of Module.builtinModules) {
+    if (/^\w+$/.test(id) && !(id in globalThis)) defineLazy(globalThis, id, () => require(id), false);
+  }
+}
+
 /** Gives code from the command line what a CommonJS module has. @param {string} name */
 function addModuleGlobals(name) {
   const module = new Module(name);
   module.filename = path.resolve(name);
   module.paths = Module._nodeModulePaths(process.cwd());
-  const { defineLazy } = require('./lazy');
-  for (const id of Module.builtinModules) {
-    if (/^\w+$/.test(id) && !(id in globalThis)) defineLazy(globalThis, id, () => require(id), false);
-  }
   const { exports } = module;
   const own = { module, exports, __filename: name, __dirname: '.' };
   Object.assign(globalThis, own, { require: require('./modules/commonjs').requireFor(module) });
@@ -60,6 +64,7 @@ function runScript(name, source) {
 
 /** @param {string} name @param {string} source */
 function runSource(name, source) {
+  if (startup.profile !== 'browser') addBuiltinGlobals();
   const imports = preload();
   const type = flagValues('--input-type').at(-1) ?? (isModuleSyntax(source) ? 'module' : 'commonjs');
   if (type === 'module') esm().runMain(imports, () => esm().runSource(path.resolve(name), source));

@@ -48,7 +48,7 @@ function resolveUrl(specifier, parent, mustExist) {
     file = resolveInOwnPackage(specifier, parent, 'import') ?? resolvePackage(specifier, parent);
     if (!file.startsWith('/')) return resolveUrl(file, parent, mustExist);
   }
-  const kind = kindOf(file);
+  const kind = file.endsWith('/') ? 'folder' : kindOf(file);
   if (kind === 'file') return toUrl(realPath(file)) + suffix;
   if (!mustExist) return toUrl(file) + suffix;
   if (kind === 'folder') throw errors().ERR_UNSUPPORTED_DIR_IMPORT(file, parent);

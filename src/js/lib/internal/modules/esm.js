@@ -20,6 +20,7 @@ const errors = () => require('./resolution-errors');
 
 /** @type {string | undefined} */
 let mainFile;
+let evaluations = 0;
 
 /** @param {string} name the engine's name for a script or module @returns {string} a path */
 function fileOf(name) {
@@ -149,7 +150,8 @@ function runSource(file, source) {
  */
 function evaluate(url, receive = () => {}, loaded = () => {}) {
   const source = `import * as all from ${JSON.stringify(url)}; import.meta.receive(all);`;
-  return binding.runModule(source, 'node:internal/import', (/** @type {any} */ meta) => {
+  // The engine finds a module's import.meta by its name, so each needs its own.
+  return binding.runModule(source, `node:internal/import-${++evaluations}`, (/** @type {any} */ meta) => {
     meta.receive = receive;
     loaded();
   });
