@@ -175,7 +175,8 @@ JSValue eddy__js_buffer_view(JSContext *ctx, JSValue memory, size_t offset, size
 /* Returns a Buffer with a copy of the bytes. */
 JSValue eddy__js_buffer_copy(JSContext *ctx, const void *data, size_t size);
 
-/* Returns a Buffer over `data`. Takes over `owner`, even on failure, and drops it with the Buffer. */
+/* Returns a Buffer over `data`. Takes over `owner`, even on failure, and drops it with the Buffer.
+ */
 JSValue eddy__js_buffer_adopt(JSContext *ctx, void *data, size_t size, eddy_value owner);
 
 /* Returns Node's error for a negative errno value, with code, errno and syscall, and with path and

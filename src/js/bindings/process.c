@@ -146,11 +146,22 @@ JS_FUNCTION(resource_usage) {
   struct rusage usage;
   if (getrusage(RUSAGE_SELF, &usage))
     return throw_errno(ctx, "uv_getrusage");
-  int64_t numbers[] = {microseconds(usage.ru_utime), microseconds(usage.ru_stime),
-                       usage.ru_maxrss, usage.ru_ixrss, usage.ru_idrss, usage.ru_isrss,
-                       usage.ru_minflt, usage.ru_majflt, usage.ru_nswap, usage.ru_inblock,
-                       usage.ru_oublock, usage.ru_msgsnd, usage.ru_msgrcv, usage.ru_nsignals,
-                       usage.ru_nvcsw, usage.ru_nivcsw};
+  int64_t numbers[] = {microseconds(usage.ru_utime),
+                       microseconds(usage.ru_stime),
+                       usage.ru_maxrss,
+                       usage.ru_ixrss,
+                       usage.ru_idrss,
+                       usage.ru_isrss,
+                       usage.ru_minflt,
+                       usage.ru_majflt,
+                       usage.ru_nswap,
+                       usage.ru_inblock,
+                       usage.ru_oublock,
+                       usage.ru_msgsnd,
+                       usage.ru_msgrcv,
+                       usage.ru_nsignals,
+                       usage.ru_nvcsw,
+                       usage.ru_nivcsw};
   return new_number_list(ctx, numbers, JS_COUNT(numbers));
 }
 

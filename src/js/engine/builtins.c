@@ -94,7 +94,8 @@ JSValue eddy__js_invoke(JSContext *ctx, const char *id, const char *name, int ar
   }
   JSValue exports = eddy__js_require(ctx, id);
   JSValue function = JS_IsException(exports) ? exports : JS_GetPropertyStr(ctx, exports, name);
-  JSValue result = JS_IsException(function) ? function : JS_Call(ctx, function, exports, argc, argv);
+  JSValue result =
+      JS_IsException(function) ? function : JS_Call(ctx, function, exports, argc, argv);
   JS_FreeValue(ctx, function);
   JS_FreeValue(ctx, exports);
   return result;

@@ -14,7 +14,8 @@ __typeof__(JS_DefinePropertyValue) JS_HOOK(JS_DefinePropertyValue);
 /* Takes over the failure of a module's body, without marking its promise as handled. */
 __typeof__(JS_PromiseResult) JS_HOOK(JS_PromiseResult);
 
-/* Make the functions that stand for a then() or await, and queue their jobs. See continuations.c. */
+/* Make the functions that stand for a then() or await, and queue their jobs. See continuations.c.
+ */
 __typeof__(JS_NewObjectProtoClass) JS_HOOK(JS_NewObjectProtoClass);
 __typeof__(JS_EnqueueJob) JS_HOOK(JS_EnqueueJob);
 

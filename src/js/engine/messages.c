@@ -10,8 +10,8 @@ static const struct rewording {
   const char *start, *end, *replacement, *class;
 } REWORDINGS[] = {
     {"cannot read property ", " of null", "Cannot read properties of null (reading %.*s)", NULL},
-    {"cannot read property ", " of undefined",
-     "Cannot read properties of undefined (reading %.*s)", NULL},
+    {"cannot read property ", " of undefined", "Cannot read properties of undefined (reading %.*s)",
+     NULL},
     {"cannot set property ", " of null", "Cannot set properties of null (setting %.*s)", NULL},
     {"cannot set property ", " of undefined", "Cannot set properties of undefined (setting %.*s)",
      NULL},

@@ -20,7 +20,7 @@ bool eddy__js_stopped(const eddy_js *js) { return js->stopped; }
 
 void *eddy__js_state(JSContext *ctx, const js_state_type *type) {
   eddy_js *js = eddy__js_of(ctx);
-  EDDY_LIST_EACH(link, &js->states) {
+  EDDY_LIST_EACH (link, &js->states) {
     state *known = EDDY_CONTAINER(link, state, link);
     if (known->type == type)
       return known->data;
@@ -46,7 +46,7 @@ bool eddy__js_class_register(JSContext *ctx, JSClassID *id, const JSClassDef *de
 
 /* The states' memory outlasts the heap's objects, whose finalizers may still look at it. */
 static void free_engine(eddy_js *js) {
-  EDDY_LIST_EACH(link, &js->states) {
+  EDDY_LIST_EACH (link, &js->states) {
     state *each = EDDY_CONTAINER(link, state, link);
     if (each->type->finish)
       each->type->finish(js->ctx, each->data);

@@ -12,14 +12,14 @@ struct eddy_js {
   eddy_job teardown;
   eddy_js_options options; /* without its lists */
 
-  JSValue frame;         /* the present async frame, or undefined */
-  JSValue frame_hook;    /* calls a function in a frame that is not undefined */
+  JSValue frame;                       /* the present async frame, or undefined */
+  JSValue frame_hook;                  /* calls a function in a frame that is not undefined */
   struct continuations *continuations; /* NULL until frames are used */
-  JSValue process;       /* passed to every module in lib */
-  JSValue require;       /* likewise */
-  JSValue error_class;   /* the original Error */
-  JSValue *modules;      /* by index in eddy__js_builtins; uninitialised until first required */
-  JSValue bindings;      /* by name */
+  JSValue process;                     /* passed to every module in lib */
+  JSValue require;                     /* likewise */
+  JSValue error_class;                 /* the original Error */
+  JSValue *modules; /* by index in eddy__js_builtins; uninitialised until first required */
+  JSValue bindings; /* by name */
   JSAtom stack_atom;
   eddy_link states;
   eddy_link handles;

@@ -143,7 +143,8 @@ static JSValue shape_stack(eddy_js *js, JSValueConst error, JSValue trace) {
   return stack;
 }
 
-int JS_HOOK(JS_DefinePropertyValue)(JSContext *ctx, JSValueConst object, JSAtom name, JSValue value, int flags) {
+int JS_HOOK(JS_DefinePropertyValue)(JSContext *ctx, JSValueConst object, JSAtom name, JSValue value,
+                                    int flags) {
   if (flags == TRACE_FLAGS && JS_IsString(value)) {
     eddy_js *js = eddy__js_of(ctx);
     if (js && name == js->stack_atom && !js->shaping_stack && !js->stopped)

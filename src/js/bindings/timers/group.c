@@ -88,7 +88,8 @@ static js_group *earliest_group(const js_groups *groups) {
   return earliest;
 }
 
-/* Follows the timers phase. In a further round, it fetches each due group from the loop's timers. */
+/* Follows the timers phase. In a further round, it fetches each due group from the loop's timers.
+ */
 static int end_round(eddy_job *job) {
   js_groups *groups = EDDY_CONTAINER(job, js_groups, round.end);
   js_round *round = &groups->round;
@@ -212,6 +213,4 @@ void eddy__js_group_leave(js_group_member *member) {
   free_if_empty(group);
 }
 
-void eddy__js_groups_finish(JSContext *ctx, js_groups *groups) {
-  js_free(ctx, groups->buckets);
-}
+void eddy__js_groups_finish(JSContext *ctx, js_groups *groups) { js_free(ctx, groups->buckets); }
