@@ -18,11 +18,12 @@ function(eddy_find_quickjs)
     execute_process(COMMAND ${CMAKE_OBJDUMP} -r -j .text.js_execute_sync_module ${archive}
                     OUTPUT_VARIABLE calls ERROR_QUIET)
     if(recent AND calls MATCHES "JS_PromiseResult")
-      set(EDDY_QUICKJS_INCLUDE ${prefix}/include CACHE PATH "The folder that holds quickjs/quickjs.h")
+      set(EDDY_QUICKJS_INCLUDE ${prefix}/include CACHE PATH "The parent of quickjs/")
       set(EDDY_QUICKJS_ARCHIVE ${archive} CACHE FILEPATH "libquickjs.a")
       return()
     endif()
-    message(STATUS "Passing over the QuickJS in ${prefix}: too old, or not built with -fPIC -ffunction-sections")
+    message(STATUS "Passing over the QuickJS in ${prefix}: too old, or not built with "
+            "-fPIC -ffunction-sections")
   endforeach()
   message(FATAL_ERROR "QuickJS 2025-09-13 or later was not found. `make` fetches it, or run:\n"
           "  micromamba create -y -p .deps/quickjs -c conda-forge quickjs\n"
@@ -46,7 +47,8 @@ if(${EDDY_QUICKJS_ARCHIVE} IS_NEWER_THAN ${archive} OR
          --weaken-symbol eddy__js_hook_${name} --add-symbol ${name}=.text.${name}:0,global,function)
   endforeach()
   set(checked WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} COMMAND_ERROR_IS_FATAL ANY)
-  execute_process(COMMAND ${CMAKE_OBJCOPY} --strip-debug ${EDDY_QUICKJS_ARCHIVE} engine.a ${checked})
+  execute_process(COMMAND ${CMAKE_OBJCOPY} --strip-debug ${EDDY_QUICKJS_ARCHIVE} engine.a
+                  ${checked})
   execute_process(COMMAND ${CMAKE_AR} x engine.a quickjs.o ${checked})
   execute_process(COMMAND ${CMAKE_OBJCOPY} ${edits} quickjs.o ${checked})
   execute_process(COMMAND ${CMAKE_AR} rs engine.a quickjs.o ${checked})

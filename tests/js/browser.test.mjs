@@ -9,7 +9,8 @@ import { BROWSER_FRAMES, BROWSER_TIMERS, ITERATION, MICROTASKS, PRELUDE } from '
 import { PROMISES, program, seeds } from './programs.mjs';
 
 const CHROMIUM = process.env.EDDY_CHROMIUM ?? 'chromium';
-const FLAGS = `--headless --disable-gpu --disable-quic --no-first-run --disable-sync --no-proxy-server
+const FLAGS =
+  `--headless --disable-gpu --disable-quic --no-first-run --disable-sync --no-proxy-server
   --disable-background-networking --disable-component-update`.split(/\s+/);
 
 /** Lets a script call back once it has no timer or frame left, without changing their order. */
@@ -35,7 +36,8 @@ async function inChromium(t, mains) {
     if (request.method === 'POST' && orders.push(await text(request)) === mains.length) {
       server.emit('finished');
     }
-    const report = "fetch('/', { method: 'POST', body: order.join(' ') }).then(() => location.reload())";
+    const report =
+      "fetch('/', { method: 'POST', body: order.join(' ') }).then(() => location.reload())";
     const script = `{${PRELUDE}${WHEN_IDLE}(${mains[orders.length]})(); whenIdle(() => ${report});}`;
     response.setHeader('content-type', 'text/html');
     response.end(orders.length < mains.length ? `<!doctype html><script>${script}</script>` : '');
@@ -84,8 +86,18 @@ test('seeded programs run in the same order as in Chromium', async (t) => {
 });
 
 test("a page has a window, and none of Node's globals", async () => {
-  const names = ['window', 'self', 'process', 'setImmediate', 'require', 'Buffer', 'setTimeout(() => {})'];
-  const { stdout } = await inProfile(`console.log([${names.map((name) => `typeof ${name}`)}].join())`);
+  const names = [
+    'window',
+    'self',
+    'process',
+    'setImmediate',
+    'require',
+    'Buffer',
+    'setTimeout(() => {})',
+  ];
+  const { stdout } = await inProfile(
+    `console.log([${names.map((name) => `typeof ${name}`)}].join())`,
+  );
   assert.equal(stdout, 'object,object,undefined,undefined,undefined,undefined,number\n');
 });
 

@@ -39,7 +39,14 @@ test('--version and --help answer, and a wrong option is named', async () => {
   assert.match((await run(eddy, ['--version'])).stdout, /^eddy \d+\.\d+\.\d+\n$/);
   assert.match((await run(eddy, ['--help'])).stdout, /^Usage: eddy COMMAND/);
   assert.match((await run(eddy, ['run', '--help'])).stdout, /--memory-limit/);
-  const wrong = ['--inspect', '--no-warn', '--profile=deno', '--memory-limit=lots', '--unhandled-rejections=maybe', '-e'];
+  const wrong = [
+    '--inspect',
+    '--no-warn',
+    '--profile=deno',
+    '--memory-limit=lots',
+    '--unhandled-rejections=maybe',
+    '-e',
+  ];
   for (const flag of wrong) {
     const { status, stderr } = await run(eddy, ['run', flag]);
     assert.ok(stderr.includes(flag.split('=').at(-1)), stderr);

@@ -24,7 +24,10 @@ export function temporaryFolder(files = {}) {
   return folder;
 }
 
-/** Runs a command to its end, by default in an empty folder. Gives {status, signal, stdout, stderr}. */
+/**
+ * Runs a command to its end, by default in an empty folder. Gives {status, signal, stdout,
+ * stderr}.
+ */
 export async function run(command, args, { input = '', env, cwd = temporaryFolder() } = {}) {
   const child = spawn(command, args, {
     cwd,

@@ -28,7 +28,8 @@ const cwd = temporaryFolder({
   'lib/marked.js': `\ufeff${says('after a BOM')}\r\n// no line break`,
   'lib/shebang.js': `#!/usr/bin/env node\n${says('after a shebang')}`,
   'lib/notes.txt': says('any extension'),
-  'lib/named.js': 'console.log("named.js runs"); exports.a = 1; Object.defineProperty(exports, "b", { value: 2 });',
+  'lib/named.js':
+    'console.log("named.js runs"); exports.a = 1; Object.defineProperty(exports, "b", { value: 2 });',
   'lib/relayed.js': 'module.exports = require("./named");',
   'lib/first.mjs': 'console.log("first.mjs runs");',
   'cycle/a.js': 'exports.early = 1; exports.b = require("./b"); exports.late = 2;',
@@ -36,7 +37,8 @@ const cwd = temporaryFolder({
   'cycle/a.mjs': 'import { b } from "./b.mjs"; export const a = () => "a"; export default b();',
   'cycle/b.mjs': 'import { a } from "./a.mjs"; export const b = () => a() + "b";',
   'cycle/outer.mjs': 'import code from "./inner.cjs"; export default code;',
-  'cycle/inner.cjs': 'try { require("./outer.mjs"); } catch (error) { module.exports = error.code; }',
+  'cycle/inner.cjs':
+    'try { require("./outer.mjs"); } catch (error) { module.exports = error.code; }',
   'node_modules/legacy/package.json': { main: 'source/start' },
   'node_modules/legacy/source/start.js': says('legacy'),
   'node_modules/@scope/bare/index.js': says('scoped'),

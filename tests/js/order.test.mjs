@@ -5,7 +5,8 @@ import { eddy, run, temporaryFolder } from './harness.mjs';
 import { ITERATION, MICROTASKS, NODE_TASKS, PRELUDE, PROMISES } from './programs.mjs';
 import { program, seeds } from './programs.mjs';
 
-const NODE_10 = process.env.EDDY_NODE10 ?? path.join(import.meta.dirname, '../../.deps/node10/bin/node');
+const NODE_10 =
+  process.env.EDDY_NODE10 ?? path.join(import.meta.dirname, '../../.deps/node10/bin/node');
 const REPORT = "process.on('exit', () => console.log(order.join(' ')));";
 
 const STARTS = [

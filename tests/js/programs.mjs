@@ -11,7 +11,8 @@ export const PROMISES = [
   (f) => `Promise.race([Promise.reject(0), 0]).catch(${f()})`,
   (f) => `(async () => { await 0; (${f()})(); await Promise.resolve(); (${f()})(); })()`,
   (f) => `(async () => Promise.resolve())().then(${f()})`,
-  (f) => `(async () => { try { await (async () => { throw 0; })(); } catch (_) { (${f()})(); } })()`,
+  (f) =>
+    `(async () => { try { await (async () => { throw 0; })(); } catch (_) { (${f()})(); } })()`,
 ];
 
 export const ITERATION = [

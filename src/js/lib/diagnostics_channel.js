@@ -82,7 +82,12 @@ class Channel {
     }
   }
 
-  /** @param {unknown} message @param {Function} callback @param {unknown} [self] @param {unknown[]} args */
+  /**
+   * @param {unknown} message
+   * @param {Function} callback
+   * @param {unknown} [self]
+   * @param {unknown[]} args
+   */
   runStores(message, callback, self, ...args) {
     /** @type {() => any} */
     let run = () => {
@@ -171,13 +176,23 @@ class TracingChannel {
     });
   }
 
-  /** @param {Function} traced @param {any} [context] @param {unknown} [self] @param {unknown[]} args */
+  /**
+   * @param {Function} traced
+   * @param {any} [context]
+   * @param {unknown} [self]
+   * @param {unknown[]} args
+   */
   traceSync(traced, context = {}, self, ...args) {
     if (!this.hasSubscribers) return Reflect.apply(traced, self, args);
     return this.#trace(context, () => (context.result = Reflect.apply(traced, self, args)));
   }
 
-  /** @param {Function} traced @param {any} [context] @param {unknown} [self] @param {unknown[]} args */
+  /**
+   * @param {Function} traced
+   * @param {any} [context]
+   * @param {unknown} [self]
+   * @param {unknown[]} args
+   */
   tracePromise(traced, context = {}, self, ...args) {
     if (!this.hasSubscribers) return Reflect.apply(traced, self, args);
     const settled = () => {
@@ -221,14 +236,17 @@ class TracingChannel {
         }
       });
     }
-    return this.#trace(context, () => Reflect.apply(traced, self, args.with(position, tracedCallback)));
+    return this.#trace(context, () =>
+      Reflect.apply(traced, self, args.with(position, tracedCallback)),
+    );
   }
 }
 
 module.exports = {
   Channel,
   channel,
-  hasSubscribers: (/** @type {Name} */ name) => channels.get(name)?.deref()?.hasSubscribers ?? false,
+  hasSubscribers: (/** @type {Name} */ name) =>
+    channels.get(name)?.deref()?.hasSubscribers ?? false,
   /** @param {Name} name @param {Function} subscriber */
   subscribe: (name, subscriber) => channel(name).subscribe(subscriber),
   /** @param {Name} name @param {Function} subscriber */

@@ -34,7 +34,12 @@ function leaveAll() {
 
 /** @param {object} object @param {Domain | null} domain */
 function setDomain(object, domain) {
-  Object.defineProperty(object, 'domain', { value: domain, writable: true, configurable: true, enumerable: false });
+  Object.defineProperty(object, 'domain', {
+    value: domain,
+    writable: true,
+    configurable: true,
+    enumerable: false,
+  });
 }
 
 /** @param {any} error @param {Domain} domain @param {object} details */

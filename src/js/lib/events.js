@@ -43,7 +43,12 @@ prototype._eventsCount = 0;
 prototype._maxListeners = undefined;
 Object.defineProperty(prototype, CAPTURE, { value: false, writable: true });
 
-/** @param {any} emitter @param {EventName} name @param {Listener} listener @param {boolean} first */
+/**
+ * @param {any} emitter
+ * @param {EventName} name
+ * @param {Listener} listener
+ * @param {boolean} first
+ */
 function add(emitter, name, listener, first) {
   if (typeof listener !== 'function') validators().validateFunction(listener, 'listener');
   if (emitter._events === undefined) {
@@ -154,7 +159,7 @@ prototype.prependOnceListener = function prependOnceListener(name, listener) {
   return this;
 };
 
-/** @param {EventName} name @param {Function} listener */
+/** @this {any} @param {EventName} name @param {Function} listener */
 prototype.removeListener = function removeListener(name, listener) {
   if (typeof listener !== 'function') validators().validateFunction(listener, 'listener');
   const events = this._events;
@@ -177,7 +182,7 @@ prototype.removeListener = function removeListener(name, listener) {
 };
 prototype.off = prototype.removeListener;
 
-/** @param {EventName[]} names one, or none for all events */
+/** @this {any} @param {EventName[]} names one, or none for all events */
 prototype.removeAllListeners = function removeAllListeners(...names) {
   if (this._events === undefined) return this;
   const [name] = names;
@@ -212,7 +217,8 @@ prototype.listenerCount = function listenerCount(name, listener) {
   const listeners = this._events?.[name];
   if (listeners === undefined) return 0;
   if (listener == null) return typeof listeners === 'function' ? 1 : listeners.length;
-  return listenersOf(this, name).filter((each) => each === listener || each.listener === listener).length;
+  return listenersOf(this, name).filter((each) => each === listener || each.listener === listener)
+    .length;
 };
 
 prototype.eventNames = function eventNames() {
@@ -244,13 +250,23 @@ Object.assign(EventEmitter, {
   captureRejectionSymbol: Symbol.for('nodejs.rejection'),
   usingDomains: false,
   /** @param {any} emitter @param {EventName} name */
-  listenerCount: (emitter, name) => (emitter.listenerCount ?? prototype.listenerCount).call(emitter, name),
+  listenerCount: (emitter, name) =>
+    (emitter.listenerCount ?? prototype.listenerCount).call(emitter, name),
 });
 
-for (const name of ['once', 'on', 'addAbortListener', 'getEventListeners', 'getMaxListeners', 'setMaxListeners']) {
+for (const name of [
+  'once',
+  'on',
+  'addAbortListener',
+  'getEventListeners',
+  'getMaxListeners',
+  'setMaxListeners',
+]) {
   defineLazy(EventEmitter, name, () => Reflect.get(require('./internal/events/helpers'), name));
 }
-defineLazy(EventEmitter, 'EventEmitterAsyncResource', () => require('./internal/events/async-resource'));
+defineLazy(EventEmitter, 'EventEmitterAsyncResource', () =>
+  require('./internal/events/async-resource'),
+);
 
-/** @type {any} */
-module.exports = EventEmitter;
+/** @typedef {typeof import('./internal/events/types').EventEmitter} Declared */
+module.exports = /** @type {Declared} */ (/** @type {unknown} */ (EventEmitter));

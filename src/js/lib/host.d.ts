@@ -1,6 +1,8 @@
 // What every module in lib can assume. A binding is untyped until a .d.ts file declares it.
 
 declare module 'binding:*';
+declare module 'readable-stream/*';
+declare module 'node:*';
 
 declare function require(id: string): any;
 declare function queueMicrotask(callback: () => void): void;

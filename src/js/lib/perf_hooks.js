@@ -10,7 +10,13 @@ const errors = () => require('./internal/errors');
 const ENTRY_TYPES = Object.freeze(['function', 'mark', 'measure']);
 
 class PerformanceEntry {
-  /** @param {string} entryType @param {unknown} name @param {number} startTime @param {number} duration @param {unknown} detail */
+  /**
+   * @param {string} entryType
+   * @param {unknown} name
+   * @param {number} startTime
+   * @param {number} duration
+   * @param {unknown} detail
+   */
   constructor(entryType, name, startTime, duration, detail) {
     this.name = `${name}`;
     this.entryType = entryType;
@@ -54,7 +60,9 @@ class EntryList {
 
   /** @param {string} name @param {string} [type] */
   getEntriesByName(name, type) {
-    return (type ? this.getEntriesByType(type) : this.getEntries()).filter((entry) => entry.name === name);
+    return (type ? this.getEntriesByType(type) : this.getEntries()).filter(
+      (entry) => entry.name === name,
+    );
   }
 }
 
@@ -93,10 +101,12 @@ class PerformanceObserver {
     const types = entryTypes ?? (type === undefined ? undefined : [...this.#types, type]);
     if (!types) throw errors().ERR_MISSING_ARGS('options.entryTypes', 'options.type');
     const unknown = types.find((each) => !ENTRY_TYPES.includes(each));
-    if (unknown !== undefined) throw errors().ERR_UNSUPPORTED(`performance entries of type ${unknown}`);
+    if (unknown !== undefined)
+      throw errors().ERR_UNSUPPORTED(`performance entries of type ${unknown}`);
     this.#types = new Set(types);
     observers.set(this, (entry) => this.#offer(entry));
-    if (buffered) timeline.filter((entry) => entry.entryType === type).forEach((entry) => this.#offer(entry));
+    if (buffered)
+      timeline.filter((entry) => entry.entryType === type).forEach((entry) => this.#offer(entry));
   }
 
   disconnect() {
@@ -128,7 +138,9 @@ function timeOf(moment) {
 
 /** @param {string} type @param {string} [name] */
 function clear(type, name) {
-  timeline = timeline.filter((entry) => entry.entryType !== type || (name !== undefined && entry.name !== name));
+  timeline = timeline.filter(
+    (entry) => entry.entryType !== type || (name !== undefined && entry.name !== name),
+  );
 }
 
 class Performance extends EntryList {
@@ -141,12 +153,18 @@ class Performance extends EntryList {
     return record(mark);
   }
 
-  /** @param {string} name @param {any} [from] a mark, or start, end, duration and detail @param {string} [to] */
+  /**
+   * @param {string} name
+   * @param {any} [from] a mark, or start, end, duration and detail
+   * @param {string} [to]
+   */
   measure(name, from, to) {
     const options = typeof from === 'object' && from ? from : { start: from };
     const { duration, detail } = options;
     const start = timeOf(options.start);
-    const end = timeOf(to ?? options.end) ?? (start === undefined || duration === undefined ? now() : start + duration);
+    const end =
+      timeOf(to ?? options.end) ??
+      (start === undefined || duration === undefined ? now() : start + duration);
     const startTime = start ?? (duration === undefined ? 0 : end - duration);
     return record(new PerformanceMeasure('measure', name, startTime, end - startTime, detail));
   }
@@ -169,7 +187,8 @@ class Performance extends EntryList {
     /** @this {unknown} @param {unknown[]} args */
     return function timerified(...args) {
       const start = now();
-      const end = () => record(new PerformanceEntry('function', timed.name, start, now() - start, args));
+      const end = () =>
+        record(new PerformanceEntry('function', timed.name, start, now() - start, args));
       const result = new.target ? Reflect.construct(timed, args) : Reflect.apply(timed, this, args);
       if (!new.target && typeof result?.finally === 'function') return result.finally(end);
       end();
@@ -186,11 +205,21 @@ class Performance extends EntryList {
   }
 }
 
-Object.defineProperty(Performance.prototype, 'now', { value: now, writable: true, configurable: true });
+Object.defineProperty(Performance.prototype, 'now', {
+  value: now,
+  writable: true,
+  configurable: true,
+});
 
 const performance = new Performance(() => timeline);
 
-module.exports = { performance, PerformanceEntry, PerformanceMark, PerformanceMeasure, PerformanceObserver };
+module.exports = {
+  performance,
+  PerformanceEntry,
+  PerformanceMark,
+  PerformanceMeasure,
+  PerformanceObserver,
+};
 for (const name of ['createHistogram', 'monitorEventLoopDelay']) {
   defineLazy(module.exports, name, () => Reflect.get(require('./internal/histogram'), name));
 }

@@ -5,7 +5,8 @@
 const binding = require('binding:timers');
 const { defineLazy } = require('./internal/lazy');
 
-const { setTimeout, setInterval, setImmediate, clearTimeout, clearInterval, clearImmediate } = binding;
+const { setTimeout, setInterval, setImmediate, clearTimeout, clearInterval, clearImmediate } =
+  binding;
 
 /** @param {object} prototype @param {Function} constructor @param {Function} clear */
 function finishClass(prototype, constructor, clear) {
@@ -28,5 +29,12 @@ const PROMISIFIED = Symbol.for('nodejs.util.promisify.custom');
 defineLazy(setTimeout, PROMISIFIED, () => promises().setTimeout);
 defineLazy(setImmediate, PROMISIFIED, () => promises().setImmediate);
 
-module.exports = { setTimeout, clearTimeout, setImmediate, clearImmediate, setInterval, clearInterval };
+module.exports = {
+  setTimeout,
+  clearTimeout,
+  setImmediate,
+  clearImmediate,
+  setInterval,
+  clearInterval,
+};
 defineLazy(module.exports, 'promises', promises);

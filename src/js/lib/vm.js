@@ -13,7 +13,9 @@ class Realm {
   #run = newRealm();
   #global = this.#run('globalThis', '');
   #object;
-  /** The globals that are not to be copied out: built-in ones, and those that lead to the object. */
+  /**
+   * The globals that are not to be copied out: built-in ones, and those that lead to the object.
+   */
   #settled;
 
   /** @param {Record<PropertyKey, unknown>} object */
@@ -117,7 +119,9 @@ function compileFunction(code, parameters = [], options = {}) {
   validateString(code, 'code');
   if (options.contextExtensions?.length) throw ERR_UNSUPPORTED('the vm option contextExtensions');
   const script = new Script(`(function (${parameters.join(', ')}) {${code}\n})`, options);
-  return options.parsingContext ? script.runInContext(options.parsingContext) : script.runInThisContext();
+  return options.parsingContext
+    ? script.runInContext(options.parsingContext)
+    : script.runInThisContext();
 }
 
 module.exports = {

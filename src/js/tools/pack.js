@@ -58,7 +58,8 @@ function resolve(request, from) {
 /** @param {string} source @param {string} file @returns {string} */
 function resolveRequires(source, file) {
   const tokens = [...tokenizer(source, { ecmaVersion: 'latest' })];
-  const text = (/** @type {number} */ i) => source.slice(tokens[i]?.start ?? 0, tokens[i]?.end ?? 0);
+  const text = (/** @type {number} */ i) =>
+    source.slice(tokens[i]?.start ?? 0, tokens[i]?.end ?? 0);
   let result = '';
   let copied = 0;
   tokens.forEach(({ type, start, end }, i) => {

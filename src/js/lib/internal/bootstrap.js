@@ -7,7 +7,8 @@ const { startup, hasFlag } = require('./options');
 
 /** In the order of eddy_js_profile. */
 const PROFILES = ['node', 'node10', 'browser'];
-const ENUMERABLE_GLOBALS = /^(set|clear)[A-Z]|^(queueMicrotask|structuredClone|atob|btoa|performance|fetch|crypto)$/;
+const ENUMERABLE_GLOBALS =
+  /^(set|clear)[A-Z]|^(queueMicrotask|structuredClone|atob|btoa|performance|fetch|crypto)$/;
 
 /** @param {number} profile @param {string[]} args @param {string[]} flags */
 function bootstrap(profile, args, flags) {
@@ -21,7 +22,11 @@ function bootstrap(profile, args, flags) {
     if (owner === 'process') defineLazy(process, name, load);
     else defineLazy(globalThis, name, load, ENUMERABLE_GLOBALS.test(name));
   }
-  Object.defineProperty(globalThis, 'process', { value: process, writable: true, configurable: true });
+  Object.defineProperty(globalThis, 'process', {
+    value: process,
+    writable: true,
+    configurable: true,
+  });
   Object.defineProperty(globalThis, Symbol.toStringTag, { value: 'global', configurable: true });
   const { queueMicrotask, collectGarbage } = require('binding:loop');
   Object.assign(globalThis, { global: globalThis, queueMicrotask });

@@ -64,7 +64,10 @@ for (const [name, answer] of Object.entries(FIXED_ANSWERS)) {
 
 /** @param {Error} error @param {string} frames each after a line break */
 function prepare(error, frames) {
-  const sites = frames.split('\n').slice(1).map((line) => new CallSite(line));
+  const sites = frames
+    .split('\n')
+    .slice(1)
+    .map((line) => new CallSite(line));
   return Error.prepareStackTrace?.(error, sites);
 }
 

@@ -4,6 +4,9 @@
 module.exports = {
   /** @type {string[]} the modules that scripts can require */
   publicIds: [],
-  /** @type {['globalThis' | 'process', string, string][]} owner, name and module of each lazy property */
+  /**
+   * @type {['globalThis' | 'process', string, string][]} owner, name and module of each lazy
+   *   property
+   */
   exposed: [],
 };

@@ -5,7 +5,9 @@ const { hrtime } = require('binding:loop');
 const { setInterval, clearInterval } = require('binding:timers');
 const { validateInteger, validateNumber } = require('./validators');
 
-/** Values are counted to this many significant digits, so memory does not grow with their number. */
+/**
+ * Values are counted to this many significant digits, so memory does not grow with their number.
+ */
 const DIGITS = 4;
 
 class Histogram {
@@ -28,7 +30,9 @@ class Histogram {
 
   /** @param {(value: number) => number} term */
   #average(term) {
-    return [...this.#counts].reduce((sum, [value, count]) => sum + term(value) * count, 0) / this.count;
+    return (
+      [...this.#counts].reduce((sum, [value, count]) => sum + term(value) * count, 0) / this.count
+    );
   }
 
   /** @param {number} percent */

@@ -11,5 +11,6 @@ Object.defineProperty(Error, 'captureStackTrace', {
 Error.stackTraceLimit = 10;
 
 for (const name of ['dispose', 'asyncDispose']) {
-  if (!(name in Symbol)) Object.defineProperty(Symbol, name, { value: Symbol.for(`nodejs.${name}`) });
+  if (!(name in Symbol))
+    Object.defineProperty(Symbol, name, { value: Symbol.for(`nodejs.${name}`) });
 }

@@ -12,7 +12,12 @@ function defineLazy(object, name, compute, enumerable = true) {
     Reflect.defineProperty(object, name, { value, writable: true, configurable: true, enumerable });
     return value;
   };
-  Object.defineProperty(object, name, { get: () => set(compute()), set, configurable: true, enumerable });
+  Object.defineProperty(object, name, {
+    get: () => set(compute()),
+    set,
+    configurable: true,
+    enumerable,
+  });
 }
 
 module.exports = { defineLazy };

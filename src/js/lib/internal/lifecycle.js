@@ -73,7 +73,9 @@ function uncaught(error, origin = 'uncaughtException') {
 
 /** No listener is told, since none could be given the memory to run. @param {number} limit bytes */
 function outOfMemory(limit) {
-  const error = new RangeError(`JavaScript heap out of memory: the limit is ${limit / 2 ** 20} MiB`);
+  const error = new RangeError(
+    `JavaScript heap out of memory: the limit is ${limit / 2 ** 20} MiB`,
+  );
   Error.captureStackTrace(error, outOfMemory);
   state.showFatal(Object.assign(error, { code: 'ERR_OUT_OF_MEMORY' }));
   binding.exit(1);

@@ -12,7 +12,8 @@ const esm = () => require('./modules/esm');
 /** Loads what --require names. @returns {string[]} what --import names */
 function preload() {
   if (require('binding:process').wasForked()) require('./child-process/channel').connectToParent();
-  for (const request of flagValues('--require', '-r')) Module.createRequire(`${process.cwd()}/`)(request);
+  for (const request of flagValues('--require', '-r'))
+    Module.createRequire(`${process.cwd()}/`)(request);
   return flagValues('--import');
 }
 
@@ -41,7 +42,8 @@ function runFile(file) {
 function addBuiltinGlobals() {
   const { defineLazy } = require('./lazy');
   for (const id of Module.builtinModules) {
-    if (/^\w+$/.test(id) && !(id in globalThis)) defineLazy(globalThis, id, () => require(id), false);
+    if (/^\w+$/.test(id) && !(id in globalThis))
+      defineLazy(globalThis, id, () => require(id), false);
   }
 }
 
@@ -66,7 +68,8 @@ function runScript(name, source) {
 function runSource(name, source) {
   if (startup.profile !== 'browser') addBuiltinGlobals();
   const imports = preload();
-  const type = flagValues('--input-type').at(-1) ?? (isModuleSyntax(source) ? 'module' : 'commonjs');
+  const type =
+    flagValues('--input-type').at(-1) ?? (isModuleSyntax(source) ? 'module' : 'commonjs');
   if (type === 'module') esm().runMain(imports, () => esm().runSource(path.resolve(name), source));
   else if (imports.length > 0) esm().runMain(imports, () => runScript(name, source));
   else runScript(name, source);

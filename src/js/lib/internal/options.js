@@ -9,7 +9,9 @@ function flagValues(...names) {
   return startup.flags.flatMap((flag, i) => {
     const name = names.find((each) => flag.startsWith(each));
     if (name === undefined) return [];
-    return flag === name ? startup.flags[i + 1] : flag.slice(name.length + (name.length > 2 ? 1 : 0));
+    return flag === name
+      ? startup.flags[i + 1]
+      : flag.slice(name.length + (name.length > 2 ? 1 : 0));
   });
 }
 

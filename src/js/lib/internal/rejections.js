@@ -12,7 +12,10 @@ const reported = new WeakMap();
 let lastId = 0;
 
 const hooks = {
-  /** @type {(reason: unknown, promise: Promise<unknown>) => boolean} a domain or the browser profile takes it first */
+  /**
+   * @type {(reason: unknown, promise: Promise<unknown>) => boolean} a domain or the browser
+   *   profile takes it first
+   */
   intercept: () => false,
 };
 
@@ -34,7 +37,10 @@ function raise(reason) {
   let error = reason;
   if (!isError(reason)) {
     error = new Error(`${ADVICE} The promise rejected with the reason "${describe(reason)}".`);
-    Object.assign(Object(error), { code: 'ERR_UNHANDLED_REJECTION', name: 'UnhandledPromiseRejection' });
+    Object.assign(Object(error), {
+      code: 'ERR_UNHANDLED_REJECTION',
+      name: 'UnhandledPromiseRejection',
+    });
   }
   uncaught(error, 'unhandledRejection');
 }
@@ -52,7 +58,8 @@ function reportUnhandled(promise, reason, frame) {
   const id = ++lastId;
   reported.set(promise, id);
   if (mode === 'strict') raise(reason);
-  const heard = hooks.intercept(reason, promise) || process.emit('unhandledRejection', reason, promise);
+  const heard =
+    hooks.intercept(reason, promise) || process.emit('unhandledRejection', reason, promise);
   if (mode === 'none' || (heard && mode !== 'warn')) return;
   if (mode === 'throw') raise(reason);
   else warn(reason, id);
@@ -67,7 +74,8 @@ function reportHandled(promise) {
 }
 
 /**
- * @param {any[]} notes promise, reason, whether it was handled and async frame, for each note of the engine's
+ * @param {any[]} notes promise, reason, whether it was handled and async frame, for each note of
+ *   the engine's
  * @param {number} count
  */
 function report(notes, count) {
@@ -80,7 +88,9 @@ function report(notes, count) {
     else if (reported.has(promise)) reports.push(() => reportHandled(promise));
     else unhandled.delete(promise);
   }
-  unhandled.forEach((i, promise) => reports.push(() => reportUnhandled(promise, notes[i + 1], notes[i + 3])));
+  unhandled.forEach((i, promise) =>
+    reports.push(() => reportUnhandled(promise, notes[i + 1], notes[i + 3])),
+  );
   for (const each of reports) {
     try {
       each();

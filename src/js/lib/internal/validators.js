@@ -3,7 +3,11 @@
 
 const errors = () => require('./errors');
 
-/** @param {string} type @param {string} [label] @returns {(value: unknown, name: string) => void} */
+/**
+ * @param {string} type
+ * @param {string} [label]
+ * @returns {(value: unknown, name: string) => void}
+ */
 const typeValidator =
   (type, label = type) =>
   (value, name) => {
@@ -19,7 +23,12 @@ function validateNumber(value, name, min, max) {
 }
 
 /** @param {any} value @param {string} name */
-function validateInteger(value, name, min = Number.MIN_SAFE_INTEGER, max = Number.MAX_SAFE_INTEGER) {
+function validateInteger(
+  value,
+  name,
+  min = Number.MIN_SAFE_INTEGER,
+  max = Number.MAX_SAFE_INTEGER,
+) {
   if (Number.isInteger(value) && value >= min && value <= max) return;
   validateNumber(value, name);
   if (!Number.isInteger(value)) throw errors().ERR_OUT_OF_RANGE(name, 'an integer', value);

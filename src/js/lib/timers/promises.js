@@ -41,7 +41,9 @@ function wait(start, clear, delay, options) {
     };
     signal.addEventListener('abort', onAbort);
   });
-  return onAbort ? promise.finally(() => options.signal.removeEventListener('abort', onAbort)) : promise;
+  return onAbort
+    ? promise.finally(() => options.signal.removeEventListener('abort', onAbort))
+    : promise;
 }
 
 /** @param {number} [delay] @param {unknown} [value] @param {Options} [options] */

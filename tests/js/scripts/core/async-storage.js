@@ -18,7 +18,13 @@ async function request(name) {
   await shared.then(() => see(`${name} then`));
   await { then: (resolve) => resolve(see(`${name} thenable`)) };
   for await (const step of generate()) see(`${name} loop ${typeof step}`);
-  for (const schedule of [setTimeout, setImmediate, process.nextTick, queueMicrotask, fs.readFile.bind(fs, __filename)]) {
+  for (const schedule of [
+    setTimeout,
+    setImmediate,
+    process.nextTick,
+    queueMicrotask,
+    fs.readFile.bind(fs, __filename),
+  ]) {
     await new Promise((resolve) => schedule(() => resolve(see(`${name} ${schedule.name}`))));
   }
   storage.exit(see, `${name} exit`);

@@ -21,7 +21,12 @@ const cases = [
 process.on('beforeExit', () => {
   if (cases.length === 0) return;
   const outer = domain.create().on('error', (error) => {
-    const details = [error.domain === outer, error.domainThrown, !!error.domainEmitter, !process.domain];
+    const details = [
+      error.domain === outer,
+      error.domainThrown,
+      !!error.domainEmitter,
+      !process.domain,
+    ];
     console.log(error.code ?? error.message, details.join());
   });
   setImmediate(outer.bind(cases.shift()));

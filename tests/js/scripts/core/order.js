@@ -11,4 +11,4 @@ setTimeout(() => log('timer 2'));
 queueMicrotask(() => log('microtask'));
 process.nextTick((a) => log('tick', a), 'argument');
 process.on('exit', (status) => log('exit', String(status)));
-for (const end = Date.now() + 3; Date.now() < end; );
+for (const end = Date.now() + 3; Date.now() < end;);

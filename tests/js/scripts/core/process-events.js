@@ -3,7 +3,9 @@
 const log = (...values) => console.log(values.join(' '));
 
 process.on('uncaughtExceptionMonitor', (error, origin) => log('monitor', error.message, origin));
-process.on('uncaughtException', (error, origin) => log('uncaught', error.code ?? error.message, origin));
+process.on('uncaughtException', (error, origin) =>
+  log('uncaught', error.code ?? error.message, origin),
+);
 process.on('rejectionHandled', () => log('handled late'));
 
 const steps = [

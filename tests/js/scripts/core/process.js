@@ -19,6 +19,13 @@ attempt(() => (process.exitCode = 'text'));
 attempt(() => process.kill(process.pid, 'SIGNOTHING'));
 attempt(() => process.hrtime([1]));
 log(process.hrtime(process.hrtime())[1] >= 0, typeof process.hrtime.bigint(), process.uptime() > 0);
-log(Object.keys(process.memoryUsage()), process.memoryUsage().rss > 1e6, Object.keys(process.cpuUsage()));
+log(
+  Object.keys(process.memoryUsage()),
+  process.memoryUsage().rss > 1e6,
+  Object.keys(process.cpuUsage()),
+);
 setTimeout(() => {});
-log(process.getActiveResourcesInfo().filter((name) => name === 'Timeout'), String(process));
+log(
+  process.getActiveResourcesInfo().filter((name) => name === 'Timeout'),
+  String(process),
+);

@@ -24,5 +24,9 @@ const recurse = () => 1 + recurse();
 try {
   recurse();
 } catch (error) {
-  console.log(String(error instanceof RangeError), error.message, String(error.stack.split('\n').length));
+  console.log(
+    String(error instanceof RangeError),
+    error.message,
+    String(error.stack.split('\n').length),
+  );
 }

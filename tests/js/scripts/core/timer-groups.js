@@ -1,7 +1,7 @@
 'use strict';
 // Due timers of one duration fire together, ahead of another whose deadline lies between theirs.
 const spin = (ms) => {
-  for (const end = Date.now() + ms; Date.now() < end; );
+  for (const end = Date.now() + ms; Date.now() < end;);
 };
 setTimeout(() => console.log('first of 10'), 10);
 setTimeout(() => console.log('only of 20'), 20);

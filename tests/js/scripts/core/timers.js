@@ -16,11 +16,16 @@ setTimeout(() => log('unreferenced'), 100_000).unref();
 async function main() {
   await new Promise((resolve) => {
     let calls = 0;
-    const timer = setTimeout(function (a, b) {
-      log('refreshed', calls, this === timer, a, b, timer.hasRef());
-      if (++calls < 2) timer.refresh();
-      else resolve();
-    }, 'soon', 1, 2);
+    const timer = setTimeout(
+      function (a, b) {
+        log('refreshed', calls, this === timer, a, b, timer.hasRef());
+        if (++calls < 2) timer.refresh();
+        else resolve();
+      },
+      'soon',
+      1,
+      2,
+    );
   });
   await new Promise((resolve) => {
     let calls = 0;
@@ -40,7 +45,9 @@ async function main() {
   }
   const controller = new AbortController();
   setImmediate(() => controller.abort('why'));
-  await promises.setTimeout(100_000, 0, { signal: controller.signal }).catch((e) => log(e.code, e.cause));
+  await promises
+    .setTimeout(100_000, 0, { signal: controller.signal })
+    .catch((e) => log(e.code, e.cause));
   process.once('warning', ({ name }) => log(name));
   setTimeout(() => log('too long, so at once'), 2 ** 31);
 }

@@ -5,7 +5,10 @@ const vm = require('vm');
 const log = (...values) => console.log(JSON.stringify(values));
 
 const context = vm.createContext({ count: 1 });
-vm.runInContext('count++; var declared = 1; assigned = []; function bump() { return ++count; }', context);
+vm.runInContext(
+  'count++; var declared = 1; assigned = []; function bump() { return ++count; }',
+  context,
+);
 context.declared = 5;
 log(context.bump(), context.count, vm.runInContext('[declared, typeof process]', context));
 log(context.assigned instanceof Array, vm.runInThisContext('typeof process'));
@@ -17,7 +20,11 @@ const [site] = (function named() {
 })();
 delete Error.prepareStackTrace;
 log(site.getFunctionName(), site.getFileName(), site.getLineNumber());
-for (const mistake of [() => undefined.x, () => (null.y = 1), () => vm.runInThisContext('absent')]) {
+for (const mistake of [
+  () => undefined.x,
+  () => (null.y = 1),
+  () => vm.runInThisContext('absent'),
+]) {
   try {
     mistake();
   } catch (error) {
@@ -27,7 +34,9 @@ for (const mistake of [() => undefined.x, () => (null.y = 1), () => vm.runInThis
 
 const tracing = channels.tracingChannel('work');
 const stages = ['start', 'end', 'asyncStart', 'asyncEnd', 'error'];
-tracing.subscribe(Object.fromEntries(stages.map((stage) => [stage, ({ result }) => log(stage, result)])));
+tracing.subscribe(
+  Object.fromEntries(stages.map((stage) => [stage, ({ result }) => log(stage, result)])),
+);
 tracing.traceSync(() => 1);
 tracing.traceCallback(process.nextTick, 0, {}, null, () => log('callback'), null, 2);
 tracing.tracePromise(() => Promise.reject(3)).catch(log);

@@ -17,7 +17,7 @@ class EventEmitterAsyncResource extends EventEmitter {
     this.#resource = Object.assign(resource, { eventEmitter: this });
   }
 
-  /** @param {unknown[]} args */
+  /** @param {unknown[]} args @returns {any} */
   emit(...args) {
     return this.#resource.runInAsyncScope(super.emit, this, ...args);
   }

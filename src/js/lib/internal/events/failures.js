@@ -20,14 +20,21 @@ function unhandledError(value) {
   return Object.assign(ERR_UNHANDLED_ERROR(text), { context: value });
 }
 
-/** @param {object} emitter @param {string | symbol} type @param {number} count @param {number} limit */
+/**
+ * @param {object} emitter
+ * @param {string | symbol} type
+ * @param {number} count
+ * @param {number} limit
+ */
 function warnOfLeak(emitter, type, count, limit) {
   const warning = new Error(
     `Possible EventEmitter memory leak detected. ${count} ${String(type)} listeners added to ` +
       `${require('node:util').inspect(emitter, { depth: -1 })}. MaxListeners is ${limit}. ` +
       'Use emitter.setMaxListeners() to increase limit',
   );
-  process.emitWarning(Object.assign(warning, { name: 'MaxListenersExceededWarning', emitter, type, count }));
+  process.emitWarning(
+    Object.assign(warning, { name: 'MaxListenersExceededWarning', emitter, type, count }),
+  );
 }
 
 /**
@@ -38,7 +45,8 @@ function warnOfLeak(emitter, type, count, limit) {
 function watch(emitter, result, name, args, capture) {
   /** @param {unknown} error */
   const report = (error) => {
-    if (typeof emitter[REJECTION] === 'function') return void emitter[REJECTION](error, name, ...args);
+    if (typeof emitter[REJECTION] === 'function')
+      return void emitter[REJECTION](error, name, ...args);
     // An error listener that rejects must not be called again for that.
     const before = emitter[capture];
     emitter[capture] = false;

@@ -10,7 +10,12 @@ const LISTENERS = Symbol.for('eddy.eventTarget.listeners');
 const MAX_LISTENERS = Symbol.for('eddy.eventTarget.maxListeners');
 const EITHER = ['EventEmitter', 'EventTarget'];
 
-/** @param {any} source @param {string | symbol} name @param {Function} listener @returns {() => void} */
+/**
+ * @param {any} source
+ * @param {string | symbol} name
+ * @param {Function} listener
+ * @returns {() => void}
+ */
 function listen(source, name, listener, once = false) {
   if (typeof source?.on === 'function') {
     source[once ? 'once' : 'on'](name, listener);
@@ -44,9 +49,13 @@ async function once(source, name, options = {}) {
       for (const stop of stops) stop();
       settle(value);
     };
-    const stops = [listen(source, name, (/** @type {unknown[]} */ ...args) => end(resolve, args), true)];
+    const stops = [
+      listen(source, name, (/** @type {unknown[]} */ ...args) => end(resolve, args), true),
+    ];
     if (name !== 'error' && typeof source.once === 'function') {
-      stops.push(listen(source, 'error', (/** @type {unknown} */ error) => end(reject, error), true));
+      stops.push(
+        listen(source, 'error', (/** @type {unknown} */ error) => end(reject, error), true),
+      );
     }
     if (signal) stops.push(listen(signal, 'abort', () => end(reject, abortError(signal)), true));
   });
@@ -104,7 +113,8 @@ function on(source, name, options = {}) {
   }
 
   const stops = [listen(source, name, push)];
-  if (name !== 'error' && typeof source.on === 'function') stops.push(listen(source, 'error', fail));
+  if (name !== 'error' && typeof source.on === 'function')
+    stops.push(listen(source, 'error', fail));
   for (const event of options.close ?? []) stops.push(listen(source, event, close));
   if (signal) stops.push(listen(signal, 'abort', () => fail(abortError(signal)), true));
 
@@ -121,7 +131,8 @@ function on(source, name, options = {}) {
     return: close,
     /** @param {unknown} error */
     throw(error) {
-      if (!(error instanceof Error)) throw ERR_INVALID_ARG_TYPE('EventEmitter.AsyncIterator', 'Error', error);
+      if (!(error instanceof Error))
+        throw ERR_INVALID_ARG_TYPE('EventEmitter.AsyncIterator', 'Error', error);
       fail(error);
     },
     [Symbol.asyncIterator]() {
@@ -164,4 +175,11 @@ function setMaxListeners(limit = EventEmitter.defaultMaxListeners, ...sources) {
   }
 }
 
-module.exports = { once, on, addAbortListener, getEventListeners, getMaxListeners, setMaxListeners };
+module.exports = {
+  once,
+  on,
+  addAbortListener,
+  getEventListeners,
+  getMaxListeners,
+  setMaxListeners,
+};

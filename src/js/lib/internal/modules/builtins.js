@@ -4,12 +4,20 @@
 const { publicIds } = require('../catalog');
 
 /** Node's modules that eddy may lack. Asking for one must not find an npm package of that name. */
-const NODE_MODULES =
-  /^(assert|async_hooks|buffer|child_process|cluster|console|constants|crypto|dgram|diagnostics_channel|dns|domain|events|fs|http|http2|https|inspector|module|net|os|path|perf_hooks|process|punycode|querystring|readline|repl|stream|string_decoder|sys|timers|tls|trace_events|tty|url|util|v8|vm|wasi|worker_threads|zlib|(assert|dns|fs|inspector|path|readline|stream|timers|util)\/(strict|promises|posix|win32|consumers|web|types))$/;
+const NODE_MODULES = `assert assert/strict async_hooks buffer child_process cluster console constants
+  crypto dgram diagnostics_channel dns dns/promises domain events fs fs/promises http http2 https
+  inspector inspector/promises module net os path path/posix path/win32 perf_hooks process punycode
+  querystring readline readline/promises repl stream stream/consumers stream/promises stream/web
+  string_decoder sys timers timers/promises tls trace_events tty url util util/types v8 vm wasi
+  worker_threads zlib`;
+/** @type {Set<string> | undefined} */
+let names;
 
 /** @param {string} request */
 function isBuiltin(request) {
-  return request.startsWith('node:') || request.startsWith('eddy:') || publicIds.includes(request) || NODE_MODULES.test(request);
+  if (request.startsWith('/') || request.startsWith('.')) return false;
+  names ??= new Set([...NODE_MODULES.split(/\s+/), ...publicIds]);
+  return request.startsWith('node:') || request.startsWith('eddy:') || names.has(request);
 }
 
 /** @param {string} request @returns {any} */

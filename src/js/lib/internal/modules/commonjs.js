@@ -34,7 +34,8 @@ const Module = Object.defineProperty(ModuleClass, 'name', { value: 'Module' });
 
 Module.Module = Module;
 Module.builtinModules = publicIds;
-Module.isBuiltin = (/** @type {unknown} */ id) => publicIds.includes(String(id).replace(/^node:/, ''));
+Module.isBuiltin = (/** @type {unknown} */ id) =>
+  publicIds.includes(String(id).replace(/^node:/, ''));
 Module._cache = { __proto__: null };
 Module._nodeModulePaths = searchPaths;
 Module.wrapper = ['(function (exports, require, module, __filename, __dirname) { ', '\n});'];
@@ -55,7 +56,8 @@ Module._resolveLookupPaths = (request, parent) => {
 };
 
 /** @param {string} request @param {string[] | null} folders */
-Module._findPath = (request, folders) => findFile(request, folders ?? [], Object.keys(Module._extensions)) ?? false;
+Module._findPath = (request, folders) =>
+  findFile(request, folders ?? [], Object.keys(Module._extensions)) ?? false;
 
 /** @param {string} request @param {any} parent */
 function notFound(request, parent) {
@@ -73,11 +75,13 @@ function notFound(request, parent) {
  */
 Module._resolveFilename = (request, parent, _isMain, options) => {
   if (isBuiltin(request)) return request;
-  const target = (parent?.filename && resolveInOwnPackage(request, parent.filename, 'require')) ?? request;
+  const target =
+    (parent?.filename && resolveInOwnPackage(request, parent.filename, 'require')) ?? request;
   if (target && target !== request && isBuiltin(target)) return target;
   let folders = options?.paths;
   if (folders === undefined) folders = Module._resolveLookupPaths(target || request, parent);
-  else if (!Array.isArray(folders)) throw require('../errors').ERR_INVALID_ARG_VALUE('options.paths', folders);
+  else if (!Array.isArray(folders))
+    throw require('../errors').ERR_INVALID_ARG_VALUE('options.paths', folders);
   else if (!isRelative(request)) folders = [...folders.flatMap(searchPaths), ...globalPaths()];
   const filename = Module._findPath(target || request, folders);
   if (!filename) throw notFound(request, parent);
@@ -122,14 +126,18 @@ Module.prototype.load = function load(filename) {
   this.paths = Module._nodeModulePaths(path.dirname(filename));
   const parts = path.basename(filename).slice(1).split('.');
   const extensions = parts.map((_, i) => `.${parts.slice(i + 1).join('.')}`);
-  Module._extensions[extensions.find((each) => each in Module._extensions) ?? '.js'](this, filename);
+  Module._extensions[extensions.find((each) => each in Module._extensions) ?? '.js'](
+    this,
+    filename,
+  );
   this.loaded = true;
 };
 
 /** @param {string} request */
 Module.prototype.require = function (request) {
   if (typeof request !== 'string') require('../validators').validateString(request, 'id');
-  if (request === '') throw require('../errors').ERR_INVALID_ARG_VALUE('id', request, 'must be a non-empty string');
+  if (request === '')
+    throw require('../errors').ERR_INVALID_ARG_VALUE('id', request, 'must be a non-empty string');
   return Module._load(request, this, false);
 };
 
@@ -141,8 +149,16 @@ function requireFor(module) {
     return Module._resolveFilename(request, module, false, options);
   }
   resolve.paths = (/** @type {string} */ request) => Module._resolveLookupPaths(request, module);
-  const members = { resolve, main: process.mainModule, extensions: Module._extensions, cache: Module._cache };
-  return Object.assign({ require: (/** @type {string} */ request) => module.require(request) }.require, members);
+  const members = {
+    resolve,
+    main: process.mainModule,
+    extensions: Module._extensions,
+    cache: Module._cache,
+  };
+  return Object.assign(
+    { require: (/** @type {string} */ request) => module.require(request) }.require,
+    members,
+  );
 }
 
 /** @param {string} source @param {string} filename @returns {Function} */
@@ -162,7 +178,10 @@ function isModuleSyntax(source) {
 /** @param {any} module @param {string} filename */
 function loadAsModule(module, filename) {
   if (module.id !== '.') {
+    // A cycle must reach the ES loader, which refuses it, and not find half a module here.
+    delete Module._cache[filename];
     module.exports = require('./esm').requireModule(module);
+    Module._cache[filename] = module;
     return;
   }
   delete process.mainModule;
@@ -207,7 +226,9 @@ Module.createRequire = (place) => {
   }
   const file = text.startsWith('/') ? text : require('./file-url').toPath(text);
   const module = new Module(file.endsWith('/') ? `${file}noop.js` : file);
-  return requireFor(Object.assign(module, { filename: module.id, paths: searchPaths(module.path) }));
+  return requireFor(
+    Object.assign(module, { filename: module.id, paths: searchPaths(module.path) }),
+  );
 };
 
 module.exports = { Module, requireFor, isModuleSyntax };

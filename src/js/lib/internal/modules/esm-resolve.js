@@ -20,7 +20,8 @@ function resolvePackage(request, parent) {
   const folder = folders.find((each) => kindOf(each) === 'folder');
   if (!folder) throw errors().ERR_MODULE_NOT_FOUND('package', name, parent);
   const owner = packageIn(folder);
-  if (owner?.exports != null) return require('./package-maps').resolveExport(owner, subpath, 'import');
+  if (owner?.exports != null)
+    return require('./package-maps').resolveExport(owner, subpath, 'import');
   if (subpath !== '.') return path.resolve(folder, toPath(subpath));
   return findInFolder(folder, ['.js', '.json', '.node']) ?? `${folder}/index.js`;
 }
@@ -42,7 +43,8 @@ function resolveUrl(specifier, parent, mustExist) {
   let suffix = '';
   if (scheme || isRelative(specifier) || specifier.startsWith('/')) {
     const written = toPath(specifier);
-    file = path.resolve(path.dirname(parent), written) + (/(^|\/)\.{0,2}$/.test(written) ? '/' : '');
+    file =
+      path.resolve(path.dirname(parent), written) + (/(^|\/)\.{0,2}$/.test(written) ? '/' : '');
     suffix = suffixOf(specifier);
   } else {
     file = resolveInOwnPackage(specifier, parent, 'import') ?? resolvePackage(specifier, parent);

@@ -38,7 +38,9 @@ function resolve(specifier, parent) {
   return url;
 }
 
-/** @type {Set<string>} the modules loaded since the last microtask, which may still be evaluating */
+/**
+ * @type {Set<string>} the modules loaded since the last microtask, which may still be evaluating
+ */
 const fresh = new Set();
 
 /**
@@ -51,7 +53,8 @@ function refuseCycle(module) {
   for (const url of reached) imports.get(url)?.forEach((imported) => reached.add(imported));
   for (let each = module.parent; each; each = each.parent) {
     const url = toUrl(each.filename ?? '');
-    if (reached.has(url) && fresh.has(url)) throw errors().ERR_REQUIRE_CYCLE_MODULE(module.filename);
+    if (reached.has(url) && fresh.has(url))
+      throw errors().ERR_REQUIRE_CYCLE_MODULE(module.filename);
   }
 }
 
@@ -60,14 +63,19 @@ function fromSource(url, source) {
   /** @param {any} meta */
   function fill(meta) {
     const file = fileOf(url);
-    if (url.startsWith('file:')) Object.assign(meta, { dirname: path.dirname(file), filename: file });
+    if (url.startsWith('file:'))
+      Object.assign(meta, { dirname: path.dirname(file), filename: file });
     meta.resolve = (/** @type {unknown} */ specifier) => resolveUrl(String(specifier), file, false);
     meta.url = url;
   }
   return [prepare(source, 'module'), fill];
 }
 
-/** @param {Iterable<string>} names @param {() => any} evaluate gives the default export @returns {Loaded} */
+/**
+ * @param {Iterable<string>} names
+ * @param {() => any} evaluate gives the default export
+ * @returns {Loaded}
+ */
 function fromExports(names, evaluate) {
   const others = [...names].filter((name) => name !== 'default');
   /** @returns {[string, unknown][]} */
@@ -97,7 +105,9 @@ function fromJson(url, attributes, parse) {
 function loadData(url, attributes) {
   const comma = url.indexOf(',');
   const [type, body] = [url.slice('data:'.length, comma), decodeURIComponent(url.slice(comma + 1))];
-  const text = type.endsWith(';base64') ? require('node:buffer').Buffer.from(body, 'base64').toString() : body;
+  const text = type.endsWith(';base64')
+    ? require('node:buffer').Buffer.from(body, 'base64').toString()
+    : body;
   if (type.startsWith('application/json')) return fromJson(url, attributes, () => JSON.parse(text));
   if (/^(text|application)\/javascript\b/.test(type)) return fromSource(url, text);
   throw require('../errors').ERR_UNSUPPORTED(`modules of type ${type}`);
@@ -113,7 +123,8 @@ function load(url, attributes) {
   if (fresh.add(url).size === 1) queueMicrotask(() => fresh.clear());
   const file = toPath(url);
   const format = formatOf(file);
-  if (format === 'json') return fromJson(url, attributes, () => Module._cache[file]?.exports ?? readJson(file));
+  if (format === 'json')
+    return fromJson(url, attributes, () => Module._cache[file]?.exports ?? readJson(file));
   const extension = path.extname(file);
   if (!/^(\.[cm]?js)?$/.test(extension) && file !== mainFile) {
     throw errors().ERR_UNKNOWN_FILE_EXTENSION(extension, file);
@@ -151,10 +162,14 @@ function runSource(file, source) {
 function evaluate(url, receive = () => {}, loaded = () => {}) {
   const source = `import * as all from ${JSON.stringify(url)}; import.meta.receive(all);`;
   // The engine finds a module's import.meta by its name, so each needs its own.
-  return binding.runModule(source, `node:internal/import-${++evaluations}`, (/** @type {any} */ meta) => {
-    meta.receive = receive;
-    loaded();
-  });
+  return binding.runModule(
+    source,
+    `node:internal/import-${++evaluations}`,
+    (/** @type {any} */ meta) => {
+      meta.receive = receive;
+      loaded();
+    },
+  );
 }
 
 /** @param {any} module @returns {unknown} what require() gives for it */
@@ -162,7 +177,11 @@ function requireModule(module) {
   const file = module.filename;
   /** @type {any} */
   let namespace;
-  const done = evaluate(toUrl(file), (all) => (namespace = all), () => refuseCycle(module));
+  const done = evaluate(
+    toUrl(file),
+    (all) => (namespace = all),
+    () => refuseCycle(module),
+  );
   done.catch(() => {});
   if (binding.promiseState(done) === 'rejected') throw binding.promiseResult(done);
   if (!namespace) throw errors().ERR_REQUIRE_ASYNC_MODULE(file);

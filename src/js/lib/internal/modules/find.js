@@ -16,11 +16,18 @@ function firstFile(base, endings) {
   return ending === undefined ? undefined : realPath(base + ending);
 }
 
-/** @param {string} folder @param {string[]} extensions @returns {string | undefined} its main file */
+/**
+ * @param {string} folder
+ * @param {string[]} extensions
+ * @returns {string | undefined} its main file
+ */
 function findInFolder(folder, extensions) {
   const indexes = extensions.map((extension) => `/index${extension}`);
   const main = packageIn(folder)?.main;
-  const named = main && typeof main === 'string' && firstFile(path.resolve(folder, main), ['', ...extensions, ...indexes]);
+  const named =
+    main &&
+    typeof main === 'string' &&
+    firstFile(path.resolve(folder, main), ['', ...extensions, ...indexes]);
   return named || firstFile(folder, indexes);
 }
 
@@ -47,7 +54,8 @@ function findFile(request, folders, extensions) {
       if (file) return file;
     } else if (kindOf(folder) === 'folder') {
       const owner = packageIn(path.resolve(folder, name));
-      if (owner?.exports != null) return firstFile(maps().resolveExport(owner, subpath, 'require'), ['']);
+      if (owner?.exports != null)
+        return firstFile(maps().resolveExport(owner, subpath, 'require'), ['']);
       const file = findFrom(folder, request, extensions);
       if (file) return file;
     }
@@ -67,7 +75,9 @@ function resolveInOwnPackage(request, parent, kind) {
     return maps().resolveImport(request, parent, kind);
   }
   const [name, subpath] = splitRequest(request);
-  return owner?.name === name && owner.exports != null ? maps().resolveExport(owner, subpath, kind) : undefined;
+  return owner?.name === name && owner.exports != null
+    ? maps().resolveExport(owner, subpath, kind)
+    : undefined;
 }
 
 module.exports = { isRelative, findFile, findInFolder, resolveInOwnPackage };

@@ -13,7 +13,11 @@ const errors = () => require('./resolution-errors');
 const CONDITIONS = ['default', 'eddy', 'node', 'module-sync', ...flagValues('--conditions', '-C')];
 const FORBIDDEN_SEGMENT = /(^|[\\/])(\.\.?|node_modules)([\\/]|$)/i;
 
-/** @param {string} target @param {Match} match @returns {string} a path, or for imports a bare name */
+/**
+ * @param {string} target
+ * @param {Match} match
+ * @returns {string} a path, or for imports a bare name
+ */
 function resolveString(target, { owner, key, star }) {
   const filled = star === undefined ? target : target.split('*').join(star);
   if (key.startsWith('#') && !/^(\.\.?\/|\/)/.test(target)) return filled;
@@ -21,7 +25,11 @@ function resolveString(target, { owner, key, star }) {
     throw errors().ERR_INVALID_PACKAGE_TARGET(target, key, owner.file);
   }
   if (star !== undefined && FORBIDDEN_SEGMENT.test(decodeURIComponent(star))) {
-    throw errors().ERR_INVALID_MODULE_SPECIFIER(star, `is not a valid match in pattern "${key}"`, owner.file);
+    throw errors().ERR_INVALID_MODULE_SPECIFIER(
+      star,
+      `is not a valid match in pattern "${key}"`,
+      owner.file,
+    );
   }
   return path.resolve(owner.folder, decodeURIComponent(filled));
 }
@@ -44,12 +52,17 @@ function resolveFallbacks(targets, match) {
   return last;
 }
 
-/** @param {any} target @param {Match} match @returns {string | null | undefined} null if it is hidden */
+/**
+ * @param {any} target
+ * @param {Match} match
+ * @returns {string | null | undefined} null if it is hidden
+ */
 function resolveTarget(target, match) {
   if (target === null) return null;
   if (typeof target === 'string') return resolveString(target, match);
   if (Array.isArray(target)) return resolveFallbacks(target, match);
-  if (typeof target !== 'object') throw errors().ERR_INVALID_PACKAGE_TARGET(target, match.key, match.owner.file);
+  if (typeof target !== 'object')
+    throw errors().ERR_INVALID_PACKAGE_TARGET(target, match.key, match.owner.file);
   for (const condition of Object.keys(target)) {
     if (condition !== match.kind && !CONDITIONS.includes(condition)) continue;
     const resolved = resolveTarget(target[condition], match);
@@ -60,7 +73,10 @@ function resolveTarget(target, match) {
 
 /**
  * An exact key wins; then the pattern with the longest part before its star; then the longest.
- * @param {Record<string, unknown>} map @param {string} request @param {Package} owner @param {Kind} kind
+ * @param {Record<string, unknown>} map
+ * @param {string} request
+ * @param {Package} owner
+ * @param {Kind} kind
  */
 function resolveInMap(map, request, owner, kind) {
   if (Object.hasOwn(map, request) && !request.includes('*')) {
@@ -69,7 +85,8 @@ function resolveInMap(map, request, owner, kind) {
   const [key] = Object.keys(map)
     .filter((pattern) => {
       const [before, after, more] = pattern.split('*');
-      if (after === undefined || more !== undefined || request.length < pattern.length) return false;
+      if (after === undefined || more !== undefined || request.length < pattern.length)
+        return false;
       return request.startsWith(before) && request.endsWith(after);
     })
     .sort((a, b) => b.indexOf('*') - a.indexOf('*') || b.length - a.length);
@@ -84,7 +101,9 @@ function resolveExport(owner, subpath, kind) {
   const keys = typeof owner.exports === 'object' ? Object.keys(owner.exports) : [];
   const subpaths = keys.filter((key) => key.startsWith('.'));
   if (subpaths.length > 0 && subpaths.length < keys.length) {
-    throw errors().ERR_INVALID_PACKAGE_CONFIG(`${owner.file}: "exports" mixes subpaths and conditions`);
+    throw errors().ERR_INVALID_PACKAGE_CONFIG(
+      `${owner.file}: "exports" mixes subpaths and conditions`,
+    );
   }
   const map = subpaths.length > 0 ? owner.exports : { '.': owner.exports };
   const resolved = resolveInMap(map, subpath, owner, kind);
@@ -92,10 +111,19 @@ function resolveExport(owner, subpath, kind) {
   return resolved;
 }
 
-/** @param {string} request @param {string} parent @param {Kind} kind @returns {string} a path or bare name */
+/**
+ * @param {string} request
+ * @param {string} parent
+ * @param {Kind} kind
+ * @returns {string} a path or bare name
+ */
 function resolveImport(request, parent, kind) {
   if (request === '#' || request.startsWith('#/')) {
-    throw errors().ERR_INVALID_MODULE_SPECIFIER(request, 'is not a valid internal imports specifier name', parent);
+    throw errors().ERR_INVALID_MODULE_SPECIFIER(
+      request,
+      'is not a valid internal imports specifier name',
+      parent,
+    );
   }
   const owner = packageOf(parent);
   const resolved = owner?.imports && resolveInMap(owner.imports, request, owner, kind);

@@ -40,14 +40,21 @@ function packageIn(folder) {
 
 /** @param {string} file @returns {Package | undefined} the package that it belongs to */
 function packageOf(file) {
-  for (let folder = path.dirname(file); !folder.endsWith('/node_modules'); folder = path.dirname(folder)) {
+  for (
+    let folder = path.dirname(file);
+    !folder.endsWith('/node_modules');
+    folder = path.dirname(folder)
+  ) {
     const found = packageIn(folder);
     if (found || folder === '/' || folder === '.') return found;
   }
   return undefined;
 }
 
-/** @param {string} file @returns {'module' | 'commonjs' | 'json' | undefined} undefined if its text decides */
+/**
+ * @param {string} file
+ * @returns {'module' | 'commonjs' | 'json' | undefined} undefined if its text decides
+ */
 function formatOf(file) {
   if (file.endsWith('.mjs')) return 'module';
   if (file.endsWith('.cjs')) return 'commonjs';

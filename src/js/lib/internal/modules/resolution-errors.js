@@ -44,7 +44,8 @@ module.exports = {
   ERR_UNSUPPORTED_DIR_IMPORT: defineError(
     'ERR_UNSUPPORTED_DIR_IMPORT',
     Error,
-    (folder, parent) => `Directory import '${folder}' is not supported resolving ES modules${from(parent)}`,
+    (folder, parent) =>
+      `Directory import '${folder}' is not supported resolving ES modules${from(parent)}`,
   ),
   ERR_UNSUPPORTED_ESM_URL_SCHEME: defineError(
     'ERR_UNSUPPORTED_ESM_URL_SCHEME',
@@ -65,7 +66,8 @@ module.exports = {
   ERR_REQUIRE_ASYNC_MODULE: defineError(
     'ERR_REQUIRE_ASYNC_MODULE',
     Error,
-    (file) => `require() cannot be used on an ESM graph with top-level await. Use import() instead: ${file}`,
+    (file) =>
+      `require() cannot be used on an ESM graph with top-level await. Use import() instead: ${file}`,
   ),
   ERR_REQUIRE_CYCLE_MODULE: defineError(
     'ERR_REQUIRE_CYCLE_MODULE',

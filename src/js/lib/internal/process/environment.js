@@ -8,7 +8,11 @@ function badDescriptor(accessor) {
   const message = accessor
     ? "'process.env' does not accept an accessor(getter/setter) descriptor"
     : "'process.env' only accepts a configurable, writable, and enumerable data descriptor";
-  return require('../errors').defineError('ERR_INVALID_OBJECT_DEFINE_PROPERTY', TypeError, message)();
+  return require('../errors').defineError(
+    'ERR_INVALID_OBJECT_DEFINE_PROPERTY',
+    TypeError,
+    message,
+  )();
 }
 
 /** @param {Record<string, string>} variables @param {any} name @param {any} value */

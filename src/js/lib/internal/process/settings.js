@@ -14,7 +14,8 @@ const { parseFileMode, validateString } = require('../validators');
 exports.chdir = function chdir(directory) {
   validateString(directory, 'directory');
   const failure = binding.chdir(directory);
-  if (failure) throw require('../system-errors').systemError(failure, 'chdir', process.cwd(), directory);
+  if (failure)
+    throw require('../system-errors').systemError(failure, 'chdir', process.cwd(), directory);
 };
 
 /** @param {string | number} [mask] */
@@ -26,13 +27,20 @@ exports.umask = function umask(mask) {
 };
 
 ['getuid', 'geteuid', 'getgid', 'getegid'].forEach((name, i) => {
-  exports[name] = () => binding.identity()[2 + i];
+  Reflect.set(exports, name, () => binding.identity()[2 + i]);
 });
 
 exports.getgroups = () => [...new Set([...binding.groups(), process.getegid()])];
 
 exports.config = Object.freeze({ target_defaults: {}, variables: {} });
-exports.features = { inspector: false, debug: false, uv: false, ipv6: true, tls: true, require_module: true };
+exports.features = {
+  inspector: false,
+  debug: false,
+  uv: false,
+  ipv6: true,
+  tls: true,
+  require_module: true,
+};
 exports.allowedNodeEnvironmentFlags = new Set();
 
 /** @param {string} id */
@@ -42,11 +50,21 @@ exports.getBuiltinModule = function getBuiltinModule(id) {
 };
 
 /** @param {unknown[]} values */
-exports._rawDebug = (...values) => void binding.write(2, `${require('node:util').format(...values)}\n`);
+exports._rawDebug = (...values) =>
+  void binding.write(2, `${require('node:util').format(...values)}\n`);
 
-const UNSUPPORTED = ['binding', 'dlopen', 'setuid', 'seteuid', 'setgid', 'setegid', 'setgroups', 'initgroups'];
+const UNSUPPORTED = [
+  'binding',
+  'dlopen',
+  'setuid',
+  'seteuid',
+  'setgid',
+  'setegid',
+  'setgroups',
+  'initgroups',
+];
 for (const name of UNSUPPORTED) {
-  exports[name] = () => {
+  Reflect.set(exports, name, () => {
     throw require('../errors').ERR_UNSUPPORTED(`process.${name}()`);
-  };
+  });
 }

@@ -22,7 +22,7 @@ function setExitCode(code) {
   exitCode = code ?? undefined;
 }
 
-/** @param {string} method @returns {(event: unknown) => void} */
+/** @param {'startListening' | 'stopListening'} method @returns {(event: unknown) => void} */
 const forSignals = (method) => (event) => {
   if (typeof event === 'string' && event.startsWith('SIG')) require('./signals')[method](event);
 };
@@ -62,7 +62,9 @@ function setUpProcess(args, flags) {
     exitCode: { get: () => exitCode, set: setExitCode, enumerable: true },
     ppid: { get: () => binding.identity()[1], enumerable: true, configurable: true },
   });
-  defineLazy(process, 'env', () => require('./environment').createEnvironment(binding.environment()));
+  defineLazy(process, 'env', () =>
+    require('./environment').createEnvironment(binding.environment()),
+  );
   process.on('newListener', forSignals('startListening'));
   process.on('removeListener', forSignals('stopListening'));
   process.on('warning', (/** @type {Error} */ warning) => require('../warnings').print(warning));

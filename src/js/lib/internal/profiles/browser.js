@@ -21,7 +21,8 @@ let nesting = 0;
 /** @param {unknown} handler @param {any} delay @param {unknown[]} args @param {boolean} repeats */
 function startTimer(handler, delay, args, repeats) {
   const id = ++lastTimerId;
-  const callback = typeof handler === 'function' ? handler : () => runScript(`${handler}`, '[timer]');
+  const callback =
+    typeof handler === 'function' ? handler : () => runScript(`${handler}`, '[timer]');
   const arm = () => {
     const level = nesting + 1;
     const milliseconds = Math.max(delay | 0, nesting > FREE_NESTING ? CLAMP : 0);
@@ -90,7 +91,10 @@ let target;
 
 /** @param {string} type @param {object} details @returns {boolean} false if it was prevented */
 function dispatch(type, details) {
-  return target?.dispatchEvent(Object.assign(new window.Event(type, { cancelable: true }), details)) ?? true;
+  return (
+    target?.dispatchEvent(Object.assign(new window.Event(type, { cancelable: true }), details)) ??
+    true
+  );
 }
 
 /** A page carries on after an error. The exit status still tells of it. @param {unknown} error */
@@ -121,9 +125,11 @@ rejections.hooks.intercept = (reason, promise) => {
   return true;
 };
 
-for (const name of ['process', 'global', 'Buffer', 'setImmediate', 'clearImmediate']) delete window[name];
+for (const name of ['process', 'global', 'Buffer', 'setImmediate', 'clearImmediate'])
+  delete window[name];
 for (const name of ['addEventListener', 'removeEventListener', 'dispatchEvent']) {
-  window[name] = (/** @type {unknown[]} */ ...args) => (target ??= new window.EventTarget())[name](...args);
+  window[name] = (/** @type {unknown[]} */ ...args) =>
+    (target ??= new window.EventTarget())[name](...args);
 }
 
 /** @typedef {(handler: unknown, delay?: number, ...args: unknown[]) => number} StartTimer */
