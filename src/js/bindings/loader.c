@@ -1,4 +1,5 @@
 /* binding:loader: files and the compiler, for lib/internal/modules. */
+#include "buffer/text.h"
 #include "engine/runtime.h"
 
 #include <eddy/fs_request.h>
@@ -41,7 +42,7 @@ JS_FUNCTION(read_text) {
   if (error < 0)
     return eddy__js_throw_system(ctx, error, "open", argv[0]);
   const eddy_contents *contents = result.pointer;
-  JSValue text = JS_NewStringLen(ctx, contents->data, contents->size);
+  JSValue text = eddy__js_decode(ctx, (const uint8_t *)contents->data, contents->size, JS_UTF8);
   eddy_value_drop(result);
   return text;
 }

@@ -9,6 +9,10 @@ static void cancel_tick(eddy_job *job) {
 
 static int run_tick(eddy_job *job) {
   js_scheduled *tick = (js_scheduled *)job;
+  if (tick->js->holding) {
+    eddy_list_push(&tick->js->held_ticks, &job->link);
+    return 0;
+  }
   eddy_job_close(job);
   eddy__js_scheduled_call(tick);
   eddy__js_scheduled_free(tick->js->rt, tick);
@@ -20,12 +24,8 @@ JS_FUNCTION(next_tick) {
   js_scheduled *tick = eddy__js_scheduled_new(ctx, sizeof *tick, 0, argv[0], argc - 1, argv + 1);
   if (!tick)
     return JS_EXCEPTION;
-  eddy_js *js = tick->js;
-  eddy_job_open(&tick->job, &TICK, &js->context);
-  if (js->holding)
-    eddy_list_push(&js->held_ticks, &tick->job.link);
-  else
-    eddy_job_schedule(&tick->job, EDDY_PHASE_TICKS);
+  eddy_job_open(&tick->job, &TICK, &tick->js->context);
+  eddy_job_schedule(&tick->job, EDDY_PHASE_TICKS);
   return JS_UNDEFINED;
 }
 

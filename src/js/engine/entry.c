@@ -51,7 +51,15 @@ typedef struct outside {
   JSValue frame;
 } outside;
 
+void eddy__js_release_ticks(eddy_js *js, unsigned reason) {
+  js->holding &= ~reason;
+  while (!js->holding && !eddy_list_empty(&js->held_ticks))
+    eddy_job_schedule(EDDY_JOB_OF(js->held_ticks.next), EDDY_PHASE_TICKS);
+}
+
 static inline outside enter(eddy_js *js) {
+  if (js->holding)
+    eddy__js_release_ticks(js, JS_HOLD_THROWN);
   outside saved = {eddy_context_enter(&js->context), js->frame};
   eddy_context_hold(&js->context);
   eddy_site_set("JavaScript");
@@ -63,6 +71,7 @@ static inline outside enter(eddy_js *js) {
 static inline void leave(eddy_js *js, outside saved, JSValue result) {
   if (JS_IsException(result))
     report_exception(js);
+  js->threw = JS_IsException(result);
   JS_FreeValue(js->ctx, result);
   JS_FreeValue(js->ctx, js->frame);
   js->frame = saved.frame;

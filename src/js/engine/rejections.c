@@ -22,7 +22,7 @@ static const js_state_type TRACKER = {sizeof(tracker), finish_tracker};
 static int report(eddy_job *job) {
   tracker *self = EDDY_CONTAINER(job, tracker, job);
   eddy_js *js = self->js;
-  /* Under the node10 profile, microtasks that might add a handler can still be waiting. */
+  /* Microtasks that might add a handler may have been held back. */
   if (js->holding) {
     eddy_list_push(&js->held_ticks, &job->link);
     return 0;

@@ -24,7 +24,10 @@ struct eddy_js {
   eddy_link states;
   eddy_link handles;
 
-  bool holding;         /* the node10 profile is within a batch, so ticks and microtasks wait */
+  /* Ticks and microtasks wait while a bit is set: under the node10 profile until the end of a
+   * batch, and after a timer or immediate has thrown until the next callback, as on Node. */
+  enum { JS_HOLD_BATCH = 1, JS_HOLD_THROWN = 2 } holding;
+  bool threw; /* the last callback did */
   eddy_link held_ticks; /* of jobs */
   eddy_job batch_end;
 
@@ -62,6 +65,9 @@ void eddy__js_heap_check(eddy_js *js);
 
 /* Makes the engine's jobs the loop's microtasks. */
 void eddy__js_microtasks_attach(eddy_js *js);
+
+/* Clears a bit of `holding`, and lets the ticks go if it was the last. */
+void eddy__js_release_ticks(eddy_js *js, unsigned reason);
 
 /* Starts to report promises that are rejected without a handler. Returns false without memory. */
 bool eddy__js_rejections_track(eddy_js *js);

@@ -13,9 +13,12 @@ if (lifecycle.state.capture) {
   const message = `A callback was registered through process.setUncaughtExceptionCaptureCallback(), which ${CONFLICT} using the \`domain\` module`;
   throw defineError('ERR_DOMAIN_CALLBACK_NOT_AVAILABLE', Error, message)();
 }
+const loadedAt = new Error('The domain module was loaded here').stack;
 process.setUncaughtExceptionCaptureCallback = () => {
   const message = `The \`domain\` module is in use, which ${CONFLICT} calling process.setUncaughtExceptionCaptureCallback()`;
-  throw defineError('ERR_DOMAIN_CANNOT_SET_UNCAUGHT_EXCEPTION_CAPTURE', Error, message)();
+  const error = defineError('ERR_DOMAIN_CANNOT_SET_UNCAUGHT_EXCEPTION_CAPTURE', Error, message)();
+  error.stack += `\n${'-'.repeat(40)}\n${loadedAt}`;
+  throw error;
 };
 
 /** @type {Domain[]} those that have been entered, innermost last */

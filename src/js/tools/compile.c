@@ -21,6 +21,7 @@ static bool compile(JSContext *ctx, const char *name, const char *source) {
   JS_FreeValue(ctx, code);
   if (!bytes) {
     JSValue error = JS_GetException(ctx);
+    fprintf(stderr, "cannot compile %s\n", name);
     print_property(ctx, error, "message");
     print_property(ctx, error, "stack");
     JS_FreeValue(ctx, error);

@@ -57,7 +57,7 @@ static eddy_time due_time(const js_group *group) {
 static void end_firing(js_group *group) {
   if (group->groups->firing == group) {
     group->groups->firing = NULL;
-    eddy__js_batch_end(group->js);
+    eddy__js_release_ticks(group->js, JS_HOLD_BATCH | JS_HOLD_THROWN);
   }
 }
 

@@ -5,7 +5,7 @@ static JSClassID immediate_class;
 
 static int end_batch(eddy_job *job) {
   eddy_job_close(job);
-  eddy__js_batch_end(EDDY_CONTAINER(job, eddy_js, batch_end));
+  eddy__js_release_ticks(EDDY_CONTAINER(job, eddy_js, batch_end), JS_HOLD_BATCH);
   return 0;
 }
 
@@ -24,6 +24,8 @@ static int run_immediate(eddy_job *job) {
     begin_batch(js);
   eddy_job_close(job);
   eddy__js_scheduled_call(immediate);
+  if (js->threw)
+    js->holding |= JS_HOLD_THROWN;
   eddy__js_callback_free(js->rt, &immediate->callback);
   JS_FreeValue(js->ctx, eddy__js_scheduled_object(immediate));
   return 0;

@@ -83,9 +83,9 @@ static void mark_scheduled(JSRuntime *rt, JSValueConst object, JS_MarkFunc *mark
 }
 
 static JSValue set_referenced(JSContext *ctx, JSValueConst self, int class, bool referenced) {
-  js_scheduled *scheduled = JS_GetOpaque2(ctx, self, class);
+  js_scheduled *scheduled = JS_GetOpaque(self, class);
   if (!scheduled)
-    return JS_EXCEPTION;
+    return JS_DupValue(ctx, self);
   scheduled->unreferenced = !referenced;
   if (scheduled->job.context)
     eddy_job_set_referenced(&scheduled->job, referenced);
@@ -122,10 +122,7 @@ bool eddy__js_scheduled_class(JSContext *ctx, JSValueConst exports, JSClassID *c
          JS_SetPropertyStr(ctx, exports, name, JS_DupValue(ctx, prototype)) >= 0;
 }
 
-void eddy__js_batch_begin(eddy_js *js) { js->holding = js->options.profile == EDDY_JS_NODE10; }
-
-void eddy__js_batch_end(eddy_js *js) {
-  js->holding = false;
-  while (!eddy_list_empty(&js->held_ticks))
-    eddy_job_schedule(EDDY_JOB_OF(js->held_ticks.next), EDDY_PHASE_TICKS);
+void eddy__js_batch_begin(eddy_js *js) {
+  if (js->options.profile == EDDY_JS_NODE10)
+    js->holding |= JS_HOLD_BATCH;
 }

@@ -39,9 +39,8 @@ void eddy__js_scheduled_call(js_scheduled *scheduled);
 bool eddy__js_scheduled_class(JSContext *ctx, JSValueConst exports, JSClassID *class,
                               const char *name, const JSCFunctionListEntry *members, int count);
 
-/* Under the node10 profile, ticks and microtasks wait from the first to the second call. */
+/* Under the node10 profile, sets JS_HOLD_BATCH. */
 void eddy__js_batch_begin(eddy_js *js);
-void eddy__js_batch_end(eddy_js *js);
 
 /* Each adds its part to binding:timers. */
 bool eddy__js_bind_timeouts(JSContext *ctx, JSValueConst exports);

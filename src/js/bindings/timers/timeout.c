@@ -87,6 +87,8 @@ static int run_timeout(eddy_job *job) {
   } else if (is_open(timer) && eddy_list_empty(&job->link)) {
     stop(timer);
   }
+  if (callable && js->threw && all->groups.firing)
+    js->holding |= JS_HOLD_THROWN;
   eddy__js_group_fired(&all->groups);
   JS_FreeValue(js->ctx, object);
   return 0;

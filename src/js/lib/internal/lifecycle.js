@@ -56,7 +56,8 @@ function offerToScript(error, origin) {
 /** @param {unknown} error @param {'uncaughtException' | 'unhandledRejection'} [origin] */
 function uncaught(error, origin = 'uncaughtException') {
   try {
-    if (offerToScript(error, origin)) return;
+    // Ticks that the exception held up follow the next callback, so there must be one.
+    if (offerToScript(error, origin)) return void require('binding:timers').setImmediate(() => {});
   } catch (failure) {
     state.showFatal(failure);
     binding.exit(STATUS_HANDLER_FAILED);

@@ -66,6 +66,16 @@ const cases = {
   async synchronous() {
     for await (const item of [Promise.resolve('a'), 'b']) return item;
   },
+  async yieldInHead() {
+    function* sync() {
+      for (const item of [yield 1, 'b']) yield item;
+    }
+    async function* async() {
+      for await (const item of yield 1) yield item;
+    }
+    const [a, b] = [sync(), async()];
+    return [a.next(), a.next('a'), await b.next(), await b.next(['c'])].map(({ value }) => value);
+  },
   async lineNumbers() {
     for await (const item of [1]) return new Error(item).stack.match(/for-await.js:\d+/)[0];
   },

@@ -10,7 +10,8 @@ const stripBom = (text) => (text.startsWith('\ufeff') ? text.slice(1) : text);
 function prepare(text, type) {
   let source = stripBom(text);
   if (source.startsWith('#!')) source = `//${source.slice(2)}`;
-  return source.includes('await') ? require('./for-await').repairForAwait(source, type) : source;
+  const plain = !source.includes('await') && !source.includes('yield');
+  return plain ? source : require('./loop-repair').repairLoops(source, type);
 }
 
 /** @param {string} path @returns {any} */

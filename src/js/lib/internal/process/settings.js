@@ -4,7 +4,7 @@
 // expose: process.getgroups process.config process.features process.allowedNodeEnvironmentFlags
 // expose: process.getBuiltinModule process._rawDebug process.binding process.dlopen
 // expose: process.setuid process.seteuid process.setgid process.setegid process.setgroups
-// expose: process.initgroups
+// expose: process.initgroups process.setSourceMapsEnabled process.loadEnvFile
 
 const binding = require('binding:process');
 const { loadBuiltin } = require('../modules/builtins');
@@ -39,6 +39,10 @@ exports.features = {
   uv: false,
   ipv6: true,
   tls: true,
+  tls_alpn: true,
+  tls_sni: true,
+  tls_ocsp: false,
+  cached_builtins: true,
   require_module: true,
 };
 exports.allowedNodeEnvironmentFlags = new Set();
@@ -62,6 +66,8 @@ const UNSUPPORTED = [
   'setegid',
   'setgroups',
   'initgroups',
+  'setSourceMapsEnabled',
+  'loadEnvFile',
 ];
 for (const name of UNSUPPORTED) {
   Reflect.set(exports, name, () => {

@@ -40,7 +40,7 @@ function setUpProcess(args, flags) {
     title: 'eddy',
     version: `v${NODE_VERSION}`,
     versions: { node: NODE_VERSION, eddy: binding.version },
-    release: { name: 'node' },
+    release: { name: 'node', lts: 'Iron' },
     arch: binding.arch,
     platform: 'linux',
     argv: [execPath, ...args],

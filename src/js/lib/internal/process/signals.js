@@ -1,8 +1,8 @@
 'use strict';
 // Signals as events of the process, and sending them.
-// expose: process.kill
+// expose: process.kill process._kill
 
-const { kill: sendSignal } = require('binding:process');
+const { kill: _kill } = require('binding:process');
 const { listen, signalName } = require('binding:signals');
 
 const LAST_SIGNAL = 31;
@@ -41,9 +41,9 @@ function kill(pid, signal) {
   if (pid != (pid | 0)) throw errors.ERR_INVALID_ARG_TYPE('pid', 'number', pid);
   const number = Number.isInteger(signal) ? signal : signalNumbers[signal || 'SIGTERM'];
   if (number === undefined) throw errors.ERR_UNKNOWN_SIGNAL(signal);
-  const failure = sendSignal(pid, number);
+  const failure = process._kill(pid, number);
   if (failure) throw require('../system-errors').errnoError(failure, 'kill');
   return true;
 }
 
-module.exports = { signalNumbers, startListening, stopListening, kill };
+module.exports = { signalNumbers, startListening, stopListening, kill, _kill };

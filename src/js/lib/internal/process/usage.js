@@ -1,9 +1,9 @@
 'use strict';
 // Clocks, and the resources that the process uses.
 // expose: process.hrtime process.uptime process.cpuUsage process.resourceUsage process.memoryUsage
-// expose: process.getActiveResourcesInfo
+// expose: process.getActiveResourcesInfo process.availableMemory process.constrainedMemory
 
-const { readText } = require('binding:loader');
+const { kindOf, readText } = require('binding:loader');
 const loop = require('binding:loop');
 const binding = require('binding:process');
 
@@ -60,6 +60,17 @@ function getActiveResourcesInfo() {
   return work.filter((name) => name !== 'nextTick').map((name) => RESOURCE_NAMES[name] ?? name);
 }
 
+/** @returns {number} the bytes that this process's control group allows, or 0 without a limit */
+function constrainedMemory() {
+  const file = `/sys/fs/cgroup${/^0::(.*)$/m.exec(readText('/proc/self/cgroup'))?.[1]}/memory.max`;
+  return (kindOf(file) && Number(readText(file))) || 0;
+}
+
+function availableMemory() {
+  const limit = constrainedMemory();
+  return limit ? Math.max(limit - memoryUsage.rss(), 0) : require('node:os').freemem();
+}
+
 const uptime = () => loop.now() / 1000;
 
-module.exports = { hrtime, uptime, cpuUsage, resourceUsage, memoryUsage, getActiveResourcesInfo };
+module.exports = { hrtime, uptime, cpuUsage, resourceUsage, memoryUsage, getActiveResourcesInfo, availableMemory, constrainedMemory };

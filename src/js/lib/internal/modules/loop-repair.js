@@ -1,0 +1,120 @@
+'use strict';
+// Two kinds of loop that the engine gets wrong are rewritten, each within its own lines.
+//
+// When `for await` is left early, the engine calls the iterator's return() but does not wait for
+// it. So the loop is made to wait in a finally block:
+//
+//     { const L = __forAwait(); try { for await (x of L.watch(xs)) BODY }
+//       catch (e) { L.failed = true; throw e } finally { if (L.left) ... await L.close() ... } }
+//
+// It cannot compile a yield in the head of any for-of loop, so that moves out:
+//
+//     { const I = (yield xs); for (x of I) BODY }
+
+/** @typedef {import('acorn').AnyNode} Node */
+
+const FOR_AWAIT = /\bfor(?:\s|\/\*(?:[^*]|\*(?!\/))*\*\/|\/\/.*\n)+await\b/g;
+const FOR_OF = /\bfor\s*\([^;]{0,200}?\bof\b/g;
+/** How far past "of" to look for a yield. */
+const LONGEST_HEAD = 2000;
+const OPEN = '{const __loop=__forAwait();try{';
+const CLOSE =
+  ';}catch(__error){__loop.failed=true;throw __error}finally{if(__loop.left)' +
+  'try{if(__loop.closable())__loop.check(await __loop.close())}' +
+  'catch(__error){if(!__loop.failed)throw __error}}}';
+
+/** @param {Node} node @returns {Node[]} in the order of the source */
+function childrenOf(node) {
+  const children = Object.values(node).flat().filter((child) => typeof child?.type === 'string');
+  return children.sort((a, b) => a.start - b.start);
+}
+
+/** @param {Node} node @returns {boolean} */
+function yields(node) {
+  return node.type === 'YieldExpression' || (!node.type.includes('Function') && childrenOf(node).some(yields));
+}
+
+class Repairer {
+  /** @param {string} source @param {number[]} suspects where loops may need repair */
+  constructor(source, suspects) {
+    this.source = source;
+    this.suspects = suspects;
+  }
+
+  /**
+   * Returns the repaired text from `start` to `end`, which holds the nodes.
+   * @param {number} start @param {number} end @param {Node[]} nodes @returns {string}
+   */
+  span(start, end, nodes) {
+    let text = '';
+    for (const node of nodes) {
+      if (!this.suspects.some((at) => at >= node.start && at < node.end)) continue;
+      text += this.source.slice(start, node.start) + this.node(node);
+      start = node.end;
+    }
+    return text + this.source.slice(start, end);
+  }
+
+  /** @param {Node} node @returns {string} */
+  node(node) {
+    let loop = node;
+    while (loop.type === 'LabeledStatement') loop = loop.body;
+    if (loop.type !== 'ForOfStatement' || !(loop.await || yields(loop.right))) {
+      return this.span(node.start, node.end, childrenOf(node));
+    }
+    const head = this.span(node.start, loop.right.start, [loop.left]);
+    const items = `(${this.span(loop.right.start, loop.right.end, [loop.right])})`;
+    const rest = this.span(loop.right.end, node.end, [loop.body]);
+    /** @param {string} iterable */
+    const over = (iterable) => (loop.await ? `${OPEN}${head}__loop.watch(${iterable})${rest}${CLOSE}` : head + iterable + rest);
+    return yields(loop.right) ? `{const __items=${items};${over('__items')}}` : over(items);
+  }
+}
+
+/**
+ * A quick guess that errs towards yes, so that most files with generators need no parsing.
+ * @param {string} head the text after "of"
+ */
+function mayYieldInHead(head) {
+  const at = head.indexOf('yield');
+  if (at < 0) return false;
+  let depth = 1;
+  for (const [mark] of head.slice(0, at).matchAll(/[()'"`/]/g)) {
+    if (mark !== '(' && mark !== ')') return true;
+    if ((depth += mark === '(' ? 1 : -1) === 0) return false;
+  }
+  return true;
+}
+
+/** @param {string} source @returns {number[]} places that may lie in a loop to repair */
+function findSuspects(source) {
+  const awaiting = source.includes('await') ? [...source.matchAll(FOR_AWAIT)] : [];
+  const yielding = (source.includes('yield') ? [...source.matchAll(FOR_OF)] : []).filter((match) => {
+    const end = match.index + match[0].length;
+    return mayYieldInHead(source.slice(end, end + LONGEST_HEAD));
+  });
+  return [...awaiting, ...yielding].map(({ index }) => index);
+}
+
+/**
+ * Returns `source` with its loops repaired. Source that does not parse is returned as it is, for
+ * the engine to report.
+ * @param {string} source
+ * @param {'script' | 'module'} sourceType
+ * @returns {string}
+ */
+function repairLoops(source, sourceType) {
+  const suspects = findSuspects(source);
+  if (suspects.length === 0) return source;
+  try {
+    const allowReturnOutsideFunction = sourceType === 'script';
+    const options = { sourceType, allowReturnOutsideFunction, allowHashBang: true };
+    const program = require('acorn').parse(source, { ecmaVersion: 'latest', ...options });
+    return new Repairer(source, suspects).span(0, source.length, childrenOf(program));
+  } catch (error) {
+    if (error instanceof SyntaxError) return source;
+    throw error;
+  }
+}
+
+module.exports = { repairLoops };
