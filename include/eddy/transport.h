@@ -15,12 +15,14 @@
 
 EDDY_BEGIN_DECLS
 
+enum { EDDY_TRANSPORT_BATCH = 4 * EDDY_STREAM_BUFFER };
+
 typedef struct eddy_transport {
   const char *name;
   /* Returns a count, or 0 at the end of input. */
   ssize_t (*read)(void *state, void *buffer, size_t size);
   /* Returns how many of the bytes it took, at least 1, and keeps no pointer to them. Over a lower
-   * stream it is called only while that has room, and with at most EDDY_STREAM_BUFFER bytes. */
+   * stream it is called only while that has room, and with at most EDDY_TRANSPORT_BATCH bytes. */
   ssize_t (*write)(void *state, const void *bytes, size_t size);
   /* Returns 0 once all that `write` took has gone out. May be NULL. A lower stream is flushed
    * anyway. */

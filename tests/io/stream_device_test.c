@@ -116,7 +116,7 @@ static ssize_t layer_read(void *lower, void *buffer, size_t size) {
 }
 
 static ssize_t layer_write(void *lower, const void *bytes, size_t size) {
-  static char inverted[EDDY_STREAM_BUFFER];
+  static char inverted[EDDY_TRANSPORT_BATCH];
   assert_true(eddy_stream_unsent(lower) < EDDY_STREAM_BUFFER);
   invert(inverted, bytes, (ssize_t)size);
   return eddy_write_now(lower, inverted, size) ?: (ssize_t)size;

@@ -94,7 +94,7 @@ static ssize_t offer(eddy_stream *stream, const char *bytes, size_t size) {
   if (stream->lower) {
     if (room(stream->lower) == 0)
       return -EAGAIN;
-    size = MIN(size, EDDY_STREAM_BUFFER);
+    size = MIN(size, EDDY_TRANSPORT_BATCH);
   }
   return stream->transport->write(stream->state, bytes, size);
 }
@@ -367,7 +367,11 @@ int eddy_write_now(eddy_stream *stream, const void *bytes, size_t size) {
     return result;
   if (!has_turn(stream))
     return eddy_fail(-EBUSY, "another write to the stream is waiting");
-  result = gather(stream, bytes, size);
+  ssize_t sent = size >= LARGE_SIZE && buffered(stream) == 0 ? offer(stream, bytes, size) : 0;
+  if (sent < 0 && sent != -EAGAIN)
+    return stick(stream, (int)sent);
+  sent = MAX(sent, 0);
+  result = gather(stream, (const char *)bytes + sent, size - sent);
   if (result == 0 && room(stream) == 0)
     result = drain(stream);
   return result == -EAGAIN ? 0 : stick(stream, result);

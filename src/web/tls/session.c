@@ -1,8 +1,17 @@
 /* TLS as a transport over another stream. */
 #include "tls.h"
 
+#include <eddy/job.h>
 #include <openssl/err.h>
 #include <string.h>
+
+/* The records of one large write, which then reach the kernel in one call and with no further copy.
+ * A loop has one, so that it stays in the cache and costs a connection nothing. */
+typedef struct record_batch {
+  bool in_use; /* TLS may run inside TLS */
+  size_t size;
+  char bytes[EDDY_TRANSPORT_BATCH + SSL3_RT_MAX_PACKET_SIZE];
+} record_batch;
 
 /* OpenSSL hears of no failure below it, only "try again". So it stays usable: a peer that has
  * stopped sending without a closing message can still be written to. */
@@ -21,9 +30,27 @@ static int read_lower(BIO *bio, char *buffer, size_t size, size_t *count) {
   return 0;
 }
 
+static int send_batch(tls_session *session) {
+  size_t size = session->batch->size;
+  session->batch->size = 0;
+  return eddy_write_now(session->lower, session->batch->bytes, size);
+}
+
+static int send_record(tls_session *session, const char *bytes, size_t size) {
+  record_batch *batch = session->batch;
+  if (!batch)
+    return eddy_write_now(session->lower, bytes, size);
+  /* A peer can ask for records so small that their headers fill the batch. */
+  if (size > sizeof batch->bytes - batch->size)
+    return send_batch(session) ?: eddy_write_now(session->lower, bytes, size);
+  memcpy(batch->bytes + batch->size, bytes, size);
+  batch->size += size;
+  return 0;
+}
+
 static int write_lower(BIO *bio, const char *bytes, size_t size, size_t *count) {
   tls_session *session = BIO_get_data(bio);
-  session->lower_failure = eddy_write_now(session->lower, bytes, size);
+  session->lower_failure = send_record(session, bytes, size);
   BIO_clear_retry_flags(bio);
   *count = session->lower_failure ? 0 : size;
   return !session->lower_failure;
@@ -56,12 +83,27 @@ static ssize_t read_session(void *state, void *buffer, size_t size) {
   return result > 0 ? (ssize_t)count : eddy__tls_explain(session, result);
 }
 
-static ssize_t write_session(void *state, const void *bytes, size_t size) {
-  tls_session *session = state;
+static ssize_t write_records(tls_session *session, const void *bytes, size_t size) {
   size_t count;
   eddy__tls_begin_call(session);
   int result = SSL_write_ex(session->ssl, bytes, size, &count);
   return result > 0 ? (ssize_t)count : eddy__tls_explain(session, result) ?: -EPIPE;
+}
+
+static ssize_t write_session(void *state, const void *bytes, size_t size) {
+  static const eddy_state_type batch_type = {.size = sizeof(record_batch)};
+  tls_session *session = state;
+  record_batch *batch = size > SSL3_RT_MAX_PLAIN_LENGTH ? eddy_loop_state(&batch_type) : NULL;
+  if (!batch || batch->in_use)
+    return write_records(session, bytes, size);
+  batch->in_use = true;
+  batch->size = 0;
+  session->batch = batch;
+  ssize_t count = write_records(session, bytes, size);
+  int status = count > 0 ? send_batch(session) : 0;
+  session->batch = NULL;
+  batch->in_use = false;
+  return status ?: count;
 }
 
 static int shut_session_down(void *state) {

@@ -18,6 +18,7 @@ typedef struct tls_session {
   SSL *ssl;
   BIO_METHOD *method;
   eddy_stream *lower;
+  struct record_batch *batch; /* where records go during a large write */
   int lower_failure; /* of the present call into OpenSSL; its details are the current error */
   int problem;       /* an X509_V_ code */
   bool report_only;
