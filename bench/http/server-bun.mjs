@@ -1,4 +1,3 @@
-/* global Bun */
 // @ts-expect-error Bun's types are not installed.
 Bun.serve({
   hostname: '127.0.0.1',

@@ -10,7 +10,8 @@ static char address[32];
 static int app(void *pem) {
   eddy_tls_options tls = {0};
   eddy_stream *peer;
-  EDDY_TRY(eddy_tls_context_new(&(eddy_tls_context_options){.authorities.file = pem}, &tls.context));
+  EDDY_TRY(
+      eddy_tls_context_new(&(eddy_tls_context_options){.authorities.file = pem}, &tls.context));
   EDDY_TRY(eddy_tls_connect(address, &tls, &peer));
   eddy_tls_session session;
   EDDY_TRY(eddy_tls_describe(peer, &session));

@@ -12,7 +12,8 @@ static int app(void *pem) {
   eddy_tls_options tls = {0};
   eddy_listener *listener;
   eddy_stream *peer;
-  EDDY_TRY(eddy_tls_context_new(&(eddy_tls_context_options){.certificate.file = pem}, &tls.context));
+  EDDY_TRY(
+      eddy_tls_context_new(&(eddy_tls_context_options){.certificate.file = pem}, &tls.context));
   EDDY_TRY(eddy_listen("127.0.0.1:0", NULL, &listener));
   printf("%d\n", eddy_listener_address(listener)->port);
   fflush(stdout);

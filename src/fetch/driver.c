@@ -75,8 +75,8 @@ static int change_interest(CURL *easy, curl_socket_t fd, int what, void *data, v
   driver *self = data;
   if (old)
     drop(old);
-  unsigned events = (what & CURL_POLL_IN ? EDDY_READABLE : 0) |
-                    (what & CURL_POLL_OUT ? EDDY_WRITABLE : 0);
+  unsigned events =
+      (what & CURL_POLL_IN ? EDDY_READABLE : 0) | (what & CURL_POLL_OUT ? EDDY_WRITABLE : 0);
   watch *fresh = events ? malloc(sizeof *fresh) : NULL;
   curl_multi_assign(self->multi, fd, fresh);
   if (!fresh)

@@ -43,7 +43,8 @@ static int set_tls(CURL *easy, const eddy_fetch_options *options) {
   SET(easy, SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
   SET(easy, SSL_VERIFYPEER, options->insecure ? 0L : 1L);
   SET(easy, SSL_VERIFYHOST, options->insecure ? 0L : 2L);
-  /* Without a folder of authorities, libcurl loads the file once rather than for each connection. */
+  /* Without a folder of authorities, libcurl loads the file once rather than for each connection.
+   */
   SET(easy, CAPATH, NULL);
   /* Or else OpenSSL would ask on the terminal. */
   SET(easy, KEYPASSWD, "");
@@ -164,8 +165,8 @@ static int find_origin(CURLU *url, char **origin) {
 
 /* `reference` may be relative to the present URL. */
 static int move_to(request *self, const char *reference) {
-  static const char *const credentials[] = {"Authorization", "Proxy-Authorization", "Cookie", "Host",
-                                            NULL};
+  static const char *const credentials[] = {"Authorization", "Proxy-Authorization", "Cookie",
+                                            "Host", NULL};
   eddy_response *response = self->response;
   CURLUcode fault = curl_url_set(self->url, CURLUPART_URL, reference,
                                  CURLU_NON_SUPPORT_SCHEME | CURLU_URLENCODE | CURLU_ALLOW_SPACE);

@@ -52,8 +52,9 @@ void eddy__response_conclude(eddy_response *self, CURLcode outcome) {
   if (outcome == CURLE_OK && !self->head)
     outcome = CURLE_GOT_NOTHING;
   if (outcome != CURLE_OK && !self->error)
-    self->error = eddy_error_new(code_of(self, outcome), NULL, "fetch: %s",
-                                 *self->error_text ? self->error_text : curl_easy_strerror(outcome));
+    self->error =
+        eddy_error_new(code_of(self, outcome), NULL, "fetch: %s",
+                       *self->error_text ? self->error_text : curl_easy_strerror(outcome));
   eddy__transfer_stop(self);
   eddy__transfer_stir(self);
 }

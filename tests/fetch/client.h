@@ -17,7 +17,7 @@ typedef struct {
 static inline url_text url_of(const char *scheme, const char *address, const char *path) {
   url_text url;
   assert_in_range(snprintf(url.text, sizeof url.text, "%s://%s%s", scheme, address, path), 0,
- sizeof url.text - 1);
+                  sizeof url.text - 1);
   return url;
 }
 
@@ -26,9 +26,11 @@ static inline const char *outcome(url_text url, eddy_fetch_options options) {
   static char text[1024];
   eddy_response *response = NULL;
   eddy_bytes body;
-  int status = eddy_fetch(url.text, &options, &response) ?: eddy_response_read(response, 900, &body);
+  int status =
+      eddy_fetch(url.text, &options, &response) ?: eddy_response_read(response, 900, &body);
   if (status == 0)
-    snprintf(text, sizeof text, "%d %.*s", eddy_response_status(response), (int)body.size, body.data);
+    snprintf(text, sizeof text, "%d %.*s", eddy_response_status(response), (int)body.size,
+             body.data);
   eddy_response_close(response);
   return status < 0 ? eddy_code_name(status) : text;
 }

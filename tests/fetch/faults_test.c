@@ -1,6 +1,8 @@
 /* The client with bad arguments, and against servers that misbehave. */
 #include "client.h"
 
+#include <netdb.h>
+#include <semaphore.h>
 #include <stdlib.h>
 
 static char request[4096];
@@ -86,12 +88,68 @@ TASK_TEST(only_the_option_names_a_proxy) {
   return 0;
 }
 
+/* The transfer may be paused, with bytes in libcurl's hands, just as the response ends. */
+TASK_TEST(a_body_that_waits_for_its_reader_arrives_whole) {
+  static char text[200000];
+  for (int size = 60000; size < 140000; size += 9000)
+    for (int framing = 0; framing < 3; framing++) {
+      if (framing == 0)
+        sprintf(text, OK "Content-Length: %d\r\n\r\n%0*d", size, size, 1);
+      else if (framing == 1)
+        sprintf(text, OK "Transfer-Encoding: chunked\r\n\r\n%x\r\n%0*d\r\n0\r\n\r\n", size, size,
+                1);
+      else
+        sprintf(text, OK "\r\n%0*d", size, 1);
+      eddy_response *response;
+      eddy_bytes body;
+      assert_ok(eddy_fetch(answering(text).text, NULL, &response));
+      assert_ok(eddy_sleep(EDDY_MS(5)));
+      assert_ok(eddy_response_read(response, size, &body));
+      assert_int_equal(body.size, size);
+      assert_int_equal(body.data[size - 1], '1');
+      eddy_response_close(response);
+    }
+  return 0;
+}
+
+static sem_t asked, may_answer;
+
+/* Replaces the system's resolver, which these tests have no other use for. */
+int getaddrinfo(const char *name, const char *service, const struct addrinfo *req,
+                struct addrinfo **pai) {
+  sem_post(&asked);
+  sem_wait(&may_answer);
+  return EAI_NONAME;
+}
+
+static int expect_cancellation(int error, eddy_value unused, void *data) {
+  assert_int_equal(error, -ECANCELED);
+  return sem_post(&may_answer);
+}
+
+TASK_TEST(cancelling_does_not_wait_for_a_stalled_lookup) {
+  sem_init(&asked, false, 0);
+  sem_init(&may_answer, false, 0);
+  int threads = count_threads();
+  eddy_id id = eddy_fetch_cb("http://stalled.test/", NULL, expect_cancellation, NULL);
+  while (sem_trywait(&asked) < 0)
+    assert_ok(eddy_sleep(EDDY_MS(1)));
+  assert_ok(eddy_cancel(id));
+  while (count_threads() > threads)
+    assert_ok(eddy_sleep(EDDY_MS(1)));
+  sem_post(&may_answer);
+  assert_fetches("ENXIO", url_of("http", "unknown.test", "/"));
+  return 0;
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_broken_response_is_an_error),
       cmocka_unit_test(a_silent_server_times_out),
       cmocka_unit_test(bad_requests_are_not_sent),
       cmocka_unit_test(only_the_option_names_a_proxy),
+      cmocka_unit_test(a_body_that_waits_for_its_reader_arrives_whole),
+      cmocka_unit_test(cancelling_does_not_wait_for_a_stalled_lookup),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

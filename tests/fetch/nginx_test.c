@@ -26,7 +26,8 @@ static url_text at(int site, const char *path) {
 }
 
 static void configure_site(FILE *out, int site) {
-  fprintf(out, "server { listen %s %s; root .;\n", addresses[site], certificates[site] ? "ssl" : "");
+  fprintf(out, "server { listen %s %s; root .;\n", addresses[site],
+          certificates[site] ? "ssl" : "");
   if (certificates[site])
     fprintf(out,
             "ssl_certificate %1$s%2$s.crt; ssl_certificate_key %1$s%2$s.key;\n"

@@ -91,7 +91,8 @@ static const struct {
     {"CONNECT", "HTTP/1.1 200 OK\r\n\r\n", "<200 OK #0 upgrade|>"},
     {"GET", "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n",
      "<200 OK Transfer-Encoding=chunked #-1|a!ECONNRESET"},
-    {"GET", "HTTP/1.1 200 OK\r\nContent-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n", "!EPROTO"},
+    {"GET", "HTTP/1.1 200 OK\r\nContent-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n",
+     "!EPROTO"},
 };
 
 static void messages_parse_however_they_are_cut(void **state) {
@@ -154,8 +155,8 @@ static void ambiguous_requests_are_refused(void **state) {
 }
 
 static void nothing_but_a_body_passes_the_size_limit(void **state) {
-  static const char *const beginnings[] = {"GET /", GET "A: ", CHUNKED "1;", CHUNKED "0\r\nA: ",
-                                           CHUNKED};
+  static const char *const beginnings[] = {"GET /", GET "A: ", CHUNKED "1;",
+                                           CHUNKED "0\r\nA: ", CHUNKED};
   static char input[17000];
   for (size_t i = 0; i < COUNT(beginnings); i++) {
     memset(input, '0', sizeof input - 1);

@@ -24,7 +24,8 @@ static void check(eddy_http_handler *handler, const char *request, const char *e
 
 static int tell_target(eddy_http_request *request, void *data) {
   char text[100];
-  int size = snprintf(text, sizeof text, "%s %s", eddy_http_path(request), eddy_http_query(request));
+  int size =
+      snprintf(text, sizeof text, "%s %s", eddy_http_path(request), eddy_http_query(request));
   return eddy_http_respond(request, 200, text, size);
 }
 

@@ -147,7 +147,8 @@ TASK_TEST(a_huge_response_to_a_slow_reader_takes_constant_memory) {
   while (eddy_read_line(client, buffer, sizeof buffer) > 2)
     continue;
   int64_t total = 0;
-  for (ssize_t size, reads = 0; (size = eddy_read(client, buffer, sizeof buffer)) > 0; total += size)
+  for (ssize_t size, reads = 0; (size = eddy_read(client, buffer, sizeof buffer)) > 0;
+       total += size)
     if (++reads % 200 == 0)
       assert_ok(eddy_sleep(EDDY_MS(5)));
   assert_int_equal(total, megabytes * MEGABYTE);

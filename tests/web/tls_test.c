@@ -63,6 +63,17 @@ static int send_all(void *stream) {
   return eddy_shutdown(stream);
 }
 
+static void assert_echoes(eddy_stream *client, eddy_stream *server) {
+  uint64_t seed = 1;
+  for (size_t i = 0; i < LARGE; i++)
+    sent[i] = (char)random_below(&seed, 256);
+  assert_ok(eddy_spawn(NULL, echo_all, server));
+  assert_ok(eddy_spawn(NULL, send_all, client));
+  assert_int_equal(eddy_read_exact(client, received, LARGE), LARGE);
+  assert_memory_equal(sent, received, LARGE);
+  assert_int_equal(eddy_read(client, received, 1), 0);
+}
+
 TASK_TEST(bytes_cross_both_ways_and_end_cleanly) {
   side client = trusting_client("localhost"), server = server_of("server");
   shake(&client, &server);
@@ -70,14 +81,20 @@ TASK_TEST(bytes_cross_both_ways_and_end_cleanly) {
   assert_null(describe(&client).problem);
   assert_string_equal(describe(&server).server_name, "localhost");
   assert_string_equal(describe(&server).problem, "NO_CERTIFICATE");
-  uint64_t seed = 1;
-  for (size_t i = 0; i < LARGE; i++)
-    sent[i] = (char)random_below(&seed, 256);
-  assert_ok(eddy_spawn(NULL, echo_all, server.stream));
-  assert_ok(eddy_spawn(NULL, send_all, client.stream));
-  assert_int_equal(eddy_read_exact(client.stream, received, LARGE), LARGE);
-  assert_memory_equal(sent, received, LARGE);
-  assert_int_equal(eddy_read(client.stream, received, 1), 0);
+  assert_echoes(client.stream, server.stream);
+  return 0;
+}
+
+TASK_TEST(tls_runs_inside_tls) {
+  side client = trusting_client("localhost"), server = server_of("server");
+  shake(&client, &server);
+  eddy_tls_options options = {.context = new_context("other"), .host = "other.test"};
+  EDDY_SCOPE(scope);
+  assert_ok(eddy_tls_accept_cb(server.stream, &options, keep_outcome, &server));
+  assert_ok(eddy_tls_start(client.stream, &options, &client.stream));
+  eddy_tls_context_release(options.context);
+  assert_ok(eddy_scope_join(scope));
+  assert_echoes(client.stream, server.stream);
   return 0;
 }
 
@@ -285,6 +302,7 @@ TASK_TEST(plain_text_ahead_of_the_handshake_fails_it) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(bytes_cross_both_ways_and_end_cleanly),
+      cmocka_unit_test(tls_runs_inside_tls),
       cmocka_unit_test(bad_certificates_are_refused_by_default),
       cmocka_unit_test(opting_out_still_tells_the_problem),
       cmocka_unit_test(a_client_needs_a_host),

@@ -45,14 +45,17 @@ static int serve_requests(connection *self) {
 static int secure(connection *self) {
   eddy_stream *plain = self->stream;
   self->stream = NULL;
-  return eddy__http_blame_client(self,
-                                 eddy_tls_accept(plain, self->server->options.tls, &self->stream));
+  int status = eddy_tls_accept(plain, self->server->options.tls, &self->stream);
+  /* Other failures, such as the chooser's, are the server's own. */
+  if (status == -EPROTO || status == -EKEYREJECTED || status == -ECONNRESET || status == -EPIPE)
+    return eddy__http_blame_client(self, status);
+  return status;
 }
 
 static int converse(connection *self) {
   const eddy_http_options *options = &self->server->options;
-  EDDY_TRY(eddy_http_parser_new(&(eddy_http_parser_options){.max_head_size = options->max_head_size},
-                                &self->parser));
+  EDDY_TRY(eddy_http_parser_new(
+      &(eddy_http_parser_options){.max_head_size = options->max_head_size}, &self->parser));
   EDDY_SCOPE(scope, .name = "HTTP connection");
   self->scope = scope;
   self->idle = true;

@@ -233,7 +233,8 @@ static const llhttp_settings_t callbacks = {
 static bool has_plain_lines(char previous, const char *bytes, size_t size) {
   /* Without branches, so that the compiler can use vectors. */
 #define IS_ODD(before, byte)                                                                       \
-  ((((before) == '\r') != ((byte) == '\n')) | (((before) == '\n') & (((byte) == ' ') | ((byte) == '\t'))))
+  ((((before) == '\r') != ((byte) == '\n')) |                                                      \
+   (((before) == '\n') & (((byte) == ' ') | ((byte) == '\t'))))
   unsigned char odd = IS_ODD(previous, bytes[0]);
 #pragma omp simd reduction(| : odd)
   for (size_t i = 1; i < size; i++)
@@ -326,7 +327,8 @@ int eddy_http_parser_new(const eddy_http_parser_options *options, eddy_http_pars
     parser->options = *options;
   size_t *limit = &parser->options.max_head_size;
   *limit = *limit == 0 ? DEFAULT_MAX_HEAD_SIZE : *limit < SIZE_MAX ? *limit : SIZE_MAX - 1;
-  llhttp_init(&parser->llhttp, parser->options.responses ? HTTP_RESPONSE : HTTP_REQUEST, &callbacks);
+  llhttp_init(&parser->llhttp, parser->options.responses ? HTTP_RESPONSE : HTTP_REQUEST,
+              &callbacks);
   *made = parser;
   return 0;
 }

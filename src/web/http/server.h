@@ -26,7 +26,12 @@ struct eddy_http_server {
   eddy_resource resource;
 };
 
-typedef enum { RESPONSE_UNSENT, RESPONSE_STREAMING, RESPONSE_SENT, RESPONSE_UPGRADED } response_stage;
+typedef enum {
+  RESPONSE_UNSENT,
+  RESPONSE_STREAMING,
+  RESPONSE_SENT,
+  RESPONSE_UPGRADED
+} response_stage;
 
 typedef enum { BODY_NONE, BODY_COUNTED, BODY_CHUNKED, BODY_UNTIL_CLOSE } body_framing;
 

@@ -208,7 +208,10 @@ static int connect_lower(handshake *self) {
     length = start + length < colon ? length : (size_t)(colon - start);
     snprintf(host, sizeof self->settings.host, "%.*s", (int)length, start);
   }
-  return eddy_connect(self->address, NULL, &self->lower);
+  /* The callback form's caller keeps its text only until the first suspension. */
+  char address[sizeof self->settings.host + sizeof ":65535"];
+  EDDY_TRY(copy_text(address, sizeof address, self->address, "address"));
+  return eddy_connect(address, NULL, &self->lower);
 }
 
 static void abandon(handshake *self) {
@@ -251,7 +254,8 @@ static int await_handshake(handshake *self, const eddy_tls_options *options, edd
 static eddy_id submit_handshake(handshake *self, const eddy_tls_options *options,
                                 eddy_callback *callback, void *data) {
   EDDY_TRY(begin(self, options));
-  eddy_id id = eddy_task_submit("TLS handshake", handshake_steps, self, sizeof *self, callback, data);
+  eddy_id id =
+      eddy_task_submit("TLS handshake", handshake_steps, self, sizeof *self, callback, data);
   if (id < 0)
     abandon(self);
   return id;

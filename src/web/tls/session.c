@@ -146,7 +146,8 @@ tls_session *eddy__tls_session_new(const eddy_tls_context *context, eddy_stream 
     return NULL;
   session->lower = lower;
   session->ssl = SSL_new(context->ssl);
-  BIO *bio = session->ssl && SSL_set_app_data(session->ssl, session) ? new_lower_bio(session) : NULL;
+  BIO *bio =
+      session->ssl && SSL_set_app_data(session->ssl, session) ? new_lower_bio(session) : NULL;
   if (!bio) {
     free_session(session);
     return NULL;
