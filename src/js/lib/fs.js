@@ -86,8 +86,13 @@ fs.openAsBlob = async function openAsBlob(path, options) {
 
 /** @type {Record<string, (...args: [any, any, any]) => unknown>} */
 const LOADED_LATE = {
-  createReadStream: (path, options) => streams().ReadStream(path, options),
-  createWriteStream: (path, options) => streams().WriteStream(path, options),
+  // Some scripts call these two with `new`.
+  createReadStream: function (path, options) {
+    return streams().ReadStream(path, options);
+  },
+  createWriteStream: function (path, options) {
+    return streams().WriteStream(path, options);
+  },
   watch: (...args) => require('./internal/fs/watch').watch(...args),
   watchFile: (...args) => require('./internal/fs/watch-file').watchFile(...args),
   unwatchFile: (path, listener) => require('./internal/fs/watch-file').unwatchFile(path, listener),

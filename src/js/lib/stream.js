@@ -55,6 +55,14 @@ defineLazy(Stream, 'pipeline', () =>
 );
 defineLazy(Stream, 'promises', promises);
 
+/** @this {any} */
+Writable.prototype[Symbol.asyncDispose] = async function () {
+  const { AbortError } = require('./internal/errors');
+  const own = this.destroyed || this.writableFinished ? null : new AbortError();
+  const error = await new Promise((resolve) => finished(this.destroy(own), resolve));
+  if (error && error !== own) throw error;
+};
+
 /** @param {string} name @returns {Function} the method that applies that operator */
 function operator(name) {
   const all = require('readable-stream/lib/internal/streams/operators');

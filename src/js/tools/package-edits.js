@@ -25,16 +25,32 @@ const PLAIN_FLAGS = [
   [/(\w+)\.state &= ~(k\w+)/g, (_, owner, flags) => assign(owner, flags, false)],
 ];
 
+/** @type {Edit} */
+const CHECKED_ENCODING = [
+  /^ *this\.defaultEncoding = .*$/gm,
+  '$&; if (options?.defaultEncoding && !Buffer.isEncoding(this.defaultEncoding)) ' +
+    "throw require('../../ours/errors').codes.ERR_UNKNOWN_ENCODING(this.defaultEncoding)",
+];
+
 const STREAMS = 'readable-stream/lib/internal/streams';
 
 /** @type {Record<string, Edit[]>} */
 const EDITS = {
   [`${STREAMS}/readable.js`]: [
     ...PLAIN_FLAGS,
+    CHECKED_ENCODING,
     [/^ *debug\(.*\)$/gm, ''],
     [/^const \{ StringDecoder \}.*$/gm, ''],
     [/new StringDecoder\(/g, "new (require('string_decoder').StringDecoder)("],
   ],
+  // The package follows Node 18. These are the differences from Node 20.
+  [`${STREAMS}/writable.js`]: [
+    CHECKED_ENCODING,
+    [/^( +)(cb|onfinishCallbacks\[i\])\(\)$/gm, '$1$2(null)'],
+    [/encoding = state\.defaultEncoding/g, 'encoding = state.objectMode ? undefined : state.defaultEncoding'],
+  ],
+  // In the tick between the two, a write would overtake those made while the stream was opening.
+  [`${STREAMS}/destroy.js`]: [[/process\.nextTick\(emitConstructNT, stream\)/g, 'emitConstructNT(stream)']],
   [`${STREAMS}/duplexify.js`]: [LATE_GLOBALS],
   [`${STREAMS}/operators.js`]: [LATE_GLOBALS],
   [`${STREAMS}/pipeline.js`]: [LATE_GLOBALS],

@@ -136,7 +136,7 @@ module.exports = {
   ERR_UNKNOWN_ENCODING: defineError(
     'ERR_UNKNOWN_ENCODING',
     TypeError,
-    (name) => `Unknown encoding: ${name}`,
+    (name) => `Unknown encoding: ${typeof name === 'object' ? inspect(name) : name}`,
   ),
   ERR_UNKNOWN_SIGNAL: defineError(
     'ERR_UNKNOWN_SIGNAL',

@@ -79,7 +79,7 @@ function read(fd, buffer, offset, length, position) {
     ({ offset, length, position } = offset ?? {});
   }
   validateInteger((offset ??= 0), 'offset', 0);
-  length = (length === undefined ? buffer.byteLength - offset : length) | 0;
+  length = (length ?? buffer.byteLength - offset) | 0;
   if (length === 0) return ready(0);
   if (buffer.byteLength === 0) throw errors().ERR_INVALID_ARG_VALUE('buffer', buffer, 'is empty and cannot be written');
   validateLength(length, buffer.byteLength - offset);

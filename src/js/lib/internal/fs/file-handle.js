@@ -100,7 +100,7 @@ class FileHandle extends EventEmitter {
   async read(...given) {
     const [buffer, offset, length, position] = contents.withReadBuffer(given);
     const at = typeof position === 'bigint' || Number.isSafeInteger(position) ? position : null;
-    const bytesRead = await this.#run('read', contents.read, buffer, offset, length ?? undefined, at);
+    const bytesRead = await this.#run('read', contents.read, buffer, offset, length, at);
     return { __proto__: null, bytesRead, buffer };
   }
 

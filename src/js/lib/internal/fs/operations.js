@@ -2,7 +2,7 @@
 // The operations on names and attributes. See steps.js.
 
 const binding = require('binding:fs');
-const { parseFileMode, validateBoolean, validateInteger, validateOneOf } = require('../validators');
+const { parseFileMode, validateBoolean, validateInteger } = require('../validators');
 const { encodeName, isUtf8, toDescriptor, toFlags, toOptions, toPath, toTime } = require('./arguments');
 const { BLOCKING, mapped, planned } = require('./steps');
 
@@ -151,7 +151,8 @@ function readdir(path, options) {
 /** @type {Operation} */
 function symlink(target, path, type) {
   if (typeof type === 'string' && !['dir', 'file', 'junction'].includes(type)) {
-    validateOneOf(type, 'type', ['dir', 'file', 'junction', null, undefined]);
+    const message = `Symlink type must be one of "dir", "file", or "junction". Received "${type}"`;
+    throw require('../errors').defineError('ERR_FS_INVALID_SYMLINK_TYPE', Error, message)();
   }
   return call('symlink', toPath(target, 'target'), toPath(path));
 }

@@ -120,7 +120,7 @@ const callbackForm = (name, operation) =>
     [name]: function (/** @type {any[]} */ ...args) {
       const callback = takeCallback(args);
       const step = operation(...args);
-      if (!callback) validateFunction(args[Math.max(operation.length, 1)], 'cb');
+      if (!callback) validateFunction(args[Math.max(operation.length, 1)], name === 'opendir' ? 'callback' : 'cb');
       step(callback);
     },
   })[name];

@@ -16,12 +16,8 @@ const FS = Symbol('kFs');
 /** Set while a read or write is under way. A destroy leaves there what it has still to do. */
 const BUSY = Symbol('kIsPerformingIO');
 
-/** Returns the functions of fs that a stream needs, acting on a FileHandle. @param {any} handle @param {any} stream */
-function throughHandle(handle, stream) {
-  const { LOCKS } = require('./file-handle');
-  handle[LOCKS]++;
-  stream.once('close', () => handle[LOCKS]--);
-  handle.on('close', () => stream.close());
+/** Returns the functions of fs that a stream needs, acting on a FileHandle. @param {any} handle */
+function throughHandle(handle) {
   /** @param {string} method @param {string} [field] */
   const forward =
     (method, field) =>
@@ -58,6 +54,7 @@ function setUp(stream, path, given, flags) {
   } else if (fd instanceof require('./file-handle').FileHandle) {
     if (options.fs) throw ERR_METHOD_NOT_IMPLEMENTED('FileHandle with fs');
     stream.fd = fd.fd;
+    stream[FS] = throughHandle(fd);
   } else {
     throw ERR_INVALID_ARG_TYPE('options.fd', ['number', 'FileHandle'], fd);
   }
@@ -72,7 +69,12 @@ function setUp(stream, path, given, flags) {
 /** @param {any} stream @param {Function} Base @param {Record<string, any>} options */
 function construct(stream, Base, options) {
   Reflect.apply(Base, stream, [options]);
-  if (typeof options.fd === 'object' && options.fd) stream[FS] = throughHandle(options.fd, stream);
+  const handle = options.fd;
+  if (typeof handle !== 'object' || !handle) return;
+  const { LOCKS } = require('./file-handle');
+  handle[LOCKS]++;
+  stream.once('close', () => handle[LOCKS]--);
+  handle.on('close', () => stream.close());
 }
 
 /** @this {any} @param {any} path @param {any} [given] @returns {any} */
@@ -147,7 +149,10 @@ function openByOverride(stream, done) {
 
 /** @type {Record<string, any> & ThisType<any>} */
 const SHARED = {
-  open() {},
+  open() {
+    const [name, code] = [this._readableState ? 'ReadStream' : 'WriteStream', 'DEP0135'];
+    require('./operations').deprecated(code, `${name}.prototype.open() is deprecated`);
+  },
   /** @param {Done} done */
   _construct(done) {
     if (typeof this.fd === 'number') return done();

@@ -30,6 +30,7 @@ const lookUp = (table, name) => Reflect.get(table, name);
 function describeSequence(key, body) {
   const [, start, digits, final] = /** @type {string[]} */ (/^(O|\[\[?)([\d;]*)([^])/u.exec(body));
   const numbered = /[~^$]/.test(final);
+  if (!numbered && !/^(\d?|\d;\d)$/.test(digits)) return void Object.assign(key, { name: 'undefined', code: body });
   const numbers = digits.split(';');
   const number = numbered ? /** @type {string} */ (numbers.shift()) : '';
   const modifiers = (Number(numbers.at(-1)) || 1) - 1;
