@@ -6,6 +6,9 @@ include(GNUInstallDirs)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set(CMAKE_INSTALL_RPATH "$ORIGIN;$ORIGIN/${bin_to_lib}")
 set(CMAKE_BUILD_RPATH "$ORIGIN")
+# CMake makes room for a later install path with empty entries, and the loader takes each of those
+# to mean the working folder. So whatever is installed is built with its final path.
+set(EDDY_FINAL_RPATH BUILD_WITH_INSTALL_RPATH ON)
 
 # Sets `result` to what a user of an installed static library must link in place of the arguments.
 # Archives, which that user's system lacks, are installed too, and named from the library folder.

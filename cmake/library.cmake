@@ -22,7 +22,7 @@ function(eddy_library name)
   target_link_options(${name} PRIVATE "LINKER:-Bsymbolic-functions" "LINKER:-z,nodelete"
                       "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")
   set_target_properties(${name} PROPERTIES
-    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} ${EDDY_FINAL_RPATH}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
   list(TRANSFORM ARG_USES APPEND "-static" OUTPUT_VARIABLE static_uses)

@@ -58,8 +58,10 @@ static JSValue evaluate(JSContext *ctx, JSValueConst source, JSValueConst name, 
 
 JS_FUNCTION(run_script) { return evaluate(ctx, argv[0], argv[1], JS_EVAL_TYPE_GLOBAL); }
 
-JS_FUNCTION(check_script) {
-  JSValue code = evaluate(ctx, argv[0], argv[1], JS_EVAL_TYPE_GLOBAL | JS_EVAL_FLAG_COMPILE_ONLY);
+/* A module that has no error also loads what it imports. */
+JS_FUNCTION(check_syntax) {
+  int type = JS_ToBool(ctx, argv[2]) ? JS_EVAL_TYPE_MODULE : JS_EVAL_TYPE_GLOBAL;
+  JSValue code = evaluate(ctx, argv[0], argv[1], type | JS_EVAL_FLAG_COMPILE_ONLY);
   JS_FreeValue(ctx, code);
   return JS_IsException(code) ? code : JS_UNDEFINED;
 }
@@ -188,7 +190,7 @@ JS_BINDING(loader) {
       JS_CFUNC_DEF("realPath", 1, real_path),
       JS_CFUNC_DEF("readText", 1, read_text),
       JS_CFUNC_DEF("runScript", 2, run_script),
-      JS_CFUNC_DEF("checkScript", 2, check_script),
+      JS_CFUNC_DEF("checkSyntax", 3, check_syntax),
       JS_CFUNC_DEF("newRealm", 0, new_realm),
       JS_CFUNC_DEF("runModule", 3, run_module),
       JS_CFUNC_DEF("promiseState", 1, promise_state),

@@ -168,7 +168,7 @@ JS_FUNCTION(resource_usage) {
 JS_FUNCTION(heap_usage) {
   JSMemoryUsage usage;
   JS_ComputeMemoryUsage(JS_GetRuntime(ctx), &usage);
-  int64_t numbers[] = {usage.malloc_size, usage.memory_used_size, usage.binary_object_size};
+  int64_t numbers[] = {(int64_t)eddy__js_of(ctx)->heap_size, usage.binary_object_size};
   return new_number_list(ctx, numbers, JS_COUNT(numbers));
 }
 

@@ -9,10 +9,10 @@
  * a reaction, and is rightly treated as one. */
 enum { RESOLVER = 0, HANDLER = 2, REACTION_ARGUMENTS = 5, THENABLE_ARGUMENTS = 3 };
 enum { FRAME_HOOK_ARGUMENTS = 3 };
+enum { SCRIPT_FUNCTION, BINDING_FUNCTION };
 
 typedef struct continuations {
   JSAtom field;
-  JSValue function_prototype;
   JSValue run_job;
   JSClassID plain_classes[2]; /* of the functions that scripts and bindings make */
 } continuations;
@@ -21,7 +21,6 @@ static void finish_continuations(JSContext *ctx, void *state) {
   continuations *self = state;
   eddy__js_of(ctx)->continuations = NULL;
   JS_FreeAtom(ctx, self->field);
-  JS_FreeValue(ctx, self->function_prototype);
   JS_FreeValue(ctx, self->run_job);
 }
 
@@ -31,8 +30,9 @@ JSValue JS_HOOK(JS_NewObjectProtoClass)(JSContext *ctx, JSValueConst prototype, 
     return JS_NewObjectProtoClass(ctx, prototype, class);
   const continuations *self = js->continuations;
   JSValue object = JS_NewObjectProtoClass(ctx, prototype, class);
-  if (JS_IsObject(object) && JS_StrictEq(ctx, prototype, self->function_prototype) &&
-      class != self->plain_classes[0] && class != self->plain_classes[1])
+  /* Function.prototype, of whichever realm, is itself a C function. */
+  if (JS_IsObject(object) && JS_GetClassID(prototype) == self->plain_classes[BINDING_FUNCTION] &&
+      class != self->plain_classes[SCRIPT_FUNCTION] && class != self->plain_classes[BINDING_FUNCTION])
     JS_DefinePropertyValue(ctx, object, self->field, JS_DupValue(ctx, js->frame), JS_PROP_C_W_E);
   return object;
 }
@@ -84,12 +84,11 @@ JSValue eddy__js_use_frames(JSContext *ctx, JSValueConst self, int argc, JSValue
     return JS_EXCEPTION;
   *state = (continuations){
       .field = JS_DupAtom(ctx, fields[0].atom),
-      .function_prototype = JS_GetPrototype(ctx, argv[0]),
       .run_job = JS_NewCFunction(ctx, run_job, "", 0),
   };
   JS_FreePropertyEnum(ctx, fields, count);
-  state->plain_classes[0] = JS_GetClassID(argv[0]);
-  state->plain_classes[1] = JS_GetClassID(state->run_job);
+  state->plain_classes[SCRIPT_FUNCTION] = JS_GetClassID(argv[0]);
+  state->plain_classes[BINDING_FUNCTION] = JS_GetClassID(state->run_job);
   eddy_js *js = eddy__js_of(ctx);
   js->frame_hook = JS_DupValue(ctx, argv[0]);
   js->continuations = state;

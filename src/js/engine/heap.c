@@ -14,6 +14,10 @@
 /* How far small blocks may pass the limit between two safe points. */
 #define OVERDRAFT ((size_t)64 << 20)
 
+/* The engine collects cycles whenever the heap has grown by half, which for a small heap is all the
+ * time. So it is told that the heap is this much larger. */
+#define BALLAST ((size_t)8 << 20)
+
 /* The block's size, with this header, precedes it. */
 typedef size_t header;
 
@@ -26,13 +30,20 @@ static size_t block_size(size_t size) {
 
 static inline bool may_grow(JSMallocState *state, size_t added, size_t size) {
   eddy_js *js = state->opaque;
-  js->heap = state;
-  if (__builtin_expect(state->malloc_size + added <= js->heap_limit, true))
+  size_t total = js->heap_size + added;
+  if (__builtin_expect(total <= js->heap_limit, true))
     return true;
   if (size >= REFUSABLE_BLOCK)
     return false;
   js->heap_full = true;
-  return state->malloc_size - js->heap_limit + added < OVERDRAFT;
+  return total - js->heap_limit < OVERDRAFT;
+}
+
+/* A shrinking heap wraps around. */
+static inline void account(JSMallocState *state, size_t added) {
+  eddy_js *js = state->opaque;
+  js->heap_size += added;
+  state->malloc_size = js->heap_size + BALLAST;
 }
 
 static void *allocate(JSMallocState *state, size_t size) {
@@ -43,8 +54,7 @@ static void *allocate(JSMallocState *state, size_t size) {
   if (!block)
     return NULL;
   *block = size;
-  state->malloc_count++;
-  state->malloc_size += size;
+  account(state, size);
   return block + 1;
 }
 
@@ -52,8 +62,7 @@ static void release(JSMallocState *state, void *memory) {
   if (!memory)
     return;
   header *block = header_of(memory);
-  state->malloc_count--;
-  state->malloc_size -= *block;
+  account(state, -*block);
   if (*block <= SMALL_BLOCK)
     eddy_dealloc(block, *block);
   else
@@ -72,7 +81,7 @@ static void *resize_large(JSMallocState *state, header *block, size_t size) {
   if (!block)
     return NULL;
   *block = size;
-  state->malloc_size += size - old_size;
+  account(state, size - old_size);
   return block + 1;
 }
 
@@ -99,14 +108,17 @@ static void *reallocate(JSMallocState *state, void *memory, size_t size) {
 JSRuntime *eddy__js_heap_new(eddy_js *js) {
   static const JSMallocFunctions FUNCTIONS = {allocate, release, reallocate, usable_size};
   js->heap_limit = SIZE_MAX / 2;
-  return JS_NewRuntime2(&FUNCTIONS, js);
+  JSRuntime *rt = JS_NewRuntime2(&FUNCTIONS, js);
+  if (rt)
+    JS_SetGCThreshold(rt, BALLAST + BALLAST / 2);
+  return rt;
 }
 
 void eddy__js_heap_check(eddy_js *js) {
   JS_RunGC(js->rt);
   js->heap_full = false;
   /* With less than this to spare, the script would do little but collect garbage. */
-  if (js->heap->malloc_size < js->heap_limit - js->heap_limit / 16)
+  if (js->heap_size < js->heap_limit - js->heap_limit / 16)
     return;
   JSValue limit = JS_NewInt64(js->ctx, (int64_t)js->heap_limit);
   js->heap_limit = SIZE_MAX / 2;

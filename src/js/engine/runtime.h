@@ -31,8 +31,7 @@ struct eddy_js {
   eddy_link held_ticks; /* of jobs */
   eddy_job batch_end;
 
-  const JSMallocState *heap;
-  size_t heap_limit;
+  size_t heap_size, heap_limit;
   bool heap_full; /* the limit has been passed since the last check */
 
   eddy_time origin; /* of performance.now() */

@@ -2,7 +2,7 @@
 // Scripts, and contexts with their own globals. The engine cannot intercept a global object, so a
 // context's object and its realm are brought into step around each run.
 
-const { checkScript, newRealm, runScript } = require('binding:loader');
+const { checkSyntax, newRealm, runScript } = require('binding:loader');
 const { ERR_INVALID_ARG_TYPE, ERR_UNSUPPORTED } = require('./internal/errors');
 const { prepare } = require('./internal/modules/source');
 const { validateObject, validateString } = require('./internal/validators');
@@ -92,7 +92,7 @@ class Script {
     const { filename = 'evalmachine.<anonymous>', lineOffset = 0 } = readOptions(options);
     this.#source = '\n'.repeat(Math.max(lineOffset, 0)) + prepare(`${code}`, 'script');
     this.#filename = filename;
-    checkScript(this.#source, filename);
+    checkSyntax(this.#source, filename);
   }
 
   runInThisContext(/** @type {Options} */ options = {}) {

@@ -3,6 +3,7 @@
 /* Node's clock counts whole milliseconds, so timers that are started back to back fire in one
  * phase. Here the first of them waits up to this long for the others. */
 #define COHORT EDDY_US(250)
+#define CACHE_LINE 64
 #define FIRST_BUCKET_COUNT 16
 
 struct js_group {
@@ -130,6 +131,14 @@ void eddy__js_group_fired(js_groups *groups) {
   groups->round.expects_more = has_due_member(group);
 }
 
+/* The members of a large group lie far apart, and waiting for memory is most of their cost. */
+static void prefetch_around(const js_group_member *member) {
+  const char *next = (const char *)member->scheduled.job.link.next;
+  for (size_t offset = 0; offset < sizeof *member + CACHE_LINE; offset += CACHE_LINE)
+    __builtin_prefetch(next + offset);
+  __builtin_prefetch(member->scheduled.object);
+}
+
 /* Puts the first member next in line, and the group behind it, to look at the one after. */
 static int run_group(eddy_job *job) {
   js_group *group = (js_group *)job;
@@ -138,6 +147,7 @@ static int run_group(eddy_job *job) {
     open_round(&groups->round, group->js);
   if (has_due_member(group)) {
     js_group_member *first = first_member(group);
+    prefetch_around(first);
     first->group = NULL;
     groups->firing = group;
     js_round_firing(&groups->round);

@@ -1,7 +1,7 @@
 'use strict';
 // CommonJS. Tools patch Module's underscored members, so every load goes through them.
 
-const { checkScript, readText, runScript } = require('binding:loader');
+const { checkSyntax, readText, runScript } = require('binding:loader');
 const path = require('../../path');
 const { publicIds } = require('../catalog');
 const { isBuiltin, loadBuiltin } = require('./builtins');
@@ -168,7 +168,7 @@ const compile = (source, filename) => runScript(Module.wrap(prepare(source, 'scr
 function isModuleSyntax(source) {
   if (!/\b(import|export|await)\b/.test(source)) return false;
   try {
-    checkScript(Module.wrap(source.replace(/^\ufeff?#!/, '//')), '');
+    checkSyntax(Module.wrap(source.replace(/^\ufeff?#!/, '//')), '');
     return false;
   } catch {
     return require('./esm').parsesAsModule(source);

@@ -89,11 +89,12 @@ function mayYieldInHead(head) {
 /** @param {string} source @returns {number[]} places that may lie in a loop to repair */
 function findSuspects(source) {
   const awaiting = source.includes('await') ? [...source.matchAll(FOR_AWAIT)] : [];
-  const yielding = (source.includes('yield') ? [...source.matchAll(FOR_OF)] : []).filter((match) => {
-    const end = match.index + match[0].length;
-    return mayYieldInHead(source.slice(end, end + LONGEST_HEAD));
-  });
-  return [...awaiting, ...yielding].map(({ index }) => index);
+  const heads = source.includes('yield') ? [...source.matchAll(FOR_OF)] : [];
+  const yielding = heads
+    .map((match) => match.index + match[0].length)
+    .filter((at) => mayYieldInHead(source.slice(at, at + LONGEST_HEAD)))
+    .map((at) => source.indexOf('yield', at));
+  return [...awaiting.map(({ index }) => index), ...yielding].sort((a, b) => a - b);
 }
 
 /**
@@ -101,10 +102,10 @@ function findSuspects(source) {
  * the engine to report.
  * @param {string} source
  * @param {'script' | 'module'} sourceType
+ * @param {number[]} [suspects]
  * @returns {string}
  */
-function repairLoops(source, sourceType) {
-  const suspects = findSuspects(source);
+function repairLoops(source, sourceType, suspects = findSuspects(source)) {
   if (suspects.length === 0) return source;
   try {
     const allowReturnOutsideFunction = sourceType === 'script';
@@ -117,4 +118,4 @@ function repairLoops(source, sourceType) {
   }
 }
 
-module.exports = { repairLoops };
+module.exports = { findSuspects, repairLoops };

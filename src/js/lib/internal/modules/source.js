@@ -4,14 +4,34 @@
 const stripBom = (text) => (text.startsWith('\ufeff') ? text.slice(1) : text);
 
 /**
+ * Tells places in code from those in strings and comments. The engine parses some thirty times
+ * faster than the repair does, so it is asked: a stray character is put at each place and at the
+ * end, and the first one that it trips over is the answer.
+ * @param {string} source @param {'script' | 'module'} type @param {number[]} places in order
+ */
+function anyInCode(source, type, places) {
+  const marked = [0, ...places].map((at, i) => source.slice(at, places[i])).join('@');
+  const text = `${type === 'script' ? '(function () {' : ''}${marked}\n@`;
+  try {
+    require('binding:loader').checkSyntax(text, '', type === 'module');
+  } catch (error) {
+    return Reflect.get(Object(error), 'lineNumber') !== text.split('\n').length;
+  }
+  return true;
+}
+
+/**
  * Returns a script's text as the engine is to compile it, line for line.
  * @param {string} text @param {'script' | 'module'} type
  */
 function prepare(text, type) {
   let source = stripBom(text);
   if (source.startsWith('#!')) source = `//${source.slice(2)}`;
-  const plain = !source.includes('await') && !source.includes('yield');
-  return plain ? source : require('./loop-repair').repairLoops(source, type);
+  if (!source.includes('await') && !source.includes('yield')) return source;
+  const { findSuspects, repairLoops } = require('./loop-repair');
+  const suspects = findSuspects(source);
+  const needed = suspects.length > 0 && anyInCode(source, type, suspects);
+  return needed ? repairLoops(source, type, suspects) : source;
 }
 
 /** @param {string} path @returns {any} */

@@ -46,7 +46,8 @@ function resourceUsage() {
 }
 
 function memoryUsage() {
-  const [heapTotal, heapUsed, arrayBuffers] = binding.heapUsage();
+  const [heapTotal, arrayBuffers] = binding.heapUsage();
+  const heapUsed = heapTotal;
   return { rss: memoryUsage.rss(), heapTotal, heapUsed, external: arrayBuffers, arrayBuffers };
 }
 memoryUsage.rss = () => Number(/VmRSS:\s*(\d+)/.exec(readText('/proc/self/status'))?.[1]) * 1024;
