@@ -1,4 +1,5 @@
 /* binding:process: the system calls behind the process object. */
+#include "buffer/text.h"
 #include "engine/runtime.h"
 
 #include <limits.h>
@@ -38,15 +39,14 @@ JS_FUNCTION(abort_script) {
  * negative errno value. */
 JS_FUNCTION(write_text) {
   int32_t fd;
-  size_t size;
+  js_encoded text;
   if (eddy__js_of(ctx)->stopped)
     return eddy__js_throw_stop(ctx);
-  const char *text = JS_ToInt32(ctx, &fd, argv[0]) ? NULL : JS_ToCStringLen(ctx, &size, argv[1]);
-  if (!text)
+  if (JS_ToInt32(ctx, &fd, argv[0]) || !eddy__js_encode(ctx, argv[1], JS_UTF8, &text))
     return JS_EXCEPTION;
   int result = 0;
-  for (size_t done = 0; done < size && result == 0;) {
-    ssize_t count = write(fd, text + done, size - done);
+  for (size_t done = 0; done < text.size && result == 0;) {
+    ssize_t count = write(fd, text.data + done, text.size - done);
     if (count >= 0)
       done += count;
     else if (errno == EAGAIN)
@@ -54,7 +54,7 @@ JS_FUNCTION(write_text) {
     else if (errno != EINTR)
       result = -errno;
   }
-  JS_FreeCString(ctx, text);
+  eddy__js_encoded_free(ctx, &text);
   return JS_NewInt32(ctx, result);
 }
 

@@ -234,3 +234,6 @@ module.exports = {
 for (const name of ['atob', 'btoa']) {
   defineLazy(module.exports, name, () => Reflect.get(require('./internal/web/base64'), name));
 }
+for (const name of ['Blob', 'File', 'resolveObjectURL']) {
+  defineLazy(module.exports, name, () => Reflect.get(require('./internal/web/blob'), name));
+}

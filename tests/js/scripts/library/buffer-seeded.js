@@ -17,7 +17,7 @@ for (let i = 0; i < 400; i++) {
   show('round trip', () => Buffer.from(buffer().toString(encoding), encoding));
   show('subarray', () => buffer().subarray(start, end));
   show('fill', () => buffer().fill(string, start, end, encoding));
-  show('write', () => ((target) => [target.write(string, start, end, encoding), target])(buffer()));
+  show('write', () => ((target) => [target.write(string, start ?? 0, end, encoding), target])(buffer()));
   show('copy', () => ((target) => [buffer().copy(target, 1, start, end), target])(Buffer.alloc(6)));
   show('compare', () => buffer().compare(Buffer.from(string), 0, undefined, start, end));
   const needle = pick([pick(BYTES), buffer().subarray(2, 4), Buffer.alloc(0), 'A']);

@@ -119,10 +119,10 @@ const methods = {
     if (!ArrayBuffer.isView(target)) validateBytes(target, 'target');
     if (targetStart !== undefined) targetStart = looseOffset(targetStart, 'targetStart');
     if (start !== undefined) {
+      start = Math.floor(start) || 0;
       if (start < 0 || start > this.byteLength) {
         throw errors().ERR_OUT_OF_RANGE('sourceStart', `>= 0 && <= ${this.byteLength}`, start);
       }
-      start = looseOffset(start, 'sourceStart');
     }
     if (end !== undefined) end = looseOffset(end, 'sourceEnd');
     return copy(this, start, end, bytesOf(target), targetStart, undefined);

@@ -72,12 +72,8 @@ class StandardOutput extends StreamOutput {
 
   /** @param {string} text */
   write(text) {
-    if (!this.#direct) return super.write(text);
-    try {
-      write(this.fd, text);
-    } catch {
-      // The reader has gone, which is no reason for console.log() to throw.
-    }
+    if (this.#direct) write(this.fd, text);
+    else super.write(text);
   }
 }
 
