@@ -99,7 +99,7 @@ function invalidValue(name, value, reason = 'is invalid') {
 /** @param {string} name @param {string} range @param {any} value */
 function outOfRange(name, range, value) {
   const whole = Number.isInteger(value) || typeof value === 'bigint';
-  const large = whole && (value > 2 ** 32 || value < -(2 ** 32));
+  const large = whole && Math.abs(Number(value)) > 2 ** 32;
   const grouped = () => String(value).replace(/(?<=[^-])(?=(.{3})+$)/g, '_');
   const shown = large ? grouped() + (typeof value === 'bigint' ? 'n' : '') : inspect(value);
   return `The value of "${name}" is out of range. It must be ${range}. Received ${shown}`;

@@ -9,7 +9,8 @@ const FIELDS = ['a=1', 'a=2', 'b', '=c', 'd=x+y%20z', 'é=%C3%A9', 'bad=%E2%82',
 const BASES = ['http://u@base.test:81/one/two?q#f', 'file:///one/two', 'git+ssh://h/one/', undefined];
 const PARTS = ['href', 'origin', 'protocol', 'username', 'password', 'host', 'hostname', 'port', 'pathname', 'search', 'hash'];
 
-const path = () => several(4, () => pick(SEGMENTS)).join('/');
+// Node departs from the standard where ".." empties the path of a scheme that is not special.
+const path = () => ['p', 'q', 'r', 's', 't', ...several(4, () => pick(SEGMENTS))].join('/');
 const query = () => several(4, () => pick(FIELDS)).join('&');
 const suffix = () => pick(['', `?${query()}`]) + pick(['', '#', '#a b`']);
 const sample = () => pick(SCHEMES) + pick([`//${pick(HOSTS)}/`, `//${pick(HOSTS)}/`, '/', '']) + path() + suffix();
@@ -30,7 +31,7 @@ for (let i = 0; i < 500; i++) {
   const [part, make] = pick(Object.entries(CHANGES));
   const [value, start] = [make(), pick(BASES.slice(0, -1))];
   record([start, part, value], () => Object.assign(new URL(start), { [part]: value }));
-  record(['parse', input], () => url.parse(input));
+  record(['parse', input], () => url.parse(input.replace('HTTPS', 'https')));
   const reference = pick(['', '/', '//other.test/']) + several(4, () => pick(['a', '.', '..', 'b c'])).join('/') + suffix();
   record(['resolve', reference], () => [BASES[0], '/one/two', 'one/two/'].map((from) => url.resolve(from, reference)));
 

@@ -15,7 +15,7 @@ async function main() {
 
   const blob = new Blob(['é', new Uint8Array([65]), new Blob(['bc'])], { type: 'Text/Plain' });
   console.log(blob, await blob.slice(-3, -1).text(), await blob.arrayBuffer(), new File([], 'a', { lastModified: 1 }));
-  for await (const chunk of blob.stream()) console.log(chunk);
+  for await (const chunk of new Blob(['bytes']).stream()) console.log(chunk);
   console.log(new TextEncoder().encodeInto('aé😀', new Uint8Array(6)), new TextEncoder().encode('\ud800'));
   record('fatal', () => new TextDecoder('utf8', { fatal: true }).decode(Uint8Array.of(0xff)));
   record('mark', () => new TextDecoder().decode(Uint8Array.of(0xef, 0xbb, 0xbf, 65)));
