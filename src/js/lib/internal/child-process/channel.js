@@ -10,6 +10,8 @@ const { validateObject } = require('../validators');
 const ERR_IPC_CHANNEL_CLOSED = defineError('ERR_IPC_CHANNEL_CLOSED', Error, 'Channel closed');
 const ERR_IPC_DISCONNECTED = defineError('ERR_IPC_DISCONNECTED', Error, 'IPC channel is already disconnected');
 
+const ERR_INVALID_HANDLE_TYPE = defineError('ERR_INVALID_HANDLE_TYPE', TypeError, 'This handle type cannot be sent');
+
 const SENDABLE = ['string', 'object', 'number', 'boolean'];
 const LENGTH_SIZE = 4;
 /** send() returns false while more bytes than this are unsent. */
@@ -89,6 +91,7 @@ function attachChannel(target, fd, serialization) {
     }
     if (message === undefined) throw ERR_MISSING_ARGS('message');
     if (!SENDABLE.includes(typeof message)) throw ERR_INVALID_ARG_TYPE('message', SENDABLE, message);
+    if (rest[0] && typeof rest[0] !== 'object') throw ERR_INVALID_HANDLE_TYPE();
     if (rest[0]) throw ERR_UNSUPPORTED('sending a socket or server to another process (sendHandle)');
     socket.write(format.encode(message), finish);
     return socket.writableLength < BACKLOG;

@@ -24,6 +24,16 @@ function openPipe(index, handle) {
   return stream;
 }
 
+/** Sockets that another child reads, and the outputs of children that have ended. */
+const [lent, orphans] = [new WeakSet(), new WeakSet()];
+
+/** Output that nobody reads would never end. @param {any} stream */
+function discardOutput(stream) {
+  if (!stream?.readable) return;
+  orphans.add(stream);
+  if (!lent.has(stream)) stream.resume();
+}
+
 class ChildProcess extends EventEmitter {
   connected = false;
   /** @type {string | null} */
@@ -73,12 +83,18 @@ class ChildProcess extends EventEmitter {
     this.stdio = descriptors.map((fd, i) => (fd === binding.PIPE && i !== channel ? openPipe(i, this._handle) : null));
     [this.stdin, this.stdout, this.stderr] = this.stdio;
     for (const output of this.stdio.slice(1)) if (output) this.#closeAfter(output, 'close');
-    // A socket that the child was given is the child's to read.
-    for (const given of stdio) if (given._handle && given.readable && !given._isStdio) given.pause?.();
+    if (this._handle && stdio[0]._handle && stdio[0].readable) this.#borrow(stdio[0]);
     if (channel >= 0 && this._handle) {
       this.#closeAfter(require('./channel').attachChannel(this, started.takeFd(channel), serialization), 'close');
     }
     return typeof started === 'number' ? started : 0;
+  }
+
+  /** A socket that is the child's input is the child's to read. @param {any} socket */
+  #borrow(socket) {
+    require('../stdio/input-socket').stopReading(socket.pause());
+    lent.add(socket);
+    this.once('exit', () => lent.delete(socket) && orphans.has(socket) && socket.resume());
   }
 
   /** @param {any} emitter @param {string} event */
@@ -99,8 +115,7 @@ class ChildProcess extends EventEmitter {
     this._handle = null;
     if (error) this.emit('error', error);
     else this.emit('exit', this.exitCode, this.signalCode);
-    // Output that nobody reads would never end.
-    process.nextTick(() => this.stdio.forEach((stream) => stream?.readable && stream.resume()));
+    process.nextTick(() => this.stdio.forEach(discardOutput));
     this.#closeOne();
   }
 

@@ -47,6 +47,7 @@ function execFile(file, ...rest) {
   const options = { __proto__: null, encoding: 'utf8', maxBuffer: DEFAULT_MAX_BUFFER, ...given };
   options.maxBuffer ??= Infinity;
   validateLimits(options);
+  if (given.argv0 != null) validateText(given.argv0, 'options.argv0');
   const { cwd, env, uid, gid, shell, signal, timeout, killSignal } = /** @type {any} */ (options);
   const child = require('node:child_process').spawn(file, args, { cwd, env, uid, gid, shell, signal, killSignal });
   /** @type {any} */

@@ -491,4 +491,4 @@ function writeDirectly(socket, data, before, after) {
   return socket._handle.write(data, before, after);
 }
 
-module.exports = { Socket, INNER, applyOptions, attach, markOpen, validateDuration, writeDirectly };
+module.exports = { Socket, INNER, applyOptions, attach, markOpen, setReading, validateDuration, writeDirectly };

@@ -2,6 +2,12 @@
 
 const { Socket } = require('node:net');
 
+/** Leaves further input in the kernel, until the socket is read again. @param {any} socket */
+function stopReading(socket) {
+  socket._readableState.reading = false;
+  require('../net/socket').setReading(socket, false);
+}
+
 /**
  * Returns a socket on a pipe or terminal that others may read too. It reads only while asked to.
  * @param {number} fd @param {object} [options] @param {Function} [Class] of the result
@@ -9,13 +15,10 @@ const { Socket } = require('node:net');
 function openInputSocket(fd, options, Class = Socket) {
   const settings = { ...options, fd, readable: true, writable: false, manualStart: true };
   const socket = Reflect.construct(Socket, [settings], Class);
-  // A socket reads ahead while it is paused, which here would keep the process alive.
-  const stopReading = () => {
-    if (socket.readableFlowing !== false || !socket._handle) return;
-    socket._readableState.reading = false;
-    socket._handle.setReading(false);
-  };
-  return socket.on('pause', () => process.nextTick(stopReading));
+  // A socket reads ahead while it is paused, which here would keep the process alive. A microtask
+  // follows the tick in which the stream asks for more.
+  const check = () => socket.readableFlowing === false && !socket.listenerCount('readable') && stopReading(socket);
+  return socket.on('pause', () => require('binding:loop').queueMicrotask(check));
 }
 
-module.exports = { openInputSocket };
+module.exports = { openInputSocket, stopReading };

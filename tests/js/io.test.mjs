@@ -1,0 +1,3 @@
+import { compareScripts } from './harness.mjs';
+
+for (const area of ['fs', 'stream', 'readline', 'child-process']) compareScripts(area);

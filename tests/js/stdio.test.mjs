@@ -1,0 +1,58 @@
+// The standard streams on files, pipes and terminals.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { eddy, run } from './harness.mjs';
+
+/** Runs a shell command in which `js` runs `CODE` on `RUNTIME`. */
+function shell(RUNTIME, command, CODE) {
+  const env = { RUNTIME, CODE, TERM: 'xterm', SHELL: '/bin/sh' };
+  return run('sh', ['-c', `js() { "$RUNTIME" -e "$CODE"; }; ${command}`], { env });
+}
+
+/** Checks that the command prints the same with both runtimes, and returns that. */
+async function compareShell(command, code) {
+  const runs = [process.execPath, eddy].map((runtime) => shell(runtime, command, code));
+  const [expected, actual] = await Promise.all(runs);
+  assert.equal(actual.stdout, expected.stdout, actual.stderr);
+  return actual.stdout;
+}
+
+test('standard input may be a pipe, a file or nothing', async () => {
+  const count = 'let n = 0; process.stdin.on("data", (d) => (n += d.length)).on("end", () => console.log(`${n}`))';
+  const command = 'seq 100000 | tee file | js; js <file; js </dev/null';
+  assert.equal(await compareShell(command, count), '588895\n588895\n0\n');
+});
+
+test('pausing standard input lets the script end, and resuming loses nothing', async () => {
+  const code = `process.stdin.once("data", () => {
+    process.stdin.pause();
+    setImmediate(() => {
+      process.stdin.once("data", (more) => (console.log(\`\${more}\`), process.stdin.pause())).resume();
+      require("fs").writeFileSync("fifo", "second");
+    });
+  })`;
+  const { stdout, status } = await shell(eddy, 'mkfifo fifo; exec 3<>fifo; echo first >&3; js <&3', code);
+  assert.deepEqual([stdout, status], ['second\n', 0]);
+});
+
+test('output is whole after process.exit(), even to a slow reader', async () => {
+  const code = 'process.stdout.write("x".repeat(3e6)); process.stdout.write(Buffer.alloc(1e6)); process.exit()';
+  const { stdout } = await shell(eddy, 'js | (sleep 0.2; wc -c)', code);
+  assert.equal(Number(stdout), 4e6);
+});
+
+test('a closed pipe is an EPIPE error event', async () => {
+  const code = `process.stdout.on("error", (error) => (console.error(error.message), process.exit()));
+    setInterval(() => process.stdout.write("line\\n"), 1)`;
+  assert.equal(await compareShell('(js 2>&3 | true) 3>&1', code), 'write EPIPE\n');
+});
+
+test('a terminal has a size, and leaves raw mode when the script ends', async () => {
+  const code = `const { stdin, stdout } = process;
+    stdout.write(JSON.stringify([stdin.isTTY, stdout.isTTY, stdout.getWindowSize(), stdin.setRawMode(true).isRaw]));
+    stdout.write(child_process.execSync("stty -a </dev/tty | grep -o -e -icanon"));
+    process.exit()`;
+  const session = `stty cols 91 rows 17; "$RUNTIME" -e "$CODE"; stty -a | grep -o " icanon"`;
+  const output = await compareShell(`script -qc '${session}' /dev/null </dev/null`, code);
+  assert.match(output, /\[true,true,\[91,17\],true\]-icanon\s+icanon/);
+});
