@@ -2,7 +2,7 @@
 // Where a console's text goes.
 
 const { write } = require('binding:process');
-const { streams } = require('../stdio/state');
+const { streams, IS_TRANSPARENT } = require('../stdio/state');
 
 /** @param {any} stream @returns {boolean} */
 function wantsColor(stream) {
@@ -72,7 +72,7 @@ class StandardOutput extends StreamOutput {
 
   /** @param {string} text */
   write(text) {
-    if (this.#direct) write(this.fd, text);
+    if (this.#direct || this.stream[IS_TRANSPARENT]?.()) write(this.fd, text);
     else super.write(text);
   }
 }

@@ -89,7 +89,10 @@ class Editor {
     const chord = chordOf(key);
     const lastChord = this.#lastChord;
     const followsReturn = own._followsReturn();
-    this.#search = chord === 'up' || chord === 'down' ? (this.#search ?? this.before()) : null;
+    const searching = chord === 'up' || chord === 'down';
+    // A search that found nothing is over with the next key.
+    if (!searching && this.#search !== null && own.historyIndex === own.history.length) own.historyIndex = -1;
+    this.#search = searching ? (this.#search ?? this.before()) : null;
     if (chord === 'return') own._sawReturnAt = Date.now();
     const isDumb = process.env.TERM === 'dumb' && chord !== 'C-c' && chord !== 'C-d';
     if (chord === 'return' || (chord === 'enter' && !followsReturn)) this.#submit();
