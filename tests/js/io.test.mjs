@@ -1,3 +1,3 @@
 import { compareScripts } from './harness.mjs';
 
-for (const area of ['fs', 'stream', 'readline', 'child-process']) compareScripts(area);
+for (const area of ['fs', 'stream', 'readline', 'child-process', 'worker']) compareScripts(area);

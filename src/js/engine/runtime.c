@@ -138,6 +138,7 @@ static bool new_engine(eddy_js *js) {
   JS_SetMaxStackSize(js->rt, js->options.stack_size ?: DEFAULT_STACK_SIZE);
   JS_SetInterruptHandler(js->rt, should_unwind, js);
   JS_SetCanBlock(js->rt, true);
+  JS_SetSharedArrayBufferFunctions(js->rt, &eddy__js_shared_memory);
   JSValue global = JS_GetGlobalObject(js->ctx);
   js->error_class = JS_GetPropertyStr(js->ctx, global, "Error");
   JS_FreeValue(js->ctx, global);

@@ -86,6 +86,9 @@ void eddy__js_ensure_stack(JSContext *ctx, JSValueConst error);
 /* useFrames(hook, an object with one private field), which lib calls once. */
 JSCFunction eddy__js_use_frames;
 
+/* Allocates, retains and releases the memory of SharedArrayBuffers. Any thread. */
+extern const JSSharedArrayBufferFunctions eddy__js_shared_memory;
+
 /* Error.captureStackTrace(). */
 JSCFunction eddy__js_capture_stack_trace;
 

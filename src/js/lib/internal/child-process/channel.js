@@ -37,6 +37,27 @@ const FORMATS = {
       });
     },
   },
+  advanced: {
+    encode(message) {
+      const { data, buffers } = require('../serialize').serialize(message, []);
+      if (buffers.length > 0) throw ERR_UNSUPPORTED('sending shared memory to another process');
+      const header = Buffer.alloc(LENGTH_SIZE);
+      header.writeUInt32BE(data.byteLength);
+      return Buffer.concat([header, new Uint8Array(data)]);
+    },
+    listen(socket, receive) {
+      /** @type {number | undefined} of the next message, once its header has been read */
+      let size;
+      socket.on('readable', () => {
+        for (let bytes; (bytes = socket.read(size ?? LENGTH_SIZE))?.length === (size ?? LENGTH_SIZE); ) {
+          const isHeader = size === undefined;
+          size = isHeader ? bytes.readUInt32BE() : undefined;
+          const data = new Uint8Array(bytes).buffer;
+          if (!isHeader) receive(require('../serialize').deserialize({ data, buffers: [], hosts: [] }));
+        }
+      });
+    },
+  },
 };
 
 /** Delivers messages, and holds them while nobody listens. @param {any} target */

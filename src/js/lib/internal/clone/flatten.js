@@ -8,6 +8,8 @@ const { classOf } = require('binding:types');
 const types = require('../../util/types');
 
 const TRANSFER = Symbol.for('eddy.transfer');
+/** Objects that are copied even if a transfer list has them. */
+const untransferable = new WeakSet();
 const PLAIN_OBJECT = classOf({});
 const UNCLONEABLE_HOSTS = /^(URL|URLSearchParams|(Readable|Writable|Transform)Stream)$/;
 
@@ -133,7 +135,7 @@ class Flattener {
  * @param {unknown} value @param {Iterable<any>} [transferList]
  */
 function flatten(value, transferList = []) {
-  const listed = [...transferList];
+  const listed = [...transferList].filter((item) => !untransferable.has(item));
   if (new Set(listed).size < listed.length) throw cloneError('Transfer list contains duplicate entries');
   const hosts = listed.filter((item) => !types.isArrayBuffer(item));
   if (!hosts.every((item) => item?.[TRANSFER])) {
@@ -147,4 +149,4 @@ function flatten(value, transferList = []) {
   return { tree, copied: flattener.copied, buffers, hosts };
 }
 
-module.exports = { flatten, TRANSFER };
+module.exports = { flatten, cloneError, untransferable, TRANSFER };

@@ -172,6 +172,11 @@ class FileHandle extends EventEmitter {
     return this.close();
   }
 
+  /** For structuredClone(). */
+  [Symbol.for('eddy.transfer')]() {
+    return new FileHandle(this.#release());
+  }
+
   /** For moving the descriptor to another thread. */
   static transferring = {
     isBusy: (/** @type {FileHandle} */ handle) => handle.#fd < 0 || handle[LOCKS] > 0 || handle.#running.size > 0,

@@ -8,7 +8,7 @@ const { IS_TRANSPARENT } = require('./state');
 
 /** @param {number} fd @param {any} chunk @param {string} encoding @returns {number} 0 or minus errno */
 function writeChunk(fd, chunk, encoding) {
-  if (typeof chunk === 'string' && isUtf8(encoding)) return writeText(fd, chunk.toWellFormed());
+  if (typeof chunk === 'string' && isUtf8(encoding)) return writeText(fd, chunk);
   try {
     require('binding:fs').write(null, fd, -1, toBytes(chunk, encoding));
     return 0;
@@ -47,7 +47,7 @@ function write(chunk, encoding, callback) {
   if (typeof chunk !== 'string' || encoding || callback || !isIdle(this)) {
     return Writable.prototype.write.call(this, chunk, encoding, callback);
   }
-  const status = writeText(this.fd, chunk.toWellFormed());
+  const status = writeText(this.fd, chunk);
   if (status < 0) this.destroy(require('../system-errors').errnoError(status, 'write'));
   return status === 0;
 }

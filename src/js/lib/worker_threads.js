@@ -1,0 +1,31 @@
+'use strict';
+
+const { defineLazy } = require('./internal/lazy');
+const { environmentData, ...self } = require('./internal/worker/state');
+
+/** @param {string} name */
+const unsupported = (name) =>
+  function () {
+    throw require('./internal/errors').ERR_UNSUPPORTED(`worker_threads.${name}`);
+  };
+
+Object.assign(exports, self, {
+  getEnvironmentData: (/** @type {unknown} */ key) => environmentData.get(key),
+  /** @param {unknown} key @param {unknown} value */
+  setEnvironmentData(key, value) {
+    if (value === undefined) environmentData.delete(key);
+    else environmentData.set(key, value);
+  },
+  /** @param {any} value */
+  markAsUntransferable(value) {
+    if (Object(value) === value) require('./internal/clone/flatten').untransferable.add(value);
+  },
+  BroadcastChannel: unsupported('BroadcastChannel'),
+  moveMessagePortToContext: unsupported('moveMessagePortToContext()'),
+  postMessageToThread: unsupported('postMessageToThread()'),
+});
+for (const name of ['MessageChannel', 'MessagePort', 'receiveMessageOnPort']) {
+  defineLazy(exports, name, () => Reflect.get(require('./internal/worker/ports'), name));
+}
+defineLazy(exports, 'Worker', () => require('./internal/worker/worker').Worker);
+defineLazy(exports, 'SHARE_ENV', () => require('./internal/worker/worker').SHARE_ENV);
