@@ -5,6 +5,7 @@
 #include <eddy/js.h>
 #include <getopt.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -64,8 +65,13 @@ typedef struct invocation {
   const char *code;
 } invocation;
 
-static int refuse(const char *problem, const char *text) {
-  fprintf(stderr, "eddy: %s: %s\nTry `eddy run --help`.\n", problem, text);
+__attribute__((format(printf, 1, 2))) static int refuse(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  fputs("eddy: ", stderr);
+  vfprintf(stderr, format, arguments);
+  fputs("\nTry `eddy run --help`.\n", stderr);
+  va_end(arguments);
   return EDDY_CLI_BAD_USAGE;
 }
 
@@ -83,15 +89,17 @@ static int index_of(const char *text, const char *const *choices) {
   return -1;
 }
 
-static int check_choice(const char *text, const char *const *choices) {
-  return index_of(text, choices) < 0 ? refuse("unknown value", text) : 0;
+static int check_choice(const char *option, const char *text, const char *const *choices) {
+  if (index_of(text, choices) >= 0)
+    return 0;
+  return refuse("invalid value for --%s: %s", option, text);
 }
 
 static int parse_memory_limit(const char *text, size_t *limit) {
   char *end;
   long long mebibytes = strtoll(text, &end, 10);
   if (*end || mebibytes < 1 || __builtin_mul_overflow(mebibytes, MIB, limit))
-    return refuse("the memory limit must be a positive number of MiB", text);
+    return refuse("the memory limit must be a positive number of MiB: %s", text);
   return 0;
 }
 
@@ -119,13 +127,13 @@ static int parse_options(int argc, char **argv, invocation *run) {
       break;
     case PROFILE:
       run->options.profile = index_of(optarg, PROFILES);
-      status = check_choice(optarg, PROFILES);
+      status = check_choice(OPTIONS[index].name, optarg, PROFILES);
       break;
     case INPUT_TYPE:
-      status = check_choice(optarg, INPUT_TYPES);
+      status = check_choice(OPTIONS[index].name, optarg, INPUT_TYPES);
       break;
     case REJECTIONS:
-      status = check_choice(optarg, REJECTION_MODES);
+      status = check_choice(OPTIONS[index].name, optarg, REJECTION_MODES);
       break;
     case MEMORY_LIMIT:
       status = parse_memory_limit(optarg, &run->options.memory_limit);
@@ -135,9 +143,9 @@ static int parse_options(int argc, char **argv, invocation *run) {
       fputs(option == 'h' ? HELP : "eddy " EDDY_VERSION "\n", stdout);
       exit(EXIT_SUCCESS);
     case ':':
-      return refuse("this option needs a value", argv[at]);
+      return refuse("this option needs a value: %s", argv[at]);
     case '?':
-      return refuse("unsupported option", argv[at]);
+      return refuse("unsupported option: %s", argv[at]);
     default:
       break;
     }

@@ -67,9 +67,17 @@ test('a failure shows its message, file, line and stack', async () => {
   }
   await assertFails('app.js', 'throw "text"', /Uncaught text/);
   await assertFails('app.js', 'Promise.reject(7)', /rejected with the reason "7"/);
+  const utf16 = await run(eddy, [], { input: Buffer.from('\ufeffconsole.log(1)', 'utf16le') });
+  assert.match(utf16.stderr, /in UTF-16/);
   const missing = await run(eddy, ['run', 'absent.js']);
   assert.match(missing.stderr, /Cannot find module '.*absent\.js'/);
   assert.equal(missing.status, 1);
+});
+
+test('Array.fromAsync, which Node 20 lacks, is there', async () => {
+  const items = '(async function* () { yield 1; yield 2; })()';
+  const code = `Array.fromAsync(${items}, async (n, i) => n * 10 + i).then(console.log)`;
+  assert.equal((await run(eddy, ['-e', code])).stdout, '[ 10, 21 ]\n');
 });
 
 test('exit statuses are those of Node', async () => {
@@ -80,6 +88,8 @@ test('exit statuses are those of Node', async () => {
     'process.on("uncaughtException", () => { throw 1; }); throw 0',
     'process.on("exit", (status) => console.log(String(status))); throw 0',
     'await new Promise(() => {})',
+    'process.on("exit", () => { throw 1; })',
+    'process.on("uncaughtException", console.log).on("beforeExit", console.log).on("exit", () => { throw 1; })',
     'process.kill(process.pid, "SIGTERM"); setTimeout(() => {}, 100_000)',
   ]) {
     await compare(['--input-type=module', '-e', `console.log("start"); ${code}`]);

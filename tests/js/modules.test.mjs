@@ -105,6 +105,17 @@ test('CommonJS gives named exports, and runs in the order of the imports', () =>
     console.log(JSON.stringify([a, b, data, events.once === once]));`,
   ));
 
+test('every importer finds what it names in a built-in module', async () => {
+  fs.writeFileSync(`${cwd}/whole.mjs`, "export * as all from 'node:fs';");
+  await compareProgram(
+    'parts.mjs',
+    `import fs, { promises } from 'node:fs';
+    import { all } from './whole.mjs';
+    const name = 'Read' + 'Stream';
+    console.log(promises === fs.promises, all[name] === fs[name], name in (await import('node:fs')));`,
+  );
+});
+
 test('import.meta and createRequire know their place', () =>
   compareProgram(
     'meta file.mjs',

@@ -4,6 +4,7 @@
 #include <eddy/js.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static eddy_js *start(const eddy_js_options *options, const char *source) {
   eddy_js *js = NULL;
@@ -27,6 +28,14 @@ static void exit_ends_the_script_and_not_the_host(void **state) {
   assert_int_equal(status_of(NULL, "try { process.exit(4) } catch { process.exit(5) }"), 4);
   assert_int_equal(status_of(NULL, "(async () => process.exit(6))(); for (;;);"), 6);
   assert_int_equal(status_of(NULL, "setTimeout(() => { process.exitCode = 7 })"), 7);
+}
+
+static void a_script_has_no_effects_after_exit(void **state) {
+  mode_t before = umask(S_IWOTH);
+  assert_int_equal(status_of(NULL, "const { umask } = process; umask(0o2);"
+                                   "(async () => process.exit())(); umask(0o77)"),
+                   0);
+  assert_int_equal(umask(before), S_IWOTH);
 }
 
 static void a_loop_has_one_runtime_at_a_time(void **state) {
@@ -109,6 +118,7 @@ static void each_thread_can_have_a_runtime(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       LOOP_TEST(exit_ends_the_script_and_not_the_host),
+      LOOP_TEST(a_script_has_no_effects_after_exit),
       LOOP_TEST(a_loop_has_one_runtime_at_a_time),
       LOOP_TEST(arguments_reach_the_script),
       LOOP_TEST(freeing_cancels_pending_work),

@@ -32,7 +32,8 @@ JSValue JS_HOOK(JS_NewObjectProtoClass)(JSContext *ctx, JSValueConst prototype, 
   JSValue object = JS_NewObjectProtoClass(ctx, prototype, class);
   /* Function.prototype, of whichever realm, is itself a C function. */
   if (JS_IsObject(object) && JS_GetClassID(prototype) == self->plain_classes[BINDING_FUNCTION] &&
-      class != self->plain_classes[SCRIPT_FUNCTION] && class != self->plain_classes[BINDING_FUNCTION])
+      class != self->plain_classes[SCRIPT_FUNCTION] &&
+      class != self->plain_classes[BINDING_FUNCTION])
     JS_DefinePropertyValue(ctx, object, self->field, JS_DupValue(ctx, js->frame), JS_PROP_C_W_E);
   return object;
 }

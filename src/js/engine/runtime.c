@@ -87,6 +87,8 @@ static void halt(eddy_js *js) {
   eddy_microtask_engine_set(NULL);
   eddy__js_handles_close(js);
   eddy_context_cancel(&js->context);
+  /* What is left of the script can call nothing while it unwinds, so it has no effects. */
+  JS_SetMaxStackSize(js->rt, 1);
 }
 
 void eddy__js_stop(eddy_js *js, int status) {

@@ -27,7 +27,7 @@ struct eddy_js {
   /* Ticks and microtasks wait while a bit is set: under the node10 profile until the end of a
    * batch, and after a timer or immediate has thrown until the next callback, as on Node. */
   enum { JS_HOLD_BATCH = 1, JS_HOLD_THROWN = 2 } holding;
-  bool threw; /* the last callback did */
+  bool threw;           /* the last callback did */
   eddy_link held_ticks; /* of jobs */
   eddy_job batch_end;
 

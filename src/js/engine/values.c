@@ -70,9 +70,10 @@ static const buffer_classes *get_buffer_classes(JSContext *ctx) {
 /* A Uint8Array with Buffer's prototype, made without running Buffer's own code. */
 JSValue eddy__js_buffer_view(JSContext *ctx, JSValue memory, size_t offset, size_t size) {
   const buffer_classes *classes = JS_IsException(memory) ? NULL : get_buffer_classes(ctx);
-  JSValue arguments[] = {memory, JS_NewInt64(ctx, (int64_t)offset), JS_NewInt64(ctx, (int64_t)size)};
-  JSValue buffer =
-      classes ? JS_CallConstructor2(ctx, classes->array, classes->buffer, 3, arguments) : JS_EXCEPTION;
+  JSValue arguments[] = {memory, JS_NewInt64(ctx, (int64_t)offset),
+                         JS_NewInt64(ctx, (int64_t)size)};
+  JSValue buffer = classes ? JS_CallConstructor2(ctx, classes->array, classes->buffer, 3, arguments)
+                           : JS_EXCEPTION;
   JS_FreeValue(ctx, memory);
   return buffer;
 }
@@ -95,7 +96,8 @@ JSValue eddy__js_buffer_adopt(JSContext *ctx, void *data, size_t size, eddy_valu
     return eddy__js_buffer_copy(ctx, "", 0);
   }
   eddy_value *kept = js_malloc(ctx, sizeof *kept);
-  JSValue memory = kept ? JS_NewArrayBuffer(ctx, data, size, drop_owner, kept, false) : JS_EXCEPTION;
+  JSValue memory =
+      kept ? JS_NewArrayBuffer(ctx, data, size, drop_owner, kept, false) : JS_EXCEPTION;
   if (JS_IsException(memory)) {
     js_free(ctx, kept);
     eddy_value_drop(owner);

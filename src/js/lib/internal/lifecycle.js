@@ -40,7 +40,11 @@ function beforeExit() {
 
 /** Called when the loop has nothing left to do. */
 function finish() {
-  emitExit(Number(process.exitCode ?? 0));
+  try {
+    emitExit(Number(process.exitCode ?? 0));
+  } catch (error) {
+    uncaught(error);
+  }
   binding.exit(process.exitCode ?? (state.mainPending ? STATUS_UNSETTLED_AWAIT : 0));
 }
 

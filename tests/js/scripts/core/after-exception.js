@@ -2,7 +2,7 @@
 // Where ticks and microtasks run once a callback has thrown and the exception is handled.
 const log = console.log;
 const spin = () => {
-  for (const end = Date.now() + 3; Date.now() < end; );
+  for (const end = Date.now() + 3; Date.now() < end;);
 };
 const thrower = (name) => () => {
   process.nextTick(log, `tick of ${name}`);

@@ -31,9 +31,25 @@ function fileOf(name) {
 /** @type {Map<string, Set<string>>} what each module imports, by URL */
 const imports = new Map();
 
+/** @type {Map<string, string>} the source of each module whose imports are being resolved */
+const compiling = new Map();
+
+/**
+ * An export needs its value at once, and many of a built-in module's load more code when read. So
+ * an importer gets a variant of the module without those of them that its text does not name.
+ * @param {string} url @param {string | undefined} source the importer's
+ */
+function variantFor(url, source) {
+  if (source === undefined || /\*\/?\s*(as|from)\b/.test(source)) return url;
+  const members = Object.entries(Object.getOwnPropertyDescriptors(loadBuiltin(url)));
+  const unused = members.filter(([name, { get }]) => get && !source.includes(name));
+  return unused.length > 0 ? `${url}?${unused.map(([name]) => name)}` : url;
+}
+
 /** @param {string} specifier @param {string} parent */
 function resolve(specifier, parent) {
   const url = resolveUrl(specifier, fileOf(parent), true);
+  if (url.startsWith('node:')) return variantFor(url, compiling.get(parent));
   imports.set(parent, (imports.get(parent) ?? new Set()).add(url));
   return url;
 }
@@ -62,12 +78,14 @@ function refuseCycle(module) {
 function fromSource(url, source) {
   /** @param {any} meta */
   function fill(meta) {
+    compiling.delete(url);
     const file = fileOf(url);
     if (url.startsWith('file:'))
       Object.assign(meta, { dirname: path.dirname(file), filename: file });
     meta.resolve = (/** @type {unknown} */ specifier) => resolveUrl(String(specifier), file, false);
     meta.url = url;
   }
+  compiling.set(url, source);
   return [prepare(source, 'module'), fill];
 }
 
@@ -117,8 +135,12 @@ function loadData(url, attributes) {
 function load(url, attributes) {
   if (url.startsWith('data:')) return loadData(url, attributes);
   if (!url.startsWith('file:')) {
-    const exports = loadBuiltin(url);
-    return fromExports(Object.keys(exports), () => exports);
+    const [id, ...unused] = url.split(/[?,]/);
+    const exports = loadBuiltin(id);
+    return fromExports(
+      Object.keys(exports).filter((name) => !unused.includes(name)),
+      () => exports,
+    );
   }
   if (fresh.add(url).size === 1) queueMicrotask(() => fresh.clear());
   const file = toPath(url);

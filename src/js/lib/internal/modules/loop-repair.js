@@ -25,13 +25,18 @@ const CLOSE =
 
 /** @param {Node} node @returns {Node[]} in the order of the source */
 function childrenOf(node) {
-  const children = Object.values(node).flat().filter((child) => typeof child?.type === 'string');
+  const children = Object.values(node)
+    .flat()
+    .filter((child) => typeof child?.type === 'string');
   return children.sort((a, b) => a.start - b.start);
 }
 
 /** @param {Node} node @returns {boolean} */
 function yields(node) {
-  return node.type === 'YieldExpression' || (!node.type.includes('Function') && childrenOf(node).some(yields));
+  return (
+    node.type === 'YieldExpression' ||
+    (!node.type.includes('Function') && childrenOf(node).some(yields))
+  );
 }
 
 class Repairer {
@@ -66,7 +71,10 @@ class Repairer {
     const items = `(${this.span(loop.right.start, loop.right.end, [loop.right])})`;
     const rest = this.span(loop.right.end, node.end, [loop.body]);
     /** @param {string} iterable */
-    const over = (iterable) => (loop.await ? `${OPEN}${head}__loop.watch(${iterable})${rest}${CLOSE}` : head + iterable + rest);
+    const over = (iterable) =>
+      loop.await
+        ? `${OPEN}${head}__loop.watch(${iterable})${rest}${CLOSE}`
+        : head + iterable + rest;
     return yields(loop.right) ? `{const __items=${items};${over('__items')}}` : over(items);
   }
 }

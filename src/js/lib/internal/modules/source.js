@@ -25,6 +25,9 @@ function anyInCode(source, type, places) {
  * @param {string} text @param {'script' | 'module'} type
  */
 function prepare(text, type) {
+  if (text.startsWith('\ufffd\ufffd') && text.includes('\0')) {
+    throw new SyntaxError('The source is in UTF-16. Save it as UTF-8.');
+  }
   let source = stripBom(text);
   if (source.startsWith('#!')) source = `//${source.slice(2)}`;
   if (!source.includes('await') && !source.includes('yield')) return source;

@@ -69,8 +69,4 @@ const UNSUPPORTED = [
   'setSourceMapsEnabled',
   'loadEnvFile',
 ];
-for (const name of UNSUPPORTED) {
-  Reflect.set(exports, name, () => {
-    throw require('../errors').ERR_UNSUPPORTED(`process.${name}()`);
-  });
-}
+require('../errors').defineUnsupported(exports, 'process', UNSUPPORTED);

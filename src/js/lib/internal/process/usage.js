@@ -74,4 +74,13 @@ function availableMemory() {
 
 const uptime = () => loop.now() / 1000;
 
-module.exports = { hrtime, uptime, cpuUsage, resourceUsage, memoryUsage, getActiveResourcesInfo, availableMemory, constrainedMemory };
+module.exports = {
+  hrtime,
+  uptime,
+  cpuUsage,
+  resourceUsage,
+  memoryUsage,
+  getActiveResourcesInfo,
+  availableMemory,
+  constrainedMemory,
+};
