@@ -1,7 +1,7 @@
 include(${PROJECT_SOURCE_DIR}/cmake/quickjs.cmake)
 find_program(EDDY_NODE node HINTS ${PROJECT_SOURCE_DIR}/.deps/node/bin REQUIRED)
 
-# Even the static library links the shared libeddy: the modules that it loads must find the same loop.
+# Even the static library links the shared libeddy: the modules that it loads must share its loop.
 eddy_library(eddy-js DIRECTORIES engine bindings LINKS eddy quickjs ${CMAKE_DL_LIBS})
 target_link_libraries(eddy-js PUBLIC eddy)
 target_include_directories(eddy-js-objects PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
