@@ -3,6 +3,7 @@
 
 #include <brotli/decode.h>
 #include <brotli/encode.h>
+#include <eddy/scope.h>
 #include <eddy/module.h>
 #include <zlib.h>
 

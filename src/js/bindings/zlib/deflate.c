@@ -1,6 +1,7 @@
 /* The deflate, zlib and gzip formats. */
 #include "codec.h"
 
+#include <eddy/scope.h>
 #include <eddy/module.h>
 #include <stdlib.h>
 #include <zlib.h>
