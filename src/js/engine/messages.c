@@ -16,6 +16,7 @@ static const struct rewording {
     {"cannot set property ", " of undefined", "Cannot set properties of undefined (setting %.*s)",
      NULL},
     {"'", "' is not defined", "%.*s is not defined", NULL},
+    {"cannot convert symbol to string", "", "Cannot convert a Symbol value to a string", NULL},
     {"stack overflow", "", "Maximum call stack size exceeded", "RangeError"},
 };
 

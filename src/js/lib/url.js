@@ -62,7 +62,7 @@ function fileURLToPath(url, options) {
 function pathToFileURL(path, options) {
   validateString(path, 'path');
   const windows = !!options?.windows;
-  let whole = windows ? require('node:path/win32').resolve(path.replace(/^\\\\\?\\UNC/, '\\')).replaceAll('\\', '/') : require('node:path').resolve(path);
+  let whole = windows ? require('node:path/win32').resolve(path.replace(/^\\\\\?\\UNC/, '\\').replace(/^\\\\\?\\/, '')).replaceAll('\\', '/') : require('node:path').resolve(path);
   if ((path.endsWith('/') || (windows && path.endsWith('\\'))) && !whole.endsWith('/')) whole += '/';
   const escaped = encodeURI(whole.toWellFormed()).replace(/[?#]/g, encodeURIComponent).replaceAll('~', '%7E');
   return new (standard().URL)(`file:${whole.startsWith('//') ? '' : '//'}${escaped}`);

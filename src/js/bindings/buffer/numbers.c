@@ -52,8 +52,11 @@ static JSValue read_number(JSContext *ctx, JSValueConst self, int argc, JSValueC
 }
 
 static bool big_integer_bits(JSContext *ctx, JSValueConst value, int format, uint64_t *bits) {
-  if (JS_ToBigInt64(ctx, (int64_t *)bits, value) < 0)
+  if (!JS_IsBigInt(ctx, value)) {
+    JS_ThrowTypeError(ctx, "Cannot mix BigInt and other types, use explicit conversions");
     return false;
+  }
+  JS_ToBigInt64(ctx, (int64_t *)bits, value);
   JSValue kept = format & SIGNED ? JS_NewBigInt64(ctx, (int64_t)*bits) : JS_NewBigUint64(ctx, *bits);
   bool fits = JS_StrictEq(ctx, kept, value);
   JS_FreeValue(ctx, kept);

@@ -34,8 +34,8 @@ function deserialize({ data, buffers, hosts }) {
 function structuredClone(value, options = undefined) {
   if (arguments.length === 0) throw require('./errors').ERR_MISSING_ARGS('value');
   if (options != null) require('./validators').validateObject(options, 'options');
-  const transfer = options?.transfer;
-  if (transfer !== undefined && (typeof transfer !== 'object' || !transfer?.[Symbol.iterator])) {
+  const transfer = options?.transfer ?? [];
+  if (typeof transfer !== 'object' || !transfer[Symbol.iterator]) {
     throw require('./errors').ERR_INVALID_ARG_TYPE('options.transfer', 'Iterable', transfer);
   }
   const parts = flatten(value, transfer);

@@ -41,7 +41,7 @@ async function main() {
   const start = gzip.read();
   console.log(`${zlib.gunzipSync(start, { finishFlush: zlib.constants.Z_SYNC_FLUSH })}`, gzip.bytesWritten);
   await promisify(gzip.params).call(gzip, 0, 0);
-  console.log((await buffer(gzip.end(input))).length > input.length);
+  console.log(zlib.gunzipSync(Buffer.concat([start, await buffer(gzip.end(input))])).length);
 
   const abandoned = zlib.createGzip();
   abandoned.write(input);

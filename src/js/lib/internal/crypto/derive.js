@@ -31,7 +31,7 @@ function runLater(job, callback, convert = (/** @type {Uint8Array} */ key) => /*
 
 /** @param {any[]} args @returns {Job} */
 function pbkdf2Job([password, salt, cost, size, hash]) {
-  validateString(hash, 'digest');
+  validateString(typeof hash === 'function' ? undefined : hash, 'digest');
   const inputs = { secret: toBytes(password, 'password'), salt: toBytes(salt, 'salt') };
   validateInt32(cost, 'iterations', 1);
   validateInt32(size, 'keylen', 0);

@@ -143,7 +143,7 @@ Url.prototype.resolveObject = function resolveObject(reference) {
   const suffix = (target.search ?? '') + (target.hash ?? '');
   const path = wholePath(target);
   if (elsewhere && SLASHED.test(protocol) && protocol !== 'file:' && !target.host) {
-    return parse(`${protocol}//${path.replace(/^\/+/, '')}${suffix}`);
+    return parse(`${protocol}//${path.replace(/^\/+/, '') || '/'}${suffix}`);
   }
   if (elsewhere) return parse(target.href);
   if (target.slashes) {

@@ -2,7 +2,7 @@
 // A compressor or decompressor with its options checked, and no stream around it.
 
 const binding = require('binding:zlib');
-const buffer = require('../../buffer');
+const { Buffer, kMaxLength } = require('../../buffer');
 const { bytesOf } = require('../buffer/bytes');
 const { validateNumber } = require('../validators');
 const { codes, constants } = require('./constants');
@@ -47,7 +47,7 @@ function brotliSettings({ params }) {
 
 /** @param {unknown} input @param {string} name @returns {Uint8Array} */
 function toBytes(input, name = 'buffer') {
-  const bytes = typeof input === 'string' ? buffer.Buffer.from(input) : bytesOf(input);
+  const bytes = typeof input === 'string' ? Buffer.from(input) : bytesOf(input);
   if (bytes) return bytes;
   throw errors().ERR_INVALID_ARG_TYPE(name, ['string', 'Buffer', 'TypedArray', 'DataView', 'ArrayBuffer'], input);
 }
@@ -68,7 +68,7 @@ class Codec {
     this.chunkSize = Math.trunc(Math.min(inRange(options.chunkSize, 'options.chunkSize', 64, Infinity, constants.Z_DEFAULT_CHUNK), LARGEST_STEP));
     this.flush = inRange(options.flush, 'options.flush', 0, lastFlush);
     this.finishFlush = inRange(options.finishFlush, 'options.finishFlush', 0, lastFlush, this.finish);
-    this.maxOutputLength = inRange(options.maxOutputLength, 'options.maxOutputLength', 1, Infinity, buffer.kMaxLength);
+    this.maxOutputLength = inRange(options.maxOutputLength, 'options.maxOutputLength', 1, Infinity, kMaxLength);
     this.settings = Int32Array.from(this.brotli ? brotliSettings(options) : zlibSettings(mode, options));
     const { dictionary = NOTHING } = options;
     this.dictionary = bytesOf(dictionary);
@@ -129,7 +129,7 @@ class Codec {
         throw failure('ERR_BUFFER_TOO_LARGE', `Cannot create a Buffer larger than ${this.maxOutputLength} bytes`, RangeError);
       }
       chunks.push(step.output);
-      if (step.ended || step.output.length < room) return chunks.length === 1 ? step.output : buffer.Buffer.concat(chunks);
+      if (step.ended || step.output.length < room) return chunks.length === 1 ? step.output : Buffer.concat(chunks);
     }
   }
 

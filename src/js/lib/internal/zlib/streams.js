@@ -42,6 +42,10 @@ const methods = {
     return this[CODEC].consumed;
   },
 
+  get bytesRead() {
+    return this.bytesWritten;
+  },
+
   get _closed() {
     return !this._handle;
   },
