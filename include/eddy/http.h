@@ -32,8 +32,8 @@ typedef struct eddy_http_options {
   size_t max_body_size;        /* to buffer or to skip, but not to stream; default: 1 MiB */
   size_t max_connections;      /* further clients wait; default: no limit */
   size_t stack_size;           /* of each connection's task */
-  /* For a whole head, from its first byte or, with any handshake, from connecting. Default: 10 s.
-   */
+  /* For a whole head, from its first byte. The first head's time runs from connecting, and covers
+   * any handshake. Default: 10 s. */
   eddy_time head_timeout;
   eddy_time idle_timeout; /* between requests; default: 75 s */
   /* How long to wait for each 4 KiB of a request's body, or for room for each 64 KiB of a

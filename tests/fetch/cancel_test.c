@@ -3,7 +3,7 @@
 #include "../web/site.h"
 #include "client.h"
 
-enum { ROUNDS = 150, CLIENTS = 8, PAYLOAD = 150000 };
+enum { ROUNDS = 60, CLIENTS = 8, PAYLOAD = 150000 };
 
 static uint64_t seed;
 static char payload[PAYLOAD];

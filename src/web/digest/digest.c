@@ -107,7 +107,8 @@ typedef struct name_visitor {
 } name_visitor;
 
 /* OpenSSL also lists hashes whose provider is not loaded. */
-static void visit_if_usable(const EVP_MD *kind, const char *name, const char *original, void *data) {
+static void visit_if_usable(const EVP_MD *kind, const char *name, const char *original,
+                            void *data) {
   const name_visitor *visitor = data;
   kind = kind ?: EVP_get_digestbyname(original);
   EVP_MD *usable = kind ? EVP_MD_fetch(NULL, EVP_MD_get0_name(kind), NULL) : NULL;
