@@ -1,7 +1,7 @@
 /* binding:fs: one function for each row of OPERATIONS. Its first argument says how to run it: null
  * blocks, undefined gives a promise, and a function is called back. */
-#include "buffer/text.h"
 #include "fs/fs.h"
+#include "buffer/text.h"
 
 #include <math.h>
 #include <string.h>
@@ -84,7 +84,8 @@ static const char *path_from(JSContext *ctx, JSValueConst value) {
   js_bytes bytes;
   js_encoded text;
   if (!JS_IsString(value))
-    return eddy__js_bytes(ctx, value, &bytes) ? js_strndup(ctx, (char *)bytes.data, bytes.size) : NULL;
+    return eddy__js_bytes(ctx, value, &bytes) ? js_strndup(ctx, (char *)bytes.data, bytes.size)
+                                              : NULL;
   if (!eddy__js_encode(ctx, value, JS_UTF8, &text))
     return NULL;
   char *copy = js_strndup(ctx, (const char *)text.data, text.size);
@@ -160,8 +161,8 @@ static void store_number(char letter, int64_t number, call *self, arguments *giv
   case 'n': given->single.iov_len = bounded; break;
   // clang-format on
   default:
-    given->single = (struct iovec){(char *)given->single.iov_base + bounded,
-                                   given->single.iov_len - bounded};
+    given->single =
+        (struct iovec){(char *)given->single.iov_base + bounded, given->single.iov_len - bounded};
   }
 }
 
@@ -191,7 +192,8 @@ static JSValue throw_failure(JSContext *ctx, const call *self) {
   const js_request *request = &self->request;
   JSValue details[] = {JS_NewString(ctx, self->operation->name), JS_NewInt32(ctx, self->error),
                        JS_NewString(ctx, self->operation->syscall), request->path, request->dest};
-  JSValue error = eddy__js_invoke(ctx, "internal/fs/failures", "failure", JS_COUNT(details), details);
+  JSValue error =
+      eddy__js_invoke(ctx, "internal/fs/failures", "failure", JS_COUNT(details), details);
   JS_FreeValue(ctx, details[0]);
   JS_FreeValue(ctx, details[2]);
   return JS_IsException(error) ? error : JS_Throw(ctx, error);
@@ -227,7 +229,8 @@ static JSValue run_blocking(JSContext *ctx, call *self, const eddy_fs_request *r
 }
 
 /* Moves `parsed` into a request, which outlasts this call. */
-static JSValue start(JSContext *ctx, JSValueConst how, call *parsed, const eddy_fs_request *request) {
+static JSValue start(JSContext *ctx, JSValueConst how, call *parsed,
+                     const eddy_fs_request *request) {
   static const js_request_type CALL = {"", sizeof(call), conclude, release_text};
   call *self = eddy__js_request_new(ctx, &CALL, how);
   if (!self)

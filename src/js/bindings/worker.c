@@ -1,6 +1,6 @@
 /* binding:worker: threads, each with a loop and a runtime of its own. */
-#include "engine/runtime.h"
 #include "worker/worker.h"
+#include "engine/runtime.h"
 
 #include <eddy/port.h>
 #include <eddy/scope.h>

@@ -54,11 +54,11 @@ static JSValue new_numbers(JSContext *ctx, const uint64_t *numbers, int count, i
 JSValue eddy__js_fs_info(JSContext *ctx, eddy_value *result, bool alternate) {
   enum { FIRST_TIME = 10 };
   const eddy_file_info *info = result->pointer;
-  uint64_t numbers[] = {info->device,        info->mode,      info->links,
-                        info->uid,           info->gid,       info->special_device,
-                        info->block_size,    info->inode,     info->size,
-                        info->blocks,        TIME(info->accessed), TIME(info->modified),
-                        TIME(info->changed), TIME(info->born)};
+  uint64_t numbers[] = {
+      info->device,        info->mode,           info->links,          info->uid,
+      info->gid,           info->special_device, info->block_size,     info->inode,
+      info->size,          info->blocks,         TIME(info->accessed), TIME(info->modified),
+      TIME(info->changed), TIME(info->born)};
   return new_numbers(ctx, numbers, JS_COUNT(numbers), FIRST_TIME, alternate);
 }
 
