@@ -1,7 +1,10 @@
 import { bun, eddyRun, node } from '../harness/programs.mjs';
 
 /** @param {string} file the same script runs on all three */
-const contestants = (file) => ({ eddy: eddyRun(file), peers: { node: node(file), Bun: bun(file) } });
+const contestants = (file) => ({
+  eddy: eddyRun(file),
+  peers: { node: node(file), Bun: bun(file) },
+});
 
 /** @type {import('../harness/measure.mjs').Row[]} */
 export default [

@@ -18,7 +18,8 @@ async function compareShell(command, code) {
 }
 
 test('standard input may be a pipe, a file or nothing', async () => {
-  const count = 'let n = 0; process.stdin.on("data", (d) => (n += d.length)).on("end", () => console.log(`${n}`))';
+  const count =
+    'let n = 0; process.stdin.on("data", (d) => (n += d.length)).on("end", () => console.log(`${n}`))';
   const command = 'seq 100000 | tee file | js; js <file; js </dev/null';
   assert.equal(await compareShell(command, count), '588895\n588895\n0\n');
 });
@@ -31,12 +32,17 @@ test('pausing standard input lets the script end, and resuming loses nothing', a
       require("fs").writeFileSync("fifo", "second");
     });
   })`;
-  const { stdout, status } = await shell(eddy, 'mkfifo fifo; exec 3<>fifo; echo first >&3; js <&3', code);
+  const { stdout, status } = await shell(
+    eddy,
+    'mkfifo fifo; exec 3<>fifo; echo first >&3; js <&3',
+    code,
+  );
   assert.deepEqual([stdout, status], ['second\n', 0]);
 });
 
 test('output is whole after process.exit(), even to a slow reader', async () => {
-  const code = 'process.stdout.write("x".repeat(3e6)); process.stdout.write(Buffer.alloc(1e6)); process.exit()';
+  const code =
+    'process.stdout.write("x".repeat(3e6)); process.stdout.write(Buffer.alloc(1e6)); process.exit()';
   const { stdout } = await shell(eddy, 'js | (sleep 0.2; wc -c)', code);
   assert.equal(Number(stdout), 4e6);
 });

@@ -34,7 +34,11 @@ function fork(modulePath, args, options) {
   const stdio = options.stdio ?? (options.silent ? 'pipe' : 'inherit');
   options.stdio = Array.isArray(stdio) ? stdio : [...listStdio(stdio), 'ipc'];
   if (!options.stdio.includes('ipc')) throw ERR_CHILD_PROCESS_IPC_REQUIRED();
-  return spawn(execPath, [...(options.execArgv || inheritedFlags()), script, ...(args ?? [])], options);
+  return spawn(
+    execPath,
+    [...(options.execArgv || inheritedFlags()), script, ...(args ?? [])],
+    options,
+  );
 }
 
 for (const original of [exec, execFile]) {
@@ -47,7 +51,9 @@ for (const original of [exec, execFile]) {
     return Object.assign(promise, { child: Reflect.apply(original, undefined, [...args, settle]) });
   };
   Object.defineProperty(promisified, 'name', { value: original.name });
-  Object.defineProperty(original, Symbol.for('nodejs.util.promisify.custom'), { value: promisified });
+  Object.defineProperty(original, Symbol.for('nodejs.util.promisify.custom'), {
+    value: promisified,
+  });
 }
 
 module.exports = { ChildProcess, exec, execFile, execFileSync, execSync, fork, spawn, spawnSync };

@@ -15,7 +15,12 @@ const streams = () => require('./internal/fs/streams');
 const fs = module.exports;
 
 const { readFile, writeFile, appendFile } = contents;
-for (const [name, operation] of Object.entries({ ...operations, readFile, writeFile, appendFile })) {
+for (const [name, operation] of Object.entries({
+  ...operations,
+  readFile,
+  writeFile,
+  appendFile,
+})) {
   fs[name] = callbackForm(name, operation);
   fs[`${name}Sync`] = blockingForm(`${name}Sync`, operation);
 }
@@ -68,7 +73,8 @@ fs.exists = function exists(path, callback) {
   }
   step((error) => callback(!error));
 };
-fs.exists[PROMISIFIED] = (/** @type {unknown} */ path) => new Promise((resolve) => fs.exists(path, resolve));
+fs.exists[PROMISIFIED] = (/** @type {unknown} */ path) =>
+  new Promise((resolve) => fs.exists(path, resolve));
 
 /** @param {unknown} path */
 fs.existsSync = function existsSync(path) {
@@ -79,7 +85,11 @@ fs.existsSync = function existsSync(path) {
   }
 };
 
-/** The Blob holds a copy of the file as it is now. @param {unknown} path @param {{type?: string}} [options] */
+/**
+ * The Blob holds a copy of the file as it is now.
+ * @param {unknown} path
+ * @param {{type?: string}} [options]
+ */
 fs.openAsBlob = async function openAsBlob(path, options) {
   return new (require('node:buffer').Blob)([await fs.promises.readFile(toPath(path))], options);
 };
@@ -98,7 +108,11 @@ const LOADED_LATE = {
   unwatchFile: (path, listener) => require('./internal/fs/watch-file').unwatchFile(path, listener),
 };
 // Linux cannot change the mode of a link.
-Object.assign(fs, LOADED_LATE, { lchmod: undefined, lchmodSync: undefined, _toUnixTimestamp: toTime });
+Object.assign(fs, LOADED_LATE, {
+  lchmod: undefined,
+  lchmodSync: undefined,
+  _toUnixTimestamp: toTime,
+});
 
 for (const name of /** @type {const} */ (['F_OK', 'R_OK', 'W_OK', 'X_OK'])) {
   Object.defineProperty(fs, name, { value: constants[name], enumerable: true });

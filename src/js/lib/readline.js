@@ -24,7 +24,9 @@ function promisedQuestion(query, options) {
 }
 
 Object.assign(Interface.prototype, {
-  question: Object.assign(question, { [Symbol.for('nodejs.util.promisify.custom')]: promisedQuestion }),
+  question: Object.assign(question, {
+    [Symbol.for('nodejs.util.promisify.custom')]: promisedQuestion,
+  }),
   /** @this {any} @param {string} line @param {Function} done */
   _askCompleter(line, done) {
     if (this.completer.length === 2) this.completer(line, done);

@@ -48,7 +48,9 @@ Object.assign(Stream, {
     Buffer.from(view.buffer, view.byteOffset, view.byteLength),
 });
 defineLazy(Stream, 'Transform', () => require('readable-stream/lib/internal/streams/transform'));
-defineLazy(Stream, 'PassThrough', () => require('readable-stream/lib/internal/streams/passthrough'));
+defineLazy(Stream, 'PassThrough', () =>
+  require('readable-stream/lib/internal/streams/passthrough'),
+);
 defineLazy(Stream, 'compose', () => require('readable-stream/lib/internal/streams/compose'));
 defineLazy(Stream, 'pipeline', () =>
   withPromiseForm(require('readable-stream/lib/internal/streams/pipeline').pipeline, 'pipeline'),
@@ -83,6 +85,6 @@ for (const name of OPERATORS.split(' ')) {
 }
 
 for (const Class of [Readable, Writable, Duplex]) {
-  defineLazy(Class, 'fromWeb', () => adapters()[`${Class.name.toLowerCase()}FromWeb`]);
-  defineLazy(Class, 'toWeb', () => adapters()[`${Class.name.toLowerCase()}ToWeb`]);
+  defineLazy(Class, 'fromWeb', () => Reflect.get(adapters(), `${Class.name.toLowerCase()}FromWeb`));
+  defineLazy(Class, 'toWeb', () => Reflect.get(adapters(), `${Class.name.toLowerCase()}ToWeb`));
 }

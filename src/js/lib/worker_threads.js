@@ -1,7 +1,9 @@
 'use strict';
 
 const { defineLazy } = require('./internal/lazy');
-const { environmentData, ...self } = require('./internal/worker/state');
+const { thread } = require('./internal/worker/state');
+
+const { environmentData, ...self } = thread;
 
 /** @param {string} name */
 const unsupported = (name) =>

@@ -47,10 +47,15 @@ const EDITS = {
   [`${STREAMS}/writable.js`]: [
     CHECKED_ENCODING,
     [/^( +)(cb|onfinishCallbacks\[i\])\(\)$/gm, '$1$2(null)'],
-    [/encoding = state\.defaultEncoding/g, 'encoding = state.objectMode ? undefined : state.defaultEncoding'],
+    [
+      /encoding = state\.defaultEncoding/g,
+      'encoding = state.objectMode ? undefined : state.defaultEncoding',
+    ],
   ],
   // In the tick between the two, a write would overtake those made while the stream was opening.
-  [`${STREAMS}/destroy.js`]: [[/process\.nextTick\(emitConstructNT, stream\)/g, 'emitConstructNT(stream)']],
+  [`${STREAMS}/destroy.js`]: [
+    [/process\.nextTick\(emitConstructNT, stream\)/g, 'emitConstructNT(stream)'],
+  ],
   [`${STREAMS}/duplexify.js`]: [LATE_GLOBALS],
   [`${STREAMS}/operators.js`]: [LATE_GLOBALS],
   [`${STREAMS}/pipeline.js`]: [LATE_GLOBALS],

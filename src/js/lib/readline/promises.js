@@ -13,7 +13,10 @@ class Interface extends /** @type {any} */ (Base) {
 
   /** @param {string} line @param {(error: unknown, result?: unknown) => void} done */
   _askCompleter(line, done) {
-    new Promise((resolve) => resolve(this.completer(line))).then((result) => done(null, result), done);
+    new Promise((resolve) => resolve(this.completer(line))).then(
+      (result) => done(null, result),
+      done,
+    );
   }
 }
 
@@ -25,7 +28,8 @@ class Readline {
 
   /** @param {any} stream @param {{autoCommit?: boolean}} [options] */
   constructor(stream, options) {
-    if (!require('node:stream').isWritable(stream)) throw ERR_INVALID_ARG_TYPE('stream', 'Writable', stream);
+    if (!require('node:stream').isWritable(stream))
+      throw ERR_INVALID_ARG_TYPE('stream', 'Writable', stream);
     this.#stream = stream;
     this.#autoCommit = options?.autoCommit ?? false;
     validateBoolean(this.#autoCommit, 'options.autoCommit');

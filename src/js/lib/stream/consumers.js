@@ -14,7 +14,8 @@ async function buffer(stream) {
   const { Buffer } = require('node:buffer');
   const chunks = [];
   for await (const chunk of stream) {
-    if (ArrayBuffer.isView(chunk)) chunks.push(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength));
+    if (ArrayBuffer.isView(chunk))
+      chunks.push(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength));
     else chunks.push(Buffer.from(chunk instanceof ArrayBuffer ? chunk : String(chunk)));
   }
   return Buffer.concat(chunks);

@@ -12,7 +12,10 @@
 const polyfill = require('web-streams-polyfill');
 const { defineLazy } = require('../internal/lazy');
 
-/** The polyfill has no hook for the end of a stream, so its state is watched. @param {any} stream */
+/**
+ * The polyfill has no hook for the end of a stream, so its state is watched.
+ * @param {any} stream
+ */
 function whenClosed(stream) {
   const { promise, resolve, reject } = Promise.withResolvers();
   let state = '';
@@ -60,6 +63,7 @@ for (const Class of [polyfill.ReadableStream, polyfill.WritableStream]) {
 
 module.exports = { ...polyfill };
 for (const name of ['TextEncoder', 'TextDecoder', 'Compression', 'Decompression']) {
-  const load = () => /** @type {any} */ (require('../internal/streams/web-transforms'))[`${name}Stream`];
+  const load = () =>
+    /** @type {any} */ (require('../internal/streams/web-transforms'))[`${name}Stream`];
   defineLazy(module.exports, `${name}Stream`, load);
 }

@@ -1,6 +1,7 @@
 const { execFileSync, execSync, spawnSync } = require('node:child_process');
 
-const show = ({ status, signal, output, error }) => console.log(status, signal, output, error?.message);
+const show = ({ status, signal, output, error }) =>
+  console.log(status, signal, output, error?.message);
 
 show(spawnSync('cat', { input: 'héllo', encoding: 'utf8' }));
 show(spawnSync('echo a; echo b >&2; exit 4', { shell: true }));

@@ -4,7 +4,13 @@ const fs = require('node:fs');
 const { text } = require('node:stream/consumers');
 const { promisify } = require('node:util');
 
-const failure = ({ code, signal, killed, message, stdout }) => ({ code, signal, killed, message, stdout });
+const failure = ({ code, signal, killed, message, stdout }) => ({
+  code,
+  signal,
+  killed,
+  message,
+  stdout,
+});
 
 async function main() {
   const cat = spawn('cat');
@@ -17,7 +23,10 @@ async function main() {
     env: { ONLY: 1 },
     stdio: ['ignore', fs.openSync('out', 'w'), 'inherit', 'pipe'],
   });
-  console.log(await Promise.all([text(shell.stdio[3]), once(shell, 'close')]), fs.readFileSync('out', 'utf8'));
+  console.log(
+    await Promise.all([text(shell.stdio[3]), once(shell, 'close')]),
+    fs.readFileSync('out', 'utf8'),
+  );
 
   const missing = spawn('no-such-program', ['a']);
   console.log({ ...(await once(missing, 'error'))[0] }, missing.pid);
@@ -29,7 +38,9 @@ async function main() {
   console.log(await promisify(exec)('echo why >&2; exit 2').catch(failure));
   console.log(await promisify(execFile)('sleep', ['100'], { timeout: 10 }).catch(failure));
   console.log(await promisify(execFile)('yes', { maxBuffer: 5 }).catch(failure));
-  console.log(await promisify(execFile)('sleep', ['100'], { signal: AbortSignal.timeout(10) }).catch(failure));
+  console.log(
+    await promisify(execFile)('sleep', ['100'], { signal: AbortSignal.timeout(10) }).catch(failure),
+  );
 
   const first = spawn('echo', ['through']);
   const second = spawn('tr', ['a-z', 'A-Z'], { stdio: ['pipe', 'pipe', 'ignore'] });

@@ -20,7 +20,12 @@ async function main() {
   await logEvents('write', output);
   console.log(fs.readFileSync('file', 'utf8'), output.bytesWritten);
 
-  const input = fs.createReadStream('file', { start: 1, end: 5, highWaterMark: 2, encoding: 'utf8' });
+  const input = fs.createReadStream('file', {
+    start: 1,
+    end: 5,
+    highWaterMark: 2,
+    encoding: 'utf8',
+  });
   await logEvents('read', input.on('data', console.log));
   await logEvents('missing', fs.createReadStream('missing'));
   await logEvents('full', fs.createWriteStream('/dev/full').end('x'));

@@ -2,12 +2,16 @@ const { on, once } = require('node:events');
 const fs = require('node:fs');
 
 async function waitForName(watcher, wanted) {
-  for await (const [event, name] of on(watcher, 'change')) if (name === wanted) return console.log(event, name);
+  for await (const [event, name] of on(watcher, 'change'))
+    if (name === wanted) return console.log(event, name);
 }
 
 async function main() {
   fs.mkdirSync('root/deep', { recursive: true });
-  for (const [options, name] of [[{}, 'file'], [{ recursive: true }, 'deep/file']]) {
+  for (const [options, name] of [
+    [{}, 'file'],
+    [{ recursive: true }, 'deep/file'],
+  ]) {
     const watcher = fs.watch('root', options);
     const seen = waitForName(watcher, name);
     fs.writeFileSync(`root/${name}`, '');

@@ -3,8 +3,25 @@ const readline = require('node:readline');
 const { PassThrough } = require('node:stream');
 
 const TEXT = ['a', 'b', 'l', 'W', ' ', '.', 'é', '日', '🙂', '\t', '\r'];
-const CONTROLS = [...'abefhknpuwy'].map((letter) => String.fromCharCode(letter.charCodeAt(0) - 0x60));
-const ESCAPES = ['[A', '[B', '[C', '[D', 'OH', '[F', '[3~', '[1;5C', '[1;5D', '[15;2~', 'b', 'f', 'd', '\x7f'];
+const CONTROLS = [...'abefhknpuwy'].map((letter) =>
+  String.fromCharCode(letter.charCodeAt(0) - 0x60),
+);
+const ESCAPES = [
+  '[A',
+  '[B',
+  '[C',
+  '[D',
+  'OH',
+  '[F',
+  '[3~',
+  '[1;5C',
+  '[1;5D',
+  '[15;2~',
+  'b',
+  'f',
+  'd',
+  '\x7f',
+];
 const KEYS = [...TEXT, ...TEXT, ...CONTROLS, '\x7f', ...ESCAPES.map((rest) => `\x1b${rest}`)];
 
 process.env.TERM = 'xterm';

@@ -3,7 +3,10 @@ const { PassThrough, Readable } = require('node:stream');
 
 async function main() {
   const chunks = ['one\r', '\ntwo\rth', Buffer.of(0xe2, 0x82), Buffer.of(0xac), '\n\nlast'];
-  for await (const line of readline.createInterface({ input: Readable.from(chunks), crlfDelay: Infinity })) {
+  for await (const line of readline.createInterface({
+    input: Readable.from(chunks),
+    crlfDelay: Infinity,
+  })) {
     console.log([line]);
   }
 

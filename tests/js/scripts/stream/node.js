@@ -7,7 +7,10 @@ const { Readable, Transform, Writable } = stream;
 async function main() {
   // A slow reader holds the source back.
   let produced = 0;
-  const source = new Readable({ highWaterMark: 4, read: () => source.push(produced++ < 8 ? 'ab' : null) });
+  const source = new Readable({
+    highWaterMark: 4,
+    read: () => source.push(produced++ < 8 ? 'ab' : null),
+  });
   const upper = new Transform({
     highWaterMark: 2,
     transform: (chunk, _, done) => done(null, `${chunk}`.toUpperCase()),
@@ -26,8 +29,15 @@ async function main() {
   console.log(await pipeline(endless, failing).catch((error) => error.message), endless.destroyed);
   console.log(await finished(new stream.PassThrough().destroy()).catch(String));
 
-  console.log(await Readable.from([1, 2, 3, 4]).filter((n) => n % 2).map(async (n) => n * 10).toArray());
-  console.log(await consumers.json(Readable.from(['{"a":"', Buffer.of(0xe2), Buffer.of(0x82, 0xac), '"}'])));
+  console.log(
+    await Readable.from([1, 2, 3, 4])
+      .filter((n) => n % 2)
+      .map(async (n) => n * 10)
+      .toArray(),
+  );
+  console.log(
+    await consumers.json(Readable.from(['{"a":"', Buffer.of(0xe2), Buffer.of(0x82, 0xac), '"}'])),
+  );
   console.log(await consumers.buffer(Readable.from(['a', Uint8Array.of(1)])));
 
   const [left, right] = stream.duplexPair();

@@ -4,7 +4,9 @@ const { Worker, isMainThread, parentPort, workerData } = require('node:worker_th
 
 const start = (code, options) => new Worker(code, { eval: true, ...options });
 const ending = (worker) =>
-  new Promise((resolve) => worker.on('error', (e) => console.log(e.name, e.message, e.code)).on('exit', resolve));
+  new Promise((resolve) =>
+    worker.on('error', (e) => console.log(e.name, e.message, e.code)).on('exit', resolve),
+  );
 
 async function main() {
   const counter = new Int32Array(new SharedArrayBuffer(4));
@@ -19,16 +21,37 @@ async function main() {
   console.log(await ending(start('(function again() { again(); })()')));
 
   const wait = 'Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)';
-  for (const code of ['for (;;);', 'setInterval(() => {}, 1e6)', wait, '(async () => { for (;;) await 0; })()']) {
+  for (const code of [
+    'for (;;);',
+    'setInterval(() => {}, 1e6)',
+    wait,
+    '(async () => { for (;;) await 0; })()',
+  ]) {
     const worker = start(`require("worker_threads").parentPort.postMessage(0); ${code}`);
     await once(worker, 'message');
     console.log(await worker.terminate(), worker.threadId);
   }
 
   const options = { stdin: true, stdout: true, env: { ONLY: 'this' }, argv: [7] };
-  const filter = start('console.log(process.env, process.argv.at(-1)); process.stdin.pipe(process.stdout)', options);
+  const filter = start(
+    'console.log(process.env, process.argv.at(-1)); process.stdin.pipe(process.stdout)',
+    options,
+  );
   filter.stdin.end('piped');
   console.log(await text(filter.stdout));
+
+  const opener = start(
+    'require("worker_threads").parentPort.postMessage(require("fs").openSync("left", "w"))',
+  );
+  const [[fd]] = await Promise.all([once(opener, 'message'), ending(opener)]);
+  console.log(
+    await require('node:fs/promises')
+      .readlink(`/proc/self/fd/${fd}`)
+      .then(
+        (to) => to.endsWith('left'),
+        () => false,
+      ),
+  );
 
   start('setInterval(() => {}, 1e6)').unref();
 }

@@ -18,12 +18,16 @@ function spawnSync(file, args, given) {
   options.validateLimits(launch);
   const { input, encoding, maxBuffer = options.DEFAULT_MAX_BUFFER, timeout, killSignal } = launch;
   const listed = options.listStdio(launch.stdio);
-  if (listed.includes('ipc')) throw defineError('ERR_IPC_SYNC_FORK', Error, 'IPC cannot be used with synchronous forks')();
+  if (listed.includes('ipc'))
+    throw defineError('ERR_IPC_SYNC_FORK', Error, 'IPC cannot be used with synchronous forks')();
   const stdio = listed.map(options.toStdio);
-  if (stdio.includes(binding.PIPE, 3)) throw ERR_UNSUPPORTED('pipes beyond stdio[2] in spawnSync()');
+  if (stdio.includes(binding.PIPE, 3))
+    throw ERR_UNSUPPORTED('pipes beyond stdio[2] in spawnSync()');
   const piped = stdio.map((fd) => fd === binding.PIPE);
   if (piped[0]) stdio[0] = binding.IGNORE; // unless there is input
-  const bytes = input ? toBytes(input, encoding === 'buffer' ? undefined : encoding, 'options.stdio[0]') : undefined;
+  const bytes = input
+    ? toBytes(input, encoding === 'buffer' ? undefined : encoding, 'options.stdio[0]')
+    : undefined;
   const limits = {
     maxBuffer: Math.min(Math.max(maxBuffer ?? Infinity, 1), Number.MAX_SAFE_INTEGER),
     timeout: Math.min(timeout ?? 0, LONGEST_TIMEOUT),
@@ -35,27 +39,58 @@ function spawnSync(file, args, given) {
   /** @param {number} errno */
   const failure = (errno) => ({ error: options.launchError(errno, 'spawnSync', launch) });
   if (typeof outcome === 'number') {
-    return { ...failure(outcome), status: null, signal: null, output: null, pid: 0, stdout: null, stderr: null };
+    return {
+      ...failure(outcome),
+      status: null,
+      signal: null,
+      output: null,
+      pid: 0,
+      stdout: null,
+      stderr: null,
+    };
   }
-  const decode = (/** @type {any} */ data) => (encoding && encoding !== 'buffer' ? data.toString(encoding) : data);
-  const output = stdio.map((_, i) => (i > 0 && piped[i] ? decode(i === 1 ? outcome.out : outcome.err) : null));
+  const decode = (/** @type {any} */ data) =>
+    encoding && encoding !== 'buffer' ? data.toString(encoding) : data;
+  const output = stdio.map((_, i) =>
+    i > 0 && piped[i] ? decode(i === 1 ? outcome.out : outcome.err) : null,
+  );
   const [status, signal] = options.describeEnding(outcome.ending);
-  const problem = (outcome.truncated && failure(ENOBUFS)) || (outcome.timedOut && failure(ETIMEDOUT));
-  return { ...problem, status, signal, output, pid: outcome.pid, stdout: output[1], stderr: output[2] };
+  const problem =
+    (outcome.truncated && failure(ENOBUFS)) || (outcome.timedOut && failure(ETIMEDOUT));
+  return {
+    ...problem,
+    status,
+    signal,
+    output,
+    pid: outcome.pid,
+    stdout: output[1],
+    stderr: output[2],
+  };
 }
 
-/** @param {Record<string, any>} result @param {Record<string, any>} given @param {string} command */
+/**
+ * @param {Record<string, any>} result
+ * @param {Record<string, any>} given
+ * @param {string} command
+ */
 function outputOrThrow(result, given, command) {
   const { stderr, error, status } = result;
   if (!given.stdio && stderr?.length > 0) process.stderr.write(stderr);
   if (!error && status === 0) return result.stdout;
-  throw Object.assign(error ?? new Error(`Command failed: ${command}${stderr?.length > 0 ? `\n${stderr}` : ''}`), result);
+  throw Object.assign(
+    error ?? new Error(`Command failed: ${command}${stderr?.length > 0 ? `\n${stderr}` : ''}`),
+    result,
+  );
 }
 
 /** @param {any} file @param {any[]} rest */
 function execFileSync(file, ...rest) {
   const [args, given] = splitArguments(rest);
-  return outputOrThrow(spawnSync(file, args, given), given, [given.argv0 || file, ...args].join(' '));
+  return outputOrThrow(
+    spawnSync(file, args, given),
+    given,
+    [given.argv0 || file, ...args].join(' '),
+  );
 }
 
 /** @param {any} command @param {any} [given] */

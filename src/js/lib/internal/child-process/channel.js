@@ -4,20 +4,36 @@
 const { Buffer } = require('node:buffer');
 const { Socket } = require('node:net');
 const EventEmitter = require('../../events');
-const { defineError, ERR_INVALID_ARG_TYPE, ERR_MISSING_ARGS, ERR_UNSUPPORTED } = require('../errors');
+const {
+  defineError,
+  ERR_INVALID_ARG_TYPE,
+  ERR_MISSING_ARGS,
+  ERR_UNSUPPORTED,
+} = require('../errors');
 const { validateObject } = require('../validators');
 
 const ERR_IPC_CHANNEL_CLOSED = defineError('ERR_IPC_CHANNEL_CLOSED', Error, 'Channel closed');
-const ERR_IPC_DISCONNECTED = defineError('ERR_IPC_DISCONNECTED', Error, 'IPC channel is already disconnected');
+const ERR_IPC_DISCONNECTED = defineError(
+  'ERR_IPC_DISCONNECTED',
+  Error,
+  'IPC channel is already disconnected',
+);
 
-const ERR_INVALID_HANDLE_TYPE = defineError('ERR_INVALID_HANDLE_TYPE', TypeError, 'This handle type cannot be sent');
+const ERR_INVALID_HANDLE_TYPE = defineError(
+  'ERR_INVALID_HANDLE_TYPE',
+  TypeError,
+  'This handle type cannot be sent',
+);
 
 const SENDABLE = ['string', 'object', 'number', 'boolean'];
 const LENGTH_SIZE = 4;
 /** send() returns false while more bytes than this are unsent. */
 const BACKLOG = 128 * 1024;
 
-/** @typedef {{encode(message: unknown): unknown, listen(socket: any, receive: (message: unknown) => void): void}} Format */
+/**
+ * @typedef {{encode(message: unknown): unknown, listen(socket: any, receive: (message: unknown) =>
+ * void): void}} Format
+ */
 
 /** @type {Record<string, Format>} */
 const FORMATS = {
@@ -49,11 +65,15 @@ const FORMATS = {
       /** @type {number | undefined} of the next message, once its header has been read */
       let size;
       socket.on('readable', () => {
-        for (let bytes; (bytes = socket.read(size ?? LENGTH_SIZE))?.length === (size ?? LENGTH_SIZE); ) {
+        for (
+          let bytes;
+          (bytes = socket.read(size ?? LENGTH_SIZE))?.length === (size ?? LENGTH_SIZE);
+        ) {
           const isHeader = size === undefined;
           size = isHeader ? bytes.readUInt32BE() : undefined;
           const data = new Uint8Array(bytes).buffer;
-          if (!isHeader) receive(require('../serialize').deserialize({ data, buffers: [], hosts: [] }));
+          if (!isHeader)
+            receive(require('../serialize').deserialize({ data, buffers: [], hosts: [] }));
         }
       });
     },
@@ -66,12 +86,14 @@ function receiverFor(target) {
   const held = [];
   /** @param {any} message */
   const deliver = (message) => {
-    if (typeof message?.cmd === 'string' && /^NODE_./.test(message.cmd)) target.emit('internalMessage', message);
+    if (typeof message?.cmd === 'string' && /^NODE_./.test(message.cmd))
+      target.emit('internalMessage', message);
     else if (target.listenerCount('message') > 0) target.emit('message', message, undefined);
     else held.push(message);
   };
   target.on('newListener', (/** @type {unknown} */ event) => {
-    if (event === 'message' && held.length > 0) process.nextTick(() => held.splice(0).forEach(deliver));
+    if (event === 'message' && held.length > 0)
+      process.nextTick(() => held.splice(0).forEach(deliver));
   });
   return (/** @type {unknown} */ message) => process.nextTick(deliver, message);
 }
@@ -99,21 +121,27 @@ function attachChannel(target, fd, serialization) {
   // A failure reaches the send that it hit, or else means that the other side has gone.
   socket.on('error', disconnected).on('end', disconnected).on('close', disconnected);
 
-  /** @param {unknown} message @param {any[]} rest a handle, options and a callback, each optional */
+  /**
+   * @param {unknown} message
+   * @param {any[]} rest a handle, options and a callback, each optional
+   */
   target.send = (message, ...rest) => {
     const at = rest.findIndex((each) => typeof each === 'function');
     const [callback] = at < 0 ? [] : rest.splice(at);
     if (rest[1] !== undefined) validateObject(rest[1], 'options');
     /** @param {unknown} [error] */
-    const finish = (error) => (callback ? callback(error ?? null) : error && target.emit('error', error));
+    const finish = (error) =>
+      callback ? callback(error ?? null) : error && target.emit('error', error);
     if (!target.connected) {
       process.nextTick(finish, ERR_IPC_CHANNEL_CLOSED());
       return false;
     }
     if (message === undefined) throw ERR_MISSING_ARGS('message');
-    if (!SENDABLE.includes(typeof message)) throw ERR_INVALID_ARG_TYPE('message', SENDABLE, message);
+    if (!SENDABLE.includes(typeof message))
+      throw ERR_INVALID_ARG_TYPE('message', SENDABLE, message);
     if (rest[0] && typeof rest[0] !== 'object') throw ERR_INVALID_HANDLE_TYPE();
-    if (rest[0]) throw ERR_UNSUPPORTED('sending a socket or server to another process (sendHandle)');
+    if (rest[0])
+      throw ERR_UNSUPPORTED('sending a socket or server to another process (sendHandle)');
     socket.write(format.encode(message), finish);
     return socket.writableLength < BACKLOG;
   };
@@ -128,7 +156,8 @@ function attachChannel(target, fd, serialization) {
 
 /** In a forked process. The channel keeps it alive only while it listens. */
 function connectToParent() {
-  const { NODE_CHANNEL_FD: fd, NODE_CHANNEL_SERIALIZATION_MODE: serialization = 'json' } = process.env;
+  const { NODE_CHANNEL_FD: fd, NODE_CHANNEL_SERIALIZATION_MODE: serialization = 'json' } =
+    process.env;
   // A worker starts from its parent's process.env, where these are gone.
   if (fd === undefined) return;
   delete process.env.NODE_CHANNEL_FD;
@@ -136,8 +165,14 @@ function connectToParent() {
   const socket = attachChannel(process, Number(fd), serialization).unref();
   const listeners = () => process.listenerCount('message') + process.listenerCount('disconnect');
   const counts = (/** @type {unknown} */ event) => event === 'message' || event === 'disconnect';
-  process.on('newListener', (/** @type {unknown} */ event) => counts(event) && listeners() === 0 && socket.ref());
-  process.on('removeListener', (/** @type {unknown} */ event) => counts(event) && listeners() === 0 && socket.unref());
+  process.on(
+    'newListener',
+    (/** @type {unknown} */ event) => counts(event) && listeners() === 0 && socket.ref(),
+  );
+  process.on(
+    'removeListener',
+    (/** @type {unknown} */ event) => counts(event) && listeners() === 0 && socket.unref(),
+  );
 }
 
 module.exports = { attachChannel, connectToParent };

@@ -6,10 +6,28 @@ const loop = require('binding:loop');
 const EventEmitter = require('../../events');
 const { AbortError, defineError } = require('../errors');
 const { errnoError, errorName } = require('../system-errors');
-const { validateAbortSignal, validateArray, validateObject, validateOneOf, validateString } = require('../validators');
-const { describeEnding, launchError, listStdio, toLaunch, toSignalNumber, toStdio, validateLimits } = require('./options');
+const {
+  validateAbortSignal,
+  validateArray,
+  validateObject,
+  validateOneOf,
+  validateString,
+} = require('../validators');
+const {
+  describeEnding,
+  launchError,
+  listStdio,
+  toLaunch,
+  toSignalNumber,
+  toStdio,
+  validateLimits,
+} = require('./options');
 
-const ERR_IPC_ONE_PIPE = defineError('ERR_IPC_ONE_PIPE', Error, 'Child process can have only one IPC pipe');
+const ERR_IPC_ONE_PIPE = defineError(
+  'ERR_IPC_ONE_PIPE',
+  Error,
+  'Child process can have only one IPC pipe',
+);
 
 /** Failures to start that come as an event. Others are thrown. */
 const REPORTED_LATER = /^E(ACCES|AGAIN|MFILE|NFILE|NOENT)$/;
@@ -47,6 +65,12 @@ class ChildProcess extends EventEmitter {
   _handle = null;
   /** @type {any[]} */
   stdio = [];
+  /** @type {any} */
+  stdin;
+  /** @type {any} */
+  stdout;
+  /** @type {any} */
+  stderr;
   #wait = 0n;
   /** The exit, and each output, must end before the close event. */
   #open = 1;
@@ -62,15 +86,27 @@ class ChildProcess extends EventEmitter {
     validateArray(envPairs, 'options.envPairs');
     validateString(file, 'options.file');
     validateArray(args, 'options.args');
-    if (channel >= 0) envPairs.push(`NODE_CHANNEL_FD=${channel}`, `NODE_CHANNEL_SERIALIZATION_MODE=${serialization}`);
+    if (channel >= 0)
+      envPairs.push(
+        `NODE_CHANNEL_FD=${channel}`,
+        `NODE_CHANNEL_SERIALIZATION_MODE=${serialization}`,
+      );
     this.spawnfile = file;
     this.spawnargs = args;
 
     const descriptors = stdio.map(toStdio);
-    const started = binding.spawn({ __proto__: null, ...launch, args, envPairs, stdio: descriptors });
+    const started = binding.spawn({
+      __proto__: null,
+      ...launch,
+      args,
+      envPairs,
+      stdio: descriptors,
+    });
     if (typeof started === 'number') {
       if (!REPORTED_LATER.test(errorName(started))) throw errnoError(started, 'spawn');
-      process.nextTick(() => this.#ended([started, null], launchError(started, 'spawn', { file, args })));
+      process.nextTick(() =>
+        this.#ended([started, null], launchError(started, 'spawn', { file, args })),
+      );
     } else {
       this._handle = started;
       this.pid = started.pid;
@@ -80,12 +116,17 @@ class ChildProcess extends EventEmitter {
       process.nextTick(() => this.emit('spawn'));
     }
 
-    this.stdio = descriptors.map((fd, i) => (fd === binding.PIPE && i !== channel ? openPipe(i, this._handle) : null));
+    this.stdio = descriptors.map((fd, i) =>
+      fd === binding.PIPE && i !== channel ? openPipe(i, this._handle) : null,
+    );
     [this.stdin, this.stdout, this.stderr] = this.stdio;
     for (const output of this.stdio.slice(1)) if (output) this.#closeAfter(output, 'close');
     if (this._handle && stdio[0]._handle && stdio[0].readable) this.#borrow(stdio[0]);
     if (channel >= 0 && this._handle) {
-      this.#closeAfter(require('./channel').attachChannel(this, started.takeFd(channel), serialization), 'close');
+      this.#closeAfter(
+        require('./channel').attachChannel(this, started.takeFd(channel), serialization),
+        'close',
+      );
     }
     return typeof started === 'number' ? started : 0;
   }
@@ -124,7 +165,8 @@ class ChildProcess extends EventEmitter {
     const number = signal === 0 ? 0 : toSignalNumber(signal);
     const status = this._handle?.kill(number);
     if (status === 0) return (this.killed = true);
-    if (status !== undefined && errorName(status) !== 'ESRCH') this.emit('error', errnoError(status, 'kill'));
+    if (status !== undefined && errorName(status) !== 'ESRCH')
+      this.emit('error', errnoError(status, 'kill'));
     return false;
   }
 
@@ -155,7 +197,8 @@ function spawn(file, args, options) {
     child.once('exit', () => clearTimeout(timer));
   }
   const abort = () => {
-    if (child.kill(killSignal ?? undefined)) child.emit('error', new AbortError(undefined, { cause: signal.reason }));
+    if (child.kill(killSignal ?? undefined))
+      child.emit('error', new AbortError(undefined, { cause: signal.reason }));
   };
   if (signal?.aborted) process.nextTick(abort);
   else if (signal && child._handle) {

@@ -13,10 +13,16 @@ const ERR_CHILD_PROCESS_STDIO_MAXBUFFER = defineError(
   (name) => `${name} maxBuffer length exceeded`,
 );
 
-/** Each of the three may be left out. @param {any[]} given @returns {[any[], Record<string, any>, any]} */
+/**
+ * Each of the three may be left out.
+ * @param {any[]} given
+ * @returns {[any[], Record<string, any>, any]}
+ */
 function splitArguments(given) {
   const [first] = given;
-  const hasArgs = first == null || (typeof first !== 'function' && (Array.isArray(first) || typeof first !== 'object'));
+  const hasArgs =
+    first == null ||
+    (typeof first !== 'function' && (Array.isArray(first) || typeof first !== 'object'));
   const [args, second, third] = hasArgs ? given : [undefined, ...given];
   const [options, callback] = typeof second === 'function' ? [undefined, second] : [second, third];
   if (options != null) validateObject(options, 'options');
@@ -49,7 +55,15 @@ function execFile(file, ...rest) {
   validateLimits(options);
   if (given.argv0 != null) validateText(given.argv0, 'options.argv0');
   const { cwd, env, uid, gid, shell, signal, timeout, killSignal } = /** @type {any} */ (options);
-  const child = require('node:child_process').spawn(file, args, { cwd, env, uid, gid, shell, signal, killSignal });
+  const child = require('node:child_process').spawn(file, args, {
+    cwd,
+    env,
+    uid,
+    gid,
+    shell,
+    signal,
+    killSignal,
+  });
   /** @type {any} */
   let failure;
   let ended = false;
@@ -97,10 +111,18 @@ function execFile(file, ...rest) {
   return child.on('close', finish).on('error', fail);
 }
 
-/** @param {any} command @param {any} options @returns {Record<string, any>} with the shell filled in */
+/**
+ * @param {any} command
+ * @param {any} options
+ * @returns {Record<string, any>} with the shell filled in
+ */
 function withShell(command, options) {
   validateText(command, 'command');
-  return { __proto__: null, ...options, shell: typeof options?.shell === 'string' ? options.shell : true };
+  return {
+    __proto__: null,
+    ...options,
+    shell: typeof options?.shell === 'string' ? options.shell : true,
+  };
 }
 
 /** @param {any} command @param {any} [options] @param {any} [callback] */

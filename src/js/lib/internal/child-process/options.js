@@ -2,7 +2,12 @@
 // Checks the arguments of spawn() and its relatives, and turns them into a launch for the binding.
 
 const { IGNORE, PIPE } = require('binding:child_process');
-const { ERR_INVALID_ARG_TYPE, ERR_INVALID_ARG_VALUE, ERR_OUT_OF_RANGE, ERR_UNKNOWN_SIGNAL } = require('../errors');
+const {
+  ERR_INVALID_ARG_TYPE,
+  ERR_INVALID_ARG_VALUE,
+  ERR_OUT_OF_RANGE,
+  ERR_UNKNOWN_SIGNAL,
+} = require('../errors');
 const { toPath } = require('../fs/arguments');
 const { signalNumbers } = require('../process/signals');
 const { validateBoolean, validateObject, validateString } = require('../validators');
@@ -32,7 +37,8 @@ function toPairs(env) {
   for (const name in env) {
     if (env[name] === undefined) continue;
     const pair = `${name}=${env[name]}`;
-    if (pair.includes('\0')) refuseNul(name.includes('\0') ? name : `${env[name]}`, `options.env['${name}']`);
+    if (pair.includes('\0'))
+      refuseNul(name.includes('\0') ? name : `${env[name]}`, `options.env['${name}']`);
     pairs.push(pair);
   }
   return pairs;
@@ -45,7 +51,9 @@ function toLaunch(file, args, options) {
   if (args != null && typeof args !== 'object') throw ERR_INVALID_ARG_TYPE('args', 'object', args);
   if (args != null && !Array.isArray(args)) [args, options] = [[], args];
   args = Array.from(args ?? [], (arg) => `${arg}`);
-  args.forEach((/** @type {string} */ arg, /** @type {number} */ i) => refuseNul(arg, `args[${i}]`));
+  args.forEach((/** @type {string} */ arg, /** @type {number} */ i) =>
+    refuseNul(arg, `args[${i}]`),
+  );
   if (options !== undefined) validateObject(options, 'options');
   options = { __proto__: null, ...options };
   const { cwd, shell, argv0 } = options;
@@ -54,7 +62,8 @@ function toLaunch(file, args, options) {
   }
   for (const name of ['uid', 'gid']) {
     const id = (options[name] ??= undefined) ?? 0;
-    if (typeof id !== 'number' || id !== (id | 0)) throw ERR_INVALID_ARG_TYPE(`options.${name}`, 'int32', id);
+    if (typeof id !== 'number' || id !== (id | 0))
+      throw ERR_INVALID_ARG_TYPE(`options.${name}`, 'int32', id);
   }
   if (shell != null && typeof shell !== 'boolean' && typeof shell !== 'string') {
     throw ERR_INVALID_ARG_TYPE('options.shell', ['boolean', 'string'], shell);
@@ -78,7 +87,10 @@ function listStdio(stdio) {
   stdio ??= 'pipe';
   if (['pipe', 'overlapped', 'ignore', 'inherit'].includes(stdio)) return [stdio, stdio, stdio];
   if (!Array.isArray(stdio)) throw ERR_INVALID_ARG_VALUE('stdio', stdio);
-  return Array.from({ length: Math.max(3, stdio.length) }, (_, i) => stdio[i] ?? (i < 3 ? 'pipe' : 'ignore'));
+  return Array.from(
+    { length: Math.max(3, stdio.length) },
+    (_, i) => stdio[i] ?? (i < 3 ? 'pipe' : 'ignore'),
+  );
 }
 
 /** @param {any} given @param {number} index @returns {number} a descriptor, IGNORE or PIPE */
@@ -101,10 +113,16 @@ function toSignalNumber(signal) {
   return number;
 }
 
-/** @param {number} ending from the binding @returns {[number | null, string | null]} status and signal */
+/**
+ * @param {number} ending from the binding
+ * @returns {[number | null, string | null]} status and signal
+ */
 function describeEnding(ending) {
   if (ending >= 0) return [ending, null];
-  return [null, Object.keys(signalNumbers).find((name) => signalNumbers[name] === -ending) ?? `SIG${-ending}`];
+  return [
+    null,
+    Object.keys(signalNumbers).find((name) => signalNumbers[name] === -ending) ?? `SIG${-ending}`,
+  ];
 }
 
 /** Checks the options that stop a child. @param {Record<string, any>} options */

@@ -11,7 +11,8 @@ const buffers = () => require('node:buffer').Buffer;
 function toPath(path, name = 'path') {
   if (typeof path !== 'string') {
     if (path instanceof Uint8Array) path = buffers().from(path);
-    else if (path?.href && path.protocol && path.path === undefined) path = require('node:url').fileURLToPath(path);
+    else if (path?.href && path.protocol && path.path === undefined)
+      path = require('node:url').fileURLToPath(path);
     else throw errors().ERR_INVALID_ARG_TYPE(name, ['string', 'Buffer', 'URL'], path);
   }
   if (path.includes('\0')) {
@@ -28,7 +29,8 @@ function toDescriptor(fd) {
 }
 
 /** @param {any} file a path or a descriptor */
-const toFile = (file) => (typeof file === 'number' && file === (file | 0) ? toDescriptor(file) : toPath(file));
+const toFile = (file) =>
+  typeof file === 'number' && file === (file | 0) ? toDescriptor(file) : toPath(file);
 
 /** @param {any} flags @returns {number} */
 function toFlags(flags) {
@@ -40,9 +42,16 @@ function toFlags(flags) {
   if (typeof flags !== 'string' || !/^(s?[ra]|[ra]s|x?[wa]|[wa]x)\+?$/.test(flags)) {
     throw errors().ERR_INVALID_ARG_VALUE('flags', flags);
   }
-  const has = (/** @type {string} */ letter, /** @type {number} */ bits) => (flags.includes(letter) ? bits : 0);
+  const has = (/** @type {string} */ letter, /** @type {number} */ bits) =>
+    flags.includes(letter) ? bits : 0;
   const access = has('+', O_RDWR) || (flags.includes('r') ? 0 : O_WRONLY);
-  return access | has('w', O_CREAT | O_TRUNC) | has('a', O_CREAT | O_APPEND) | has('x', O_EXCL) | has('s', O_SYNC);
+  return (
+    access |
+    has('w', O_CREAT | O_TRUNC) |
+    has('a', O_CREAT | O_APPEND) |
+    has('x', O_EXCL) |
+    has('s', O_SYNC)
+  );
 }
 
 /** @param {any} encoding */
@@ -54,7 +63,8 @@ const NO_OPTIONS = Object.freeze({});
 function toOptions(options) {
   if (options == null || typeof options === 'function') return NO_OPTIONS;
   if (typeof options === 'string') options = { encoding: options };
-  else if (typeof options !== 'object') throw errors().ERR_INVALID_ARG_TYPE('options', ['string', 'Object'], options);
+  else if (typeof options !== 'object')
+    throw errors().ERR_INVALID_ARG_TYPE('options', ['string', 'Object'], options);
   const { encoding, signal } = options;
   if (!isUtf8(encoding) && encoding !== 'buffer' && !buffers().isEncoding(encoding)) {
     throw errors().ERR_INVALID_ARG_VALUE('encoding', encoding, 'is invalid encoding');
@@ -64,7 +74,8 @@ function toOptions(options) {
 }
 
 /** @param {any} name a string if the encoding is UTF-8, or else a Buffer @param {any} encoding */
-const encodeName = (name, encoding) => (isUtf8(encoding) || encoding === 'buffer' ? name : name.toString(encoding));
+const encodeName = (name, encoding) =>
+  isUtf8(encoding) || encoding === 'buffer' ? name : name.toString(encoding);
 
 /** @param {any} data @param {any} encoding @returns {any} a view, or a string to write as UTF-8 */
 function toBytes(data, encoding, name = 'data') {
@@ -81,4 +92,14 @@ function toTime(time, name = 'time') {
   throw errors().ERR_INVALID_ARG_TYPE(name, ['Date', 'Time in seconds'], time);
 }
 
-module.exports = { toPath, toDescriptor, toFile, toFlags, toOptions, toBytes, toTime, isUtf8, encodeName };
+module.exports = {
+  toPath,
+  toDescriptor,
+  toFile,
+  toFlags,
+  toOptions,
+  toBytes,
+  toTime,
+  isUtf8,
+  encodeName,
+};

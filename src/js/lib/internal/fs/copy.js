@@ -3,7 +3,12 @@
 
 const path = require('node:path');
 const { defineError } = require('../errors');
-const { validateBoolean, validateFunction, validateInteger, validateObject } = require('../validators');
+const {
+  validateBoolean,
+  validateFunction,
+  validateInteger,
+  validateObject,
+} = require('../validators');
 const { toPath } = require('./arguments');
 const { call, operations: fs } = require('./operations');
 const { toBigIntStats } = require('./stats');
@@ -27,14 +32,21 @@ const REFUSALS = /** @type {const} */ ({
 /** @param {keyof REFUSALS} kind @param {string} message @param {string} where */
 function refusal(kind, message, where) {
   const [summary, code, errno] = REFUSALS[kind];
-  return require('./failures').refusal(`ERR_FS_${kind}`, summary, { message, path: where, syscall: 'cp', errno, code });
+  return require('./failures').refusal(`ERR_FS_${kind}`, summary, {
+    message,
+    path: where,
+    syscall: 'cp',
+    errno,
+    code,
+  });
 }
 
 /** @param {any} a @param {any} b */
 const isSameFile = (a, b) => a.ino === b.ino && a.dev === b.dev;
 
 /** @param {string} inner @param {string} outer */
-const isWithin = (inner, outer) => `${path.resolve(inner)}/`.startsWith(path.join(path.resolve(outer), '/'));
+const isWithin = (inner, outer) =>
+  `${path.resolve(inner)}/`.startsWith(path.join(path.resolve(outer), '/'));
 
 /** @param {string} file @param {boolean} follow @returns {Plan} its stats, or false */
 function* find(file, follow) {
@@ -47,15 +59,22 @@ const settled = (verdict) =>
   fromForms(
     () => {
       if (!(verdict instanceof Promise)) return verdict;
-      const message = 'Expected boolean to be returned from the "filter" function but got an instance of Promise.';
+      const message =
+        'Expected boolean to be returned from the "filter" function but got an instance of Promise.';
       throw defineError('ERR_INVALID_RETURN_VALUE', TypeError, message)();
     },
     (done) => Promise.resolve(verdict).then((value) => done(null, value), done),
   );
 
-/** Links may hide that the target lies inside the source. @param {string} from @param {any} source @param {string} to @returns {Plan} */
+/**
+ * Links may hide that the target lies inside the source.
+ * @param {string} from
+ * @param {any} source
+ * @param {string} to
+ * @returns {Plan}
+ */
 function* refuseNesting(from, source, to) {
-  for (let folder = path.resolve(to); folder !== '/'; ) {
+  for (let folder = path.resolve(to); folder !== '/';) {
     folder = path.dirname(folder);
     const found = yield* find(folder, true);
     if (found && isSameFile(found, source)) {
@@ -64,7 +83,14 @@ function* refuseNesting(from, source, to) {
   }
 }
 
-/** @param {string} from @param {string} to @param {any} source @param {any} target @param {Options} options @returns {Plan} */
+/**
+ * @param {string} from
+ * @param {string} to
+ * @param {any} source
+ * @param {any} target
+ * @param {Options} options
+ * @returns {Plan}
+ */
 function* copyFile(from, to, source, target, options) {
   if (target && !options.force) {
     if (options.errorOnExist) throw refusal('CP_EEXIST', `${to} already exists`, to);
@@ -79,7 +105,13 @@ function* copyFile(from, to, source, target, options) {
   yield fs.chmod(to, Number(source.mode));
 }
 
-/** @param {string} from @param {string} to @param {any} target @param {Options} options @returns {Plan} */
+/**
+ * @param {string} from
+ * @param {string} to
+ * @param {any} target
+ * @param {Options} options
+ * @returns {Plan}
+ */
 function* copyLink(from, to, target, options) {
   const text = yield fs.readlink(from);
   const wanted = options.verbatimSymlinks ? text : path.resolve(path.dirname(from), text);
@@ -97,16 +129,31 @@ function* copyLink(from, to, target, options) {
   yield fs.symlink(wanted, to);
 }
 
-/** @param {string} from @param {string} to @param {Options} options @param {boolean} isRoot @returns {Plan} */
+/**
+ * @param {string} from
+ * @param {string} to
+ * @param {Options} options
+ * @param {boolean} isRoot
+ * @returns {Plan}
+ */
 function* copy(from, to, options, isRoot) {
   if (options.filter && !(yield settled(options.filter(from, to)))) return;
   const source = yield fs[options.dereference ? 'stat' : 'lstat'](from, { bigint: true });
   const target = yield* find(to, options.dereference);
-  if (target && isSameFile(source, target)) throw refusal('CP_EINVAL', 'src and dest cannot be the same', to);
+  if (target && isSameFile(source, target))
+    throw refusal('CP_EINVAL', 'src and dest cannot be the same', to);
   if (target && source.isDirectory() !== target.isDirectory()) {
     throw source.isDirectory()
-      ? refusal('CP_DIR_TO_NON_DIR', `cannot overwrite non-directory ${to} with directory ${from}`, to)
-      : refusal('CP_NON_DIR_TO_DIR', `cannot overwrite directory ${to} with non-directory ${from}`, to);
+      ? refusal(
+          'CP_DIR_TO_NON_DIR',
+          `cannot overwrite non-directory ${to} with directory ${from}`,
+          to,
+        )
+      : refusal(
+          'CP_NON_DIR_TO_DIR',
+          `cannot overwrite directory ${to} with non-directory ${from}`,
+          to,
+        );
   }
   if (source.isSocket()) throw refusal('CP_SOCKET', `cannot copy a socket file: ${to}`, to);
   if (source.isFIFO()) throw refusal('CP_FIFO_PIPE', `cannot copy a FIFO pipe: ${to}`, to);
@@ -142,7 +189,8 @@ function cp(from, to, given = {}) {
   validateInteger(options.mode ?? 0, 'mode', 0, 7);
   if (options.filter !== undefined) validateFunction(options.filter, 'options.filter');
   if (options.dereference && options.verbatimSymlinks) {
-    const message = 'Option "dereference" cannot be used in combination with option "verbatimSymlinks"';
+    const message =
+      'Option "dereference" cannot be used in combination with option "verbatimSymlinks"';
     throw defineError('ERR_INCOMPATIBLE_OPTION_PAIR', TypeError, message)();
   }
   return planned(copy(String(toPath(from, 'src')), String(toPath(to, 'dest')), options, true));

@@ -54,10 +54,15 @@ class Dir {
     }
     while (this.#entries.length === 0 && this.#folders.length > 0) {
       const folder = this.#folders.pop();
-      this.#entries = toEntries(folder, yield call('list', folder, !isUtf8(encoding)), encoding).reverse();
+      this.#entries = toEntries(
+        folder,
+        yield call('list', folder, !isUtf8(encoding)),
+        encoding,
+      ).reverse();
     }
     const entry = this.#entries.pop() ?? null;
-    if (recursive && entry?.isDirectory()) this.#folders.push(childPath(entry.parentPath, entry.name));
+    if (recursive && entry?.isDirectory())
+      this.#folders.push(childPath(entry.parentPath, entry.name));
     return entry;
   }
 
@@ -110,7 +115,7 @@ class Dir {
 
   async *entries() {
     try {
-      for (let entry; (entry = await this.read()); ) yield entry;
+      for (let entry; (entry = await this.read());) yield entry;
     } finally {
       await this.close();
     }

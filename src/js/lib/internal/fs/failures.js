@@ -19,7 +19,8 @@ const AFTER_OPENING = { readFile: /^E(ISDIR|IO)$/, writeFile: /^E(NOSPC|FBIG|PIP
  */
 function failure(name, errno, syscall, path, dest) {
   if (name === 'readFile' && errorName(errno) === 'EFBIG') {
-    const stats = path === undefined ? undefined : require('../../fs').statSync(path, { throwIfNoEntry: false });
+    const stats =
+      path === undefined ? undefined : require('node:fs').statSync(path, { throwIfNoEntry: false });
     return ERR_FS_FILE_TOO_LARGE(stats?.size || 'unknown');
   }
   if (name === 'readFile' || name === 'writeFile') {
@@ -38,7 +39,11 @@ function refusal(code, summary, info) {
   const { errno, syscall, path } = info;
   const message = `${summary}: ${syscall} returned ${info.code} (${info.message}) ${path}`;
   const error = Object.assign(defineError(code, Error, message)(), { info, errno, syscall, path });
-  return Object.defineProperty(error, 'name', { value: 'SystemError', writable: true, configurable: true });
+  return Object.defineProperty(error, 'name', {
+    value: 'SystemError',
+    writable: true,
+    configurable: true,
+  });
 }
 
 module.exports = { failure, refusal };

@@ -4,6 +4,7 @@ const binding = require('binding:fs');
 const EventEmitter = require('../../events');
 const { toOptions } = require('./arguments');
 const contents = require('./contents');
+const { untrack } = require('./descriptors');
 const { operations } = require('./operations');
 const { PROMISE, abortError } = require('./steps');
 
@@ -13,7 +14,9 @@ const WEB_CHUNK_SIZE = 64 * 1024;
 
 /** @param {any} data */
 const isStreamed = (data) =>
-  typeof data === 'object' && !ArrayBuffer.isView(data) && !!(data?.[Symbol.iterator] ?? data?.[Symbol.asyncIterator]);
+  typeof data === 'object' &&
+  !ArrayBuffer.isView(data) &&
+  !!(data?.[Symbol.iterator] ?? data?.[Symbol.asyncIterator]);
 
 class FileHandle extends EventEmitter {
   #fd;
@@ -29,6 +32,7 @@ class FileHandle extends EventEmitter {
   constructor(fd) {
     super();
     this.#fd = fd;
+    untrack(fd);
     this.#guard = binding.guard(fd);
   }
 
@@ -36,7 +40,11 @@ class FileHandle extends EventEmitter {
     return this.#fd;
   }
 
-  /** @param {string} syscall @param {import('./steps').Operation} operation @param {unknown[]} args */
+  /**
+   * @param {string} syscall
+   * @param {import('./steps').Operation} operation
+   * @param {unknown[]} args
+   */
   async #run(syscall, operation, ...args) {
     if (this.#fd < 0) throw Object.assign(new Error('file closed'), { code: 'EBADF', syscall });
     const outcome = operation(this.#fd, ...args)(PROMISE);
@@ -85,7 +93,9 @@ class FileHandle extends EventEmitter {
     const { signal, flush, encoding } = toOptions(options);
     if (signal?.aborted) throw abortError(signal);
     for await (const chunk of data) {
-      const bytes = ArrayBuffer.isView(chunk) ? chunk : require('node:buffer').Buffer.from(chunk, encoding);
+      const bytes = ArrayBuffer.isView(chunk)
+        ? chunk
+        : require('node:buffer').Buffer.from(chunk, encoding);
       await this.#run('writeFile', contents.writeFile, bytes, { signal });
     }
     if (flush) await this.sync();
@@ -106,17 +116,29 @@ class FileHandle extends EventEmitter {
 
   /** @param {unknown} buffer @param {unknown[]} rest */
   async write(buffer, ...rest) {
-    return { __proto__: null, bytesWritten: await this.#run('write', contents.write, buffer, ...rest), buffer };
+    return {
+      __proto__: null,
+      bytesWritten: await this.#run('write', contents.write, buffer, ...rest),
+      buffer,
+    };
   }
 
   /** @param {unknown} buffers @param {unknown} [position] */
   async readv(buffers, position) {
-    return { __proto__: null, bytesRead: await this.#run('readv', contents.readv, buffers, position), buffers };
+    return {
+      __proto__: null,
+      bytesRead: await this.#run('readv', contents.readv, buffers, position),
+      buffers,
+    };
   }
 
   /** @param {unknown} buffers @param {unknown} [position] */
   async writev(buffers, position) {
-    return { __proto__: null, bytesWritten: await this.#run('writev', contents.writev, buffers, position), buffers };
+    return {
+      __proto__: null,
+      bytesWritten: await this.#run('writev', contents.writev, buffers, position),
+      buffers,
+    };
   }
 
   /** @param {object} [options] */
@@ -131,7 +153,10 @@ class FileHandle extends EventEmitter {
 
   /** @param {object} [options] */
   readLines(options) {
-    return require('node:readline').createInterface({ input: this.createReadStream(options), crlfDelay: Infinity });
+    return require('node:readline').createInterface({
+      input: this.createReadStream(options),
+      crlfDelay: Infinity,
+    });
   }
 
   /** @param {{type?: string}} [options] */
@@ -144,7 +169,8 @@ class FileHandle extends EventEmitter {
     const pull = async (controller) => {
       const chunk = new Uint8Array(WEB_CHUNK_SIZE);
       const size = this.#fd < 0 ? 0 : (await this.read(chunk)).bytesRead;
-      if (size > 0) return controller.enqueue(type ? chunk.subarray(0, size) : chunk.buffer.slice(0, size));
+      if (size > 0)
+        return controller.enqueue(type ? chunk.subarray(0, size) : chunk.buffer.slice(0, size));
       controller.close();
       controller.byobRequest?.respond(0);
     };
@@ -163,7 +189,8 @@ class FileHandle extends EventEmitter {
     if (this.#fd < 0) return this.#closing ?? Promise.resolve();
     const step = operations.close(this.#release());
     const close = () => step(PROMISE);
-    this.#closing = this.#running.size > 0 ? Promise.allSettled(this.#running).then(close) : close();
+    this.#closing =
+      this.#running.size > 0 ? Promise.allSettled(this.#running).then(close) : close();
     this.emit('close');
     return /** @type {Promise<void>} */ (this.#closing);
   };
@@ -179,7 +206,8 @@ class FileHandle extends EventEmitter {
 
   /** For moving the descriptor to another thread. */
   static transferring = {
-    isBusy: (/** @type {FileHandle} */ handle) => handle.#fd < 0 || handle[LOCKS] > 0 || handle.#running.size > 0,
+    isBusy: (/** @type {FileHandle} */ handle) =>
+      handle.#fd < 0 || handle[LOCKS] > 0 || handle.#running.size > 0,
     release: (/** @type {FileHandle} */ handle) => handle.#release(),
   };
 }

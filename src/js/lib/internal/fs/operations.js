@@ -3,7 +3,16 @@
 
 const binding = require('binding:fs');
 const { parseFileMode, validateBoolean, validateInteger } = require('../validators');
-const { encodeName, isUtf8, toDescriptor, toFlags, toOptions, toPath, toTime } = require('./arguments');
+const {
+  encodeName,
+  isUtf8,
+  toDescriptor,
+  toFlags,
+  toOptions,
+  toPath,
+  toTime,
+} = require('./arguments');
+const descriptors = require('./descriptors');
 const { BLOCKING, mapped, planned } = require('./steps');
 
 /** @typedef {import('./steps').Step} Step */
@@ -27,7 +36,8 @@ function callForName(name, path, encoding) {
 /** @param {any} mode a combination of three flags @returns {number} */
 function toSmallMode(mode) {
   if (mode == null) return 0;
-  if (typeof mode !== 'number') throw require('../errors').ERR_INVALID_ARG_TYPE('mode', 'integer', mode);
+  if (typeof mode !== 'number')
+    throw require('../errors').ERR_INVALID_ARG_TYPE('mode', 'integer', mode);
   validateInteger(Number.isFinite(mode) ? Math.trunc(mode) : mode, 'mode', 0, 7);
   return mode;
 }
@@ -38,12 +48,14 @@ const statOf = (name, check) => (file, options) => {
   const big = options?.bigint === true;
   const convert = big ? stats().toBigIntStats : stats().toStats;
   /** @type {Step} */
-  const step = (how) => binding[name](how, file, big, how === BLOCKING && options?.throwIfNoEntry === false);
+  const step = (how) =>
+    binding[name](how, file, big, how === BLOCKING && options?.throwIfNoEntry === false);
   return mapped(step, (fields) => (fields ? convert(fields) : undefined));
 };
 
 /** @param {string} name @param {Check} check @returns {Operation} */
-const chmodOf = (name, check) => (file, mode) => call(name, check(file), parseFileMode(mode, 'mode'));
+const chmodOf = (name, check) => (file, mode) =>
+  call(name, check(file), parseFileMode(mode, 'mode'));
 
 /** @param {string} name @param {Check} check @returns {Operation} */
 const chownOf = (name, check) => (file, uid, gid) => {
@@ -67,12 +79,25 @@ function ftruncate(fd, length = 0) {
 /** @type {Operation} */
 function truncate(path, length = 0) {
   if (typeof path === 'number') {
-    const message = 'Using fs.truncate with a file descriptor is deprecated. Please use fs.ftruncate with a file descriptor instead.';
+    const message =
+      'Using fs.truncate with a file descriptor is deprecated. Please use fs.ftruncate with a file descriptor instead.';
     deprecated('DEP0081', message);
     return ftruncate(path, length);
   }
   validateInteger(length, 'len');
   return call('truncate', toPath(path), Math.max(0, length));
+}
+
+/** @type {Operation} */
+function open(path, flags, mode) {
+  const step = call('open', toPath(path), toFlags(flags), parseFileMode(mode, 'mode', 0o666));
+  return descriptors.isTracking() ? mapped(step, descriptors.track) : step;
+}
+
+/** @type {Operation} */
+function close(fd) {
+  descriptors.untrack(toDescriptor(fd));
+  return call('close', fd);
 }
 
 /** @type {Set<string>} */
@@ -87,7 +112,8 @@ function deprecated(code, message) {
 /** @type {Operation} */
 function mkdir(path, options) {
   path = toPath(path);
-  const { mode, recursive = false } = typeof options === 'object' ? (options ?? {}) : { mode: options };
+  const { mode, recursive = false } =
+    typeof options === 'object' ? (options ?? {}) : { mode: options };
   validateBoolean(recursive, 'options.recursive');
   const permissions = parseFileMode(mode, 'mode', 0o777);
   if (!recursive) return call('mkdir', path, permissions);
@@ -99,7 +125,8 @@ function mkdir(path, options) {
 
 /** @param {any} folder @param {any} name either may be a Buffer */
 function childPath(folder, name) {
-  if (typeof folder === 'string' && typeof name === 'string') return require('node:path').join(folder, name);
+  if (typeof folder === 'string' && typeof name === 'string')
+    return require('node:path').join(folder, name);
   const { Buffer } = require('node:buffer');
   return Buffer.concat([folder, '/', name].map((part) => Buffer.from(part)));
 }
@@ -144,7 +171,9 @@ function readdir(path, options) {
   if (recursive) return planned(listTree(path, options));
   return mapped(call('list', path, !isUtf8(encoding)), (listing) => {
     if (withFileTypes) return toEntries(path, listing, encoding);
-    return isUtf8(encoding) ? listing[0] : listing[0].map((/** @type {any} */ name) => encodeName(name, encoding));
+    return isUtf8(encoding)
+      ? listing[0]
+      : listing[0].map((/** @type {any} */ name) => encodeName(name, encoding));
   });
 }
 
@@ -168,12 +197,16 @@ function toPrefix(prefix) {
   prefix = toPath(prefix, 'prefix');
   if (String(prefix).endsWith('X') && !warned.has('template')) {
     warned.add('template');
-    process.emitWarning('mkdtemp() templates ending with X are not portable. For details see: https://nodejs.org/api/fs.html');
+    process.emitWarning(
+      'mkdtemp() templates ending with X are not portable. For details see: https://nodejs.org/api/fs.html',
+    );
   }
   return prefix;
 }
 
-/** @param {any} path realpath() takes anything that converts to a string, and resolves ".." first */
+/**
+ * @param {any} path realpath() takes anything that converts to a string, and resolves ".." first
+ */
 function toResolved(path) {
   path = toPath(typeof path === 'object' && path ? path : String(path));
   return typeof path === 'string' ? require('node:path').resolve(path) : path;
@@ -194,9 +227,12 @@ const operations = {
   lstat: statOf('lstat', toPath),
   fstat: statOf('fstat', toDescriptor),
   statfs: (path, options) =>
-    mapped(call('statfs', toPath(path), options?.bigint === true), (fields) => new (stats().StatFs)(fields)),
-  open: (path, flags, mode) => call('open', toPath(path), toFlags(flags), parseFileMode(mode, 'mode', 0o666)),
-  close: (fd) => call('close', toDescriptor(fd)),
+    mapped(
+      call('statfs', toPath(path), options?.bigint === true),
+      (fields) => new (stats().StatFs)(fields),
+    ),
+  open,
+  close,
   fsync: (fd) => call('fsync', toDescriptor(fd)),
   fdatasync: (fd) => call('fdatasync', toDescriptor(fd)),
   truncate,
@@ -204,7 +240,8 @@ const operations = {
   rename: (from, to) => call('rename', toPath(from, 'oldPath'), toPath(to, 'newPath')),
   link: (from, to) => call('link', toPath(from, 'existingPath'), toPath(to, 'newPath')),
   symlink,
-  copyFile: (from, to, mode) => call('copyFile', toPath(from, 'src'), toPath(to, 'dest'), toSmallMode(mode)),
+  copyFile: (from, to, mode) =>
+    call('copyFile', toPath(from, 'src'), toPath(to, 'dest'), toSmallMode(mode)),
   readlink: nameOf('readlink', toPath),
   realpath: nameOf('resolveLinks', toResolved),
   mkdtemp: nameOf('mkdtemp', toPrefix),
@@ -217,4 +254,11 @@ const operations = {
   opendir: (path, options) => require('./dir').opendir(path, options),
 };
 
-module.exports = { operations, nativeRealpath: nameOf('realpath', toPath), call, childPath, toEntries, deprecated };
+module.exports = {
+  operations,
+  nativeRealpath: nameOf('realpath', toPath),
+  call,
+  childPath,
+  toEntries,
+  deprecated,
+};

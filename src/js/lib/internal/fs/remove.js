@@ -32,7 +32,8 @@ function* removeTree(path, { maxRetries, retryDelay }) {
     try {
       return yield call('removeAll', path);
     } catch (/** @type {any} */ error) {
-      if (retry > maxRetries || !/^E(BUSY|MFILE|NFILE|NOTEMPTY|PERM)$/.test(error.code)) throw error;
+      if (retry > maxRetries || !/^E(BUSY|MFILE|NFILE|NOTEMPTY|PERM)$/.test(error.code))
+        throw error;
     }
     yield pause(retry * retryDelay);
   }

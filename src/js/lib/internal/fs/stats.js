@@ -30,7 +30,13 @@ function setFields(stats, fields) {
   stats.blocks = fields[9];
 }
 
-/** @param {any} stats @param {any} accessed @param {any} modified @param {any} changed @param {any} born */
+/**
+ * @param {any} stats
+ * @param {any} accessed
+ * @param {any} modified
+ * @param {any} changed
+ * @param {any} born
+ */
 function setTimes(stats, accessed, modified, changed, born) {
   stats.atimeMs = accessed;
   stats.mtimeMs = modified;
@@ -53,7 +59,13 @@ function Stats(...fields) {
 function toStats(f) {
   const stats = Object.create(Stats.prototype);
   setFields(stats, f);
-  return setTimes(stats, f[10] * 1e3 + f[11] / 1e6, f[12] * 1e3 + f[13] / 1e6, f[14] * 1e3 + f[15] / 1e6, f[16] * 1e3 + f[17] / 1e6);
+  return setTimes(
+    stats,
+    f[10] * 1e3 + f[11] / 1e6,
+    f[12] * 1e3 + f[13] / 1e6,
+    f[14] * 1e3 + f[15] / 1e6,
+    f[16] * 1e3 + f[17] / 1e6,
+  );
 }
 
 class BigIntStats {
@@ -62,7 +74,9 @@ class BigIntStats {
     /** @type {any} */
     const stats = this;
     setFields(stats, fields);
-    const nanoseconds = TIMES.map((_, i) => fields[10 + 2 * i] * 1_000_000_000n + fields[11 + 2 * i]);
+    const nanoseconds = TIMES.map(
+      (_, i) => fields[10 + 2 * i] * 1_000_000_000n + fields[11 + 2 * i],
+    );
     TIMES.forEach((name, i) => (stats[`${name}Ms`] = nanoseconds[i] / 1_000_000n));
     TIMES.forEach((name, i) => (stats[`${name}Ns`] = nanoseconds[i]));
     TIMES.forEach((name) => (stats[name] = new Date(Number(stats[`${name}Ms`]))));
@@ -72,7 +86,8 @@ class BigIntStats {
 class StatFs {
   /** @param {unknown[]} fields */
   constructor(fields) {
-    [this.type, this.bsize, this.blocks, this.bfree, this.bavail, this.files, this.ffree] = fields;
+    const [type, bsize, blocks, bfree, bavail, files, ffree] = fields;
+    Object.assign(this, { type, bsize, blocks, bfree, bavail, files, ffree });
   }
 }
 

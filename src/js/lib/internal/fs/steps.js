@@ -31,7 +31,9 @@ const mapped = (step, convert) => (how) => {
 const fromForms = (block, start) => (how) => {
   if (how === BLOCKING) return block();
   if (how !== PROMISE) return start(how);
-  return new Promise((resolve, reject) => start((error, value) => (error ? reject(error) : resolve(value))));
+  return new Promise((resolve, reject) =>
+    start((error, value) => (error ? reject(error) : resolve(value))),
+  );
 };
 
 /** @param {unknown} [value] @returns {Step} one that has nothing to do */
@@ -84,7 +86,8 @@ const planned = (plan) =>
   );
 
 /** @param {any} signal */
-const abortError = (signal) => new (require('../errors').AbortError)(undefined, { cause: signal.reason });
+const abortError = (signal) =>
+  new (require('../errors').AbortError)(undefined, { cause: signal.reason });
 
 /** @param {Step} step one request @param {any} signal @returns {Step} */
 function abortable(step, signal) {
@@ -120,7 +123,11 @@ const callbackForm = (name, operation) =>
     [name]: function (/** @type {any[]} */ ...args) {
       const callback = takeCallback(args);
       const step = operation(...args);
-      if (!callback) validateFunction(args[Math.max(operation.length, 1)], name === 'opendir' ? 'callback' : 'cb');
+      if (!callback)
+        validateFunction(
+          args[Math.max(operation.length, 1)],
+          name === 'opendir' ? 'callback' : 'cb',
+        );
       step(callback);
     },
   })[name];

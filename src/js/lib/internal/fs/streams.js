@@ -4,7 +4,7 @@
 
 const { Buffer } = require('node:buffer');
 const { Readable, Writable, finished } = require('node:stream');
-const fs = require('../../fs');
+const fs = require('node:fs');
 const { ERR_INVALID_ARG_TYPE, ERR_METHOD_NOT_IMPLEMENTED, ERR_OUT_OF_RANGE } = require('../errors');
 const { codes } = require('../substitutes/readable-stream/lib/ours/errors');
 const { validateBoolean, validateFunction, validateInteger } = require('../validators');
@@ -24,7 +24,8 @@ function throughHandle(handle) {
     (/** @type {number} */ _fd, /** @type {any[]} */ ...args) => {
       const done = args.pop();
       handle[method](...args).then(
-        (/** @type {any} */ result) => process.nextTick(done, null, field && result[field], args[0]),
+        (/** @type {any} */ result) =>
+          process.nextTick(done, null, field && result[field], args[0]),
         (/** @type {unknown} */ error) => process.nextTick(done, error),
       );
     };
@@ -37,7 +38,13 @@ function throughHandle(handle) {
   };
 }
 
-/** @param {any} stream @param {any} path @param {any} given @param {string} flags @returns {any} options for the base class */
+/**
+ * @param {any} stream
+ * @param {any} path
+ * @param {any} given
+ * @param {string} flags
+ * @returns {any} options for the base class
+ */
 function setUp(stream, path, given, flags) {
   /** @type {Record<string, any>} */
   const options = {};
@@ -48,7 +55,12 @@ function setUp(stream, path, given, flags) {
   stream[BUSY] = false;
   if (fd == null) {
     validateFunction(stream[FS].open, 'options.fs.open');
-    Object.assign(stream, { fd: null, path: toPath(path), flags: options.flags ?? flags, mode: options.mode ?? 0o666 });
+    Object.assign(stream, {
+      fd: null,
+      path: toPath(path),
+      flags: options.flags ?? flags,
+      mode: options.mode ?? 0o666,
+    });
   } else if (typeof fd === 'number') {
     stream.fd = toDescriptor(fd);
   } else if (fd instanceof require('./file-handle').FileHandle) {
@@ -126,7 +138,12 @@ function closeFile(stream, error, done) {
   else close();
 }
 
-/** Ends a read or write. @param {any} stream @param {unknown} error @returns {boolean} whether to go on */
+/**
+ * Ends a read or write.
+ * @param {any} stream
+ * @param {unknown} error
+ * @returns {boolean} whether to go on
+ */
 function idle(stream, error) {
   const waiting = stream[BUSY];
   stream[BUSY] = false;
@@ -134,7 +151,11 @@ function idle(stream, error) {
   return !stream.destroyed;
 }
 
-/** Old code overrides open(), and emits "open" or "error". @param {any} stream @param {Done} done */
+/**
+ * Old code overrides open(), and emits "open" or "error".
+ * @param {any} stream
+ * @param {Done} done
+ */
 function openByOverride(stream, done) {
   const { emit } = stream;
   stream.emit = (/** @type {string} */ event, /** @type {unknown[]} */ ...args) => {
@@ -157,17 +178,23 @@ const SHARED = {
   _construct(done) {
     if (typeof this.fd === 'number') return done();
     if (this.open !== SHARED.open) return openByOverride(this, done);
-    this[FS].open(this.path, this.flags, this.mode, (/** @type {unknown} */ error, /** @type {number} */ fd) => {
-      if (error) return done(error);
-      this.fd = fd;
-      done();
-      this.emit('open', fd);
-      this.emit('ready');
-    });
+    this[FS].open(
+      this.path,
+      this.flags,
+      this.mode,
+      (/** @type {unknown} */ error, /** @type {number} */ fd) => {
+        if (error) return done(error);
+        this.fd = fd;
+        done();
+        this.emit('open', fd);
+        this.emit('ready');
+      },
+    );
   },
   /** @param {unknown} error @param {Done} done */
   _destroy(error, done) {
-    if (this[BUSY]) this[BUSY] = (/** @type {unknown} */ late) => closeFile(this, error || late, done);
+    if (this[BUSY])
+      this[BUSY] = (/** @type {unknown} */ late) => closeFile(this, error || late, done);
     else closeFile(this, error, done);
   },
   get pending() {
@@ -181,7 +208,11 @@ const SHARED = {
   },
 };
 
-/** @param {Function} Class @param {Function} Base @param {Record<string, any> & ThisType<any>} methods */
+/**
+ * @param {Function} Class
+ * @param {Function} Base
+ * @param {Record<string, any> & ThisType<any>} methods
+ */
 function define(Class, Base, methods) {
   Object.setPrototypeOf(Class, Base);
   Object.setPrototypeOf(Class.prototype, Base.prototype);
@@ -196,15 +227,26 @@ define(ReadStream, Readable, {
     if (size <= 0) return this.push(null);
     const buffer = Buffer.allocUnsafeSlow(size);
     this[BUSY] = true;
-    this[FS].read(this.fd, buffer, 0, size, this.pos, (/** @type {unknown} */ error, /** @type {number} */ count) => {
-      if (!idle(this, error)) return;
-      if (error) return require('readable-stream/lib/internal/streams/destroy').errorOrDestroy(this, error);
-      if (!(count > 0)) return this.push(null);
-      if (this.pos !== undefined) this.pos += count;
-      this.bytesRead += count;
-      // A short read is copied, so that it does not hold on to the whole buffer.
-      this.push(count === size ? buffer : Buffer.from(buffer.subarray(0, count)));
-    });
+    this[FS].read(
+      this.fd,
+      buffer,
+      0,
+      size,
+      this.pos,
+      (/** @type {unknown} */ error, /** @type {number} */ count) => {
+        if (!idle(this, error)) return;
+        if (error)
+          return require('readable-stream/lib/internal/streams/destroy').errorOrDestroy(
+            this,
+            error,
+          );
+        if (!(count > 0)) return this.push(null);
+        if (this.pos !== undefined) this.pos += count;
+        this.bytesRead += count;
+        // A short read is copied, so that it does not hold on to the whole buffer.
+        this.push(count === size ? buffer : Buffer.from(buffer.subarray(0, count)));
+      },
+    );
   },
   /** @param {Done} [done] */
   close(done) {
@@ -213,7 +255,22 @@ define(ReadStream, Readable, {
   },
 });
 
-/** A replaced fs may write only a part. @param {any} stream @param {any[]} buffers @param {boolean} vectored @param {Done} done */
+/** @param {any} stream @param {unknown} error @param {Done} done */
+function endWrite(stream, error, done) {
+  const { destroyed } = stream;
+  if (destroyed) done(error || codes.ERR_STREAM_DESTROYED('write'));
+  idle(stream, error);
+  // Last, as it may start the next write at once.
+  if (!destroyed) done(error);
+}
+
+/**
+ * A replaced fs may write only a part.
+ * @param {any} stream
+ * @param {any[]} buffers
+ * @param {boolean} vectored
+ * @param {Done} done
+ */
 function writeAll(stream, buffers, vectored, done) {
   /** @type {Done} */
   const written = (error, count) => {
@@ -222,12 +279,10 @@ function writeAll(stream, buffers, vectored, done) {
     const size = buffers.reduce((sum, buffer) => sum + buffer.length, 0);
     const retry = error?.code === 'EAGAIN';
     if (stream.destroyed || (error && !retry) || count >= size) {
-      // `done` may start the next write at once, so a stream that goes on must be idle before it.
-      if (!stream.destroyed) return idle(stream, error) && done(error);
-      done(error || codes.ERR_STREAM_DESTROYED('write'));
-      return idle(stream, error);
+      endWrite(stream, error, done);
+    } else {
+      writeAll(stream, [Buffer.concat(buffers).subarray(retry ? 0 : count)], vectored, done);
     }
-    writeAll(stream, [Buffer.concat(buffers).subarray(retry ? 0 : count)], vectored, done);
   };
   stream[BUSY] ||= true;
   if (vectored) stream[FS].writev(stream.fd, buffers, stream.pos, written);
@@ -241,7 +296,12 @@ define(WriteStream, Writable, {
   },
   /** @param {{chunk: any}[]} writes @param {Done} done */
   _writev(writes, done) {
-    writeAll(this, writes.map(({ chunk }) => chunk), true, done);
+    writeAll(
+      this,
+      writes.map(({ chunk }) => chunk),
+      true,
+      done,
+    );
   },
   /** @param {Done} [done] */
   close(done) {

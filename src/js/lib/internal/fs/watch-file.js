@@ -26,7 +26,8 @@ class StatWatcher extends EventEmitter {
     super();
     validateUint32(interval, 'interval');
     this.#referenced = persistent;
-    const missing = () => (bigint ? toBigIntStats(Array(FIELD_COUNT).fill(0n)) : toStats(Array(FIELD_COUNT).fill(0)));
+    const missing = () =>
+      bigint ? toBigIntStats(Array(FIELD_COUNT).fill(0n)) : toStats(Array(FIELD_COUNT).fill(0));
     /** @type {any} the last that were found */
     let known;
     /** @type {string | undefined} */
@@ -37,7 +38,9 @@ class StatWatcher extends EventEmitter {
         this.#timer = setTimeout(poll, interval);
         if (!this.#referenced) this.#timer.unref();
         const previous = known;
-        const changed = error?.code !== lastFailure || (stats && known && COMPARED.some((key) => stats[key] !== known[key]));
+        const changed =
+          error?.code !== lastFailure ||
+          (stats && known && COMPARED.some((key) => stats[key] !== known[key]));
         lastFailure = error?.code;
         known = stats ?? known;
         if (changed) this.emit('change', stats ?? missing(), previous ?? missing());

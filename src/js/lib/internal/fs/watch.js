@@ -5,7 +5,7 @@ const binding = require('binding:fs');
 const loop = require('binding:loop');
 const path = require('node:path');
 const EventEmitter = require('../../events');
-const fs = require('../../fs');
+const fs = require('node:fs');
 const { validateBoolean, validateObject } = require('../validators');
 const { toOptions, toPath } = require('./arguments');
 const { abortError } = require('./steps');
@@ -46,7 +46,11 @@ class FSWatcher extends EventEmitter {
     }
   }
 
-  /** Brings the watches at and below a name up to date. @param {string} relative @param {boolean} isNew */
+  /**
+   * Brings the watches at and below a name up to date.
+   * @param {string} relative
+   * @param {boolean} isNew
+   */
   #follow(relative, isNew) {
     for (const [key, { handle }] of this.#watches.has(relative) ? this.#watches : []) {
       if (!`${key}/`.startsWith(`${relative}/`)) continue;
@@ -62,22 +66,29 @@ class FSWatcher extends EventEmitter {
 
   /** @param {string} relative @param {{handle: any, wait: bigint}} watch */
   #wait(relative, watch) {
-    watch.wait = watch.handle.next((/** @type {unknown} */ error, /** @type {[boolean, any]} */ change) => {
-      if (this.#watches.get(relative) !== watch) return;
-      if (error) return this.#fail(error);
-      this.#wait(relative, watch);
-      const [renamed, name] = change;
-      if (!this.#options.recursive) return this.#report(renamed ? 'rename' : 'change', name);
-      // A folder's own removal also reaches the watch of its parent.
-      if (relative && !fs.existsSync(path.join(this.#root, relative)) && path.basename(relative) === `${name}`) return;
-      const inner = path.join(relative, `${name}`);
-      try {
-        if (renamed) this.#follow(inner, true);
-      } catch (failure) {
-        return this.#fail(failure);
-      }
-      this.#report(renamed ? 'rename' : 'change', inner);
-    });
+    watch.wait = watch.handle.next(
+      (/** @type {unknown} */ error, /** @type {[boolean, any]} */ change) => {
+        if (this.#watches.get(relative) !== watch) return;
+        if (error) return this.#fail(error);
+        this.#wait(relative, watch);
+        const [renamed, name] = change;
+        if (!this.#options.recursive) return this.#report(renamed ? 'rename' : 'change', name);
+        // A folder's own removal also reaches the watch of its parent.
+        if (
+          relative &&
+          !fs.existsSync(path.join(this.#root, relative)) &&
+          path.basename(relative) === `${name}`
+        )
+          return;
+        const inner = path.join(relative, `${name}`);
+        try {
+          if (renamed) this.#follow(inner, true);
+        } catch (failure) {
+          return this.#fail(failure);
+        }
+        this.#report(renamed ? 'rename' : 'change', inner);
+      },
+    );
     if (!this.#referenced) loop.unref(watch.wait);
   }
 

@@ -143,6 +143,7 @@ function adopt(fd) {
   validateInt32(fd, 'fd', 0);
   const handle = binding.adopt(fd);
   if (typeof handle === 'number') throw errnoError(handle, 'open');
+  require('../fs/descriptors').untrack(fd);
   return handle;
 }
 

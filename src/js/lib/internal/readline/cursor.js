@@ -11,8 +11,10 @@ const sequences = {
   cursorTo: (/** @type {number} */ x, /** @type {number | undefined} */ y) =>
     typeof y === 'number' ? `${CSI}${y + 1};${x + 1}H` : `${CSI}${x + 1}G`,
   moveCursor: (/** @type {number} */ dx, /** @type {number} */ dy) =>
-    (dx ? `${CSI}${Math.abs(dx)}${dx < 0 ? 'D' : 'C'}` : '') + (dy ? `${CSI}${Math.abs(dy)}${dy < 0 ? 'A' : 'B'}` : ''),
-  clearLine: (/** @type {number} */ direction) => `${CSI}${direction < 0 ? 1 : direction > 0 ? 0 : 2}K`,
+    (dx ? `${CSI}${Math.abs(dx)}${dx < 0 ? 'D' : 'C'}` : '') +
+    (dy ? `${CSI}${Math.abs(dy)}${dy < 0 ? 'A' : 'B'}` : ''),
+  clearLine: (/** @type {number} */ direction) =>
+    `${CSI}${direction < 0 ? 1 : direction > 0 ? 0 : 2}K`,
   clearScreenDown: () => `${CSI}0J`,
 };
 
@@ -30,16 +32,22 @@ function cursorTo(stream, x, y, callback) {
   if (Number.isNaN(x)) throw ERR_INVALID_ARG_VALUE('x', x);
   if (Number.isNaN(y)) throw ERR_INVALID_ARG_VALUE('y', y);
   if (stream != null && typeof x !== 'number' && typeof y === 'number') {
-    throw defineError('ERR_INVALID_CURSOR_POS', TypeError, 'Cannot set cursor row without setting its column')();
+    throw defineError(
+      'ERR_INVALID_CURSOR_POS',
+      TypeError,
+      'Cannot set cursor row without setting its column',
+    )();
   }
   return send(stream, typeof x === 'number' ? sequences.cursorTo(x, y) : '', callback);
 }
 
 /** @param {any} stream @param {number} dx @param {number} dy @param {any} [callback] */
-const moveCursor = (stream, dx, dy, callback) => send(stream, sequences.moveCursor(dx, dy), callback);
+const moveCursor = (stream, dx, dy, callback) =>
+  send(stream, sequences.moveCursor(dx, dy), callback);
 
 /** @param {any} stream @param {number} direction @param {any} [callback] */
-const clearLine = (stream, direction, callback) => send(stream, sequences.clearLine(direction), callback);
+const clearLine = (stream, direction, callback) =>
+  send(stream, sequences.clearLine(direction), callback);
 
 /** @param {any} stream @param {any} [callback] */
 const clearScreenDown = (stream, callback) => send(stream, sequences.clearScreenDown(), callback);

@@ -12,7 +12,10 @@ const lengthOf = (text, pattern) => pattern.exec(text)?.[0].length ?? 0;
 
 /** @typedef {(editor: Editor, own: any) => unknown} Action */
 
-/** By key, with C- for Control, M- for Meta and S- for Shift beside Control. @type {Record<string, Action>} */
+/**
+ * By key, with C- for Control, M- for Meta and S- for Shift beside Control.
+ * @type {Record<string, Action>}
+ */
 const ACTIONS = {};
 for (const [keys, action] of /** @type {[string, Action][]} */ ([
   ['left C-b', (editor) => editor.move(-editor.characterLeft())],
@@ -23,9 +26,15 @@ for (const [keys, action] of /** @type {[string, Action][]} */ ([
   ['C-right M-f', (editor) => editor.move(lengthOf(editor.after(), /^(\s+|[^\w\s]+|\w+)\s*/))],
   ['backspace C-h', (editor) => editor.remove(-editor.characterLeft())],
   ['delete', (editor) => editor.remove(editor.characterRight())],
-  ['C-d', (editor, own) => (own.line === '' ? own.close() : editor.remove(editor.characterRight()))],
+  [
+    'C-d',
+    (editor, own) => (own.line === '' ? own.close() : editor.remove(editor.characterRight())),
+  ],
   ['C-w C-backspace M-backspace', (editor) => editor.remove(-editor.wordLeft())],
-  ['C-delete M-d M-delete', (editor) => editor.remove(lengthOf(editor.after(), /^(\s+|\W+|\w+)\s*/))],
+  [
+    'C-delete M-d M-delete',
+    (editor) => editor.remove(lengthOf(editor.after(), /^(\s+|\W+|\w+)\s*/)),
+  ],
   ['C-u C-S-backspace', (editor, own) => editor.kill(-own.cursor)],
   ['C-k C-S-delete', (editor) => editor.kill(editor.after().length)],
   ['C-y', (editor) => editor.yank(false)],
@@ -91,14 +100,23 @@ class Editor {
     const followsReturn = own._followsReturn();
     const searching = chord === 'up' || chord === 'down';
     // A search that found nothing is over with the next key.
-    if (!searching && this.#search !== null && own.historyIndex === own.history.length) own.historyIndex = -1;
+    if (!searching && this.#search !== null && own.historyIndex === own.history.length)
+      own.historyIndex = -1;
     this.#search = searching ? (this.#search ?? this.before()) : null;
     if (chord === 'return') own._sawReturnAt = Date.now();
     const isDumb = process.env.TERM === 'dumb' && chord !== 'C-c' && chord !== 'C-d';
     if (chord === 'return' || (chord === 'enter' && !followsReturn)) this.#submit();
     else if (Object.hasOwn(ACTIONS, chord)) isDumb || ACTIONS[chord](this, own);
-    else if (chord === 'tab' && own.completer && own.isCompletionEnabled && !isDumb) this.#complete(lastChord === 'tab');
-    else if (typeof text === 'string' && !key.ctrl && !key.meta && chord !== 'enter' && chord !== 'escape') this.#type(text);
+    else if (chord === 'tab' && own.completer && own.isCompletionEnabled && !isDumb)
+      this.#complete(lastChord === 'tab');
+    else if (
+      typeof text === 'string' &&
+      !key.ctrl &&
+      !key.meta &&
+      chord !== 'enter' &&
+      chord !== 'escape'
+    )
+      this.#type(text);
     this.#lastChord = chord;
   }
 
@@ -168,7 +186,8 @@ class Editor {
   /** @param {number} count */
   kill(count) {
     const text = this.remove(count);
-    if (text && text !== this.#killed[0]) this.#killed = [text, ...this.#killed].slice(0, KILL_LIMIT);
+    if (text && text !== this.#killed[0])
+      this.#killed = [text, ...this.#killed].slice(0, KILL_LIMIT);
     this.#yanked = 0;
   }
 
@@ -197,7 +216,8 @@ class Editor {
     const search = this.#search ?? '';
     let index = own.historyIndex + step;
     if (history.length === 0 || index < -1 || index > history.length) return;
-    while (index in history && (!history[index].startsWith(search) || history[index] === own.line)) index += step;
+    while (index in history && (!history[index].startsWith(search) || history[index] === own.line))
+      index += step;
     this.#edit(history[index] ?? search, '');
     own.historyIndex = index;
     own._refreshLine();
@@ -233,7 +253,8 @@ class Editor {
     const { history, line } = own;
     if (own.historySize === 0 || line.trim() === '') return line;
     if (history[0] !== line) {
-      if (own.removeHistoryDuplicates && history.includes(line)) history.splice(history.indexOf(line), 1);
+      if (own.removeHistoryDuplicates && history.includes(line))
+        history.splice(history.indexOf(line), 1);
       if (history.unshift(line) > own.historySize) history.pop();
     }
     own.historyIndex = -1;
@@ -259,7 +280,11 @@ class Editor {
     });
   }
 
-  /** @param {string[]} choices @param {string} typed the part that they complete @param {boolean} showAll */
+  /**
+   * @param {string[]} choices
+   * @param {string} typed the part that they complete
+   * @param {boolean} showAll
+   */
   #offer(choices, typed, showAll) {
     const own = this.#own;
     const sorted = choices.filter((choice) => choice !== '').sort();
@@ -267,7 +292,8 @@ class Editor {
     let shared = 0;
     while (shared < first.length && first[shared] === last[shared]) shared++;
     const prefix = first.slice(0, shared);
-    if (prefix.startsWith(typed) && prefix !== typed) return own._insertString(prefix.slice(typed.length));
+    if (prefix.startsWith(typed) && prefix !== typed)
+      return own._insertString(prefix.slice(typed.length));
     if (!typed.startsWith(prefix)) {
       this.#edit(this.before().slice(0, own.cursor - typed.length) + prefix, this.after());
     } else if (showAll) {

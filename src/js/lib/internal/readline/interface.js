@@ -4,8 +4,18 @@
 // objects of their own.
 
 const EventEmitter = require('../../events');
-const { AbortError, defineError, ERR_INVALID_ARG_RANGE, ERR_INVALID_ARG_VALUE } = require('../errors');
-const { validateAbortSignal, validateArray, validateString, validateUint32 } = require('../validators');
+const {
+  AbortError,
+  defineError,
+  ERR_INVALID_ARG_RANGE,
+  ERR_INVALID_ARG_VALUE,
+} = require('../errors');
+const {
+  validateAbortSignal,
+  validateArray,
+  validateString,
+  validateUint32,
+} = require('../validators');
 
 const ERR_USE_AFTER_CLOSE = defineError('ERR_USE_AFTER_CLOSE', Error, 'readline was closed');
 
@@ -17,7 +27,10 @@ const MIN_CRLF_DELAY = 100;
 /** How many lines an iterator holds before it pauses the input. */
 const ITERATOR_BACKLOG = 1024;
 
-/** @param {any[]} args the options, or input, output, completer and terminal @returns {Record<string, any>} */
+/**
+ * @param {any[]} args the options, or input, output, completer and terminal
+ * @returns {Record<string, any>}
+ */
 function toOptions([input, output, completer, terminal]) {
   const options = input?.input ? input : { input, output, completer, terminal };
   const { history, historySize, tabSize, escapeCodeTimeout, signal } = options;
@@ -36,7 +49,12 @@ function toOptions([input, output, completer, terminal]) {
   return options;
 }
 
-/** Listens until the interface closes. @param {any} own @param {any} emitter @param {Record<string, Function>} listeners */
+/**
+ * Listens until the interface closes.
+ * @param {any} own
+ * @param {any} emitter
+ * @param {Record<string, Function>} listeners
+ */
 function listen(own, emitter, listeners) {
   for (const [event, listener] of Object.entries(listeners)) {
     emitter.on(event, listener);
@@ -79,12 +97,17 @@ function Interface(...args) {
   if (this.terminal) {
     this[EDITOR] = new (require('./editor').Editor)(this);
     require('./keys').emitKeypressEvents(input, this);
-    const keypress = (/** @type {unknown} */ text, /** @type {unknown} */ key) => this._ttyWrite(text, key);
+    const keypress = (/** @type {unknown} */ text, /** @type {unknown} */ key) =>
+      this._ttyWrite(text, key);
     listen(this, input, { error, end, keypress });
     if (output) listen(this, output, { resize: () => this._refreshLine() });
     this._setRawMode(true);
   } else {
-    listen(this, input, { error, end, data: (/** @type {unknown} */ data) => this._normalWrite(data) });
+    listen(this, input, {
+      error,
+      end,
+      data: (/** @type {unknown} */ data) => this._normalWrite(data),
+    });
   }
 
   const close = () => this.close();
@@ -98,7 +121,10 @@ function Interface(...args) {
 Object.setPrototypeOf(Interface, EventEmitter);
 Object.setPrototypeOf(Interface.prototype, EventEmitter.prototype);
 
-/** The names with an underscore are those that packages replace or call. @type {Record<PropertyKey, any> & ThisType<any>} */
+/**
+ * The names with an underscore are those that packages replace or call.
+ * @type {Record<PropertyKey, any> & ThisType<any>}
+ */
 const METHODS = {
   get columns() {
     return this.output?.columns || Infinity;
@@ -240,7 +266,11 @@ const METHODS = {
 };
 Object.defineProperties(Interface.prototype, Object.getOwnPropertyDescriptors(METHODS));
 
-/** Quicker than events.on(), which makes several objects for each line. @param {any} own @returns {AsyncIterableIterator<string>} */
+/**
+ * Quicker than events.on(), which makes several objects for each line.
+ * @param {any} own
+ * @returns {AsyncIterableIterator<string>}
+ */
 function iterateLines(own) {
   /** @type {string[]} */
   let lines = [];

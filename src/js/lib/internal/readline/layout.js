@@ -11,11 +11,18 @@ function widthOfCharacter(character) {
   return ZERO_WIDTH.test(character) ? 0 : WIDE.test(character) ? 2 : 1;
 }
 
-/** @param {string} text @param {number} columns @param {number} tabSize @returns {{cols: number, rows: number}} */
+/**
+ * @param {string} text
+ * @param {number} columns
+ * @param {number} tabSize
+ * @returns {{cols: number, rows: number}}
+ */
 function positionAfter(text, columns = Infinity, tabSize = 8) {
   let offset = 0;
   let rows = 0;
-  for (const character of text.includes('\x1b') ? require('node:util').stripVTControlCharacters(text) : text) {
+  for (const character of text.includes('\x1b')
+    ? require('node:util').stripVTControlCharacters(text)
+    : text) {
     if (character === '\n') {
       rows += Math.ceil(offset / columns) || 1;
       offset = 0;
@@ -30,7 +37,11 @@ function positionAfter(text, columns = Infinity, tabSize = 8) {
   return { cols: offset % columns, rows: rows + Math.floor(offset / columns) };
 }
 
-/** Lays completions out in columns. An empty one separates groups. @param {string[]} items @param {number} columns */
+/**
+ * Lays completions out in columns. An empty one separates groups.
+ * @param {string[]} items
+ * @param {number} columns
+ */
 function tabulate(items, columns) {
   const widths = items.map((item) => positionAfter(item).cols);
   const cell = widths.reduce((a, b) => Math.max(a, b)) + 2;

@@ -6,7 +6,12 @@ const { Writable } = require('node:stream');
 const { isUtf8, toBytes } = require('../fs/arguments');
 const { IS_TRANSPARENT } = require('./state');
 
-/** @param {number} fd @param {any} chunk @param {string} encoding @returns {number} 0 or minus errno */
+/**
+ * @param {number} fd
+ * @param {any} chunk
+ * @param {string} encoding
+ * @returns {number} 0 or minus errno
+ */
 function writeChunk(fd, chunk, encoding) {
   if (typeof chunk === 'string' && isUtf8(encoding)) return writeText(fd, chunk);
   try {
@@ -26,7 +31,12 @@ function BlockingStream(fd) {
 Object.setPrototypeOf(BlockingStream, Writable);
 Object.setPrototypeOf(BlockingStream.prototype, Writable.prototype);
 
-/** @this {any} @param {unknown} chunk @param {string} encoding @param {(error?: Error) => void} done */
+/**
+ * @this {any}
+ * @param {unknown} chunk
+ * @param {string} encoding
+ * @param {(error?: Error) => void} done
+ */
 function _write(chunk, encoding, done) {
   const status = writeChunk(this.fd, chunk, encoding);
   done(status < 0 ? require('../system-errors').errnoError(status, 'write') : undefined);

@@ -17,7 +17,8 @@ function openInputSocket(fd, options, Class = Socket) {
   const socket = Reflect.construct(Socket, [settings], Class);
   // A socket reads ahead while it is paused, which here would keep the process alive. A microtask
   // follows the tick in which the stream asks for more.
-  const check = () => socket.readableFlowing === false && !socket.listenerCount('readable') && stopReading(socket);
+  const check = () =>
+    socket.readableFlowing === false && !socket.listenerCount('readable') && stopReading(socket);
   return socket.on('pause', () => require('binding:loop').queueMicrotask(check));
 }
 

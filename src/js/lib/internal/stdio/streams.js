@@ -20,7 +20,8 @@ function kindOf(fd) {
 /** @param {number} fd */
 function openOutput(fd) {
   const kind = kindOf(fd);
-  const Class = kind === 'tty' ? require('node:tty').WriteStream : require('./blocking-stream').BlockingStream;
+  const Class =
+    kind === 'tty' ? require('node:tty').WriteStream : require('./blocking-stream').BlockingStream;
   const stream = Object.assign(new Class(fd), { _type: kind, _isStdio: true });
   if (kind === 'tty') process.on('SIGWINCH', () => stream._refreshSize());
   // The descriptor stays open, so the stream can be used again after an error or an end.
@@ -36,7 +37,8 @@ function openInput() {
   let stream;
   if (kind === 'tty') stream = new (require('node:tty').ReadStream)(0);
   else if (kind === 'pipe') stream = require('./input-socket').openInputSocket(0);
-  else if (kind === 'fs') stream = require('node:fs').createReadStream(null, { fd: 0, autoClose: false });
+  else if (kind === 'fs')
+    stream = require('node:fs').createReadStream(null, { fd: 0, autoClose: false });
   else stream = require('node:stream').Readable.from([], { objectMode: false });
   return Object.assign(stream, { fd: 0 });
 }

@@ -27,7 +27,8 @@ const METHODS = {
   },
   _refreshSize() {
     const [columns, rows] = this[TERMINAL].size() ?? this.getWindowSize();
-    if (columns !== this.columns || rows !== this.rows) Object.assign(this, { columns, rows }).emit('resize');
+    if (columns !== this.columns || rows !== this.rows)
+      Object.assign(this, { columns, rows }).emit('resize');
   },
 };
 for (const name of ['cursorTo', 'moveCursor', 'clearLine', 'clearScreenDown']) {

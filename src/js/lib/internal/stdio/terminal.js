@@ -13,7 +13,10 @@ function openTerminal(fd) {
   const [code, message] = require('../system-errors').systemErrors.get(terminal) ?? [];
   const text = `TTY initialization failed: uv_tty_init returned ${code} (${message})`;
   const info = { errno: terminal, code, message, syscall: 'uv_tty_init' };
-  throw Object.assign(defineError('ERR_TTY_INIT_FAILED', Error, text)(), { name: 'SystemError', info });
+  throw Object.assign(defineError('ERR_TTY_INIT_FAILED', Error, text)(), {
+    name: 'SystemError',
+    info,
+  });
 }
 
 module.exports = { openTerminal };

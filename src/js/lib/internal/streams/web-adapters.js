@@ -26,7 +26,10 @@ function readingFrom(web, name, own) {
   reader.closed.catch(fail);
   return {
     read() {
-      reader.read().then((/** @type {any} */ next) => own().push(next.done ? null : next.value)).catch(fail);
+      reader
+        .read()
+        .then((/** @type {any} */ next) => own().push(next.done ? null : next.value))
+        .catch(fail);
     },
     stop: (/** @type {unknown} */ error) => reader.cancel(error),
   };
@@ -39,7 +42,11 @@ function writingTo(web, name, own) {
   writer.closed.catch((/** @type {unknown} */ error) => own().destroy(error));
   return {
     /** @param {unknown} chunk @param {string} _encoding @param {Done} done */
-    write: (chunk, _encoding, done) => thenCall(writer.ready.then(() => writer.write(chunk)), done),
+    write: (chunk, _encoding, done) =>
+      thenCall(
+        writer.ready.then(() => writer.write(chunk)),
+        done,
+      ),
     final: (/** @type {Done} */ done) => thenCall(writer.close(), done),
     stop: (/** @type {unknown} */ error) => (error ? writer.abort(error) : writer.close()),
   };
@@ -111,7 +118,10 @@ function readableToWeb(stream, options = {}) {
       destroy(stream, reason);
     },
   };
-  return new ReadableStream(source, options.strategy ?? { highWaterMark: stream.readableHighWaterMark, size });
+  return new ReadableStream(
+    source,
+    options.strategy ?? { highWaterMark: stream.readableHighWaterMark, size },
+  );
 }
 
 /** @param {any} stream */
@@ -119,7 +129,9 @@ function writableToWeb(stream) {
   if (typeof stream?.write !== 'function' || typeof stream.on !== 'function') {
     throw ERR_INVALID_ARG_TYPE('streamWritable', 'stream.Writable', stream);
   }
-  /** @type {PromiseWithResolvers<void> | undefined} a write or the close, which come one at a time */
+  /**
+   * @type {PromiseWithResolvers<void> | undefined} a write or the close, which come one at a time
+   */
   let waiting;
   const wait = () => (waiting = Promise.withResolvers()).promise;
   const sink = {
@@ -140,7 +152,10 @@ function writableToWeb(stream) {
 }
 
 /** @param {any} stream */
-const duplexToWeb = (stream) => ({ readable: readableToWeb(stream), writable: writableToWeb(stream) });
+const duplexToWeb = (stream) => ({
+  readable: readableToWeb(stream),
+  writable: writableToWeb(stream),
+});
 
 module.exports = {
   readableFromWeb,

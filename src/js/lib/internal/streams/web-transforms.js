@@ -23,7 +23,8 @@ function converting(convert) {
   /** @param {{length: number}} output @param {any} controller */
   const give = (output, controller) => output.length > 0 && controller.enqueue(output);
   return new TransformStream({
-    transform: (/** @type {any} */ chunk, /** @type {any} */ out) => give(convert(chunk, false), out),
+    transform: (/** @type {any} */ chunk, /** @type {any} */ out) =>
+      give(convert(chunk, false), out),
     flush: (/** @type {any} */ out) => give(convert(undefined, true), out),
   });
 }

@@ -7,7 +7,7 @@ const { defineLazy } = require('../lazy');
 const { startup } = require('../options');
 const { streams } = require('../stdio/state');
 const { portFor, receiveMessageOnPort } = require('./ports');
-const state = require('./state');
+const { thread } = require('./state');
 
 const ERR_WORKER_UNSUPPORTED_OPERATION = defineError(
   'ERR_WORKER_UNSUPPORTED_OPERATION',
@@ -25,7 +25,12 @@ function makeWaitsStoppable() {
     const { now } = require('binding:loop');
     const deadline = now() + (Number.isNaN(Number(timeout)) ? Infinity : Number(timeout));
     for (let first = true; ; first = false) {
-      const outcome = waitOnce(array, index, value, Math.min(Math.ceil(deadline - now()), WAIT_SLICE));
+      const outcome = waitOnce(
+        array,
+        index,
+        value,
+        Math.min(Math.ceil(deadline - now()), WAIT_SLICE),
+      );
       checkpoint();
       if (outcome !== 'timed-out') return first ? outcome : 'ok';
       if (now() >= deadline) return outcome;
@@ -37,11 +42,15 @@ function makeWaitsStoppable() {
 function adaptProcess(control, { env, argv, execArgv, hasStdin }) {
   startup.flags = execArgv;
   process.execArgv = [...execArgv];
+  if (execArgv.includes('--no-deprecation')) process.noDeprecation = true;
+  if (execArgv.includes('--throw-deprecation')) process.throwDeprecation = true;
   process.argv.push(...argv);
   process.env = require('../process/environment').createEnvironment(env);
   ['stdin', 'stdout', 'stderr'].forEach((name, fd) => {
     const stdio = () => require('./stdio');
-    defineLazy(streams, fd, () => (fd === 0 ? stdio().readableFrom(control, hasStdin) : stdio().writableTo(control, fd)));
+    defineLazy(streams, fd, () =>
+      fd === 0 ? stdio().readableFrom(control, hasStdin) : stdio().writableTo(control, fd),
+    );
     defineLazy(process, name, () => streams[fd]);
   });
   for (const name of ['abort', 'chdir']) {
@@ -57,12 +66,16 @@ function adaptProcess(control, { env, argv, execArgv, hasStdin }) {
 /** @param {any} control @param {any} error */
 function reportFatal(control, error) {
   try {
-    const properties = error instanceof Error ? { name: error.name, ...error } : undefined;
-    if (properties?.name === error?.constructor?.name && properties?.name in globalThis) delete properties.name;
+    // A clone keeps only the message, the stack and the name of a standard class.
+    const name = error?.name in globalThis ? {} : { name: error?.name };
+    const properties = error instanceof Error ? { ...name, ...error } : undefined;
     control.postMessage({ type: 'error', error, properties });
   } catch {
     // Some part of it cannot be cloned.
-    control.postMessage({ type: 'error', error: error instanceof Error ? error : require('node:util').inspect(error) });
+    control.postMessage({
+      type: 'error',
+      error: error instanceof Error ? error : require('node:util').inspect(error),
+    });
   }
 }
 
@@ -70,11 +83,19 @@ function reportFatal(control, error) {
 function run(handle) {
   const control = portFor(handle);
   require('../lifecycle').state.showFatal = (error) => reportFatal(control, error);
-  const start = receiveMessageOnPort(control).message;
+  const start = receiveMessageOnPort(control)?.message;
   const { threadId, parentPort, workerData, resourceLimits, environmentData } = start;
-  Object.assign(state, { isMainThread: false, threadId, parentPort, workerData, resourceLimits, environmentData });
+  Object.assign(thread, {
+    isMainThread: false,
+    threadId,
+    parentPort,
+    workerData,
+    resourceLimits,
+    environmentData,
+  });
   adaptProcess(control, start);
   makeWaitsStoppable();
+  if (start.closesDescriptors) require('../fs/descriptors').closeWithRuntime();
   control.postMessage({ type: 'online' });
 
   const main = require('../main');

@@ -10,7 +10,13 @@ class MessageEvent extends Event {
   constructor(type, init = {}) {
     super(type, init);
     const { data = null, origin = '', lastEventId = '', source = null, ports = [] } = init;
-    this.#init = { data, origin: `${origin}`, lastEventId: `${lastEventId}`, source, ports: [...ports] };
+    this.#init = {
+      data,
+      origin: `${origin}`,
+      lastEventId: `${lastEventId}`,
+      source,
+      ports: [...ports],
+    };
   }
 
   get data() {

@@ -4,15 +4,25 @@
 
 const binding = require('binding:worker');
 const EventEmitter = require('../../events');
-const { defineError, ERR_INVALID_ARG_TYPE, ERR_MISSING_ARGS } = require('../errors');
+const { defineError, ERR_MISSING_ARGS } = require('../errors');
 const { cloneError, TRANSFER } = require('../clone/flatten');
 const { deserialize, serialize } = require('../serialize');
 const { Event, EventTarget, LISTENERS_CHANGED, defineEventHandler } = require('../web/events');
 
 const TARGET_LISTENERS = Symbol.for('eddy.eventTarget.listeners');
-const ERR_CONSTRUCT_CALL_INVALID = defineError('ERR_CONSTRUCT_CALL_INVALID', TypeError, 'Constructor cannot be called');
+const ERR_CONSTRUCT_CALL_INVALID = defineError(
+  'ERR_CONSTRUCT_CALL_INVALID',
+  TypeError,
+  'Constructor cannot be called',
+);
 
-/** An open port can receive a message at any time, so it must not be collected. @type {Set<MessagePort>} */
+/** @param {string} message */
+const invalidType = (message) => defineError('ERR_INVALID_ARG_TYPE', TypeError, message)();
+
+/**
+ * An open port can receive a message at any time, so it must not be collected.
+ * @type {Set<MessagePort>}
+ */
 const openPorts = new Set();
 const OWN = Symbol('own');
 const fileHandles = () => require('../fs/file-handle').FileHandle;
@@ -24,9 +34,15 @@ function toTransferList(given) {
   const list = inOptions ? given.transfer : given;
   if (list === undefined) return [];
   if (typeof list === 'object' && list?.[Symbol.iterator]) return [...list];
-  const message = `Optional ${inOptions ? 'options.transfer' : 'transferList'} argument must be an iterable`;
-  throw defineError('ERR_INVALID_ARG_TYPE', TypeError, message)();
+  throw invalidType(
+    `Optional ${inOptions ? 'options.transfer' : 'transferList'} argument must be an iterable`,
+  );
 }
+
+/** @type {(port: unknown) => {message: any} | undefined} */
+let receiveMessageOnPort = () => undefined;
+/** Emits now the messages that wait. @type {(port: MessagePort) => void} */
+let drain = () => {};
 
 class MessagePort extends EventTarget {
   /** @type {any} null once it is closed or transferred */
@@ -44,14 +60,21 @@ class MessagePort extends EventTarget {
     openPorts.add(this);
   }
 
-  /** @param {boolean} evenIfStopped @returns {{message: unknown, ports: unknown[]} | null | undefined} */
+  /**
+   * @param {boolean} evenIfStopped
+   * @returns {{message: unknown, ports: unknown[]} | null | undefined}
+   */
   #receive(evenIfStopped) {
     const parts = this.#handle?.receive(evenIfStopped);
     if (!parts) return parts;
-    const [data, ...buffers] = parts.filter((/** @type {any} */ part) => part.byteLength !== undefined);
+    const [data, ...buffers] = parts.filter(
+      (/** @type {any} */ part) => part.byteLength !== undefined,
+    );
     const hosts = parts
       .slice(1 + buffers.length)
-      .map((/** @type {any} */ part) => (typeof part === 'number' ? new (fileHandles())(part) : new MessagePort(OWN, part)));
+      .map((/** @type {any} */ part) =>
+        typeof part === 'number' ? new (fileHandles())(part) : new MessagePort(OWN, part),
+      );
     const ports = hosts.filter((/** @type {unknown} */ host) => host instanceof MessagePort);
     return { message: deserialize({ data, buffers, hosts }), ports };
   }
@@ -69,7 +92,11 @@ class MessagePort extends EventTarget {
     const heard = this.#emitter.listenerCount(type) > 0 && this.#emitter.emit(type, data);
     if (this.#targetListeners(type) === 0) return heard;
     const { MessageEvent } = require('./message-event');
-    super.dispatchEvent(type.startsWith('message') ? new MessageEvent(type, { data, ports }) : Object.assign(new Event(type), { detail: data }));
+    super.dispatchEvent(
+      type.startsWith('message')
+        ? new MessageEvent(type, { data, ports })
+        : Object.assign(new Event(type), { detail: data }),
+    );
     return true;
   }
 
@@ -109,7 +136,8 @@ class MessagePort extends EventTarget {
     const list = toTransferList(args[1]);
     for (const each of list) {
       if (each === this) throw cloneError('Transfer list contains source port');
-      if (each instanceof MessagePort && !each.#handle) throw cloneError('MessagePort in transfer list is already detached');
+      if (each instanceof MessagePort && !each.#handle)
+        throw cloneError('MessagePort in transfer list is already detached');
     }
     const { data, buffers, hosts } = serialize(args[0], list);
     const files = hosts.filter((/** @type {unknown} */ host) => !(host instanceof MessagePort));
@@ -119,7 +147,9 @@ class MessagePort extends EventTarget {
     const parts = [data, ...buffers];
     let kinds = parts.map((buffer) => (buffer instanceof ArrayBuffer ? 'b' : 's')).join('');
     for (const host of hosts) {
-      parts.push(host instanceof MessagePort ? host.#detach() : fileHandles().transferring.release(host));
+      parts.push(
+        host instanceof MessagePort ? host.#detach() : fileHandles().transferring.release(host),
+      );
       kinds += host instanceof MessagePort ? 'p' : 'd';
     }
     // Even a closed port takes what is transferred.
@@ -209,14 +239,13 @@ class MessagePort extends EventTarget {
   }
 
   static {
-    /** @param {any} port */
-    exports.receiveMessageOnPort = (port) => {
-      if (!(port instanceof MessagePort)) throw ERR_INVALID_ARG_TYPE('port', 'MessagePort', port);
+    receiveMessageOnPort = (port) => {
+      if (!(port instanceof MessagePort))
+        throw invalidType('The "port" argument must be a MessagePort instance');
       const received = port.#receive(true);
       return received ? { message: received.message } : undefined;
     };
-    /** Emits now the messages that wait. @param {MessagePort} port */
-    exports.drain = (port) => {
+    drain = (port) => {
       while (port.#deliver(false));
     };
   }
@@ -230,8 +259,10 @@ const portFor = (handle) => new MessagePort(OWN, handle);
 
 class MessageChannel {
   constructor() {
-    [this.port1, this.port2] = binding.channel().map(portFor);
+    const handles = binding.channel();
+    this.port1 = portFor(handles[0]);
+    this.port2 = portFor(handles[1]);
   }
 }
 
-Object.assign(exports, { MessageChannel, MessagePort, portFor });
+module.exports = { MessageChannel, MessagePort, portFor, drain, receiveMessageOnPort };

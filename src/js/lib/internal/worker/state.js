@@ -1,7 +1,7 @@
 'use strict';
 // What this thread knows of itself. inside.js fills it in for a worker.
 
-module.exports = {
+const thread = {
   isMainThread: true,
   threadId: 0,
   /** @type {unknown} */
@@ -12,3 +12,5 @@ module.exports = {
   /** @type {Map<unknown, unknown>} */
   environmentData: new Map(),
 };
+
+module.exports = { thread };

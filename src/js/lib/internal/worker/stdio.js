@@ -11,7 +11,9 @@ function writableTo(control, fd) {
     write(data, encoding, done) {
       const isText = typeof data === 'string' && encoding === 'utf8';
       // A copy, as a Buffer would take all the memory that it shares along.
-      const chunk = isText ? data : new Uint8Array(require('node:buffer').Buffer.from(data, encoding));
+      const chunk = isText
+        ? data
+        : new Uint8Array(require('node:buffer').Buffer.from(data, encoding));
       control.postMessage({ type: 'data', fd, chunk });
       done();
     },

@@ -8,7 +8,7 @@ const EventEmitter = require('../../events');
 const { defineError, ERR_INVALID_ARG_TYPE, ERR_UNSUPPORTED } = require('../errors');
 const { validateArray, validateString } = require('../validators');
 const { MessageChannel, drain, portFor } = require('./ports');
-const state = require('./state');
+const { thread } = require('./state');
 
 const MIB = 2 ** 20;
 const SHARE_ENV = Symbol.for('nodejs.worker_threads.SHARE_ENV');
@@ -16,7 +16,9 @@ const SHARE_ENV = Symbol.for('nodejs.worker_threads.SHARE_ENV');
 const FRAME_RATIO = 4;
 
 const ERR_WORKER_PATH = defineError('ERR_WORKER_PATH', TypeError, (name) => {
-  const hint = /^(file|data):/.exec(name) ? ` Wrap ${name.startsWith('file') ? 'file://' : 'data:'} URLs with \`new URL\`.` : '';
+  const hint = /^(file|data):/.exec(name)
+    ? ` Wrap ${name.startsWith('file') ? 'file://' : 'data:'} URLs with \`new URL\`.`
+    : '';
   return `The worker script or module filename must be an absolute path or a relative path starting with './' or '../'.${hint} Received "${name}"`;
 });
 const ERR_WORKER_OUT_OF_MEMORY = defineError(
@@ -25,11 +27,19 @@ const ERR_WORKER_OUT_OF_MEMORY = defineError(
   'Worker terminated due to reaching memory limit: JS heap out of memory',
 );
 
-/** @param {any} given @param {boolean} isCode @returns {{file?: string, source?: string, url?: string}} */
+/**
+ * @param {any} given
+ * @param {boolean} isCode
+ * @returns {{file?: string, source?: string, url?: string}}
+ */
 function toProgram(given, isCode) {
   if (isCode) {
     if (typeof given === 'string') return { source: given };
-    throw require('../errors').ERR_INVALID_ARG_VALUE('options.eval', isCode, "must be false when 'filename' is not a string");
+    throw require('../errors').ERR_INVALID_ARG_VALUE(
+      'options.eval',
+      isCode,
+      "must be false when 'filename' is not a string",
+    );
   }
   if (given?.protocol === 'data:') return { url: given.href };
   if (given?.href) return { file: require('node:url').fileURLToPath(given) };
@@ -42,9 +52,30 @@ function toProgram(given, isCode) {
 function toEnvironment(env) {
   if (env === SHARE_ENV) throw ERR_UNSUPPORTED('worker_threads.SHARE_ENV');
   if (typeof (env ??= process.env) !== 'object') {
-    throw ERR_INVALID_ARG_TYPE('options.env', ['object', 'undefined', 'null', 'worker_threads.SHARE_ENV'], env);
+    throw ERR_INVALID_ARG_TYPE(
+      'options.env',
+      ['object', 'undefined', 'null', 'worker_threads.SHARE_ENV'],
+      env,
+    );
   }
   return Object.fromEntries(Object.entries(env).map(([name, value]) => [name, `${value}`]));
+}
+
+/** The options of `eddy run` that can differ between threads. */
+const THREAD_FLAGS =
+  /^(-[rC]$|--(require|import|conditions|input-type|unhandled-rejections|no-warnings|trace-warnings|no-deprecation|throw-deprecation)(=|$))/;
+
+/** Passing on the process's own flags is allowed. @param {unknown[]} flags */
+function refuseUnknownFlags(flags) {
+  const unknown = flags
+    .map(String)
+    .filter(
+      (flag) =>
+        flag.startsWith('-') && !THREAD_FLAGS.test(flag) && !process.execArgv.includes(flag),
+    );
+  if (unknown.length === 0) return;
+  const message = `Initiated Worker with invalid execArgv flags: ${unknown.join(', ')}`;
+  throw defineError('ERR_WORKER_INVALID_EXEC_ARGV', Error, message)();
 }
 
 class Worker extends EventEmitter {
@@ -54,7 +85,10 @@ class Worker extends EventEmitter {
   #port;
   #id = binding.nextId();
   #limits;
-  /** By descriptor: the output streams that were asked for, and whether they stay out of ours. @type {any[]} */
+  /**
+   * By descriptor: the output streams that were asked for, and whether they stay out of ours.
+   * @type {any[]}
+   */
   #outputs = [];
   #captured;
   /** @type {any} */
@@ -67,18 +101,21 @@ class Worker extends EventEmitter {
     validateArray(execArgv ?? [], 'options.execArgv');
     validateArray(argv, 'options.argv');
     validateString(name, 'options.name');
-    if (options.trackUnmanagedFds) throw ERR_UNSUPPORTED('the trackUnmanagedFds option of a Worker');
+    refuseUnknownFlags(execArgv ?? []);
     this.#limits = { stackSizeMb: 4, ...resourceLimits };
     this.#captured = [false, options.stdout, options.stderr];
     const start = {
       ...toProgram(program, options.eval),
       env: toEnvironment(options.env),
       argv: argv.map(String),
-      execArgv: execArgv ?? process.execArgv.filter((/** @type {string} */ flag) => !flag.startsWith('--input-type')),
+      execArgv:
+        execArgv ??
+        process.execArgv.filter((/** @type {string} */ flag) => !flag.startsWith('--input-type')),
       threadId: this.#id,
       resourceLimits: this.#limits,
-      environmentData: state.environmentData,
+      environmentData: thread.environmentData,
       workerData: options.workerData,
+      closesDescriptors: options.trackUnmanagedFds ?? true,
       hasStdin: !!options.stdin,
     };
 
@@ -86,12 +123,21 @@ class Worker extends EventEmitter {
     const [ours, theirs] = binding.channel();
     this.#port = port1;
     this.#control = portFor(ours);
-    this.#control.postMessage({ ...start, parentPort: port2 }, [port2, ...(options.transferList ?? [])]);
+    this.#control.postMessage({ ...start, parentPort: port2 }, [
+      port2,
+      ...(options.transferList ?? []),
+    ]);
     const { stackSizeMb, maxOldGenerationSizeMb = 0 } = this.#limits;
-    this.#thread = binding.start(theirs, Math.max(stackSizeMb, 0.25) * FRAME_RATIO * MIB, maxOldGenerationSizeMb * MIB);
+    this.#thread = binding.start(
+      theirs,
+      Math.max(stackSizeMb, 0.25) * FRAME_RATIO * MIB,
+      maxOldGenerationSizeMb * MIB,
+    );
     if (options.stdin) this.#stdin = require('./stdio').writableTo(this.#control, 0);
 
-    this.#control.on('message', (/** @type {any} */ message) => this.#obey(message)).on('close', () => this.#ended());
+    this.#control
+      .on('message', (/** @type {any} */ message) => this.#obey(message))
+      .on('close', () => this.#ended());
     port1.on('message', (/** @type {unknown} */ message) => {
       drain(this.#control); // what the worker printed before comes first
       this.emit('message', message);
@@ -108,9 +154,13 @@ class Worker extends EventEmitter {
     // The messages that the worker sent before it failed come first.
     process.nextTick(() => {
       drain(this.#port);
-      const isFull = error === null || (error?.name === 'InternalError' && error.message === 'out of memory');
+      const isFull =
+        error === null || (error?.name === 'InternalError' && error.message === 'out of memory');
       const ranOut = isFull && this.#limits.maxOldGenerationSizeMb;
-      this.emit('error', ranOut ? ERR_WORKER_OUT_OF_MEMORY() : properties ? Object.assign(error, properties) : error);
+      this.emit(
+        'error',
+        ranOut ? ERR_WORKER_OUT_OF_MEMORY() : properties ? Object.assign(error, properties) : error,
+      );
     });
   }
 
@@ -124,7 +174,8 @@ class Worker extends EventEmitter {
   #output(fd) {
     if (!this.#outputs[fd]) {
       this.#outputs[fd] = new (require('node:stream').Readable)({ read() {} });
-      if (!this.#captured[fd]) this.#outputs[fd].pipe(process[fd === 1 ? 'stdout' : 'stderr'], { end: false });
+      if (!this.#captured[fd])
+        this.#outputs[fd].pipe(process[fd === 1 ? 'stdout' : 'stderr'], { end: false });
       if (!this.#thread) this.#outputs[fd].push(null);
     }
     return this.#outputs[fd];
@@ -136,7 +187,8 @@ class Worker extends EventEmitter {
     this.#thread = null;
     this.#port.close();
     this.#outputs.forEach((output) => output.push(null));
-    if (status < 0) this.emit('error', require('../system-errors').errnoError(status, 'new Worker'));
+    if (status < 0)
+      this.emit('error', require('../system-errors').errnoError(status, 'new Worker'));
     this.emit('exit', status < 0 ? 1 : status);
   }
 
@@ -145,12 +197,17 @@ class Worker extends EventEmitter {
     if (this.#thread) this.#port.postMessage(...args);
   }
 
-  /** @param {(error: null, status: number) => void} [callback] */
+  /** @param {(error: null, status: number) => void} [callback] deprecated */
   terminate(callback) {
     if (!this.#thread) return Promise.resolve();
     this.ref();
     this.#thread.stop();
-    if (typeof callback === 'function') this.once('exit', (/** @type {number} */ status) => callback(null, status));
+    if (typeof callback === 'function') {
+      const message =
+        'Passing a callback to worker.terminate() is deprecated. It returns a Promise instead.';
+      process.emitWarning(message, 'DeprecationWarning', 'DEP0132');
+      this.once('exit', (/** @type {number} */ status) => callback(null, status));
+    }
     return new Promise((resolve) => this.once('exit', resolve));
   }
 
