@@ -148,6 +148,10 @@ TASK_TEST(a_lost_answer_neither_adds_twice_nor_strands_a_job) {
   return 0;
 }
 
+static const char *slot_of(eddy_jobs_queue *queue) {
+  return server_ask(servers, text("cluster keyslot 'eddy:{q:%s}'", eddy_jobs_queue_name(queue)));
+}
+
 static server *owner_of(const char *slot) {
   for (int i = 0; i < CLUSTER_SIZE; i++)
     if (strcmp(server_ask(&servers[i], text("cluster countkeysinslot %s", slot)), "0") != 0)
@@ -165,8 +169,7 @@ TASK_TEST(a_queue_follows_its_slot_to_another_node) {
   add_words(queue, "gate");
   eddy_process *worker = start_worker(queue, (worker_plan){.concurrency = 4});
   EVENTUALLY(journal_count("start") == 1);
-  const char *key = text("'eddy:{q:%s}:meta'", eddy_jobs_queue_name(queue));
-  snprintf(slot, sizeof slot, "%s", server_ask(servers, text("cluster keyslot %s", key)));
+  snprintf(slot, sizeof slot, "%s", slot_of(queue));
   server *from = owner_of(slot), *to = &servers[(from - servers + 1) % CLUSTER_SIZE];
   snprintf(from_id, sizeof from_id, "%s", server_ask(from, "cluster myid"));
   snprintf(to_id, sizeof to_id, "%s", server_ask(to, "cluster myid"));
@@ -192,6 +195,31 @@ TASK_TEST(a_queue_follows_its_slot_to_another_node) {
   return 0;
 }
 
+TASK_TEST(a_worker_finds_the_replica_that_took_over) {
+  eddy_jobs_queue *queue = new_queue();
+  add_words(queue, "gate");
+  server *primary = owner_of(strdupa(slot_of(queue))), replica = {.bus_port = free_port()};
+  eddy_process *worker = start_worker(queue, (worker_plan){4, .location = primary->url});
+  EVENTUALLY(journal_count("start") == 1);
+  const char *id = strdupa(server_ask(primary, "cluster myid"));
+  server_ask(primary, "config set repl-diskless-sync-delay 0");
+  server_start(&replica, text("--cluster-enabled yes --cluster-port %d", replica.bus_port));
+  for (server *node = servers; node < servers + CLUSTER_SIZE; node++)
+    server_ask(&replica, text("cluster meet 127.0.0.1 %d %d", node->port, node->bus_port));
+  EVENTUALLY(strcmp(server_ask(&replica, text("cluster replicate %s", id)), "OK") == 0);
+  EVENTUALLY(strstr(server_ask(&replica, "info replication"), "master_link_status:up"));
+
+  server_kill(primary);
+  server_ask(&replica, "cluster failover takeover");
+  *primary = replica;
+  add_numbered(queue, "n", 100);
+  open_gate();
+  assert_ok(eddy_jobs_wait(queue));
+  assert_int_equal(end_worker(worker, SIGTERM), 0);
+  assert_all_right(queue, 101);
+  return 0;
+}
+
 int main(void) {
   const struct CMUnitTest alone[] = {
       cmocka_unit_test(results_outlast_an_outage_longer_than_the_lease),
@@ -204,6 +232,7 @@ int main(void) {
       cmocka_unit_test(results_outlast_an_outage_longer_than_the_lease),
       cmocka_unit_test(a_worker_stops_while_redis_is_away),
       cmocka_unit_test(a_queue_follows_its_slot_to_another_node),
+      cmocka_unit_test(a_worker_finds_the_replica_that_took_over),
   };
   const store_run runs[] = {{1, alone, COUNT(alone)}, {CLUSTER_SIZE, clustered, COUNT(clustered)}};
   return run_on_stores(runs, COUNT(runs));
