@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { HEADER_FIELDS = 5, JOB_FIELDS = 4, MEMBER_FIELDS = 3 };
+enum { HEADER_FIELDS = 5, JOB_FIELDS = 4, MEMBER_FIELDS = 2 };
 
 #define RECEIPT_SPARE_LIFE EDDY_SECONDS(120)
 
@@ -278,9 +278,9 @@ static int read_members(const redisReply *list, jobs_reply *reply) {
     member->id = list->element[i]->integer;
     member->expires_at = take_integer(&record, 8);
     member->revoked = take_integer(&record, 8);
+    member->held = take_integer(&record, 8);
     member->evicted = take_integer(&record, 1);
     member->about = record;
-    member->held = list->element[i + 2]->integer;
     EDDY_TRY(eddy__reply_keep(reply, &member->about));
   }
   return 0;

@@ -17,14 +17,15 @@ local function delete(number, position)
 end
 
 -- Returns false if the job has changed meanwhile.
-local function apply(change, revoked)
+local function apply(change, from_outside)
   local number, kind, stage, expected, _, _, cohort, _, delay, tail = parse(CHANGE, change)
   local old = get_state(number)
   if not old then return false end
-  local old_stage, version, position, priority, old_cohort, worker = read_state(old, number)
+  local old_stage, version, position, priority, old_cohort, worker = parse(STATE_HEAD, old)
   if version ~= expected then return false end
+  if position == 0 then position = number end
   leave(number, old_stage, position, old_cohort)
-  if revoked and old_stage == IS_RUNNING then revoked[worker] = (revoked[worker] or 0) + 1 end
+  if old_stage == IS_RUNNING then tally(worker, number, -1, from_outside and 1 or 0) end
   if kind == DELETE then
     delete(number, position)
     return true
@@ -43,21 +44,6 @@ local function apply(change, revoked)
     signal = signal or stage < IS_RUNNING or queue.concurrency > 0
   end
   return true
-end
-
-local function apply_all(from_outside)
-  local revoked = from_outside and {}
-  for i = FIRST_CHANGE, #ARGV do
-    if not apply(ARGV[i], revoked) then marks[#marks + 1] = i - FIRST_CHANGE end
-  end
-  flush()
-  for id, taken in pairs(revoked or {}) do
-    local member = read_member(id)
-    if member then
-      member.revoked = member.revoked + taken
-      write_member(member)
-    end
-  end
 end
 
 local function promote_due()
@@ -87,16 +73,15 @@ end
 local claimed, claimed_bytes = 0, 0
 
 -- Claims a job if it is ready: a suspect, or else an ordinary job that is still at `place`.
-local function take(number, place, worker, holder)
+local function take(number, place, worker)
   local state = get_state(number)
   if not state then return end
   local stage, version, position, priority, cohort, _, _, tail = read_state(state, number)
   if stage ~= IS_READY or (place and (cohort ~= 0 or position ~= place)) then return end
-  local name = text(number)
   state = pack(STATE, IS_RUNNING, version + 1, position, priority, cohort, worker, now, tail)
   set_state(number, state)
-  if cohort ~= 0 then put(unsuspect, name) end
-  put(add_running, holder, name)
+  if cohort ~= 0 then put(unsuspect, text(number)) end
+  tally(worker, number, 1, 0)
   local body = get_body(number)
   claimed, claimed_bytes = claimed + 1, claimed_bytes + #body
   reply_job(number, state, body, '')
@@ -106,20 +91,20 @@ local function take_suspects(allowed, worker, suspects, cohort)
   local first = call('ZRANGE', SUSPECTS, '0', '0', 'WITHSCORES')[2]
   local room = first and min(allowed, min(cohort, max(tonumber(first), 1)) - suspects) or 0
   for _, name in ipairs(room > 0 and call('ZRANGE', SUSPECTS, '0', text(room - 1)) or {}) do
-    if claimed_bytes < BATCH_BYTES then take(tonumber(name), nil, worker, text(worker)) end
+    if claimed_bytes < BATCH_BYTES then take(tonumber(name), nil, worker) end
   end
 end
 
 -- Skipping stale entries is bounded, so that a claim after a mass cancel cannot stall the server.
 local function take_ready(allowed, worker)
-  local holder, budget = text(worker), 4 * BATCH
+  local budget = 4 * BATCH
   while claimed < allowed and claimed_bytes < BATCH_BYTES and budget > 0 do
     local run, score = unpack(call('ZPOPMIN', READY))
     if not run then return end
     local position, number, length = parse(RUN, run)
     local used = 0
     while used < length and claimed < allowed and claimed_bytes < BATCH_BYTES do
-      take(number + used, position + used, worker, holder)
+      take(number + used, position + used, worker)
       used = used + 1
     end
     if used < length then
@@ -156,6 +141,9 @@ end
 function requests.exchange(worker, wanted, suspects, cohort)
   local member = worker ~= 0 and read_member(worker)
   if worker ~= 0 and (not member or member.evicted ~= 0) then return STALE end
-  apply_all(worker == 0)
+  for i = FIRST_CHANGE, #ARGV do
+    if not apply(ARGV[i], worker == 0) then marks[#marks + 1] = i - FIRST_CHANGE end
+  end
+  flush()
   if wanted > 0 and queue.paused == 0 then claim(worker, wanted, suspects, cohort) end
 end

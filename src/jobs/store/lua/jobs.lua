@@ -36,9 +36,7 @@ end
 -- An entry in `ready` is left behind, for a claim to skip.
 local function leave(number, stage, position, cohort)
   if position >= queue.floor then count(stage, -1) end
-  if stage == IS_RUNNING then
-    put(unrun, text(number))
-  elseif stage == IS_DELAYED then
+  if stage == IS_DELAYED then
     put(undelay, text(number))
   elseif stage == IS_READY and cohort ~= 0 then
     put(unsuspect, text(number))

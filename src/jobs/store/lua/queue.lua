@@ -15,11 +15,11 @@ local SET_RESULT, DROP_RESULT, DELETE = 1, 2, 3
 local WITH_BODY, WITH_RESULT = 1, 2
 
 -- stage, version, position, priority, cohort, worker, at, and a tail that only clients read
-local STATE, STATE_SIZE = '<BI4i8i4i4i8i8c26', 63
+local STATE, STATE_HEAD, STATE_SIZE = '<BI4i8i4i4i8i8c26', '<BI4i8i4i4i8', 63
 -- priority, delay, the job's policy (which only clients read), and the key; the item follows
 local BODY = '<i4i8' .. string.rep('x', 20) .. 'Hc0'
--- expires_at, revoked, evicted; the member's JSON follows
-local MEMBER, MEMBER_SIZE = '<i8i8B', 17
+-- expires_at, revoked, held, evicted; the member's JSON follows
+local MEMBER, MEMBER_SIZE = '<i8i8i8B', 25
 -- position, number, count: big-endian, so that Redis sorts runs of one priority by position
 local RUN = '>I6I6I4'
 

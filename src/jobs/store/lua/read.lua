@@ -34,18 +34,17 @@ function reads.find(number, detail)
 end
 
 function reads.held(id)
-  for _, name in ipairs(call('ZRANGEBYSCORE', RUNNING, text(id), text(id))) do
-    reply_in_detail(tonumber(name), 0)
+  for _, entry in ipairs(call('ZRANGEBYSCORE', RUNNING, text(id), text(id))) do
+    local first = tonumber(entry:match(':(%d+)'))
+    for number = first, first + SHEET - 1 do
+      if holds(id, number) then reply_in_detail(number, 0) end
+    end
   end
 end
 
 function reads.summary(with_members, detailed)
-  local fields = with_members == 1 and call('HGETALL', MEMBERS) or {}
-  for i = 1, #fields, 2 do
-    local size = #members
-    members[size + 1], members[size + 2] = tonumber(fields[i]), fields[i + 1]
-    members[size + 3] = detailed == 1 and count_held(fields[i]) or 0
-  end
+  members = with_members == 1 and call('HGETALL', MEMBERS) or {}
+  for i = 1, #members, 2 do members[i] = tonumber(members[i]) end
   for _, key in ipairs(detailed == 1 and KEYS or {}) do
     bytes = bytes + (tonumber(redis.pcall('MEMORY', 'USAGE', key)) or 0)
   end
