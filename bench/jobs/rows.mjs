@@ -1,29 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { c, command, node } from '../harness/programs.mjs';
+import { c, node } from '../harness/programs.mjs';
+import { redis, startRedis } from './redis.mjs';
 
 /** @import { Row } from '../harness/measure.mjs' */
-/** @import { Trial } from '../harness/trial.mjs' */
 
 // Every contestant gets a new Redis with the same settings: a log, synced each second. Each adds in
 // parts of 1,000, keeps its finished jobs, and works at the same concurrency.
 const JOBS = 100_000;
 const CONCURRENCY = 256;
 
-const redis = command(
-  ['redis-server', '--bind', '127.0.0.1', '--save', '', '--appendonly', 'yes', '--logfile', 'log'],
-  { needs: ['apt:redis-server'] },
-);
 const fromNpm = { needs: ['npm:bench'] };
 const eddy = c('jobs/queue-eddy.c');
 const BullMQ = node('jobs/queue-bullmq.mjs', fromNpm);
 const peers = { BullMQ, 'bee-queue': node('jobs/queue-bee.mjs', fromNpm) };
-
-/** @param {Trial} trial Returns the URL of a server that ends with the trial. */
-async function startRedis(trial) {
-  const port = await trial.freePort();
-  await trial.start(redis, ['--port', port]).listening(port);
-  return `redis://127.0.0.1:${port}`;
-}
 
 /** @type {(name: string, work: string, mode: string, file?: string) => Row} */
 const throughput = (name, work, mode, file) => ({

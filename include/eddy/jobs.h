@@ -112,6 +112,9 @@ typedef struct eddy_jobs_input eddy_jobs_input;
 typedef struct eddy_jobs_input_options {
   bool fresh; /* items that are done run again too */
   bool wait;  /* waits for another input to be closed, instead of failing with -EBUSY */
+  /* Says how items are worked, such as a command line. An item finds only a job that was added
+   * with the same recipe. May be NULL. */
+  const char *recipe;
 } eddy_jobs_input_options;
 
 /* Shelves every job, and yields an empty input. A queue has one input at a time, so keep it open
@@ -324,6 +327,10 @@ void eddy_jobs_log(eddy_jobs_attempt *attempt, const void *bytes, size_t size);
 
 /* Stores a number with the result. It has no bearing on whether the attempt failed. */
 void eddy_jobs_set_exit_status(eddy_jobs_attempt *attempt, int32_t status);
+
+/* Starts the attempt's timeout anew, as when its work has to begin again through no fault of its
+ * own. Does nothing if it has none, or once it has run out. */
+void eddy_jobs_restart_timeout(eddy_jobs_attempt *attempt);
 
 /* If this attempt fails, the job is not retried. */
 void eddy_jobs_give_up(eddy_jobs_attempt *attempt);

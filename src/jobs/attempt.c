@@ -135,6 +135,11 @@ void eddy_jobs_set_exit_status(eddy_jobs_attempt *attempt, int32_t status) {
   attempt->result.exit_status = status;
 }
 
+void eddy_jobs_restart_timeout(eddy_jobs_attempt *attempt) {
+  if (attempt->timer > 0 && !attempt->stop)
+    eddy_timer_restart(attempt->timer, attempt->policy.timeout);
+}
+
 void eddy_jobs_give_up(eddy_jobs_attempt *attempt) { attempt->policy.retries = 0; }
 
 const eddy_jobs_job *eddy_jobs_attempt_job(const eddy_jobs_attempt *attempt) {

@@ -6,13 +6,14 @@
 #include <openssl/sha.h>
 #include <sqlite3.h>
 
-/* A key is a NUL, the item, and the occurrence. A long item is cut and followed by its digest,
- * which makes it one byte longer than any that is whole. Keys that begin with the item keep a
- * sorted input together in the store's index. */
+/* A key is a NUL, the start of the recipe's digest, the item, and the occurrence. A long item is
+ * cut and followed by its digest, which makes it one byte longer than any that is whole. With the
+ * item itself in its key, a sorted input stays together in the store's index. */
 enum {
+  PREFIX = 1 + 8,
   WHOLE_ITEM = 95,
   ITEM_START = WHOLE_ITEM + 1 - SHA256_DIGEST_LENGTH,
-  KEY_ROOM = 1 + WHOLE_ITEM + 1 + sizeof(uint32_t),
+  KEY_ROOM = PREFIX + WHOLE_ITEM + 1 + sizeof(uint32_t),
 };
 
 #define BUSY_PERIOD EDDY_MS(200)
@@ -22,6 +23,7 @@ struct eddy_jobs_input {
   jobs_lease *lease;
   eddy_resource resource;
   bool fresh, busy;
+  unsigned char prefix[1 + SHA256_DIGEST_LENGTH]; /* of which keys have PREFIX bytes */
   /* Occurrences so far, in a temporary database that spills to disk. */
   sqlite3 *seen;
   sqlite3_stmt *see_first, *see_again;
@@ -62,11 +64,11 @@ static int64_t see(eddy_jobs_input *input, sqlite3_stmt *statement, const void *
 
 static int make_key(eddy_jobs_input *input, job_body *body) {
   unsigned char *key = (unsigned char *)body->key.data;
-  size_t size = 1 + MIN(body->item.size, WHOLE_ITEM + 1);
-  key[0] = '\0';
-  memcpy(key + 1, body->item.data, size - 1);
+  size_t size = PREFIX + MIN(body->item.size, WHOLE_ITEM + 1);
+  memcpy(key, input->prefix, PREFIX);
+  memcpy(key + PREFIX, body->item.data, size - PREFIX);
   if (body->item.size > WHOLE_ITEM)
-    SHA256((const unsigned char *)body->item.data, body->item.size, key + 1 + ITEM_START);
+    SHA256((const unsigned char *)body->item.data, body->item.size, key + PREFIX + ITEM_START);
   int64_t repeats = see(input, input->see_first, key, size);
   if (repeats == 0 && !sqlite3_changes(input->seen))
     repeats = see(input, input->see_again, key, size);
@@ -211,6 +213,8 @@ int eddy_jobs_input_open(eddy_jobs_queue *queue, const eddy_jobs_input_options *
   hold_store(queue->store);
   input->queue = queue;
   input->fresh = options && options->fresh;
+  const char *recipe = options && options->recipe ? options->recipe : "";
+  SHA256((const unsigned char *)recipe, strlen(recipe), input->prefix + 1);
   int result = take_queue(input, options && options->wait);
   if (result == 0)
     result = eddy__jobs_call(queue, &(jobs_request){.kind = REQUEST_SHELVE}, NULL);

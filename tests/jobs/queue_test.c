@@ -253,6 +253,20 @@ TASK_TEST(long_items_differ_by_their_ends) {
   return 0;
 }
 
+TASK_TEST(another_recipe_skips_nothing) {
+  static const char *const recipes[] = {"wc", "cat", "wc"};
+  eddy_jobs_queue *queue = new_queue();
+  for (size_t i = 0; i < COUNT(recipes); i++) {
+    eddy_jobs_input *input;
+    eddy_jobs_input_options options = {.wait = true, .recipe = recipes[i]};
+    assert_ok(eddy_jobs_input_open(queue, &options, &input));
+    assert_int_equal(eddy_jobs_input_add(input, &(eddy_jobs_spec){"a", 1, .id = NULL}, 1), i == 2);
+    eddy_jobs_input_close(input);
+    drain(queue, 1);
+  }
+  return 0;
+}
+
 TASK_TEST(an_input_hides_neither_another_nor_added_jobs) {
   eddy_jobs_queue *queue = new_queue();
   eddy_jobs_input *first, *second;
@@ -331,6 +345,7 @@ int main(void) {
       cmocka_unit_test(an_input_resumes_by_content),
       cmocka_unit_test(shelved_jobs_keep_their_results_until_cleaned),
       cmocka_unit_test(long_items_differ_by_their_ends),
+      cmocka_unit_test(another_recipe_skips_nothing),
       cmocka_unit_test(an_input_hides_neither_another_nor_added_jobs),
       cmocka_unit_test(every_call_has_a_callback_form),
       cmocka_unit_test(a_failed_domain_leaves_an_outer_store_usable),

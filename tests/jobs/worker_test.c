@@ -88,6 +88,23 @@ TASK_TEST(a_job_overrides_its_workers_policy) {
   return 0;
 }
 
+static int restart_then_hang(eddy_jobs_attempt *attempt, void *data) {
+  burn(EDDY_MS(100));
+  eddy_jobs_restart_timeout(attempt);
+  return eddy_sleep(EDDY_FOREVER);
+}
+
+TASK_TEST(a_timeout_can_start_anew) {
+  eddy_jobs_queue *queue = new_queue();
+  add_words(queue, "a");
+  eddy_jobs_worker_options options = {restart_then_hang, .drain = true,
+                                      .policy.timeout = EDDY_MS(100)};
+  assert_ok(eddy_jobs_work(queue, &options));
+  assert_int_equal(job_of(queue, 1)->error, -ETIMEDOUT);
+  assert_true(job_of(queue, 1)->duration >= EDDY_MS(200));
+  return 0;
+}
+
 static int write_too_much(eddy_jobs_attempt *attempt, void *data) {
   assert_ok(eddy_jobs_write(attempt, "1234", 4));
   assert_int_equal(eddy_jobs_write(attempt, "5678", 4), -EFBIG);
@@ -292,6 +309,7 @@ int main(void) {
       cmocka_unit_test(retries_back_off_and_the_last_attempt_counts),
       cmocka_unit_test(back_off_has_jitter),
       cmocka_unit_test(a_job_overrides_its_workers_policy),
+      cmocka_unit_test(a_timeout_can_start_anew),
       cmocka_unit_test(passing_the_output_limit_fails_the_job),
       cmocka_unit_test(a_failure_in_a_handlers_scope_is_the_jobs),
       cmocka_unit_test(a_handler_may_be_a_callback),
