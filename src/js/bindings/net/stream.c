@@ -68,14 +68,19 @@ static void stop_reading(js_stream *self) {
     eddy_cancel(self->input.id);
 }
 
-JS_FUNCTION(set_reading) {
+JS_FUNCTION(read_start) {
   js_stream *handle = open_stream(ctx, self);
-  if (handle && JS_ToBool(ctx, argv[0])) {
+  if (handle) {
     handle->reading = true;
     await_input(handle);
-  } else if (handle) {
-    stop_reading(handle);
   }
+  return JS_UNDEFINED;
+}
+
+JS_FUNCTION(read_stop) {
+  js_stream *handle = open_stream(ctx, self);
+  if (handle)
+    stop_reading(handle);
   return JS_UNDEFINED;
 }
 
@@ -274,7 +279,8 @@ JS_FUNCTION(set_referenced) {
 static const JSCFunctionListEntry METHODS[] = {
     JS_CFUNC_DEF("connect", 4, connect_to),
     JS_CFUNC_DEF("abortOpening", 0, abort_opening),
-    JS_CFUNC_DEF("setReading", 1, set_reading),
+    JS_CFUNC_DEF("readStart", 0, read_start),
+    JS_CFUNC_DEF("readStop", 0, read_stop),
     JS_CFUNC_DEF("pushBack", 1, push_back),
     JS_CFUNC_DEF("write", 3, write_data),
     JS_CFUNC_MAGIC_DEF("flush", 0, flush, FLUSH),

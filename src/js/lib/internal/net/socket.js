@@ -84,7 +84,9 @@ function fillOwnBuffers(socket, input) {
 function setReading(socket, wanted) {
   const inner = socket[INNER];
   inner.wantsInput = wanted;
-  if (inner.open) socket._handle?.setReading(wanted);
+  if (!inner.open) return;
+  if (wanted) socket._handle?.readStart();
+  else socket._handle?.readStop();
 }
 
 /** @this {any} @param {Uint8Array} input */
@@ -125,7 +127,7 @@ function onflush(errno) {
 /** @param {any} socket @param {any} handle */
 function attach(socket, handle) {
   socket._handle = Object.assign(handle, { owner: socket, onread, onend, onflush });
-  handle.setReferenced(socket[INNER].referenced);
+  if (!socket[INNER].referenced) handle.setReferenced(false);
 }
 
 /** Lets data move, and starts what has been waiting for that. @param {any} socket */
@@ -134,7 +136,7 @@ function markOpen(socket) {
   const { whenOpen } = inner;
   inner.open = true;
   inner.whenOpen = null;
-  if (inner.wantsInput) socket._handle.setReading(true);
+  if (inner.wantsInput) socket._handle.readStart();
   whenOpen?.();
 }
 
@@ -477,17 +479,17 @@ function validateDuration(value, name) {
 
 /**
  * Writes straight to the handle if nothing is queued in the stream, as HTTP does for each message.
- * Returns false, having done nothing, if the caller must use write(). Otherwise the socket's next
- * write, even of nothing, reports any failure and waits for room.
+ * Returns false, having done nothing, if the caller must use write(). Otherwise it returns 0, a
+ * negative errno value, or 1 if the handle is full, so that even an empty write() would wait.
  * @param {any} socket @param {string | Uint8Array} data UTF-8
  * @param {string} [before] Latin-1 @param {string} [after] Latin-1
- * @returns {boolean | number} 0 if there is room for more
+ * @returns {number | false}
  */
 function writeDirectly(socket, data, before, after) {
   const inner = socket[INNER];
   const state = socket._writableState;
-  if (!inner?.open || state.length > 0 || state.corked || state.ending || state.errored) return false;
-  if (socket.write !== duplex.write) return false;
+  if (!inner?.open || inner.pending || socket.write !== duplex.write) return false;
+  if (state.length > 0 || state.corked || state.ending) return false;
   inner.timer?.refresh();
   return socket._handle.write(data, before, after);
 }
