@@ -191,4 +191,11 @@ JSValue eddy__js_throw_system(JSContext *ctx, int code, const char *syscall, JSV
  * that Node has no wording for, such as that of loading a module table. */
 JSValue eddy__js_error(JSContext *ctx, int code);
 
+/* Takes the result of loading a module table, and throws that error if it failed. */
+static inline bool eddy__js_loaded(JSContext *ctx, int result) {
+  if (result < 0)
+    JS_Throw(ctx, eddy__js_error(ctx, result));
+  return result >= 0;
+}
+
 #endif

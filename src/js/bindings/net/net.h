@@ -14,6 +14,11 @@ int eddy__js_address_read(JSContext *ctx, JSValueConst host, JSValueConst port,
 /* Returns {address, family, port}, or undefined unless it is an IP address. */
 JSValue eddy__js_address_new(JSContext *ctx, const eddy_address *address);
 
+/* Converts the arguments that are strings, and gives NULL for others. Whatever the outcome,
+ * eddy__js_texts_free() must follow. */
+bool eddy__js_texts_read(JSContext *ctx, JSValueConst *argv, int count, const char **texts);
+void eddy__js_texts_free(JSContext *ctx, int count, const char **texts);
+
 /* A wait that a handle starts again and again, such as for input or for clients. */
 typedef struct js_watch {
   eddy_id id; /* 0 unless it is under way */

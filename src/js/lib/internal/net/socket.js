@@ -206,7 +206,7 @@ function addressOf(socket, end) {
 function send(socket, pieces, callback) {
   const inner = socket[INNER];
   const handle = socket._handle;
-  if (!inner.open && (socket.connecting || handle)) {
+  if (!inner.open && (socket.connecting || socket.secureConnecting || handle)) {
     inner.held = pieces;
     inner.whenOpen = (/** @type {Error} */ error) => {
       inner.held = [];
@@ -317,7 +317,7 @@ const members = {
   /** @param {Callback} callback */
   _final(callback) {
     const inner = this[INNER];
-    if (!this._handle) return callback();
+    if (!this._handle && !this.connecting) return callback();
     if (!inner.open) {
       inner.whenOpen = (/** @type {Error} */ error) => error || this._final(callback);
       return;

@@ -1,0 +1,233 @@
+'use strict';
+// TLSSocket: a socket whose handle shakes hands before any data moves.
+
+const { newPair } = require('binding:net');
+const binding = require('binding:tls');
+const { Buffer } = require('../../buffer');
+const { ERR_UNSUPPORTED } = require('../errors');
+const { errnoError, extend, resetError } = require('../net/common');
+const { Socket, INNER, attach, markOpen } = require('../net/socket');
+const { toCertificate } = require('./certificate');
+const { SecureContext, protocolList } = require('./context');
+
+/** @typedef {import('../net/common').Options} Options */
+
+const OPTIONS = Symbol('options');
+const SESSION = Symbol('session');
+const ECONNRESET = -104;
+
+/** @param {any} socket @param {number} errno @param {string} [message] @returns {Error} */
+function handshakeError(socket, errno, message = '') {
+  if (errno === ECONNRESET) {
+    const early = 'Client network socket disconnected before secure TLS connection was established';
+    return resetError(socket[OPTIONS].isServer ? 'socket hang up' : early);
+  }
+  return errnoError(errno, 'handshake', message);
+}
+
+/** @param {any} socket @returns {any} what lets the script pick a context, if it wants to */
+function chooserFor(socket) {
+  const { SNICallback } = socket[OPTIONS];
+  if (!SNICallback) return undefined;
+  const chooser = binding.newChooser((/** @type {Error} */ closed, /** @type {string} */ name) => {
+    if (closed) return;
+    socket.servername = name;
+    SNICallback.call(socket, name, (/** @type {Error} */ error, /** @type {any} */ chosen) => {
+      if (error) socket.destroy(error);
+      else if (!socket.destroyed) chooser.answer(chosen?.context ?? chosen ?? undefined);
+    });
+  });
+  socket.once('close', () => chooser.close());
+  return chooser;
+}
+
+/** A client learns of any problem and judges it itself, as scripts may check names their own way. @param {Options} options */
+function verifyMode({ isServer, requestCert, rejectUnauthorized }) {
+  if (isServer && !requestCert) return binding.VERIFY_DEFAULT;
+  return isServer && rejectUnauthorized ? binding.VERIFY_PEER : binding.REPORT_ONLY;
+}
+
+/** @param {any} socket @returns {Error | undefined} why the peer's certificate is not good */
+function peerProblem(socket) {
+  const { isServer, checkServerIdentity, servername, host } = socket[OPTIONS];
+  const error = socket._chainError();
+  if (error || isServer) return error;
+  return checkServerIdentity?.(servername || host || 'localhost', socket.getPeerCertificate(true));
+}
+
+/** @param {any} socket */
+function finishHandshake(socket) {
+  const { isServer, requestCert, rejectUnauthorized } = socket[OPTIONS];
+  const session = (socket[SESSION] = binding.describe(socket._handle));
+  socket.alpnProtocol = session.protocol ?? false;
+  socket.servername = session.serverName ?? false;
+  socket.secureConnecting = false;
+  if (!isServer || requestCert) {
+    /** @type {any} */
+    const problem = peerProblem(socket);
+    socket.authorized = !problem;
+    socket.authorizationError = problem ? (problem.code ?? problem.message) : null;
+    if (problem && rejectUnauthorized) return void socket.destroy(problem);
+  }
+  // Held writes wait for the listeners, which may still turn the peer down.
+  if (!isServer) socket.emit('secureConnect');
+  socket.emit('secure');
+  if (socket.destroyed) return;
+  markOpen(socket);
+  if (!socket.isPaused()) socket.read(0);
+}
+
+/** @param {any} socket */
+function shakeHands(socket) {
+  const options = socket[OPTIONS];
+  const handle = socket._handle;
+  const inner = socket[INNER];
+  inner.local ??= handle.localAddress();
+  inner.peer ??= handle.peerAddress();
+  /** @param {number} errno @param {string} [message] */
+  handle.onopen = (errno, message) =>
+    errno ? socket.destroy(handshakeError(socket, errno, message)) : finishHandshake(socket);
+  const errno = binding.secure(
+    handle,
+    options.isServer,
+    options.secureContext.context,
+    verifyMode(options),
+    options.servername || undefined,
+    protocolList(options.ALPNProtocols),
+    chooserFor(socket),
+  );
+  if (errno < 0) handle.onopen(errno);
+}
+
+/** Moves the handle of a connected net.Socket, and what it has read ahead, to `socket`. @param {any} socket @param {any} raw */
+function takeOver(socket, raw) {
+  const handle = raw._handle;
+  if (!handle || socket.destroyed) return;
+  const unread = raw.readableLength > 0 ? Buffer.concat([...raw.readableBuffer]) : undefined;
+  const inner = raw[INNER];
+  inner.local ??= handle.localAddress();
+  inner.peer ??= handle.peerAddress();
+  inner.open = false;
+  socket[INNER].referenced &&= inner.referenced;
+  raw._handle = null;
+  raw.setTimeout(0);
+  attach(socket, handle);
+  if (unread) handle.pushBack(unread);
+  shakeHands(socket);
+}
+
+/** Gives any other duplex stream a handle, through a pair of sockets. @param {any} duplex */
+function bridge(duplex) {
+  const [near, far] = newPair().map((/** @type {object} */ handle) =>
+    Reflect.construct(Socket, [{ handle, allowHalfOpen: true }]).unref(),
+  );
+  far.on('error', () => duplex.destroy()).on('close', () => duplex.end());
+  duplex.on('close', () => far.destroySoon());
+  duplex.pipe(far).pipe(duplex);
+  return near;
+}
+
+/** @param {any} socket @param {any} lower */
+function wrap(socket, lower) {
+  const raw = lower instanceof Socket ? lower : bridge(lower);
+  socket._parent = lower;
+  lower.on('error', (/** @type {Error} */ error) => socket.destroy(error));
+  raw.on('close', () => socket.destroy());
+  socket.on('close', () => raw.destroy());
+  const start = () =>
+    raw.writableLength > 0 ? raw.write('', () => takeOver(socket, raw)) : takeOver(socket, raw);
+  if (raw.destroyed) return void process.nextTick(() => socket.destroy(handshakeError(socket, ECONNRESET)));
+  if (raw[INNER].open) return void start();
+  socket.connecting = true;
+  raw.once(raw.encrypted ? 'secure' : 'connect', () =>
+    process.nextTick(() => {
+      socket.connecting = false;
+      start();
+      socket.emit('connect');
+    }),
+  );
+}
+
+/** @this {any} @param {any} [lower] @param {Options} [given] @returns {any} */
+function TLSSocket(lower, given) {
+  if (!(this instanceof TLSSocket)) return Reflect.construct(TLSSocket, [lower, given]);
+  const self = /** @type {any} */ (this);
+  const options = (self[OPTIONS] = { ...given });
+  options.secureContext ??= new SecureContext(options);
+  const { highWaterMark, onread, signal, noDelay, keepAlive, keepAliveInitialDelay } = options;
+  const allowHalfOpen = lower ? lower.allowHalfOpen : options.allowHalfOpen;
+  Socket.call(self, { allowHalfOpen, highWaterMark, onread, signal, noDelay, keepAlive, keepAliveInitialDelay });
+  self.encrypted = self.secureConnecting = true;
+  self.authorized = false;
+  self.authorizationError = self.alpnProtocol = self.servername = null;
+  if (lower) wrap(self, lower);
+}
+
+const MISSING = `renegotiate exportKeyingMaterial getCertificate getX509Certificate getFinished
+  getPeerFinished getPeerX509Certificate getSharedSigalgs getEphemeralKeyInfo setMaxSendFragment
+  setSession enableTrace`.split(/\s+/);
+
+/** @type {ThisType<any> & Record<PropertyKey, any>} */
+const members = {
+  _connected() {
+    this.emit('connect');
+    if (!this.destroyed) shakeHands(this);
+  },
+
+  /** As on Node, a peer that closes without TLS's own message has simply ended. @param {number} errno @param {string} message */
+  _inputError(errno, message) {
+    if (errno !== ECONNRESET) return errnoError(errno, 'read', message);
+    return message.includes('cut short') ? null : errnoError(errno, 'read');
+  },
+
+  _chainError() {
+    const { problem, problemText } = this[SESSION];
+    if (!problem || problem === 'HOSTNAME_MISMATCH') return undefined;
+    const code = problem === 'NO_CERTIFICATE' ? 'UNABLE_TO_GET_ISSUER_CERT' : problem;
+    return Object.assign(new Error(problemText), { code });
+  },
+
+  getPeerCertificate(detailed = false) {
+    if (!this._handle) return null;
+    /** @type {Record<string, any>[]} */
+    const chain = [];
+    for (let found; (found = binding.peerCertificate(this._handle, chain.length)); ) {
+      const certificate = toCertificate(found);
+      if (!detailed) return certificate;
+      if (chain.length > 0) chain[chain.length - 1].issuerCertificate = certificate;
+      if (found.subject === found.issuer) certificate.issuerCertificate = certificate;
+      chain.push(certificate);
+    }
+    return chain[0] ?? {};
+  },
+
+  getProtocol() {
+    return this._handle ? (this[SESSION]?.version ?? 'unknown') : null;
+  },
+
+  getCipher() {
+    const session = this[SESSION];
+    if (!this._handle || !session) return null;
+    const { cipher: name, version } = session;
+    return { name, standardName: version === 'TLSv1.3' ? name : undefined, version };
+  },
+
+  /** @param {string} name */
+  setServername(name) {
+    this[OPTIONS].servername = name;
+  },
+
+  // A client never resumes a session, and no socket renegotiates.
+  getSession: () => undefined,
+  getTLSTicket: () => undefined,
+  isSessionReused: () => false,
+  disableRenegotiation() {},
+};
+for (const name of MISSING) {
+  members[name] = () => {
+    throw ERR_UNSUPPORTED(`tlsSocket.${name}()`);
+  };
+}
+extend(TLSSocket, Socket, members);
+
+module.exports = { TLSSocket };
