@@ -2,6 +2,7 @@
 #include "net/net.h"
 
 #include <eddy/module.h>
+#include <eddy/error.h>
 #include <eddy/promise.h>
 #include <eddy/tls.h>
 #include <stdio.h>

@@ -81,7 +81,7 @@ JS_FUNCTION(send_datagram) {
   if (!send)
     return JS_EXCEPTION;
   eddy_datagram *datagram = &send->datagram;
-  *datagram = (eddy_datagram){js_malloc(ctx, bytes.size + 1), bytes.size};
+  *datagram = (eddy_datagram){.data = js_malloc(ctx, bytes.size + 1), .size = bytes.size};
   int result = datagram->data ? 0 : -ENOMEM;
   if (result == 0)
     memcpy(datagram->data, bytes.data, bytes.size);

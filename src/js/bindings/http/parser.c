@@ -104,7 +104,7 @@ JS_FUNCTION(execute) {
     if (used < 0)
       return fault(ctx, handle, (int)used);
     offset += used;
-    stop = event.kind == EDDY_HTTP_MORE ?: tell_event(ctx, handle, argv[1], &event);
+    stop = event.kind == EDDY_HTTP_MORE ? 1 : tell_event(ctx, handle, argv[1], &event);
     if (stop < 0)
       return JS_EXCEPTION;
   }

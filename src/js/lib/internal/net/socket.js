@@ -301,7 +301,7 @@ const members = {
   _inputError: (errno) => errnoError(errno, 'read'),
 
   _read() {
-    if (!this[INNER].wantsInput) setReading(this, true);
+    setReading(this, true);
   },
 
   /** @param {any} chunk @param {string} encoding @param {Callback} callback */

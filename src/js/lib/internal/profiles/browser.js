@@ -147,3 +147,6 @@ Object.assign(window, {
   cancelAnimationFrame: (/** @type {number} */ id) => void frameCallbacks.delete(id),
   reportError,
 });
+for (const name of /** @type {const} */ (['XMLHttpRequest', 'ProgressEvent'])) {
+  require('../lazy').defineLazy(window, name, () => require('../fetch/xml-http-request')[name], false);
+}
