@@ -2,8 +2,8 @@
 #include "net/net.h"
 
 #include <eddy/module.h>
-#include <eddy/error.h>
 #include <eddy/promise.h>
+#include <eddy/scope.h>
 #include <eddy/tls.h>
 #include <stdio.h>
 
