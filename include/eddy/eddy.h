@@ -5,6 +5,7 @@
 #include <eddy/channel.h>
 #include <eddy/dns.h>
 #include <eddy/domain.h>
+#include <eddy/embed.h>
 #include <eddy/error.h>
 #include <eddy/file.h>
 #include <eddy/flow.h>

@@ -141,6 +141,9 @@ typedef struct eddy_microtask_engine {
 /* Copies `engine` into the loop. NULL detaches it. */
 void eddy_microtask_engine_set(const eddy_microtask_engine *engine);
 
+/* Says that the engine may have queued a job outside a run, so that a host that waits is woken. */
+void eddy_microtask_engine_notify(void);
+
 /* Runs the first of the loop's own microtasks, if there is one. Only for an engine's job. */
 void eddy_microtask_run_next(void);
 

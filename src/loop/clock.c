@@ -1,4 +1,4 @@
-#include "loop.h"
+#include "host.h"
 
 #include <time.h>
 
@@ -29,5 +29,6 @@ int eddy_clock_advance(eddy_time duration) {
   if (duration < 0 || now == EDDY_FOREVER)
     return eddy_fail(-EINVAL, "the clock moves only forward, and not to its end");
   loop->virtual_now = now;
+  tell_host(loop);
   return 0;
 }

@@ -1,5 +1,5 @@
 /* The one route of a failure: up the contexts, to the loop's hook, to standard error. */
-#include "loop.h"
+#include "host.h"
 
 void eddy_context_fail(eddy_context *context, eddy_error *error, bool rejection) {
   if (context->cancelled && eddy_error_code(error) == -ECANCELED) {
@@ -41,5 +41,6 @@ void eddy__report(eddy_loop *loop, eddy_error *error, bool rejection) {
   eddy_error_print(error, stderr);
   loop->failure = loop->failure ?: eddy_error_code(error);
   loop->stopping = true;
+  tell_host(loop);
   eddy_error_release(error);
 }

@@ -1,7 +1,6 @@
 #include "loop.h"
 
 #include <sched.h>
-#include <sys/eventfd.h>
 
 void eddy__inbox_send(inbox *inbox, message *message) {
   struct message *newest = atomic_load_explicit(&inbox->newest, memory_order_relaxed);
@@ -9,8 +8,7 @@ void eddy__inbox_send(inbox *inbox, message *message) {
     message->next = newest;
   while (!atomic_compare_exchange_weak(&inbox->newest, &newest, message));
   /* The loop sets `sleeping` and then looks for mail, so one of us sees the other. */
-  if (atomic_load(&inbox->sleeping) && atomic_exchange(&inbox->sleeping, false))
-    eventfd_write(inbox->wake_fd, 1);
+  inbox_wake(inbox);
 }
 
 void eddy__inbox_deliver(inbox *inbox) {

@@ -4,6 +4,7 @@
 
 #include <eddy/base.h>
 #include <stdatomic.h>
+#include <sys/eventfd.h>
 
 enum { CACHE_LINE = 64 };
 
@@ -26,6 +27,12 @@ typedef struct inbox {
   char after[CACHE_LINE];
   spinner spinner;
 } inbox;
+
+/* Wakes the loop, or the host that waits for it, if it sleeps. Any thread. */
+static inline void inbox_wake(inbox *inbox) {
+  if (atomic_load(&inbox->sleeping) && atomic_exchange(&inbox->sleeping, false))
+    eventfd_write(inbox->wake_fd, 1);
+}
 
 /* Any thread. The sender must keep the loop from being freed until this returns. */
 void eddy__inbox_send(inbox *inbox, message *message);

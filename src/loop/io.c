@@ -1,5 +1,6 @@
 /* Raw requests: their names, and the rules of cancellation that both backends share. */
 #include "backend/backend.h"
+#include "loop.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -29,6 +30,12 @@ static void retire_key(backend *backend, eddy_io *io) {
   io->key = 0;
 }
 
+/* Between runs, no wait is coming that would take a queued request to the kernel. */
+static void submit_for_host(void) {
+  if (UNLIKELY(eddy__loop->host_waits))
+    eddy_io_submit();
+}
+
 int64_t eddy_io_start(eddy_io *io) {
   backend *backend = eddy__backend();
   if (io->fd < 0)
@@ -44,6 +51,7 @@ int64_t eddy_io_start(eddy_io *io) {
   int64_t result = backend->type->start(backend, io);
   if (result != EDDY_PENDING)
     retire_key(backend, io);
+  submit_for_host();
   return result;
 }
 
@@ -53,6 +61,7 @@ void eddy_io_cancel(eddy_io *io) {
   io->cancelled = true;
   backend *backend = eddy__backend();
   backend->type->cancel(backend, io);
+  submit_for_host();
 }
 
 void eddy_io_submit(void) {

@@ -57,18 +57,23 @@ static bool wake_sleeper(lane *lane) {
   return true;
 }
 
-static void start_thread(lane *lane) {
+int eddy__thread_start(pthread_t *thread, void *(*body)(void *data), void *data) {
   pthread_attr_t attributes;
-  pthread_t thread;
   sigset_t all;
   sigfillset(&all);
   pthread_attr_init(&attributes);
-  if (pthread_attr_setsigmask_np(&attributes, &all) == 0 &&
-      pthread_create(&thread, &attributes, serve, lane) == 0) {
+  int error = pthread_attr_setsigmask_np(&attributes, &all)
+                  ?: pthread_create(thread, &attributes, body, data);
+  pthread_attr_destroy(&attributes);
+  return -error;
+}
+
+static void start_thread(lane *lane) {
+  pthread_t thread;
+  if (eddy__thread_start(&thread, serve, lane) == 0) {
     lane->threads++;
     lane->searching++;
   }
-  pthread_attr_destroy(&attributes);
 }
 
 static void recruit(lane *lane) {

@@ -1,6 +1,7 @@
 /* A loop's life: choosing a backend, belonging to a thread, and ending in good order. */
 #include "loop.h"
 #include "backend/backend.h"
+#include "host.h"
 
 #include <pthread.h>
 #include <stdalign.h>
@@ -132,6 +133,7 @@ int eddy_loop_free(eddy_loop *loop) {
   int status = check_at_rest(loop);
   if (status < 0)
     return status;
+  eddy__host_close(loop);
   status = wind_down(loop);
   eddy__pool_close(loop);
   eddy__locals_release(loop->root.locals);

@@ -8,6 +8,7 @@
 #include "wheel.h"
 
 #include <eddy/loop.h>
+#include <pthread.h>
 
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -24,8 +25,9 @@ struct eddy_loop {
   bool in_microtasks;      /* ticks wait until the microtasks are empty */
   eddy_time timers_due_by; /* when the timers phase last began */
   bool running;
-  bool stopping;
-  int failure; /* that ends this run */
+  bool stopping;   /* stays set after a run that was cut short */
+  bool host_waits; /* for its descriptor, between runs */
+  int failure;     /* that ends this run */
   eddy_link queues[EDDY_PHASE_COUNT];
   unsigned marked; /* PHASE_BIT()s of the queues that may hold a job; a turn skips the others */
 
@@ -46,6 +48,7 @@ struct eddy_loop {
   bool in_hook;
 
   struct backend *backend;
+  struct host *host;
   eddy_error *fallback_reason;
   struct pool_lane *lanes[LANE_COUNT];
   size_t work_in_flight;
@@ -80,6 +83,12 @@ void eddy__report(eddy_loop *loop, eddy_error *error, bool rejection);
  * waits for that or for the next timer. */
 void eddy__poll(eddy_loop *loop, bool may_wait);
 
+/* True if the loop would not rest: a callback could run at once, or there is a failure to tell. */
+bool eddy__can_go_on(eddy_loop *loop);
+
+/* Starts a thread that takes no signals. Returns 0 or a negative errno value. */
+int eddy__thread_start(pthread_t *thread, void *(*body)(void *data), void *data);
+
 /* Ends the pool's threads, except those that are stuck in detached work. */
 void eddy__pool_close(eddy_loop *loop);
 
@@ -89,6 +98,10 @@ bool eddy__work_cancelled(void);
 static inline void release_context(eddy_context *context) {
   if (--context->holds == 0)
     context->type->drained(context);
+}
+
+static inline bool engine_pending(const eddy_loop *loop) {
+  return loop->engine.pending && loop->engine.pending(loop->engine.data);
 }
 
 static inline bool any_referenced(const eddy_link *jobs) {

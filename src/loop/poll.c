@@ -1,10 +1,12 @@
 /* The start of the poll phase: hand batched work over, decide how long to rest, and collect. */
 #include "backend/backend.h"
-#include "loop.h"
+#include "host.h"
 
 void eddy_flush_soon(eddy_flusher *flusher) {
-  if (eddy_list_empty(&flusher->link))
-    eddy_list_push(&eddy__loop->flushers, &flusher->link);
+  if (!eddy_list_empty(&flusher->link))
+    return;
+  eddy_list_push(&eddy__loop->flushers, &flusher->link);
+  tell_host(eddy__loop);
 }
 
 static void run_flushers(eddy_loop *loop) {
@@ -38,6 +40,16 @@ static inline bool has_ready_work(const eddy_loop *loop) {
     if (!eddy_list_empty(&loop->queues[__builtin_ctz(marked)]))
       return true;
   return false;
+}
+
+static bool timer_is_due(eddy_loop *loop) {
+  eddy_time next = eddy__wheel_next(&loop->timers);
+  return next != EDDY_FOREVER && next <= eddy_now();
+}
+
+bool eddy__can_go_on(eddy_loop *loop) {
+  return loop->stopping || !eddy_list_empty(&loop->batch) || has_ready_work(loop) ||
+         engine_pending(loop) || inbox_has_mail(&loop->inbox) || timer_is_due(loop);
 }
 
 static inline void collect(eddy_loop *loop, eddy_time timeout) {

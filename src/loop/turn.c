@@ -1,5 +1,10 @@
 /* The turn: its phases, what follows every callback, and the one function that runs a job. */
-#include "loop.h"
+#include "host.h"
+
+#include <eddy/embed.h>
+
+/* For the steps of the turn, which both kinds of run use: a call would show in every callback. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 /* Tasks that keep waking each other give way to timers and I/O after this many callbacks. */
 enum { PENDING_BUDGET = 512 };
@@ -30,8 +35,7 @@ static inline void let_go(eddy_loop *loop) {
 
 /* Every callback runs through here. The hold keeps the job's scope open for a failure, and for
  * whatever the callback starts after it has closed the job. */
-static inline __attribute__((always_inline)) void dispatch(eddy_loop *loop, eddy_job *job,
-                                                           eddy_phase phase) {
+static ALWAYS_INLINE void dispatch(eddy_loop *loop, eddy_job *job, eddy_phase phase) {
   eddy_context *outer = loop->context;
   loop->context = loop->held = job->context;
   eddy_context_hold(job->context);
@@ -59,13 +63,9 @@ static inline eddy_job *pop_job(eddy_link *queue) {
   return link ? EDDY_JOB_OF(link) : NULL;
 }
 
-static inline bool engine_pending(const eddy_loop *loop) {
-  return loop->engine.pending && loop->engine.pending(loop->engine.data);
-}
-
 /* Picks what follows a callback: all ticks, then all microtasks, again until both are empty, and
  * then unhandled rejections. */
-static inline eddy_job *next_follower(eddy_loop *loop, eddy_phase *phase) {
+static ALWAYS_INLINE eddy_job *next_follower(eddy_loop *loop, eddy_phase *phase) {
   enum { FOLLOWERS = PHASE_BIT(TICKS) | PHASE_BIT(MICROTASKS) | PHASE_BIT(REJECTIONS) };
   if (!(loop->marked & FOLLOWERS) && !loop->engine.pending)
     return NULL;
@@ -83,7 +83,7 @@ static inline eddy_job *next_follower(eddy_loop *loop, eddy_phase *phase) {
   return job;
 }
 
-static inline eddy_job *next_in_phase(eddy_loop *loop) {
+static ALWAYS_INLINE eddy_job *next_in_phase(eddy_loop *loop) {
   if (loop->phase == EDDY_PHASE_PENDING && loop->budget) {
     loop->budget--;
     return pop_job(&loop->batch) ?: pop_job(&loop->queues[EDDY_PHASE_PENDING]);
@@ -94,23 +94,21 @@ static inline eddy_job *next_in_phase(eddy_loop *loop) {
   return pop_job(&loop->batch);
 }
 
-/* Runs what is left of the phase, with all that follows each callback, unless it is stopped. */
-static inline void finish_phase(eddy_loop *loop) {
-  while (!loop->stopping) {
-    eddy_phase phase;
-    eddy_job *job = next_follower(loop, &phase);
-    if (!job) {
-      phase = loop->phase;
-      job = next_in_phase(loop);
-    }
-    if (!job)
-      return;
-    dispatch(loop, job, phase);
+/* Runs one callback, and returns true, unless the phase and all that follows it have ended. */
+static ALWAYS_INLINE bool run_next(eddy_loop *loop) {
+  eddy_phase phase;
+  eddy_job *job = next_follower(loop, &phase);
+  if (!job) {
+    phase = loop->phase;
+    job = next_in_phase(loop);
   }
+  if (job)
+    dispatch(loop, job, phase);
+  return job;
 }
 
 /* Moves on to the next phase that may have work, and takes the jobs that are ready for it. */
-static inline void begin_phase(eddy_loop *loop, bool may_wait) {
+static ALWAYS_INLINE void begin_phase(eddy_loop *loop, bool may_wait) {
   unsigned visited = (loop->marked | PHASE_BIT(POLL)) & (PHASE_BIT(TICKS) - 1);
   unsigned later = loop->phase == EDDY_PHASE_NONE ? 0 : visited & -(2U << loop->phase);
   eddy_phase phase = loop->phase = later ? (eddy_phase)__builtin_ctz(later) : EDDY_PHASE_TIMERS;
@@ -128,7 +126,8 @@ static inline void begin_phase(eddy_loop *loop, bool may_wait) {
  * a timer also fires it. */
 static void run_turns(eddy_loop *loop, eddy_run_mode mode) {
   for (bool turned = false;; begin_phase(loop, mode != EDDY_RUN_NO_WAIT)) {
-    finish_phase(loop);
+    while (!loop->stopping && run_next(loop))
+      continue;
     if (loop->stopping)
       return;
     if (loop->phase > EDDY_PHASE_TIMERS) {
@@ -142,7 +141,25 @@ static void run_turns(eddy_loop *loop, eddy_run_mode mode) {
   }
 }
 
-int eddy_loop_run(eddy_loop *loop, eddy_run_mode mode) {
+/* Goes round the same phases for a host. Where an unbroken run would wait, this steps back to just
+ * before the poll and returns, so the host's own work takes the place of that wait. */
+static void run_slice(eddy_loop *loop, eddy_time budget) {
+  eddy_time real_start = eddy__real_now(), virtual_start = loop->virtual_now;
+  while (!loop->stopping) {
+    if (!run_next(loop)) {
+      begin_phase(loop, false);
+      if (loop->phase == EDDY_PHASE_POLL && !eddy__can_go_on(loop)) {
+        loop->phase = EDDY_PHASE_PREPARE;
+        return;
+      }
+    } else if (eddy__real_now() - real_start >= budget ||
+               loop->virtual_now - virtual_start >= budget) {
+      loop->stopping = true;
+    }
+  }
+}
+
+static int begin_run(eddy_loop *loop) {
   int status = eddy_loop_check(loop);
   if (status < 0)
     return status;
@@ -151,16 +168,40 @@ int eddy_loop_run(eddy_loop *loop, eddy_run_mode mode) {
   eddy_error_release(eddy_error_swap(NULL));
   loop->running = true;
   loop->stopping = loop->failure < 0;
-  run_turns(loop, mode);
+  if (loop->host)
+    eddy__host_run_begins(loop);
+  return 0;
+}
+
+static int end_run(eddy_loop *loop) {
   eddy_flush_now();
   loop->running = false;
-  status = loop->failure < 0 ? loop->failure : eddy_loop_alive(loop);
+  int status = loop->failure < 0 ? loop->failure : eddy_loop_alive(loop);
   loop->failure = 0;
+  if (loop->host)
+    eddy__host_run_ended(loop);
   return status;
 }
 
+int eddy_loop_run(eddy_loop *loop, eddy_run_mode mode) {
+  int status = begin_run(loop);
+  if (status < 0)
+    return status;
+  run_turns(loop, mode);
+  return end_run(loop);
+}
+
+int eddy_loop_run_for(eddy_loop *loop, eddy_time budget) {
+  int status = begin_run(loop);
+  if (status < 0)
+    return status;
+  run_slice(loop, budget);
+  status = end_run(loop);
+  return status >= 0 && eddy__can_go_on(loop) ? EDDY_WORK_READY : status;
+}
+
 void eddy_loop_stop(eddy_loop *loop) {
-  if (loop == eddy__loop)
+  if (loop && loop == eddy__loop && loop->running)
     loop->stopping = true;
 }
 
@@ -193,6 +234,8 @@ void eddy_microtask_engine_set(const eddy_microtask_engine *engine) {
   EDDY_LIST_EACH (link, &loop->queues[EDDY_PHASE_MICROTASKS])
     engine->hold_place(engine->data);
 }
+
+void eddy_microtask_engine_notify(void) { tell_host(eddy__loop); }
 
 void eddy_microtask_run_next(void) {
   eddy_loop *loop = eddy__loop;
