@@ -6,7 +6,8 @@
  *     int status = eddy_js_wait(js);
  *     eddy_js_free(js);
  *
- * JavaScript runs on the loop's own stack, so none of these may be called from a task. */
+ * JavaScript runs on the loop's own stack, so none of these may be called from a task. js_host.h
+ * has calls between C and scripts. */
 #ifndef EDDY_JS_H
 #define EDDY_JS_H
 
@@ -35,11 +36,19 @@ typedef struct eddy_js_options {
   /* Bytes of this thread's stack that scripts may use below the caller of eddy_js_new(), past which
    * calling throws a RangeError. The thread needs 256 KiB more. Default: 1 MiB, some 650 calls. */
   size_t stack_size;
+  /* How long one callback, or the program's first run, may take on the real clock. A script that is
+   * still running then is ended with an error, which it cannot catch. Default: no limit. */
+  eddy_time time_limit;
+  /* Receives each exception and rejection that the script has not handled. The message is its stack
+   * trace, and the code its `errno` or else -ENOEXEC. If the hook returns 0, the script carries on.
+   * If it passes the error on, or is NULL, that is printed and the script ends. Passing a limit is
+   * told too, as -ENOMEM or -ETIMEDOUT, but ends the script either way. */
+  eddy_error_handler *on_uncaught;
   /* Called when the script has ended, by process.exit(), a failure or eddy_js_wait(), perhaps with
    * its frames still on the stack. It may end the process. If it returns, or is NULL, the script
    * is unwound and its work is cancelled. */
   void (*on_exit)(int status, void *data);
-  void *data;
+  void *data; /* for both hooks */
 } eddy_js_options;
 
 /* Makes a runtime on this thread's loop, which may have one at a time. The caller frees it, before
@@ -51,8 +60,8 @@ int eddy_js_new(const eddy_js_options *options, eddy_js **js);
 void eddy_js_free(eddy_js *js);
 
 /* Starts the program at `path`, a CommonJS or ES module, or with NULL the one on standard input.
- * The loop runs the
- * rest. A failure is the script's own: unless it handles it, it is printed and ends the script. */
+ * The loop runs the rest. A failure is the script's own: unless it handles it, it is printed and
+ * ends the script. */
 void eddy_js_run_file(eddy_js *js, const char *path);
 
 /* Like eddy_js_run_file(), for UTF-8 source text, as `node -e` does. `name` is for stack traces. */

@@ -49,6 +49,7 @@ static void report_exception(eddy_js *js) {
 typedef struct outside {
   eddy_context *context;
   JSValue frame;
+  bool timed; /* this entry started the time limit */
 } outside;
 
 void eddy__js_release_ticks(eddy_js *js, unsigned reason) {
@@ -60,7 +61,8 @@ void eddy__js_release_ticks(eddy_js *js, unsigned reason) {
 static inline outside enter(eddy_js *js) {
   if (js->holding)
     eddy__js_release_ticks(js, JS_HOLD_THROWN);
-  outside saved = {eddy_context_enter(&js->context), js->frame};
+  outside saved = {eddy_context_enter(&js->context), js->frame,
+                   js->time_limit > 0 && eddy__js_time_begin(js)};
   eddy_context_hold(&js->context);
   eddy_site_set("JavaScript");
   js->frame = JS_UNDEFINED;
@@ -75,6 +77,8 @@ static inline void leave(eddy_js *js, outside saved, JSValue result) {
   JS_FreeValue(js->ctx, result);
   JS_FreeValue(js->ctx, js->frame);
   js->frame = saved.frame;
+  if (saved.timed)
+    js->deadline = 0;
   eddy_context_enter(saved.context);
   eddy_context_release(&js->context);
 }
@@ -121,6 +125,7 @@ void eddy__js_call_lib(eddy_js *js, const char *id, const char *name, int argc, 
   if (!js->stopped) {
     outside saved = enter(js);
     leave(js, saved, eddy__js_invoke(js->ctx, id, name, argc, argv));
+    eddy_microtask_engine_notify(); /* the caller may be a host, between runs */
   }
   for (int i = 0; i < argc; i++)
     JS_FreeValue(js->ctx, argv[i]);

@@ -112,6 +112,11 @@ static int should_unwind(JSRuntime *rt, void *data) {
     eddy__js_stop(js, 1);
   if (js->heap_full && !js->shaping_stack)
     eddy__js_heap_check(js);
+  if (js->deadline && !js->shaping_stack)
+    eddy__js_time_check(js);
+  /* With no room for calls, a loop cannot hide from the interrupts in new async functions. */
+  if (js->stopped)
+    JS_SetMaxStackSize(rt, 1);
   return js->stopped;
 }
 
@@ -139,8 +144,8 @@ static bool new_engine(eddy_js *js) {
   JS_SetContextOpaque(js->ctx, js);
   JS_SetMaxStackSize(js->rt, js->options.stack_size ?: DEFAULT_STACK_SIZE);
   JS_SetInterruptHandler(js->rt, should_unwind, js);
-  JS_SetCanBlock(js->rt, true);
   JS_SetSharedArrayBufferFunctions(js->rt, &eddy__js_shared_memory);
+  JS_SetCanBlock(js->rt, js->options.time_limit <= 0); /* nothing interrupts Atomics.wait() */
   JSValue global = JS_GetGlobalObject(js->ctx);
   js->error_class = JS_GetPropertyStr(js->ctx, global, "Error");
   JS_FreeValue(js->ctx, global);
@@ -160,6 +165,7 @@ static bool bootstrap(eddy_js *js) {
   eddy__js_call_lib(js, "internal/bootstrap", "bootstrap", JS_COUNT(arguments), arguments);
   if (js->options.memory_limit)
     js->heap_limit = js->options.memory_limit;
+  js->time_limit = js->options.time_limit;
   return !js->stopped;
 }
 

@@ -34,6 +34,10 @@ struct eddy_js {
   size_t heap_size, heap_limit;
   bool heap_full; /* the limit has been passed since the last check */
 
+  eddy_time time_limit; /* the option, once the runtime has started */
+  eddy_time deadline;   /* of the running callback, on the real clock; 0 if there is none */
+  bool overtime;        /* a callback has passed it */
+
   eddy_time origin; /* of performance.now() */
   bool shaping_stack;
   bool waiting; /* eddy_js_wait() runs the loop */
@@ -61,6 +65,12 @@ JSRuntime *eddy__js_heap_new(eddy_js *js);
 
 /* Collects garbage, and ends the script with an error if the heap is still full. */
 void eddy__js_heap_check(eddy_js *js);
+
+/* Starts the time limit, unless an outer callback has. Returns true if it did. */
+bool eddy__js_time_begin(eddy_js *js);
+
+/* Ends the script with an error if its callback is past the deadline. */
+void eddy__js_time_check(eddy_js *js);
 
 /* Makes the engine's jobs the loop's microtasks. */
 void eddy__js_microtasks_attach(eddy_js *js);

@@ -5,6 +5,8 @@
 
 const binding = require('binding:process');
 
+const host = () => require('binding:host');
+
 const STATUS_UNSETTLED_AWAIT = 13;
 const STATUS_HANDLER_FAILED = 7;
 
@@ -57,13 +59,19 @@ function offerToScript(error, origin) {
   return true;
 }
 
+/** @param {unknown} error ends the script, whatever the embedding program makes of it */
+function reportFatal(error) {
+  if (!host().offer(error)) state.showFatal(error);
+}
+
 /** @param {unknown} error @param {'uncaughtException' | 'unhandledRejection'} [origin] */
 function uncaught(error, origin = 'uncaughtException') {
   try {
     // Ticks that the exception held up follow the next callback, so there must be one.
-    if (offerToScript(error, origin)) return void require('binding:timers').setImmediate(() => {});
+    if (offerToScript(error, origin) || host().offer(error))
+      return void require('binding:timers').setImmediate(() => {});
   } catch (failure) {
-    state.showFatal(failure);
+    reportFatal(failure);
     binding.exit(STATUS_HANDLER_FAILED);
   }
   try {
@@ -82,7 +90,19 @@ function outOfMemory(limit) {
     `JavaScript heap out of memory: the limit is ${limit / 2 ** 20} MiB`,
   );
   Error.captureStackTrace(error, outOfMemory);
-  state.showFatal(Object.assign(error, { code: 'ERR_OUT_OF_MEMORY' }));
+  endAtLimit(Object.assign(error, { code: 'ERR_OUT_OF_MEMORY' }), host().OUT_OF_MEMORY);
+}
+
+/** @param {number} limit milliseconds */
+function outOfTime(limit) {
+  const error = new Error(`A callback ran for longer than the limit of ${limit} ms`);
+  Error.captureStackTrace(error, outOfTime);
+  endAtLimit(Object.assign(error, { code: 'ERR_SCRIPT_EXECUTION_TIMEOUT' }), host().TIMED_OUT);
+}
+
+/** @param {Error} error @param {number} errno for the embedding program */
+function endAtLimit(error, errno) {
+  reportFatal(Object.defineProperty(error, 'errno', { value: errno }));
   binding.exit(1);
 }
 
@@ -107,6 +127,7 @@ module.exports = {
   finish,
   uncaught,
   outOfMemory,
+  outOfTime,
   setUncaughtExceptionCaptureCallback,
   hasUncaughtExceptionCaptureCallback: () => state.capture !== null,
 };
