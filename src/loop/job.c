@@ -1,4 +1,5 @@
 #include "job.h"
+#include "host.h"
 
 #include <eddy/op.h>
 
@@ -44,6 +45,7 @@ void eddy_job_cancel(eddy_job *job) {
   eddy_job_set_referenced(job, true);
   job->cancelled = true;
   job->type->cancel(job);
+  tell_host(eddy__loop); /* its alarm may have been set for this job */
 }
 
 void eddy_job_set_referenced(eddy_job *job, bool referenced) {

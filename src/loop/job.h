@@ -2,7 +2,7 @@
 #ifndef EDDY_LOOP_JOB_H
 #define EDDY_LOOP_JOB_H
 
-#include "host.h"
+#include "loop.h"
 
 __attribute__((cold)) void eddy__observe_scheduling(eddy_loop *loop, const eddy_job *job,
                                                     eddy_phase phase);
@@ -23,10 +23,8 @@ static inline void open_job(eddy_loop *loop, eddy_job *job, const eddy_job_type 
 
 static inline void close_job(eddy_loop *loop, eddy_job *job) {
   eddy_context *context = job->context;
-  if (!eddy_list_empty(&job->link)) {
+  if (!eddy_list_empty(&job->link))
     eddy_list_remove(&job->link);
-    tell_host(loop);
-  }
   eddy_list_remove(&job->member);
   job->context = NULL;
   if (job->slot)

@@ -1,0 +1,16 @@
+# Each of these is built only where its host's library is installed.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(GLIB QUIET IMPORTED_TARGET glib-2.0)
+pkg_check_modules(SDL2 QUIET IMPORTED_TARGET sdl2)
+
+if(GLIB_FOUND)
+  add_executable(example-glib glib.c)
+  set_target_properties(example-glib PROPERTIES OUTPUT_NAME glib)
+  target_link_libraries(example-glib PRIVATE eddy-static PkgConfig::GLIB)
+endif()
+
+if(SDL2_FOUND AND TARGET eddy-js)
+  add_executable(example-game game.c)
+  set_target_properties(example-game PROPERTIES OUTPUT_NAME game)
+  target_link_libraries(example-game PRIVATE eddy-js PkgConfig::SDL2)
+endif()
