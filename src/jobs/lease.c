@@ -40,11 +40,11 @@ static int send_member(jobs_lease *lease, eddy_jobs_queue *queue, request_kind k
   jobs_request request = {kind, .member = {.id = lease->id,
                                            .lease = to_micros(lease->length),
                                            .about = {text, strlen(text)}}};
-  eddy_time safe_until = eddy_deadline(lease->length - lease->length / 5);
+  eddy_time sent_at = eddy_now();
   int result = eddy__jobs_call(queue, &request, reply);
   free(text);
   if (result == 0)
-    lease->safe_until = safe_until;
+    lease->renewed_at = sent_at;
   return result;
 }
 
@@ -119,7 +119,7 @@ static int tend_forever(void *data) {
     if (keeper->contact_since == EDDY_FOREVER)
       continue;
     eddy_time now = eddy_now();
-    bool expire = now - keeper->contact_since >= AMNESTY && now < keeper->lease->safe_until;
+    bool expire = now - keeper->contact_since >= AMNESTY && lease_holds(keeper->lease, now);
     int result = eddy__jobs_tend(keeper->queue, &keeper->about, expire);
     if (result < 0)
       eddy_error_release(eddy_error_take(result));

@@ -53,7 +53,7 @@ typedef struct {
   pthread_t thread;
   int stop_fd;
   /* From the thread. */
-  _Atomic eddy_time safe_until; /* a margin before others may take the jobs */
+  _Atomic eddy_time renewed_at; /* when the last renewal that succeeded was sent */
   _Atomic int64_t revoked;
   _Atomic bool evicted;
   _Atomic(eddy_error *) trouble; /* the reader takes it */
@@ -61,6 +61,11 @@ typedef struct {
   _Atomic int64_t finished;
   _Atomic bool busy;
 } jobs_lease;
+
+/* True until a margin before others may take the jobs. */
+static inline bool lease_holds(const jobs_lease *lease, eddy_time now) {
+  return !lease->evicted && now - lease->renewed_at < lease->length - lease->length / 5;
+}
 
 /* Joins the queue, as a worker or, if `concurrency` is 0, as an input. */
 int eddy__lease_begin(eddy_jobs_queue *queue, eddy_time length, size_t concurrency,

@@ -91,7 +91,9 @@ int eddy__jobs_call(eddy_jobs_queue *queue, jobs_request *request, jobs_reply *r
   if (reply)
     eddy__reply_clear(reply);
   EDDY_LOCK(queue->store->mutex);
-  return queue->store->type->call(queue, request, reply ? reply : &unwanted);
+  EDDY_TRY(queue->store->type->call(queue, request, reply ? reply : &unwanted));
+  queue->store->away = false;
+  return 0;
 }
 
 int eddy__jobs_wait_event(eddy_event *event, eddy_time timeout) {

@@ -98,7 +98,9 @@ static void check_lease(eddy_jobs_worker *worker, eddy_time now) {
 static bool out_of_time(const eddy_jobs_worker *worker, eddy_time now) {
   if (!worker->stopping || (held_count(worker) && now < worker->grace_end - 2 * TICK))
     return false;
-  return worker->queue->store->away ||
+  /* A store that has gone silent fails no call, but the lease shows it. */
+  bool silent = worker->lease && now - worker->lease->renewed_at > LAST_CALL;
+  return worker->queue->store->away || silent ||
          now - MAX(worker->step_began, worker->stopped_at) > LAST_CALL;
 }
 
@@ -124,8 +126,10 @@ static int tick(void *data) {
     check_lease(worker, now);
   if (now >= worker->grace_end)
     eddy__attempts_stop(worker, EDDY_JOBS_STOP_HAND_BACK);
-  if (worker->step && out_of_time(worker, now))
+  if (worker->step && out_of_time(worker, now)) {
+    worker->queue->store->away = true;
     eddy_scope_cancel(worker->step);
+  }
   shed_surplus(worker, now);
   report_trouble(worker);
   return 0;

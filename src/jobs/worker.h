@@ -78,7 +78,7 @@ static inline size_t held_count(const eddy_jobs_worker *worker) {
 }
 
 static inline bool lease_is_safe(const eddy_jobs_worker *worker, eddy_time now) {
-  return worker->lease && !worker->lease->evicted && now < worker->lease->safe_until;
+  return worker->lease && lease_holds(worker->lease, now);
 }
 
 #define ATTEMPT_OF(pointer) EDDY_CONTAINER(pointer, eddy_jobs_attempt, link)

@@ -86,8 +86,8 @@ TASK_TEST(a_job_that_kills_its_worker_fails_alone) {
   add_numbered(queue, "sleep:100", 5);
   add_words(queue, "crash");
   add_numbered(queue, "sleep:50", 60);
-  /* One death is forgiven, four halve 16 to 1, one more isolates it, and three convict it. */
-  assert_in_range(supervise(queue, 16), 9, 12);
+  /* One death is forgiven, up to six halve 64 to 1, one more isolates it, and three convict it. */
+  assert_in_range(supervise(queue, 16), 4, 11);
   assert_string_equal(items_of(queue, EDDY_JOBS_FAILED), "crash");
   assert_int_equal(job_of(queue, 6)->error, -EOWNERDEAD);
   assert_int_equal(eddy_jobs_clean(queue, &(eddy_jobs_filter){.states = EDDY_JOBS_FAILED}), 1);

@@ -124,6 +124,21 @@ TASK_TEST(a_cut_off_worker_stops_and_is_refused) {
   return 0;
 }
 
+TASK_TEST(a_worker_stops_while_redis_is_silent) {
+  char url[64];
+  eddy_jobs_queue *queue = new_queue();
+  EDDY_SCOPE(scope, .name = "proxy");
+  start_proxy(scope, url);
+  add_words(queue, "gate");
+  eddy_process *worker = start_worker(queue, (worker_plan){1, .location = url});
+  EVENTUALLY(journal_count("start") == 1);
+  set_link(false);
+  assert_int_equal(end_worker(worker, SIGTERM), 1);
+  assert_int_equal(journal_count("stop gate"), 1);
+  set_link(true);
+  return 0;
+}
+
 static int swallow_next(eddy_jobs_attempt *attempt, void *data) {
   swallow_answer = journal_count("start") == 0;
   return obey(attempt, NULL);
@@ -182,7 +197,8 @@ TASK_TEST(a_queue_follows_its_slot_to_another_node) {
                         to->port, from->port, slot));
   EVENTUALLY(was_refused(from, "ASK") && strstr(server_ask(to, "info commandstats"), "asking"));
   server_ask(to, text("cluster setslot %s node %s", slot, to_id));
-  server_ask(from, text("cluster setslot %s node %s", slot, to_id));
+  for (server *node = servers; node < servers + CLUSTER_SIZE; node++)
+    server_ask(node, text("cluster setslot %s node %s", slot, to_id));
 
   add_numbered(queue, "n", 100);
   open_gate();
@@ -208,6 +224,9 @@ TASK_TEST(a_worker_finds_the_replica_that_took_over) {
     server_ask(&replica, text("cluster meet 127.0.0.1 %d %d", node->port, node->bus_port));
   EVENTUALLY(strcmp(server_ask(&replica, text("cluster replicate %s", id)), "OK") == 0);
   EVENTUALLY(strstr(server_ask(&replica, "info replication"), "master_link_status:up"));
+  EVENTUALLY(strstr(server_ask(&replica, "cluster info"), "cluster_state:ok"));
+  for (server *node = servers; node < servers + CLUSTER_SIZE; node++)
+    EVENTUALLY(strstr(server_ask(node, "cluster nodes"), text("slave %s", id)));
 
   server_kill(primary);
   server_ask(&replica, "cluster failover takeover");
@@ -226,6 +245,7 @@ int main(void) {
       cmocka_unit_test(a_worker_stops_while_redis_is_away),
       cmocka_unit_test(a_call_gives_up_after_its_patience),
       cmocka_unit_test(a_cut_off_worker_stops_and_is_refused),
+      cmocka_unit_test(a_worker_stops_while_redis_is_silent),
       cmocka_unit_test(a_lost_answer_neither_adds_twice_nor_strands_a_job),
   };
   const struct CMUnitTest clustered[] = {
