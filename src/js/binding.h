@@ -172,7 +172,7 @@ bool eddy__js_bytes(JSContext *ctx, JSValueConst value, js_bytes *bytes);
 /* Returns a Buffer over part of an ArrayBuffer. */
 JSValue eddy__js_buffer_view(JSContext *ctx, JSValue memory, size_t offset, size_t size);
 
-/* Returns a Buffer with a copy of the bytes. */
+/* Returns a Buffer with a copy of the bytes, or of zeros if `data` is NULL. */
 JSValue eddy__js_buffer_copy(JSContext *ctx, const void *data, size_t size);
 
 /* Returns a Buffer over `data`. Takes over `owner`, even on failure, and drops it with the Buffer.

@@ -45,6 +45,11 @@ JS_FUNCTION(encode) {
   return buffer;
 }
 
+/* (size): returns a Buffer of zeros. */
+JS_FUNCTION(allocate) {
+  return eddy__js_buffer_copy(ctx, NULL, position(argv[0], INT32_MAX, 0, false));
+}
+
 JS_FUNCTION(utf8_length) {
   size_t size = 0;
   const char *text = JS_ToCStringLen(ctx, &size, argv[0]);
@@ -126,6 +131,30 @@ JS_FUNCTION(copy) {
   return new_size(ctx, size);
 }
 
+/* (list, count, target): copies the list's Uint8Arrays into the target, one after another, and
+ * gives their total size. Without a target it only measures. Gives -1 on meeting another kind of
+ * item. */
+JS_FUNCTION(gather) {
+  JSValue sample = eddy__js_buffer_copy(ctx, NULL, 0);
+  JSClassID wanted = JS_GetClassID(sample);
+  JS_FreeValue(ctx, sample);
+  size_t total = 0, count = position(argv[1], UINT32_MAX, 0, false);
+  for (uint32_t i = 0; i < count; i++) {
+    JSValue item = JS_GetPropertyUint32(ctx, argv[0], i);
+    js_bytes part = {0}, target = {0};
+    bool other = !JS_IsException(item) && JS_GetClassID(item) != wanted;
+    bool read = !other && !JS_IsException(item) && eddy__js_bytes(ctx, item, &part) &&
+                (JS_IsUndefined(argv[2]) || eddy__js_bytes(ctx, argv[2], &target));
+    if (read && total < target.size)
+      memmove(target.data + total, part.data, smaller(part.size, target.size - total));
+    JS_FreeValue(ctx, item);
+    if (!read)
+      return other ? JS_NewInt32(ctx, -1) : JS_EXCEPTION;
+    total += part.size;
+  }
+  return new_size(ctx, total);
+}
+
 /* (target, start, end, pattern, start, end) */
 JS_FUNCTION(fill) {
   js_bytes pair[2];
@@ -144,7 +173,8 @@ static const uint8_t *find(js_bytes bytes, js_bytes needle, size_t from, bool fo
   if (forward)
     return memmem(bytes.data + from, bytes.size - from, needle.data, needle.size);
   size_t limit = smaller(from, bytes.size - needle.size) + 1;
-  for (const uint8_t *at; (at = memrchr(bytes.data, needle.data[0], limit)); limit = at - bytes.data) {
+  for (const uint8_t *at; (at = memrchr(bytes.data, needle.data[0], limit));
+       limit = at - bytes.data) {
     if (memcmp(at, needle.data, needle.size) == 0)
       return at;
   }
@@ -215,6 +245,7 @@ JS_FUNCTION(subarray) {
 
 JS_BINDING(buffer) {
   static const JSCFunctionListEntry FUNCTIONS[] = {
+      JS_CFUNC_DEF("allocate", 1, allocate), JS_CFUNC_DEF("gather", 3, gather),
       JS_CFUNC_DEF("encode", 2, encode),     JS_CFUNC_DEF("utf8Length", 1, utf8_length),
       JS_CFUNC_DEF("write", 5, write_text),  JS_CFUNC_DEF("decode", 4, decode),
       JS_CFUNC_DEF("compare", 2, compare),   JS_CFUNC_DEF("copy", 6, copy),

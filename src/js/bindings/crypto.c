@@ -173,7 +173,19 @@ JS_FUNCTION(hash_names) {
 /* --- Key derivation --- */
 
 /* The arguments of derive(). The numbers come first, then the bytes. */
-enum { KIND, KEY_SIZE, COST, BLOCK_SIZE, PARALLELISM, MAX_MEMORY, SECRET, SALT, INFO, HASH, CALLBACK };
+enum {
+  KIND,
+  KEY_SIZE,
+  COST,
+  BLOCK_SIZE,
+  PARALLELISM,
+  MAX_MEMORY,
+  SECRET,
+  SALT,
+  INFO,
+  HASH,
+  CALLBACK
+};
 
 /* Has its own copies, because the script may change or free its bytes while the pool works. */
 typedef struct derivation_request {
@@ -256,10 +268,8 @@ JS_FUNCTION(derive) {
 
 JS_BINDING(crypto) {
   static const JSCFunctionListEntry FUNCTIONS[] = {
-      JS_CFUNC_DEF("fillRandom", 1, fill_random),
-      JS_CFUNC_DEF("sameBytes", 2, same_bytes),
-      JS_CFUNC_DEF("newDigest", 2, new_digest),
-      JS_CFUNC_DEF("hashNames", 0, hash_names),
+      JS_CFUNC_DEF("fillRandom", 1, fill_random),   JS_CFUNC_DEF("sameBytes", 2, same_bytes),
+      JS_CFUNC_DEF("newDigest", 2, new_digest),     JS_CFUNC_DEF("hashNames", 0, hash_names),
       JS_CFUNC_DEF("derive", CALLBACK + 1, derive),
   };
   return JS_SetPropertyFunctionList(ctx, exports, FUNCTIONS, JS_COUNT(FUNCTIONS));

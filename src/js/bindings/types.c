@@ -1,6 +1,7 @@
 /* What scripts cannot see of a value, for util.types and util.inspect. The engine has no calls for
- * the insides of proxies and iterators, so their records' first fields are declared here. lib passes
- * each function only a value of the right class, and the tests would show a change of layout. */
+ * the insides of proxies and iterators, so their records' first fields are declared here. lib
+ * passes each function only a value of the right class, and the tests would show a change of
+ * layout. */
 #include "binding.h"
 
 #define INDEX_ATOM (1U << 31)
@@ -48,7 +49,8 @@ JS_FUNCTION(iterator_state) {
   return array_of(ctx, parts, JS_COUNT(parts));
 }
 
-/* (object, all): lists the own keys that are not array indices; only enumerable ones unless `all`. */
+/* (object, all): lists the own keys that are not array indices; only enumerable ones unless `all`.
+ */
 JS_FUNCTION(named_keys) {
   int flags = JS_GPN_STRING_MASK | JS_GPN_SYMBOL_MASK;
   JSPropertyEnum *keys = NULL;

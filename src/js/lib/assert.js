@@ -24,10 +24,13 @@ function strict(...args) {
   if (!args[0]) throw falsy(strict, args);
 }
 
-/** @param {any[]} args a message; or actual, expected, message, operator and where the stack starts */
+/**
+ * @param {any[]} args a message; or actual, expected, message, operator and where the stack starts
+ */
 function fail(...args) {
   if (args.length <= 1) throw failure(fail, { message: args[0] }, 'Failed');
-  const [actual, expected, message, operator = args.length === 2 ? '!=' : 'fail', start = fail] = args;
+  const [actual, expected, message, operator = args.length === 2 ? '!=' : 'fail', start = fail] =
+    args;
   throw failure(start, { actual, expected, message, operator });
 }
 
@@ -35,8 +38,14 @@ function fail(...args) {
 function ifError(value) {
   if (value == null) return;
   const described = typeof value === 'object' && typeof value.message === 'string';
-  const what = described ? value.message || value.constructor?.name : require('node:util').inspect(value);
-  const error = failure(ifError, { actual: value, expected: null, message: `ifError got unwanted exception: ${what}` });
+  const what = described
+    ? value.message || value.constructor?.name
+    : require('node:util').inspect(value);
+  const error = failure(ifError, {
+    actual: value,
+    expected: null,
+    message: `ifError got unwanted exception: ${what}`,
+  });
   const frames = typeof value.stack === 'string' ? value.stack.indexOf('\n    at') : -1;
   if (frames >= 0) error.stack += value.stack.slice(frames);
   throw error;
@@ -49,8 +58,10 @@ function ifError(value) {
 function comparison(name, same, wanted, operator = name) {
   /** @param {unknown} actual @param {unknown} expected @param {unknown} [message] */
   function assertion(actual, expected, message) {
-    if (arguments.length < 2) throw require('./internal/errors').ERR_MISSING_ARGS('actual', 'expected');
-    if (same(actual, expected) !== wanted) throw failure(assertion, { actual, expected, message, operator });
+    if (arguments.length < 2)
+      throw require('./internal/errors').ERR_MISSING_ARGS('actual', 'expected');
+    if (same(actual, expected) !== wanted)
+      throw failure(assertion, { actual, expected, message, operator });
   }
   return Object.defineProperty(assertion, 'name', { value: name });
 }

@@ -3,13 +3,18 @@
 // expose: globalThis.Buffer
 
 const binding = require('binding:buffer');
-const { bytesOf, isAnyArrayBuffer, isUint8Array, validateBytes } = require('./internal/buffer/bytes');
+const {
+  bytesOf,
+  isAnyArrayBuffer,
+  isUint8Array,
+  validateBytes,
+} = require('./internal/buffer/bytes');
 const encodings = require('./internal/buffer/encodings');
 const { methods, MAX_LENGTH } = require('./internal/buffer/methods');
 const { defineLazy } = require('./internal/lazy');
 const { validateArray, validateInteger, validateNumber } = require('./internal/validators');
 
-const { compare, copy, encode, utf8Length } = binding;
+const { compare, encode, gather, utf8Length } = binding;
 const { encodingNumber, findEncoding } = encodings;
 const errors = () => require('./internal/errors');
 const MAX_STRING_LENGTH = 536870888;
@@ -25,7 +30,8 @@ class Bytes extends Uint8Array {
 /** @param {any} value @param {any} [encodingOrOffset] @param {number} [length] */
 function Buffer(value, encodingOrOffset, length) {
   if (typeof value !== 'number') return from(value, encodingOrOffset, length);
-  if (typeof encodingOrOffset === 'string') throw errors().ERR_INVALID_ARG_TYPE('string', 'string', value);
+  if (typeof encodingOrOffset === 'string')
+    throw errors().ERR_INVALID_ARG_TYPE('string', 'string', value);
   return allocate(value);
 }
 
@@ -34,7 +40,7 @@ function allocate(size) {
   if (typeof size !== 'number' || !(size >= 0 && size <= MAX_LENGTH)) {
     validateNumber(size, 'size', 0, MAX_LENGTH);
   }
-  return new Bytes(size);
+  return binding.allocate(size);
 }
 
 /** @param {ArrayBufferLike} memory @param {any} offset @param {any} length */
@@ -43,7 +49,9 @@ function viewOf(memory, offset, length) {
   const room = memory.byteLength - start;
   if (length !== undefined) length = length > 0 ? +length : 0;
   if (room < 0 || length > room) {
-    throw require('./internal/buffer/errors').ERR_BUFFER_OUT_OF_BOUNDS(room < 0 ? 'offset' : 'length');
+    throw require('./internal/buffer/errors').ERR_BUFFER_OUT_OF_BOUNDS(
+      room < 0 ? 'offset' : 'length',
+    );
   }
   return new Bytes(memory, start, length);
 }
@@ -68,7 +76,11 @@ function from(value, encodingOrOffset, length) {
   if (typeof value === 'object' && value !== null) {
     if (isAnyArrayBuffer(value)) return viewOf(value, encodingOrOffset, length);
     const inner = value.valueOf?.();
-    if (inner !== value && inner !== null && (typeof inner === 'string' || typeof inner === 'object')) {
+    if (
+      inner !== value &&
+      inner !== null &&
+      (typeof inner === 'string' || typeof inner === 'object')
+    ) {
       return from(inner, encodingOrOffset, length);
     }
     if (value.length !== undefined || isAnyArrayBuffer(value.buffer)) return fromList(value);
@@ -97,7 +109,9 @@ function byteLength(value, encoding) {
       return value.length >>> 1;
     case encodings.BASE64:
     case encodings.BASE64URL:
-      return ((value.length - Number(value.endsWith('=')) - Number(value.endsWith('=='))) * 3) >>> 2;
+      return (
+        ((value.length - Number(value.endsWith('=')) - Number(value.endsWith('=='))) * 3) >>> 2
+      );
     default:
       return utf8Length(value);
   }
@@ -105,16 +119,13 @@ function byteLength(value, encoding) {
 
 /** @param {Uint8Array[]} list @param {number} [length] */
 function concat(list, length) {
-  validateArray(list, 'list');
-  if (list.length === 0) return new Bytes(0);
-  let total = 0;
-  for (let i = 0; i < list.length; i++) {
-    if (!isUint8Array(list[i])) validateBytes(list[i], `list[${i}]`);
-    total += list[i].length;
-  }
+  if (!Array.isArray(list)) validateArray(list, 'list');
+  if (list.length === 0) return allocate(0);
+  const total = gather(list, list.length);
+  if (total < 0) for (const [i, item] of list.entries()) validateBytes(item, `list[${i}]`);
   if (length !== undefined) validateInteger(length, 'length', 0, MAX_LENGTH);
   const joined = allocate(length ?? total);
-  for (let i = 0, done = 0; i < list.length; i++) done += copy(list[i], 0, undefined, joined, done);
+  gather(list, list.length, joined);
   return joined;
 }
 
@@ -153,7 +164,9 @@ Buffer.allocUnsafeSlow = allocate;
 /** @param {number} size @param {unknown} [fill] @param {string} [encoding] */
 Buffer.alloc = function alloc(size, fill, encoding) {
   const bytes = allocate(size);
-  return fill === undefined || fill === 0 || size < 1 ? bytes : bytes.fill(fill, 0, bytes.length, encoding);
+  return fill === undefined || fill === 0 || size < 1
+    ? bytes
+    : bytes.fill(fill, 0, bytes.length, encoding);
 };
 
 /** @param {number[]} items */
@@ -193,8 +206,10 @@ Object.setPrototypeOf(SlowBuffer.prototype, Uint8Array.prototype);
 /** @param {(bytes: Uint8Array) => boolean} test */
 const checker = (test) => (/** @type {any} */ input) => {
   const bytes = input instanceof DataView ? undefined : bytesOf(input);
-  if (!bytes) throw errors().ERR_INVALID_ARG_TYPE('input', ['ArrayBuffer', 'Buffer', 'TypedArray'], input);
-  if ((input.buffer ?? input).detached) throw errors().ERR_INVALID_STATE('Cannot validate on a detached buffer');
+  if (!bytes)
+    throw errors().ERR_INVALID_ARG_TYPE('input', ['ArrayBuffer', 'Buffer', 'TypedArray'], input);
+  if ((input.buffer ?? input).detached)
+    throw errors().ERR_INVALID_STATE('Cannot validate on a detached buffer');
   return test(bytes);
 };
 

@@ -53,7 +53,8 @@ function equip(self, out, err, { colorMode = 'auto', inspectOptions, groupIndent
   /** @param {string} method @param {string} label @param {unknown[]} values */
   function printTime(method, label, values) {
     const start = timers.get(label);
-    if (start === undefined) process.emitWarning(`No such label '${label}' for console.${method}()`);
+    if (start === undefined)
+      process.emitWarning(`No such label '${label}' for console.${method}()`);
     else self.log('%s: %s', label, describeDuration(now() - start), ...values);
   }
 
@@ -75,7 +76,8 @@ function equip(self, out, err, { colorMode = 'auto', inspectOptions, groupIndent
       print(out, inspect(value, { customInspect: false, ...optionsFor(out), ...options }));
     },
     time(label = 'default') {
-      if (timers.has(`${label}`)) process.emitWarning(`Label '${label}' already exists for console.time()`);
+      if (timers.has(`${label}`))
+        process.emitWarning(`Label '${label}' already exists for console.time()`);
       else timers.set(`${label}`, now());
     },
     timeEnd(label = 'default') {
@@ -89,7 +91,11 @@ function equip(self, out, err, { colorMode = 'auto', inspectOptions, groupIndent
       self.error(trace.stack);
     },
     assert(condition, ...values) {
-      if (!condition) self.warn(`Assertion failed${values.length > 0 ? `: ${values[0]}` : ''}`, ...values.slice(1));
+      if (!condition)
+        self.warn(
+          `Assertion failed${values.length > 0 ? `: ${values[0]}` : ''}`,
+          ...values.slice(1),
+        );
     },
     clear() {
       if (out.stream.isTTY && process.env.TERM !== 'dumb') out.write('\x1b[1;1H\x1b[0J');
@@ -110,7 +116,8 @@ function equip(self, out, err, { colorMode = 'auto', inspectOptions, groupIndent
     table(data, columns) {
       if (columns !== undefined) validators().validateArray(columns, 'properties');
       if (typeof data !== 'object' || data === null) self.log(data);
-      else self.log(require('./internal/console/table').renderTable(data, columns, optionsFor(out)));
+      else
+        self.log(require('./internal/console/table').renderTable(data, columns, optionsFor(out)));
     },
     dirxml: (...values) => print(out, format(out, values)),
   };
@@ -118,7 +125,10 @@ function equip(self, out, err, { colorMode = 'auto', inspectOptions, groupIndent
   for (const name in methods) {
     // A subclass's own method wins, and reaches this one through Console.prototype.
     const inherited = self[name];
-    self[name] = inherited && inherited !== Reflect.get(Console.prototype, name) ? inherited.bind(self) : methods[name];
+    self[name] =
+      inherited && inherited !== Reflect.get(Console.prototype, name)
+        ? inherited.bind(self)
+        : methods[name];
   }
   Object.defineProperty(self, IS_CONSOLE, { value: methods });
   for (const [name, output] of Object.entries({ _stdout: out, _stderr: err })) {
@@ -135,22 +145,42 @@ function validateOptions({ stdout, stderr = stdout, colorMode, inspectOptions, g
     const message = `Console expects a writable stream instance for ${name}`;
     throw errors().defineError('ERR_CONSOLE_WRITABLE_STREAM', TypeError, message)();
   }
-  if (colorMode !== undefined) validators().validateOneOf(colorMode, 'colorMode', ['auto', true, false]);
-  if (groupIndentation !== undefined) validators().validateInteger(groupIndentation, 'groupIndentation', 0, 1000);
-  if (inspectOptions !== undefined) validators().validateObject(inspectOptions, 'options.inspectOptions');
+  if (colorMode !== undefined)
+    validators().validateOneOf(colorMode, 'colorMode', ['auto', true, false]);
+  if (groupIndentation !== undefined)
+    validators().validateInteger(groupIndentation, 'groupIndentation', 0, 1000);
+  if (inspectOptions !== undefined)
+    validators().validateObject(inspectOptions, 'options.inspectOptions');
   if (inspectOptions?.colors !== undefined && colorMode !== undefined) {
-    const message = 'Option "options.inspectOptions.color" cannot be used in combination with option "colorMode"';
+    const message =
+      'Option "options.inspectOptions.color" cannot be used in combination with option "colorMode"';
     throw errors().defineError('ERR_INCOMPATIBLE_OPTION_PAIR', TypeError, message)();
   }
 }
 
-/** @this {unknown} @param {any} first options, or a stream @param {unknown} [second] @param {boolean} [third] @returns {any} */
+/**
+ * @this {unknown}
+ * @param {any} first options, or a stream
+ * @param {unknown} [second]
+ * @param {boolean} [third]
+ * @returns {any}
+ */
 function Console(first, second, third) {
-  const options = !first || typeof first.write === 'function' ? { stdout: first, stderr: second, ignoreErrors: third } : first;
+  const options =
+    !first || typeof first.write === 'function'
+      ? { stdout: first, stderr: second, ignoreErrors: third }
+      : first;
   validateOptions(options);
   const { stdout, stderr = stdout, ignoreErrors = true } = options;
-  const self = Object.prototype.isPrototypeOf.call(Console.prototype, Object(this)) ? this : Object.create(Console.prototype);
-  return equip(self, new StreamOutput(stdout, ignoreErrors), new StreamOutput(stderr, ignoreErrors), options);
+  const self = Object.prototype.isPrototypeOf.call(Console.prototype, Object(this))
+    ? this
+    : Object.create(Console.prototype);
+  return equip(
+    self,
+    new StreamOutput(stdout, ignoreErrors),
+    new StreamOutput(stderr, ignoreErrors),
+    options,
+  );
 }
 
 const globalConsole = equip({}, new StandardOutput(1), new StandardOutput(2), {});
@@ -161,7 +191,9 @@ for (const name of Object.keys(globalConsole)) {
   };
   Reflect.set(Console.prototype, name, method);
 }
-Object.defineProperty(Console, Symbol.hasInstance, { value: (/** @type {any} */ value) => !!value?.[IS_CONSOLE] });
+Object.defineProperty(Console, Symbol.hasInstance, {
+  value: (/** @type {any} */ value) => !!value?.[IS_CONSOLE],
+});
 Object.defineProperty(globalConsole, Symbol.toStringTag, { value: 'console', configurable: true });
 
 // These speak to a debugger, and do nothing on Node either unless one is attached.

@@ -1,7 +1,7 @@
 'use strict';
 // Hashes, HMAC, key derivation and random values. Ciphers and public keys are not supported.
 
-const { openDigest: _internal, ...hashes } = require('./internal/crypto/hash');
+const { Hash, Hmac, createHash, createHmac, getHashes, hash } = require('./internal/crypto/hash');
 const { KeyObject, createSecretKey, timingSafeEqual } = require('./internal/crypto/keys');
 const random = require('./internal/crypto/random');
 const { defineLazy } = require('./internal/lazy');
@@ -14,7 +14,12 @@ const UNSUPPORTED = `checkPrime checkPrimeSync createCipheriv createDecipheriv c
 
 /** @type {Record<string, unknown>} */
 const crypto = {
-  ...hashes,
+  Hash,
+  Hmac,
+  createHash,
+  createHmac,
+  getHashes,
+  hash,
   ...random,
   pseudoRandomBytes: random.randomBytes,
   KeyObject,
@@ -24,7 +29,13 @@ const crypto = {
   getCurves: () => [],
   getFips: () => 0,
   // Packages read these as they load.
-  constants: { RSA_PKCS1_PADDING: 1, RSA_NO_PADDING: 3, RSA_PKCS1_OAEP_PADDING: 4, RSA_PKCS1_PSS_PADDING: 6, RSA_PSS_SALTLEN_DIGEST: -1 },
+  constants: {
+    RSA_PKCS1_PADDING: 1,
+    RSA_NO_PADDING: 3,
+    RSA_PKCS1_OAEP_PADDING: 4,
+    RSA_PKCS1_PSS_PADDING: 6,
+    RSA_PSS_SALTLEN_DIGEST: -1,
+  },
 };
 
 for (const name of ['pbkdf2', 'scrypt', 'hkdf'].flatMap((each) => [each, `${each}Sync`])) {

@@ -1,6 +1,7 @@
 // What every module in lib can assume. A binding is untyped until a .d.ts file declares it.
 
 declare module 'binding:*';
+declare module 'punycode/punycode.js';
 declare module 'readable-stream/*';
 declare module 'node:*';
 

@@ -11,9 +11,13 @@ const MILLISECONDS_A_TICK = 10;
 const readText = (path) => require('node:fs').readFileSync(path, 'latin1');
 
 /** @param {string} name of a line in /proc/meminfo @returns {number} in bytes */
-const memory = (name) => Number(new RegExp(`^${name}: *(\\d+)`, 'm').exec(readText('/proc/meminfo'))?.[1]) * 1024;
+const memory = (name) =>
+  Number(new RegExp(`^${name}: *(\\d+)`, 'm').exec(readText('/proc/meminfo'))?.[1]) * 1024;
 
-/** @param {() => any} call @returns {any} what it gives, with a failure in the form of Node's SystemError */
+/**
+ * @param {() => any} call
+ * @returns {any} what it gives, with a failure in the form of Node's SystemError
+ */
 function system(call) {
   try {
     return call();
@@ -21,14 +25,21 @@ function system(call) {
     const message = require('./internal/system-errors').systemErrors.get(errno)?.[1];
     const text = `A system error occurred: ${syscall} returned ${code} (${message})`;
     const error = require('./internal/errors').defineError('ERR_SYSTEM_ERROR', Error, text)();
-    throw Object.assign(error, { name: 'SystemError', info: { errno, code, message, syscall }, errno, syscall });
+    throw Object.assign(error, {
+      name: 'SystemError',
+      info: { errno, code, message, syscall },
+      errno,
+      syscall,
+    });
   }
 }
 
 function cpus() {
   const processors = readText('/proc/cpuinfo').split('\n\n');
   return [...readText('/proc/stat').matchAll(/^cpu\d+ (.*)/gm)].map(([, ticks], i) => {
-    const [user, nice, sys, idle, , irq] = ticks.split(' ').map((count) => Number(count) * MILLISECONDS_A_TICK);
+    const [user, nice, sys, idle, , irq] = ticks
+      .split(' ')
+      .map((count) => Number(count) * MILLISECONDS_A_TICK);
     const model = /^model name\s*: (.*)/m.exec(processors[i])?.[1] ?? 'unknown';
     const speed = Math.trunc(Number(/^cpu MHz\s*: (.*)/m.exec(processors[i])?.[1] ?? 0));
     return { model, speed, times: { user, nice, sys, idle, irq } };
@@ -41,9 +52,18 @@ function networkInterfaces() {
   const interfaces = {};
   for (const { name, address, netmask, prefix, internal, scopeid } of listed) {
     if (address === undefined) continue;
-    const hardware = listed.find((/** @type {any} */ each) => each.mac && each.name === name.split(':')[0]);
+    const hardware = listed.find(
+      (/** @type {any} */ each) => each.mac && each.name === name.split(':')[0],
+    );
     const mac = (hardware?.mac.toString('hex') ?? '').padEnd(12, '0').replace(/..(?!$)/g, '$&:');
-    const entry = { address, netmask, family: scopeid === undefined ? 'IPv4' : 'IPv6', mac, internal, cidr: `${address}/${prefix}` };
+    const entry = {
+      address,
+      netmask,
+      family: scopeid === undefined ? 'IPv4' : 'IPv6',
+      mac,
+      internal,
+      cidr: `${address}/${prefix}`,
+    };
     (interfaces[name] ??= []).push(scopeid === undefined ? entry : { ...entry, scopeid });
   }
   return interfaces;
@@ -54,7 +74,10 @@ function userInfo(options) {
   const user = system(binding.user);
   const encoding = options?.encoding;
   for (const key of ['username', 'homedir', 'shell']) {
-    if (encoding !== 'buffer') user[key] = user[key].toString(require('node:buffer').Buffer.isEncoding(encoding) ? encoding : 'utf8');
+    if (encoding !== 'buffer')
+      user[key] = user[key].toString(
+        require('node:buffer').Buffer.isEncoding(encoding) ? encoding : 'utf8',
+      );
   }
   return user;
 }
@@ -97,7 +120,9 @@ function makeConstants() {
   });
 }
 
-/** @type {Record<string, () => unknown>} each can also stand for its result, as in `${os.hostname}` */
+/**
+ * @type {Record<string, () => unknown>} each can also stand for its result, as in `${os.hostname}`
+ */
 const facts = {
   arch: () => process.arch,
   availableParallelism: () => binding.usableProcessors(),
@@ -114,7 +139,8 @@ const facts = {
   uptime: () => parseFloat(readText('/proc/uptime')),
   version: () => binding.names().version,
 };
-for (const fact of Object.values(facts)) Object.assign(fact, { [Symbol.toPrimitive]: () => fact() });
+for (const fact of Object.values(facts))
+  Object.assign(fact, { [Symbol.toPrimitive]: () => fact() });
 
 module.exports = {
   ...facts,

@@ -95,7 +95,8 @@ module.exports = {
   dirname,
   basename,
   extname,
-  format: (/** @type {Record<string, string | undefined>} */ parts) => common.formatWith('/', parts),
+  format: (/** @type {Record<string, string | undefined>} */ parts) =>
+    common.formatWith('/', parts),
   parse,
   matchesGlob() {
     throw require('./internal/errors').ERR_UNSUPPORTED('path.matchesGlob()');

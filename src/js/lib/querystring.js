@@ -26,18 +26,31 @@ function unescapeBuffer(text, plusIsSpace) {
 
 /** @param {unknown} value @returns {string} */
 function textOf(value) {
-  const shown = typeof value === 'string' || typeof value === 'bigint' || typeof value === 'boolean' || Number.isFinite(value);
+  const shown =
+    typeof value === 'string' ||
+    typeof value === 'bigint' ||
+    typeof value === 'boolean' ||
+    Number.isFinite(value);
   return shown ? `${value}` : '';
 }
 
-/** @param {any} object @param {string} [separator] @param {string} [equals] @param {{encodeURIComponent?: Function}} [options] */
+/**
+ * @param {any} object
+ * @param {string} [separator]
+ * @param {string} [equals]
+ * @param {{encodeURIComponent?: Function}} [options]
+ */
 function stringify(object, separator, equals, options) {
   if (typeof object !== 'object' || object === null) return '';
-  const encode = typeof options?.encodeURIComponent === 'function' ? options.encodeURIComponent : querystring.escape;
+  const encode =
+    typeof options?.encodeURIComponent === 'function'
+      ? options.encodeURIComponent
+      : querystring.escape;
   const fields = [];
   for (const [key, values] of Object.entries(object)) {
     const start = encode(key) + (equals || '=');
-    for (const value of Array.isArray(values) ? values : [values]) fields.push(start + encode(textOf(value)));
+    for (const value of Array.isArray(values) ? values : [values])
+      fields.push(start + encode(textOf(value)));
   }
   return fields.join(separator || '&');
 }
@@ -45,7 +58,8 @@ function stringify(object, separator, equals, options) {
 /** @param {Function} decode @returns {(text: string) => string} */
 function fieldDecoder(decode) {
   if (decode === unescape) {
-    return (text) => (text.includes('%') ? unescape(text.replaceAll('+', ' ')) : text.replaceAll('+', ' '));
+    return (text) =>
+      text.includes('%') ? unescape(text.replaceAll('+', ' ')) : text.replaceAll('+', ' ');
   }
   return (text) => {
     try {
@@ -56,15 +70,27 @@ function fieldDecoder(decode) {
   };
 }
 
-/** @param {unknown} query @param {string} [separator] @param {string} [equals] @param {{maxKeys?: number, decodeURIComponent?: Function}} [options] */
+/**
+ * @param {unknown} query
+ * @param {string} [separator]
+ * @param {string} [equals]
+ * @param {{maxKeys?: number, decodeURIComponent?: Function}} [options]
+ */
 function parse(query, separator, equals, options) {
   /** @type {Record<string, string | string[]>} */
   const object = Object.create(null);
   if (typeof query !== 'string') return object;
   const most = typeof options?.maxKeys === 'number' ? options.maxKeys : 1000;
-  const decode = fieldDecoder(typeof options?.decodeURIComponent === 'function' ? options.decodeURIComponent : querystring.unescape);
+  const decode = fieldDecoder(
+    typeof options?.decodeURIComponent === 'function'
+      ? options.decodeURIComponent
+      : querystring.unescape,
+  );
   const mark = String(equals || '=');
-  for (const field of query.split(String(separator || '&'), most > 0 && most < Infinity ? most : undefined)) {
+  for (const field of query.split(
+    String(separator || '&'),
+    most > 0 && most < Infinity ? most : undefined,
+  )) {
     if (field === '') continue;
     const at = field.indexOf(mark);
     const key = decode(at < 0 ? field : field.slice(0, at));
@@ -76,6 +102,14 @@ function parse(query, separator, equals, options) {
   return object;
 }
 
-const querystring = { unescapeBuffer, unescape, escape, stringify, encode: stringify, parse, decode: parse };
+const querystring = {
+  unescapeBuffer,
+  unescape,
+  escape,
+  stringify,
+  encode: stringify,
+  parse,
+  decode: parse,
+};
 
 module.exports = querystring;

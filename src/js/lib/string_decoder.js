@@ -66,7 +66,11 @@ const progress = {
   },
 };
 for (const [name, get] of Object.entries(progress)) {
-  Object.defineProperty(StringDecoder.prototype, name, { get, configurable: true, enumerable: true });
+  Object.defineProperty(StringDecoder.prototype, name, {
+    get,
+    configurable: true,
+    enumerable: true,
+  });
 }
 
 module.exports = { StringDecoder };

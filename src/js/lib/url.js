@@ -26,7 +26,8 @@ function domainToUnicode(domain) {
 /** @param {any} url @param {any} [options] @returns {string} */
 function format(url, options) {
   if (typeof url === 'string') return legacy().parse(url).format();
-  if (typeof url !== 'object' || url === null) throw errors().ERR_INVALID_ARG_TYPE('urlObject', ['Object', 'string'], url);
+  if (typeof url !== 'object' || url === null)
+    throw errors().ERR_INVALID_ARG_TYPE('urlObject', ['Object', 'string'], url);
   if (!(url instanceof standard().URL)) return legacy().Url.prototype.format.call(url);
   if (options) validateObject(options, 'options');
   const { parseUrl, serializeUrl } = require('./internal/url/parser');
@@ -34,27 +35,43 @@ function format(url, options) {
   if (!(options?.fragment ?? true)) record.fragment = null;
   if (!(options?.search ?? true)) record.query = null;
   if (!(options?.auth ?? true)) record.username = record.password = '';
-  if (options?.unicode && record.host) record.host = require('node:punycode').toUnicode(record.host);
+  if (options?.unicode && record.host)
+    record.host = require('node:punycode').toUnicode(record.host);
   return serializeUrl(record);
 }
 
 /** @param {{hostname: string, pathname: string}} url */
 function toWindowsPath({ hostname, pathname }) {
-  if (/%(2f|5c)/i.test(pathname)) throw failure('ERR_INVALID_FILE_URL_PATH', 'File URL path must not include encoded \\ or / characters');
+  if (/%(2f|5c)/i.test(pathname))
+    throw failure(
+      'ERR_INVALID_FILE_URL_PATH',
+      'File URL path must not include encoded \\ or / characters',
+    );
   const path = decodeURIComponent(pathname.replaceAll('/', '\\'));
   if (hostname) return `\\\\${domainToUnicode(hostname)}${path}`;
-  if (!/^\\[a-z]:/i.test(path)) throw failure('ERR_INVALID_FILE_URL_PATH', 'File URL path must be absolute');
+  if (!/^\\[a-z]:/i.test(path))
+    throw failure('ERR_INVALID_FILE_URL_PATH', 'File URL path must be absolute');
   return path.slice(1);
 }
 
 /** @param {any} url @param {{windows?: boolean}} [options] @returns {string} */
 function fileURLToPath(url, options) {
   if (typeof url === 'string') url = new (standard().URL)(url);
-  else if (!url?.href || !url.protocol || url.path !== undefined) throw errors().ERR_INVALID_ARG_TYPE('path', ['string', 'URL'], url);
-  if (url.protocol !== 'file:') throw failure('ERR_INVALID_URL_SCHEME', 'The URL must be of scheme file');
+  else if (!url?.href || !url.protocol || url.path !== undefined)
+    throw errors().ERR_INVALID_ARG_TYPE('path', ['string', 'URL'], url);
+  if (url.protocol !== 'file:')
+    throw failure('ERR_INVALID_URL_SCHEME', 'The URL must be of scheme file');
   if (options?.windows) return toWindowsPath(url);
-  if (url.hostname) throw failure('ERR_INVALID_FILE_URL_HOST', `File URL host must be "localhost" or empty on ${process.platform}`);
-  if (/%2f/i.test(url.pathname)) throw failure('ERR_INVALID_FILE_URL_PATH', 'File URL path must not include encoded / characters');
+  if (url.hostname)
+    throw failure(
+      'ERR_INVALID_FILE_URL_HOST',
+      `File URL host must be "localhost" or empty on ${process.platform}`,
+    );
+  if (/%2f/i.test(url.pathname))
+    throw failure(
+      'ERR_INVALID_FILE_URL_PATH',
+      'File URL path must not include encoded / characters',
+    );
   return decodeURIComponent(url.pathname);
 }
 
@@ -62,9 +79,16 @@ function fileURLToPath(url, options) {
 function pathToFileURL(path, options) {
   validateString(path, 'path');
   const windows = !!options?.windows;
-  let whole = windows ? require('node:path/win32').resolve(path.replace(/^\\\\\?\\UNC/, '\\').replace(/^\\\\\?\\/, '')).replaceAll('\\', '/') : require('node:path').resolve(path);
-  if ((path.endsWith('/') || (windows && path.endsWith('\\'))) && !whole.endsWith('/')) whole += '/';
-  const escaped = encodeURI(whole.toWellFormed()).replace(/[?#]/g, encodeURIComponent).replaceAll('~', '%7E');
+  let whole = windows
+    ? require('node:path/win32')
+        .resolve(path.replace(/^\\\\\?\\UNC/, '\\').replace(/^\\\\\?\\/, ''))
+        .replaceAll('\\', '/')
+    : require('node:path').resolve(path);
+  if ((path.endsWith('/') || (windows && path.endsWith('\\'))) && !whole.endsWith('/'))
+    whole += '/';
+  const escaped = encodeURI(whole.toWellFormed())
+    .replace(/[?#]/g, encodeURIComponent)
+    .replaceAll('~', '%7E');
   return new (standard().URL)(`file:${whole.startsWith('//') ? '' : '//'}${escaped}`);
 }
 
@@ -72,10 +96,19 @@ function pathToFileURL(path, options) {
 function urlToHttpOptions(url) {
   validateObject(url, 'url');
   const { protocol, hostname, hash, search, pathname, href, port, username, password } = url;
-  const options = { __proto__: null, ...url, protocol, hostname: hostname?.replace(/^\[(.*)\]$/, '$1'), hash, search, pathname };
+  const options = {
+    __proto__: null,
+    ...url,
+    protocol,
+    hostname: hostname?.replace(/^\[(.*)\]$/, '$1'),
+    hash,
+    search,
+    pathname,
+  };
   Object.assign(options, { path: `${pathname || ''}${search || ''}`, href });
   if (port !== '') options.port = Number(port);
-  if (username || password) options.auth = `${decodeURIComponent(username)}:${decodeURIComponent(password)}`;
+  if (username || password)
+    options.auth = `${decodeURIComponent(username)}:${decodeURIComponent(password)}`;
   return options;
 }
 
@@ -94,4 +127,8 @@ module.exports = {
 defineLazy(module.exports, 'Url', () => legacy().Url);
 defineLazy(module.exports, 'parse', () => legacy().parse);
 defineLazy(module.exports, 'URL', () => standard().URL);
-defineLazy(module.exports, 'URLSearchParams', () => require('./internal/url/search-params').URLSearchParams);
+defineLazy(
+  module.exports,
+  'URLSearchParams',
+  () => require('./internal/url/search-params').URLSearchParams,
+);

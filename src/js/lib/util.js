@@ -5,14 +5,20 @@ const { defineLazy } = require('./internal/lazy');
 const validators = require('./internal/validators');
 
 const errors = () => require('./internal/errors');
-const ENV_LINE = /^[ \t]*(?:export[ \t]+)?([^\s=#]+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|`([^`]*)`|([^#\n]*)).*$/gm;
+const ENV_LINE =
+  /^[ \t]*(?:export[ \t]+)?([^\s=#]+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|`([^`]*)`|([^#\n]*)).*$/gm;
 
 /** @param {Function} constructor @param {Function} parent */
 function inherits(constructor, parent) {
   if (constructor == null) throw errors().ERR_INVALID_ARG_TYPE('ctor', 'Function', constructor);
   if (parent == null) throw errors().ERR_INVALID_ARG_TYPE('superCtor', 'Function', parent);
-  if (parent.prototype === undefined) throw errors().ERR_INVALID_ARG_TYPE('superCtor.prototype', 'Object', undefined);
-  Object.defineProperty(constructor, 'super_', { value: parent, writable: true, configurable: true });
+  if (parent.prototype === undefined)
+    throw errors().ERR_INVALID_ARG_TYPE('superCtor.prototype', 'Object', undefined);
+  Object.defineProperty(constructor, 'super_', {
+    value: parent,
+    writable: true,
+    configurable: true,
+  });
   Object.setPrototypeOf(constructor.prototype, parent.prototype);
 }
 
@@ -31,28 +37,46 @@ function stripVTControlCharacters(text) {
   return require('./internal/inspect/text').stripTerminalCodes(text);
 }
 
-/** @param {string | string[]} formats @param {string} text @param {{validateStream?: boolean, stream?: any}} [options] */
+/**
+ * @param {string | string[]} formats
+ * @param {string} text
+ * @param {{validateStream?: boolean, stream?: any}} [options]
+ */
 function styleText(formats, text, { validateStream = true, stream } = {}) {
   validators.validateString(text, 'text');
   validators.validateBoolean(validateStream, 'options.validateStream');
-  if (validateStream && stream !== undefined && typeof (stream?.write ?? stream?.getWriter) !== 'function') {
-    throw errors().ERR_INVALID_ARG_TYPE('stream', ['ReadableStream', 'WritableStream', 'Stream'], stream);
+  if (
+    validateStream &&
+    stream !== undefined &&
+    typeof (stream?.write ?? stream?.getWriter) !== 'function'
+  ) {
+    throw errors().ERR_INVALID_ARG_TYPE(
+      'stream',
+      ['ReadableStream', 'WritableStream', 'Stream'],
+      stream,
+    );
   }
   const { colors } = require('./internal/inspect/colors');
   const names = [formats].flat();
-  for (const name of names) if (!colors[name]) validators.validateOneOf(name, 'format', Object.keys(colors));
-  if (validateStream && !require('./internal/console/output').wantsColor(stream ?? process.stdout)) return text;
-  return names.reduceRight((inner, name) => `\x1b[${colors[name][0]}m${inner}\x1b[${colors[name][1]}m`, text);
+  for (const name of names)
+    if (!colors[name]) validators.validateOneOf(name, 'format', Object.keys(colors));
+  if (validateStream && !require('./internal/console/output').wantsColor(stream ?? process.stdout))
+    return text;
+  return names.reduceRight(
+    (inner, name) => `\x1b[${colors[name][0]}m${inner}\x1b[${colors[name][1]}m`,
+    text,
+  );
 }
 
 /** @param {number} errno */
 function getSystemErrorName(errno) {
   validators.validateNumber(errno, 'err');
-  if (errno >= 0 || !Number.isSafeInteger(errno)) throw errors().ERR_OUT_OF_RANGE('err', 'a negative integer', errno);
+  if (errno >= 0 || !Number.isSafeInteger(errno))
+    throw errors().ERR_OUT_OF_RANGE('err', 'a negative integer', errno);
   return require('./internal/system-errors').errorName(errno);
 }
 
-/** @param {AbortSignal} signal @param {object} resource */
+/** @param {any} signal @param {object} resource */
 async function aborted(signal, resource) {
   validators.validateAbortSignal(signal ?? null, 'signal');
   validators.validateObject(resource, 'resource', { allowArray: true, allowFunction: true });
@@ -65,7 +89,10 @@ function parseEnv(contents) {
   validators.validateString(contents, 'content');
   const lines = [...contents.replaceAll('\r', '').matchAll(ENV_LINE)];
   return Object.fromEntries(
-    lines.map(([, name, double, single, back, bare]) => [name, double?.replaceAll('\\n', '\n') ?? single ?? back ?? bare.trim()]),
+    lines.map(([, name, double, single, back, bare]) => [
+      name,
+      double?.replaceAll('\\n', '\n') ?? single ?? back ?? bare.trim(),
+    ]),
   );
 }
 
@@ -80,7 +107,8 @@ module.exports = {
   parseEnv,
   stripVTControlCharacters,
   styleText,
-  toUSVString: (/** @type {unknown} */ value) => require('./internal/web/interface').toUSVString(value),
+  toUSVString: (/** @type {unknown} */ value) =>
+    require('./internal/web/interface').toUSVString(value),
 };
 
 /** @param {() => any} load @param {string[]} names */

@@ -33,7 +33,8 @@ const zlib = {
 for (const [name, mode] of Object.entries(MODES)) {
   const verb = name[0].toLowerCase() + name.slice(1);
   /** @param {unknown} buffer @param {unknown} codec @param {{info?: boolean}} [options] */
-  const present = (buffer, codec, options) => (options?.info ? { buffer, engine: streams().engineFor(zlib[name], codec) } : buffer);
+  const present = (buffer, codec, options) =>
+    options?.info ? { buffer, engine: streams().engineFor(zlib[name], codec) } : buffer;
 
   defineLazy(zlib, name, () => streams().defineStream(name, mode));
   zlib[`create${name}`] = (/** @type {object} */ options) => new zlib[name](options);
@@ -61,7 +62,8 @@ for (const [name, mode] of Object.entries(MODES)) {
   };
 }
 
-for (const [name, value] of Object.entries({ constants, codes })) Object.defineProperty(zlib, name, { value, enumerable: true });
+for (const [name, value] of Object.entries({ constants, codes }))
+  Object.defineProperty(zlib, name, { value, enumerable: true });
 for (const [name, value] of Object.entries(constants)) {
   if (!name.startsWith('BROTLI')) Object.defineProperty(zlib, name, { value });
 }

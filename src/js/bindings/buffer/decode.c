@@ -1,8 +1,10 @@
-/* Bytes to strings. The engine takes only UTF-8, in which it allows surrogates, so each encoding is
- * turned into that. */
+/* Bytes to strings. The engine keeps a string as Latin-1 or UTF-16, but its API takes only UTF-8,
+ * which it decodes slowly. So the characters are written here, as a serialised string, which the
+ * engine reads with one copy. */
 #include "text.h"
 
 #define HIGH_BITS 0x8080808080808080U
+#define REPLACEMENT 0xfffd
 #define LONGEST_STRING 536870888 /* V8's limit, which buffer.constants gives */
 
 size_t eddy__js_ascii_prefix(const uint8_t *data, size_t size) {
@@ -49,44 +51,44 @@ size_t eddy__js_utf8_prefix(const uint8_t *data, size_t size) {
   return done;
 }
 
-static inline uint8_t *put_unit(uint8_t *out, unsigned unit) {
-  if (unit < 0x80) {
-    *out++ = unit;
-    return out;
-  }
-  if (unit < 0x800) {
-    *out++ = 0xc0 | unit >> 6;
-  } else {
-    *out++ = 0xe0 | unit >> 12;
-    *out++ = 0x80 | (unit >> 6 & 0x3f);
-  }
-  *out++ = 0x80 | (unit & 0x3f);
+static inline uint8_t *put_unit(uint8_t *out, unsigned unit, bool wide) {
+  *out++ = unit;
+  if (wide)
+    *out++ = unit >> 8;
   return out;
 }
 
-static uint8_t *from_broken_utf8(const uint8_t *data, size_t size, uint8_t *out) {
-  for (size_t done = 0; done < size;) {
-    size_t whole = eddy__js_utf8_prefix(data + done, size - done);
-    out = mempcpy(out, data + done, whole);
-    done += whole;
-    if (done < size) {
-      done += -sequence_size(data + done, size - done);
-      out = put_unit(out, 0xfffd);
+/* Unless `wide`, returns NULL on meeting a character beyond Latin-1. */
+static inline uint8_t *from_utf8(const uint8_t *data, size_t size, uint8_t *out, bool wide) {
+  for (const uint8_t *end = data + size; data < end;) {
+    if (*data < 0x80) {
+      size_t run = wide ? 1 : eddy__js_ascii_prefix(data, end - data);
+      out = wide ? put_unit(out, *data, true) : mempcpy(out, data, run);
+      data += run;
+      continue;
     }
+    int step = sequence_size(data, end - data);
+    unsigned code = step < 0 ? REPLACEMENT : *data & (0x7f >> step);
+    for (int i = 1; i < step; i++)
+      code = code << 6 | (data[i] & 0x3f);
+    data += step < 0 ? -step : step;
+    if (code > 0xff && !wide)
+      return NULL;
+    if (code > 0xffff) {
+      out = put_unit(out, 0xd800 + ((code - 0x10000) >> 10), true);
+      code = 0xdc00 + (code & 0x3ff);
+    }
+    out = put_unit(out, code, wide);
   }
   return out;
 }
 
-static uint8_t *from_utf16le(const uint8_t *data, size_t size, uint8_t *out) {
-  for (size_t i = 0; i + 1 < size; i += 2)
-    out = put_unit(out, data[i] | data[i + 1] << 8);
-  return out;
+static uint8_t *from_narrow_utf8(const uint8_t *data, size_t size, uint8_t *out) {
+  return from_utf8(data, size, out, false);
 }
 
-static uint8_t *from_latin1(const uint8_t *data, size_t size, uint8_t *out) {
-  for (size_t i = 0; i < size; i++)
-    out = put_unit(out, data[i]);
-  return out;
+static uint8_t *from_units(const uint8_t *data, size_t size, uint8_t *out) {
+  return mempcpy(out, data, size);
 }
 
 static uint8_t *from_ascii(const uint8_t *data, size_t size, uint8_t *out) {
@@ -132,35 +134,71 @@ static uint8_t *to_hex(const uint8_t *data, size_t size, uint8_t *out) {
 
 static const struct decoder {
   uint8_t *(*convert)(const uint8_t *data, size_t size, uint8_t *out);
-  size_t growth;        /* the most bytes of UTF-8 for each byte, apart from base64's padding */
   size_t longest_input; /* whose string is within the limit */
 } DECODERS[JS_ENCODING_COUNT] = {
-    [JS_UTF8] = {from_broken_utf8, 3, LONGEST_STRING},
-    [JS_UTF16LE] = {from_utf16le, 2, (size_t)LONGEST_STRING * 2},
-    [JS_LATIN1] = {from_latin1, 2, LONGEST_STRING},
-    [JS_ASCII] = {from_ascii, 1, LONGEST_STRING},
-    [JS_BASE64] = {to_base64, 2, (size_t)LONGEST_STRING / 4 * 3},
-    [JS_BASE64URL] = {to_base64url, 2, (size_t)LONGEST_STRING / 4 * 3},
-    [JS_HEX] = {to_hex, 2, LONGEST_STRING / 2},
+    [JS_UTF8] = {from_narrow_utf8, LONGEST_STRING},
+    [JS_UTF16LE] = {from_units, (size_t)LONGEST_STRING * 2},
+    [JS_LATIN1] = {from_units, LONGEST_STRING},
+    [JS_ASCII] = {from_ascii, LONGEST_STRING},
+    [JS_BASE64] = {to_base64, (size_t)LONGEST_STRING / 4 * 3},
+    [JS_BASE64URL] = {to_base64url, (size_t)LONGEST_STRING / 4 * 3},
+    [JS_HEX] = {to_hex, LONGEST_STRING / 2},
 };
 
-static bool is_its_own_text(const uint8_t *data, size_t size, js_encoding encoding) {
-  if (encoding == JS_UTF8)
-    return eddy__js_utf8_prefix(data, size) == size;
-  return (encoding == JS_LATIN1 || encoding == JS_ASCII) &&
-         eddy__js_ascii_prefix(data, size) == size;
+/* A serialised string is an opening, its length and width in LEB128, and its characters. */
+enum { OPENING_SIZE = 3, LENGTH_SIZE = 5, HEADER_SIZE = OPENING_SIZE + LENGTH_SIZE };
+
+typedef struct string_opening {
+  bool known;
+  uint8_t bytes[OPENING_SIZE];
+} string_opening;
+
+/* The opening holds the engine's version, so it is learnt by serialising the empty string. */
+static const string_opening *get_opening(JSContext *ctx) {
+  static const js_state_type OPENING = {sizeof(string_opening), NULL};
+  string_opening *opening = eddy__js_state(ctx, &OPENING);
+  if (!opening || opening->known)
+    return opening;
+  size_t size = 0;
+  JSValue empty = JS_NewString(ctx, "");
+  uint8_t *sample = JS_WriteObject(ctx, &size, empty, 0);
+  JS_FreeValue(ctx, empty);
+  opening->known = sample && size == OPENING_SIZE + 1;
+  if (opening->known)
+    memcpy(opening->bytes, sample, OPENING_SIZE);
+  else if (sample)
+    JS_ThrowInternalError(ctx, "this QuickJS serialises strings in an unknown way");
+  js_free(ctx, sample);
+  return opening->known ? opening : NULL;
+}
+
+/* The characters follow HEADER_SIZE free bytes in `record`. */
+static JSValue read_string(JSContext *ctx, uint8_t *record, size_t size, bool wide) {
+  const string_opening *opening = get_opening(ctx);
+  if (!opening)
+    return JS_EXCEPTION;
+  uint8_t *out = mempcpy(record, opening->bytes, OPENING_SIZE);
+  size_t length = (size >> wide) << 1 | wide;
+  for (int left = LENGTH_SIZE - 1; left >= 0; left--, length >>= 7)
+    *out++ = (length & 0x7f) | (left > 0 ? 0x80 : 0);
+  return JS_ReadObject(ctx, record, HEADER_SIZE + size, 0);
 }
 
 JSValue eddy__js_decode(JSContext *ctx, const uint8_t *data, size_t size, js_encoding encoding) {
   const struct decoder *decoder = &DECODERS[encoding];
   if (size > decoder->longest_input)
     return eddy__js_invoke(ctx, "internal/buffer/errors", "rejectLongString", 0, NULL);
-  if (is_its_own_text(data, size, encoding))
+  if (encoding == JS_UTF16LE)
+    size -= size % 2;
+  if (size == 0 || (encoding == JS_UTF8 && eddy__js_ascii_prefix(data, size) == size))
     return JS_NewStringLen(ctx, (const char *)data, size);
-  uint8_t *text = js_malloc(ctx, size * decoder->growth + sizeof "==");
-  if (!text)
+  uint8_t *record = js_malloc(ctx, HEADER_SIZE + size * 2 + sizeof "==");
+  if (!record)
     return JS_EXCEPTION;
-  JSValue string = JS_NewStringLen(ctx, (char *)text, decoder->convert(data, size, text) - text);
-  js_free(ctx, text);
+  uint8_t *start = record + HEADER_SIZE, *end = decoder->convert(data, size, start);
+  bool wide = !end || encoding == JS_UTF16LE;
+  end = end ?: from_utf8(data, size, start, true);
+  JSValue string = read_string(ctx, record, end - start, wide);
+  js_free(ctx, record);
   return string;
 }

@@ -13,8 +13,9 @@
 #define RUN_26(first, value)                                                                       \
   RUN_10(first, value), RUN_10((first) + 10, (value) + 10), RUN_6((first) + 20, (value) + 20)
 static const uint8_t HEX_DIGITS[256] = {RUN_10('0', 1), RUN_6('a', 11), RUN_6('A', 11)};
-static const uint8_t BASE64_DIGITS[256] = {RUN_26('A', 1), RUN_26('a', 27), RUN_10('0', 53), ['+'] = 63,
-                                           ['-'] = 63,     ['/'] = 64,      ['_'] = 64};
+static const uint8_t BASE64_DIGITS[256] = {
+    RUN_26('A', 1), RUN_26('a', 27), RUN_10('0', 53), ['+'] = 63,
+    ['-'] = 63,     ['/'] = 64,      ['_'] = 64};
 
 static const uint8_t *find_surrogate(const uint8_t *text, const uint8_t *end) {
   while ((text = memchr(text, SURROGATE_LEAD, end - text)) && text[1] < 0xa0)
@@ -100,9 +101,10 @@ static uint8_t *from_base64(const uint8_t *text, const uint8_t *end, uint8_t *ou
   return out;
 }
 
-static uint8_t *(*const ENCODERS[JS_ENCODING_COUNT])(const uint8_t *, const uint8_t *, uint8_t *) = {
-    [JS_UTF8] = to_utf8,       [JS_UTF16LE] = to_utf16le,    [JS_LATIN1] = to_latin1,
-    [JS_ASCII] = to_latin1,    [JS_BASE64] = from_base64,    [JS_BASE64URL] = from_base64,
+static uint8_t *(*const ENCODERS[JS_ENCODING_COUNT])(const uint8_t *, const uint8_t *,
+                                                     uint8_t *) = {
+    [JS_UTF8] = to_utf8,    [JS_UTF16LE] = to_utf16le, [JS_LATIN1] = to_latin1,
+    [JS_ASCII] = to_latin1, [JS_BASE64] = from_base64, [JS_BASE64URL] = from_base64,
     [JS_HEX] = from_hex,
 };
 

@@ -5,7 +5,8 @@
 /* A method's magic number is its width in bytes, and these. */
 enum { WIDTH = 15, BIG = 16, SIGNED = 32, FLOATING = 64 };
 
-static JSValue reject(JSContext *ctx, const char *how, JSValueConst value, int format, size_t size) {
+static JSValue reject(JSContext *ctx, const char *how, JSValueConst value, int format,
+                      size_t size) {
   JSValue arguments[] = {value, JS_NewInt32(ctx, format & WIDTH), JS_NewInt64(ctx, (int64_t)size),
                          JS_NewBool(ctx, format & SIGNED)};
   return eddy__js_invoke(ctx, "internal/buffer/errors", how, JS_COUNT(arguments), arguments);
@@ -45,7 +46,8 @@ static JSValue read_number(JSContext *ctx, JSValueConst self, int argc, JSValueC
   for (int i = 0; i < width; i++)
     bits = bits << 8 | at[format & BIG ? i : width - 1 - i];
   if (format & FLOATING)
-    return JS_NewFloat64(ctx, width == 8 ? (number_bits){bits}.as_double : (float_bits){bits}.as_float);
+    return JS_NewFloat64(ctx,
+                         width == 8 ? (number_bits){bits}.as_double : (float_bits){bits}.as_float);
   if (width == 8)
     return format & SIGNED ? JS_NewBigInt64(ctx, (int64_t)bits) : JS_NewBigUint64(ctx, bits);
   return JS_NewInt64(ctx, format & SIGNED ? (int64_t)(bits << spare) >> spare : (int64_t)bits);
@@ -57,7 +59,8 @@ static bool big_integer_bits(JSContext *ctx, JSValueConst value, int format, uin
     return false;
   }
   JS_ToBigInt64(ctx, (int64_t *)bits, value);
-  JSValue kept = format & SIGNED ? JS_NewBigInt64(ctx, (int64_t)*bits) : JS_NewBigUint64(ctx, *bits);
+  JSValue kept =
+      format & SIGNED ? JS_NewBigInt64(ctx, (int64_t)*bits) : JS_NewBigUint64(ctx, *bits);
   bool fits = JS_StrictEq(ctx, kept, value);
   JS_FreeValue(ctx, kept);
   if (!fits)

@@ -24,7 +24,8 @@ typedef struct js_encoded {
 } js_encoded;
 
 /* Converts `string`. After a success, eddy__js_encoded_free() must follow. */
-bool eddy__js_encode(JSContext *ctx, JSValueConst string, js_encoding encoding, js_encoded *encoded);
+bool eddy__js_encode(JSContext *ctx, JSValueConst string, js_encoding encoding,
+                     js_encoded *encoded);
 void eddy__js_encoded_free(JSContext *ctx, js_encoded *encoded);
 
 /* Returns the string for the bytes. Broken UTF-8 becomes U+FFFD, as the Encoding Standard says. */

@@ -3,8 +3,8 @@
 
 #include <brotli/decode.h>
 #include <brotli/encode.h>
-#include <eddy/scope.h>
 #include <eddy/module.h>
+#include <eddy/scope.h>
 #include <zlib.h>
 
 #define ENCODER_FUNCTIONS(X)                                                                       \

@@ -1,8 +1,8 @@
 /* The deflate, zlib and gzip formats. */
 #include "codec.h"
 
-#include <eddy/scope.h>
 #include <eddy/module.h>
+#include <eddy/scope.h>
 #include <stdlib.h>
 #include <zlib.h>
 
@@ -10,7 +10,8 @@
   X(deflateInit2_)                                                                                 \
   X(deflateSetDictionary)                                                                          \
   X(deflateParams)                                                                                 \
-  X(deflate) X(deflateEnd) X(inflateInit2_) X(inflateSetDictionary) X(inflateReset) X(inflate) X(inflateEnd)
+  X(deflate)                                                                                       \
+  X(deflateEnd) X(inflateInit2_) X(inflateSetDictionary) X(inflateReset) X(inflate) X(inflateEnd)
 EDDY_MODULE(zlib, "libz.so.1", ZLIB_FUNCTIONS)
 
 #define GZIP_FIRST_BYTE 0x1f
@@ -40,10 +41,10 @@ static int open_zlib(js_codec *codec, const int32_t *settings, size_t count) {
   if (!stream)
     return -ENOMEM;
   int window = window_for(codec->mode, settings[WINDOW_BITS]);
-  int status = compresses(codec)
-                   ? zlib.deflateInit2_(stream, settings[LEVEL], Z_DEFLATED, window, settings[MEMORY_LEVEL],
-                                        settings[STRATEGY], ZLIB_VERSION, sizeof *stream)
-                   : zlib.inflateInit2_(stream, window, ZLIB_VERSION, sizeof *stream);
+  int status = compresses(codec) ? zlib.deflateInit2_(stream, settings[LEVEL], Z_DEFLATED, window,
+                                                      settings[MEMORY_LEVEL], settings[STRATEGY],
+                                                      ZLIB_VERSION, sizeof *stream)
+                                 : zlib.inflateInit2_(stream, window, ZLIB_VERSION, sizeof *stream);
   js_bytes dictionary = codec->dictionary;
   if (status == Z_OK && dictionary.size > 0 && codec->mode == JS_INFLATE_RAW)
     status = zlib.inflateSetDictionary(stream, dictionary.data, dictionary.size);

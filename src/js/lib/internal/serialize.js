@@ -17,7 +17,8 @@ const { rebuild } = require('./clone/rebuild');
 function serialize(value, transferList) {
   const { tree, copied, buffers, hosts } = flatten(value, transferList);
   const line = encode(`${JSON.stringify([tree, copied.map((bytes) => bytes.length)])}\n`, UTF8);
-  const whole = copied.length === 0 ? line : require('node:buffer').Buffer.concat([line, ...copied]);
+  const whole =
+    copied.length === 0 ? line : require('node:buffer').Buffer.concat([line, ...copied]);
   return { data: whole.buffer, buffers, hosts };
 }
 

@@ -30,7 +30,8 @@ const simplifyTail = (tail, rooted) => simplify(slashed(tail).split('/'), rooted
 /** @param {string} device @returns {string} the working folder on that drive */
 function workingFolder(device) {
   const folder = (device && process.env[`=${device}`]) || process.cwd();
-  const elsewhere = device && folder[2] === '\\' && folder.slice(0, 2).toLowerCase() !== device.toLowerCase();
+  const elsewhere =
+    device && folder[2] === '\\' && folder.slice(0, 2).toLowerCase() !== device.toLowerCase();
   return elsewhere ? `${device}\\` : folder;
 }
 
@@ -128,7 +129,8 @@ module.exports = {
   dirname,
   basename,
   extname,
-  format: (/** @type {Record<string, string | undefined>} */ parts) => common.formatWith('\\', parts),
+  format: (/** @type {Record<string, string | undefined>} */ parts) =>
+    common.formatWith('\\', parts),
   parse,
   matchesGlob: posix.matchesGlob,
   sep: '\\',

@@ -1,5 +1,6 @@
 'use strict';
-// What a value really is, whatever its prototype. The engine's class numbers are learnt from samples.
+// What a value really is, whatever its prototype. The engine's class numbers are learnt from
+// samples.
 
 const { classOf } = require('binding:types');
 const { isAnyArrayBuffer } = require('../internal/buffer/bytes');
@@ -17,7 +18,10 @@ function sampleArguments() {
 
 const generator = function* () {};
 const asyncGenerator = async function* () {};
-const tagOf = Reflect.getOwnPropertyDescriptor(Object.getPrototypeOf(Int8Array.prototype), Symbol.toStringTag)?.get;
+const tagOf = Reflect.getOwnPropertyDescriptor(
+  Object.getPrototypeOf(Int8Array.prototype),
+  Symbol.toStringTag,
+)?.get;
 const boxes = [0, '', false, 0n, Symbol.iterator].map(Object);
 const never = () => false;
 
@@ -41,11 +45,15 @@ const types = {
   isExternal: never,
   isGeneratorFunction: like(generator, asyncGenerator),
   isGeneratorObject: like(generator(), asyncGenerator()),
-  isKeyObject: (value) => value?.[Symbol.toStringTag] === 'KeyObject' && value instanceof require('node:crypto').KeyObject,
+  isKeyObject: (value) =>
+    value?.[Symbol.toStringTag] === 'KeyObject' &&
+    value instanceof require('node:crypto').KeyObject,
   isMap: like(new Map()),
   isMapIterator: like(new Map().keys()),
   isModuleNamespaceObject: (value) =>
-    value?.[Symbol.toStringTag] === 'Module' && classOf(value) !== classOf(types) && !types.isProxy(value),
+    value?.[Symbol.toStringTag] === 'Module' &&
+    classOf(value) !== classOf(types) &&
+    !types.isProxy(value),
   isNativeError: like(new Error()),
   isPromise: like((async () => {})()),
   isProxy: like(new Proxy({}, {})),
@@ -58,7 +66,8 @@ const types = {
   isWeakSet: like(new WeakSet()),
 };
 
-const ELEMENTS = 'Uint8 Uint8Clamped Uint16 Uint32 Int8 Int16 Int32 Float32 Float64 BigInt64 BigUint64';
+const ELEMENTS =
+  'Uint8 Uint8Clamped Uint16 Uint32 Int8 Int16 Int32 Float32 Float64 BigInt64 BigUint64';
 for (const element of ELEMENTS.split(' ')) {
   const name = `${element}Array`;
   types[`is${name}`] = (value) => tagOf?.call(value) === name;

@@ -23,7 +23,10 @@ const PAIRS = [
   [NaN, NaN],
   ['a longer string', 'a longer strung'],
   ['one\ntwo', 'one\nthree'],
-  [{ a: 1, b: [1, 2] }, { a: 1, b: [1, 3], c: 4 }],
+  [
+    { a: 1, b: [1, 2] },
+    { a: 1, b: [1, 3], c: 4 },
+  ],
   [count(20, 9), count(20)],
   [count(3), count(4)],
   [{}, Object.create(null)],
@@ -44,19 +47,34 @@ const PAIRS = [
 for (const [a, b] of PAIRS) {
   console.log(isDeepStrictEqual(a, b));
   if (a instanceof URL) continue;
-  for (const name of ['equal', 'strictEqual', 'deepEqual', 'deepStrictEqual', 'notDeepStrictEqual']) {
+  for (const name of [
+    'equal',
+    'strictEqual',
+    'deepEqual',
+    'deepStrictEqual',
+    'notDeepStrictEqual',
+  ]) {
     attempt(() => assert[name](a, b));
   }
 }
 
 const error = Object.assign(new TypeError('wrong'), { code: 'X' });
-for (const expected of [TypeError, RangeError, /wrong/, /right/, { code: 'X', message: /w/ }, { code: 'Y' }, () => false]) {
+for (const expected of [
+  TypeError,
+  RangeError,
+  /wrong/,
+  /right/,
+  { code: 'X', message: /w/ },
+  { code: 'Y' },
+  () => false,
+]) {
   attempt(() => assert.throws(raise(error), expected));
 }
 attempt(() => assert.throws(() => {}, TypeError, 'why'));
 attempt(() => assert.doesNotThrow(raise(error)));
 attempt(() => assert.ok(PAIRS.length === 0));
 attempt(() => assert(false, 'my words'));
+attempt(() => assert.strictEqual(1, 2, 'my words'));
 attempt(() => assert.fail());
 attempt(() => assert.ifError(error));
 attempt(() => assert.match('text', /other/));

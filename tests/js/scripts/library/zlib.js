@@ -6,7 +6,12 @@ const zlib = require('node:zlib');
 const { below, record } = require('./support/random');
 
 // Compressed bytes differ between builds of zlib, so only what they expand to is printed.
-const PAIRS = { Deflate: 'Inflate', Gzip: 'Unzip', DeflateRaw: 'InflateRaw', BrotliCompress: 'BrotliDecompress' };
+const PAIRS = {
+  Deflate: 'Inflate',
+  Gzip: 'Unzip',
+  DeflateRaw: 'InflateRaw',
+  BrotliCompress: 'BrotliDecompress',
+};
 const input = Buffer.from(Array.from({ length: 30_000 }, () => below(1000)).join(' '));
 const options = { params: { [zlib.constants.BROTLI_PARAM_QUALITY]: 4 }, chunkSize: 1024 };
 const verb = (name) => name[0].toLowerCase() + name.slice(1);
@@ -18,9 +23,15 @@ async function main() {
     const results = [
       await promisify(zlib[verb(unpack)])(packed),
       zlib[`${verb(unpack)}Sync`](await promisify(zlib[verb(pack)])(input, options)),
-      await buffer(pieces.pipe(zlib[`create${pack}`](options)).pipe(zlib[`create${unpack}`](options))),
+      await buffer(
+        pieces.pipe(zlib[`create${pack}`](options)).pipe(zlib[`create${unpack}`](options)),
+      ),
     ];
-    console.log(pack, packed.length < input.length / 2, results.map((result) => result.equals(input)));
+    console.log(
+      pack,
+      packed.length < input.length / 2,
+      results.map((result) => result.equals(input)),
+    );
     record('cut short', () => zlib[`${verb(unpack)}Sync`](packed.subarray(0, 99)));
     record('too large', () => zlib[`${verb(unpack)}Sync`](packed, { maxOutputLength: 99 }));
   }
@@ -39,7 +50,10 @@ async function main() {
   gzip.write('flushed');
   await promisify(gzip.flush).call(gzip);
   const start = gzip.read();
-  console.log(`${zlib.gunzipSync(start, { finishFlush: zlib.constants.Z_SYNC_FLUSH })}`, gzip.bytesWritten);
+  console.log(
+    `${zlib.gunzipSync(start, { finishFlush: zlib.constants.Z_SYNC_FLUSH })}`,
+    gzip.bytesWritten,
+  );
   await promisify(gzip.params).call(gzip, 0, 0);
   console.log(zlib.gunzipSync(Buffer.concat([start, await buffer(gzip.end(input))])).length);
 

@@ -37,7 +37,8 @@ const show = (value) => inspect(value, IN_FULL);
 const isObject = (value) => typeof value === 'object' && value !== null;
 
 /** @param {string[]} lines */
-const shorten = (lines) => (lines.length > LONGEST_DIFF ? [...lines.slice(0, 46), '...'] : lines).join('\n');
+const shorten = (lines) =>
+  (lines.length > LONGEST_DIFF ? [...lines.slice(0, 46), '...'] : lines).join('\n');
 
 /** @param {string} text @param {number} most */
 const clip = (text, most) => (text.length > most ? `${text.slice(0, most - 3)}...` : text);
@@ -78,7 +79,11 @@ class Listing {
   }
 }
 
-/** Takes the lines that both end with off the lists. @param {string[]} actual @param {string[]} expected */
+/**
+ * Takes the lines that both end with off the lists.
+ * @param {string[]} actual
+ * @param {string[]} expected
+ */
 function takeSharedEnd(actual, expected) {
   const shared = [];
   while (actual.length > 0 && expected.length > 0 && actual.at(-1) === expected.at(-1)) {
@@ -88,7 +93,11 @@ function takeSharedEnd(actual, expected) {
   return shared.reverse();
 }
 
-/** @param {string} actual @param {string} expected @returns {string} a mark under the first difference */
+/**
+ * @param {string} actual
+ * @param {string} expected
+ * @returns {string} a mark under the first difference
+ */
 function pointer(actual, expected) {
   if (actual.length + expected.length >= TERMINAL_WIDTH) return '';
   let column = 0;
@@ -96,17 +105,25 @@ function pointer(actual, expected) {
   return column > 2 ? `\n  ${' '.repeat(column)}^` : '';
 }
 
-/** @param {unknown} actual @param {unknown} expected @param {string} operator @returns {string} */
-function describeDifference(actual, expected, operator) {
+/**
+ * @param {unknown} actual
+ * @param {unknown} expected
+ * @param {string} operator
+ * @param {unknown} [message] replaces the heading
+ * @returns {string}
+ */
+function describeDifference(actual, expected, operator, message) {
   const bothFunctions = typeof actual === 'function' && typeof expected === 'function';
-  if (operator === 'strictEqual' && (bothFunctions || (isObject(actual) && isObject(expected)))) operator += 'Object';
+  if (operator === 'strictEqual' && (bothFunctions || (isObject(actual) && isObject(expected))))
+    operator += 'Object';
+  const heading = String(message || HEADINGS[operator]);
   const shown = show(actual);
   const [ours, theirs] = [shown.split('\n'), show(expected).split('\n')];
   let mark = '';
   if (ours.length === 1 && theirs.length === 1 && ours[0] !== theirs[0]) {
     const short = ours[0].length + theirs[0].length <= LONGEST_INLINE;
     if (short && !isObject(actual) && !isObject(expected) && (actual !== 0 || expected !== 0)) {
-      return `${HEADINGS[operator]}\n\n${ours[0]} !== ${theirs[0]}\n`;
+      return `${heading}\n\n${ours[0]} !== ${theirs[0]}\n`;
     }
     if (!short && operator !== 'strictEqualObject') mark = pointer(ours[0], theirs[0]);
   }
@@ -128,25 +145,38 @@ function describeDifference(actual, expected, operator) {
   const cut = line < count;
   const ending = cut ? ['...'] : end.length > 4 ? [end[0], '...', ...end.slice(-3)] : end;
   const skipped = cut || listing.skipped || end.length > 4 ? ' ... Lines skipped' : '';
-  return `${HEADINGS[operator]}\n+ actual - expected${skipped}\n\n${[...listing.lines, ...ending].join('\n')}${mark}`;
+  return `${heading}\n+ actual - expected${skipped}\n\n${[...listing.lines, ...ending].join('\n')}${mark}`;
 }
 
 /** @param {unknown} actual @param {string} operator */
 function describeSameness(actual, operator) {
-  const heading = HEADINGS[operator === 'notStrictEqual' && Object(actual) === actual ? `${operator}Object` : operator];
+  const heading =
+    HEADINGS[
+      operator === 'notStrictEqual' && Object(actual) === actual ? `${operator}Object` : operator
+    ];
   const lines = show(actual).split('\n');
   if (lines.length > 1) return `${heading}\n\n${shorten(lines)}\n`;
   return `${heading}${lines[0].length > 5 ? '\n\n' : ' '}${lines[0]}`;
 }
 
-/** @param {unknown} actual @param {unknown} expected @param {string} operator @returns {string} */
-function describeFailure(actual, expected, operator) {
-  if (operator === 'deepStrictEqual' || operator === 'strictEqual') return describeDifference(actual, expected, operator);
-  if (operator === 'notDeepStrictEqual' || operator === 'notStrictEqual') return describeSameness(actual, operator);
+/**
+ * @param {unknown} actual
+ * @param {unknown} expected
+ * @param {string} operator
+ * @param {unknown} [message]
+ * @returns {string}
+ */
+function describeFailure(actual, expected, operator, message) {
+  if (operator === 'deepStrictEqual' || operator === 'strictEqual')
+    return describeDifference(actual, expected, operator, message);
+  if (operator === 'notDeepStrictEqual' || operator === 'notStrictEqual')
+    return describeSameness(actual, operator);
   const texts = [show(actual), show(expected)];
-  if (operator === 'notDeepEqual' && texts[0] === texts[1]) return `${HEADINGS[operator]}\n\n${clip(texts[0], 1024)}`;
+  if (operator === 'notDeepEqual' && texts[0] === texts[1])
+    return `${HEADINGS[operator]}\n\n${clip(texts[0], 1024)}`;
   const [ours, theirs] = texts.map((text) => clip(text, 512));
-  if (operator === 'deepEqual') return `${HEADINGS[operator]}\n\n${ours}\n\nshould loosely deep-equal\n\n${theirs}`;
+  if (operator === 'deepEqual')
+    return `${HEADINGS[operator]}\n\n${ours}\n\nshould loosely deep-equal\n\n${theirs}`;
   if (operator !== 'notDeepEqual') return `${ours} ${operator} ${theirs}`;
   return `Expected values not to be loosely deep-equal:\n\n${ours}\n\nshould not loosely deep-equal\n\n${theirs}`;
 }

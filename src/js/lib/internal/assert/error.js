@@ -6,17 +6,21 @@ const { validateObject } = require('../validators');
 function withoutStack(error) {
   const copy = Object.assign(Object.create(Object.getPrototypeOf(error)), error);
   for (const key of ['message', 'cause']) {
-    if (key in error) Object.defineProperty(copy, key, { value: error[key] instanceof Error ? withoutStack(error[key]) : error[key] });
+    if (key in error)
+      Object.defineProperty(copy, key, {
+        value: error[key] instanceof Error ? withoutStack(error[key]) : error[key],
+      });
   }
   return copy;
 }
 
 /** @param {Record<string, any>} options @returns {string} */
 function messageFor({ message, actual, expected, operator }) {
-  if (message != null) return String(message);
+  const showsDifference = operator === 'strictEqual' || operator === 'deepStrictEqual';
+  if (message != null && !showsDifference) return String(message);
   const stacked = [actual, expected].every((value) => value instanceof Error && 'stack' in value);
   const [ours, theirs] = stacked ? [actual, expected].map(withoutStack) : [actual, expected];
-  return require('./diff').describeFailure(ours, theirs, operator);
+  return require('./diff').describeFailure(ours, theirs, operator, message);
 }
 
 /** @param {unknown} value @returns {unknown} a long string's start */
@@ -33,7 +37,11 @@ class AssertionError extends Error {
     validateObject(options, 'options');
     super(messageFor(options));
     this.generatedMessage = !options.message;
-    Object.defineProperty(this, 'name', { value: 'AssertionError [ERR_ASSERTION]', writable: true, configurable: true });
+    Object.defineProperty(this, 'name', {
+      value: 'AssertionError [ERR_ASSERTION]',
+      writable: true,
+      configurable: true,
+    });
     this.code = 'ERR_ASSERTION';
     this.actual = options.actual;
     this.expected = options.expected;
@@ -46,7 +54,12 @@ class AssertionError extends Error {
     return `${this.name} [${this.code}]: ${this.message}`;
   }
 
-  /** The message shows the values already. @param {number} _depth @param {object} options @param {Function} inspect */
+  /**
+   * The message shows the values already.
+   * @param {number} _depth
+   * @param {object} options
+   * @param {Function} inspect
+   */
   [Symbol.for('nodejs.util.inspect.custom')](_depth, options, inspect) {
     const { actual, expected } = this;
     Object.assign(this, { actual: abridged(actual), expected: abridged(expected) });
@@ -64,8 +77,13 @@ class AssertionError extends Error {
  * @param {string} [fallback] the message if the script gave none
  */
 function failure(stackStartFn, details, fallback) {
-  if (details.message instanceof Error) return details.message;
-  const error = new AssertionError({ operator: stackStartFn.name, ...details, message: details.message ?? fallback, stackStartFn });
+  if (require('../inspect/errors').isError(details.message)) return details.message;
+  const error = new AssertionError({
+    operator: stackStartFn.name,
+    ...details,
+    message: details.message ?? fallback,
+    stackStartFn,
+  });
   error.generatedMessage = !details.message;
   return error;
 }

@@ -3,14 +3,17 @@
 
 const { kindOf, readText } = require('binding:loader');
 
-const CALL_START = /[\w$.]*$/;
+const CALL_START = /([\w$][\w$.]*)?$/;
 
 /** @param {Function} callee @returns {any} the call site of its caller */
 function callerOf(callee) {
   const { prepareStackTrace, stackTraceLimit } = Error;
   const holder = { stack: [] };
   try {
-    Object.assign(Error, { prepareStackTrace: (/** @type {Error} */ _, /** @type {any[]} */ sites) => sites, stackTraceLimit: 1 });
+    Object.assign(Error, {
+      prepareStackTrace: (/** @type {Error} */ _, /** @type {any[]} */ sites) => sites,
+      stackTraceLimit: 1,
+    });
     Error.captureStackTrace(holder, callee);
     return holder.stack[0];
   } finally {
@@ -34,7 +37,9 @@ function describeCall(callee) {
   const name = site?.getFileName() ?? '';
   const file = name.startsWith('file:') ? require('../modules/file-url').toPath(name) : name;
   if (!file.startsWith('/') || kindOf(file) !== 'file') return undefined;
-  const [line = '', ...rest] = readText(file).split(/\r?\n/).slice(site.getLineNumber() - 1);
+  const [line = '', ...rest] = readText(file)
+    .split(/\r?\n/)
+    .slice(site.getLineNumber() - 1);
   const start = line.slice(0, site.getColumnNumber() - 1).search(CALL_START);
   try {
     const call = leadingCall([line.slice(start), ...rest].join('\n'));

@@ -19,7 +19,8 @@ function isAnyArrayBuffer(value) {
 /** @param {unknown} value @returns {Uint8Array | undefined} a view of any binary data's bytes */
 function bytesOf(value) {
   if (isUint8Array(value)) return value;
-  if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
+  if (ArrayBuffer.isView(value))
+    return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
   if (!isAnyArrayBuffer(value)) return undefined;
   return value.byteLength === 0 ? new Uint8Array(0) : new Uint8Array(value);
 }

@@ -28,9 +28,14 @@ function normalizeEncoding(name) {
 }
 
 /** @param {number} lead @returns {number} the size of the UTF-8 sequence that it starts */
-const sequenceSize = (lead) => (lead >= 0xf8 || lead < 0xc0 ? 1 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2);
+const sequenceSize = (lead) =>
+  lead >= 0xf8 || lead < 0xc0 ? 1 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
 
-/** @param {Uint8Array} bytes @param {number} encoding @returns {number} how many at the end must wait */
+/**
+ * @param {Uint8Array} bytes
+ * @param {number} encoding
+ * @returns {number} how many at the end must wait
+ */
 function unfinishedBytes(bytes, encoding) {
   const { length } = bytes;
   if (encoding === UTF8) {
@@ -48,7 +53,13 @@ function unfinishedBytes(bytes, encoding) {
 }
 
 module.exports = {
-  ...{ UTF8, UTF16LE, LATIN1, ASCII, BASE64, BASE64URL, HEX },
+  UTF8,
+  UTF16LE,
+  LATIN1,
+  ASCII,
+  BASE64,
+  BASE64URL,
+  HEX,
   findEncoding,
   encodingNumber,
   normalizeEncoding,

@@ -31,7 +31,12 @@ function rejectOffset(offset, width, size) {
   rejectInteger(offset === undefined ? 0 : offset, 'offset', 0, size - width);
 }
 
-/** @param {number | bigint} value @param {number} width @param {number} _size @param {boolean} signed */
+/**
+ * @param {number | bigint} value
+ * @param {number} width
+ * @param {number} _size
+ * @param {boolean} signed
+ */
 function rejectValue(value, width, _size, signed) {
   const bits = width * 8 - Number(signed);
   const n = typeof value === 'bigint' ? 'n' : '';

@@ -20,32 +20,57 @@ function offsetOr(value, name, fallback, most = 2 ** 32) {
 
 /** copy() takes any value for a position. @param {any} value @param {string} name */
 function looseOffset(value, name) {
+  if (typeof value === 'number' && value >= 0 && value <= MAX_LENGTH) return value;
   const offset = Math.floor(value);
-  if (offset < 0 && Number.isSafeInteger(offset)) throw errors().ERR_OUT_OF_RANGE(name, '>= 0', offset);
+  if (offset < 0 && Number.isSafeInteger(offset))
+    throw errors().ERR_OUT_OF_RANGE(name, '>= 0', offset);
   return Number.isSafeInteger(offset) ? offset : 0;
 }
 
-/** UTF-16 matches only whole units. @param {Uint8Array} bytes @param {Uint8Array} needle @param {number} from @param {boolean} forward */
+/** @param {unknown} value */
+const isAsciiCharacter = (value) =>
+  typeof value === 'string' && value.length === 1 && value < '\x80';
+
+/**
+ * UTF-16 matches only whole units.
+ * @param {Uint8Array} bytes
+ * @param {Uint8Array} needle
+ * @param {number} from
+ * @param {boolean} forward
+ */
 function searchUnits(bytes, needle, from, forward) {
   if (needle.length === 1) return -1;
   const units = needle.subarray(0, needle.length & ~1);
   let at = search(bytes, units, from - (from % 2), forward);
-  while (needle.length > 0 && at % 2 === 1) at = search(bytes, units, at + (forward ? 1 : -1), forward);
+  while (needle.length > 0 && at % 2 === 1)
+    at = search(bytes, units, at + (forward ? 1 : -1), forward);
   return at;
 }
 
-/** @param {Uint8Array} bytes @param {any} value @param {any} from @param {any} encoding @param {boolean} forward @returns {number} */
+/**
+ * @param {Uint8Array} bytes
+ * @param {any} value
+ * @param {any} from
+ * @param {any} encoding
+ * @param {boolean} forward
+ * @returns {number}
+ */
 function find(bytes, value, from, encoding, forward) {
   if (!ArrayBuffer.isView(bytes)) require('../validators').validateBuffer(bytes);
   if (typeof from === 'string') [from, encoding] = [undefined, from];
-  from = Math.trunc(from);
-  if (from !== from) from = forward ? 0 : bytes.byteLength;
+  if (from !== undefined) from = Math.trunc(from);
+  if (from === undefined || Number.isNaN(from)) from = forward ? 0 : bytes.byteLength;
   else if (from < 0) from += bytes.byteLength;
   let needle = value;
   if (typeof value === 'number') needle = value & 255;
+  else if (encoding === undefined && isAsciiCharacter(value)) needle = value.charCodeAt(0);
   else if (typeof value === 'string') needle = encode(value, encodingNumber(encoding));
   else if (!isUint8Array(value)) {
-    throw errors().ERR_INVALID_ARG_TYPE('value', ['number', 'string', 'Buffer', 'Uint8Array'], value);
+    throw errors().ERR_INVALID_ARG_TYPE(
+      'value',
+      ['number', 'string', 'Buffer', 'Uint8Array'],
+      value,
+    );
   }
   if (from < 0 && !forward && needle.length !== 0) return -1;
   if (encoding !== undefined && needle.length > 0 && findEncoding(encoding) === UTF16LE) {
@@ -56,7 +81,8 @@ function find(bytes, value, from, encoding, forward) {
 
 /** @param {any} value @param {any} encoding @returns {Uint8Array | number} */
 function fillPattern(value, encoding) {
-  if (typeof value !== 'string') return ArrayBuffer.isView(value) ? (bytesOf(value) ?? 0) : value & 255;
+  if (typeof value !== 'string')
+    return ArrayBuffer.isView(value) ? (bytesOf(value) ?? 0) : value & 255;
   if (encoding != null) validateString(encoding, 'encoding');
   const number = encodingNumber(encoding || undefined);
   return value === '' ? 0 : encode(value, number);
@@ -75,7 +101,8 @@ const swapper = (width) =>
 const methods = {
   /** @param {string} [encoding] @param {number} [start] @param {number} [end] */
   toString(encoding, start, end) {
-    if (start === undefined && end === undefined) return decode(this, 0, end, encodingNumber(encoding));
+    if (start === undefined && end === undefined)
+      return decode(this, 0, end, encodingNumber(encoding));
     return decode(this, Number(start), end === undefined ? end : +end, encodingNumber(encoding));
   },
 
@@ -113,7 +140,12 @@ const methods = {
     return compare(source, subarray.call(target, targetStart, targetEnd));
   },
 
-  /** @param {Uint8Array} target @param {number} [targetStart] @param {number} [start] @param {number} [end] */
+  /**
+   * @param {Uint8Array} target
+   * @param {number} [targetStart]
+   * @param {number} [start]
+   * @param {number} [end]
+   */
   copy(target, targetStart, start, end) {
     if (!ArrayBuffer.isView(this)) validateBytes(this, 'source');
     if (!ArrayBuffer.isView(target)) validateBytes(target, 'target');
@@ -131,7 +163,8 @@ const methods = {
   /** @param {any} value @param {any} [offset] @param {any} [end] @param {any} [encoding] */
   fill(value, offset, end, encoding) {
     if (typeof value === 'string') {
-      if (offset === undefined || typeof offset === 'string') [offset, end, encoding] = [0, undefined, offset];
+      if (offset === undefined || typeof offset === 'string')
+        [offset, end, encoding] = [0, undefined, offset];
       else if (typeof end === 'string') [end, encoding] = [undefined, end];
     }
     const pattern = fillPattern(value, encoding);

@@ -14,7 +14,8 @@ const PLAIN_OBJECT = classOf({});
 const UNCLONEABLE_HOSTS = /^(URL|URLSearchParams|(Readable|Writable|Transform)Stream)$/;
 
 /** @param {string} message */
-const cloneError = (message) => new (require('../web/dom-exception').DOMException)(message, 'DataCloneError');
+const cloneError = (message) =>
+  new (require('../web/dom-exception').DOMException)(message, 'DataCloneError');
 
 /** @param {any} value */
 function uncloneable(value) {
@@ -29,7 +30,10 @@ class Flattener {
   /** @type {Uint8Array[]} the bytes that are copied */
   copied = [];
 
-  /** @param {ArrayBufferLike[]} buffers those being transferred, to which shared ones are added @param {object[]} hosts */
+  /**
+   * @param {ArrayBufferLike[]} buffers those being transferred, to which shared ones are added
+   * @param {object[]} hosts
+   */
   constructor(buffers, hosts) {
     this.buffers = buffers;
     this.hosts = hosts;
@@ -74,12 +78,18 @@ class Flattener {
   #ordinary(value) {
     if (value[TRANSFER]) {
       if (this.hosts.includes(value)) return ['host', this.hosts.indexOf(value)];
-      const message = 'Object that needs transfer was found in message but not listed in transferList';
-      throw require('../errors').defineError('ERR_MISSING_TRANSFERABLE_IN_TRANSFER_LIST', TypeError, message)();
+      const message =
+        'Object that needs transfer was found in message but not listed in transferList';
+      throw require('../errors').defineError(
+        'ERR_MISSING_TRANSFERABLE_IN_TRANSFER_LIST',
+        TypeError,
+        message,
+      )();
     }
     const tag = value[Symbol.toStringTag];
     if (typeof tag === 'string' && UNCLONEABLE_HOSTS.test(tag)) throw uncloneable(value);
-    const bytes = tag === 'Blob' || tag === 'File' ? require('../web/blob').blobBytes(value) : undefined;
+    const bytes =
+      tag === 'Blob' || tag === 'File' ? require('../web/blob').blobBytes(value) : undefined;
     if (bytes) return [tag, this.#copy(bytes), value.type, value.name, value.lastModified];
     return this.#properties(value, ['object']);
   }
@@ -87,7 +97,8 @@ class Flattener {
   /** @param {any} array */
   #array(array) {
     const keys = Object.keys(array);
-    const dense = keys.length === array.length && (keys.length === 0 || keys.at(-1) === `${keys.length - 1}`);
+    const dense =
+      keys.length === array.length && (keys.length === 0 || keys.at(-1) === `${keys.length - 1}`);
     if (!dense) return this.#properties(array, ['sparse', array.length]);
     /** @type {unknown[]} */
     const node = ['array'];
@@ -97,7 +108,8 @@ class Flattener {
 
   /** @param {any} memory */
   #memory(memory) {
-    if (types.isSharedArrayBuffer(memory) && !this.buffers.includes(memory)) this.buffers.push(memory);
+    if (types.isSharedArrayBuffer(memory) && !this.buffers.includes(memory))
+      this.buffers.push(memory);
     if (this.buffers.includes(memory)) return ['buffer', this.buffers.indexOf(memory)];
     if (memory.detached) throw cloneError('An ArrayBuffer is detached and could not be cloned.');
     return ['bytes', this.#copy(new Uint8Array(memory))];
@@ -106,8 +118,12 @@ class Flattener {
   /** @param {any} error */
   #error(error) {
     const own = ['stack', 'message', 'cause'].filter((key) => Object.hasOwn(error, key));
-    if (error[Symbol.toStringTag] === 'DOMException') return ['DOMException', error.message, error.name, error.stack];
-    return this.#properties(Object.fromEntries(own.map((key) => [key, error[key]])), ['error', String(error.name)]);
+    if (error[Symbol.toStringTag] === 'DOMException')
+      return ['DOMException', error.message, error.name, error.stack];
+    return this.#properties(Object.fromEntries(own.map((key) => [key, error[key]])), [
+      'error',
+      String(error.name),
+    ]);
   }
 
   /** @param {any} value @returns {unknown[]} */
@@ -117,11 +133,18 @@ class Flattener {
     if (Array.isArray(value)) return this.#array(value);
     if (ArrayBuffer.isView(value)) {
       const kind = Reflect.get(Uint8Array.prototype, Symbol.toStringTag, value) ?? 'DataView';
-      return ['view', kind, each(value.buffer), value.byteOffset, Reflect.get(value, 'length') ?? value.byteLength];
+      return [
+        'view',
+        kind,
+        each(value.buffer),
+        value.byteOffset,
+        Reflect.get(value, 'length') ?? value.byteLength,
+      ];
     }
     if (types.isAnyArrayBuffer(value)) return this.#memory(value);
     if (types.isDate(value)) return ['date', each(Date.prototype.getTime.call(value))];
-    if (types.isMap(value)) return ['map', [...Map.prototype.entries.call(value)].map((pair) => pair.map(each))];
+    if (types.isMap(value))
+      return ['map', [...Map.prototype.entries.call(value)].map((pair) => pair.map(each))];
     if (types.isSet(value)) return ['set', [...Set.prototype.values.call(value)].map(each)];
     if (types.isRegExp(value)) return ['regexp', value.source, value.flags];
     if (types.isNativeError(value)) return this.#error(value);
@@ -136,16 +159,24 @@ class Flattener {
  */
 function flatten(value, transferList = []) {
   const listed = [...transferList].filter((item) => !untransferable.has(item));
-  if (new Set(listed).size < listed.length) throw cloneError('Transfer list contains duplicate entries');
+  if (new Set(listed).size < listed.length)
+    throw cloneError('Transfer list contains duplicate entries');
   const hosts = listed.filter((item) => !types.isArrayBuffer(item));
   if (!hosts.every((item) => item?.[TRANSFER])) {
-    throw require('../errors').defineError('ERR_INVALID_TRANSFER_OBJECT', TypeError, 'Found invalid object in transferList')();
+    throw require('../errors').defineError(
+      'ERR_INVALID_TRANSFER_OBJECT',
+      TypeError,
+      'Found invalid object in transferList',
+    )();
   }
   const moved = listed.filter(types.isArrayBuffer);
-  if (moved.some((memory) => memory.detached)) throw cloneError('An ArrayBuffer is detached and could not be cloned.');
+  if (moved.some((memory) => memory.detached))
+    throw cloneError('An ArrayBuffer is detached and could not be cloned.');
   const flattener = new Flattener(moved, hosts);
   const tree = flattener.flatten(value);
-  const buffers = flattener.buffers.map((memory) => (memory instanceof ArrayBuffer ? memory.transfer() : memory));
+  const buffers = flattener.buffers.map((memory) =>
+    memory instanceof ArrayBuffer ? memory.transfer() : memory,
+  );
   return { tree, copied: flattener.copied, buffers, hosts };
 }
 

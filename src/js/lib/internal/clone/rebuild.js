@@ -7,7 +7,10 @@ const VIEWS = [
   ...[Uint8Array, Uint8ClampedArray, Uint16Array, Uint32Array, BigUint64Array],
 ];
 
-/** @param {{tree: unknown, copied: Uint8Array[], buffers: ArrayBufferLike[], hosts: object[]}} parts */
+/**
+ * @param {{tree: unknown, copied: Uint8Array[], buffers: ArrayBufferLike[], hosts: object[]}}
+ * parts
+ */
 function rebuild({ tree, copied, buffers, hosts }) {
   /** @type {unknown[]} by their numbers */
   const objects = [];
@@ -18,23 +21,38 @@ function rebuild({ tree, copied, buffers, hosts }) {
     for (let i = start; i < node.length; i += 2) {
       const value = build(node[i + 1]);
       if (enumerable && !(node[i] in object)) object[node[i]] = value;
-      else Object.defineProperty(object, node[i], { value, enumerable, writable: true, configurable: true });
+      else
+        Object.defineProperty(object, node[i], {
+          value,
+          enumerable,
+          writable: true,
+          configurable: true,
+        });
     }
     return object;
   }
 
-  /** @type {Record<string, (...fields: any[]) => unknown>} objects that nothing inside refers back to */
+  /**
+   * @type {Record<string, (...fields: any[]) => unknown>} objects that nothing inside refers back
+   * to
+   */
   const leaves = {
     host: (index) => hosts[index],
     buffer: (index) => buffers[index],
     bytes: (index) => copied[index].buffer,
-    view: (kind, memory, offset, length) => Reflect.construct(VIEWS.find(({ name }) => name === kind) ?? Reflect.get(globalThis, 'Float16Array'), [build(memory), offset, length]),
+    view: (kind, memory, offset, length) =>
+      Reflect.construct(
+        VIEWS.find(({ name }) => name === kind) ?? Reflect.get(globalThis, 'Float16Array'),
+        [build(memory), offset, length],
+      ),
     date: (time) => new Date(build(time)),
     regexp: (source, flags) => new RegExp(source, flags),
     box: (primitive) => Object(build(primitive)),
     Blob: (index, type) => new (require('../web/blob').Blob)([copied[index]], { type }),
-    File: (index, type, name, lastModified) => new (require('../web/blob').File)([copied[index]], name, { type, lastModified }),
-    DOMException: (message, name, stack) => Object.assign(new (require('../web/dom-exception').DOMException)(message, name), { stack }),
+    File: (index, type, name, lastModified) =>
+      new (require('../web/blob').File)([copied[index]], name, { type, lastModified }),
+    DOMException: (message, name, stack) =>
+      Object.assign(new (require('../web/dom-exception').DOMException)(message, name), { stack }),
   };
 
   /** @param {any} node @returns {any} */

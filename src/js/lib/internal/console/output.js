@@ -31,10 +31,14 @@ class StreamOutput {
   /** @param {string} text */
   write(text) {
     const { stream } = this;
-    if (!this.ignoreErrors) return void stream.write(text);
+    if (!this.ignoreErrors) {
+      stream.write(text);
+      return;
+    }
     // A failure may be emitted during the write, or just after its callback.
     const afterWrite = (/** @type {unknown} */ error) => {
-      if (error && !stream._writableState?.errorEmitted && stream.listenerCount('error') === 0) stream.once('error', ignore);
+      if (error && !stream._writableState?.errorEmitted && stream.listenerCount('error') === 0)
+        stream.once('error', ignore);
     };
     try {
       stream.once?.('error', ignore);

@@ -9,29 +9,45 @@ const { displayWidth } = require('../inspect/text');
 
 /** @param {Columns} columns @returns {string} */
 function draw(columns) {
-  const widths = columns.map(([head, cells]) => cells.reduce((most, cell) => Math.max(most, displayWidth(cell)), displayWidth(head)));
+  const widths = columns.map(([head, cells]) =>
+    cells.reduce((most, cell) => Math.max(most, displayWidth(cell)), displayWidth(head)),
+  );
   /** @param {string} corners the left, inner and right one */
-  const rule = (corners) => corners[0] + widths.map((width) => '─'.repeat(width + 2)).join(corners[1]) + corners[2];
+  const rule = (corners) =>
+    corners[0] + widths.map((width) => '─'.repeat(width + 2)).join(corners[1]) + corners[2];
   /** @param {string[]} cells */
-  const row = (cells) => `│ ${cells.map((cell, i) => cell + ' '.repeat(widths[i] - displayWidth(cell))).join(' │ ')} │`;
+  const row = (cells) =>
+    `│ ${cells.map((cell, i) => cell + ' '.repeat(widths[i] - displayWidth(cell))).join(' │ ')} │`;
   const body = columns[0][1].map((_, i) => row(columns.map(([, cells]) => cells[i] ?? '')));
-  return [rule('┌┬┐'), row(columns.map(([head]) => head)), rule('├┼┤'), ...body, rule('└┴┘')].join('\n');
+  return [rule('┌┬┐'), row(columns.map(([head]) => head)), rule('├┼┤'), ...body, rule('└┴┘')].join(
+    '\n',
+  );
 }
 
 /** @param {any} data @param {(value: unknown) => string} show @returns {Columns | undefined} */
 function collectionColumns(data, show) {
   let listed;
   if (types.isMapIterator(data) || types.isSetIterator(data)) listed = previewIterator(data);
-  else if (types.isMap(data) || types.isSet(data)) listed = { items: [...data], pairs: types.isMap(data) };
+  else if (types.isMap(data) || types.isSet(data))
+    listed = { items: [...data], pairs: types.isMap(data) };
   else return undefined;
   const { items, pairs } = listed;
   /** @type {Columns} */
   const index = [['(iteration index)', items.map((_, i) => show(i))]];
   if (!pairs) return [...index, ['Values', items.map(show)]];
-  return [...index, ['Key', items.map(([key]) => show(key))], ['Values', items.map(([, value]) => show(value))]];
+  return [
+    ...index,
+    ['Key', items.map(([key]) => show(key))],
+    ['Values', items.map(([, value]) => show(value))],
+  ];
 }
 
-/** @param {any} data @param {string[] | undefined} wanted @param {(value: unknown) => string} show @returns {Columns} */
+/**
+ * @param {any} data
+ * @param {string[] | undefined} wanted
+ * @param {(value: unknown) => string} show
+ * @returns {Columns}
+ */
 function objectColumns(data, wanted, show) {
   const index = Object.keys(data);
   /** @type {Record<string, string[]>} */
@@ -51,12 +67,26 @@ function objectColumns(data, wanted, show) {
   return values.length > 0 ? [...all, ['Values', values]] : all;
 }
 
-/** @param {object} data @param {string[] | undefined} wanted @param {Record<string, any>} options */
+/**
+ * @param {object} data
+ * @param {string[] | undefined} wanted
+ * @param {Record<string, any>} options
+ */
 function renderTable(data, wanted, options) {
   /** @param {any} value */
   function show(value) {
-    const large = typeof value === 'object' && value && !Array.isArray(value) && !ArrayBuffer.isView(value) && Object.keys(value).length > 2;
-    return require('../inspect/inspect').inspect(value, { depth: large ? -1 : 0, maxArrayLength: 3, breakLength: Infinity, ...options });
+    const large =
+      typeof value === 'object' &&
+      value &&
+      !Array.isArray(value) &&
+      !ArrayBuffer.isView(value) &&
+      Object.keys(value).length > 2;
+    return require('../inspect/inspect').inspect(value, {
+      depth: large ? -1 : 0,
+      maxArrayLength: 3,
+      breakLength: Infinity,
+      ...options,
+    });
   }
   return draw(collectionColumns(data, show) ?? objectColumns(data, wanted, show));
 }

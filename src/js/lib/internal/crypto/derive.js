@@ -3,7 +3,13 @@
 
 const binding = require('binding:crypto');
 const { defineError, ERR_OUT_OF_RANGE } = require('../errors');
-const { validateFunction, validateInt32, validateInteger, validateString, validateUint32 } = require('../validators');
+const {
+  validateFunction,
+  validateInt32,
+  validateInteger,
+  validateString,
+  validateUint32,
+} = require('../validators');
 const { openDigest } = require('./hash');
 const { toBytes } = require('./keys');
 
@@ -12,21 +18,54 @@ const [PBKDF2, SCRYPT, HKDF] = [0, 1, 2];
 const NOTHING = new Uint8Array(0);
 const LONGEST_INFO = 1024;
 
-const ERR_CRYPTO_INVALID_KEYLEN = defineError('ERR_CRYPTO_INVALID_KEYLEN', RangeError, 'Invalid key length');
-const ERR_CRYPTO_INVALID_SCRYPT_PARAMS = defineError('ERR_CRYPTO_INVALID_SCRYPT_PARAMS', RangeError, (why) => `Invalid scrypt params: ${why}`);
-const ERR_CRYPTO_SCRYPT_INVALID_PARAMETER = defineError('ERR_CRYPTO_SCRYPT_INVALID_PARAMETER', Error, 'Invalid scrypt parameter');
+const ERR_CRYPTO_INVALID_KEYLEN = defineError(
+  'ERR_CRYPTO_INVALID_KEYLEN',
+  RangeError,
+  'Invalid key length',
+);
+const ERR_CRYPTO_INVALID_SCRYPT_PARAMS = defineError(
+  'ERR_CRYPTO_INVALID_SCRYPT_PARAMS',
+  RangeError,
+  (why) => `Invalid scrypt params: ${why}`,
+);
+const ERR_CRYPTO_SCRYPT_INVALID_PARAMETER = defineError(
+  'ERR_CRYPTO_SCRYPT_INVALID_PARAMETER',
+  Error,
+  'Invalid scrypt parameter',
+);
 
 /** @typedef {Record<string, any>} Job */
 
 /** @param {Job} job @param {Function} [callback] @returns {any} */
-function run({ kind, size, cost, blockSize, parallelism, maxMemory, secret, salt, info = NOTHING, hash = '' }, callback) {
-  return binding.derive(kind, size, cost, blockSize, parallelism, maxMemory, secret, salt, info, hash, callback);
+function run(
+  { kind, size, cost, blockSize, parallelism, maxMemory, secret, salt, info = NOTHING, hash = '' },
+  callback,
+) {
+  return binding.derive(
+    kind,
+    size,
+    cost,
+    blockSize,
+    parallelism,
+    maxMemory,
+    secret,
+    salt,
+    info,
+    hash,
+    callback,
+  );
 }
 
 /** @param {Job} job @param {any} callback */
-function runLater(job, callback, convert = (/** @type {Uint8Array} */ key) => /** @type {unknown} */ (key)) {
+function runLater(
+  job,
+  callback,
+  convert = (/** @type {Uint8Array} */ key) => /** @type {unknown} */ (key),
+) {
   validateFunction(callback, 'callback');
-  run(job, (/** @type {unknown} */ error, /** @type {Uint8Array} */ key) => (error ? callback(error) : callback(null, convert(key))));
+  run(job, (/** @type {unknown} */ error, /** @type {Uint8Array} */ key) =>
+    error ? callback(error) : callback(null, convert(key)),
+  );
 }
 
 /** @param {any[]} args @returns {Job} */
@@ -50,11 +89,20 @@ function scryptJob([password, salt, size, options = {}]) {
     for (const name of given) validateUint32(options[name], name);
     return options[given[0]] || fallback;
   }
-  const [cost, blockSize, parallelism] = [setting('N', 'cost', 16384), setting('r', 'blockSize', 8), setting('p', 'parallelization', 1)];
+  const [cost, blockSize, parallelism] = [
+    setting('N', 'cost', 16384),
+    setting('r', 'blockSize', 8),
+    setting('p', 'parallelization', 1),
+  ];
   if (options.maxmem !== undefined) validateInteger(options.maxmem, 'maxmem', 0);
   const maxMemory = options.maxmem || 32 << 20;
-  if (cost < 2 || (cost & (cost - 1)) !== 0) throw ERR_CRYPTO_INVALID_SCRYPT_PARAMS('N must be a power of two');
-  if (128 * blockSize * (cost + 2 + parallelism) > maxMemory || cost >= 2 ** (16 * blockSize) || blockSize * parallelism >= 2 ** 30) {
+  if (cost < 2 || (cost & (cost - 1)) !== 0)
+    throw ERR_CRYPTO_INVALID_SCRYPT_PARAMS('N must be a power of two');
+  if (
+    128 * blockSize * (cost + 2 + parallelism) > maxMemory ||
+    cost >= 2 ** (16 * blockSize) ||
+    blockSize * parallelism >= 2 ** 30
+  ) {
     throw ERR_CRYPTO_INVALID_SCRYPT_PARAMS('memory limit exceeded');
   }
   return { kind: SCRYPT, ...inputs, size, cost, blockSize, parallelism, maxMemory };
@@ -63,9 +111,14 @@ function scryptJob([password, salt, size, options = {}]) {
 /** @param {any[]} args @returns {Job} */
 function hkdfJob([hash, key, salt, context, size]) {
   validateString(hash, 'digest');
-  const inputs = { secret: toBytes(key, 'ikm'), salt: toBytes(salt, 'salt'), info: toBytes(context, 'info') };
+  const inputs = {
+    secret: toBytes(key, 'ikm'),
+    salt: toBytes(salt, 'salt'),
+    info: toBytes(context, 'info'),
+  };
   validateInteger(size, 'length', 0, 2 ** 31 - 1);
-  if (inputs.info.length > LONGEST_INFO) throw ERR_OUT_OF_RANGE('info', `at most ${LONGEST_INFO} bytes`, inputs.info.length);
+  if (inputs.info.length > LONGEST_INFO)
+    throw ERR_OUT_OF_RANGE('info', `at most ${LONGEST_INFO} bytes`, inputs.info.length);
   if (size > 255 * openDigest(hash).size()) throw ERR_CRYPTO_INVALID_KEYLEN();
   return { kind: HKDF, ...inputs, size, hash };
 }
@@ -74,7 +127,8 @@ function hkdfJob([hash, key, salt, context, size]) {
 module.exports = {
   pbkdf2: (...args) => runLater(pbkdf2Job(args), args[5]),
   pbkdf2Sync: (...args) => run(pbkdf2Job(args)),
-  scrypt: (...args) => runLater(scryptJob(args.slice(0, Math.max(args.length - 1, 3))), args.at(-1)),
+  scrypt: (...args) =>
+    runLater(scryptJob(args.slice(0, Math.max(args.length - 1, 3))), args.at(-1)),
   scryptSync: (...args) => run(scryptJob(args)),
   hkdf: (...args) => runLater(hkdfJob(args), args[5], (key) => key.buffer),
   hkdfSync: (...args) => run(hkdfJob(args)).buffer,

@@ -24,7 +24,8 @@ function openDigest(name, key) {
 }
 
 /** @param {any} bytes @param {string} [encoding] */
-const encoded = (bytes, encoding) => (encoding && findEncoding(encoding) !== undefined ? bytes.toString(encoding) : bytes);
+const encoded = (bytes, encoding) =>
+  encoding && findEncoding(encoding) !== undefined ? bytes.toString(encoding) : bytes;
 
 /** @param {any} self @returns {any} the result, which a stream may have asked for already */
 function resultOf(self) {
@@ -39,7 +40,11 @@ const shared = {
   update(data, encoding) {
     if (this[STATE].result) throw finalized();
     if (typeof data !== 'string' && !ArrayBuffer.isView(data)) {
-      throw errors().ERR_INVALID_ARG_TYPE('data', ['string', 'Buffer', 'TypedArray', 'DataView'], data);
+      throw errors().ERR_INVALID_ARG_TYPE(
+        'data',
+        ['string', 'Buffer', 'TypedArray', 'DataView'],
+        data,
+      );
     }
     if (typeof data !== 'string') data = bytesOf(data);
     else if (encoding && findEncoding(encoding)) data = Buffer.from(data, encoding);
@@ -76,7 +81,12 @@ for (const name of ['_readableState', '_writableState']) {
       return this[name];
     },
     set(value) {
-      Object.defineProperty(this, name, { value, writable: true, configurable: true, enumerable: true });
+      Object.defineProperty(this, name, {
+        value,
+        writable: true,
+        configurable: true,
+        enumerable: true,
+      });
     },
   });
 }
@@ -93,10 +103,17 @@ const placeholder = new Proxy(
 
 /** @param {any} self @param {any} handle @param {any} options */
 function start(self, handle, options, size = handle.size()) {
-  return Object.defineProperty(self, STATE, { value: { handle, options, size, result: undefined, given: false } });
+  return Object.defineProperty(self, STATE, {
+    value: { handle, options, size, result: undefined, given: false },
+  });
 }
 
-/** @this {any} @param {any} algorithm a name, or a Hash to copy @param {{outputLength?: number}} [options] @returns {any} */
+/**
+ * @this {any}
+ * @param {any} algorithm a name, or a Hash to copy
+ * @param {{outputLength?: number}} [options]
+ * @returns {any}
+ */
 function Hash(algorithm, options) {
   if (!algorithm?.[STATE]) validateString(algorithm, 'algorithm');
   const size = options?.outputLength;
@@ -104,7 +121,10 @@ function Hash(algorithm, options) {
   const handle = algorithm[STATE]?.handle.copy() ?? binding.newDigest(algorithm);
   if (!handle) throw new Error('Digest method not supported');
   if (size !== undefined && size !== handle.size() && !handle.extendable()) {
-    throw failure('ERR_OSSL_EVP_NOT_XOF_OR_INVALID_LENGTH', `${algorithm} cannot give ${size} bytes`);
+    throw failure(
+      'ERR_OSSL_EVP_NOT_XOF_OR_INVALID_LENGTH',
+      `${algorithm} cannot give ${size} bytes`,
+    );
   }
   return start(new.target ? this : Object.create(Hash.prototype), handle, options, size);
 }
@@ -122,7 +142,13 @@ Hash.prototype.copy = function copy(options) {
   return createHash(this, options);
 };
 
-/** @this {any} @param {string} algorithm @param {unknown} key @param {{encoding?: string}} [options] @returns {any} */
+/**
+ * @this {any}
+ * @param {string} algorithm
+ * @param {unknown} key
+ * @param {{encoding?: string}} [options]
+ * @returns {any}
+ */
 function Hmac(algorithm, key, options) {
   validateString(algorithm, 'hmac');
   const handle = openDigest(algorithm, toBytes(key, 'key', options?.encoding));
@@ -150,7 +176,8 @@ const createHmac = (algorithm, key, options) => Reflect.construct(Hmac, [algorit
 /** @param {string} algorithm @param {unknown} data */
 function hash(algorithm, data, encoding = 'hex') {
   validateString(encoding, 'outputEncoding');
-  if (encoding !== 'buffer' && findEncoding(encoding) === undefined) throw errors().ERR_INVALID_ARG_VALUE('outputEncoding', encoding);
+  if (encoding !== 'buffer' && findEncoding(encoding) === undefined)
+    throw errors().ERR_INVALID_ARG_VALUE('outputEncoding', encoding);
   return createHash(algorithm).update(data).digest(encoding);
 }
 

@@ -27,13 +27,20 @@ class KeyObject {
 
   /** @param {{format?: string}} [options] */
   export(options) {
-    require('../validators').validateOneOf(options?.format, 'options.format', [undefined, 'buffer', 'jwk']);
-    return options?.format === 'jwk' ? { kty: 'oct', k: this.#bytes.toString('base64url') } : Buffer.from(this.#bytes);
+    require('../validators').validateOneOf(options?.format, 'options.format', [
+      undefined,
+      'buffer',
+      'jwk',
+    ]);
+    return options?.format === 'jwk'
+      ? { kty: 'oct', k: this.#bytes.toString('base64url') }
+      : Buffer.from(this.#bytes);
   }
 
   /** @param {KeyObject} other */
   equals(other) {
-    if (!(other instanceof KeyObject)) throw errors().ERR_INVALID_ARG_TYPE('otherKeyObject', 'KeyObject', other);
+    if (!(other instanceof KeyObject))
+      throw errors().ERR_INVALID_ARG_TYPE('otherKeyObject', 'KeyObject', other);
     return sameBytes(this.#bytes, other.#bytes);
   }
 
@@ -44,7 +51,8 @@ class KeyObject {
 
 /** @param {unknown} value @param {string} name @param {string} [encoding] @returns {Uint8Array} */
 function toBytes(value, name, encoding) {
-  if (typeof value === 'string') return Buffer.from(value, encoding === 'buffer' ? undefined : encoding);
+  if (typeof value === 'string')
+    return Buffer.from(value, encoding === 'buffer' ? undefined : encoding);
   const bytes = value instanceof KeyObject ? value.export() : bytesOf(value);
   if (!bytes) throw errors().ERR_INVALID_ARG_TYPE(name, ['string', ...BINARY], value);
   return bytes;
@@ -61,7 +69,11 @@ function timingSafeEqual(first, second) {
     return bytes;
   });
   if (a.length === b.length) return sameBytes(a, b);
-  throw errors().defineError('ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH', RangeError, 'Input buffers must have the same byte length')();
+  throw errors().defineError(
+    'ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH',
+    RangeError,
+    'Input buffers must have the same byte length',
+  )();
 }
 
 module.exports = { KeyObject, createSecretKey, timingSafeEqual, toBytes };

@@ -23,7 +23,11 @@ function draw(size) {
   return used - size;
 }
 
-/** The kernel's generator never waits, so nothing is gained on the pool. @param {any} callback @param {unknown} value */
+/**
+ * The kernel's generator never waits, so nothing is gained on the pool.
+ * @param {any} callback
+ * @param {unknown} value
+ */
 function deliver(callback, value) {
   validators.validateFunction(callback, 'callback');
   require('node:timers').setImmediate(callback, null, value);
@@ -40,14 +44,16 @@ function randomBytes(size, callback) {
 /** @param {any} target @param {number} [offset] @param {number} [size] both in elements */
 function randomFillSync(target, offset = 0, size = undefined) {
   const bytes = bytesOf(target);
-  if (!bytes) throw errors().ERR_INVALID_ARG_TYPE('buf', ['ArrayBuffer', 'ArrayBufferView'], target);
+  if (!bytes)
+    throw errors().ERR_INVALID_ARG_TYPE('buf', ['ArrayBuffer', 'ArrayBufferView'], target);
   const width = target.BYTES_PER_ELEMENT ?? 1;
   validators.validateNumber(offset, 'offset');
   validators.validateNumber(offset * width, 'offset', 0, bytes.length);
   const start = Math.trunc(offset * width);
   if (size !== undefined) validators.validateNumber(size, 'size', 0, LARGEST_SIZE);
   const end = size === undefined ? bytes.length : start + size * width;
-  if (end > bytes.length) throw errors().ERR_OUT_OF_RANGE('size + offset', `<= ${bytes.length}`, end);
+  if (end > bytes.length)
+    throw errors().ERR_OUT_OF_RANGE('size + offset', `<= ${bytes.length}`, end);
   fillRandom(bytes.subarray(start, end));
   return target;
 }
@@ -63,9 +69,11 @@ function randomInt(min, max, callback) {
   if (max === undefined || typeof max === 'function') [min, max, callback] = [0, min, max];
   if (!Number.isSafeInteger(min)) throw errors().ERR_INVALID_ARG_TYPE('min', 'a safe integer', min);
   if (!Number.isSafeInteger(max)) throw errors().ERR_INVALID_ARG_TYPE('max', 'a safe integer', max);
-  if (max <= min) throw errors().ERR_OUT_OF_RANGE('max', `greater than the value of "min" (${min})`, max);
+  if (max <= min)
+    throw errors().ERR_OUT_OF_RANGE('max', `greater than the value of "min" (${min})`, max);
   const range = max - min;
-  if (range > LARGEST_RANGE) throw errors().ERR_OUT_OF_RANGE(min === 0 ? 'max' : 'max - min', `<= ${LARGEST_RANGE}`, range);
+  if (range > LARGEST_RANGE)
+    throw errors().ERR_OUT_OF_RANGE(min === 0 ? 'max' : 'max - min', `<= ${LARGEST_RANGE}`, range);
   // Draws from the last, partial run of the range would favour small results.
   const limit = 2 ** 48 - (2 ** 48 % range);
   let drawn;
@@ -91,11 +99,22 @@ function randomUUID(options) {
 function getRandomValues(array) {
   const { DOMException } = require('../web/dom-exception');
   if (!ArrayBuffer.isView(array) || !/Int|Uint/.test(Object(array)[Symbol.toStringTag])) {
-    throw new DOMException('The data argument must be an integer-type TypedArray', 'TypeMismatchError');
+    throw new DOMException(
+      'The data argument must be an integer-type TypedArray',
+      'TypeMismatchError',
+    );
   }
-  if (array.byteLength > 65536) throw new DOMException('The requested length exceeds 65,536 bytes', 'QuotaExceededError');
+  if (array.byteLength > 65536)
+    throw new DOMException('The requested length exceeds 65,536 bytes', 'QuotaExceededError');
   fillRandom(array);
   return array;
 }
 
-module.exports = { randomBytes, randomFill, randomFillSync, randomInt, randomUUID, getRandomValues };
+module.exports = {
+  randomBytes,
+  randomFill,
+  randomFillSync,
+  randomInt,
+  randomUUID,
+  getRandomValues,
+};

@@ -14,7 +14,8 @@ function describeBytes(bytes, most) {
 
 /** @param {any} buffer @param {Record<string, any>} [options] */
 function describeBuffer(buffer, options) {
-  const parts = buffer.length > 0 ? [describeBytes(buffer, require('node:buffer').INSPECT_MAX_BYTES)] : [];
+  const parts =
+    buffer.length > 0 ? [describeBytes(buffer, require('node:buffer').INSPECT_MAX_BYTES)] : [];
   const keys = options ? namedKeys(buffer, options.showHidden) : [];
   if (keys.length > 0) {
     const extras = Object.fromEntries(keys.map((/** @type {string} */ key) => [key, buffer[key]]));

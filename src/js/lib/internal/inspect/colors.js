@@ -21,7 +21,9 @@ const BRIGHT_HUES = HUES.map((hue) => (hue === 'black' ? 'gray' : `${hue}Bright`
 /** @param {string[]} hues @param {number} first the code of the first in the foreground */
 function addHues(hues, first) {
   hues.forEach((hue, i) => (colors[hue] = [first + i, 39]));
-  hues.forEach((hue, i) => (colors[`bg${hue[0].toUpperCase()}${hue.slice(1)}`] = [first + 10 + i, 49]));
+  hues.forEach(
+    (hue, i) => (colors[`bg${hue[0].toUpperCase()}${hue.slice(1)}`] = [first + 10 + i, 49]),
+  );
 }
 addHues(HUES, 30);
 Object.assign(colors, { framed: [51, 54], overlined: [53, 55] });
@@ -39,7 +41,8 @@ const ALIASES = {
 for (const [name, aliases] of Object.entries(ALIASES)) {
   const get = () => colors[name];
   const set = (/** @type {[number, number]} */ codes) => void (colors[name] = codes);
-  for (const alias of aliases) Object.defineProperty(colors, alias, { get, set, configurable: true });
+  for (const alias of aliases)
+    Object.defineProperty(colors, alias, { get, set, configurable: true });
 }
 
 /** @type {Record<string, string>} */

@@ -2,7 +2,7 @@
 // The entries of collections, as text. Each function takes the printer, the value and its level.
 
 const { iteratorState } = require('binding:types');
-const { isMapIterator } = require('../../util/types');
+const types = require('../../util/types');
 const { arrange } = require('./layout');
 const { describePrimitive } = require('./primitives');
 const { counted } = require('./text');
@@ -13,7 +13,10 @@ const ENTRIES_KIND = 2;
 
 /**
  * Shows as many items as the options allow.
- * @param {Printer} printer @param {Iterable<any>} items @param {number} count @param {(item: any) => string} show
+ * @param {Printer} printer
+ * @param {Iterable<any>} items
+ * @param {number} count
+ * @param {(item: any) => string} show
  */
 function limited({ options }, items, count, show) {
   const entries = [];
@@ -36,7 +39,10 @@ function arrayEntries(printer, array, level) {
       entries.push(printer.member(array, index++, level, false));
       continue;
     }
-    filled ??= Object.keys(array).filter((key) => /^(0|[1-9]\d*)$/.test(key)).map(Number).reverse();
+    filled ??= Object.keys(array)
+      .filter((key) => /^(0|[1-9]\d*)$/.test(key))
+      .map(Number)
+      .reverse();
     while (filled[filled.length - 1] < index) filled.pop();
     const next = Math.min(filled.at(-1) ?? Infinity, array.length);
     entries.push(printer.style(`<${counted(next - index, 'empty item')}>`, 'undefined'));
@@ -54,19 +60,29 @@ function typedArrayEntries(printer, array, level) {
   const entries = limited(printer, items, count, (item) => describePrimitive(options, item, 0));
   if (!options.showHidden) return entries;
   const hidden = ['BYTES_PER_ELEMENT', 'length', 'byteLength', 'byteOffset', 'buffer'];
-  return entries.concat(hidden.map((key) => `[${key}]: ${printer.nested(array[key], level, 2, true)}`));
+  return entries.concat(
+    hidden.map((key) => `[${key}]: ${printer.nested(array[key], level, 2, true)}`),
+  );
 }
 
 /** @param {Printer} printer @param {Set<unknown>} set @param {number} level */
 function setEntries(printer, set, level) {
   const count = Reflect.get(Set.prototype, 'size', set);
-  return limited(printer, Set.prototype.values.call(set), count, (item) => printer.nested(item, level));
+  return limited(printer, Set.prototype.values.call(set), count, (item) =>
+    printer.nested(item, level),
+  );
 }
 
 /** @param {Printer} printer @param {Map<unknown, unknown>} map @param {number} level */
 function mapEntries(printer, map, level) {
-  const show = (/** @type {unknown[]} */ pair) => pair.map((each) => printer.nested(each, level)).join(' => ');
-  return limited(printer, Map.prototype.entries.call(map), Reflect.get(Map.prototype, 'size', map), show);
+  const show = (/** @type {unknown[]} */ pair) =>
+    pair.map((each) => printer.nested(each, level)).join(' => ');
+  return limited(
+    printer,
+    Map.prototype.entries.call(map),
+    Reflect.get(Map.prototype, 'size', map),
+    show,
+  );
 }
 
 /**
@@ -77,13 +93,17 @@ function previewIterator(iterator) {
   const [collection, kind, place] = iteratorState(iterator);
   const pairs = kind === ENTRIES_KIND;
   if (!collection) return { items: [], pairs };
-  const { keys, values, entries } = (isMapIterator(iterator) ? Map : Set).prototype;
+  const { keys, values, entries } = (types.isMapIterator(iterator) ? Map : Set).prototype;
   const twin = Reflect.apply([keys, values, entries][kind], collection, []);
   while (iteratorState(twin)[2] !== place && !twin.next().done);
   return { items: [...twin], pairs };
 }
 
-/** @param {Printer} printer @param {{items: any[], pairs: boolean}} preview @param {number} level */
+/**
+ * @param {Printer} printer
+ * @param {{items: any[], pairs: boolean}} preview
+ * @param {number} level
+ */
 function iteratorEntries(printer, { items, pairs }, level) {
   return limited(printer, items, items.length, (item) => {
     if (!pairs) return printer.nested(item, level);
@@ -98,7 +118,10 @@ function iteratorEntries(printer, { items, pairs }, level) {
 /** @param {Printer} printer @param {ArrayBufferLike} memory */
 function arrayBufferEntries(printer, memory) {
   if (Reflect.get(memory, 'detached')) return [printer.style('(detached)', 'special')];
-  const bytes = require('./binary').describeBytes(new Uint8Array(memory), Math.max(printer.options.maxArrayLength, 0));
+  const bytes = require('./binary').describeBytes(
+    new Uint8Array(memory),
+    Math.max(printer.options.maxArrayLength, 0),
+  );
   return [`${printer.style('[Uint8Contents]', 'special')}: <${bytes}>`];
 }
 

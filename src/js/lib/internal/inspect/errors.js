@@ -1,19 +1,24 @@
 'use strict';
 // An error is shown as its stack, corrected for what changed since that was written.
 
-const { isNativeError } = require('../../util/types');
+const types = require('../../util/types');
 const { heading } = require('./names');
 
 const FRAME = '\n    at';
 const FEWEST_SHARED = 4;
 
 /** @param {unknown} value */
-const isError = (value) => isNativeError(value) || value instanceof Error;
+const isError = (value) => types.isNativeError(value) || value instanceof Error;
 
 /** @param {any} error @returns {string} */
-const stackOf = (error) => (error.stack ? String(error.stack) : Error.prototype.toString.call(error));
+const stackOf = (error) =>
+  error.stack ? String(error.stack) : Error.prototype.toString.call(error);
 
-/** Puts the class's name in the first line. @param {string} stack @param {import('./shapes').Subject} subject */
+/**
+ * Puts the class's name in the first line.
+ * @param {string} stack
+ * @param {import('./shapes').Subject} subject
+ */
 function withClassName(stack, subject) {
   let name = subject.value.name == null ? (subject.name ?? 'Error') : subject.value.name;
   if (typeof name !== 'string') name = String(name);
@@ -21,7 +26,11 @@ function withClassName(stack, subject) {
   if (subject.name === null) {
     name = /^[A-Z][\w ()[\]-]+(?=:|\n {4}at)|^[\w-]*Error$/.exec(stack)?.[0] ?? '';
     kind = name || kind;
-  } else if (!name.endsWith('Error') || !stack.startsWith(name) || !/^[:\n]?$/.test(stack.charAt(name.length))) {
+  } else if (
+    !name.endsWith('Error') ||
+    !stack.startsWith(name) ||
+    !/^[:\n]?$/.test(stack.charAt(name.length))
+  ) {
     return stack;
   }
   const title = heading(subject, kind).trimEnd();
@@ -29,7 +38,12 @@ function withClassName(stack, subject) {
   return (title.includes(name) ? title : `${title} [${name}]`) + stack.slice(name.length);
 }
 
-/** Shortens a run of frames that the cause has too. @param {string[]} frames @param {any} cause @param {Function} stylize */
+/**
+ * Shortens a run of frames that the cause has too.
+ * @param {string[]} frames
+ * @param {any} cause
+ * @param {Function} stylize
+ */
 function foldSharedFrames(frames, cause, stylize) {
   const stack = isError(cause) ? stackOf(cause) : '';
   const start = stack.indexOf(FRAME);
@@ -37,7 +51,8 @@ function foldSharedFrames(frames, cause, stylize) {
   for (let i = 0; i <= frames.length - FEWEST_SHARED; i++) {
     const at = theirs.indexOf(frames[i]);
     let count = 0;
-    while (at >= 0 && i + count < frames.length && frames[i + count] === theirs[at + count]) count++;
+    while (at >= 0 && i + count < frames.length && frames[i + count] === theirs[at + count])
+      count++;
     if (count < FEWEST_SHARED) continue;
     const note = `    ... ${count - 2} lines matching cause stack trace ...`;
     return frames.toSpliced(i + 1, count - 2, stylize(note, 'undefined'));
@@ -45,7 +60,11 @@ function foldSharedFrames(frames, cause, stylize) {
   return frames;
 }
 
-/** Dims the host's own frames and underlines packages. @param {string} frame @param {Function} stylize */
+/**
+ * Dims the host's own frames and underlines packages.
+ * @param {string} frame
+ * @param {Function} stylize
+ */
 function colorFrame(frame, stylize) {
   if (/^ {4}at (.* \()?node:.+:\d+/.test(frame)) return stylize(frame, 'undefined');
   return frame.replace(/(?<=\/node_modules\/)(@[^/]+\/)?[^/]+/g, (name) => stylize(name, 'module'));
@@ -59,7 +78,9 @@ function describeError({ options, indent }, subject) {
   const error = subject.value;
   let stack = stackOf(error);
   const repeats = (/** @type {any} */ key) =>
-    ['name', 'message', 'stack'].includes(key) && typeof error[key] === 'string' && stack.includes(error[key]);
+    ['name', 'message', 'stack'].includes(key) &&
+    typeof error[key] === 'string' &&
+    stack.includes(error[key]);
   if (!options.showHidden) subject.keys = subject.keys.filter((key) => !repeats(key));
   if ('cause' in error && !subject.keys.includes('cause')) subject.keys.push('cause');
   if (Array.isArray(error.errors) && !subject.keys.includes('errors')) subject.keys.push('errors');

@@ -12,7 +12,8 @@ const number = (value, options) => inspect(value, { ...options, colors: false })
 /** Whether the script has said how the object turns into a string. @param {any} value */
 function hasOwnWording(value) {
   const { isBuiltInPrototype } = require('./names');
-  if (require('../../util/types').isProxy(value)) value = require('binding:types').proxyParts(value)[0];
+  if (require('../../util/types').isProxy(value))
+    value = require('binding:types').proxyParts(value)[0];
   if (value === null) return false;
   return [Symbol.toPrimitive, 'toString'].some((key) => {
     if (typeof value[key] !== 'function') return false;
@@ -35,7 +36,10 @@ function json(value) {
 /** @param {(value: any) => number} convert @returns {(value: any, options: Options) => string} */
 const numeric = (convert) => (value, options) => {
   if (typeof value === 'symbol') return 'NaN';
-  return number(typeof value === 'bigint' && convert !== parseFloat ? value : convert(value), options);
+  return number(
+    typeof value === 'bigint' && convert !== parseFloat ? value : convert(value),
+    options,
+  );
 };
 
 /** @type {Record<string, (value: any, options: Options) => string>} */
@@ -49,7 +53,8 @@ const SPECIFIERS = {
   i: numeric(parseInt),
   f: numeric(parseFloat),
   j: json,
-  o: (value, options) => inspect(value, { ...options, showHidden: true, showProxy: true, depth: 4 }),
+  o: (value, options) =>
+    inspect(value, { ...options, showHidden: true, showProxy: true, depth: 4 }),
   O: inspect,
   c: () => '',
 };

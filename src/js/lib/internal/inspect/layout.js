@@ -10,7 +10,12 @@ const GAP = ', '.length;
 const CHARACTER_ASPECT = 2.5;
 const MOST_COLUMNS = 15;
 
-/** @param {Printer} printer @param {string[]} entries @param {number} used columns @param {string} label */
+/**
+ * @param {Printer} printer
+ * @param {string[]} entries
+ * @param {number} used columns
+ * @param {string} label
+ */
 function fitsOnLine({ options }, entries, used, label) {
   let total = used + entries.length;
   if (total + entries.length > options.breakLength) return false;
@@ -18,7 +23,12 @@ function fitsOnLine({ options }, entries, used, label) {
   return total <= options.breakLength && !label.includes('\n');
 }
 
-/** @param {Printer} printer @param {number[]} widths @param {number} entryCount @returns {number} */
+/**
+ * @param {Printer} printer
+ * @param {number[]} widths
+ * @param {number} entryCount
+ * @returns {number}
+ */
 function countColumns({ options, indent }, widths, entryCount) {
   const total = widths.reduce((sum, width) => sum + width + GAP, 0);
   const widest = widths.reduce((most, width) => Math.max(most, width), 0) + GAP;
@@ -39,8 +49,12 @@ function inColumns(printer, entries, list) {
   if (columns <= 1) return entries;
   /** @type {number[]} */
   const columnWidths = new Array(columns).fill(0);
-  widths.forEach((width, i) => (columnWidths[i % columns] = Math.max(columnWidths[i % columns], width)));
-  const numeric = entries.every((_, i) => typeof list[i] === 'number' || typeof list[i] === 'bigint');
+  widths.forEach(
+    (width, i) => (columnWidths[i % columns] = Math.max(columnWidths[i % columns], width)),
+  );
+  const numeric = entries.every(
+    (_, i) => typeof list[i] === 'number' || typeof list[i] === 'bigint',
+  );
   const rows = [];
   for (let first = 0; first < cells.length; first += columns) {
     const row = cells.slice(first, first + columns).map((cell, column, { length }) => {
@@ -53,7 +67,12 @@ function inColumns(printer, entries, list) {
   return rows.concat(entries.slice(cells.length));
 }
 
-/** The layout of `compact: true`. @param {Printer} printer @param {string[]} entries @param {Frame} frame */
+/**
+ * The layout of `compact: true`.
+ * @param {Printer} printer
+ * @param {string[]} entries
+ * @param {Frame} frame
+ */
 function arrangeTightly(printer, entries, { label, open, close }) {
   const start = label ? `${open} ${label}` : open;
   if (fitsOnLine(printer, entries, 0, label)) return `${start} ${entries.join(', ')} ${close}`;

@@ -4,7 +4,8 @@
 const types = require('../../util/types');
 
 /** The language's own classes, which are not worth showing methods of. */
-const BUILT_IN = /^(Object|Function|Array|Number|Boolean|String|Symbol|Date|Promise|RegExp|(Aggregate|Eval|Range|Reference|Syntax|Type|URI)?Error|(Shared)?ArrayBuffer|(Big)?(Ui|I)nt\d+(Clamped)?Array|Float\d+Array|DataView|(Weak)?(Map|Set)|BigInt|WeakRef|FinalizationRegistry|Proxy)$/;
+const BUILT_IN =
+  /^(Object|Function|Array|Number|Boolean|String|Symbol|Date|Promise|RegExp|(Aggregate|Eval|Range|Reference|Syntax|Type|URI)?Error|(Shared)?ArrayBuffer|(Big)?(Ui|I)nt\d+(Clamped)?Array|Float\d+Array|DataView|(Weak)?(Map|Set)|BigInt|WeakRef|FinalizationRegistry|Proxy)$/;
 
 /** @param {any} holder @returns {Function | undefined} the constructor that it has as its own */
 function ownConstructor(holder) {
@@ -54,4 +55,11 @@ function heading({ name, tag }, kind, size = '') {
   return tag === '' || tag === (name ?? kind) ? start : `${start}[${tag}] `;
 }
 
-module.exports = { BUILT_IN, constructorName, heading, intrinsicName, isBuiltInPrototype, isInstance };
+module.exports = {
+  BUILT_IN,
+  constructorName,
+  heading,
+  intrinsicName,
+  isBuiltInPrototype,
+  isInstance,
+};

@@ -26,16 +26,26 @@ function describeString({ stylize, maxStringLength, compact, breakLength }, text
   if (compact === true || shown.length <= Math.max(SHORTEST_SPLIT, breakLength - indent - 4)) {
     return stylize(quote(shown), 'string') + rest;
   }
-  const lines = (shown.match(/[^\n]*\n|[^\n]+/g) ?? []).map((line) => stylize(quote(line), 'string'));
+  const lines = (shown.match(/[^\n]*\n|[^\n]+/g) ?? []).map((line) =>
+    stylize(quote(line), 'string'),
+  );
   return lines.join(` +\n${' '.repeat(indent + 2)}`) + rest;
 }
 
-/** @param {Record<string, any>} options @param {any} value @param {number} indent @returns {string} */
+/**
+ * @param {Record<string, any>} options
+ * @param {any} value
+ * @param {number} indent
+ * @returns {string}
+ */
 function describePrimitive(options, value, indent) {
   const type = value === null ? 'null' : typeof value;
   if (type === 'string') return describeString(options, value, indent);
   const numeric = type === 'number' || type === 'bigint';
-  return options.stylize(numeric ? describeNumber(value, options.numericSeparator) : String(value), type);
+  return options.stylize(
+    numeric ? describeNumber(value, options.numericSeparator) : String(value),
+    type,
+  );
 }
 
 module.exports = { describeNumber, describePrimitive };

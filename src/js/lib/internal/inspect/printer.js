@@ -2,7 +2,7 @@
 // Walks a value for util.inspect().
 
 const { proxyParts } = require('binding:types');
-const { isProxy } = require('../../util/types');
+const types = require('../../util/types');
 const { arrange } = require('./layout');
 const { constructorName, isBuiltInPrototype } = require('./names');
 const { describePrimitive } = require('./primitives');
@@ -14,6 +14,10 @@ const IDENTIFIER = /^[a-zA-Z_]\w*$/;
 const PROTOTYPES_SHOWN = 3;
 /** Once the text for one level of indentation is this long, no more objects are opened. */
 const LONGEST_OUTPUT = 2 ** 27;
+
+/** @param {unknown} error */
+const isStackOverflow = (error) =>
+  error instanceof RangeError && error.message.includes('call stack');
 
 class Printer {
   indent = 0;
@@ -52,7 +56,7 @@ class Printer {
       return describePrimitive(this.options, given, this.indent);
     }
     let value = given;
-    while (isProxy(value)) {
+    while (types.isProxy(value)) {
       const parts = proxyParts(value);
       if (parts[0] === null) return this.style('<Revoked Proxy>', 'special');
       if (this.options.showProxy) return this.#proxy(parts, level);
@@ -73,7 +77,12 @@ class Printer {
     return arrange(this, entries, { label: '', open: 'Proxy [', close: ']' }, level + 1);
   }
 
-  /** @param {any} value @param {unknown} receiver @param {number} level @returns {string | undefined} */
+  /**
+   * @param {any} value
+   * @param {unknown} receiver
+   * @param {number} level
+   * @returns {string | undefined}
+   */
   #custom(value, receiver, level) {
     const method = value[CUSTOM];
     if (typeof method !== 'function' || method === this.inspect) return undefined;
@@ -95,7 +104,11 @@ class Printer {
     });
   }
 
-  /** @param {any} value @param {string | null} name @returns {string} its tag, unless a property shows it */
+  /**
+   * @param {any} value
+   * @param {string | null} name
+   * @returns {string} its tag, unless a property shows it
+   */
   #tagOf(value, name) {
     const tag = value[Symbol.toStringTag];
     if (typeof tag !== 'string' || tag === name) return '';
@@ -103,7 +116,11 @@ class Printer {
     return own && (own.enumerable || this.options.showHidden) ? '' : tag;
   }
 
-  /** The data and accessors that it inherits from the script's own classes. @param {object} value @param {number} level */
+  /**
+   * The data and accessors that it inherits from the script's own classes.
+   * @param {object} value
+   * @param {number} level
+   */
   #inherited(value, level) {
     const entries = [];
     const met = new Set(['constructor', ...Reflect.ownKeys(value)]);
@@ -130,7 +147,8 @@ class Printer {
     /** @type {import('./shapes').Subject} */
     const subject = { value, name, tag: this.#tagOf(value, name), keys: [], brief };
     const shape = shapeOf(this, subject);
-    const inherited = this.options.showHidden && level <= this.depth ? this.#inherited(value, level) : [];
+    const inherited =
+      this.options.showHidden && level <= this.depth ? this.#inherited(value, level) : [];
     const { label = '', title = '', list } = shape;
     const bare = subject.keys.length === 0 && inherited.length === 0;
     if (label && (bare || (level > this.depth && shape.style === 'regexp'))) {
@@ -139,8 +157,24 @@ class Printer {
     if (bare && shape.empty) return title + (list ? '[]' : '{}');
     if (level > this.depth) return this.style(abbreviation(subject), 'special');
 
-    const entries = this.#entries(subject, shape, level + 1, inherited);
-    const frame = { label, open: title + (list ? '[' : '{'), close: list ? ']' : '}', list: list && value };
+    const { indent } = this;
+    const open = this.path.length;
+    let entries;
+    try {
+      entries = this.#entries(subject, shape, level + 1, inherited);
+    } catch (error) {
+      if (!isStackOverflow(error)) throw error;
+      this.indent = indent;
+      this.path.length = open;
+      const note = 'Inspection interrupted prematurely. Maximum call stack size exceeded.';
+      return this.style(`[${name ?? 'Object'}: ${note}]`, 'special');
+    }
+    const frame = {
+      label,
+      open: title + (list ? '[' : '{'),
+      close: list ? ']' : '}',
+      list: list && value,
+    };
     if (this.cycles?.has(value)) {
       const mark = this.style(`<ref *${this.cycles.get(value)}>`, 'special');
       if (this.options.compact === true) frame.open = `${mark} ${frame.open}`;
@@ -152,13 +186,19 @@ class Printer {
     return text;
   }
 
-  /** @param {import('./shapes').Subject} subject @param {import('./shapes').Shape} shape @param {number} level @param {string[]} inherited */
+  /**
+   * @param {import('./shapes').Subject} subject
+   * @param {import('./shapes').Shape} shape
+   * @param {number} level
+   * @param {string[]} inherited
+   */
   #entries({ value, keys }, shape, level, inherited) {
     this.path.push(value);
     this.lastLevel = level;
     const items = shape.entries?.(this, value, level) ?? [];
     const members = [];
-    for (const key of keys) members.push(this.member(value, key, level, true, undefined, !shape.list));
+    for (const key of keys)
+      members.push(this.member(value, key, level, true, undefined, !shape.list));
     this.path.pop();
     const { sorted } = this.options;
     if (!sorted) return items.concat(members, inherited);
@@ -172,12 +212,16 @@ class Printer {
     if (!get) return set ? this.style('[Setter]', 'special') : this.style('undefined', 'undefined');
     const kind = set ? 'Getter/Setter' : 'Getter';
     const { getters } = this.options;
-    if (getters !== true && getters !== (set ? 'set' : 'get')) return this.style(`[${kind}]`, 'special');
-    const within = (/** @type {string} */ text) => `${this.style(`[${kind}:`, 'special')} ${text}${this.style(']', 'special')}`;
+    if (getters !== true && getters !== (set ? 'set' : 'get'))
+      return this.style(`[${kind}]`, 'special');
+    const within = (/** @type {string} */ text) =>
+      `${this.style(`[${kind}:`, 'special')} ${text}${this.style(']', 'special')}`;
     try {
       const value = get.call(owner);
       const text = this.nested(value, level);
-      return typeof value === 'object' && value ? `${this.style(`[${kind}]`, 'special')} ${text}` : within(text);
+      return typeof value === 'object' && value
+        ? `${this.style(`[${kind}]`, 'special')} ${text}`
+        : within(text);
     } catch (/** @type {any} */ error) {
       return within(`<Inspection threw (${error.message})>`);
     }
@@ -197,10 +241,14 @@ class Printer {
    * @param {PropertyDescriptor} [given] @param {boolean} [braced] whether it stands in braces
    */
   member(owner, key, level, named, given, braced = named) {
-    const descriptor = given ?? Object.getOwnPropertyDescriptor(owner, key) ?? { value: owner[key], enumerable: true };
+    const descriptor = given ??
+      Object.getOwnPropertyDescriptor(owner, key) ?? { value: owner[key], enumerable: true };
     const tight = braced && this.options.compact === true;
     const { value } = descriptor;
-    const text = value === undefined ? this.#accessor(owner, descriptor, level) : this.nested(value, level, tight ? 3 : 2);
+    const text =
+      value === undefined
+        ? this.#accessor(owner, descriptor, level)
+        : this.nested(value, level, tight ? 3 : 2);
     if (!named) return text;
     const below = tight && value !== undefined && displayWidth(text) > this.options.breakLength;
     return `${this.#key(key, descriptor.enumerable)}:${below ? `\n${' '.repeat(this.indent + 3)}` : ' '}${text}`;

@@ -35,11 +35,17 @@ const PLAIN_OBJECT = classOf({});
 function ownKeys(value, hidden) {
   if (hidden) return Reflect.ownKeys(value);
   const symbols = Object.getOwnPropertySymbols(value);
-  const shown = symbols.filter((symbol) => Object.prototype.propertyIsEnumerable.call(value, symbol));
+  const shown = symbols.filter((symbol) =>
+    Object.prototype.propertyIsEnumerable.call(value, symbol),
+  );
   return shown.length === 0 ? Object.keys(value) : [...Object.keys(value), ...shown];
 }
 
-/** @param {Subject} subject @param {string} kind @returns {string} a heading only if it is not the usual one */
+/**
+ * @param {Subject} subject
+ * @param {string} kind
+ * @returns {string} a heading only if it is not the usual one
+ */
 function unusualHeading(subject, kind, size = '') {
   return subject.name === kind && subject.tag === '' ? '' : heading(subject, kind, size);
 }
@@ -69,15 +75,25 @@ function functionLabel(subject) {
 
 /** @param {Printer} printer @param {Subject} subject @returns {Shape} */
 function boxShape({ options, indent }, subject) {
-  const Box = [Number, String, Boolean, BigInt].find(({ name }) => types[`is${name}Object`](subject.value)) ?? Symbol;
+  const Box =
+    [Number, String, Boolean, BigInt].find(({ name }) => types[`is${name}Object`](subject.value)) ??
+    Symbol;
   const primitive = Reflect.apply(Box.prototype.valueOf, subject.value, []);
   if (Box === String) subject.keys = subject.keys.slice(primitive.length);
   const subclass = subject.name === Box.name ? '' : ` (${subject.name ?? 'null prototype'})`;
   const text = describePrimitive({ ...options, stylize: String }, primitive, indent);
-  return { label: `[${Box.name}${subclass}: ${text}]${tagSuffix(subject)}`, style: Box.name.toLowerCase() };
+  return {
+    label: `[${Box.name}${subclass}: ${text}]${tagSuffix(subject)}`,
+    style: Box.name.toLowerCase(),
+  };
 }
 
-/** @param {Subject} subject @param {MapConstructor | SetConstructor} Kind @param {Shape['entries']} list @returns {Shape} */
+/**
+ * @param {Subject} subject
+ * @param {MapConstructor | SetConstructor} Kind
+ * @param {Shape['entries']} list
+ * @returns {Shape}
+ */
 function collectionShape(subject, Kind, list) {
   const size = Reflect.get(Kind.prototype, 'size', subject.value);
   return { title: heading(subject, Kind.name, `(${size})`), empty: size === 0, entries: list };
@@ -101,9 +117,16 @@ function listShape({ options }, subject) {
     const title = unusualHeading(subject, 'Array', `(${value.length})`);
     return { title, list: true, empty: value.length === 0, entries: entries.arrayEntries };
   }
-  const [kind, length] = [Symbol.toStringTag, 'length'].map((key) => Reflect.get(Uint8Array.prototype, key, value));
+  const [kind, length] = [Symbol.toStringTag, 'length'].map((key) =>
+    Reflect.get(Uint8Array.prototype, key, value),
+  );
   const empty = length === 0 && !options.showHidden;
-  return { title: heading(subject, kind, `(${length})`), list: true, empty, entries: entries.typedArrayEntries };
+  return {
+    title: heading(subject, kind, `(${length})`),
+    list: true,
+    empty,
+    entries: entries.typedArrayEntries,
+  };
 }
 
 /** @param {Subject} subject @returns {Shape | undefined} */
@@ -119,36 +142,54 @@ function exoticShape(subject) {
     return { label: unusualHeading(subject, 'RegExp') + text, style: 'regexp' };
   }
   if (types.isDate(value)) {
-    const text = Number.isNaN(Date.prototype.getTime.call(value)) ? 'Invalid Date' : Date.prototype.toISOString.call(value);
+    const text = Number.isNaN(Date.prototype.getTime.call(value))
+      ? 'Invalid Date'
+      : Date.prototype.toISOString.call(value);
     return { label: unusualHeading(subject, 'Date') + text, style: 'date' };
   }
   if (types.isAnyArrayBuffer(value)) {
     subject.keys.unshift('byteLength');
-    const title = heading(subject, types.isArrayBuffer(value) ? 'ArrayBuffer' : 'SharedArrayBuffer');
+    const title = heading(
+      subject,
+      types.isArrayBuffer(value) ? 'ArrayBuffer' : 'SharedArrayBuffer',
+    );
     return { title, entries: subject.brief ? undefined : entries.arrayBufferEntries };
   }
   if (types.isDataView(value)) {
     subject.keys.unshift('byteLength', 'byteOffset', 'buffer');
     return { title: heading(subject, 'DataView') };
   }
-  if (types.isPromise(value)) return { title: heading(subject, 'Promise'), entries: entries.promiseEntries };
-  if (types.isWeakSet(value)) return { title: heading(subject, 'WeakSet'), entries: entries.weakEntries };
-  if (types.isWeakMap(value)) return { title: heading(subject, 'WeakMap'), entries: entries.weakEntries };
+  if (types.isPromise(value))
+    return { title: heading(subject, 'Promise'), entries: entries.promiseEntries };
+  if (types.isWeakSet(value))
+    return { title: heading(subject, 'WeakSet'), entries: entries.weakEntries };
+  if (types.isWeakMap(value))
+    return { title: heading(subject, 'WeakMap'), entries: entries.weakEntries };
   if (types.isModuleNamespaceObject(value)) return { title: heading(subject, 'Module') };
   if (value instanceof WeakRef) {
-    return { title: heading(subject, 'WeakRef'), entries: (printer, _, level) => [printer.nested(value.deref(), level)] };
+    return {
+      title: heading(subject, 'WeakRef'),
+      entries: (printer, _, level) => [printer.nested(value.deref(), level)],
+    };
   }
   return undefined;
 }
 
-/** Also fills in the subject's keys. @param {Printer} printer @param {Subject} subject @returns {Shape} */
+/**
+ * Also fills in the subject's keys.
+ * @param {Printer} printer
+ * @param {Subject} subject
+ * @returns {Shape}
+ */
 function shapeOf(printer, subject) {
   const { value } = subject;
   const plain = classOf(value) === PLAIN_OBJECT;
-  if (!plain && (Array.isArray(value) || types.isTypedArray(value))) return listShape(printer, subject);
+  if (!plain && (Array.isArray(value) || types.isTypedArray(value)))
+    return listShape(printer, subject);
   subject.keys = ownKeys(value, printer.options.showHidden);
   if (typeof value === 'function') return { label: functionLabel(subject), style: 'special' };
-  if (subject.name !== 'Object' && isError(value)) return { label: describeError(printer, subject) };
+  if (subject.name !== 'Object' && isError(value))
+    return { label: describeError(printer, subject) };
   if (!plain && types.isBoxedPrimitive(value)) return boxShape(printer, subject);
   const exotic = plain ? undefined : exoticShape(subject);
   return exotic ?? { title: unusualHeading(subject, 'Object'), empty: true };
@@ -156,7 +197,10 @@ function shapeOf(printer, subject) {
 
 /** @param {Subject} subject @returns {string} what stands for it beyond the depth */
 function abbreviation(subject) {
-  const text = heading(subject, subject.name === null ? intrinsicName(subject.value) : '').trimEnd();
+  const text = heading(
+    subject,
+    subject.name === null ? intrinsicName(subject.value) : '',
+  ).trimEnd();
   return subject.name === null ? text : `[${text}]`;
 }
 

@@ -1,7 +1,7 @@
 'use strict';
 // Quoting text, and measuring it on a terminal.
 
-/* eslint-disable no-control-regex, no-misleading-character-class */
+/* eslint-disable no-control-regex */
 const NEEDS_ESCAPE = /[\0-\x1f'\\\x7f-\x9f\ud800-\udfff]/;
 const ESCAPED = /[\0-\x1f'\\\x7f-\x9f\ud800-\udfff]/gu;
 const TERMINAL_CODE =
@@ -11,10 +11,17 @@ const NOT_PLAIN = /[^ -~]/;
 const NO_WIDTH = /(?!\xad)[\p{Cc}\p{Cf}\p{Me}\p{Mn}]/u;
 const WIDE =
   /[\u1100-\u115f\u2329\u232a\u2e80-\u303e\u3041-\u3247\u3250-\u4dbf\u4e00-\ua4c6\ua960-\ua97c\uac00-\ud7a3\uf900-\ufaff\ufe10-\ufe19\ufe30-\ufe6b\uff01-\uff60\uffe0-\uffe6\u{1b000}-\u{1b2ff}\u{1f200}-\u{1f265}\u{20000}-\u{3fffd}\p{Emoji_Presentation}]/u;
-/* eslint-enable no-control-regex, no-misleading-character-class */
+/* eslint-enable no-control-regex */
 
 /** @type {Record<string, string>} */
-const SHORT_ESCAPES = { '\b': '\\b', '\t': '\\t', '\n': '\\n', '\f': '\\f', '\r': '\\r', '\\': '\\\\' };
+const SHORT_ESCAPES = {
+  '\b': '\\b',
+  '\t': '\\t',
+  '\n': '\\n',
+  '\f': '\\f',
+  '\r': '\\r',
+  '\\': '\\\\',
+};
 
 /** @param {string} text @param {string} [mark] the quotation mark that will surround it */
 function escape(text, mark = "'") {

@@ -25,7 +25,11 @@ function extensionOf(base) {
   return dot <= 0 || base === '..' ? '' : base.slice(dot);
 }
 
-/** @param {string} path with "/" between names @param {number} floor @returns {number} where its last name ends */
+/**
+ * @param {string} path with "/" between names
+ * @param {number} floor
+ * @returns {number} where its last name ends
+ */
 function lastNameEnd(path, floor) {
   let end = path.length;
   while (end > floor && path[end - 1] === '/') end--;
@@ -45,10 +49,16 @@ function baseOf(path, floor, suffix) {
   if (suffix === undefined) return base;
   checkString(suffix, 'suffix');
   if (suffix === path) return '';
-  return suffix !== base && base.endsWith(suffix) ? base.slice(0, base.length - suffix.length) : base;
+  return suffix !== base && base.endsWith(suffix)
+    ? base.slice(0, base.length - suffix.length)
+    : base;
 }
 
-/** @param {string} path @param {string} slashed the same with "/" between names @param {number} rootEnd */
+/**
+ * @param {string} path
+ * @param {string} slashed the same with "/" between names
+ * @param {number} rootEnd
+ */
 function parseAfterRoot(path, slashed, rootEnd) {
   const [start, end] = lastName(slashed, rootEnd);
   const root = path.slice(0, rootEnd);

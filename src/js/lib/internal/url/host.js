@@ -19,7 +19,12 @@ function ipv4Number(part) {
 function parseIpv4(text) {
   const numbers = text.replace(/\.$/, '').split('.').map(ipv4Number);
   const last = numbers.pop() ?? NaN;
-  if (numbers.length > 3 || !numbers.every((each) => each < 256) || !(last < 256 ** (4 - numbers.length))) return undefined;
+  if (
+    numbers.length > 3 ||
+    !numbers.every((each) => each < 256) ||
+    !(last < 256 ** (4 - numbers.length))
+  )
+    return undefined;
   return [24, 16, 8, 0].map((shift, i) => numbers[i] ?? (last >>> shift) & 255).join('.');
 }
 
@@ -29,7 +34,9 @@ function parseIpv6(text) {
   if (text.includes('.', quadAt)) {
     const bytes = text.slice(quadAt).split('.').map(Number);
     if (!DOTTED_QUAD.test(text.slice(quadAt)) || bytes.some((byte) => byte > 255)) return undefined;
-    text = text.slice(0, quadAt) + [0, 2].map((i) => (bytes[i] * 256 + bytes[i + 1]).toString(16)).join(':');
+    text =
+      text.slice(0, quadAt) +
+      [0, 2].map((i) => (bytes[i] * 256 + bytes[i + 1]).toString(16)).join(':');
   }
   const [head, tail, extra] = text.split('::').map((half) => (half ? half.split(':') : []));
   const missing = 8 - head.length - (tail?.length ?? 0);
@@ -37,7 +44,10 @@ function parseIpv6(text) {
   const groups = [...head, ...new Array(missing).fill('0'), ...(tail ?? [])];
   if (!groups.every((group) => /^[\da-f]{1,4}$/i.test(group))) return undefined;
   const whole = `:${groups.map((group) => parseInt(group, 16).toString(16)).join(':')}:`;
-  const longest = (whole.match(/(:0){2,}:/g) ?? []).reduce((best, run) => (run.length > best.length ? run : best), '');
+  const longest = (whole.match(/(:0){2,}:/g) ?? []).reduce(
+    (best, run) => (run.length > best.length ? run : best),
+    '',
+  );
   return `[${(longest ? whole.replace(longest, '::') : whole).replace(/^:(?!:)|(?<!:):$/g, '')}]`;
 }
 
@@ -52,7 +62,10 @@ const mapDomain = (domain) =>
     .replaceAll('。', '.');
 
 /** @param {string} label */
-const isValidLabel = (label) => !/^\p{M}|[\p{Z}\p{Cc}\p{Cn}\p{Co}\p{Cs}\ufffd\u200e\u200f\u202a-\u202e]|(^|\p{ASCII})[\u200c\u200d]/u.test(label);
+const isValidLabel = (label) =>
+  !/^\p{M}|[\p{Z}\p{Cc}\p{Cn}\p{Co}\p{Cs}\ufffd\u200e\u200f\u202a-\u202e]|(^|\p{ASCII})[\u200c\u200d]/u.test(
+    label,
+  );
 
 /** @param {string} label @returns {string} @throws {RangeError} if it is not valid */
 function labelToAscii(label) {
@@ -60,7 +73,8 @@ function labelToAscii(label) {
   const encoded = label.startsWith('xn--');
   const text = encoded ? punycode.decode(label.slice(4)) : label;
   const plain = !/\P{ASCII}/u.test(text);
-  if (!isValidLabel(text) || (encoded && (plain || text !== mapDomain(text)))) throw new RangeError(label);
+  if (!isValidLabel(text) || (encoded && (plain || text !== mapDomain(text))))
+    throw new RangeError(label);
   return plain || encoded ? label : `xn--${punycode.encode(text)}`;
 }
 

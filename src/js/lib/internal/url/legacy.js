@@ -4,16 +4,19 @@
 const { validateString } = require('../validators');
 
 const errors = () => require('../errors');
-const FIELDS = 'protocol slashes auth host port hostname hash search query pathname path href'.split(' ');
+const FIELDS =
+  'protocol slashes auth host port hostname hash search query pathname path href'.split(' ');
 /** Schemes that always have "//". */
 const SLASHED = /^(https?|ftp|gopher|file|wss?):?$/;
 const NOT_IN_HOST = /[ "%';<>\\^`{|}]/;
 
 /** @param {string} character */
-const escapeOne = (character) => `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`;
+const escapeOne = (character) =>
+  `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`;
 
 /** @param {string} input */
-const invalid = (input) => Object.assign(errors().defineError('ERR_INVALID_URL', TypeError, 'Invalid URL')(), { input });
+const invalid = (input) =>
+  Object.assign(errors().defineError('ERR_INVALID_URL', TypeError, 'Invalid URL')(), { input });
 
 /** @this {any} */
 function Url() {
@@ -30,12 +33,19 @@ function cleanHostname(hostname, input) {
     if (/[\0\t\n\r #%/<>?@\\^|]/.test(hostname)) throw invalid(input);
     return hostname.toLowerCase();
   }
-  const ascii = /[\x80-\uffff]/.test(hostname) ? require('./host').toAscii(hostname) : hostname.toLowerCase();
+  const ascii = /[\x80-\uffff]/.test(hostname)
+    ? require('./host').toAscii(hostname)
+    : hostname.toLowerCase();
   if (!ascii || /[\0\t\n\r #%/:<>?@[\\\]^|]/.test(ascii)) throw invalid(input);
   return ascii;
 }
 
-/** @param {any} url @param {string} text @param {string} input @returns {string} what follows the host */
+/**
+ * @param {any} url
+ * @param {string} text
+ * @param {string} input
+ * @returns {string} what follows the host
+ */
 function takeAuthority(url, text, input) {
   const [written] = text.split(/[#/?]/, 1);
   const authority = written.replace(/[\t\n\r]/g, '');
@@ -65,7 +75,12 @@ function takePath(url, text, parseQuery) {
   url.path = (url.pathname ?? '') + (url.search ?? '') || null;
 }
 
-/** @this {any} @param {string} input @param {boolean} [parseQuery] @param {boolean} [slashesDenoteHost] */
+/**
+ * @this {any}
+ * @param {string} input
+ * @param {boolean} [parseQuery]
+ * @param {boolean} [slashesDenoteHost]
+ */
 Url.prototype.parse = function parse(input, parseQuery, slashesDenoteHost) {
   validateString(input, 'url');
   let rest = input.replace(/^[\0- \xa0\ufeff]+|(?<![\0- \xa0\ufeff])[\0- \xa0\ufeff]+$/g, '');
@@ -78,11 +93,15 @@ Url.prototype.parse = function parse(input, parseQuery, slashesDenoteHost) {
   const protocol = (this.protocol = /^[a-z\d.+-]+:/i.exec(rest)?.[0].toLowerCase() ?? null);
   rest = rest.slice(protocol?.length);
   if (protocol !== 'javascript:') {
-    if (rest.startsWith('//') && (protocol || slashesDenoteHost || /^\/\/[^@/]+@[^@/]/.test(rest))) {
+    if (
+      rest.startsWith('//') &&
+      (protocol || slashesDenoteHost || /^\/\/[^@/]+@[^@/]/.test(rest))
+    ) {
       this.slashes = true;
       rest = rest.slice(2);
     }
-    if (this.slashes || (protocol && !SLASHED.test(protocol))) rest = takeAuthority(this, rest, input);
+    if (this.slashes || (protocol && !SLASHED.test(protocol)))
+      rest = takeAuthority(this, rest, input);
     rest = rest.replace(/[\t\n\r "'<>\\^`{|}]/g, escapeOne);
   }
   takePath(this, rest, parseQuery);
@@ -107,15 +126,23 @@ Url.prototype.format = function format() {
   const protocol = this.protocol ? this.protocol.replace(/:?$/, ':') : '';
   let authority = authorityOf(this);
   let pathname = (this.pathname || '').replace(/[#?]/g, escapeOne);
-  if (this.slashes || (authority && SLASHED.test(protocol))) [authority, pathname] = [`//${authority}`, marked('/', pathname)];
+  if (this.slashes || (authority && SLASHED.test(protocol)))
+    [authority, pathname] = [`//${authority}`, marked('/', pathname)];
   else if (protocol === 'file:') authority = '//';
-  const query = typeof this.query === 'object' ? require('node:querystring').stringify(this.query) : '';
+  const query =
+    typeof this.query === 'object' ? require('node:querystring').stringify(this.query) : '';
   const search = marked('?', this.search || (query && `?${query}`)).replaceAll('#', '%23');
   return protocol + authority + pathname + search + marked('#', this.hash);
 };
 
-/** @param {any} input @param {boolean} [parseQuery] @param {boolean} [slashesDenoteHost] @returns {any} */
-const parse = (input, parseQuery, slashesDenoteHost) => (input instanceof Url ? input : blank().parse(input, parseQuery, slashesDenoteHost));
+/**
+ * @param {any} input
+ * @param {boolean} [parseQuery]
+ * @param {boolean} [slashesDenoteHost]
+ * @returns {any}
+ */
+const parse = (input, parseQuery, slashesDenoteHost) =>
+  input instanceof Url ? input : blank().parse(input, parseQuery, slashesDenoteHost);
 
 /** @param {string} path @param {boolean} rooted whether ".." can go no higher than the start */
 function removeDots(path, rooted) {
@@ -129,7 +156,10 @@ function removeDots(path, rooted) {
   return (rooted ? '/' : '') + kept.join('/');
 }
 
-/** In a scheme such as mailto:, what parses as the host is the start of the path. @param {any} url */
+/**
+ * In a scheme such as mailto:, what parses as the host is the start of the path.
+ * @param {any} url
+ */
 function wholePath(url) {
   const inPath = url.protocol && !url.slashes && !SLASHED.test(url.protocol);
   return (inPath ? authorityOf(url) : '') + (url.pathname ?? '');
@@ -151,11 +181,21 @@ Url.prototype.resolveObject = function resolveObject(reference) {
     const pathname = target.protocol && path ? removeDots(path, true) : path;
     return parse(Url.prototype.format.call({ ...target, protocol, auth, pathname }), false, true);
   }
-  const start = (protocol ?? '') + (this.slashes || protocol === 'file:' ? `//${authorityOf(this)}` : '');
+  const start =
+    (protocol ?? '') + (this.slashes || protocol === 'file:' ? `//${authorityOf(this)}` : '');
   const own = wholePath(this);
-  if (path === '') return parse(start + own + (target.search === null ? (this.search ?? '') : '') + suffix, false, true);
+  if (path === '')
+    return parse(
+      start + own + (target.search === null ? (this.search ?? '') : '') + suffix,
+      false,
+      true,
+    );
   const joined = path[0] === '/' ? path : own.slice(0, own.lastIndexOf('/') + 1) + path;
-  return parse(start + removeDots(joined, joined[0] === '/' || !!this.slashes) + suffix, false, true);
+  return parse(
+    start + removeDots(joined, joined[0] === '/' || !!this.slashes) + suffix,
+    false,
+    true,
+  );
 };
 
 /** @this {any} @param {any} reference @returns {string} */

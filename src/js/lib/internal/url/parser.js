@@ -19,7 +19,14 @@ const percent = require('./percent');
  */
 
 /** @type {Record<string, string | undefined>} the special schemes, and their ports */
-const SPECIAL = Object.assign(Object.create(null), { http: '80', https: '443', ws: '80', wss: '443', ftp: '21', file: '' });
+const SPECIAL = Object.assign(Object.create(null), {
+  http: '80',
+  https: '443',
+  ws: '80',
+  wss: '443',
+  ftp: '21',
+  file: '',
+});
 const SCHEME = /^[a-z][a-z\d+.-]*(?=:)/i;
 const DRIVE = /^[a-z][:|](?=\/|$)/i;
 const PATH_DRIVE = /^\/[a-z]:(?=\/|$)/i;
@@ -34,13 +41,21 @@ const removeBreaks = (text) => text.replace(/[\t\n\r]/g, '');
 /** @param {UrlRecord} url @param {string} text */
 const withSlashes = (url, text) => (isSpecial(url) ? text.replaceAll('\\', '/') : text);
 
-/** @param {UrlRecord} url @param {string[]} segments loses its last, unless that is a file's drive */
+/**
+ * @param {UrlRecord} url
+ * @param {string[]} segments loses its last, unless that is a file's drive
+ */
 function shorten(url, segments) {
-  if (!(url.scheme === 'file' && segments.length === 1 && PATH_DRIVE.test(`/${segments[0]}`))) segments.pop();
+  if (!(url.scheme === 'file' && segments.length === 1 && PATH_DRIVE.test(`/${segments[0]}`)))
+    segments.pop();
   return segments;
 }
 
-/** @param {UrlRecord} url @param {string} text without its first slash @param {string[]} [segments] to start from */
+/**
+ * @param {UrlRecord} url
+ * @param {string} text without its first slash
+ * @param {string[]} [segments] to start from
+ */
 function setPath(url, text, segments = []) {
   const encoded = percent.encodePath(text);
   if (segments.length === 0 && url.scheme !== 'file' && !/(^|\/)[.%]/.test(encoded)) {
@@ -82,7 +97,11 @@ function setHost(url, text) {
   return host !== undefined;
 }
 
-/** @param {string} text @param {string} mark @returns {[string, string | null]} before and after it */
+/**
+ * @param {string} text
+ * @param {string} mark
+ * @returns {[string, string | null]} before and after it
+ */
 function cut(text, mark, from = 0) {
   const at = text.indexOf(mark, from);
   return at < 0 ? [text, null] : [text.slice(0, at), text.slice(at + 1)];
@@ -133,7 +152,11 @@ function parseFile(url, text, base) {
   return true;
 }
 
-/** @param {UrlRecord} url @param {string} text between the scheme and the query @param {UrlRecord} [base] of the same scheme */
+/**
+ * @param {UrlRecord} url
+ * @param {string} text between the scheme and the query
+ * @param {UrlRecord} [base] of the same scheme
+ */
 function parseBody(url, text, base) {
   if (url.scheme === 'file') return parseFile(url, text, base);
   if (base && !text.startsWith('//')) return parseRelative(url, text, base);
@@ -146,21 +169,34 @@ function parseBody(url, text, base) {
 }
 
 /** @param {UrlRecord} url @param {string} text */
-const encodeQuery = (url, text) => (isSpecial(url) ? percent.encodeSpecialQuery(text) : percent.encodeQuery(text));
+const encodeQuery = (url, text) =>
+  isSpecial(url) ? percent.encodeSpecialQuery(text) : percent.encodeQuery(text);
 
 /** @param {string} input @param {UrlRecord} [base] @returns {UrlRecord | undefined} */
 function parseUrl(input, base) {
-  if (/[\0- ]/.test(input)) input = removeBreaks(input.replace(/^[\0- ]+|(?<![\0- ])[\0- ]+$/g, ''));
+  if (/[\0- ]/.test(input))
+    input = removeBreaks(input.replace(/^[\0- ]+|(?<![\0- ])[\0- ]+$/g, ''));
   const [located, fragment] = cut(input, '#');
   const [text, query] = cut(located, '?');
   const written = SCHEME.exec(text)?.[0];
   const scheme = written?.toLowerCase() ?? base?.scheme;
   if (scheme === undefined) return undefined;
   /** @type {UrlRecord} */
-  const url = { scheme, username: '', password: '', host: null, port: '', path: '', opaque: false, query, fragment };
+  const url = {
+    scheme,
+    username: '',
+    password: '',
+    host: null,
+    port: '',
+    path: '',
+    opaque: false,
+    query,
+    fragment,
+  };
   if (query !== null) url.query = encodeQuery(url, query);
   if (fragment !== null) url.fragment = percent.encodeFragment(fragment);
-  if (!written && base?.opaque) return input[0] === '#' ? { ...base, fragment: url.fragment } : undefined;
+  if (!written && base?.opaque)
+    return input[0] === '#' ? { ...base, fragment: url.fragment } : undefined;
   const relative = !written || (isSpecial(url) && scheme === base?.scheme);
   const body = withSlashes(url, written ? text.slice(written.length + 1) : text);
   return parseBody(url, body, relative ? base : undefined) ? url : undefined;

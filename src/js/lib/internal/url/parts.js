@@ -25,7 +25,12 @@ function originOf(url) {
 function changeScheme(url, value) {
   const scheme = parser.SCHEME.exec(`${removeBreaks(value)}:`)?.[0].toLowerCase();
   if (!scheme || isSpecial(url) !== scheme in parser.SPECIAL) return;
-  if (scheme === 'file' ? url.username || url.password || url.port : url.scheme === 'file' && !url.host) return;
+  if (
+    scheme === 'file'
+      ? url.username || url.password || url.port
+      : url.scheme === 'file' && !url.host
+  )
+    return;
   url.scheme = scheme;
   setPort(url, url.port);
 }
@@ -50,7 +55,10 @@ function changePort(url, value) {
 function changePath(url, value) {
   const text = withSlashes(url, removeBreaks(value));
   if (url.opaque) return;
-  parser.setAbsolutePath(url, text[0] === '/' || (text === '' && url.host !== null) ? text : `/${text}`);
+  parser.setAbsolutePath(
+    url,
+    text[0] === '/' || (text === '' && url.host !== null) ? text : `/${text}`,
+  );
 }
 
 /** @param {UrlRecord} url @param {'query' | 'fragment'} part @param {string | null} text */
@@ -66,7 +74,9 @@ const credential = (part) => ({
   write: (url, value) => hasServer(url) && (url[part] = percent.encodeUser(value)),
 });
 
-/** @typedef {{read(url: UrlRecord): string, write?(url: UrlRecord, value: string): unknown}} Part */
+/**
+ * @typedef {{read(url: UrlRecord): string, write?(url: UrlRecord, value: string): unknown}} Part
+ */
 
 /** @type {Record<string, Part>} */
 const PARTS = {
@@ -80,11 +90,21 @@ const PARTS = {
   pathname: { read: (url) => url.path, write: changePath },
   search: {
     read: (url) => (url.query ? `?${url.query}` : ''),
-    write: (url, value) => changeSuffix(url, 'query', value ? parser.encodeQuery(url, removeBreaks(value.replace(/^\?/, ''))) : null),
+    write: (url, value) =>
+      changeSuffix(
+        url,
+        'query',
+        value ? parser.encodeQuery(url, removeBreaks(value.replace(/^\?/, ''))) : null,
+      ),
   },
   hash: {
     read: (url) => (url.fragment ? `#${url.fragment}` : ''),
-    write: (url, value) => changeSuffix(url, 'fragment', value ? percent.encodeFragment(removeBreaks(value.replace(/^#/, ''))) : null),
+    write: (url, value) =>
+      changeSuffix(
+        url,
+        'fragment',
+        value ? percent.encodeFragment(removeBreaks(value.replace(/^#/, ''))) : null,
+      ),
   },
 };
 

@@ -5,7 +5,8 @@ const { decode, encode } = require('binding:buffer');
 const { HEX, LATIN1, UTF8 } = require('../buffer/encodings');
 
 /** @param {string} run */
-const escapeAll = (run) => decode(encode(run, UTF8), 0, undefined, HEX).toUpperCase().replace(/../g, '%$&');
+const escapeAll = (run) =>
+  decode(encode(run, UTF8), 0, undefined, HEX).toUpperCase().replace(/../g, '%$&');
 
 /** @param {string} extra what is escaped besides controls and all beyond ASCII */
 function encoder(extra) {
@@ -19,10 +20,15 @@ const PATH = `${QUERY}?^\`{}`;
 const USER = `${PATH}/:;=@[\\\\\\]|`;
 const encodeFormBytes = encoder(`${USER.slice(1)}$%&+,!'()~`);
 
-/** A "%" without two digits stays, and broken UTF-8 becomes U+FFFD. @param {string} text @returns {Uint8Array} */
+/**
+ * A "%" without two digits stays, and broken UTF-8 becomes U+FFFD.
+ * @param {string} text
+ * @returns {Uint8Array}
+ */
 function percentDecodeBytes(text) {
   const bytes = decode(encode(text, UTF8), 0, undefined, LATIN1);
-  const toByte = (/** @type {string} */ escape) => String.fromCharCode(parseInt(escape.slice(1), 16));
+  const toByte = (/** @type {string} */ escape) =>
+    String.fromCharCode(parseInt(escape.slice(1), 16));
   return encode(bytes.replace(/%[\da-f]{2}/gi, toByte), LATIN1);
 }
 

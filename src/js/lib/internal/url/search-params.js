@@ -14,7 +14,8 @@ function parseQuery(query) {
   const pairs = [];
   for (const field of query.replaceAll('+', ' ').split('&')) {
     const at = field.indexOf('=');
-    if (at >= 0) pairs.push([percentDecode(field.slice(0, at)), percentDecode(field.slice(at + 1))]);
+    if (at >= 0)
+      pairs.push([percentDecode(field.slice(0, at)), percentDecode(field.slice(at + 1))]);
     else if (field !== '') pairs.push([percentDecode(field), '']);
   }
   return pairs;
@@ -22,9 +23,14 @@ function parseQuery(query) {
 
 /** @param {any} pair @returns {string[]} */
 function toPair(pair) {
-  const items = Object(pair) === pair && typeof pair[Symbol.iterator] === 'function' ? [...pair] : [];
+  const items =
+    Object(pair) === pair && typeof pair[Symbol.iterator] === 'function' ? [...pair] : [];
   if (items.length === 2) return items.map(toUSVString);
-  throw errors().defineError('ERR_INVALID_TUPLE', TypeError, 'Each query pair must be an iterable [name, value] tuple')();
+  throw errors().defineError(
+    'ERR_INVALID_TUPLE',
+    TypeError,
+    'Each query pair must be an iterable [name, value] tuple',
+  )();
 }
 
 /** @param {any} init @returns {string[][]} */
@@ -32,7 +38,9 @@ function pairsOf(init) {
   if (init == null) return [];
   if (Object(init) !== init) return parseQuery(toUSVString(init).replace(/^\?/, ''));
   if (init[Symbol.iterator] == null) {
-    const keys = Reflect.ownKeys(init).filter((key) => Object.prototype.propertyIsEnumerable.call(init, key));
+    const keys = Reflect.ownKeys(init).filter((key) =>
+      Object.prototype.propertyIsEnumerable.call(init, key),
+    );
     return [...new Map(keys.map((key) => [toUSVString(key), toUSVString(init[key])]))];
   }
   if (typeof init[Symbol.iterator] === 'function') return Array.from(init, toPair);
@@ -71,8 +79,14 @@ class ParamsIterator {
     return `URLSearchParams Iterator {${list.slice(1, -1).trimEnd() || ' '} }`;
   }
 }
-Object.setPrototypeOf(ParamsIterator.prototype, Object.getPrototypeOf(Object.getPrototypeOf([].keys())));
-Object.defineProperty(ParamsIterator.prototype, Symbol.toStringTag, { value: 'URLSearchParams Iterator', configurable: true });
+Object.setPrototypeOf(
+  ParamsIterator.prototype,
+  Object.getPrototypeOf(Object.getPrototypeOf([].keys())),
+);
+Object.defineProperty(ParamsIterator.prototype, Symbol.toStringTag, {
+  value: 'URLSearchParams Iterator',
+  configurable: true,
+});
 
 /** @type {(params: any) => State} */
 let stateOf;
@@ -85,7 +99,10 @@ function update(state, pairs) {
 
 /** @param {unknown} name @param {unknown} [value] @returns {(pair: string[]) => boolean} */
 function matcher(name, value) {
-  const [wantedName, wantedValue] = [toUSVString(name), value === undefined ? value : toUSVString(value)];
+  const [wantedName, wantedValue] = [
+    toUSVString(name),
+    value === undefined ? value : toUSVString(value),
+  ];
   return (pair) => pair[0] === wantedName && (wantedValue === undefined || pair[1] === wantedValue);
 }
 
@@ -122,7 +139,10 @@ class URLSearchParams {
     const state = stateOf(this);
     requireArguments(arguments.length, 'name');
     const matches = matcher(name, value);
-    update(state, state.pairs.filter((pair) => !matches(pair)));
+    update(
+      state,
+      state.pairs.filter((pair) => !matches(pair)),
+    );
   }
 
   /** @param {string} name */
@@ -158,7 +178,10 @@ class URLSearchParams {
 
   sort() {
     const state = stateOf(this);
-    update(state, state.pairs.sort(([a], [b]) => Number(a > b) - Number(a < b)));
+    update(
+      state,
+      state.pairs.sort(([a], [b]) => Number(a > b) - Number(a < b)),
+    );
   }
 
   entries() {
@@ -169,7 +192,8 @@ class URLSearchParams {
   forEach(callback, self = undefined) {
     const state = stateOf(this);
     validateFunction(callback, 'callback');
-    for (let i = 0; i < state.pairs.length; i++) callback.call(self, state.pairs[i][1], state.pairs[i][0], this);
+    for (let i = 0; i < state.pairs.length; i++)
+      callback.call(self, state.pairs[i][1], state.pairs[i][0], this);
   }
 
   keys() {
@@ -181,7 +205,9 @@ class URLSearchParams {
   }
 
   toString() {
-    return stateOf(this).pairs.map((pair) => pair.map(encodeForm).join('=')).join('&');
+    return stateOf(this)
+      .pairs.map((pair) => pair.map(encodeForm).join('='))
+      .join('&');
   }
 
   /** @param {number} depth @param {Record<string, any>} options @param {Function} inspect */

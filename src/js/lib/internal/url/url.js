@@ -69,7 +69,8 @@ class URL {
   }
 
   #updateParams() {
-    if (this.#params) require('./search-params').replaceQuery(this.#params, this.#record.query ?? '');
+    if (this.#params)
+      require('./search-params').replaceQuery(this.#params, this.#record.query ?? '');
   }
 
   toString() {
@@ -87,7 +88,10 @@ class URL {
   }
 
   get searchParams() {
-    this.#params ??= require('./search-params').watchedParams(this.#record.query ?? '', () => (this.#stale = true));
+    this.#params ??= require('./search-params').watchedParams(
+      this.#record.query ?? '',
+      () => (this.#stale = true),
+    );
     return this.#params;
   }
 

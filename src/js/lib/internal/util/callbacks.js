@@ -8,7 +8,8 @@ const CUSTOM = Symbol.for('nodejs.util.promisify.custom');
 const RESULT_NAMES = Symbol.for('eddy.promisify.names');
 
 /** @param {Function} promised */
-const markPromised = (promised) => Object.defineProperty(promised, CUSTOM, { value: promised, configurable: true });
+const markPromised = (promised) =>
+  Object.defineProperty(promised, CUSTOM, { value: promised, configurable: true });
 
 /** @param {any} original @returns {Function} */
 function promisify(original) {
@@ -23,24 +24,38 @@ function promisify(original) {
   /** @this {unknown} @param {unknown[]} args */
   function promised(...args) {
     return new Promise((resolve, reject) => {
-      original.call(this, ...args, (/** @type {unknown} */ error, /** @type {unknown[]} */ ...values) => {
-        if (error) reject(error);
-        else if (!names || values.length < 2) resolve(values[0]);
-        else resolve(Object.fromEntries(names.map((name, i) => [name, values[i]])));
-      });
+      original.call(
+        this,
+        ...args,
+        (/** @type {unknown} */ error, /** @type {unknown[]} */ ...values) => {
+          if (error) reject(error);
+          else if (!names || values.length < 2) resolve(values[0]);
+          else resolve(Object.fromEntries(names.map((name, i) => [name, values[i]])));
+        },
+      );
     });
   }
   Object.setPrototypeOf(promised, Object.getPrototypeOf(original));
-  const { [CUSTOM]: _unset, ...descriptors } = /** @type {any} */ (Object.getOwnPropertyDescriptors(original));
+  const { [CUSTOM]: _unset, ...descriptors } = /** @type {any} */ (
+    Object.getOwnPropertyDescriptors(original)
+  );
   return Object.defineProperties(markPromised(promised), descriptors);
 }
 promisify.custom = CUSTOM;
 
-/** A callback cannot tell a falsy reason from success. @param {unknown} reason @param {Function} callback */
+/**
+ * A callback cannot tell a falsy reason from success.
+ * @param {unknown} reason
+ * @param {Function} callback
+ */
 function deliverRejection(reason, callback) {
   if (reason) return callback(reason);
   const { defineError } = require('../errors');
-  const error = defineError('ERR_FALSY_VALUE_REJECTION', Error, 'Promise was rejected with falsy value')();
+  const error = defineError(
+    'ERR_FALSY_VALUE_REJECTION',
+    Error,
+    'Promise was rejected with falsy value',
+  )();
   Error.captureStackTrace(error, deliverRejection);
   return callback(Object.assign(error, { reason }));
 }

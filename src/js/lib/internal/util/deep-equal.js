@@ -17,9 +17,18 @@ const isObject = (value) => typeof value === 'object' && value !== null;
 /** @param {unknown} value @returns {string} objects of different kinds are never equal */
 function kindOf(value) {
   if (isError(value)) return 'Error';
-  if (classOf(value) === PLAIN_OBJECT) return Object(value)[Symbol.toStringTag] === 'URL' ? 'URL' : '';
+  if (classOf(value) === PLAIN_OBJECT)
+    return Object(value)[Symbol.toStringTag] === 'URL' ? 'URL' : '';
   if (Array.isArray(value)) return 'Array';
-  const kinds = ['ArrayBufferView', 'AnyArrayBuffer', 'Date', 'RegExp', 'Set', 'Map', 'BoxedPrimitive'];
+  const kinds = [
+    'ArrayBufferView',
+    'AnyArrayBuffer',
+    'Date',
+    'RegExp',
+    'Set',
+    'Map',
+    'BoxedPrimitive',
+  ];
   return kinds.find((kind) => types[`is${kind}`](value)) ?? '';
 }
 
@@ -47,7 +56,8 @@ class Comparison {
     if (this.strict && Object.getPrototypeOf(a) !== Object.getPrototypeOf(b)) return false;
     const kind = kindOf(a);
     if (kind !== kindOf(b) || toString.call(a) !== toString.call(b)) return false;
-    const [left, right] = [this.#left.get(a), this.#right.get(b)];
+    const left = this.#left.get(a);
+    const right = this.#right.get(b);
     if (left !== undefined && right !== undefined) return left === right;
     const depth = this.#left.size + this.#right.size;
     this.#left.set(a, depth);
@@ -71,7 +81,10 @@ class Comparison {
         return a.length === b.length && this.#sameElements(a, b);
       case 'ArrayBufferView':
         if (!this.strict && (types.isFloat32Array(a) || types.isFloat64Array(a))) {
-          return a.length === b.length && a.every((/** @type {number} */ item, /** @type {number} */ i) => item === b[i]);
+          return (
+            a.length === b.length &&
+            a.every((/** @type {number} */ item, /** @type {number} */ i) => item === b[i])
+          );
         }
       // falls through
       case 'AnyArrayBuffer':
@@ -109,14 +122,16 @@ class Comparison {
 
   /** Pairs each entry with an equal one. @param {any} a @param {any} b @param {boolean} keyed */
   #sameMembers(a, b, keyed) {
-    const shared = (/** @type {unknown} */ key) => a.has(key) && b.has(key) && (!keyed || this.equal(a.get(key), b.get(key)));
+    const shared = (/** @type {unknown} */ key) =>
+      a.has(key) && b.has(key) && (!keyed || this.equal(a.get(key), b.get(key)));
     const pending = [...a.keys()].filter((key) => !shared(key));
     if (this.strict && !pending.every(isObject)) return false;
     const pendingKeys = new Set(pending);
     const candidates = new Set([...b.keys()].filter((key) => !a.has(key) || pendingKeys.has(key)));
     return pending.every((key) => {
       for (const other of candidates) {
-        if (this.equal(key, other) && (!keyed || this.equal(a.get(key), b.get(other)))) return candidates.delete(other);
+        if (this.equal(key, other) && (!keyed || this.equal(a.get(key), b.get(other))))
+          return candidates.delete(other);
       }
       return false;
     });
@@ -124,10 +139,13 @@ class Comparison {
 
   /** @param {string} kind @param {object} value @returns {PropertyKey[]} */
   #keysOf(kind, value) {
+    if (kind === '' && Object.getOwnPropertySymbols(value).length === 0) return Object.keys(value);
     const indexed = kind === 'Array' || kind === 'ArrayBufferView';
-    const keys = indexed && !types.isProxy(value) ? namedKeys(value, false) : Reflect.ownKeys(value);
+    const keys =
+      indexed && !types.isProxy(value) ? namedKeys(value, false) : Reflect.ownKeys(value);
     return keys.filter(
-      (/** @type {PropertyKey} */ key) => (this.strict || typeof key === 'string') && propertyIsEnumerable.call(value, key),
+      (/** @type {PropertyKey} */ key) =>
+        (this.strict || typeof key === 'string') && propertyIsEnumerable.call(value, key),
     );
   }
 
@@ -139,7 +157,10 @@ class Comparison {
 
   /** @param {PropertyKey[]} keys @param {PropertyKey[]} others @param {any} a @param {any} b */
   #sameUnder(keys, others, a, b) {
-    return keys.length === others.length && keys.every((key) => propertyIsEnumerable.call(b, key) && this.equal(a[key], b[key]));
+    return (
+      keys.length === others.length &&
+      keys.every((key) => propertyIsEnumerable.call(b, key) && this.equal(a[key], b[key]))
+    );
   }
 }
 

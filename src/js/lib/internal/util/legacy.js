@@ -21,10 +21,16 @@ module.exports = {
   isBuffer: (value) => require('node:buffer').Buffer.isBuffer(value),
   isDate: (value) => types().isDate(value),
   isRegExp: (value) => types().isRegExp(value),
-  isError: (value) => value instanceof Error || Object.prototype.toString.call(value) === '[object Error]',
-  _extend: (target, source) => (typeof source === 'object' ? Object.assign(target, source) : target),
+  isError: (value) =>
+    value instanceof Error || Object.prototype.toString.call(value) === '[object Error]',
+  _extend: (target, source) =>
+    typeof source === 'object' ? Object.assign(target, source) : target,
   log(...values) {
     const [, month, day, , time] = new Date().toString().split(' ');
-    require('node:console').log('%s - %s', `${Number(day)} ${month} ${time}`, require('node:util').format(...values));
+    require('node:console').log(
+      '%s - %s',
+      `${Number(day)} ${month} ${time}`,
+      require('node:util').format(...values),
+    );
   },
 };

@@ -10,7 +10,8 @@ const PARAMETER = /;[\t\n\r ]*([^;=]*)(?:=(?:"((?:[^"\\]|\\[^]?)*)"?[^;]*|([^;]*
 const ERR_INVALID_MIME_SYNTAX = defineError(
   'ERR_INVALID_MIME_SYNTAX',
   TypeError,
-  (part, text, index) => `The MIME syntax for a ${part} in "${text}" is invalid${index < 0 ? '' : ` at ${index}`}`,
+  (part, text, index) =>
+    `The MIME syntax for a ${part} in "${text}" is invalid${index < 0 ? '' : ` at ${index}`}`,
 );
 
 /** @param {unknown} value @param {string} part @param {string} [whole] @returns {string} */
@@ -45,7 +46,8 @@ class MIMEParams {
   /** @param {string} name @param {string} value */
   set(name, value) {
     const [key, text] = [token(name, 'parameter name'), `${value}`];
-    if (NOT_QUOTABLE.test(text)) throw ERR_INVALID_MIME_SYNTAX('parameter value', text, text.search(NOT_QUOTABLE));
+    if (NOT_QUOTABLE.test(text))
+      throw ERR_INVALID_MIME_SYNTAX('parameter value', text, text.search(NOT_QUOTABLE));
     this.#values.set(key, text);
   }
 
@@ -66,7 +68,8 @@ class MIMEParams {
   }
 
   toString() {
-    const quoted = (/** @type {string} */ text) => (text && !NOT_TOKEN.test(text) ? text : `"${text.replace(/["\\]/g, '\\$&')}"`);
+    const quoted = (/** @type {string} */ text) =>
+      text && !NOT_TOKEN.test(text) ? text : `"${text.replace(/["\\]/g, '\\$&')}"`;
     return Array.from(this.#values, ([name, value]) => `${name}=${quoted(value)}`).join(';');
   }
 
@@ -83,13 +86,15 @@ class MIMEType {
   /** @param {unknown} input */
   constructor(input) {
     const text = `${input}`;
-    const [, type = '', subtype, rest] = /^[\t\n\r ]*([^/]*)\/([^;]*)(.*)$/s.exec(trimEnd(text)) ?? [];
+    const [, type = '', subtype, rest] =
+      /^[\t\n\r ]*([^/]*)\/([^;]*)(.*)$/s.exec(trimEnd(text)) ?? [];
     this.#type = token(type, 'type', text).toLowerCase();
     this.#subtype = token(trimEnd(subtype), 'subtype', text).toLowerCase();
     for (const [, written, quoted, bare = ''] of rest.matchAll(PARAMETER)) {
       const name = written.toLowerCase();
       const value = quoted?.replace(/\\([^])/g, '$1') ?? (trimEnd(bare) || undefined);
-      if (!name || NOT_TOKEN.test(written) || value === undefined || NOT_QUOTABLE.test(value)) continue;
+      if (!name || NOT_TOKEN.test(written) || value === undefined || NOT_QUOTABLE.test(value))
+        continue;
       if (!this.#params.has(name)) this.#params.set(name, value);
     }
   }

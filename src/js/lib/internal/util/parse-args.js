@@ -17,11 +17,15 @@ const own = (object, key) => (object && Object.hasOwn(object, key) ? object[key]
 function validateOption(name, option) {
   const place = `options.${name}`;
   validateObject(option, place);
-  const [type, short, multiple, fallback] = ['type', 'short', 'multiple', 'default'].map((key) => own(option, key));
-  if (type !== 'string' && type !== 'boolean') throw ERR_INVALID_ARG_TYPE(`${place}.type`, "('string|boolean')", type);
+  const [type, short, multiple, fallback] = ['type', 'short', 'multiple', 'default'].map((key) =>
+    own(option, key),
+  );
+  if (type !== 'string' && type !== 'boolean')
+    throw ERR_INVALID_ARG_TYPE(`${place}.type`, "('string|boolean')", type);
   if (Object.hasOwn(option, 'short')) {
     validateString(short, `${place}.short`);
-    if (short.length !== 1) throw ERR_INVALID_ARG_VALUE(`${place}.short`, short, 'must be a single character');
+    if (short.length !== 1)
+      throw ERR_INVALID_ARG_VALUE(`${place}.short`, short, 'must be a single character');
   }
   if (Object.hasOwn(option, 'multiple')) validateBoolean(multiple, `${place}.multiple`);
   if (fallback === undefined) return;
@@ -40,7 +44,14 @@ function tokenize(args, options) {
 
   /** @param {string} name @param {string} rawName @param {string} [inline] */
   function addOption(name, rawName, inline) {
-    const token = { kind: 'option', name, rawName, index, value: inline, inlineValue: inline === undefined ? inline : true };
+    const token = {
+      kind: 'option',
+      name,
+      rawName,
+      index,
+      value: inline,
+      inlineValue: inline === undefined ? inline : true,
+    };
     if (inline === undefined && takesValue(name) && args[index + 1] != null) {
       Object.assign(token, { value: args[++index], inlineValue: false });
     }
@@ -50,7 +61,8 @@ function tokenize(args, options) {
   /** @param {string} group such as "-abc" or "-fFILE" */
   function addShortOptions(group) {
     for (let i = 1; i < group.length; i++) {
-      const name = Object.keys(options).find((each) => own(options[each], 'short') === group[i]) ?? group[i];
+      const name =
+        Object.keys(options).find((each) => own(options[each], 'short') === group[i]) ?? group[i];
       if (takesValue(name)) return addOption(name, `-${group[i]}`, group.slice(i + 1) || undefined);
       addOption(name, `-${group[i]}`);
     }
@@ -58,7 +70,8 @@ function tokenize(args, options) {
 
   for (let ended = false; index < args.length; index++) {
     const arg = args[index];
-    if (ended || arg.length < 2 || arg[0] !== '-') tokens.push({ kind: 'positional', index, value: arg });
+    if (ended || arg.length < 2 || arg[0] !== '-')
+      tokens.push({ kind: 'positional', index, value: arg });
     else if ((ended = arg === '--')) tokens.push({ kind: 'option-terminator', index });
     else if (arg[1] !== '-') addShortOptions(arg);
     else {
@@ -70,7 +83,11 @@ function tokenize(args, options) {
   return tokens;
 }
 
-/** @param {Token} token @param {Record<string, any> | undefined} option @param {boolean} allowPositionals */
+/**
+ * @param {Token} token
+ * @param {Record<string, any> | undefined} option
+ * @param {boolean} allowPositionals
+ */
 function checkUse({ name, rawName, value, inlineValue }, option, allowPositionals) {
   if (!option) {
     const advice =
@@ -80,10 +97,13 @@ function checkUse({ name, rawName, value, inlineValue }, option, allowPositional
   }
   const names = `${own(option, 'short') ? `-${option.short}, ` : ''}--${name}`;
   let problem;
-  if (option.type === 'boolean') problem = value !== undefined && `'${names}' does not take an argument`;
+  if (option.type === 'boolean')
+    problem = value !== undefined && `'${names}' does not take an argument`;
   else if (value === undefined) problem = `'${names} <value>' argument missing`;
   else if (!inlineValue && /^-./s.test(value)) {
-    const example = rawName.startsWith('--') ? `'${rawName}=-XYZ'` : `'--${name}=-XYZ' or '${rawName}-XYZ'`;
+    const example = rawName.startsWith('--')
+      ? `'${rawName}=-XYZ'`
+      : `'--${name}=-XYZ' or '${rawName}-XYZ'`;
     problem =
       `'${rawName}' argument is ambiguous.\nDid you forget to specify the option argument for ` +
       `'${rawName}'?\nTo specify an option argument starting with a dash use ${example}.`;
@@ -93,7 +113,9 @@ function checkUse({ name, rawName, value, inlineValue }, option, allowPositional
 
 /** @returns {string[]} */
 function scriptArguments() {
-  const evaluated = process.execArgv.some((/** @type {string} */ flag) => /^(-e|-p|--eval|--print)(=|$)/.test(flag));
+  const evaluated = process.execArgv.some((/** @type {string} */ flag) =>
+    /^(-e|-p|--eval|--print)(=|$)/.test(flag),
+  );
   return process.argv.slice(evaluated ? 1 : 2);
 }
 
@@ -129,14 +151,16 @@ function parseArgs(config = {}) {
     const negated = allowNegative && token.name.startsWith('no-') && token.value === undefined;
     if (negated) token.name = token.name.slice('no-'.length);
     const option = own(options, token.name);
-    if (strict) checkUse(token, negated && option?.type !== 'boolean' ? undefined : option, allowPositionals);
+    if (strict)
+      checkUse(token, negated && option?.type !== 'boolean' ? undefined : option, allowPositionals);
     if (token.name === '__proto__') continue;
     const value = token.value ?? !negated;
     if (own(option, 'multiple')) (values[token.name] ??= []).push(value);
     else values[token.name] = value;
   }
   for (const [name, option] of Object.entries(options)) {
-    if (name !== '__proto__' && own(option, 'default') !== undefined) values[name] ??= option.default;
+    if (name !== '__proto__' && own(option, 'default') !== undefined)
+      values[name] ??= option.default;
   }
   return wantsTokens ? { values, positionals, tokens } : { values, positionals };
 }

@@ -2,7 +2,13 @@
 // expose: globalThis.AbortController globalThis.AbortSignal
 
 const { validateAbortSignal, validateArray, validateUint32 } = require('../validators');
-const { Event, EventTarget, LISTENERS_CHANGED, defineEventHandler, dispatchTrusted } = require('./events');
+const {
+  Event,
+  EventTarget,
+  LISTENERS_CHANGED,
+  defineEventHandler,
+  dispatchTrusted,
+} = require('./events');
 const { defineInterface } = require('./interface');
 
 const errors = () => require('../errors');
@@ -42,8 +48,12 @@ const defaultReason = () => exception('This operation was aborted', 'AbortError'
 function abort(signal, reason) {
   const { aborted, followers } = stateOf(signal);
   if (aborted) return;
-  const signals = [signal, ...Array.from(followers?.keys() ?? [], (each) => each.deref() ?? []).flat()];
-  for (const each of signals) stopFollowing(Object.assign(stateOf(each), { aborted: true, reason }));
+  const signals = [
+    signal,
+    ...Array.from(followers?.keys() ?? [], (each) => each.deref() ?? []).flat(),
+  ];
+  for (const each of signals)
+    stopFollowing(Object.assign(stateOf(each), { aborted: true, reason }));
   for (const each of signals) dispatchTrusted(each, new Event('abort'));
 }
 
@@ -85,7 +95,8 @@ class AbortSignal extends EventTarget {
   static timeout(delay) {
     validateUint32(delay, 'delay');
     const signal = new AbortSignal(ALLOWED);
-    const expire = () => abort(signal, exception('The operation was aborted due to timeout', 'TimeoutError'));
+    const expire = () =>
+      abort(signal, exception('The operation was aborted due to timeout', 'TimeoutError'));
     require('node:timers').setTimeout(expire, delay).unref();
     return signal;
   }

@@ -22,7 +22,8 @@ function btoa(input) {
 function atob(input) {
   if (arguments.length === 0) throw require('../errors').ERR_MISSING_ARGS('input');
   let text = `${input}`.replace(/[\t\n\f\r ]+/g, '');
-  if (text.length % 4 === 0 && text.endsWith('=')) text = text.slice(0, text.endsWith('==') ? -2 : -1);
+  if (text.length % 4 === 0 && text.endsWith('='))
+    text = text.slice(0, text.endsWith('==') ? -2 : -1);
   if (/[^A-Za-z0-9+/]/.test(text)) throw invalid('Invalid character');
   if (text.length % 4 === 1) throw invalid('The string to be decoded is not correctly encoded.');
   return decode(encode(text, BASE64), 0, undefined, LATIN1);

@@ -41,11 +41,19 @@ class Blob {
     if (typeof sources !== 'object' || typeof sources?.[Symbol.iterator] !== 'function') {
       throw errors().ERR_INVALID_ARG_TYPE('sources', 'a sequence', sources);
     }
-    if (options != null) validateObject(options, 'options', { allowArray: true, allowFunction: true });
+    if (options != null)
+      validateObject(options, 'options', { allowArray: true, allowFunction: true });
     const { endings = 'transparent', type = '' } = options ?? {};
-    if (!/^(transparent|native)$/.test(endings)) throw errors().ERR_INVALID_ARG_VALUE('options.endings', endings);
-    const fromText = (/** @type {string} */ text) => encode(`${endings}` === 'native' ? text.replace(/\r\n?/g, '\n') : text, UTF8);
-    this.#bytes = Buffer.concat(Array.from(sources, (source) => blobBytes(source) ?? bytesOf(source) ?? fromText(`${source}`)));
+    if (!/^(transparent|native)$/.test(endings))
+      throw errors().ERR_INVALID_ARG_VALUE('options.endings', endings);
+    const fromText = (/** @type {string} */ text) =>
+      encode(`${endings}` === 'native' ? text.replace(/\r\n?/g, '\n') : text, UTF8);
+    this.#bytes = Buffer.concat(
+      Array.from(
+        sources,
+        (source) => blobBytes(source) ?? bytesOf(source) ?? fromText(`${source}`),
+      ),
+    );
     this.#type = cleanType(type);
   }
 
@@ -97,7 +105,11 @@ class File extends Blob {
   #name;
   #lastModified;
 
-  /** @param {Iterable<unknown>} sources @param {string} name @param {{type?: string, lastModified?: number}} [options] */
+  /**
+   * @param {Iterable<unknown>} sources
+   * @param {string} name
+   * @param {{type?: string, lastModified?: number}} [options]
+   */
   constructor(sources, name, options = undefined) {
     requireArguments(arguments.length, 'fileBits', 'fileName');
     super(sources, options);

@@ -15,7 +15,8 @@ const LABELS = {
   'utf-8': /^(utf-?8|unicode(-1-1-utf-8|11utf8|20utf8)|x-unicode20utf8)$/,
   'utf-16le': /^(utf-16(le)?|ucs-2|unicode(feff)?|csunicode|iso-10646-ucs-2)$/,
   'utf-16be': /^(utf-16be|unicodefffe)$/,
-  'windows-1252': /^(windows-1252|(x-)?cp1252|(us-)?ascii|l(atin)?1|iso[-_]?8859-?1|iso_8859-1:1987|iso-ir-100|cp819|ibm819|csisolatin1|ansi_x3\.4-1968)$/,
+  'windows-1252':
+    /^(windows-1252|(x-)?cp1252|(us-)?ascii|l(atin)?1|iso[-_]?8859-?1|iso_8859-1:1987|iso-ir-100|cp819|ibm819|csisolatin1|ansi_x3\.4-1968)$/,
 };
 /** What the bytes from 0x80 to 0x9f mean in windows-1252. */
 const WINDOWS_1252 = '€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ';
@@ -49,11 +50,16 @@ class TextDecoder {
 
   /** @param {string} [label] @param {{fatal?: boolean, ignoreBOM?: boolean}} [options] */
   constructor(label = 'utf-8', options = undefined) {
-    if (options != null) validateObject(options, 'options', { allowArray: true, allowFunction: true });
+    if (options != null)
+      validateObject(options, 'options', { allowArray: true, allowFunction: true });
     const name = `${label}`.replace(/^[\t\n\f\r ]+|[\t\n\f\r ]+$/g, '').toLowerCase();
     const encoding = Object.keys(LABELS).find((each) => LABELS[each].test(name));
     if (!encoding) {
-      throw errors().defineError('ERR_ENCODING_NOT_SUPPORTED', RangeError, `The "${label}" encoding is not supported`)();
+      throw errors().defineError(
+        'ERR_ENCODING_NOT_SUPPORTED',
+        RangeError,
+        `The "${label}" encoding is not supported`,
+      )();
     }
     this.#encoding = encoding;
     this.#fatal = !!options?.fatal;
@@ -75,18 +81,29 @@ class TextDecoder {
   /** @param {ArrayBufferView | ArrayBufferLike} [input] @param {{stream?: boolean}} [options] */
   decode(input = NOTHING, options = undefined) {
     let bytes = bytesOf(input);
-    if (!bytes) throw errors().ERR_INVALID_ARG_TYPE('input', ['SharedArrayBuffer', 'ArrayBuffer', 'ArrayBufferView'], input);
-    if (options != null) validateObject(options, 'options', { allowArray: true, allowFunction: true });
+    if (!bytes)
+      throw errors().ERR_INVALID_ARG_TYPE(
+        'input',
+        ['SharedArrayBuffer', 'ArrayBuffer', 'ArrayBufferView'],
+        input,
+      );
+    if (options != null)
+      validateObject(options, 'options', { allowArray: true, allowFunction: true });
     if (this.#encoding === 'windows-1252') {
       const text = binding.decode(bytes, 0, undefined, LATIN1);
-      return text.replace(/[\x80-\x9f]/g, (/** @type {string} */ each) => WINDOWS_1252[each.charCodeAt(0) - 0x80]);
+      return text.replace(
+        /[\x80-\x9f]/g,
+        (/** @type {string} */ each) => WINDOWS_1252[each.charCodeAt(0) - 0x80],
+      );
     }
     const more = !!options?.stream;
-    if (this.#held.length > 0) bytes = /** @type {Uint8Array} */ (require('node:buffer').Buffer.concat([this.#held, bytes]));
+    if (this.#held.length > 0)
+      bytes = /** @type {Uint8Array} */ (require('node:buffer').Buffer.concat([this.#held, bytes]));
     const begun = this.#begun;
     this.#held = NOTHING;
     this.#begun = false;
-    const text = this.#encoding === 'utf-8' ? this.#fromUtf8(bytes, more) : this.#fromUtf16(bytes, more);
+    const text =
+      this.#encoding === 'utf-8' ? this.#fromUtf8(bytes, more) : this.#fromUtf16(bytes, more);
     this.#begun = more && (begun || text !== '');
     return !begun && !this.#ignoreBOM && text[0] === '\ufeff' ? text.slice(1) : text;
   }

@@ -66,7 +66,8 @@ class Event {
   initEvent(type, bubbles = false, cancelable = false) {
     requireArguments(arguments.length, 'type');
     const state = stateOf(this);
-    if (!state.dispatching) Object.assign(state, { type: `${type}`, bubbles: !!bubbles, cancelable: !!cancelable });
+    if (!state.dispatching)
+      Object.assign(state, { type: `${type}`, bubbles: !!bubbles, cancelable: !!cancelable });
   }
 
   stopImmediatePropagation() {
@@ -205,7 +206,8 @@ function reportLater(error) {
 /** @param {EventTarget} target @param {any} callback @param {Event} event */
 function callListener(target, callback, event) {
   try {
-    const result = typeof callback === 'function' ? callback.call(target, event) : callback.handleEvent?.(event);
+    const result =
+      typeof callback === 'function' ? callback.call(target, event) : callback.handleEvent?.(event);
     if (typeof result?.then === 'function') result.then(undefined, reportLater);
   } catch (error) {
     reportLater(error);
@@ -238,7 +240,8 @@ class EventTarget {
     const registry = registryOf(this);
     requireArguments(arguments.length, 'type', 'listener');
     if (typeof options === 'boolean') options = { capture: options };
-    else if (options != null) validateObject(options, 'options', { allowArray: true, allowFunction: true });
+    else if (options != null)
+      validateObject(options, 'options', { allowArray: true, allowFunction: true });
     const { capture, once, passive, signal, [UNSTOPPABLE]: unstoppable } = options ?? {};
     require('../validators').validateAbortSignal(signal, 'options.signal');
     if (!isListener(callback) || signal?.aborted) return;
@@ -246,7 +249,13 @@ class EventTarget {
     const listeners = registry.get(type) ?? new Set();
     if (findListener(listeners, callback, !!capture)) return;
     /** @type {Listener} */
-    const listener = { callback, capture: !!capture, once: !!once, passive: !!passive, unstoppable };
+    const listener = {
+      callback,
+      capture: !!capture,
+      once: !!once,
+      passive: !!passive,
+      unstoppable,
+    };
     if (signal) {
       const abort = () => remove(this, type, listener);
       signal.addEventListener('abort', abort, { once: true, [UNSTOPPABLE]: true });
@@ -254,7 +263,7 @@ class EventTarget {
     }
     registry.set(type, listeners.add(listener));
     if (listeners.size > 1) warnOfLeak(this, type, listeners);
-    Reflect.get(this, LISTENERS_CHANGED)?.call(this, type, listeners.size);
+    Object(this)[LISTENERS_CHANGED]?.(type, listeners.size);
   }
 
   /** @param {string} type @param {any} callback @param {any} [options] */
@@ -286,7 +295,11 @@ class EventTarget {
   }
 }
 
-/** Dispatches an event that the host itself made. @param {EventTarget} target @param {Event} event */
+/**
+ * Dispatches an event that the host itself made.
+ * @param {EventTarget} target
+ * @param {Event} event
+ */
 function dispatchTrusted(target, event) {
   stateOf(event).trusted = true;
   return dispatch(target, event);
@@ -303,7 +316,11 @@ function defineEventHandler(prototype, type) {
       return slots.get(this)?.handler ?? null;
     },
     set(handler) {
-      const slot = slots.get(this) ?? { handler, handleEvent: (event) => slot.handler.call(this, event) };
+      /** @type {{handler: Function, handleEvent(event: Event): unknown}} */
+      const slot = slots.get(this) ?? {
+        handler,
+        handleEvent: (event) => slot.handler.call(this, event),
+      };
       if (typeof handler === 'function') {
         slots.set(this, Object.assign(slot, { handler }));
         this.addEventListener(type, slot);
@@ -318,4 +335,11 @@ defineInterface(Event, ['type', 'defaultPrevented', 'cancelable', 'timeStamp']);
 defineInterface(CustomEvent);
 defineInterface(EventTarget, []);
 
-module.exports = { Event, CustomEvent, EventTarget, LISTENERS_CHANGED, defineEventHandler, dispatchTrusted };
+module.exports = {
+  Event,
+  CustomEvent,
+  EventTarget,
+  LISTENERS_CHANGED,
+  defineEventHandler,
+  dispatchTrusted,
+};

@@ -14,20 +14,35 @@ const LARGEST_STEP = 1 << 24;
 /** @param {string} code @param {string} message */
 const failure = (code, message, Kind = Error) => errors().defineError(code, Kind, message)();
 
-/** @param {any} value @param {string} name @param {number} min @param {number} max @param {number} [fallback] @returns {number} */
+/**
+ * @param {any} value
+ * @param {string} name
+ * @param {number} min
+ * @param {number} max
+ * @param {number} [fallback]
+ * @returns {number}
+ */
 function inRange(value, name, min, max, fallback) {
   if (value === undefined || Number.isNaN(value)) return fallback ?? min;
   validateNumber(value, name);
   if (!Number.isFinite(value)) throw errors().ERR_OUT_OF_RANGE(name, 'a finite number', value);
   if (value >= min && value <= max) return value;
-  throw errors().ERR_OUT_OF_RANGE(name, max === Infinity ? `>= ${min}` : `>= ${min} and <= ${max}`, value);
+  throw errors().ERR_OUT_OF_RANGE(
+    name,
+    max === Infinity ? `>= ${min}` : `>= ${min} and <= ${max}`,
+    value,
+  );
 }
 
 /** @param {number} mode @param {Record<string, any>} options @returns {number[]} */
 function zlibSettings(mode, { level, windowBits, memLevel, strategy }) {
   // Where there is a header, zero means the window that it gives.
-  const fromHeader = [constants.INFLATE, constants.GUNZIP, constants.UNZIP].includes(mode) && (windowBits ?? 0) === 0;
-  const window = fromHeader ? 0 : inRange(windowBits, 'options.windowBits', mode === constants.GZIP ? 9 : 8, 15, 15);
+  const fromHeader =
+    [constants.INFLATE, constants.GUNZIP, constants.UNZIP].includes(mode) &&
+    (windowBits ?? 0) === 0;
+  const window = fromHeader
+    ? 0
+    : inRange(windowBits, 'options.windowBits', mode === constants.GZIP ? 9 : 8, 15, 15);
   return [
     inRange(level, 'options.level', -1, 9),
     mode === constants.DEFLATERAW ? Math.max(window, 9) : window,
@@ -39,8 +54,14 @@ function zlibSettings(mode, { level, windowBits, memLevel, strategy }) {
 /** @param {Record<string, any>} options @returns {number[]} */
 function brotliSettings({ params }) {
   return Object.entries(params ?? {}).flatMap(([key, value]) => {
-    if (!/^[0-8]$/.test(key)) throw failure('ERR_BROTLI_INVALID_PARAM', `${key} is not a valid Brotli parameter`, RangeError);
-    if (typeof value !== 'number' && typeof value !== 'boolean') throw errors().ERR_INVALID_ARG_TYPE('options.params[key]', 'number', value);
+    if (!/^[0-8]$/.test(key))
+      throw failure(
+        'ERR_BROTLI_INVALID_PARAM',
+        `${key} is not a valid Brotli parameter`,
+        RangeError,
+      );
+    if (typeof value !== 'number' && typeof value !== 'boolean')
+      throw errors().ERR_INVALID_ARG_TYPE('options.params[key]', 'number', value);
     return [Number(key), Number(value)];
   });
 }
@@ -49,10 +70,17 @@ function brotliSettings({ params }) {
 function toBytes(input, name = 'buffer') {
   const bytes = typeof input === 'string' ? Buffer.from(input) : bytesOf(input);
   if (bytes) return bytes;
-  throw errors().ERR_INVALID_ARG_TYPE(name, ['string', 'Buffer', 'TypedArray', 'DataView', 'ArrayBuffer'], input);
+  throw errors().ERR_INVALID_ARG_TYPE(
+    name,
+    ['string', 'Buffer', 'TypedArray', 'DataView', 'ArrayBuffer'],
+    input,
+  );
 }
 
-/** @typedef {{output: Uint8Array, unread: number, ended: boolean, problem?: string, errno: number}} Step */
+/**
+ * @typedef {{output: Uint8Array, unread: number, ended: boolean, problem?: string, errno: number}}
+ * Step
+ */
 
 class Codec {
   /** How much input has been used. */
@@ -65,14 +93,38 @@ class Codec {
     this.brotli = mode >= constants.BROTLI_DECODE;
     const lastFlush = this.brotli ? constants.BROTLI_OPERATION_EMIT_METADATA : constants.Z_BLOCK;
     this.finish = this.brotli ? constants.BROTLI_OPERATION_FINISH : constants.Z_FINISH;
-    this.chunkSize = Math.trunc(Math.min(inRange(options.chunkSize, 'options.chunkSize', 64, Infinity, constants.Z_DEFAULT_CHUNK), LARGEST_STEP));
+    this.chunkSize = Math.trunc(
+      Math.min(
+        inRange(options.chunkSize, 'options.chunkSize', 64, Infinity, constants.Z_DEFAULT_CHUNK),
+        LARGEST_STEP,
+      ),
+    );
     this.flush = inRange(options.flush, 'options.flush', 0, lastFlush);
-    this.finishFlush = inRange(options.finishFlush, 'options.finishFlush', 0, lastFlush, this.finish);
-    this.maxOutputLength = inRange(options.maxOutputLength, 'options.maxOutputLength', 1, Infinity, kMaxLength);
-    this.settings = Int32Array.from(this.brotli ? brotliSettings(options) : zlibSettings(mode, options));
+    this.finishFlush = inRange(
+      options.finishFlush,
+      'options.finishFlush',
+      0,
+      lastFlush,
+      this.finish,
+    );
+    this.maxOutputLength = inRange(
+      options.maxOutputLength,
+      'options.maxOutputLength',
+      1,
+      Infinity,
+      kMaxLength,
+    );
+    this.settings = Int32Array.from(
+      this.brotli ? brotliSettings(options) : zlibSettings(mode, options),
+    );
     const { dictionary = NOTHING } = options;
     this.dictionary = bytesOf(dictionary);
-    if (!this.dictionary) throw errors().ERR_INVALID_ARG_TYPE('options.dictionary', ['Buffer', 'TypedArray', 'DataView', 'ArrayBuffer'], dictionary);
+    if (!this.dictionary)
+      throw errors().ERR_INVALID_ARG_TYPE(
+        'options.dictionary',
+        ['Buffer', 'TypedArray', 'DataView', 'ArrayBuffer'],
+        dictionary,
+      );
     this.handle = this.#open();
   }
 
@@ -80,7 +132,9 @@ class Codec {
     try {
       return binding.open(this.mode, this.settings, this.dictionary);
     } catch (/** @type {any} */ error) {
-      throw error.code === 'EINVAL' ? failure('ERR_ZLIB_INITIALIZATION_FAILED', 'Initialization failed') : error;
+      throw error.code === 'EINVAL'
+        ? failure('ERR_ZLIB_INITIALIZATION_FAILED', 'Initialization failed')
+        : error;
     }
   }
 
@@ -126,10 +180,15 @@ class Codec {
       if (error) throw error;
       total += step.output.length;
       if (total > this.maxOutputLength) {
-        throw failure('ERR_BUFFER_TOO_LARGE', `Cannot create a Buffer larger than ${this.maxOutputLength} bytes`, RangeError);
+        throw failure(
+          'ERR_BUFFER_TOO_LARGE',
+          `Cannot create a Buffer larger than ${this.maxOutputLength} bytes`,
+          RangeError,
+        );
       }
       chunks.push(step.output);
-      if (step.ended || step.output.length < room) return chunks.length === 1 ? step.output : Buffer.concat(chunks);
+      if (step.ended || step.output.length < room)
+        return chunks.length === 1 ? step.output : Buffer.concat(chunks);
     }
   }
 

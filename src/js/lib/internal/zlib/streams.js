@@ -18,20 +18,23 @@ const RESUME = Symbol('resume');
 function pump(stream, callback) {
   /** @type {InstanceType<typeof Codec>} */
   const codec = stream[CODEC];
-  codec.handle.step(codec.chunkSize, (/** @type {unknown} */ failed, /** @type {import('./codec').Step} */ step) => {
-    if (stream.destroyed) return callback();
-    const error = failed ?? codec.account(step);
-    if (error) return stream.destroy(error);
-    const wanted = step.output.length === 0 || stream.push(step.output);
-    if (stream.destroyed) return callback();
-    if (step.output.length < codec.chunkSize) {
-      // What follows the end of the compressed data is not ours to read.
-      if (step.unread > 0) stream.push(null);
-      return callback();
-    }
-    if (wanted) return pump(stream, callback);
-    stream[RESUME] = () => pump(stream, callback);
-  });
+  codec.handle.step(
+    codec.chunkSize,
+    (/** @type {unknown} */ failed, /** @type {import('./codec').Step} */ step) => {
+      if (stream.destroyed) return callback();
+      const error = failed ?? codec.account(step);
+      if (error) return stream.destroy(error);
+      const wanted = step.output.length === 0 || stream.push(step.output);
+      if (stream.destroyed) return callback();
+      if (step.output.length < codec.chunkSize) {
+        // What follows the end of the compressed data is not ours to read.
+        if (step.unread > 0) stream.push(null);
+        return callback();
+      }
+      if (wanted) return pump(stream, callback);
+      stream[RESUME] = () => pump(stream, callback);
+    },
+  );
 }
 
 /** @type {Record<string, any> & ThisType<any>} */
@@ -87,7 +90,11 @@ const methods = {
     callback(error);
   },
 
-  /** Not documented, but tar and image packages call it. @param {Uint8Array} chunk @param {number} flush */
+  /**
+   * Not documented, but tar and image packages call it.
+   * @param {Uint8Array} chunk
+   * @param {number} flush
+   */
   _processChunk(chunk, flush) {
     return this[CODEC].runNow(chunk, flush);
   },
@@ -96,17 +103,24 @@ const methods = {
   flush(kind, callback) {
     if (typeof kind === 'function') [kind, callback] = [undefined, kind];
     kind ??= this[CODEC].brotli ? constants.BROTLI_OPERATION_FLUSH : constants.Z_FULL_FLUSH;
-    if (!this.writableEnded) this.write(Object.assign(Buffer.alloc(0), { [FLUSH]: kind }), callback);
+    if (!this.writableEnded)
+      this.write(Object.assign(Buffer.alloc(0), { [FLUSH]: kind }), callback);
     else if (callback && this.writableFinished) process.nextTick(callback);
     else if (callback) this.once('end', callback);
   },
 
   /** @param {number} level @param {number} strategy @param {Function} [callback] */
   params(level, strategy, callback) {
-    const settings = [inRange(level, 'level', -1, 9), inRange(strategy, 'strategy', 0, constants.Z_FIXED)];
+    const settings = [
+      inRange(level, 'level', -1, 9),
+      inRange(strategy, 'strategy', 0, constants.Z_FIXED),
+    ];
     // A write's callback runs after the next write has begun, so the change is made by the write.
     const apply = () => this[CODEC].tune(...settings);
-    this.write(Object.assign(Buffer.alloc(0), { [FLUSH]: constants.Z_SYNC_FLUSH, [AFTER]: apply }), callback);
+    this.write(
+      Object.assign(Buffer.alloc(0), { [FLUSH]: constants.Z_SYNC_FLUSH, [AFTER]: apply }),
+      callback,
+    );
   },
 
   reset() {
@@ -122,20 +136,34 @@ const methods = {
   },
 };
 
-/** Old programs call these without `new`, or on their own objects. @param {string} name @param {number} mode */
+/**
+ * Old programs call these without `new`, or on their own objects.
+ * @param {string} name
+ * @param {number} mode
+ */
 function defineStream(name, mode) {
   /** @this {any} @param {Record<string, any>} [options] @returns {any} */
   function Stream(options) {
     if (!(this instanceof Stream)) return Reflect.construct(Stream, [options]);
     const codec = new Codec(mode, options ?? {});
-    Transform.call(this, { ...options, flush: undefined, encoding: undefined, objectMode: false, writableObjectMode: false });
+    Transform.call(this, {
+      ...options,
+      flush: undefined,
+      encoding: undefined,
+      objectMode: false,
+      writableObjectMode: false,
+    });
     Object.assign(this, { [CODEC]: codec, _handle: codec.handle });
   }
   Object.setPrototypeOf(Stream.prototype, methods);
   return Object.defineProperty(Stream, 'name', { value: name });
 }
 
-/** Returns the closed stream that the `info` option reports. @param {Function} Stream @param {unknown} codec */
+/**
+ * Returns the closed stream that the `info` option reports.
+ * @param {Function} Stream
+ * @param {unknown} codec
+ */
 function engineFor(Stream, codec) {
   return Object.assign(Reflect.construct(Stream, []).destroy(), { [CODEC]: codec });
 }

@@ -17,7 +17,9 @@ function record(inputs, action) {
   } catch (error) {
     outcome = `${error.name} ${error.code}: ${error.message}`;
   }
-  console.log(JSON.stringify([inputs, outcome], (_, each) => (typeof each === 'bigint' ? `${each}n` : each)));
+  console.log(
+    JSON.stringify([inputs, outcome], (_, each) => (typeof each === 'bigint' ? `${each}n` : each)),
+  );
 }
 
 module.exports = { below, pick, several, record };
