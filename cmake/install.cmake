@@ -84,6 +84,7 @@ function(eddy_install_project)
   install(TARGETS eddy-headers EXPORT eddy)
   if(TARGET eddy-cli)
     install(TARGETS eddy-cli)
+    install(FILES types/eddy.d.ts DESTINATION ${CMAKE_INSTALL_DATADIR}/eddy)
   endif()
 
   set(package ${CMAKE_INSTALL_LIBDIR}/cmake/eddy)

@@ -56,6 +56,8 @@ static void freeing_cancels_pending_work(void **state) {
       "const store = new (require('async_hooks').AsyncLocalStorage)();"
       "require('vm').runInNewContext('var kept = () => {}', globalThis.realm = {});"
       "process.on('SIGUSR2', () => {});"
+      "const queue = new (require('eddy:queue').Queue)((key) => key || new Promise(() => {}));"
+      "queue.add('kept'); queue.add('', {}); queue.push('waiting');"
       "const fs = require('fs'), { Worker } = require('worker_threads'), pair = new MessageChannel;"
       "fs.watch('/'); globalThis.folder = fs.opendirSync('/'); fs.promises.open('/dev/null');"
       "require('child_process').spawn('true', { stdio: 'ignore' });"

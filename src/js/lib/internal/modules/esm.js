@@ -240,4 +240,11 @@ function runMainFile(file, imports) {
   runMain(imports, () => evaluate(toUrl(file)));
 }
 
-module.exports = { resolve, load, parsesAsModule, requireModule, runMain, runMainFile, runSource };
+/** @param {string} file @returns {Promise<any>} what import() gives for it */
+async function importFile(file) {
+  let namespace;
+  await evaluate(toUrl(file), (all) => (namespace = all));
+  return namespace;
+}
+
+module.exports = { importFile, resolve, load, parsesAsModule, requireModule, runMain, runMainFile, runSource };
