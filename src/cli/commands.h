@@ -7,5 +7,9 @@
 #define EDDY_CLI_BAD_USAGE 9
 
 int eddy_cli_run(int argc, char **argv);
+int eddy_cli_jobs(int argc, char **argv);
+
+/* Prints the error behind `code`, and returns the exit status for it. */
+int eddy_cli_fail(int code);
 
 #endif

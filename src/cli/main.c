@@ -1,6 +1,7 @@
 /* The eddy command. */
 #include "commands.h"
 
+#include <eddy/error.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,7 @@ static const struct command {
   const char *summary;
 } COMMANDS[] = {
     {"run", eddy_cli_run, "Run a JavaScript program"},
+    {"jobs", eddy_cli_jobs, "Run a command for each of many items, durably"},
 };
 
 #define COMMAND_COUNT (sizeof COMMANDS / sizeof *COMMANDS)
@@ -24,6 +26,13 @@ static void print_help(FILE *out) {
         out);
   for (size_t i = 0; i < COMMAND_COUNT; i++)
     fprintf(out, "  %-6s%s\n", COMMANDS[i].name, COMMANDS[i].summary);
+}
+
+int eddy_cli_fail(int code) {
+  eddy_error *error = eddy_error_take(code);
+  fprintf(stderr, "eddy: %s\n", eddy_error_message(error));
+  eddy_error_release(error);
+  return EXIT_FAILURE;
 }
 
 int main(int argc, char **argv) {

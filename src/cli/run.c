@@ -173,13 +173,6 @@ static void end_process(int status, void *data) {
   _exit(status);
 }
 
-static int fail(int code) {
-  eddy_error *error = eddy_error_take(code);
-  fprintf(stderr, "eddy: %s\n", eddy_error_message(error));
-  eddy_error_release(error);
-  return EXIT_FAILURE;
-}
-
 int eddy_cli_run(int argc, char **argv) {
   invocation run = {.options = {.on_exit = end_process}};
   int status = parse_options(argc, argv, &run);
@@ -201,7 +194,7 @@ int eddy_cli_run(int argc, char **argv) {
   eddy_loop *loop;
   eddy_js *js;
   if ((status = eddy_loop_new(NULL, &loop)) < 0 || (status = eddy_js_new(&run.options, &js)) < 0)
-    return fail(status);
+    return eddy_cli_fail(status);
   if (run.code)
     eddy_js_run_source(js, "[eval]", run.code, strlen(run.code));
   else

@@ -4,14 +4,10 @@ import { once } from 'node:events';
 import http from 'node:http';
 import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
-import { eddy, run, temporaryFolder } from './harness.mjs';
+import { CHROMIUM, chromiumFlags } from './chromium.mjs';
+import { eddy, run } from './harness.mjs';
 import { BROWSER_FRAMES, BROWSER_TIMERS, ITERATION, MICROTASKS, PRELUDE } from './programs.mjs';
 import { PROMISES, program, seeds } from './programs.mjs';
-
-const CHROMIUM = process.env.EDDY_CHROMIUM ?? 'chromium';
-const FLAGS =
-  `--headless --disable-gpu --disable-quic --no-first-run --disable-sync --no-proxy-server
-  --disable-background-networking --disable-component-update`.split(/\s+/);
 
 /** Lets a script call back once it has no timer or frame left, without changing their order. */
 const WHEN_IDLE = `
@@ -43,10 +39,8 @@ async function inChromium(t, mains) {
     response.end(orders.length < mains.length ? `<!doctype html><script>${script}</script>` : '');
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  const flags = [...FLAGS, '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
-  if (process.getuid() === 0) flags.push('--no-sandbox');
   const url = `http://127.0.0.1:${server.address().port}/`;
-  const browser = spawn(CHROMIUM, [...flags, `--user-data-dir=${temporaryFolder()}`, url], {
+  const browser = spawn(CHROMIUM, [...chromiumFlags(), url], {
     stdio: 'ignore',
     detached: true,
   });

@@ -11,7 +11,7 @@ const CHANNEL = 3;
 
 /** @param {string} file @returns {Promise<import('eddy:jobs').Handler>} */
 async function loadHandler(file) {
-  const real = require('../../fs').realpathSync(file);
+  const real = require('node:fs').realpathSync(file);
   const exported = await require('../../internal/modules/esm').importFile(real);
   const main = exported.default;
   const handler = [main, exported.handler, main?.default, main?.handler].find(
@@ -75,7 +75,7 @@ function workJobs(handler, channel) {
 }
 
 async function serve() {
-  const channel = new (require('../../net').Socket)({ fd: CHANNEL, readable: true, writable: true });
+  const channel = new (require('node:net').Socket)({ fd: CHANNEL, readable: true, writable: true });
   try {
     workJobs(await loadHandler(process.argv[1]), channel);
   } catch (thrown) {

@@ -11,7 +11,7 @@ function outputOf(value) {
 
 /** @param {any} thrown @returns {{error: string, log: string, retry: boolean}} */
 function failureOf(thrown) {
-  const details = require('../../util').inspect(thrown);
+  const details = require('node:util').inspect(thrown);
   const message = thrown instanceof Error ? thrown.message || thrown.name : thrown;
   return {
     error: (typeof message === 'string' ? message : details).toWellFormed(),

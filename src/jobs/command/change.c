@@ -1,0 +1,64 @@
+/* The subcommands that change a queue from outside. */
+#include "command.h"
+
+typedef int64_t queue_change(eddy_jobs_queue *queue, const eddy_jobs_filter *filter);
+
+/* Applies `change` to each job that is named, or else to all. */
+static int change_jobs(const invocation *call, queue_change *change, const char *verb) {
+  eddy_jobs_filter filter = {.states = states_of(call), .older_than = call->older_than};
+  int64_t total = 0, changed;
+  int status = EXIT_SUCCESS;
+  for (size_t i = 0; i < MAX(call->operand_count, 1); i++) {
+    filter.number = call->operand_count ? eddy__options_number(call->operands[i]) : 0;
+    EDDY_TRY(changed = change(call->queue, &filter));
+    total += changed;
+    if (filter.number && !changed) {
+      eddy__say("job %s is missing, or in no state to be %s", call->operands[i], verb);
+      status = STATUS_TROUBLE;
+    }
+  }
+  eddy__say("%s %lld job%s in queue %s", verb, (long long)total, plural(total),
+            eddy_jobs_queue_name(call->queue));
+  return status;
+}
+
+int eddy__command_retry(invocation *call) { return change_jobs(call, eddy_jobs_retry, "requeued"); }
+
+int eddy__command_cancel(invocation *call) {
+  return change_jobs(call, eddy_jobs_cancel, "cancelled");
+}
+
+int eddy__command_clean(invocation *call) { return change_jobs(call, eddy_jobs_clean, "deleted"); }
+
+static int set_paused(const invocation *call, bool paused) {
+  EDDY_TRY(eddy_jobs_set_paused(call->queue, paused));
+  eddy__say("%s queue %s", paused ? "paused" : "resumed", eddy_jobs_queue_name(call->queue));
+  return EXIT_SUCCESS;
+}
+
+int eddy__command_pause(invocation *call) { return set_paused(call, true); }
+
+int eddy__command_resume(invocation *call) { return set_paused(call, false); }
+
+int eddy__limits_update(const invocation *call, eddy_jobs_status **status) {
+  EDDY_TRY(eddy_jobs_get_status(call->queue, status));
+  eddy_jobs_limits *limits = &(*status)->limits, before = *limits;
+  if (call->concurrency != NOT_GIVEN)
+    limits->concurrency = call->concurrency;
+  if (call->keep != NOT_GIVEN)
+    limits->keep = call->keep;
+  if (call->rate.starts != NOT_GIVEN) {
+    limits->rate = call->rate.starts;
+    limits->period = call->rate.period;
+  }
+  return memcmp(limits, &before, sizeof before) ? eddy_jobs_set_limits(call->queue, limits) : 0;
+}
+
+int eddy__command_limit(invocation *call) {
+  OWNED eddy_jobs_status *status = NULL;
+  EDDY_TRY(eddy__limits_update(call, &status));
+  phrase limits = eddy__phrase_limits(&status->limits);
+  eddy__say("the limits of queue %s are: %s", eddy_jobs_queue_name(call->queue),
+            *limits.text ? limits.text : "none");
+  return EXIT_SUCCESS;
+}

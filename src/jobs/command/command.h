@@ -1,0 +1,249 @@
+/* What the files of the `eddy jobs` command share. A function that fails has set an error whose
+ * message is fit for the user. */
+#ifndef EDDY_JOBS_COMMAND_INTERNAL_H
+#define EDDY_JOBS_COMMAND_INTERNAL_H
+
+#include <eddy/jobs.h>
+#include <eddy/stream.h>
+#include <eddy/task.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+/* Frees a pointer variable at the end of its block. */
+#define OWNED __attribute__((cleanup(free_owned)))
+static inline void free_owned(void *variable) { free(*(void **)variable); }
+
+static inline double in_seconds(eddy_time time) { return (double)time / 1e9; }
+static inline const char *plural(int64_t count) { return count == 1 ? "" : "s"; }
+
+enum { STATUS_JOBS_FAILED = 1, STATUS_TROUBLE = 2, STATUS_SIGNAL_BASE = 128 };
+
+/* --- subcommands.c, options.c: the command line --- */
+
+typedef struct invocation invocation;
+
+/* What a subcommand takes and does. An option names the traits that it goes with. */
+enum {
+  TAKES_ITEMS = 1 << 0,
+  TAKES_COMMAND = 1 << 1,
+  TAKES_NUMBERS = 1 << 2,
+  ONLY_READS = 1 << 3,
+  NEEDS_STORE = 1 << 4,
+  NEEDS_QUEUE = 1 << 5,
+  IS_RUN = 1 << 6,
+  IS_ADD = 1 << 7,
+  IS_WORK = 1 << 8,
+  IS_STATUS = 1 << 9,
+  IS_RESULTS = 1 << 10,
+  IS_RETRY = 1 << 11,
+  IS_CLEAN = 1 << 12,
+  IS_LIMIT = 1 << 13,
+  IS_DASHBOARD = 1 << 14,
+};
+
+typedef struct subcommand {
+  const char *name;
+  int (*run)(invocation *call); /* returns the exit status, or fails */
+  unsigned traits;
+  const char *arguments, *summary, *details;
+} subcommand;
+
+/* Ends with one that has no name. */
+extern const subcommand eddy__subcommands[];
+
+typedef struct start_rate {
+  int64_t starts;
+  eddy_time period;
+} start_rate;
+
+enum { NOT_GIVEN = -1 };
+
+struct invocation {
+  const subcommand *subcommand;
+  char **operands; /* what is neither an option nor the command */
+  size_t operand_count;
+  char **command; /* up to a NULL, or NULL */
+  const char *const *script_host;
+
+  char *location, *queue_name, *handler;
+  bool nul_separated, fresh, unique, drain, json, done, failed, cancelled, follow;
+  int64_t jobs, workers, retries, priority, output_limit, port;
+  int64_t concurrency, keep; /* these two and the rate's starts may be NOT_GIVEN */
+  start_rate rate;
+  eddy_time backoff, timeout, delay, grace, lease, older_than;
+
+  FILE *items;     /* checked, each followed by a NUL */
+  char *program;   /* the command's file, unless that depends on the item */
+  char recipe[65]; /* a digest of the command and the folder */
+  eddy_jobs_store *store;
+  eddy_jobs_queue *queue;
+};
+
+/* Fills in the first two groups of fields. Returns 1 if it has printed help instead. */
+int eddy__options_parse(invocation *call, int argc, char **argv);
+
+/* Returns the job's number that an operand gives. */
+int64_t eddy__options_number(const char *operand);
+
+static inline eddy_jobs_policy policy_of(const invocation *call) {
+  return (eddy_jobs_policy){(int32_t)call->retries, call->backoff, call->timeout};
+}
+
+static inline unsigned states_of(const invocation *call) {
+  return (call->done ? EDDY_JOBS_DONE : 0) | (call->failed ? EDDY_JOBS_FAILED : 0) |
+         (call->cancelled ? EDDY_JOBS_CANCELLED : 0);
+}
+
+int eddy__command_run(invocation *call);
+int eddy__command_add(invocation *call);
+int eddy__command_work(invocation *call);
+int eddy__command_status(invocation *call);
+int eddy__command_results(invocation *call);
+int eddy__command_wait(invocation *call);
+int eddy__command_retry(invocation *call);
+int eddy__command_cancel(invocation *call);
+int eddy__command_pause(invocation *call);
+int eddy__command_resume(invocation *call);
+int eddy__command_clean(invocation *call);
+int eddy__command_limit(invocation *call);
+int eddy__command_dashboard(invocation *call);
+
+/* --- console.c: words for people --- */
+
+typedef struct phrase {
+  char text[512];
+} phrase;
+
+/* Prints a line of our own on standard error. */
+void eddy__say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Passes a command's bytes to standard error, or to a terminal, clear of the progress line. */
+void eddy__console_write(int fd, const char *bytes, size_t size);
+
+/* Replaces the progress line, or with NULL removes it. */
+void eddy__console_progress(const char *line);
+
+/* Returns the error's message, followed by those of its causes. */
+phrase eddy__phrase_error(const eddy_error *error);
+
+/* Returns the start of someone's text, with nothing that a terminal would act on. */
+phrase eddy__phrase_excerpt(const char *bytes, size_t size);
+
+/* Returns the options that name the queue and its store, as a shell takes them. */
+phrase eddy__phrase_place(const invocation *call);
+
+phrase eddy__phrase_duration(eddy_time duration);
+
+/* --- items.c --- */
+
+/* Reads and checks the whole input, into `call->items`. */
+int eddy__items_spool(invocation *call);
+
+/* Adds the items to the queue, or to `input` if that is not NULL. Returns how many there are.
+ * `known` gets how many of them were skipped. */
+int64_t eddy__items_add(invocation *call, eddy_jobs_input *input, int64_t *known);
+
+/* --- template.c: the user's command --- */
+
+/* Refuses a command that is unsafe or missing, and sets `program` and `recipe`. */
+int eddy__template_check(invocation *call);
+
+/* Returns the arguments for an item, in one block for the caller to free, or NULL. */
+const char **eddy__template_fill(char *const *command, const eddy_jobs_job *job);
+
+/* --- work.c, spawn.c, pool.c: working --- */
+
+typedef struct shift {
+  invocation *call;
+  eddy_jobs_worker *worker; /* while it runs */
+  eddy_scope *scope;        /* of all that the subcommand does meanwhile */
+  struct pool *pool;
+  size_t commands; /* that are running */
+  int signal;      /* the first that came */
+  eddy_time signalled_at;
+} shift;
+
+/* Has SIGINT and SIGTERM stop the shift, until the current scope ends. */
+int eddy__shift_listen(shift *self);
+
+/* Works the queue until it is drained, if the invocation asks for that, or until stopped. */
+int eddy__shift_work(shift *self);
+
+/* Tells the user if the attempt is failing. Returns `result`, with its error still current. */
+int eddy__shift_report(eddy_jobs_attempt *attempt, int result);
+
+/* How long a command has between SIGTERM and SIGKILL. */
+#define STOP_GRACE EDDY_SECONDS(1)
+
+/* Handlers, whose data is the shift: a task that runs the command once, and a callback that hands
+ * the job to a long-lived process. */
+int eddy__spawn_job(eddy_jobs_attempt *attempt, void *data);
+int eddy__pool_job(eddy_jobs_attempt *attempt, void *data);
+
+/* Runs the shift's worker with a pool of long-lived processes, and waits for those to end. */
+int eddy__pool_work(shift *owner);
+
+/* Returns "exited with status 3" or the like. */
+struct eddy_exit;
+phrase eddy__phrase_exit(const struct eddy_exit *exit);
+
+/* --- results.c, status.c, change.c --- */
+
+typedef struct printer {
+  const invocation *call;
+  eddy_jobs_query query;
+  eddy_scope *reading; /* while it waits for the store */
+  eddy_time patience;  /* for each page, if not 0 */
+  int64_t printed;
+} printer;
+
+/* Prints what the query finds on standard output. Fails with -EPIPE if the reader has gone. */
+int eddy__printer_run(printer *self);
+
+/* Makes a printer that follows the queue finish with the jobs that have ended by now. */
+void eddy__printer_stop_following(printer *self);
+
+/* Keeps the progress line up to date, on a terminal, until the current scope is cancelled. */
+int eddy__progress_start(invocation *call);
+
+/* Says how the queue's jobs ended, and what to do about failures. Returns the exit status. */
+int eddy__status_conclude(const invocation *call, const eddy_jobs_status *status);
+
+/* Returns the queue's limits in words, or "". */
+phrase eddy__phrase_limits(const eddy_jobs_limits *limits);
+
+/* Stores the limits that were given, if any, and yields the status for the caller to free. */
+int eddy__limits_update(const invocation *call, eddy_jobs_status **status);
+
+/* --- json.c. Without memory, these give NULL or -ENOMEM. --- */
+
+/* Sets `name` to the bytes as text. If they are not UTF-8, the text has U+FFFD where they are not,
+ * and NAME_base64 has them exactly. */
+int eddy__json_set_bytes(json_t *object, const char *name, const char *bytes, size_t size);
+
+json_t *eddy__json_job(const eddy_jobs_job *job);
+json_t *eddy__json_status(const invocation *call, const eddy_jobs_status *status);
+
+/* Returns the value as a line, for the caller to free. Takes over `value`, which may be NULL. */
+char *eddy__json_line(json_t *value);
+
+/* --- protocol.c: what long-lived workers read and write --- */
+
+/* Asks for a job to be worked under `id`, or with a NULL job for that work to be given up. */
+int eddy__protocol_ask(eddy_stream *to, int64_t id, const eddy_jobs_job *job);
+
+/* Waits for the next answer, and returns its id, or 0 at the end. The caller releases the answer.
+ * Fails with -EPROTO for a line that is no answer. */
+int64_t eddy__protocol_read(eddy_stream *from, json_t **answer);
+
+/* Gives the attempt the answer's output and log, and returns the attempt's result. */
+int eddy__protocol_apply(const json_t *answer, eddy_jobs_attempt *attempt);
+
+#define DEFAULT_STORE "eddy-jobs.db"
+
+#endif

@@ -1,0 +1,376 @@
+/* Working jobs through long-lived processes, each of which holds many at a time.
+ *
+ * A process that dies costs its jobs no attempt: they are sent again. Those that see a second
+ * death are split in halves, each with a process to itself, until the one to blame runs alone. */
+#include "command.h"
+
+#include <eddy/list.h>
+#include <eddy/process.h>
+#include <eddy/timer.h>
+#include <signal.h>
+#include <sys/socket.h>
+
+/* For answering a job that was stopped, and for exiting once the input has ended. */
+#define COURTESY EDDY_SECONDS(2)
+
+enum {
+  DEATHS_ALONE = 3,     /* before a job fails */
+  FAILURES_UNHEARD = 3, /* with no answer ever, before the command itself counts as broken */
+  MOST_TRIALS = 4,      /* processes for suspects, beside the usual ones */
+  SCRIPT_CHANNEL = 3,
+};
+
+typedef struct pool pool;
+
+typedef struct runner {
+  eddy_link link;
+  pool *pool;
+  eddy_process *process;
+  eddy_stream *requests, *answers; /* the same stream for a script */
+  eddy_link errands;
+  size_t held, stopped;
+  bool closed;    /* to further jobs */
+  bool is_trial;  /* of suspects */
+  bool dismissed; /* so its end is no death */
+  eddy_id deadline;
+} runner;
+
+/* A job in the pool. Its id is `serial * slots + slot`: unique, and found without a search. */
+typedef struct errand {
+  eddy_link link; /* in its runner's list, among the suspects, or among the free */
+  eddy_jobs_attempt *attempt;
+  pool *pool;
+  runner *runner;
+  int64_t id;
+  unsigned deaths, deaths_alone;
+  size_t group; /* how many suspects it may run with, itself included */
+  bool stopped;
+} errand;
+
+struct pool {
+  shift *owner;
+  const invocation *call;
+  eddy_scope *scope;
+  const char **argv;
+  errand *slots;
+  size_t slots_used, trials, failures;
+  eddy_link free, runners, suspects;
+  bool heard;
+  eddy_error *failure;
+};
+
+#define ERRAND_OF(at) EDDY_CONTAINER(at, errand, link)
+#define RUNNER_OF(at) EDDY_CONTAINER(at, runner, link)
+
+/* For what no other job would fare better with. Every job is handed back. */
+static void abandon(pool *self, int result) {
+  eddy_error *error = eddy_error_take(result);
+  if (self->failure)
+    eddy_error_release(error);
+  else
+    self->failure = error;
+  eddy_jobs_worker_stop(self->owner->worker, 0);
+}
+
+static void detach(errand *job) {
+  eddy_list_remove(&job->link);
+  if (job->runner) {
+    job->runner->held--;
+    job->runner->stopped -= job->stopped;
+  }
+  job->runner = NULL;
+}
+
+static void finish(pool *self, errand *job, int result) {
+  detach(job);
+  eddy_list_push(&self->free, &job->link);
+  eddy_jobs_finish(job->attempt, eddy__shift_report(job->attempt, result));
+}
+
+static void dismiss(runner *self) {
+  self->closed = self->dismissed = true;
+  eddy_process_stop(self->process);
+}
+
+/* A process that has not given up a stopped job is replaced, and ends once its other jobs have. */
+static int enforce(void *data) {
+  runner *self = data;
+  self->deadline = 0;
+  self->closed |= self->stopped > 0;
+  if (self->closed && self->held == self->stopped)
+    dismiss(self);
+  return 0;
+}
+
+static void enforce_later(runner *self) {
+  if (!self->deadline)
+    self->deadline = eddy_timeout(COURTESY, enforce, self);
+}
+
+static void review(runner *self) {
+  if (!self->stopped && !self->closed && self->deadline) {
+    eddy_cancel(self->deadline);
+    self->deadline = 0;
+  }
+  if (self->closed && self->held == self->stopped)
+    dismiss(self);
+}
+
+static void try_suspects(pool *self);
+static void send_anywhere(pool *self, errand *job);
+
+static int take_answers(runner *self) {
+  pool *owner = self->pool;
+  for (;;) {
+    json_auto_t *answer = NULL;
+    int64_t id = eddy__protocol_read(self->answers, &answer);
+    if (id <= 0)
+      return (int)id;
+    owner->heard = true;
+    errand *job = &owner->slots[id % owner->call->jobs];
+    /* A worker may well answer both a job and the request to cancel it. */
+    if (job->id > id)
+      continue;
+    if (job->id < id || (job->runner && job->runner != self))
+      return eddy_fail(-EPROTO, "a worker answered the id %lld, which it was not given",
+                       (long long)id);
+    if (job->runner) {
+      finish(owner, job, eddy__protocol_apply(answer, job->attempt));
+      review(self);
+    }
+  }
+}
+
+static void fail_for_deaths(pool *self, errand *job, const eddy_exit *exit) {
+  phrase how = eddy__phrase_exit(exit);
+  eddy_jobs_set_exit_status(job->attempt, exit->code);
+  finish(self, job, eddy_fail(-ECHILD, "its worker %s, %d times", how.text, DEATHS_ALONE));
+  if (++self->failures == FAILURES_UNHEARD && !self->heard)
+    abandon(self, eddy_fail(-ECHILD, "the workers keep ending without having answered any job"));
+}
+
+/* Finds each job of a process that has ended a new place. */
+static void disperse(runner *self, const eddy_exit *exit) {
+  pool *owner = self->pool;
+  size_t held = self->held;
+  if (held > self->stopped && !self->dismissed)
+    eddy__say("a worker %s with %zu job%s unanswered", eddy__phrase_exit(exit).text, held,
+              plural((int64_t)held));
+  eddy_link *first_suspect = owner->suspects.next;
+  while (!eddy_list_empty(&self->errands)) {
+    errand *job = ERRAND_OF(self->errands.next);
+    detach(job);
+    if (eddy_jobs_stop_reason(job->attempt)) {
+      finish(owner, job, 0);
+    } else if (held == 1 && ++job->deaths_alone == DEATHS_ALONE) {
+      fail_for_deaths(owner, job, exit);
+    } else if (++job->deaths == 1 || owner->call->jobs <= owner->call->workers) {
+      send_anywhere(owner, job);
+    } else {
+      job->group = (held + 1) / 2;
+      eddy_list_push(first_suspect, &job->link);
+    }
+  }
+}
+
+static int serve(void *data) {
+  runner *self = data;
+  pool *owner = self->pool;
+  int result = take_answers(self);
+  if (result < 0)
+    abandon(owner, result);
+  /* One that has closed its output can answer no more, even if it runs on. */
+  self->closed = true;
+  eddy_process_stop(self->process);
+  eddy_process_wait(self->process);
+  eddy_process_signal_group(self->process, SIGKILL);
+  eddy_exit exit = eddy_process_exit(self->process);
+  eddy_cancel(self->deadline);
+  eddy_process_close(self->process);
+  if (self->requests != self->answers)
+    eddy_stream_reset(self->requests);
+  eddy_stream_reset(self->answers);
+  eddy_list_remove(&self->link);
+  owner->trials -= self->is_trial;
+  disperse(self, &exit);
+  free(self);
+  try_suspects(owner);
+  return 0;
+}
+
+static int connect_streams(runner *self) {
+  if (self->pool->call->handler) {
+    EDDY_TRY(eddy_process_take_stream(self->process, SCRIPT_CHANNEL, &self->answers));
+    self->requests = self->answers;
+    return 0;
+  }
+  EDDY_TRY(eddy_process_take_stream(self->process, STDOUT_FILENO, &self->answers));
+  return eddy_process_take_stream(self->process, STDIN_FILENO, &self->requests);
+}
+
+static int launch(void *data) {
+  static const eddy_stdio FOR_COMMAND[] = {{.kind = EDDY_STDIO_PIPE}, {.kind = EDDY_STDIO_PIPE}};
+  /* What a script prints must mix neither with its answers nor with the jobs' output. */
+  static const eddy_stdio FOR_SCRIPT[] = {{.kind = EDDY_STDIO_NULL},
+                                          {EDDY_STDIO_FD, STDERR_FILENO},
+                                          [SCRIPT_CHANNEL] = {.kind = EDDY_STDIO_SOCKET}};
+  runner *self = data;
+  const invocation *call = self->pool->call;
+  eddy_process_options options = {
+      .program = call->program,
+      .stdio = call->handler ? FOR_SCRIPT : FOR_COMMAND,
+      .stdio_count = call->handler ? COUNT(FOR_SCRIPT) : COUNT(FOR_COMMAND),
+      .grace = STOP_GRACE,
+      .kill_leftovers = true,
+  };
+  EDDY_TRY(eddy_process_start(self->pool->argv, &options, &self->process));
+  return connect_streams(self) ?: eddy_spawn(NULL, serve, self);
+}
+
+/* Returns NULL, having abandoned the pool, if the process cannot start. */
+static runner *start_runner(pool *self) {
+  runner *started = self->failure ? NULL : calloc(1, sizeof *started);
+  int result = -ENOMEM;
+  if (started) {
+    started->pool = self;
+    eddy_list_init(&started->errands);
+    result = eddy_scope_call(self->scope, launch, started);
+  }
+  if (result == 0) {
+    eddy_list_push(&self->runners, &started->link);
+    return started;
+  }
+  abandon(self, result);
+  if (started)
+    eddy_process_close(started->process);
+  free(started);
+  return NULL;
+}
+
+static void send_to(pool *self, runner *to, errand *job) {
+  if (!to) {
+    finish(self, job, 0);
+    return;
+  }
+  job->runner = to;
+  job->id += self->call->jobs;
+  eddy_list_push(&to->errands, &job->link);
+  to->held++;
+  if (job->deaths)
+    eddy_jobs_restart_timeout(job->attempt);
+  int result = eddy__protocol_ask(to->requests, job->id, eddy_jobs_attempt_job(job->attempt));
+  /* Any other failure means that the process has gone, which its reader is about to find. */
+  if (result == -ENOMEM)
+    abandon(self, result);
+}
+
+static void send_anywhere(pool *self, errand *job) {
+  runner *idlest = NULL;
+  int64_t open = 0;
+  EDDY_LIST_EACH (link, &self->runners) {
+    runner *each = RUNNER_OF(link);
+    open += !each->closed;
+    if (!each->closed && (!idlest || each->held < idlest->held))
+      idlest = each;
+  }
+  bool wants_another = !idlest || (idlest->held && open < self->call->workers);
+  send_to(self, wants_another ? start_runner(self) : idlest, job);
+}
+
+static void try_suspects(pool *self) {
+  while (self->trials < MOST_TRIALS && !eddy_list_empty(&self->suspects)) {
+    runner *trial = start_runner(self);
+    if (!trial)
+      return;
+    trial->closed = trial->is_trial = true;
+    self->trials++;
+    for (size_t room = ERRAND_OF(self->suspects.next)->group;
+         room && !eddy_list_empty(&self->suspects); room--)
+      send_to(self, trial, ERRAND_OF(eddy_list_pop(&self->suspects)));
+  }
+}
+
+static void stop_errand(eddy_jobs_attempt *attempt, void *data) {
+  errand *job = data;
+  runner *holder = job->runner;
+  if (!holder) {
+    finish(job->pool, job, 0);
+    return;
+  }
+  job->stopped = true;
+  holder->stopped++;
+  eddy_jobs_stop reason = eddy_jobs_stop_reason(attempt);
+  const invocation *call = holder->pool->call;
+  if (reason == EDDY_JOBS_STOP_LEASE)
+    eddy_process_signal_group(holder->process, SIGKILL);
+  /* A command that is given one job at a time need not know of cancelling. */
+  bool simple = call->jobs <= call->workers && !call->handler;
+  if (simple || reason == EDDY_JOBS_STOP_LEASE || reason == EDDY_JOBS_STOP_HAND_BACK) {
+    dismiss(holder);
+  } else {
+    eddy__protocol_ask(holder->requests, job->id, NULL);
+    enforce_later(holder);
+  }
+}
+
+int eddy__pool_job(eddy_jobs_attempt *attempt, void *data) {
+  pool *self = ((shift *)data)->pool;
+  eddy_link *unused = eddy_list_pop(&self->free);
+  errand *job = unused ? ERRAND_OF(unused) : &self->slots[self->slots_used++];
+  *job = (errand){.attempt = attempt, .pool = self, .id = unused ? job->id : job - self->slots};
+  eddy_list_init(&job->link);
+  eddy_jobs_on_stop(attempt, stop_errand, job);
+  send_anywhere(self, job);
+  return 0;
+}
+
+/* The end of its input tells each process to exit. */
+static int release_runners(void *data) {
+  pool *self = data;
+  EDDY_LIST_EACH (link, &self->runners) {
+    runner *each = RUNNER_OF(link);
+    each->closed = true;
+    if (each->requests == each->answers) {
+      shutdown(eddy_stream_descriptor(each->requests), SHUT_WR);
+    } else {
+      eddy_stream_reset(each->requests);
+      each->requests = NULL;
+    }
+    enforce_later(each);
+  }
+  return 0;
+}
+
+static int work_with(pool *self) {
+  EDDY_TRY(eddy_scope_new(&(eddy_scope_options){.name = "workers", .shield = true}, &self->scope));
+  int result = eddy_jobs_worker_run(self->owner->worker);
+  eddy_error *error = result < 0 ? eddy_error_take(result) : NULL;
+  eddy_scope_call(self->scope, release_runners, self);
+  eddy_scope_join(self->scope);
+  if (error)
+    self->failure = eddy_error_add(self->failure, error);
+  return self->failure ? eddy_rethrow(self->failure) : 0;
+}
+
+int eddy__pool_work(shift *owner) {
+  const invocation *call = owner->call;
+  const char *const *words = call->handler ? call->script_host : (const char **)call->command;
+  size_t count = 0;
+  while (words[count])
+    count++;
+  OWNED const char **argv = (const char **)calloc(count + 2, sizeof *argv);
+  OWNED errand *slots = calloc((size_t)call->jobs, sizeof *slots);
+  if (!argv || !slots)
+    return -ENOMEM;
+  memcpy((void *)argv, (const void *)words, count * sizeof *argv);
+  argv[count] = call->handler;
+
+  pool self = {.owner = owner, .call = call, .argv = argv, .slots = slots};
+  eddy_list_init(&self.free);
+  eddy_list_init(&self.runners);
+  eddy_list_init(&self.suspects);
+  owner->pool = &self;
+  int result = work_with(&self);
+  owner->pool = NULL;
+  return result;
+}

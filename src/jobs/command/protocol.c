@@ -1,0 +1,104 @@
+/* The JSON lines that long-lived workers read and write. docs/jobs.md describes them. */
+#include "command.h"
+
+#include <openssl/evp.h>
+
+/* Room for the largest output as base64, or as text with a fair share of escapes. */
+#define LONGEST_ANSWER ((size_t)2 * EDDY_JOBS_OUTPUT_MAX)
+
+int eddy__protocol_ask(eddy_stream *to, int64_t id, const eddy_jobs_job *job) {
+  json_auto_t *request =
+      job ? json_pack("{sI sI sI}", "id", (json_int_t)id, "number", (json_int_t)job->number,
+                      "attempt", (json_int_t)job->attempts + 1)
+          : json_pack("{sI sb}", "id", (json_int_t)id, "cancel", true);
+  if (job && job->id)
+    EDDY_TRY(eddy__json_set_bytes(request, "job_id", job->id, strlen(job->id)));
+  if (job)
+    EDDY_TRY(eddy__json_set_bytes(request, "item", job->item, job->item_size));
+  OWNED char *line = eddy__json_line(json_incref(request));
+  return line ? eddy_write_now(to, line, strlen(line)) : -ENOMEM;
+}
+
+/* Returns the size of the next line, which stays unread, or 0 once no whole one is left. */
+static ssize_t peek_line(eddy_stream *from, const char **line) {
+  for (size_t searched = 0; searched < LONGEST_ANSWER;) {
+    ssize_t size = eddy_peek(from, searched + 1, line);
+    if (size <= (ssize_t)searched)
+      return size == -ECONNRESET ? 0 : MIN(size, 0);
+    const char *end = memchr(*line + searched, '\n', (size_t)size - searched);
+    if (end)
+      return end + 1 - *line;
+    searched = (size_t)size;
+  }
+  return eddy_fail(-EPROTO, "a worker wrote a line of more than %zu bytes", LONGEST_ANSWER);
+}
+
+int64_t eddy__protocol_read(eddy_stream *from, json_t **answer) {
+  const char *line;
+  ssize_t size;
+  do {
+    if ((size = peek_line(from, &line)) <= 0)
+      return size;
+    eddy_stream_consume(from, (size_t)size);
+  } while (line[0] == '\n' || (line[0] == '\r' && line[1] == '\n'));
+
+  json_error_t problem;
+  *answer = json_loadb(line, (size_t)size, JSON_ALLOW_NUL, &problem);
+  int64_t id = json_integer_value(json_object_get(*answer, "id"));
+  if (id > 0)
+    return id;
+  const char *fatal = json_string_value(json_object_get(*answer, "fatal"));
+  if (fatal)
+    return eddy_fail(-EPROTO, "%s", fatal);
+  return eddy_fail(-EPROTO,
+                   "a worker wrote a line that is no answer (%s): %s\nAnswers look like "
+                   "{\"id\":1,\"output\":\"text\"}; anything else belongs on standard error",
+                   *answer ? "it lacks the id" : problem.text,
+                   eddy__phrase_excerpt(line, (size_t)size - 1).text);
+}
+
+static int write_base64(eddy_jobs_attempt *attempt, const json_t *value) {
+  const char *text = json_string_value(value);
+  size_t length = json_string_length(value);
+  OWNED unsigned char *bytes = malloc(length + 1);
+  if (!bytes)
+    return -ENOMEM;
+  int size = text ? EVP_DecodeBlock(bytes, (const unsigned char *)text, (int)length) : -1;
+  if (size < 0)
+    return eddy_fail(-EPROTO, "the answer's output_base64 is not base64");
+  while (size && text[--length] == '=')
+    size--;
+  return eddy_jobs_write(attempt, bytes, (size_t)size);
+}
+
+static int write_output(eddy_jobs_attempt *attempt, const json_t *output) {
+  if (json_is_string(output))
+    return eddy_jobs_write(attempt, json_string_value(output), json_string_length(output));
+  OWNED char *text = json_dumps(output, JSON_COMPACT | JSON_ENCODE_ANY);
+  if (!text)
+    return -ENOMEM;
+  EDDY_TRY(eddy_jobs_write(attempt, text, strlen(text)));
+  return eddy_jobs_write(attempt, "\n", 1);
+}
+
+/* A null counts as absent. */
+static const json_t *field(const json_t *answer, const char *name) {
+  const json_t *value = json_object_get(answer, name);
+  return json_is_null(value) ? NULL : value;
+}
+
+int eddy__protocol_apply(const json_t *answer, eddy_jobs_attempt *attempt) {
+  const json_t *value;
+  if ((value = field(answer, "log")))
+    eddy_jobs_log(attempt, json_string_value(value) ?: "", json_string_length(value));
+  if ((value = field(answer, "output_base64")))
+    EDDY_TRY(write_base64(attempt, value));
+  else if ((value = field(answer, "output")))
+    EDDY_TRY(write_output(attempt, value));
+  if (!(value = field(answer, "error")) || json_is_false(value))
+    return 0;
+  if (json_is_false(field(answer, "retry")))
+    eddy_jobs_give_up(attempt);
+  OWNED char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+  return eddy_fail(-ECHILD, "%s", json_string_value(value) ?: text ?: "error");
+}

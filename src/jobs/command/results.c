@@ -1,0 +1,102 @@
+/* Printing the jobs' output, for `run` and `results`. */
+#include "command.h"
+
+#include <eddy/terminal.h>
+
+static int put(eddy_stream *out, const char *bytes, size_t size) {
+  if (!eddy_is_terminal(out))
+    return size ? eddy_write(out, bytes, size) : 0;
+  eddy__console_write(STDOUT_FILENO, bytes, size);
+  return 0;
+}
+
+static void describe_failure(const eddy_jobs_job *job, bool with_log) {
+  eddy__say("job %lld (%s) failed: %s", (long long)job->number,
+            eddy__phrase_excerpt(job->item, job->item_size).text,
+            eddy__phrase_excerpt(job->message, strlen(job->message)).text);
+  if (with_log && job->log_dropped)
+    eddy__say("the first %llu bytes of its standard error were not kept",
+              (unsigned long long)job->log_dropped);
+  if (with_log)
+    eddy__console_write(STDERR_FILENO, job->log, job->log_size);
+}
+
+static int print_job(const invocation *call, eddy_stream *out, const eddy_jobs_job *job) {
+  if (call->json) {
+    OWNED char *line = eddy__json_line(eddy__json_job(job));
+    return line ? put(out, line, strlen(line)) : -ENOMEM;
+  }
+  if (call->subcommand->traits & IS_RESULTS && job->state == EDDY_JOBS_FAILED)
+    describe_failure(job, call->failed);
+  return put(out, job->output, job->output_size);
+}
+
+static int print_page(printer *self, eddy_stream *out, const eddy_jobs_page *page) {
+  for (size_t i = 0; i < page->count; i++)
+    EDDY_TRY(print_job(self->call, out, &page->jobs[i]));
+  EDDY_TRY(eddy_flush(out));
+  self->printed += (int64_t)page->count;
+  self->query.cursor = page->cursor;
+  return 0;
+}
+
+static int read_page(printer *self, eddy_jobs_page **page) {
+  EDDY_SCOPE(scope, .name = "reading results", .timeout = self->patience);
+  self->reading = scope;
+  int result = eddy_jobs_read(self->call->queue, &self->query, page);
+  self->reading = NULL;
+  return result;
+}
+
+void eddy__printer_stop_following(printer *self) {
+  self->query.follow = false;
+  if (self->reading)
+    eddy_scope_cancel(self->reading);
+}
+
+static int print_pages(printer *self, eddy_stream *out) {
+  for (;;) {
+    OWNED eddy_jobs_page *page = NULL;
+    bool followed = self->query.follow;
+    int result = read_page(self, &page);
+    if (result == -ECANCELED && followed && !self->query.follow)
+      continue;
+    if (result < 0 || !page->count)
+      return result;
+    EDDY_TRY(eddy_wrap(print_page(self, out, page), "cannot write to standard output"));
+  }
+}
+
+int eddy__printer_run(printer *self) {
+  eddy_stream *out;
+  EDDY_TRY(eddy_wrap(eddy_stream_open(STDOUT_FILENO, &out), "cannot use standard output"));
+  int result = print_pages(self, out);
+  eddy_stream_reset(out);
+  return result;
+}
+
+static int print_numbered(const invocation *call, eddy_jobs_query query) {
+  for (size_t i = 0; i < call->operand_count; i++) {
+    query.filter.number = eddy__options_number(call->operands[i]);
+    printer one = {call, .query = query};
+    EDDY_TRY(eddy__printer_run(&one));
+    if (!one.printed)
+      return eddy_fail(-ENOENT, "there is no result of job %s", call->operands[i]);
+  }
+  return EXIT_SUCCESS;
+}
+
+int eddy__command_results(invocation *call) {
+  eddy_jobs_query query = {.filter.states = states_of(call), .follow = call->follow};
+  if (!query.filter.states && !call->json)
+    query.filter.states = EDDY_JOBS_ENDED;
+  if (call->operand_count)
+    return print_numbered(call, query);
+  OWNED eddy_jobs_status *status = NULL;
+  EDDY_TRY(eddy_jobs_get_status(call->queue, &status));
+  EDDY_TRY(eddy__printer_run(&(printer){call, .query = query}));
+  int64_t unended = status->waiting + status->running;
+  if (unended && !call->follow)
+    eddy__say("%lld job%s had not ended yet; --follow waits", (long long)unended, plural(unended));
+  return EXIT_SUCCESS;
+}

@@ -1,0 +1,100 @@
+/* Working a job by running the command for it. */
+#include "command.h"
+
+#include <eddy/io.h>
+#include <eddy/process.h>
+#include <signal.h>
+
+#define SHORTAGE_PAUSE EDDY_MS(100)
+
+typedef struct execution {
+  eddy_jobs_attempt *attempt;
+  eddy_process *process;
+  int output, errors;
+} execution;
+
+/* Passes on what the command writes to a pipe, until its end. */
+static int collect(execution *self, int fd) {
+  /* It is used up before the next wait, so one serves thousands of commands. */
+  static char bytes[64 << 10];
+  for (;;) {
+    EDDY_TRY(eddy_wait_ready(fd, EDDY_READABLE));
+    ssize_t size = read(fd, bytes, sizeof bytes);
+    if (size <= 0)
+      return size < 0 ? -errno : 0;
+    if (fd == self->output) {
+      EDDY_TRY(eddy_jobs_write(self->attempt, bytes, (size_t)size));
+    } else {
+      eddy_jobs_log(self->attempt, bytes, (size_t)size);
+      eddy__console_write(STDERR_FILENO, bytes, (size_t)size);
+    }
+  }
+}
+
+static int collect_errors(void *data) {
+  execution *self = data;
+  return collect(self, self->errors);
+}
+
+/* A machine that is short of processes or files is not the job's fault: others will end. */
+static int start(shift *owner, execution *self) {
+  static const eddy_stdio STDIO[] = {
+      {.kind = EDDY_STDIO_NULL}, {.kind = EDDY_STDIO_PIPE}, {.kind = EDDY_STDIO_PIPE}};
+  const eddy_jobs_job *job = eddy_jobs_attempt_job(self->attempt);
+  if (strlen(job->item) != job->item_size)
+    return eddy_fail(-EILSEQ, "an item with a NUL byte cannot be an argument");
+  OWNED const char **argv = eddy__template_fill(owner->call->command, job);
+  if (!argv)
+    return -ENOMEM;
+  eddy_process_options options = {.program = owner->call->program,
+                                  .stdio = STDIO,
+                                  .stdio_count = COUNT(STDIO),
+                                  .grace = STOP_GRACE};
+  for (;;) {
+    int result = eddy_process_start(argv, &options, &self->process);
+    bool shortage = result == -EAGAIN || result == -EMFILE || result == -ENFILE;
+    if (!shortage || !owner->commands)
+      return result;
+    EDDY_TRY(eddy_sleep(SHORTAGE_PAUSE));
+    eddy_jobs_restart_timeout(self->attempt);
+  }
+}
+
+static int watch(execution *self) {
+  EDDY_SCOPE(scope, .name = "command's output");
+  EDDY_TRY(eddy_spawn(scope, collect_errors, self));
+  EDDY_TRY(collect(self, self->output));
+  EDDY_TRY(eddy_scope_join(scope));
+  EDDY_TRY(eddy_process_wait(self->process));
+  eddy_exit exit = eddy_process_exit(self->process);
+  eddy_jobs_set_exit_status(self->attempt, exit.code);
+  return exit.code ? eddy_fail(-ECHILD, "the command %s", eddy__phrase_exit(&exit).text) : 0;
+}
+
+/* Leaving the scope stops the group of a command that still runs, and waits for it. */
+static int execute(shift *owner, execution *self) {
+  EDDY_SCOPE(scope, .name = "command");
+  EDDY_TRY(start(owner, self));
+  self->output = eddy_process_take_fd(self->process, STDOUT_FILENO);
+  self->errors = eddy_process_take_fd(self->process, STDERR_FILENO);
+  owner->commands++;
+  int result = watch(self);
+  owner->commands--;
+  if (eddy_jobs_stop_reason(self->attempt) == EDDY_JOBS_STOP_LEASE)
+    eddy_process_signal_group(self->process, SIGKILL);
+  else if (result == -EFBIG)
+    eddy_process_stop(self->process);
+  eddy_process_close(self->process);
+  return result;
+}
+
+int eddy__spawn_job(eddy_jobs_attempt *attempt, void *data) {
+  execution self = {.attempt = attempt};
+  int result = execute(data, &self);
+  /* Only now, so that a command that tidies up is not killed for printing. */
+  if (self.process) {
+    close(self.output);
+    close(self.errors);
+  }
+  return eddy__shift_report(attempt, result);
+}

@@ -1,0 +1,128 @@
+/* The user's command: checking it, naming it, and putting an item into it. */
+#include "command.h"
+
+#include <openssl/sha.h>
+#include <sys/stat.h>
+
+#define PLACEHOLDER "{}"
+
+static bool is_shell(const char *program) {
+  static const char *const SHELLS[] = {"sh",   "ash", "bash", "rbash", "csh",  "dash",
+                                       "fish", "ksh", "mksh", "tcsh",  "yash", "zsh"};
+  for (size_t i = 0; i < COUNT(SHELLS); i++)
+    if (!strcmp(basename(program), SHELLS[i]))
+      return true;
+  return false;
+}
+
+/* Returns the -c script among a shell's arguments, or NULL. */
+static const char *script_of(char *const *arguments) {
+  bool has_script = false;
+  for (const char *word; (word = *arguments); arguments++) {
+    if (word[0] != '-' && word[0] != '+')
+      return has_script ? word : NULL;
+    if (!strncmp(word, "--command=", strlen("--command=")))
+      return word;
+    bool letters = word[1] != '-';
+    has_script |= letters ? strchr(word, 'c') != NULL : !strcmp(word, "--command");
+    bool takes_value = letters ? strpbrk(word, "oO") != NULL : strstr(word, "file") != NULL;
+    if (takes_value && arguments[1])
+      arguments++;
+  }
+  return NULL;
+}
+
+/* The shell need not come first: env, sudo, timeout or docker may start it. */
+static int check_placeholders(const invocation *call) {
+  for (char *const *word = call->command; *word; word++) {
+    const char *script = is_shell(*word) ? script_of(word + 1) : NULL;
+    if (call->workers && !strcmp(*word, PLACEHOLDER))
+      return eddy_fail(-EINVAL, "with --workers the items come as JSON lines, so {} means nothing");
+    if (!call->workers && script && strstr(script, PLACEHOLDER))
+      return eddy_fail(-EINVAL, "{} inside a shell's -c script would run the item as code. Pass "
+                                "it as an argument:\n  sh -c 'echo \"$1\"' sh {}");
+  }
+  return 0;
+}
+
+static bool is_file(const char *path, int access_mode) {
+  struct stat file;
+  return stat(path, &file) == 0 && S_ISREG(file.st_mode) && eaccess(path, access_mode) == 0;
+}
+
+/* One search serves every job, and a mistyped command is found out before any job fails for it. */
+static int find_program(invocation *call) {
+  const char *name = call->command[0];
+  if (strstr(name, PLACEHOLDER))
+    return 0;
+  const char *entry = strchr(name, '/') ? "" : getenv("PATH") ?: "/usr/local/bin:/usr/bin:/bin";
+  for (;; entry++) {
+    char path[PATH_MAX];
+    int size = (int)strcspn(entry, ":");
+    snprintf(path, sizeof path, "%.*s%s%s", size, entry, size ? "/" : "", name);
+    if (is_file(path, X_OK))
+      return (call->program = strdup(path)) ? 0 : -ENOMEM;
+    entry += size;
+    if (!*entry)
+      break;
+  }
+  if (is_file(name, F_OK))
+    return eddy_fail(-EACCES, "cannot run '%s': %s", name,
+                     is_file(name, X_OK) ? "it is not in PATH, so put ./ before it"
+                                         : "it is not executable");
+  return eddy_fail(-ENOENT, "cannot run '%s': command not found%s", name,
+                   strchr(name, ' ') ? ". No shell is involved, so do not quote it whole" : "");
+}
+
+static int digest_recipe(invocation *call) {
+  OWNED char *folder = getcwd(NULL, 0);
+  OWNED char *words = NULL;
+  size_t size;
+  FILE *out = folder ? open_memstream(&words, &size) : NULL;
+  if (!out)
+    return eddy_fail(-errno, "cannot name the current folder: %m");
+  fprintf(out, "%s%c%s%c", folder, 0, call->handler ?: call->workers ? "--workers" : "", 0);
+  for (char *const *word = call->command; word && *word; word++)
+    fprintf(out, "%s%c", *word, 0);
+  if (fclose(out) != 0)
+    return -ENOMEM;
+  unsigned char digest[SHA256_DIGEST_LENGTH];
+  SHA256((const unsigned char *)words, size, digest);
+  for (size_t i = 0; i < sizeof digest; i++)
+    sprintf(call->recipe + 2 * i, "%02x", digest[i]);
+  return 0;
+}
+
+int eddy__template_check(invocation *call) {
+  if (call->handler && access(call->handler, R_OK) < 0)
+    return eddy_fail(-errno, "cannot read the handler %s: %m", call->handler);
+  if (call->command) {
+    EDDY_TRY(check_placeholders(call));
+    EDDY_TRY(find_program(call));
+  }
+  return digest_recipe(call);
+}
+
+const char **eddy__template_fill(char *const *command, const eddy_jobs_job *job) {
+  size_t count = 0, size = 0, places = 0;
+  for (; command[count]; count++) {
+    size += strlen(command[count]) + 1;
+    for (const char *at = command[count]; (at = strstr(at, PLACEHOLDER)); at++)
+      places++;
+  }
+  const char **filled =
+      (const char **)malloc((count + 2) * sizeof *filled + size + places * job->item_size);
+  if (!filled)
+    return NULL;
+  char *end = (char *)(filled + count + 2);
+  for (size_t i = 0; i < count; i++) {
+    const char *rest = command[i];
+    filled[i] = end;
+    for (const char *at; (at = strstr(rest, PLACEHOLDER)); rest = at + strlen(PLACEHOLDER))
+      end = mempcpy(mempcpy(end, rest, (size_t)(at - rest)), job->item, job->item_size);
+    end = stpcpy(end, rest) + 1;
+  }
+  filled[count] = places ? NULL : job->item;
+  filled[count + 1] = NULL;
+  return filled;
+}

@@ -1,0 +1,125 @@
+/* A shift: one worker, its signals, and what it tells the user. */
+#include "command.h"
+
+#include <eddy/signal.h>
+#include <sched.h>
+#include <sys/resource.h>
+
+/* timeout(1) and others signal both the process and its group, which is one request. */
+#define SIGNAL_ECHO EDDY_MS(10)
+/* Past the grace, for stopping commands, recording that, and printing. */
+#define WIND_DOWN EDDY_SECONDS(5)
+
+enum { FILES_FOR_A_COMMAND = 5, FILES_OF_OUR_OWN = 64 };
+
+static void stop_for(shift *self, int signal) {
+  if (self->signal && eddy_now() - self->signalled_at < SIGNAL_ECHO)
+    return;
+  eddy_time grace = self->signal || !self->worker ? 0 : self->call->grace;
+  if (grace)
+    eddy__say("stopping: running jobs get %s to finish, or press Ctrl-C again to hand them back",
+              eddy__phrase_duration(grace).text);
+  self->signal = self->signal ?: signal;
+  self->signalled_at = eddy_now();
+  if (self->worker) {
+    eddy_jobs_worker_stop(self->worker, grace);
+    eddy_scope_set_deadline(self->scope, eddy_deadline(grace + WIND_DOWN));
+  } else {
+    eddy_scope_cancel(self->scope);
+  }
+}
+
+static int on_interrupt(void *data) {
+  stop_for(data, SIGINT);
+  return 0;
+}
+
+static int on_terminate(void *data) {
+  stop_for(data, SIGTERM);
+  return 0;
+}
+
+int eddy__shift_listen(shift *self) {
+  EDDY_TRY(eddy_on_signal(SIGINT, on_interrupt, self));
+  EDDY_TRY(eddy_on_signal(SIGTERM, on_terminate, self));
+  return 0;
+}
+
+int eddy__shift_report(eddy_jobs_attempt *attempt, int result) {
+  eddy_jobs_stop stop = eddy_jobs_stop_reason(attempt);
+  if (stop ? stop != EDDY_JOBS_STOP_TIMEOUT : result >= 0)
+    return result;
+  const eddy_jobs_job *job = eddy_jobs_attempt_job(attempt);
+  eddy_error *error =
+      stop ? eddy_error_new(-ETIMEDOUT, NULL, "timed out") : eddy_error_take(result);
+  phrase why = eddy__phrase_error(error);
+  char again[32] = "";
+  if (job->attempts)
+    sprintf(again, ", attempt %u", job->attempts + 1);
+  eddy__say("job %lld (%s)%s: %s%s", (long long)job->number,
+            eddy__phrase_excerpt(job->item, job->item_size).text, again,
+            eddy__phrase_excerpt(why.text, strlen(why.text)).text,
+            result == -EFBIG ? "; see --max-output" : "");
+  return eddy_rethrow(error);
+}
+
+static void report_trouble(const eddy_error *error, void *data) {
+  eddy__say("%s", eddy__phrase_error(error).text);
+}
+
+/* Returns how many of the processes the limit on open files allows. Commands inherit the limit, and
+ * some mind a high one, so it is raised no further than needed. */
+static int64_t make_room_for(int64_t processes) {
+  rlim_t wanted = (rlim_t)processes * FILES_FOR_A_COMMAND + FILES_OF_OUR_OWN;
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur >= wanted)
+    return processes;
+  limit.rlim_cur = MIN(wanted, limit.rlim_max);
+  setrlimit(RLIMIT_NOFILE, &limit);
+  int64_t most = MAX(((int64_t)limit.rlim_cur - FILES_OF_OUR_OWN) / FILES_FOR_A_COMMAND, 1);
+  if (most < processes)
+    eddy__say("the limit on open files allows only %lld commands at once", (long long)most);
+  return most;
+}
+
+static int64_t count_cores(void) {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+static void settle_counts(invocation *call) {
+  call->jobs = call->jobs ?: call->workers ?: count_cores();
+  if (call->workers || call->handler)
+    call->workers = make_room_for(call->workers ?: 1);
+  else
+    call->jobs = make_room_for(call->jobs);
+}
+
+int eddy__shift_work(shift *self) {
+  invocation *call = self->call;
+  settle_counts(call);
+  eddy_jobs_worker_options options = {.task = call->workers ? NULL : eddy__spawn_job,
+                                      .callback = call->workers ? eddy__pool_job : NULL,
+                                      .on_trouble = report_trouble,
+                                      .data = self,
+                                      .concurrency = (size_t)call->jobs,
+                                      .drain = call->drain,
+                                      .policy = policy_of(call),
+                                      .lease = call->lease,
+                                      .output_limit = (size_t)call->output_limit};
+  EDDY_SCOPE(scope, .name = "shift");
+  EDDY_TRY(eddy__progress_start(call));
+  EDDY_TRY(eddy_jobs_worker_new(call->queue, &options, &self->worker));
+  int result = call->workers ? eddy__pool_work(self) : eddy_jobs_worker_run(self->worker);
+  eddy_jobs_worker_free(self->worker);
+  self->worker = NULL;
+  return result;
+}
+
+int eddy__command_work(invocation *call) {
+  EDDY_SCOPE(scope, .name = "work");
+  shift self = {.call = call, .scope = scope};
+  EDDY_TRY(eddy__shift_listen(&self));
+  int result = eddy__shift_work(&self);
+  return result == -ECANCELED ? EXIT_SUCCESS : result;
+}

@@ -1,0 +1,199 @@
+// `eddy jobs run`: items, output, failures and resuming.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { eddy, Folder, lines, numbers, onEachStore, sh } from './command.mjs';
+
+const ECHO = ['--', 'printf', '%s\\n'];
+const NOTED = sh('echo "$1" >> ran; echo "<$1>"');
+
+onEachStore((open) => {
+  test('an item is exactly its bytes, whatever a shell or an editor would make of them', async (t) => {
+    const folder = await open(t);
+    const texts = [' a  b\t', `"it's"`, '$(touch hit) `touch hit`; *', '-n', '{}', 'a\rb', 'é', 'é'];
+    const items = [...texts.map((text) => Buffer.from(text)), Buffer.from([0xff, 0xfe, 0xed, 0xa0, 0x80])];
+    const joined = (ending) => Buffer.concat(items.flatMap((item) => [item, Buffer.from(ending)]));
+    const clean = joined('\n');
+    assert.deepEqual((await folder.jobs(['run', ...ECHO], clean)).bytes, clean);
+
+    folder.write('list', Buffer.concat([Buffer.from('\ufeff'), joined('\r\n\r\n \n').subarray(0, -6)]));
+    const again = await folder.jobs(['run', 'list', ...ECHO]);
+    assert.deepEqual(again.bytes, clean);
+    assert.match(again.stderr, /skipped 9 of 9/);
+    assert.ok(!folder.has('hit'));
+
+    const results = await folder.results();
+    assert.deepEqual(results.slice(0, -1).map((job) => job.item), texts);
+    assert.deepEqual(Buffer.from(results.at(-1).item_base64, 'base64'), items.at(-1));
+    assert.match(results.at(-1).output, /^\ufffd+\n$/);
+  });
+
+  test('outputs come whole and in order, and all else goes to standard error', async (t) => {
+    const folder = await open(t);
+    const script = 'printf "$1["; sleep 0.0$((9 - $1)); echo "noise $1" >&2; printf "\\0]"';
+    const expected = numbers(8).map((n) => `${n}[\0]`).join('');
+    const { stdout, stderr } = await folder.jobs(['run', '-j8', ...sh(script)], numbers(8));
+    assert.equal(stdout, expected);
+    assert.deepEqual(stderr.split('\n').sort().slice(1), numbers(8).map((n) => `noise ${n}`));
+    assert.equal((await folder.jobs(['results'])).stdout, expected);
+  });
+
+  test('an edited list runs only what is new or failed, and prints everything', async (t) => {
+    const folder = await open(t);
+    const run = ['run', '-j1', ...sh('echo "$1" >> ran; echo "<$1>"; [ "$1" != bad ] || [ -e fixed ]')];
+    const first = await folder.jobs(run, ['a', 'bad', 'gone', 'a'], 1);
+    assert.equal(first.stdout, lines(['<a>', '<bad>', '<gone>', '<a>']));
+    assert.deepEqual(folder.lines('ran'), ['a', 'bad', 'gone', 'a']);
+
+    folder.write('fixed', '');
+    folder.write('ran', '');
+    const second = await folder.jobs(run, ['top', 'a', 'a', 'bad', 'a']);
+    assert.equal(second.stdout, lines(['<top>', '<a>', '<a>', '<bad>', '<a>']));
+    assert.match(second.stderr, /skipped 2 of 5.*--fresh/);
+    assert.deepEqual(folder.lines('ran').sort(), ['a', 'bad', 'top']);
+    assert.deepEqual(await folder.counts(), [0, 0, 5, 0]);
+
+    await folder.jobs(['run', '--fresh', ...run.slice(1)], ['a', 'top']);
+    assert.equal(folder.lines('ran').length, 5);
+  });
+
+  test('a failed item that has left the list no longer counts', async (t) => {
+    const folder = await open(t);
+    await folder.jobs(['run', '--', 'test', 'bad', '!='], ['good', 'bad'], 1);
+    await folder.jobs(['run', '--', 'test', 'bad', '!='], ['good']);
+    assert.deepEqual(await folder.counts(), [0, 0, 1, 0]);
+  });
+
+  test('another command or folder skips nothing, even in a named queue', async (t) => {
+    const folder = await open(t);
+    const other = new Folder(t, { EDDY_STORE: folder.env.EDDY_STORE ?? `${folder.path}/eddy-jobs.db` });
+    for (const queue of [[], ['--queue', 'named']]) {
+      const run = (place, word) => place.jobs(['run', ...queue, ...sh(`echo ${word} "$(pwd -P)"`)], ['x']);
+      assert.equal((await run(folder, 'one')).stdout, `one ${folder.path}\n`);
+      assert.equal((await run(folder, 'two')).stdout, `two ${folder.path}\n`);
+      assert.equal((await run(other, 'two')).stdout, `two ${other.path}\n`);
+    }
+  });
+
+  test('failures are retried only on request, and only the last attempt is printed', async (t) => {
+    const folder = await open(t);
+    const flaky = sh('echo >> "$1"; n=$(wc -l < "$1"); echo "try $n"; echo why >&2; [ $n = 4 ] || exit 3');
+    const { stdout, stderr } = await folder.jobs(['run', ...flaky], ['count'], 1);
+    assert.equal(stdout, 'try 1\n');
+    assert.match(stderr, /job 1 \(count\): the command exited with status 3/);
+    assert.match(stderr, /to retry.*same command/);
+    const shown = await folder.shell(/failures: (.*)/.exec(stderr)[1]);
+    assert.equal(shown.stdout, 'try 1\n');
+    assert.match(shown.stderr, /job 1 \(count\) failed: .*status 3\nwhy\n/);
+
+    const retried = await folder.jobs(['run', '--retries', '2', '--backoff', '1ms', ...flaky], ['count']);
+    assert.equal(retried.stdout, 'try 4\n');
+  });
+
+  test('large output arrives whole, and output past the limit fails its job', async (t) => {
+    const folder = await open(t);
+    const { bytes } = await folder.jobs(['run', '--', 'head', '-c', '{}', '/dev/zero'], ['5000000', '7']);
+    assert.ok(bytes.equals(Buffer.alloc(5_000_007)));
+    const endless = await folder.jobs(['run', '--max-output', '1K', '--', 'yes'], ['y'], 1);
+    assert.equal(endless.stdout, 'y\n'.repeat(512));
+    assert.match(endless.stderr, /limit of 1024 bytes/);
+    assert.match((await folder.jobs(['results'])).stderr, /limit of 1024 bytes/);
+  });
+});
+
+test('{} may be anywhere in any argument; without it the item comes last', async (t) => {
+  const folder = new Folder(t);
+  const output = async (command, item) => (await folder.jobs(['run', '--', ...command], [item])).stdout;
+  assert.equal(await output(['echo', '{}.{}', 'x'], 'a{}'), 'a{}.a{} x\n');
+  assert.equal(await output(['echo', 'x'], 'a'), 'x a\n');
+  assert.equal(await output(['{}', 'x'], 'echo'), 'x\n');
+});
+
+test('a command gets empty input, and not the store', async (t) => {
+  const folder = new Folder(t, { EDDY_STORE: 'my.db' });
+  const { stdout } = await folder.jobs(['run', ...sh('cat; echo "${EDDY_STORE-unset}"')], numbers(2));
+  assert.equal(stdout, 'unset\nunset\n');
+  assert.ok(folder.has('my.db') && !folder.has('eddy-jobs.db'));
+});
+
+test("{} in a shell's script is refused, however the shell is started", async (t) => {
+  const folder = new Folder(t);
+  for (const shell of ['sh -c', '/bin/bash -ec', 'bash -o pipefail -c', 'bash -c -x --', 'env A=1 dash -c']) {
+    await folder.refused(['run', '--', ...shell.split(' '), 'echo {}'], /sh -c 'echo "\$1"' sh \{\}/, ['x']);
+  }
+  assert.ok(!folder.has('eddy-jobs.db'));
+});
+
+test('a bad input is refused before anything runs', async (t) => {
+  const folder = new Folder(t);
+  const run = ['run', ...NOTED];
+  await folder.refused(run, /line 1 .*NUL.*UTF-16/, Buffer.from('\ufeffa\r\nb\r\n', 'utf16le'));
+  await folder.refused(run, /line 9001 .*NUL/, [...numbers(9000), 'a\0b']);
+  await folder.refused(run, /item 2 .*longer than the limit/, ['a', 'x'.repeat(2 ** 20 + 1)]);
+  await folder.refused(run, /bare CR/, 'a\rb\r');
+  await folder.refused(['run', 'absent.txt', ...NOTED], /absent.txt: No such file/);
+  await folder.refused(['run', '.', ...NOTED], /Is a directory/);
+  assert.ok(!folder.has('ran') && !folder.has('eddy-jobs.db'));
+});
+
+test('-0 takes items with newlines, and an empty input is no error', async (t) => {
+  const folder = new Folder(t);
+  assert.equal((await folder.jobs(['run', '-0', ...NOTED], 'a\nb\r\0 \0c')).stdout, '<a\nb\r>\n< >\n<c>\n');
+  assert.equal((await folder.jobs(['run', ...NOTED], '')).stdout, '');
+});
+
+test('a command that cannot run fails no job', async (t) => {
+  const folder = new Folder(t);
+  folder.write('plain', '');
+  folder.write('tool', '', { mode: 0o755 });
+  await folder.refused(['run', '--', 'no-such-command'], /command not found/, ['a']);
+  await folder.refused(['work', '--', 'echo hi'], /No shell is involved/);
+  await folder.refused(['run', '--', './plain'], /not executable/, ['a']);
+  await folder.refused(['run', '--', 'tool'], /put \.\/ before it/, ['a']);
+});
+
+test('a timeout fails the job and keeps its output so far', async (t) => {
+  const folder = new Folder(t);
+  const { stdout } = await folder.jobs(['run', '--timeout', '1.5', ...sh('echo begun; sleep 600')], ['a'], 1);
+  assert.equal(stdout, 'begun\n');
+  assert.match((await folder.results('--failed'))[0].error, /timed out/);
+});
+
+test('a reader that leaves ends the run quietly, and a full disk loudly', async (t) => {
+  const folder = new Folder(t);
+  const early = await folder.shell('seq 5000 | eddy jobs run -- echo | head -1; exit ${PIPESTATUS[1]}');
+  assert.deepEqual([early.stdout, early.stderr, early.status], ['1\n', '', 141]);
+  const [waiting, running, , failed] = await folder.counts();
+  assert.ok(waiting > 0 && running + failed === 0);
+
+  const full = await folder.shell('seq 3 | eddy jobs run -- echo > /dev/full');
+  assert.match(full.stderr, /standard output: .*No space left/);
+  assert.equal(full.status, 2);
+  await folder.shell('echo first > out; seq 3 | eddy jobs run -- echo >> out 2>&-');
+  assert.deepEqual(folder.lines('out'), ['first', '1', '2', '3']);
+});
+
+test('-j is reached and not passed, even above the limit on open files', async (t) => {
+  const folder = new Folder(t);
+  const meet = `echo >> in; until [ $(wc -l < in) -ge 20 ]; do sleep 0.1; done`;
+  const met = await folder.shell(`ulimit -Sn 40; seq 20 | eddy jobs run -j20 -- sh -c '${meet}'`);
+  assert.equal(met.status, 0, met.stderr);
+  await folder.jobs(['run', '-j1', ...sh('mkdir lock && sleep 0.01 && rmdir lock')], numbers(10));
+  const cramped = await folder.shell('ulimit -n 80; seq 50 | eddy jobs run -j50 -- echo');
+  assert.equal(cramped.stdout, lines(numbers(50)));
+});
+
+test('two equal runs at once do the work once, and both print all of it', async (t) => {
+  const folder = new Folder(t);
+  const both = await Promise.all([1, 2].map(() => folder.jobs(['run', ...NOTED], numbers(30))));
+  for (const { stdout } of both) assert.equal(stdout, lines(numbers(30).map((n) => `<${n}>`)));
+  assert.equal(folder.lines('ran').length, 30);
+});
+
+test('a terminal shows progress and an ETA, and the output stays clean', async (t) => {
+  const folder = new Folder(t);
+  folder.write('list', lines(numbers(3)));
+  const line = `${eddy} jobs run list -j1 -- sh -c 'sleep 0.4; echo $0' > out`;
+  const { stdout } = await folder.spawn('script', ['-qec', line, '/dev/null']).ended;
+  assert.match(stdout, /\d\/3 \(\d+%\), \d running, 0 failed, .*ETA /);
+  assert.deepEqual(folder.lines('out'), numbers(3));
+});
