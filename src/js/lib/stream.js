@@ -57,6 +57,9 @@ defineLazy(Stream, 'pipeline', () =>
 );
 defineLazy(Stream, 'promises', promises);
 
+// Unlike a Readable's, this one also fails the writes that wait.
+Duplex.prototype.destroy = Writable.prototype.destroy;
+
 /** @this {any} */
 Writable.prototype[Symbol.asyncDispose] = async function () {
   const { AbortError } = require('./internal/errors');

@@ -32,6 +32,12 @@ const CHECKED_ENCODING = [
     "throw require('../../ours/errors').codes.ERR_UNKNOWN_ENCODING(this.defaultEncoding)",
 ];
 
+/** @type {Edit} */
+const REMEMBERED_DUPLEX = [
+  /instanceof (require\('\.\/duplex'\))/g,
+  'instanceof (module.Duplex ??= $1)',
+];
+
 const STREAMS = 'readable-stream/lib/internal/streams';
 
 /** @type {Record<string, Edit[]>} */
@@ -39,12 +45,14 @@ const EDITS = {
   [`${STREAMS}/readable.js`]: [
     ...PLAIN_FLAGS,
     CHECKED_ENCODING,
+    REMEMBERED_DUPLEX,
     [/^ *debug\(.*\)$/gm, ''],
     [/^const \{ StringDecoder \}.*$/gm, ''],
     [/new StringDecoder\(/g, "new (require('string_decoder').StringDecoder)("],
   ],
-  // The package follows Node 18. These are the differences from Node 20.
   [`${STREAMS}/writable.js`]: [
+    REMEMBERED_DUPLEX,
+    // The package follows Node 18, and these are the differences from Node 20.
     CHECKED_ENCODING,
     [/^( +)(cb|onfinishCallbacks\[i\])\(\)$/gm, '$1$2(null)'],
     [

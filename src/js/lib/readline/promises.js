@@ -12,11 +12,14 @@ class Interface extends /** @type {any} */ (Base) {
   }
 
   /** @param {string} line @param {(error: unknown, result?: unknown) => void} done */
-  _askCompleter(line, done) {
-    new Promise((resolve) => resolve(this.completer(line))).then(
-      (result) => done(null, result),
-      done,
-    );
+  async _askCompleter(line, done) {
+    let result;
+    try {
+      result = await this.completer(line);
+    } catch (error) {
+      return done(error);
+    }
+    done(null, result);
   }
 }
 

@@ -40,6 +40,8 @@ async function main() {
   );
   console.log(await consumers.buffer(Readable.from(['a', Uint8Array.of(1)])));
 
+  console.log(require('node:util').inspect(new Transform(), { depth: 9 }).split('\n')[0]);
+
   const [left, right] = stream.duplexPair();
   left.end('across');
   console.log(`${await right.toArray()}`);

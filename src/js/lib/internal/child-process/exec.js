@@ -95,7 +95,11 @@ function execFile(file, ...rest) {
     const [stdout, stderr] = outputs.map((output) => output());
     const cmd = [file, ...args].join(' ');
     if (!failure && code !== 0) {
-      const details = { code, killed: child.killed || stopped, signal: signalName };
+      const details = {
+        code: Number(code) < 0 ? require('../system-errors').errorName(Number(code)) : code,
+        killed: child.killed || stopped,
+        signal: signalName,
+      };
       failure = Object.assign(new Error(`Command failed: ${cmd}\n${stderr}`), details);
     }
     callback?.(failure ? Object.assign(failure, { cmd }) : null, stdout, stderr);

@@ -165,6 +165,7 @@ class FileHandle extends EventEmitter {
     if (this.#fd < 0) throw ERR_INVALID_STATE('The FileHandle is closed');
     if (this.#hasWebStream) throw ERR_INVALID_STATE('The FileHandle is locked');
     this.#hasWebStream = true;
+    this[LOCKS]++;
     /** @param {any} controller */
     const pull = async (controller) => {
       const chunk = new Uint8Array(WEB_CHUNK_SIZE);

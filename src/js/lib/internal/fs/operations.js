@@ -80,7 +80,8 @@ function ftruncate(fd, length = 0) {
 function truncate(path, length = 0) {
   if (typeof path === 'number') {
     const message =
-      'Using fs.truncate with a file descriptor is deprecated. Please use fs.ftruncate with a file descriptor instead.';
+      'Using fs.truncate with a file descriptor is deprecated. ' +
+      'Please use fs.ftruncate with a file descriptor instead.';
     deprecated('DEP0081', message);
     return ftruncate(path, length);
   }
@@ -198,7 +199,8 @@ function toPrefix(prefix) {
   if (String(prefix).endsWith('X') && !warned.has('template')) {
     warned.add('template');
     process.emitWarning(
-      'mkdtemp() templates ending with X are not portable. For details see: https://nodejs.org/api/fs.html',
+      'mkdtemp() templates ending with X are not portable. ' +
+        'For details see: https://nodejs.org/api/fs.html',
     );
   }
   return prefix;

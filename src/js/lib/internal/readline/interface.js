@@ -4,15 +4,11 @@
 // objects of their own.
 
 const EventEmitter = require('../../events');
-const {
-  AbortError,
-  defineError,
-  ERR_INVALID_ARG_RANGE,
-  ERR_INVALID_ARG_VALUE,
-} = require('../errors');
+const { AbortError, defineError, ERR_INVALID_ARG_VALUE } = require('../errors');
 const {
   validateAbortSignal,
   validateArray,
+  validateNumber,
   validateString,
   validateUint32,
 } = require('../validators');
@@ -38,9 +34,7 @@ function toOptions([input, output, completer, terminal]) {
     throw ERR_INVALID_ARG_VALUE('completer', options.completer);
   }
   if (history !== undefined) validateArray(history, 'history');
-  if (historySize !== undefined && !(typeof historySize === 'number' && historySize >= 0)) {
-    throw ERR_INVALID_ARG_RANGE('historySize', historySize);
-  }
+  if (historySize !== undefined) validateNumber(historySize, 'historySize', 0);
   if (tabSize !== undefined) validateUint32(tabSize, 'tabSize', true);
   if (escapeCodeTimeout !== undefined && !Number.isFinite(escapeCodeTimeout)) {
     throw ERR_INVALID_ARG_VALUE('input.escapeCodeTimeout', escapeCodeTimeout);

@@ -67,16 +67,16 @@ class MessagePort extends EventTarget {
   #receive(evenIfStopped) {
     const parts = this.#handle?.receive(evenIfStopped);
     if (!parts) return parts;
-    const [data, ...buffers] = parts.filter(
-      (/** @type {any} */ part) => part.byteLength !== undefined,
-    );
-    const hosts = parts
-      .slice(1 + buffers.length)
-      .map((/** @type {any} */ part) =>
-        typeof part === 'number' ? new (fileHandles())(part) : new MessagePort(OWN, part),
-      );
-    const ports = hosts.filter((/** @type {unknown} */ host) => host instanceof MessagePort);
-    return { message: deserialize({ data, buffers, hosts }), ports };
+    const buffers = [];
+    const hosts = [];
+    for (let i = 1; i < parts.length; i++) {
+      const part = parts[i];
+      if (typeof part === 'number') hosts.push(new (fileHandles())(part));
+      else if (part.byteLength !== undefined) buffers.push(part);
+      else hosts.push(new MessagePort(OWN, part));
+    }
+    const ports = hosts.filter((host) => host instanceof MessagePort);
+    return { message: deserialize({ data: parts[0], buffers, hosts }), ports };
   }
 
   /** @param {boolean} evenIfStopped @returns {boolean} whether there was a message */
@@ -140,6 +140,7 @@ class MessagePort extends EventTarget {
         throw cloneError('MessagePort in transfer list is already detached');
     }
     const { data, buffers, hosts } = serialize(args[0], list);
+    if (this.#handle && buffers.length + hosts.length === 0) return this.#handle.post([data], 'b');
     const files = hosts.filter((/** @type {unknown} */ host) => !(host instanceof MessagePort));
     if (files.some((/** @type {any} */ file) => fileHandles().transferring.isBusy(file))) {
       throw cloneError('The FileHandle cannot be transferred while in use');

@@ -19,7 +19,10 @@ const ERR_WORKER_PATH = defineError('ERR_WORKER_PATH', TypeError, (name) => {
   const hint = /^(file|data):/.exec(name)
     ? ` Wrap ${name.startsWith('file') ? 'file://' : 'data:'} URLs with \`new URL\`.`
     : '';
-  return `The worker script or module filename must be an absolute path or a relative path starting with './' or '../'.${hint} Received "${name}"`;
+  return (
+    `The worker script or module filename must be an absolute path or a ` +
+    `relative path starting with './' or '../'.${hint} Received "${name}"`
+  );
 });
 const ERR_WORKER_OUT_OF_MEMORY = defineError(
   'ERR_WORKER_OUT_OF_MEMORY',
@@ -62,8 +65,18 @@ function toEnvironment(env) {
 }
 
 /** The options of `eddy run` that can differ between threads. */
-const THREAD_FLAGS =
-  /^(-[rC]$|--(require|import|conditions|input-type|unhandled-rejections|no-warnings|trace-warnings|no-deprecation|throw-deprecation)(=|$))/;
+const THREAD_FLAGS = [
+  ...[
+    '-r',
+    '--require',
+    '--import',
+    '-C',
+    '--conditions',
+    '--input-type',
+    '--unhandled-rejections',
+  ],
+  ...['--no-warnings', '--trace-warnings', '--no-deprecation', '--throw-deprecation'],
+];
 
 /** Passing on the process's own flags is allowed. @param {unknown[]} flags */
 function refuseUnknownFlags(flags) {
@@ -71,7 +84,9 @@ function refuseUnknownFlags(flags) {
     .map(String)
     .filter(
       (flag) =>
-        flag.startsWith('-') && !THREAD_FLAGS.test(flag) && !process.execArgv.includes(flag),
+        flag.startsWith('-') &&
+        !THREAD_FLAGS.includes(flag.split('=')[0]) &&
+        !process.execArgv.includes(flag),
     );
   if (unknown.length === 0) return;
   const message = `Initiated Worker with invalid execArgv flags: ${unknown.join(', ')}`;

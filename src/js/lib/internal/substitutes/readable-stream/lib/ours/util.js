@@ -16,6 +16,7 @@ module.exports = {
   kEmptyObject: Object.freeze({}),
   once,
   createDeferredPromise: () => Promise.withResolvers(),
+  inspect: (/** @type {unknown[]} */ ...args) => require('node:util').inspect(...args),
   debuglog: () => () => {},
   deprecate: (/** @type {Function} */ method) => method,
   addAbortListener: (/** @type {unknown} */ signal, /** @type {Function} */ listener) =>
