@@ -17,6 +17,7 @@ static const struct rewording {
      NULL},
     {"'", "' is not defined", "%.*s is not defined", NULL},
     {"cannot convert symbol to string", "", "Cannot convert a Symbol value to a string", NULL},
+    {"circular reference", "", "Converting circular structure to JSON", NULL},
     {"stack overflow", "", "Maximum call stack size exceeded", "RangeError"},
 };
 

@@ -95,32 +95,37 @@ static void reword(JSContext *ctx, JSValueConst error) {
   JS_FreeCString(ctx, message);
 }
 
-static JSValue format_stack(eddy_js *js, JSValueConst error, const char *frames) {
+/* Leaves out the first line if `headless` is given, and sets it, unless a script formats stacks. */
+static JSValue format_stack(eddy_js *js, JSValueConst error, const char *frames, bool *headless) {
+  JSValue prepare = JS_GetPropertyStr(js->ctx, js->error_class, "prepareStackTrace");
+  bool prepared = JS_IsFunction(js->ctx, prepare);
+  JS_FreeValue(js->ctx, prepare);
   char *text = NULL;
   size_t size = 0;
   FILE *out = open_memstream(&text, &size);
   if (!out)
     return JS_EXCEPTION;
-  write_header(js->ctx, error, out);
+  if (headless && !prepared)
+    *headless = true;
+  else
+    write_header(js->ctx, error, out);
   long header_size = ftell(out);
   write_frames(frames, frame_limit(js), out);
   JSValue stack = fclose(out) == 0 ? JS_NewStringLen(js->ctx, text, size) : JS_EXCEPTION;
 
-  JSValue prepare = JS_GetPropertyStr(js->ctx, js->error_class, "prepareStackTrace");
-  if (JS_IsFunction(js->ctx, prepare) && !JS_IsException(stack)) {
+  if (prepared && !JS_IsException(stack)) {
     JSValue arguments[] = {error, JS_NewString(js->ctx, text + header_size)};
     JS_FreeValue(js->ctx, stack);
     stack = eddy__js_invoke(js->ctx, "internal/call-sites", "prepare", 2, arguments);
     JS_FreeValue(js->ctx, arguments[1]);
   }
-  JS_FreeValue(js->ctx, prepare);
   free(text);
   return stack;
 }
 
 /* Takes over the engine's `trace`, and returns the stack to store. An exception that is on its way
  * up is set aside meanwhile, and what getters or Error.prepareStackTrace throw is dropped. */
-static JSValue shape_stack(eddy_js *js, JSValueConst error, JSValue trace) {
+static JSValue shape_stack(eddy_js *js, JSValueConst error, JSValue trace, bool *headless) {
   JSContext *ctx = js->ctx;
   bool throwing = JS_HasException(ctx);
   JSValue thrown = JS_GetException(ctx);
@@ -130,7 +135,7 @@ static JSValue shape_stack(eddy_js *js, JSValueConst error, JSValue trace) {
   if (frames) {
     if (throwing || is_internal(ctx, error))
       reword(ctx, error);
-    stack = format_stack(js, error, skip_constructors(ctx, error, frames));
+    stack = format_stack(js, error, skip_constructors(ctx, error, frames), headless);
   }
   JS_FreeCString(ctx, frames);
   js->shaping_stack = false;
@@ -143,12 +148,49 @@ static JSValue shape_stack(eddy_js *js, JSValueConst error, JSValue trace) {
   return stack;
 }
 
+/* The getter and setter of a stack that has only its frames. Either leaves a plain property. As in
+ * V8, the first line is written on first use, and so has a name that a constructor set. */
+static JSValue complete_stack(JSContext *ctx, JSValueConst error, int argc, JSValueConst *argv,
+                              int magic, JSValue *frames) {
+  JSValue stack = argc > 0 ? JS_DupValue(ctx, argv[0]) : JS_EXCEPTION;
+  char *text = NULL;
+  size_t size = 0;
+  const char *rest = argc > 0 ? NULL : JS_ToCString(ctx, *frames);
+  FILE *out = rest ? open_memstream(&text, &size) : NULL;
+  if (out) {
+    write_header(ctx, error, out);
+    JS_FreeValue(ctx, JS_GetException(ctx));
+    fputs(rest, out);
+    stack = fclose(out) == 0 ? JS_NewStringLen(ctx, text, size) : JS_EXCEPTION;
+  }
+  free(text);
+  JS_FreeCString(ctx, rest);
+  if (JS_IsException(stack))
+    return JS_ThrowOutOfMemory(ctx);
+  if (JS_IsObject(error) && JS_DefinePropertyValue(ctx, error, eddy__js_of(ctx)->stack_atom,
+                                                   JS_DupValue(ctx, stack), TRACE_FLAGS) < 0)
+    JS_FreeValue(ctx, JS_GetException(ctx));
+  return stack;
+}
+
+static int define_headless_stack(JSContext *ctx, JSValueConst error, JSAtom name, JSValue frames) {
+  JSValue accessor = JS_NewCFunctionData(ctx, complete_stack, 0, 0, 1, &frames);
+  if (JS_IsException(accessor))
+    return JS_DefinePropertyValue(ctx, error, name, frames, TRACE_FLAGS);
+  JS_FreeValue(ctx, frames);
+  return JS_DefinePropertyGetSet(ctx, error, name, JS_DupValue(ctx, accessor), accessor,
+                                 JS_PROP_CONFIGURABLE);
+}
+
 int JS_HOOK(JS_DefinePropertyValue)(JSContext *ctx, JSValueConst object, JSAtom name, JSValue value,
                                     int flags) {
   if (flags == TRACE_FLAGS && JS_IsString(value)) {
     eddy_js *js = eddy__js_of(ctx);
+    bool headless = false;
     if (js && name == js->stack_atom && !js->shaping_stack && !js->stopped)
-      value = shape_stack(js, object, value);
+      value = shape_stack(js, object, value, &headless);
+    if (headless)
+      return define_headless_stack(ctx, object, name, value);
   }
   return JS_DefinePropertyValue(ctx, object, name, value, flags);
 }
@@ -191,7 +233,7 @@ JSValue eddy__js_capture_stack_trace(JSContext *ctx, JSValueConst self, int argc
     return JS_EXCEPTION;
   bool was_shaping = js->shaping_stack;
   js->shaping_stack = true;
-  JSValue stack = format_stack(js, argv[0], frames_below(ctx, argv[1], frames));
+  JSValue stack = format_stack(js, argv[0], frames_below(ctx, argv[1], frames), NULL);
   js->shaping_stack = was_shaping;
   JS_FreeCString(ctx, frames);
   if (JS_IsException(stack) ||

@@ -5,6 +5,9 @@ function make() {
   return new Custom('made');
 }
 console.log(head(make()));
+const renamed = Object.assign(make(), { name: 'Renamed', message: 'changed' });
+console.log(head(renamed), head(Object.assign(renamed, { name: 'Late' })));
+console.log(head(Object.freeze(make())), Object.assign(make(), { stack: 'own' }).stack);
 function fail() {
   null.x;
 }
