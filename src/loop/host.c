@@ -50,13 +50,13 @@ void eddy__host_run_begins(eddy_loop *loop) {
   loop->host_waits = false;
   eddy_list_remove(&self->observer.link);
   atomic_store(&loop->inbox.sleeping, false);
-  eventfd_read(loop->inbox.wake_fd, &(eventfd_t){0});
 }
 
 void eddy__host_run_ended(eddy_loop *loop) {
   host *self = loop->host;
   loop->host_waits = true;
   eddy_observe(&self->observer);
+  eventfd_read(loop->inbox.wake_fd, &(eventfd_t){0});
   atomic_store(&loop->inbox.sleeping, true);
   eddy__host_review(loop);
   if (self->waker)
@@ -98,7 +98,6 @@ static int open_host(eddy_loop *loop) {
     eddy__host_close(loop);
     return status;
   }
-  eddy__host_run_begins(loop);
   if (!loop->running) {
     eddy_io_submit();
     eddy__host_run_ended(loop);

@@ -146,16 +146,20 @@ static void run_turns(eddy_loop *loop, eddy_run_mode mode) {
 static void run_slice(eddy_loop *loop, eddy_time budget) {
   eddy_time real_start = eddy__real_now(), virtual_start = loop->virtual_now;
   while (!loop->stopping) {
-    if (!run_next(loop)) {
+    bool worked = run_next(loop);
+    if (!worked) {
       begin_phase(loop, false);
-      if (loop->phase == EDDY_PHASE_POLL && !eddy__can_go_on(loop)) {
+      if (loop->phase != EDDY_PHASE_POLL)
+        continue;
+      if (!eddy__can_go_on(loop)) {
         loop->phase = EDDY_PHASE_PREPARE;
         return;
       }
-    } else if (eddy__real_now() - real_start >= budget ||
-               loop->virtual_now - virtual_start >= budget) {
-      loop->stopping = true;
+      worked = !eddy_list_empty(&loop->flushers); /* these could go on without any callback */
     }
+    if (worked &&
+        (eddy__real_now() - real_start >= budget || loop->virtual_now - virtual_start >= budget))
+      loop->stopping = true;
   }
 }
 
