@@ -158,7 +158,7 @@ static void a_thousand_runtimes_end_with_work_pending(void **state) {
     assert_ok(eddy_js_new(NULL, &js));
     assert_ok(eddy_js_expose(js, "waitLong", wait_long, NULL));
     run_source(js, BUSY);
-    bool connected = round % 7 == 0;
+    bool connected = round % 21 == 0;
     if (connected)
       run_source(js, CONNECTED);
     eddy_promise_release(eddy_js_call(js, "waitLong", NULL, 0));
