@@ -139,6 +139,23 @@ static int seven(eddy_js_invocation *call, void *data) {
   return eddy_js_return_promise(call, eddy_resolved(eddy_number(7)), NULL);
 }
 
+static eddy_js_value as_bytes(eddy_value value) {
+  const eddy_contents *contents = value.pointer;
+  return eddy_js_bytes(contents->data, contents->size);
+}
+
+static int load(eddy_js_invocation *call, void *data) {
+  const char *path = eddy_js_argument(call, 0).data;
+  return eddy_js_return_promise(call, EDDY_PROMISE(eddy_read_file_cb, path), as_bytes);
+}
+
+static void a_script_awaits_an_operation(void **state) {
+  assert_ok(eddy_js_expose(js, "load", load, NULL));
+  run("load('/proc/self/status').then((bytes) => note(bytes.toString('utf8', 0, 4)))");
+  run("load().catch((error) => note(error.code))");
+  assert_notes("Name ENOENT");
+}
+
 static void a_script_awaits_a_c_promise(void **state) {
   assert_ok(eddy_js_expose(js, "find", find_player, NULL));
   assert_ok(eddy_js_expose(js, "seven", seven, NULL));
@@ -227,6 +244,12 @@ static void the_host_decides_about_uncaught_errors(void **state) {
   assert_int_equal(exit_status, 1);
 }
 
+static void a_page_reports_to_the_host_too(void **state) {
+  recreate((eddy_js_options){.profile = EDDY_JS_BROWSER});
+  run("setTimeout(() => { throw new Error('in a page') })");
+  assert_uncaught(-ENOEXEC, "in a page");
+}
+
 static void a_callback_that_takes_too_long_ends_the_script(void **state) {
   const char *sources[] = {
       "for (;;) try { for (;;); } catch {}",
@@ -284,10 +307,12 @@ int main(void) {
       HOST_TEST(a_failure_is_thrown),
       HOST_TEST(a_name_that_cannot_be_set_is_refused),
       HOST_TEST(a_script_awaits_a_c_promise),
+      HOST_TEST(a_script_awaits_an_operation),
       HOST_TEST(a_task_awaits_a_script),
       HOST_TEST(a_call_that_fails_rejects),
       HOST_TEST(calls_run_in_order_with_microtasks_between),
       HOST_TEST(the_host_decides_about_uncaught_errors),
+      HOST_TEST(a_page_reports_to_the_host_too),
       HOST_TEST(a_callback_that_takes_too_long_ends_the_script),
       HOST_TEST(the_time_limit_is_for_each_callback),
       HOST_TEST(a_full_heap_ends_the_script),

@@ -99,6 +99,7 @@ function dispatch(type, details) {
 
 /** A page carries on after an error. The exit status still tells of it. @param {unknown} error */
 function show(error) {
+  if (require('binding:host').offer(error)) return;
   lifecycle.state.showFatal(error);
   process.exitCode = 1;
 }
