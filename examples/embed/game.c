@@ -109,7 +109,8 @@ int main(int argc, char **argv) {
   }
   SDL_Window *window;
   SDL_Renderer *renderer;
-  if (SDL_Init(SDL_INIT_VIDEO) || SDL_CreateWindowAndRenderer(WIDTH, HEIGHT, 0, &window, &renderer)) {
+  if (SDL_Init(SDL_INIT_VIDEO) ||
+      SDL_CreateWindowAndRenderer(WIDTH, HEIGHT, 0, &window, &renderer)) {
     (void)fprintf(stderr, "cannot open a window: %s\n", SDL_GetError());
     return 1;
   }

@@ -122,8 +122,8 @@ static void what_a_script_starts_between_runs_wakes_the_host(void **state) {
       "process.nextTick(note, 'ran')",
       "setTimeout(note, 5, 'ran')",
       "fs.readFile('/proc/self/status', () => note('ran'))",
-      "const server = net.createServer((peer) => peer.end('ran')).listen(0, '127.0.0.1', () =>"
-      "  net.connect(server.address()).on('data', (text) => server.close(note(text))))",
+      ("const server = net.createServer((peer) => peer.end('ran')).listen(0, '127.0.0.1', () =>"
+       "  net.connect(server.address()).on('data', (text) => server.close(note(text))))"),
   };
   eddy_js *js;
   assert_ok(eddy_js_new(NULL, &js));

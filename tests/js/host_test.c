@@ -197,7 +197,7 @@ static void assert_call_fails(const char *name, eddy_js_value argument, int code
 }
 
 static int call_what_fails(void *data) {
-  eddy_js_value none = {EDDY_JS_UNDEFINED};
+  eddy_js_value none = {.type = EDDY_JS_UNDEFINED};
   assert_call_fails("no.such", none, -ENOEXEC, "no.such is not a function");
   assert_call_fails("fail", none, -ENOEXEC, "Error: bad\n    at fail");
   assert_call_fails("fail", eddy_js_json("["), -ENOEXEC, "SyntaxError");

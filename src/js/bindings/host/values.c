@@ -47,7 +47,7 @@ static eddy_js_value *copy_object(JSContext *ctx, JSValueConst object) {
 }
 
 eddy_js_value *eddy__js_to_host(JSContext *ctx, JSValueConst value) {
-  eddy_js_value plain = {EDDY_JS_UNDEFINED};
+  eddy_js_value plain = {.type = EDDY_JS_UNDEFINED};
   if (JS_IsNumber(value)) {
     plain.type = EDDY_JS_NUMBER;
     JS_ToFloat64(ctx, &plain.number, value);
