@@ -34,11 +34,16 @@ Object.assign(Interface.prototype, {
   },
 });
 
+/** @param {unknown[]} args */
+function createInterface(...args) {
+  return Reflect.construct(Interface, args);
+}
+
 module.exports = {
   Interface,
   clearLine,
   clearScreenDown,
-  createInterface: (/** @type {unknown[]} */ ...args) => Reflect.construct(Interface, args),
+  createInterface,
   cursorTo,
   emitKeypressEvents: (/** @type {unknown} */ stream, /** @type {unknown} */ owner) =>
     require('./internal/readline/keys').emitKeypressEvents(stream, owner),

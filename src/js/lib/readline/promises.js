@@ -82,8 +82,13 @@ class Readline {
   }
 }
 
+/** @param {unknown[]} args */
+function createInterface(...args) {
+  return Reflect.construct(Interface, args);
+}
+
 module.exports = {
   Interface,
   Readline,
-  createInterface: (/** @type {unknown[]} */ ...args) => Reflect.construct(Interface, args),
+  createInterface,
 };

@@ -330,18 +330,18 @@ function ask(own, query, signal, answer, aborted) {
   if (own.closed) throw ERR_USE_AFTER_CLOSE();
   if (own[QUESTION]) return own.prompt();
   const oldPrompt = own.getPrompt();
-  const cancel = () => {
+  const onAbort = () => {
     own[QUESTION] = undefined;
     own.setPrompt(oldPrompt);
     if (own.terminal) own.clearLine();
     else own._writeToOutput('\r\n');
     fail();
   };
-  signal?.addEventListener('abort', cancel);
+  signal?.addEventListener('abort', onAbort);
   own[QUESTION] = {
     oldPrompt,
     answer(/** @type {string} */ line) {
-      signal?.removeEventListener('abort', cancel);
+      signal?.removeEventListener('abort', onAbort);
       answer(line);
     },
   };
