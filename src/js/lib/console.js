@@ -42,7 +42,7 @@ function equip(self, out, err, { colorMode = 'auto', inspectOptions, groupIndent
   /** @param {Output} output @param {unknown[]} values */
   function format(output, values) {
     const plain = values.length === 1 && typeof values[0] === 'string';
-    return formatValues(plain ? undefined : optionsFor(output), values);
+    return plain ? `${values[0]}` : formatValues(optionsFor(output), values);
   }
 
   /** @param {Output} output @param {string} text */
