@@ -2,7 +2,7 @@
  *
  *     onHead(method or status, target or reason, minorVersion, rawHeaders, flags)
  *     onBody(buffer)
- *     onEnd(rawTrailers or undefined), which returns true to stop the parsing */
+ *     onEnd(rawTrailers or undefined, bytesLeft), which returns true to stop the parsing */
 #include "http.h"
 
 #include <eddy/module.h>
@@ -65,7 +65,7 @@ static int tell_head(JSContext *ctx, const js_parser *self, JSValueConst receive
 }
 
 static int tell_event(JSContext *ctx, const js_parser *self, JSValueConst receiver,
-                      const eddy_http_event *event) {
+                      const eddy_http_event *event, size_t left) {
   if (event->kind == EDDY_HTTP_HEAD)
     return tell_head(ctx, self, receiver);
   if (event->kind == EDDY_HTTP_BODY) {
@@ -73,8 +73,9 @@ static int tell_event(JSContext *ctx, const js_parser *self, JSValueConst receiv
     return tell(ctx, receiver, "onBody", 1, &body);
   }
   eddy_http_fields fields = codec.eddy_http_parser_message(self->parser)->trailers;
-  JSValue trailers = fields.count > 0 ? eddy__js_http_list(ctx, fields) : JS_UNDEFINED;
-  return tell(ctx, receiver, "onEnd", 1, &trailers);
+  JSValue arguments[] = {fields.count > 0 ? eddy__js_http_list(ctx, fields) : JS_UNDEFINED,
+                         JS_NewInt64(ctx, (int64_t)left)};
+  return tell(ctx, receiver, "onEnd", JS_COUNT(arguments), arguments);
 }
 
 static JSValue fault(JSContext *ctx, const js_parser *self, int code) {
@@ -104,7 +105,9 @@ JS_FUNCTION(execute) {
     if (used < 0)
       return fault(ctx, handle, (int)used);
     offset += used;
-    stop = event.kind == EDDY_HTTP_MORE ? 1 : tell_event(ctx, handle, argv[1], &event);
+    if (event.kind == EDDY_HTTP_MORE)
+      break;
+    stop = tell_event(ctx, handle, argv[1], &event, bytes.size - offset);
     if (stop < 0)
       return JS_EXCEPTION;
   }
@@ -120,7 +123,7 @@ JS_FUNCTION(finish) {
   int result = codec.eddy_http_parse_end(handle->parser, &event);
   if (result < 0)
     return fault(ctx, handle, result);
-  bool threw = event.kind == EDDY_HTTP_END && tell_event(ctx, handle, argv[0], &event) < 0;
+  bool threw = event.kind == EDDY_HTTP_END && tell_event(ctx, handle, argv[0], &event, 0) < 0;
   return threw ? JS_EXCEPTION : JS_UNDEFINED;
 }
 

@@ -8,10 +8,15 @@ const { setTimeout, clearTimeout } = require('../../timers');
 const { defineError } = require('../errors');
 const { channel, resetError } = require('../net/common');
 const { MAX_HEADER_SIZE, STATUS_CODES, parseError } = require('./fields');
-const { addBody, beginMessage, endMessage } = require('./incoming');
+const { addBody, beginMessage, dumpIfUnread, endMessage } = require('./incoming');
 const { CONNECTION, assign, closeResponse } = require('./response');
 
 const ERR_HTTP_REQUEST_TIMEOUT = defineError('ERR_HTTP_REQUEST_TIMEOUT', Error, 'Request timeout');
+const ERR_HTTP_SOCKET_ENCODING = defineError(
+  'ERR_HTTP_SOCKET_ENCODING',
+  Error,
+  'Changing the socket encoding is not allowed per RFC7230 Section 3.',
+);
 
 /** Reading stops while this many pipelined responses wait their turn. */
 const MOST_WAITING = 32;
@@ -23,7 +28,10 @@ const STATUS_FOR = { HPE_HEADER_OVERFLOW: 431, ERR_HTTP_REQUEST_TIMEOUT: 408 };
 const { nextTick } = process;
 const requestStarts = channel('http.server.request.start');
 const responseEnds = channel('http.server.response.finish');
-const ignore = () => {};
+
+function refuseEncoding() {
+  throw ERR_HTTP_SOCKET_ENCODING();
+}
 
 class Connection {
   /** @type {any} the request that is arriving */
@@ -34,6 +42,7 @@ class Connection {
   startedAt = now();
   requestCount = 0;
   paused = false;
+  failed = false;
   upgrading = false;
   /** @type {any} */
   idleTimer = null;
@@ -55,6 +64,7 @@ class Connection {
     });
     for (const [name, listener] of this.listeners) socket.on(name, listener);
     socket.server = server;
+    socket.setEncoding = refuseEncoding;
     socket._httpMessage = null;
     if (server.timeout) socket.setTimeout?.(server.timeout);
     settings.connections.add(this);
@@ -80,7 +90,6 @@ class Connection {
     request.method = method;
     request.url = url;
     beginMessage(request, this, minor, raw, server);
-    this.startedAt ||= now();
     if (server.timeout && !socket.timeout) socket.setTimeout?.(server.timeout);
     if (flags & UPGRADE && (method === 'CONNECT' || server.listenerCount('upgrade') > 0)) {
       this.upgrading = request.upgrade = true;
@@ -131,12 +140,13 @@ class Connection {
     if (!addBody(this.request, chunk) && !this.upgrading) this.pause();
   }
 
-  /** @param {string[]} [trailers] */
-  onEnd(trailers) {
+  /** @param {string[] | undefined} trailers @param {number} bytesLeft */
+  onEnd(trailers, bytesLeft) {
     endMessage(this.request, trailers);
     if (this.upgrading) return true;
     this.request = null;
-    this.startedAt = 0;
+    // A stray line break is not the start of another request.
+    this.startedAt = bytesLeft > 2 ? now() : 0;
     if (this.paused) this.wantsBody();
     if (!this.socket._httpMessage) this.idleTimer?.refresh();
     return false;
@@ -171,7 +181,7 @@ class Connection {
     const { socket, server } = this;
     const request = response.req;
     if (responseEnds.hasSubscribers) responseEnds.publish({ request, response, socket, server });
-    if (!request._consuming) request._dump();
+    dumpIfUnread(request);
     socket._httpMessage = response.socket = null;
     nextTick(closeResponse, response);
     if (response._last) {
@@ -204,6 +214,7 @@ class Connection {
     const { socket, request } = this;
     this.release();
     for (const [name, listener] of this.listeners) socket.removeListener(name, listener);
+    delete socket.setEncoding;
     socket.readableFlowing = null;
     const event = request.method === 'CONNECT' ? 'connect' : 'upgrade';
     if (!this.server.emit(event, request, socket, rest)) socket.destroy();
@@ -219,7 +230,8 @@ class Connection {
   /** @param {any} error */
   fail(error) {
     const { socket } = this;
-    socket.removeListener('error', this.listeners[2][1]).on('error', ignore);
+    if (this.failed) return;
+    this.failed = true;
     if (this.server.emit('clientError', error, socket)) return;
     if (socket.writable && !socket._httpMessage?._headerSent) {
       const status = STATUS_FOR[error.code] ?? 400;

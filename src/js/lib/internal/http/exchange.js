@@ -28,6 +28,7 @@ class Exchange {
   /** @type {any} the response that is arriving, which may be an interim one */
   message = null;
   failed = false;
+  timedOut = false;
   upgrading = false;
   responseRead = false;
   requestSent = false;
@@ -137,7 +138,7 @@ class Exchange {
   /** Offers the socket for another request, once both messages are through. */
   recycle() {
     const { request, socket } = this;
-    if (!this.responseRead || socket.destroyed) return;
+    if (!this.responseRead) return;
     if (!request.shouldKeepAlive || request._last) {
       if (socket.destroySoon) socket.destroySoon();
       else socket.end();
@@ -149,7 +150,7 @@ class Exchange {
       process.nextTick(() => {
         closeRequest(request);
         socket.removeListener('error', ignore);
-        if (!socket.emit('free')) socket.destroy();
+        socket.emit('free');
       });
     }
   }
@@ -181,7 +182,8 @@ class Exchange {
   }
 
   onTimeout() {
-    this.request.emit('timeout');
+    if (!this.timedOut) this.request.emit('timeout');
+    this.timedOut = true;
     this.request.res?.emit('timeout');
   }
 

@@ -98,7 +98,7 @@ function gatherDistinct(raw) {
 
 /** Puts a parser's error in Node's form. @param {any} error @param {Uint8Array} [rawPacket] */
 function parseError(error, rawPacket) {
-  const reason = error.code === 'HPE_HEADER_OVERFLOW' ? 'Header overflow' : error.message;
+  const reason = error.code === 'HPE_HEADER_OVERFLOW' ? 'Header overflow' : error.message.replace('bad HTTP message: ', '');
   return Object.assign(new Error(`Parse Error: ${reason}`), { code: error.code, reason, rawPacket });
 }
 

@@ -103,7 +103,6 @@ const members = {
   _dump() {
     if (this._dumped) return;
     this._dumped = true;
-    if (!this[STREAMING] && !this._events) return;
     this.removeAllListeners('data');
     this.resume();
   },
@@ -147,4 +146,10 @@ function endMessage(message, trailers) {
   if (message[STREAMING]) message.push(null);
 }
 
-module.exports = { IncomingMessage, SOURCE, addBody, beginMessage, endMessage };
+/** Discards the body of a request that has been answered, unless a script is reading it. @param {any} request */
+function dumpIfUnread(request) {
+  if (!request[STREAMING] && !request._events) request._dumped = true;
+  else if (!request._consuming && !request.readableDidRead && !request.readableFlowing) request._dump();
+}
+
+module.exports = { IncomingMessage, SOURCE, addBody, beginMessage, dumpIfUnread, endMessage };

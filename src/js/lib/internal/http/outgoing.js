@@ -436,7 +436,7 @@ const members = {
   destroy(error) {
     if (this.destroyed) return this;
     this.destroyed = true;
-    this.errored = error ?? null;
+    this.errored = error;
     if (this.socket) this.socket.destroy(error);
     else this.once('socket', (/** @type {any} */ socket) => socket.destroy(error));
     return this;

@@ -79,6 +79,7 @@ function validateOptions(options) {
 function setFields(request, { headers, host, port, auth, setHost = true }, defaultPort) {
   if (headers) request._setFields(headers);
   if (Array.isArray(headers)) return request._implicitHeader();
+  validateString(request.getHeader('host') ?? '', 'options.headers.host');
   if (setHost && !request.getHeader('host')) {
     const name = net.isIPv6(host) ? `[${host}]` : host;
     request.setHeader('Host', Number(port) === defaultPort ? name : `${name}:${port}`);
@@ -137,7 +138,7 @@ function useSocket(request, socket, error) {
   if (error || request.destroyed) {
     request.destroyed = true;
     if (socket && !error && request.agent && !socket.destroyed) socket.emit('free');
-    else socket?.destroy();
+    else socket?.on('error', () => {}).destroy();
     error ??= request.errored ?? (request.aborted ? undefined : resetError('socket hang up'));
     if (error) emitError(request, error);
     return closeRequest(request);
@@ -182,7 +183,14 @@ const members = {
 
   /** @param {any} socket @param {Error} [error] */
   onSocket(socket, error) {
-    runInFrame(this[FRAME], process.nextTick, process, [useSocket, this, socket, error ?? undefined]);
+    /** @param {Error} early */
+    const note = (early) => (error ??= early);
+    const use = () => {
+      socket?.removeListener('error', note);
+      useSocket(this, socket, error ?? (socket?.errored || undefined));
+    };
+    socket?.on('error', note);
+    runInFrame(this[FRAME], process.nextTick, process, [use]);
   },
 
   abort() {

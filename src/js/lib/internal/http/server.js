@@ -127,7 +127,7 @@ function serverArguments(options, listener) {
 function Server(...args) {
   if (!(this instanceof Server)) return Reflect.construct(Server, args);
   const [options, listener] = serverArguments(args[0], args[1]);
-  net.Server.call(this, { ...options, allowHalfOpen: true, pauseOnConnect: false });
+  net.Server.call(this, { noDelay: true, ...options, allowHalfOpen: true, pauseOnConnect: false });
   serveHttp(this, 'connection', options, listener);
 }
 extend(Server, net.Server, serverMembers);
