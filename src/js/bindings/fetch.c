@@ -104,10 +104,10 @@ static eddy_http_field *unpack_fields(JSContext *ctx, js_bytes packed, size_t *c
   return fields;
 }
 
-/* fetch(url, method, packedHeaders, bytes, stream, follow, insecure, callback). The body is the
- * bytes, or what the stream gives, which is taken out of its handle. Either may be undefined. */
+/* fetch(url, method, authorities, packedHeaders, bytes, stream, follow, insecure, callback). The
+ * body is the bytes, or what the stream gives, which is taken out of its handle. Either may be undefined. */
 JS_FUNCTION(start_fetch) {
-  enum { URL, METHOD, HEADERS, BYTES, STREAM, FOLLOW, INSECURE, CALLBACK };
+  enum { URL, METHOD, AUTHORITIES, HEADERS, BYTES, STREAM, FOLLOW, INSECURE, CALLBACK };
   static const js_request_type FETCH = {"fetch", sizeof(fetch_request), .convert = to_response};
   js_bytes packed, body = {0};
   js_stream *source = NULL;
@@ -120,7 +120,7 @@ JS_FUNCTION(start_fetch) {
       return JS_EXCEPTION;
   }
 
-  const char *texts[2];
+  const char *texts[AUTHORITIES + 1];
   size_t count;
   eddy_http_field *fields = unpack_fields(ctx, packed, &count);
   bool read = eddy__js_texts_read(ctx, argv, JS_COUNT(texts), texts) && fields;
@@ -133,6 +133,7 @@ JS_FUNCTION(start_fetch) {
         .body = {(const char *)body.data, body.size},
         .body_stream = source ? eddy__js_stream_take(source) : NULL,
         .redirect = JS_ToBool(ctx, argv[FOLLOW]) ? EDDY_REDIRECT_FOLLOW : EDDY_REDIRECT_MANUAL,
+        .authorities.text = texts[AUTHORITIES],
         .insecure = JS_ToBool(ctx, argv[INSECURE]),
     };
     eddy_id id = client.eddy_fetch_cb(texts[URL] ?: "", &options, fetched, request);
@@ -144,7 +145,7 @@ JS_FUNCTION(start_fetch) {
 }
 
 JS_BINDING(fetch) {
-  static const JSCFunctionListEntry FUNCTIONS[] = {JS_CFUNC_DEF("fetch", 8, start_fetch)};
+  static const JSCFunctionListEntry FUNCTIONS[] = {JS_CFUNC_DEF("fetch", 9, start_fetch)};
   return eddy__js_loaded(ctx, client_load())
              ? JS_SetPropertyFunctionList(ctx, exports, FUNCTIONS, JS_COUNT(FUNCTIONS))
              : -1;

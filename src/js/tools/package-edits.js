@@ -54,6 +54,7 @@ const EDITS = {
     REMEMBERED_DUPLEX,
     // The package follows Node 18, and these are the differences from Node 20.
     CHECKED_ENCODING,
+    [/\['string', 'Buffer', 'Uint8Array'\]/g, "['string', 'Buffer', 'TypedArray', 'DataView']"],
     [/^( +)(cb|onfinishCallbacks\[i\])\(\)$/gm, '$1$2(null)'],
     [
       /encoding = state\.defaultEncoding/g,

@@ -4,6 +4,7 @@
 const { cancel } = require('binding:loop');
 const { Buffer } = require('../../buffer');
 const { ERR_UNSUPPORTED } = require('../errors');
+const { configuredAuthorities } = require('../tls/authorities');
 const { Body, nextChunk } = require('./body');
 const { Headers, toWire } = require('./headers');
 const { partsOf } = require('./request');
@@ -107,7 +108,8 @@ class Transfer {
       const source = stream && this.#startUpload(stream);
       const follow = redirect === 'follow';
       const fields = packFields(headers);
-      this.#id = require('binding:fetch').fetch(url, method, fields, bytes, source, follow, insecure, done);
+      const authorities = url.startsWith('https:') ? configuredAuthorities() : undefined;
+      this.#id = require('binding:fetch').fetch(url, method, authorities, fields, bytes, source, follow, insecure, done);
     });
   }
 

@@ -35,7 +35,7 @@ for (let status = 100; status < 600; status++) {
   const reason = reasonFor(status);
   if (reason) STATUS_CODES[status] = reason;
 }
-// Node keeps the wording that RFC 9110 replaced.
+// Node knows more codes, and keeps some wording that RFC 9110 replaced.
 Object.assign(STATUS_CODES, {
   102: 'Processing',
   207: 'Multi-Status',
@@ -45,8 +45,13 @@ Object.assign(STATUS_CODES, {
   413: 'Payload Too Large',
   418: "I'm a Teapot",
   422: 'Unprocessable Entity',
+  423: 'Locked',
+  424: 'Failed Dependency',
+  506: 'Variant Also Negotiates',
+  508: 'Loop Detected',
   509: 'Bandwidth Limit Exceeded',
   510: 'Not Extended',
+  511: 'Network Authentication Required',
 });
 
 /** @param {unknown} name */

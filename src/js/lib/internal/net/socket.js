@@ -399,7 +399,7 @@ const members = {
 
   setNoDelay(noDelay = true) {
     const inner = this[INNER];
-    if (inner.noDelay !== Boolean(noDelay)) this._handle?.setNoDelay(Boolean(noDelay));
+    if (inner.noDelay !== Boolean(noDelay)) this._handle?.setNoDelay?.(Boolean(noDelay));
     inner.noDelay = Boolean(noDelay);
     return this;
   },

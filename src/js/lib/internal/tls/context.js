@@ -6,6 +6,7 @@ const { Buffer } = require('../../buffer');
 const { defineError, ERR_INVALID_ARG_TYPE, ERR_UNSUPPORTED } = require('../errors');
 const { refuseOptions } = require('../net/common');
 const { validateString } = require('../validators');
+const { configuredAuthorities } = require('./authorities');
 
 /** @typedef {import('../net/common').Options} Options */
 
@@ -60,11 +61,24 @@ class SecureContext {
       toPem(options.cert, 'cert'),
       toPem(keys[0]?.pem ?? keys[0], 'key'),
       passphrase,
-      toPem(options.ca, 'ca'),
+      toPem(options.ca, 'ca') ?? (options.isServer ? undefined : configuredAuthorities()),
       options.ciphers || undefined,
       ...versionRange(options),
     );
   }
+}
+
+/** @type {Map<string, SecureContext>} by their range of versions */
+const plainContexts = new Map();
+
+/** Clients without settings of their own share a context, which is costly to make. @param {Options} options */
+function contextFor(options) {
+  if (options.isServer || [...CONTEXT_OPTIONS, ...MISSING].some((name) => options[name])) {
+    return new SecureContext(options);
+  }
+  const key = versionRange(options).join();
+  if (!plainContexts.has(key)) plainContexts.set(key, new SecureContext());
+  return plainContexts.get(key);
 }
 
 /** @param {any} protocols an array, or ALPN's own form @returns {string | undefined} a list with commas */
@@ -76,4 +90,4 @@ function protocolList(protocols) {
   return names.join(',');
 }
 
-module.exports = { CONTEXT_OPTIONS, SecureContext, protocolList };
+module.exports = { CONTEXT_OPTIONS, SecureContext, contextFor, protocolList };

@@ -17,14 +17,14 @@ const ERR_TLS_HANDSHAKE_TIMEOUT = defineError('ERR_TLS_HANDSHAKE_TIMEOUT', Error
 const SETTINGS = Symbol('settings');
 
 /** @param {[string, SecureContext][]} named @param {string} name */
-const contextFor = (named, name) =>
+const namedContext = (named, name) =>
   named.findLast(([pattern]) => !checkServerIdentity(name, { subjectaltname: `DNS:${pattern}` }))?.[1];
 
 /** @this {any} @param {any} raw */
 function onConnection(raw) {
   const { secureContext, named, SNICallback, handshakeTimeout } = this[SETTINGS];
   /** @param {string} name @param {Function} callback */
-  const byName = (name, callback) => callback(null, contextFor(named, name));
+  const byName = (name, callback) => callback(null, namedContext(named, name));
   const socket = Reflect.construct(TLSSocket, [
     raw,
     {
@@ -75,7 +75,7 @@ const members = {
   /** @param {Options} options */
   setSecureContext(options) {
     validateObject(options, 'options');
-    this[SETTINGS].secureContext = new SecureContext(options);
+    this[SETTINGS].secureContext = new SecureContext({ ...options, isServer: true });
   },
 
   /** @param {string} name @param {Options} context */

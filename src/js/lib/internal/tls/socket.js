@@ -8,13 +8,18 @@ const { ERR_UNSUPPORTED } = require('../errors');
 const { errnoError, extend, resetError } = require('../net/common');
 const { Socket, INNER, attach, markOpen } = require('../net/socket');
 const { toCertificate } = require('./certificate');
-const { SecureContext, protocolList } = require('./context');
+const { contextFor, protocolList } = require('./context');
 
 /** @typedef {import('../net/common').Options} Options */
 
 const OPTIONS = Symbol('options');
 const SESSION = Symbol('session');
 const ECONNRESET = -104;
+/** @type {Record<string, string[]>} Node's code and message, where the peer sent no chain */
+const LONE_PROBLEMS = {
+  NO_CERTIFICATE: ['UNABLE_TO_GET_ISSUER_CERT', 'unable to get issuer certificate'],
+  UNABLE_TO_GET_ISSUER_CERT_LOCALLY: ['UNABLE_TO_VERIFY_LEAF_SIGNATURE', 'unable to verify the first certificate'],
+};
 
 /** @param {any} socket @param {number} errno @param {string} [message] @returns {Error} */
 function handshakeError(socket, errno, message = '') {
@@ -153,7 +158,7 @@ function TLSSocket(lower, given) {
   if (!(this instanceof TLSSocket)) return Reflect.construct(TLSSocket, [lower, given]);
   const self = /** @type {any} */ (this);
   const options = (self[OPTIONS] = { ...given });
-  options.secureContext ??= new SecureContext(options);
+  options.secureContext ??= contextFor(options);
   const { highWaterMark, onread, signal, noDelay, keepAlive, keepAliveInitialDelay } = options;
   const allowHalfOpen = lower ? lower.allowHalfOpen : options.allowHalfOpen;
   Socket.call(self, { allowHalfOpen, highWaterMark, onread, signal, noDelay, keepAlive, keepAliveInitialDelay });
@@ -183,8 +188,9 @@ const members = {
   _chainError() {
     const { problem, problemText } = this[SESSION];
     if (!problem || problem === 'HOSTNAME_MISMATCH') return undefined;
-    const code = problem === 'NO_CERTIFICATE' ? 'UNABLE_TO_GET_ISSUER_CERT' : problem;
-    return Object.assign(new Error(problemText), { code });
+    const alone = !binding.peerCertificate(this._handle, 1);
+    const [code, message] = (alone && LONE_PROBLEMS[problem]) || [problem, problemText];
+    return Object.assign(new Error(message), { code });
   },
 
   getPeerCertificate(detailed = false) {
