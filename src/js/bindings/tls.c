@@ -93,7 +93,7 @@ static int choose(const char *name, eddy_tls_context **context, void *data) {
     return -ECANCELED;
   snprintf(self->name, sizeof self->name, "%s", name);
   eddy_resolve(self->asked, (eddy_value){0});
-  EDDY_TRY(eddy_await(self->answered, NULL));
+  EDDY_TRY(eddy_await(eddy_promise_retain(self->answered), NULL));
   if (self->handle.closed)
     return -ECANCELED;
   *context = tls.eddy_tls_context_retain(self->chosen);
@@ -120,7 +120,7 @@ JS_FUNCTION(new_chooser) {
     return JS_ThrowOutOfMemory(ctx);
   }
   request->kept = JS_DupValue(ctx, handle->handle.object);
-  handle->waiting = eddy_await_cb(handle->asked, eddy__js_request_done, request);
+  handle->waiting = eddy_await_cb(eddy_promise_retain(handle->asked), eddy__js_request_done, request);
   JS_FreeValue(ctx, eddy__js_request_started(request, handle->waiting));
   return handle->handle.object;
 }

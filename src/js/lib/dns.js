@@ -4,6 +4,7 @@
 const binding = require('binding:dns');
 const errors = require('./internal/errors');
 const { defineLazy } = require('./internal/lazy');
+const { missingFunctions } = require('./internal/missing');
 const { isIP, validatePort } = require('./internal/net/common');
 const validators = require('./internal/validators');
 
@@ -16,7 +17,7 @@ const CODES = `NODATA FORMERR SERVFAIL NOTFOUND NOTIMP REFUSED BADQUERY BADNAME 
   LOADIPHLPAPI ADDRGETNETWORKPARAMS CANCELLED`.split(/\s+/);
 const QUERIES = `resolve resolve4 resolve6 resolveAny resolveCaa resolveCname resolveMx resolveNaptr
   resolveNs resolvePtr resolveSoa resolveSrv resolveTxt reverse getServers setServers
-  Resolver`.split(/\s+/);
+  Resolver`;
 
 /** @type {Record<string, [number, string]>} Node's errno and code for each of the resolver's */
 const FAILURES = {
@@ -106,17 +107,11 @@ function lookupService(address, port, callback) {
   });
 }
 
-/** @param {string} name */
-const missing = (name) =>
-  function unsupported() {
-    throw errors.ERR_UNSUPPORTED(`dns.${name}(); dns.lookup() uses the system's resolver`);
-  };
-
 module.exports = {
   ...HINTS,
   ...Object.fromEntries(CODES.map((code) => [code, `E${code}`])),
   EOF: 'EOF',
-  ...Object.fromEntries(QUERIES.map((name) => [name, missing(name)])),
+  ...missingFunctions('dns', QUERIES),
   lookup,
   lookupService,
   getDefaultResultOrder: () => defaultOrder,

@@ -39,9 +39,7 @@ module.exports = {
   /** @param {Options} [options] */
   createSecureContext: (options) => new (contexts().SecureContext)(options ?? {}),
   checkServerIdentity: require('./internal/tls/certificate').checkServerIdentity,
-  getCiphers() {
-    throw ERR_UNSUPPORTED('tls.getCiphers()');
-  },
+  ...require('./internal/missing').missingFunctions('tls', 'getCiphers createSecurePair'),
 };
 defineLazy(module.exports, 'SecureContext', () => contexts().SecureContext);
 defineLazy(module.exports, 'Server', () => servers().Server);

@@ -4,7 +4,7 @@
 const { newPair } = require('binding:net');
 const binding = require('binding:tls');
 const { Buffer } = require('../../buffer');
-const { ERR_UNSUPPORTED } = require('../errors');
+const { missingFunctions } = require('../missing');
 const { errnoError, extend, resetError } = require('../net/common');
 const { Socket, INNER, attach, markOpen } = require('../net/socket');
 const { toCertificate } = require('./certificate');
@@ -170,7 +170,7 @@ function TLSSocket(lower, given) {
 
 const MISSING = `renegotiate exportKeyingMaterial getCertificate getX509Certificate getFinished
   getPeerFinished getPeerX509Certificate getSharedSigalgs getEphemeralKeyInfo setMaxSendFragment
-  setSession enableTrace`.split(/\s+/);
+  setSession enableTrace`;
 
 /** @type {ThisType<any> & Record<PropertyKey, any>} */
 const members = {
@@ -229,11 +229,7 @@ const members = {
   isSessionReused: () => false,
   disableRenegotiation() {},
 };
-for (const name of MISSING) {
-  members[name] = () => {
-    throw ERR_UNSUPPORTED(`tlsSocket.${name}()`);
-  };
-}
+Object.assign(members, missingFunctions('tlsSocket', MISSING));
 extend(TLSSocket, Socket, members);
 
 module.exports = { TLSSocket };
