@@ -65,6 +65,10 @@ const EDITS = {
   [`${STREAMS}/destroy.js`]: [
     [/process\.nextTick\(emitConstructNT, stream\)/g, 'emitConstructNT(stream)'],
   ],
+  // A Duplex that has been ended is not finished while its writes are under way.
+  [`${STREAMS}/end-of-stream.js`]: [
+    [/\(writableFinished \|\| isWritable\(stream\) === false\)/g, '$& && !wState?.pendingcb'],
+  ],
   [`${STREAMS}/duplexify.js`]: [LATE_GLOBALS],
   [`${STREAMS}/operators.js`]: [LATE_GLOBALS],
   [`${STREAMS}/pipeline.js`]: [LATE_GLOBALS],

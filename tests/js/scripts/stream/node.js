@@ -42,6 +42,13 @@ async function main() {
 
   console.log(require('node:util').inspect(new Transform(), { depth: 9 }).split('\n')[0]);
 
+  const slow = new stream.Duplex({
+    read() {},
+    write: (_chunk, _encoding, done) => setImmediate(done),
+  });
+  await finished(slow.end('x'), { readable: false });
+  console.log(slow.writableFinished);
+
   const [left, right] = stream.duplexPair();
   left.end('across');
   console.log(`${await right.toArray()}`);
