@@ -12,6 +12,7 @@
 #include <eddy/fs.h>
 #include <eddy/generator.h>
 #include <eddy/hot_flow.h>
+#include <eddy/inspect.h>
 #include <eddy/io.h>
 #include <eddy/local.h>
 #include <eddy/loop.h>

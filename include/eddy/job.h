@@ -45,6 +45,8 @@ typedef struct eddy_job_type {
 /* Embed it, and treat the fields as read-only, except as noted. */
 struct eddy_job {
   eddy_link link; /* the owner may put this in a wait list while the job is not scheduled */
+  /* If `timed`, its deadline. If not, when it was opened, by a real clock that the loop reads after
+   * each rest and every few turns. An owner that keeps a deadline itself may set both. */
   eddy_time due;
   const eddy_job_type *type;
   eddy_context *context; /* NULL once closed */
@@ -53,6 +55,8 @@ struct eddy_job {
   uint32_t slot;
   bool referenced;
   bool cancelled;
+  bool timed;
+  bool internal; /* the owner may set this, to keep its machinery out of dumps and traces */
 };
 
 /* The job whose `link` this is. */
@@ -74,6 +78,10 @@ void eddy_job_schedule_at(eddy_job *job, eddy_time deadline);
 /* Moves an open job from wherever it waits to the head of the phase being visited, so that only
  * ticks and microtasks run before it. Only inside a callback. */
 void eddy_job_schedule_next(eddy_job *job);
+
+/* Runs an open job that is in no queue now, inside the caller, as a callback of `phase`. It is for
+ * a script engine's own callbacks, so that observers see them. Not from a task. */
+void eddy_job_run(eddy_job *job, eddy_phase phase);
 
 /* Takes an open job out of its queue, wait list or the timers. */
 static inline void eddy_job_unschedule(eddy_job *job) { eddy_list_remove(&job->link); }
@@ -116,12 +124,22 @@ void eddy_flush_soon(eddy_flusher *flusher);
  * run again. */
 void eddy_flush_now(void);
 
+/* When a piece of pool work ran, by the real clock, and on which of the kernel's threads. */
+typedef struct eddy_work_span {
+  eddy_time began, ended;
+  pid_t thread;
+} eddy_work_span;
+
 /* Sees every callback. Embed it. The functions may be NULL, and must not start or end jobs. */
 typedef struct eddy_observer {
   eddy_link link;
   void (*scheduled)(struct eddy_observer *observer, const eddy_job *job, eddy_phase phase);
   void (*before)(struct eddy_observer *observer, const eddy_job *job, eddy_phase phase);
   void (*after)(struct eddy_observer *observer); /* the job may be gone by now */
+  void (*opened)(struct eddy_observer *observer, const eddy_job *job);
+  /* The job's pool work, which was started while there was an observer, has come back. */
+  void (*worked)(struct eddy_observer *observer, const eddy_job *job, const eddy_work_span *span);
+  void (*resting)(struct eddy_observer *observer); /* the loop is about to wait in the kernel */
 } eddy_observer;
 
 /* Adds an observer, until eddy_list_remove() on its link. */

@@ -73,6 +73,14 @@ int(eddy_yield)(void) {
   return fiber_suspend_int(&task->fiber, 0);
 }
 
+eddy_task *eddy_job_task(const eddy_job *job) {
+  if (job->type->run == wake_task)
+    return ((const eddy_op *)job)->data;
+  if (job->type->run == end_yield || job->type == &eddy__task_start_type)
+    return EDDY_CONTAINER(job, eddy_task, turn);
+  return NULL;
+}
+
 static int64_t start_checkpoint(eddy_op *op) { return 0; }
 
 int eddy_checkpoint(void) {

@@ -161,3 +161,9 @@ int eddy_scope_call(eddy_scope *scope, eddy_fn *fn, void *data) {
   eddy_context_release(&scope->context);
   return result;
 }
+
+const char *eddy_context_scope_name(const eddy_context *context) {
+  if (context->type != &eddy__scope_context_type)
+    return NULL;
+  return ((const eddy_scope *)context)->options.name;
+}

@@ -3,7 +3,7 @@
 #define EDDY_ASYNC_SCOPE_H
 
 #include <eddy/op.h>
-#include <eddy/task.h>
+#include <eddy/task_tree.h>
 
 struct eddy_scope {
   eddy_context context;

@@ -61,6 +61,8 @@ static int run_first(eddy_job *job) {
   return (int)end_task(&task->fiber);
 }
 
+const eddy_job_type eddy__task_start_type = {.name = "start", .run = run_first, .passive = true};
+
 static void run_eagerly(eddy_task *task) {
   const char *site = eddy_site;
   eddy_context *outer = eddy_context_enter(&task->context);
@@ -73,7 +75,6 @@ static void run_eagerly(eddy_task *task) {
 
 int eddy__task_launch(eddy_context *parent, bool counted, eddy_fn *fn, void *data,
                       const eddy_task_options *options, eddy_task **handle) {
-  static const eddy_job_type start_type = {.name = "task", .run = run_first, .passive = true};
   eddy_task *task = eddy_alloc(sizeof *task);
   if (!task)
     return -ENOMEM;
@@ -98,7 +99,7 @@ int eddy__task_launch(eddy_context *parent, bool counted, eddy_fn *fn, void *dat
   if (options->eager) {
     run_eagerly(task);
   } else {
-    eddy_job_open(&task->turn, &start_type, &task->context);
+    eddy_job_open(&task->turn, &eddy__task_start_type, &task->context);
     eddy_job_schedule(&task->turn, EDDY_PHASE_PENDING);
   }
   return 0;
@@ -162,5 +163,19 @@ eddy_id(eddy_task_join_cb)(eddy_task *task, eddy_callback *callback, void *data)
 }
 
 eddy_task *eddy_task_current(void) { return running_task(); }
+
+eddy_task *eddy_context_task(eddy_context *context) {
+  return context->type == &eddy__task_context_type ? (eddy_task *)context : NULL;
+}
+
+const eddy_job *eddy_task_awaited(const eddy_task *task) {
+  if (task->started)
+    return task->awaited;
+  return task->returned ? NULL : &task->turn;
+}
+
+bool eddy_task_returned(const eddy_task *task) { return task->returned; }
+
+const char *eddy_task_site(const eddy_task *task) { return task->fiber.site; }
 
 const char *eddy_task_name(const eddy_task *task) { return task->fiber.name; }

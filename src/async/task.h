@@ -5,7 +5,7 @@
 #include "fiber.h"
 
 #include <eddy/op.h>
-#include <eddy/task.h>
+#include <eddy/task_tree.h>
 
 /* The context outlives the function while timers or requests that it started are left. */
 struct eddy_task {
@@ -31,6 +31,7 @@ struct eddy_task {
 };
 
 extern const eddy_context_type eddy__task_context_type;
+extern const eddy_job_type eddy__task_start_type;
 
 /* Starts a task below `parent`. It fails only with -ENOMEM. `handle` may be NULL, and is set
  * before an eager task runs. */

@@ -8,11 +8,11 @@ enum { FIRST_CHUNK = 16 << 10, HUGE_PAGE = 2 << 20 };
 /* A huge page is normally ten times cheaper than its small ones. In a virtual machine that hands
  * free memory back to its host it can be eight times dearer, so one slow fault ends their use. */
 static void fault_in(allocator *memory, void *chunk) {
-  eddy_time start = eddy__real_now();
+  eddy_time start = eddy_real_now();
   if (!memory->huge_pages_are_slow)
     madvise(chunk, HUGE_PAGE, MADV_HUGEPAGE);
   madvise(chunk, HUGE_PAGE, MADV_POPULATE_WRITE);
-  memory->huge_pages_are_slow |= eddy__real_now() - start > EDDY_MS(2);
+  memory->huge_pages_are_slow |= eddy_real_now() - start > EDDY_MS(2);
 }
 
 /* Chunks double up to a huge page: with a million timers, page faults cost more than the timers. */

@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-eddy_time eddy__real_now(void) {
+eddy_time eddy_real_now(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   return EDDY_SECONDS(now.tv_sec) + now.tv_nsec;
@@ -10,7 +10,7 @@ eddy_time eddy__real_now(void) {
 
 eddy_time eddy_now(void) {
   const eddy_loop *loop = eddy__loop;
-  return loop && loop->options.virtual_time ? loop->virtual_now : eddy__real_now();
+  return loop && loop->options.virtual_time ? loop->virtual_now : eddy_real_now();
 }
 
 eddy_time eddy_deadline(eddy_time delay) {

@@ -30,7 +30,7 @@ bool eddy__spin(spinner *spinner, bool (*ready)(void *data), void *data) {
     spinner->skips--;
     return false;
   }
-  eddy_time end = eddy__real_now() + EDDY_US(20);
+  eddy_time end = eddy_real_now() + EDDY_US(20);
   do {
     /* Yielding, unlike pausing, also works when the other thread wants this core. */
     sched_yield();
@@ -38,7 +38,7 @@ bool eddy__spin(spinner *spinner, bool (*ready)(void *data), void *data) {
       spinner->misses = 0;
       return true;
     }
-  } while (eddy__real_now() < end);
+  } while (eddy_real_now() < end);
   spinner->skips = (1U << spinner->misses) - 1;
   spinner->misses += spinner->misses < MOST_MISSES;
   return false;

@@ -9,19 +9,12 @@ void eddy_job_open(eddy_job *job, const eddy_job_type *type, eddy_context *conte
 
 void eddy_job_close(eddy_job *job) { close_job(eddy__loop, job); }
 
-void eddy__observe_scheduling(eddy_loop *loop, const eddy_job *job, eddy_phase phase) {
-  EDDY_LIST_EACH (link, &loop->observers) {
-    eddy_observer *observer = EDDY_CONTAINER(link, eddy_observer, link);
-    if (observer->scheduled)
-      observer->scheduled(observer, job, phase);
-  }
-}
-
 void eddy_job_schedule(eddy_job *job, eddy_phase phase) { schedule_job(eddy__loop, job, phase); }
 
 void eddy_job_schedule_at(eddy_job *job, eddy_time deadline) {
   eddy_loop *loop = eddy__loop;
   job->due = deadline;
+  job->timed = true;
   /* In the wheel it would join a timers phase that is under way, perhaps again and again. */
   if (deadline <= loop->timers_due_by && loop->phase == EDDY_PHASE_TIMERS) {
     schedule_job(loop, job, EDDY_PHASE_TIMERS);
@@ -30,7 +23,7 @@ void eddy_job_schedule_at(eddy_job *job, eddy_time deadline) {
   if (!eddy_list_empty(&job->link))
     eddy_list_remove(&job->link);
   eddy__wheel_add(&loop->timers, job);
-  if (UNLIKELY(!eddy_list_empty(&loop->observers)))
+  if (is_observed(loop))
     eddy__observe_scheduling(loop, job, EDDY_PHASE_TIMERS);
 }
 
@@ -84,8 +77,4 @@ const char *eddy_phase_name(eddy_phase phase) {
       [EDDY_PHASE_REJECTIONS] = "rejections",
   };
   return names[phase];
-}
-
-void eddy_observe(eddy_observer *observer) {
-  eddy_list_push(&eddy__loop->observers, &observer->link);
 }

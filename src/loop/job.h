@@ -4,21 +4,21 @@
 
 #include "loop.h"
 
-__attribute__((cold)) void eddy__observe_scheduling(eddy_loop *loop, const eddy_job *job,
-                                                    eddy_phase phase);
-
 static inline void open_job(eddy_loop *loop, eddy_job *job, const eddy_job_type *type,
                             eddy_context *context) {
   eddy_list_init(&job->link);
+  job->due = loop->recent_time;
   job->type = type;
   job->context = context;
   job->site = eddy_site;
   job->slot = 0;
   job->referenced = true;
-  job->cancelled = false;
+  job->cancelled = job->timed = job->internal = false;
   eddy_list_push(&context->jobs, &job->member);
   context->holds++;
   loop->active += !type->passive;
+  if (is_observed(loop))
+    eddy__observe_opening(loop, job);
 }
 
 static inline void close_job(eddy_loop *loop, eddy_job *job) {
@@ -40,7 +40,7 @@ static inline void schedule_job(eddy_loop *loop, eddy_job *job, eddy_phase phase
     eddy_list_remove(&job->link);
   eddy_list_push(&loop->queues[phase], &job->link);
   loop->marked |= 1U << phase;
-  if (UNLIKELY(!eddy_list_empty(&loop->observers)))
+  if (is_observed(loop))
     eddy__observe_scheduling(loop, job, phase);
   if (phase == EDDY_PHASE_MICROTASKS && loop->engine.hold_place)
     loop->engine.hold_place(loop->engine.data);

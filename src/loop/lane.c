@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { IDLE_SECONDS = 5 };
 
@@ -136,7 +137,10 @@ static work *claim(worker *self) {
 static void perform(work *work) {
   running_work = work;
   eddy_site = work->site;
+  eddy_time began = work->observed ? eddy_real_now() : 0;
   work->result = work->fn(work->data.pointer);
+  if (work->observed)
+    *work->span = (eddy_work_span){began, eddy_real_now(), gettid()};
   running_work = NULL;
   eddy_error *error = eddy_error_swap(NULL);
   if (error && eddy_error_code(error) == work->result)
@@ -227,6 +231,14 @@ bool eddy__lane_withdraw(lane *lane, work *work) {
     eddy_list_remove(&work->link);
   pthread_mutex_unlock(&lane->lock);
   return waiting;
+}
+
+unsigned eddy__lane_threads(lane *lane, unsigned *busy) {
+  pthread_mutex_lock(&lane->lock);
+  unsigned threads = lane->threads;
+  *busy = lane->busy;
+  pthread_mutex_unlock(&lane->lock);
+  return threads;
 }
 
 void eddy__lane_close(lane *lane) {

@@ -4,8 +4,7 @@
 
 #include "inbox.h"
 
-#include <eddy/error.h>
-#include <eddy/list.h>
+#include <eddy/job.h>
 
 typedef struct eddy_work {
   union {
@@ -21,6 +20,8 @@ typedef struct eddy_work {
   uint8_t lane;
   bool claimed; /* by a thread; guarded by the lane's lock */
   atomic_bool cancelled;
+  bool observed; /* it then has a span, which stays zeroed unless it runs */
+  eddy_work_span span[];
 } work;
 
 typedef struct lane lane;
@@ -35,6 +36,9 @@ int eddy__lane_publish(lane *lane, eddy_link *list);
 
 /* Takes `work` out of whichever list it is in and returns true, unless a thread has claimed it. */
 bool eddy__lane_withdraw(lane *lane, work *work);
+
+/* Returns how many threads the lane has, and stores how many of them are at work. */
+unsigned eddy__lane_threads(lane *lane, unsigned *busy);
 
 /* Ends the threads and frees the lane. Those in detached work finish it, and clean up, alone. */
 void eddy__lane_close(lane *lane);

@@ -80,6 +80,7 @@ int eddy_loop_new(const eddy_loop_options *options, eddy_loop **created) {
   eddy_list_init(&loop->observers);
   eddy__loop = loop;
   loop->bound = true;
+  eddy__count_time(loop, NULL);
   eddy__contexts_init(loop);
 
   loop->inbox.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

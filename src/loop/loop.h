@@ -8,6 +8,7 @@
 #include "wheel.h"
 
 #include <eddy/loop.h>
+#include <eddy/stats.h>
 #include <pthread.h>
 
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
@@ -35,6 +36,9 @@ struct eddy_loop {
   eddy_context *held; /* for the running job */
   eddy_job *running_call;
   size_t active; /* referenced jobs that are not passive */
+  uint64_t turns;
+  eddy_time recent_time; /* of the real clock; the next two count up to it */
+  eddy_time busy_time, idle_time;
   eddy_link flushers;
   eddy_link observers;
   eddy_microtask_engine engine;
@@ -66,8 +70,21 @@ extern THREAD_LOCAL eddy_error *eddy__error;
 /* Fails with -EPERM, for a caller whose thread has no loop. */
 int eddy__no_loop(void);
 
-/* Reads the monotonic clock, even on a loop with virtual time. */
-eddy_time eddy__real_now(void);
+/* Moves `recent_time` to the present, and adds the step to `total`, unless that is NULL. */
+void eddy__count_time(eddy_loop *loop, eddy_time *total);
+
+/* Tell the observers. */
+#define COLD __attribute__((cold))
+COLD void eddy__observe_opening(eddy_loop *loop, const eddy_job *job);
+COLD void eddy__observe_scheduling(eddy_loop *loop, const eddy_job *job, eddy_phase phase);
+COLD void eddy__observe_before(eddy_loop *loop, const eddy_job *job, eddy_phase phase);
+COLD void eddy__observe_after(eddy_loop *loop);
+COLD void eddy__observe_work(eddy_loop *loop, const eddy_job *job, const eddy_work_span *span);
+COLD void eddy__observe_rest(eddy_loop *loop);
+
+static inline bool is_observed(const eddy_loop *loop) {
+  return UNLIKELY(!eddy_list_empty(&loop->observers));
+}
 
 /* Sets up the background and root contexts. */
 void eddy__contexts_init(eddy_loop *loop);
@@ -91,6 +108,9 @@ int eddy__thread_start(pthread_t *thread, void *(*body)(void *data), void *data)
 
 /* Ends the pool's threads, except those that are stuck in detached work. */
 void eddy__pool_close(eddy_loop *loop);
+
+/* Adds the depths of the pool's lanes to `stats`. */
+void eddy__pool_stats(const eddy_loop *loop, eddy_loop_stats *stats);
 
 /* True on a pool thread whose work has been cancelled. */
 bool eddy__work_cancelled(void);

@@ -54,11 +54,17 @@ bool eddy__can_go_on(eddy_loop *loop) {
 
 static inline void collect(eddy_loop *loop, eddy_time timeout) {
   inbox *inbox = &loop->inbox;
-  if (timeout)
+  if (timeout) {
+    if (is_observed(loop))
+      eddy__observe_rest(loop);
+    eddy__count_time(loop, &loop->busy_time);
     atomic_store(&inbox->sleeping, true);
+  }
   int status = loop->backend->type->wait(loop->backend, inbox_has_mail(inbox) ? 0 : timeout);
-  if (timeout)
+  if (timeout) {
     atomic_store_explicit(&inbox->sleeping, false, memory_order_relaxed);
+    eddy__count_time(loop, &loop->idle_time);
+  }
   if (UNLIKELY(status < 0))
     eddy__report(loop, eddy_error_take(status), false);
   if (inbox_has_mail(inbox))
@@ -79,7 +85,7 @@ static void rest_in_virtual_time(eddy_loop *loop) {
 static void rest(eddy_loop *loop) {
   eddy_time timeout = eddy__wheel_next(&loop->timers);
   if (timeout != EDDY_FOREVER) {
-    eddy_time now = eddy__real_now();
+    eddy_time now = eddy_real_now();
     timeout = timeout > now ? timeout - now : 0;
   }
   /* Short work comes back sooner than this thread could sleep and wake. */

@@ -27,6 +27,8 @@ static void complete(work *work, int result) {
   eddy_op *op = work->op;
   if (op) {
     forget(work);
+    if (work->observed && work->span->thread)
+      eddy__observe_work(eddy__loop, &op->job, work->span);
     if (work->lane == LANE_DETACHED && result == 0)
       op->value = eddy_value_take(&work->data);
     op->error = work->error;
@@ -86,12 +88,17 @@ static pool_lane *open_lane(eddy_loop *loop, int index) {
 static int64_t start(eddy_op *op, int index, eddy_fn *fn, eddy_value data) {
   eddy_loop *loop = eddy__loop;
   pool_lane *lane = loop->lanes[index] ?: open_lane(loop, index);
-  work *work = lane ? malloc(sizeof *work) : NULL;
+  bool observed = is_observed(loop);
+  work *work = lane ? malloc(sizeof *work + observed * sizeof *work->span) : NULL;
   if (!work) {
     eddy_value_drop(data);
     return -ENOMEM;
   }
   *work = (struct eddy_work){.fn = fn, .data = data, .site = op->job.site, .op = op, .lane = index};
+  if (observed) {
+    work->observed = true;
+    *work->span = (eddy_work_span){0};
+  }
   op->work = work;
   loop->work_in_flight++;
   eddy_list_push(&lane->staged, &work->link);
@@ -123,6 +130,19 @@ void eddy_work_cancel(eddy_op *op) {
     forget(work);
     work->op = NULL;
     eddy_op_complete(op, -ECANCELED);
+  }
+}
+
+void eddy__pool_stats(const eddy_loop *loop, eddy_loop_stats *stats) {
+  for (int index = 0; index < LANE_COUNT; index++) {
+    const pool_lane *lane = loop->lanes[index];
+    if (!lane)
+      continue;
+    eddy_lane_stats *total = index == EDDY_LANE_CPU ? &stats->cpu : &stats->blocking;
+    unsigned busy;
+    total->threads += eddy__lane_threads(lane->lane, &busy);
+    total->busy += busy;
+    total->in_flight += lane->in_flight;
   }
 }
 

@@ -9,23 +9,6 @@
 /* Tasks that keep waking each other give way to timers and I/O after this many callbacks. */
 enum { PENDING_BUDGET = 512 };
 
-__attribute__((cold)) static void observe_before(eddy_loop *loop, const eddy_job *job,
-                                                 eddy_phase phase) {
-  EDDY_LIST_EACH (link, &loop->observers) {
-    eddy_observer *observer = EDDY_CONTAINER(link, eddy_observer, link);
-    if (observer->before)
-      observer->before(observer, job, phase);
-  }
-}
-
-__attribute__((cold)) static void observe_after(eddy_loop *loop) {
-  EDDY_LIST_EACH (link, &loop->observers) {
-    eddy_observer *observer = EDDY_CONTAINER(link, eddy_observer, link);
-    if (observer->after)
-      observer->after(observer);
-  }
-}
-
 static inline void let_go(eddy_loop *loop) {
   eddy_context *held = loop->held;
   loop->held = NULL;
@@ -40,9 +23,9 @@ static ALWAYS_INLINE void dispatch(eddy_loop *loop, eddy_job *job, eddy_phase ph
   loop->context = loop->held = job->context;
   eddy_context_hold(job->context);
   eddy_site = job->site;
-  bool observed = UNLIKELY(!eddy_list_empty(&loop->observers));
+  bool observed = is_observed(loop);
   if (observed)
-    observe_before(loop, job, phase);
+    eddy__observe_before(loop, job, phase);
 
   int result = job->type->run(job);
 
@@ -52,8 +35,15 @@ static ALWAYS_INLINE void dispatch(eddy_loop *loop, eddy_job *job, eddy_phase ph
   if (UNLIKELY(eddy__error))
     eddy_error_release(eddy_error_swap(NULL));
   if (observed)
-    observe_after(loop);
+    eddy__observe_after(loop);
   let_go(loop);
+}
+
+void eddy_job_run(eddy_job *job, eddy_phase phase) {
+  eddy_loop *loop = eddy__loop;
+  eddy_context *outer_hold = loop->held;
+  dispatch(loop, job, phase);
+  loop->held = outer_hold;
 }
 
 void eddy_job_let_go(void) { let_go(eddy__loop); }
@@ -107,13 +97,22 @@ static ALWAYS_INLINE bool run_next(eddy_loop *loop) {
   return job;
 }
 
+static inline void begin_turn(eddy_loop *loop) {
+  /* A loop that never rests must still move the clock by which its jobs' ages are told. */
+  enum { TURNS_PER_READING = 64 };
+  if (UNLIKELY(++loop->turns % TURNS_PER_READING == 0))
+    eddy__count_time(loop, &loop->busy_time);
+  if (loop->timers.marked_levels)
+    loop->timers_due_by = eddy_now();
+}
+
 /* Moves on to the next phase that may have work, and takes the jobs that are ready for it. */
 static ALWAYS_INLINE void begin_phase(eddy_loop *loop, bool may_wait) {
   unsigned visited = (loop->marked | PHASE_BIT(POLL)) & (PHASE_BIT(TICKS) - 1);
   unsigned later = loop->phase == EDDY_PHASE_NONE ? 0 : visited & -(2U << loop->phase);
   eddy_phase phase = loop->phase = later ? (eddy_phase)__builtin_ctz(later) : EDDY_PHASE_TIMERS;
-  if (phase == EDDY_PHASE_TIMERS && loop->timers.marked_levels)
-    loop->timers_due_by = eddy_now();
+  if (phase == EDDY_PHASE_TIMERS)
+    begin_turn(loop);
   else if (phase == EDDY_PHASE_PENDING)
     loop->budget = PENDING_BUDGET;
   else if (phase == EDDY_PHASE_POLL)
@@ -144,7 +143,7 @@ static void run_turns(eddy_loop *loop, eddy_run_mode mode) {
 /* Goes round the same phases for a host. Where an unbroken run would wait, this steps back to just
  * before the poll and returns, so the host's own work takes the place of that wait. */
 static void run_slice(eddy_loop *loop, eddy_time budget) {
-  eddy_time real_start = eddy__real_now(), virtual_start = loop->virtual_now;
+  eddy_time real_start = eddy_real_now(), virtual_start = loop->virtual_now;
   while (!loop->stopping) {
     bool worked = run_next(loop);
     if (!worked) {
@@ -158,7 +157,7 @@ static void run_slice(eddy_loop *loop, eddy_time budget) {
       worked = !eddy_list_empty(&loop->flushers); /* these could go on without any callback */
     }
     if (worked &&
-        (eddy__real_now() - real_start >= budget || loop->virtual_now - virtual_start >= budget))
+        (eddy_real_now() - real_start >= budget || loop->virtual_now - virtual_start >= budget))
       loop->stopping = true;
   }
 }
@@ -170,6 +169,7 @@ static int begin_run(eddy_loop *loop) {
   if (loop->running)
     return eddy_fail(-EBUSY, "a loop cannot be run from one of its own callbacks");
   eddy_error_release(eddy_error_swap(NULL));
+  eddy__count_time(loop, loop->turns ? &loop->idle_time : NULL);
   loop->running = true;
   loop->stopping = loop->failure < 0;
   if (loop->host)
@@ -179,6 +179,7 @@ static int begin_run(eddy_loop *loop) {
 
 static int end_run(eddy_loop *loop) {
   eddy_flush_now();
+  eddy__count_time(loop, &loop->busy_time);
   loop->running = false;
   int status = loop->failure < 0 ? loop->failure : eddy_loop_alive(loop);
   loop->failure = 0;
@@ -235,6 +236,7 @@ void eddy_microtask_engine_set(const eddy_microtask_engine *engine) {
     return;
   eddy_job_open(&loop->engine_job, &type, loop->context);
   eddy_job_set_referenced(&loop->engine_job, false);
+  loop->engine_job.internal = true;
   EDDY_LIST_EACH (link, &loop->queues[EDDY_PHASE_MICROTASKS])
     engine->hold_place(engine->data);
 }
@@ -244,9 +246,6 @@ void eddy_microtask_engine_notify(void) { tell_host(eddy__loop); }
 void eddy_microtask_run_next(void) {
   eddy_loop *loop = eddy__loop;
   eddy_job *job = pop_job(&loop->queues[EDDY_PHASE_MICROTASKS]);
-  if (!job)
-    return;
-  eddy_context *engine_hold = loop->held;
-  dispatch(loop, job, EDDY_PHASE_MICROTASKS);
-  loop->held = engine_hold;
+  if (job)
+    eddy_job_run(job, EDDY_PHASE_MICROTASKS);
 }

@@ -22,7 +22,7 @@ test("ASan's report shows the task's frames", { skip: !underAsan && 'needs ASan'
 test('a task that nothing can wake fails the program', () => {
   const { status, stderr } = run('stuck');
   assert.equal(status, 1);
-  assert.match(stderr, /"stuck".*sleep.*faults_program.c:\d+/);
+  assert.match(stderr, /deadlock[^]*"stuck".*sleep.*faults_program.c:\d+/);
 });
 
 test('an uncaught failure is printed with its cause', () => {

@@ -1,0 +1,110 @@
+/* Asking a loop what it is doing, and why. docs/diagnosis.md shows the output.
+ *
+ * Everything works on the calling thread's loop, and fails with -EPERM if there is none. Whatever
+ * is started here keeps nothing alive, and ends at the latest when the loop is freed. A start
+ * fails with -EBUSY if the same is already on, and with -ENOMEM. */
+#ifndef EDDY_INSPECT_H
+#define EDDY_INSPECT_H
+
+#include <eddy/loop.h>
+#include <eddy/stats.h>
+#include <stdio.h>
+
+EDDY_BEGIN_DECLS
+
+/* --- What is open --- */
+
+typedef enum eddy_item_kind {
+  EDDY_ITEM_SCOPE, /* or a domain, a queue's entry, a script runtime */
+  EDDY_ITEM_TASK,
+  EDDY_ITEM_JOB,      /* a timer, request, watcher, port or promise handler */
+  EDDY_ITEM_RESOURCE, /* a socket, file or process; only its requests keep the loop alive */
+} eddy_item_kind;
+
+/* Its strings are borrowed, for as long as the item exists. */
+typedef struct eddy_item {
+  eddy_item_kind kind;
+  unsigned depth;   /* it belongs to the latest item of the depth before */
+  const char *type; /* such as "task", "timer" or "read" */
+  const char *name; /* of a task or scope, or NULL */
+  const char *site; /* "file:line" that made it, or NULL */
+  /* What a task waits in, and at which line. NULL if it is running or has returned. */
+  const char *waits_in, *wait_site;
+  /* For a job or a task that waits: the time until it is due if `timed`, negative once that has
+   * passed, or else how long it has waited. */
+  eddy_time time;
+  bool timed;
+  bool unreferenced, cancelled, returned;
+} eddy_item;
+
+/* Must not start, end or cancel anything. A return other than 0 ends the walk. */
+typedef int eddy_visitor(const eddy_item *item, void *data);
+
+/* Shows `visit` all that is open, each scope or task before what it holds. Returns 0, or what
+ * `visit` ended the walk with. */
+int eddy_walk(eddy_visitor *visit, void *data);
+
+/* Prints that as a tree. Fails with -EIO if `out` does. */
+int eddy_dump(FILE *out);
+
+/* Prints the dump to standard error on each `signal`, even while a callback spins or blocks. One
+ * loop of a process can do this. Also fails with -EINVAL for a signal that cannot be caught. */
+int eddy_dump_on_signal(int signal);
+
+/* --- What is stuck --- */
+
+/* Names each later callback that has run for `limit`, with its stack, on standard error, while it
+ * still runs. It starts a thread, and interrupts such a callback with SIGURG. Also fails with
+ * -EINVAL unless `limit` is positive, with -EAGAIN, and with -EBUSY if the program handles SIGURG.
+ */
+int eddy_stall_report_start(eddy_time limit);
+void eddy_stall_report_stop(void);
+
+/* Runs the loop until no work remains, for a program that will give it no more. If tasks still wait
+ * then, it prints the dump to standard error, leaves them be, and fails with -EDEADLK. While
+ * they wait and a port is open, even an unreferenced one, it runs on: another thread could wake
+ * them. Returns 0, or 1 after eddy_loop_stop(), or fails as eddy_loop_run() does. */
+int eddy_loop_finish(eddy_loop *loop);
+
+/* --- What ran --- */
+
+/* Prints a line to `out`, which is borrowed, as each callback begins. */
+int eddy_explain_start(FILE *out);
+void eddy_explain_stop(void);
+
+/* Writes a Chrome trace to `path`, replacing the file. Also fails as open(2) does. */
+int eddy_trace_start(const char *path);
+
+/* Ends the trace, if there is one, with the callback that is running. Fails with the code of the
+ * first write that did. A trace that is never stopped is valid too, but lacks its last events. */
+int eddy_trace_stop(void);
+
+/* --- How loaded it is --- */
+
+typedef struct eddy_metrics {
+  eddy_loop_stats loop;
+  double busy_share; /* from 0 to 1 */
+  size_t tasks;      /* that have not returned */
+  size_t timers;     /* with sleeping tasks and deadlines */
+  /* How late a timer would have run, since eddy_delay_sampling_start(). The percentiles are at most
+   * 1/16 too high. */
+  struct {
+    uint64_t samples;
+    eddy_time p50, p90, p99, max;
+  } delay;
+} eddy_metrics;
+
+/* Samples the loop's delay every `period`, or every 10 ms if that is 0, which wakes an idle loop.
+ * Also fails with -EINVAL for a negative period. Stopping forgets the samples. */
+int eddy_delay_sampling_start(eddy_time period);
+void eddy_delay_sampling_stop(void);
+
+/* Fills `metrics`. Takes time in proportion to all that is open. */
+int eddy_metrics_read(eddy_metrics *metrics);
+
+/* Prints `metrics` in a few lines. */
+void eddy_metrics_print(const eddy_metrics *metrics, FILE *out);
+
+EDDY_END_DECLS
+
+#endif

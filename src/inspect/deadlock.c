@@ -1,0 +1,51 @@
+/* Only the program can say that it will give its loop no more work. Once it has, a task that waits
+ * in a loop which nothing keeps alive waits for ever. */
+#include "inspect.h"
+
+#include <string.h>
+
+typedef struct remains {
+  size_t waiting_tasks;
+  bool port;
+} remains;
+
+static int count_remains(const eddy_item *item, void *data) {
+  remains *left = data;
+  left->waiting_tasks += item->waits_in && !item->unreferenced;
+  left->port |= item->kind == EDDY_ITEM_JOB && strcmp(item->type, "port") == 0;
+  return 0;
+}
+
+/* Like any failure that ends a run, it is printed. */
+static int fail_with_dump(size_t tasks) {
+  const char *noun = tasks == 1 ? "task" : "tasks";
+  (void)fprintf(stderr, "eddy: deadlock: nothing can wake %zu %s\n", tasks, noun);
+  eddy__print_tree(stderr);
+  return eddy_fail(-EDEADLK, "nothing can wake %zu %s", tasks, noun);
+}
+
+/* Sleeps until something happens, although nothing keeps the loop alive. */
+static int run_one_turn(eddy_loop *loop) {
+  static const eddy_job_type type = {.name = "wait for a post"};
+  eddy_job hold;
+  eddy_job_open(&hold, &type, eddy_context_background());
+  hold.internal = true;
+  int status = eddy_loop_run(loop, EDDY_RUN_ONCE);
+  eddy_job_close(&hold);
+  return status;
+}
+
+int eddy_loop_finish(eddy_loop *loop) {
+  int status;
+  while ((status = eddy_loop_run(loop, EDDY_RUN_UNTIL_DONE)) == 0) {
+    remains left = {0};
+    eddy_walk(count_remains, &left);
+    if (left.waiting_tasks == 0)
+      break;
+    if (!left.port)
+      return fail_with_dump(left.waiting_tasks);
+    if ((status = run_one_turn(loop)) < 0)
+      break;
+  }
+  return status;
+}

@@ -1,0 +1,42 @@
+/* What the files of this layer share. */
+#ifndef EDDY_INSPECT_INSPECT_H
+#define EDDY_INSPECT_INSPECT_H
+
+#include <eddy/inspect.h>
+#include <eddy/inspect_script.h>
+
+/* Returns the loop's state of that type. On NULL, eddy__inspect_refuse() gives the failure. */
+void *eddy__inspect_state(const eddy_state_type *type);
+int eddy__inspect_refuse(void);
+
+/* Counts, by 1 or -1, those who need a script's exact sites. */
+void eddy__want_exact_sites(int change);
+
+/* Prints the stack of the running script, and returns whether there is one. Only in a snapshot. */
+bool eddy__print_script_stack(FILE *out);
+
+/* Prints the C stack below the signal handler that has this return address. Only in a snapshot. */
+void eddy__print_c_stack(FILE *out, const void *handler_return);
+
+/* Returns the line that made a job, or NULL. */
+const char *eddy__site_of(const eddy_job *job);
+
+/* False for a job that is about to run, but is no callback in a user's eyes. */
+bool eddy__is_callback(const eddy_job *job);
+
+/* Prints the tree of the dump, without its heading. */
+void eddy__print_tree(FILE *out);
+
+typedef struct duration_text {
+  char text[24];
+} duration_text;
+
+/* Returns, for example, "1.5 ms". */
+duration_text eddy__duration(eddy_time duration);
+
+/* Returns the phase's name, or "main" for what runs outside the turn. */
+static inline const char *queue_name(eddy_phase phase) {
+  return phase == EDDY_PHASE_NONE ? "main" : eddy_phase_name(phase);
+}
+
+#endif

@@ -1,0 +1,78 @@
+/* The loop's script engine, if it has one, and the sites that it has named. */
+#include "inspect.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct scripting {
+  eddy_script *script;
+  int exact_users;
+  void *sites; /* a tree of strings */
+} scripting;
+
+static void free_sites(void *data) { tdestroy(((scripting *)data)->sites, free); }
+
+static const eddy_state_type scripting_type = {sizeof(scripting), free_sites};
+
+void *eddy__inspect_state(const eddy_state_type *type) {
+  return eddy_loop_current() ? eddy_loop_state(type) : NULL;
+}
+
+int eddy__inspect_refuse(void) {
+  return eddy_loop_current() ? -ENOMEM : eddy_fail(-EPERM, "this thread has no loop");
+}
+
+static eddy_script *attached(void) {
+  const scripting *self = eddy_loop_state(&scripting_type);
+  return self ? self->script : NULL;
+}
+
+int eddy_script_attach(eddy_script *script) {
+  scripting *self = eddy__inspect_state(&scripting_type);
+  if (!self)
+    return eddy__inspect_refuse();
+  self->script = script;
+  eddy__want_exact_sites(0);
+  return 0;
+}
+
+void eddy__want_exact_sites(int change) {
+  scripting *self = eddy_loop_state(&scripting_type);
+  if (!self)
+    return;
+  self->exact_users += change;
+  if (self->script)
+    self->script->exact_sites = self->exact_users > 0;
+}
+
+static int compare_sites(const void *a, const void *b) { return strcmp(a, b); }
+
+const char *eddy_site_keep(const char *site) {
+  scripting *self = eddy__inspect_state(&scripting_type);
+  if (!self)
+    return NULL;
+  const char *const *known = (const char *const *)tfind(site, &self->sites, compare_sites);
+  if (known)
+    return *known;
+  char *copy = strdup(site);
+  if (copy && tsearch(copy, &self->sites, compare_sites))
+    return copy;
+  free(copy);
+  return NULL;
+}
+
+const char *eddy__site_of(const eddy_job *job) {
+  eddy_script *script = attached();
+  return script ? script->site_of(script, job) : job->site;
+}
+
+bool eddy__is_callback(const eddy_job *job) {
+  eddy_script *script = attached();
+  return !job->internal && !(script && script->postpones(script, job));
+}
+
+bool eddy__print_script_stack(FILE *out) {
+  eddy_script *script = attached();
+  return script && script->print_stack(script, out);
+}

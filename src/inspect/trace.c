@@ -1,0 +1,195 @@
+/* Turns what an observer sees into a trace's slices and arrows. */
+#include "inspect.h"
+#include "trace_file.h"
+
+#include <eddy/task_tree.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_NESTED = 8, LONGEST_NAME = 128 };
+
+/* Where the arrow to a job's next run starts. A job has no room for this, so it is kept by address.
+ * The next job at that address takes it over, so there are never more than would fit in memory. */
+typedef struct origin {
+  const eddy_job *job;
+  trace_point point; /* zeroed if that was outside any callback */
+} origin;
+
+/* The name is copied, since a callback can end its own job or task. */
+typedef struct open_slice {
+  trace_slice slice; /* without a category if it is not shown */
+  char name[LONGEST_NAME];
+} open_slice;
+
+typedef struct tracer {
+  eddy_observer observer;
+  trace_file file;
+  pid_t thread;
+  void *origins;    /* a tree */
+  pid_t last_named; /* of the pool's threads */
+  /* A phase's slice spans its callbacks and the ticks and microtasks that follow them. */
+  trace_slice phase;
+  eddy_time last_end;
+  open_slice running[MOST_NESTED];
+  unsigned depth, shown; /* how many run, and how many of those have a slice */
+} tracer;
+
+static int compare_origins(const void *a, const void *b) {
+  uintptr_t first = (uintptr_t)((const origin *)a)->job;
+  uintptr_t second = (uintptr_t)((const origin *)b)->job;
+  return (first > second) - (first < second);
+}
+
+/* Returns where the job's arrow started so far. */
+static trace_point move_origin(tracer *self, const eddy_job *job, trace_point point) {
+  origin **known = (origin **)tfind(&(origin){.job = job}, &self->origins, compare_origins);
+  if (known) {
+    trace_point old = (*known)->point;
+    (*known)->point = point;
+    return old;
+  }
+  origin *added = malloc(sizeof *added);
+  if (added)
+    *added = (origin){job, point};
+  if (added && !tsearch(added, &self->origins, compare_origins))
+    free(added);
+  return (trace_point){0};
+}
+
+static void arrive(tracer *self, const eddy_job *job, trace_point at, trace_point next_origin) {
+  trace_point from = move_origin(self, job, next_origin);
+  if (from.thread)
+    eddy__trace_arrow(&self->file, from, at);
+}
+
+static trace_point here(const tracer *self) { return (trace_point){eddy_real_now(), self->thread}; }
+
+static void opened(eddy_observer *observer, const eddy_job *job) {
+  tracer *self = (tracer *)observer;
+  move_origin(self, job, self->shown ? here(self) : (trace_point){0});
+}
+
+/* When the kernel or the loop schedules a job, the arrow stays with whoever asked for it. */
+static void scheduled(eddy_observer *observer, const eddy_job *job, eddy_phase phase) {
+  tracer *self = (tracer *)observer;
+  if (self->shown)
+    move_origin(self, job, here(self));
+}
+
+static void end_phase(tracer *self) {
+  if (self->phase.name)
+    eddy__trace_slice(&self->file, &self->phase, self->last_end);
+  self->phase.name = NULL;
+}
+
+static void follow_phase(tracer *self, eddy_phase phase) {
+  const char *name = queue_name(phase);
+  bool follows = phase >= EDDY_PHASE_TICKS;
+  if (self->phase.name && self->phase.turn == eddy_turn() &&
+      (follows || strcmp(name, self->phase.name) == 0))
+    return;
+  end_phase(self);
+  self->phase = (trace_slice){"phase", name, .start = here(self), .turn = eddy_turn()};
+}
+
+static void before(eddy_observer *observer, const eddy_job *job, eddy_phase phase) {
+  tracer *self = (tracer *)observer;
+  if (self->depth++ >= MOST_NESTED)
+    return;
+  open_slice *top = &self->running[self->depth - 1];
+  top->slice.category = NULL;
+  if (!eddy__is_callback(job))
+    return;
+  if (self->shown++ == 0)
+    follow_phase(self, phase);
+  const eddy_task *task = eddy_job_task(job);
+  (void)snprintf(top->name, sizeof top->name, "%s",
+                 task ? eddy_task_name(task) : eddy_job_name(job));
+  top->slice = (trace_slice){task ? "task" : "callback", top->name, eddy__site_of(job), here(self),
+                             eddy_turn()};
+  /* If the job runs again, as an interval does, that follows from this run. */
+  trace_point inside = here(self);
+  arrive(self, job, inside, inside);
+}
+
+static void after(eddy_observer *observer) {
+  tracer *self = (tracer *)observer;
+  /* The trace may have been started inside this callback. */
+  if (self->depth == 0 || --self->depth >= MOST_NESTED)
+    return;
+  const trace_slice *slice = &self->running[self->depth].slice;
+  if (!slice->category)
+    return;
+  self->shown--;
+  self->last_end = eddy_real_now();
+  eddy__trace_slice(&self->file, slice, self->last_end);
+}
+
+static void worked(eddy_observer *observer, const eddy_job *job, const eddy_work_span *span) {
+  tracer *self = (tracer *)observer;
+  /* It was started under another observer, before the trace was. */
+  if (span->began < self->file.origin)
+    return;
+  if (span->thread != self->last_named)
+    eddy__trace_thread_name(&self->file, span->thread, "pool");
+  self->last_named = span->thread;
+  trace_slice slice = {
+      "pool", eddy_job_name(job), eddy__site_of(job), {span->began, span->thread}, eddy_turn()};
+  eddy__trace_slice(&self->file, &slice, span->ended);
+  trace_point middle = {span->began + (span->ended - span->began) / 2, span->thread};
+  arrive(self, job, middle, middle);
+}
+
+static void resting(eddy_observer *observer) {
+  tracer *self = (tracer *)observer;
+  end_phase(self);
+  eddy__trace_flush(&self->file);
+}
+
+static int stop(tracer *self) {
+  if (!self || !self->file.pending)
+    return 0;
+  while (self->depth)
+    after(&self->observer);
+  end_phase(self);
+  eddy_list_remove(&self->observer.link);
+  tdestroy(self->origins, free);
+  eddy__want_exact_sites(-1);
+  int status = eddy__trace_file_close(&self->file);
+  return status < 0 ? eddy_fail(status, "cannot write the trace: %s", strerror(-status)) : 0;
+}
+
+/* No caller is left to hear of a failure. */
+static void stop_with_loop(void *data) {
+  int status = stop(data);
+  if (status < 0)
+    (void)fprintf(stderr, "eddy: the trace is incomplete: %s\n", strerror(-status));
+}
+
+static const eddy_state_type tracer_type = {sizeof(tracer), stop_with_loop};
+
+int eddy_trace_start(const char *path) {
+  tracer *self = eddy__inspect_state(&tracer_type);
+  if (!self)
+    return eddy__inspect_refuse();
+  if (self->file.pending)
+    return eddy_fail(-EBUSY, "a trace is already being written");
+  *self = (tracer){.observer = {.scheduled = scheduled,
+                                .before = before,
+                                .after = after,
+                                .opened = opened,
+                                .worked = worked,
+                                .resting = resting},
+                   .thread = gettid()};
+  int status = eddy__trace_file_open(&self->file, path);
+  if (status < 0)
+    return eddy_fail(status, "cannot write the trace to %s: %s", path, strerror(-status));
+  eddy__trace_thread_name(&self->file, self->thread, "loop");
+  eddy_observe(&self->observer);
+  eddy__want_exact_sites(1);
+  return 0;
+}
+
+int eddy_trace_stop(void) { return stop(eddy__inspect_state(&tracer_type)); }

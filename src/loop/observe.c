@@ -1,0 +1,61 @@
+/* What the loop tells of itself: to observers as it happens, and in figures when asked. */
+#include "loop.h"
+
+#define TELL_OBSERVERS(loop, event, ...)                                                           \
+  EDDY_LIST_EACH (link, &(loop)->observers) {                                                      \
+    eddy_observer *observer = EDDY_CONTAINER(link, eddy_observer, link);                           \
+    if (observer->event)                                                                           \
+      observer->event(observer, ##__VA_ARGS__);                                                    \
+  }
+
+void eddy_observe(eddy_observer *observer) {
+  eddy_list_push(&eddy__loop->observers, &observer->link);
+}
+
+void eddy__observe_opening(eddy_loop *loop, const eddy_job *job) {
+  TELL_OBSERVERS(loop, opened, job);
+}
+
+void eddy__observe_scheduling(eddy_loop *loop, const eddy_job *job, eddy_phase phase) {
+  TELL_OBSERVERS(loop, scheduled, job, phase);
+}
+
+void eddy__observe_before(eddy_loop *loop, const eddy_job *job, eddy_phase phase) {
+  TELL_OBSERVERS(loop, before, job, phase);
+}
+
+void eddy__observe_after(eddy_loop *loop) { TELL_OBSERVERS(loop, after); }
+
+void eddy__observe_work(eddy_loop *loop, const eddy_job *job, const eddy_work_span *span) {
+  TELL_OBSERVERS(loop, worked, job, span);
+}
+
+void eddy__observe_rest(eddy_loop *loop) { TELL_OBSERVERS(loop, resting); }
+
+void eddy__count_time(eddy_loop *loop, eddy_time *total) {
+  eddy_time now = eddy_real_now();
+  if (total)
+    *total += now - loop->recent_time;
+  loop->recent_time = now;
+}
+
+uint64_t eddy_turn(void) { return eddy__loop->turns; }
+
+static size_t length_of(const eddy_link *list) {
+  size_t length = 0;
+  EDDY_LIST_EACH (link, list)
+    length += !EDDY_JOB_OF(link)->internal;
+  return length;
+}
+
+eddy_loop_stats eddy_stats(void) {
+  eddy_loop *loop = eddy__loop;
+  if (loop->running || loop->turns)
+    eddy__count_time(loop, loop->running ? &loop->busy_time : &loop->idle_time);
+  eddy_loop_stats stats = {.turns = loop->turns, .busy = loop->busy_time, .idle = loop->idle_time};
+  for (int phase = 0; phase < EDDY_PHASE_COUNT; phase++)
+    stats.ready[phase] = length_of(&loop->queues[phase]);
+  stats.ready[loop->phase] += length_of(&loop->batch);
+  eddy__pool_stats(loop, &stats);
+  return stats;
+}
