@@ -22,4 +22,6 @@ if(EDDY_SANITIZE)
   add_compile_options(-fsanitize=${EDDY_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -O1)
   add_link_options(-fsanitize=${EDDY_SANITIZE})
+  # A sanitizer calls dlopen() on our behalf, which honours a program's RPATH but not its RUNPATH.
+  add_link_options(LINKER:--disable-new-dtags)
 endif()

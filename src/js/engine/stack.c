@@ -58,10 +58,14 @@ static const char *skip_constructors(JSContext *ctx, JSValueConst error, const c
   return frames;
 }
 
+static bool is_native(const char *frame) {
+  return memmem(frame, strcspn(frame, "\n"), " (native)", strlen(" (native)"));
+}
+
 static void write_frames(const char *frames, double limit, FILE *out) {
   for (const char *frame = frames; *frame && limit >= 1; frame = next_frame(frame)) {
     int size = (int)strcspn(frame, "\n"), skipped = (int)strlen(ANONYMOUS);
-    if (memmem(frame, size, " (native)", strlen(" (native)")))
+    if (is_native(frame))
       continue;
     if (starts_with(frame, ANONYMOUS))
       fprintf(out, "\n" FRAME_START "%.*s", size - skipped - 1, frame + skipped);
@@ -133,7 +137,7 @@ static JSValue shape_stack(eddy_js *js, JSValueConst error, JSValue trace, bool 
   const char *frames = JS_ToCString(ctx, trace);
   JSValue stack = JS_EXCEPTION;
   if (frames) {
-    if (throwing || is_internal(ctx, error))
+    if (throwing || is_native(frames) || is_internal(ctx, error))
       reword(ctx, error);
     stack = format_stack(js, error, skip_constructors(ctx, error, frames), headless);
   }

@@ -23,6 +23,11 @@ function inner(target) {
 (function outer() {
   console.log(head(inner({ name: 'Plain', message: 'object' })));
 })();
+try {
+  console.log(`${Symbol()}`);
+} catch (error) {
+  console.log(error.message, new TypeError('circular reference').message);
+}
 const recurse = () => 1 + recurse();
 try {
   recurse();
