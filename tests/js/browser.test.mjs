@@ -7,9 +7,9 @@ import { test } from 'node:test';
 import { CHROMIUM, chromiumFlags } from './chromium.mjs';
 import { eddy, run } from './harness.mjs';
 import { BROWSER_FRAMES, BROWSER_TIMERS, ITERATION, MICROTASKS, PRELUDE } from './programs.mjs';
-import { PROMISES, program, seeds } from './programs.mjs';
+import { BROWSER_MESSAGES, PROMISES, program, seeds } from './programs.mjs';
 
-/** Lets a script call back once it has no timer or frame left, without changing their order. */
+/** Lets a script call back once it has nothing left to wait for, without changing the order. */
 const WHEN_IDLE = `
 const pending = new Set();
 const counted = (kind, start, cancel) => [
@@ -23,6 +23,9 @@ const counted = (kind, start, cancel) => [
 const [setTimeout, clearTimeout] = counted('timer', window.setTimeout, window.clearTimeout);
 const [requestAnimationFrame, cancelAnimationFrame] =
   counted('frame', window.requestAnimationFrame, window.cancelAnimationFrame);
+const channel = new MessageChannel(), posted = [];
+channel.port1.onmessage = ({ data }) => { pending.delete(data); posted[data](); };
+const post = (callback) => { pending.add(posted.length); channel.port2.postMessage(posted.push(callback) - 1); };
 const whenIdle = (done) => window.setTimeout(() => (pending.size ? whenIdle(done) : done()), 20);`;
 
 /** Runs each script as a page of its own, and returns the orders that they record. */
@@ -67,7 +70,7 @@ const NESTED_TIMERS = `() => {
 
 test('seeded programs run in the same order as in Chromium', async (t) => {
   const mains = seeds(20).map((seed) => {
-    const tasks = seed % 4 ? BROWSER_TIMERS : BROWSER_FRAMES;
+    const tasks = [BROWSER_FRAMES, BROWSER_MESSAGES][seed % 4] ?? BROWSER_TIMERS;
     return program(seed, [...PROMISES, ...ITERATION, ...MICROTASKS, ...tasks, ...tasks, ...tasks]);
   });
   mains.push(NESTED_TIMERS, NESTED_TIMERS.replace('nest(1)', 'setTimeout(() => nest(2))'));

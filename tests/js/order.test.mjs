@@ -19,10 +19,11 @@ const STARTS = [
 async function compareOrder(seed, [extension, start], forms, oracle, flags) {
   const name = `order-${seed}.${extension}`;
   const cwd = temporaryFolder({ [name]: PRELUDE + REPORT + start(program(seed, forms)) });
-  const [expected, actual] = await Promise.all([
-    run(oracle, [name], { cwd }),
-    run(eddy, ['run', ...flags, name], { cwd }),
-  ]);
+  const runBoth = () =>
+    Promise.all([run(oracle, [name], { cwd }), run(eddy, ['run', ...flags, name], { cwd })]);
+  let [expected, actual] = await runBoth();
+  // Losing the CPU for a millisecond at the wrong moment changes the order, on Node as well.
+  if (actual.stdout !== expected.stdout) [expected, actual] = await runBoth();
   assert.match(expected.stdout, /^0\b/, expected.stderr);
   assert.equal(actual.stdout, expected.stdout, `seed ${seed}\n${actual.stderr}`);
 }

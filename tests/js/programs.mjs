@@ -25,14 +25,14 @@ export const ITERATION = [
 
 export const MICROTASKS = [(f) => `queueMicrotask(${f()})`];
 
-// Spinning makes each timer due by the next timers phase, which leaves no race with immediates.
+// Spinning puts whole milliseconds between the steps, which leaves no race with the clock.
 export const NODE_TASKS = [
   (f) => `process.nextTick(${f()})`,
   (f) => `new Promise((resolve) => process.nextTick(resolve)).then(${f()})`,
-  (f) => `immediates.push(setImmediate(${f()}))`,
-  (f) => `immediates.push(setImmediate(${f()}))`,
-  (f) => `timers.push(setTimeout(${f()}, 1)); spin()`,
-  (f) => `timers.push(setTimeout(${f()})); spin()`,
+  (f) => `immediates.push(setImmediate(() => { spin(); (${f()})(); }))`,
+  (f) => `immediates.push(setImmediate(() => { spin(); (${f()})(); }))`,
+  (f) => `spin(); timers.push(setTimeout(${f()}, 1)); spin()`,
+  (f) => `spin(); timers.push(setTimeout(${f()})); spin()`,
   () => 'clearImmediate(immediates.shift())',
   () => 'clearTimeout(timers.shift())',
 ];
@@ -43,6 +43,9 @@ export const BROWSER_TIMERS = [
   (f) => `timers.push(setTimeout(${f()}, 1)); spin()`,
   () => 'clearTimeout(timers.shift())',
 ];
+
+// HTML leaves the order between timers, messages and frames open, so a program has one kind.
+export const BROWSER_MESSAGES = [(f) => `post(${f()})`];
 
 export const BROWSER_FRAMES = [
   (f) => `frames.push(requestAnimationFrame(${f()}))`,

@@ -38,3 +38,8 @@ module.exports = {
   clearInterval,
 };
 defineLazy(module.exports, 'promises', promises);
+for (const name of ['enroll', 'unenroll', 'active']) {
+  defineLazy(module.exports, name, () => () => {
+    throw require('./internal/errors').ERR_UNSUPPORTED(`the deprecated timers.${name}()`);
+  });
+}

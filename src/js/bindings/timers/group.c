@@ -96,6 +96,9 @@ static int end_round(eddy_job *job) {
   js_round *round = &groups->round;
   js_group *next = round->repeated || js_round_may_repeat(round) ? earliest_group(groups) : NULL;
   if (next && (!round->repeated || next->job.due > round->now)) {
+    /* On Node 10, a group's alarm goes with its last timer. */
+    if (next->js->options.profile == EDDY_JS_NODE10)
+      round->alarm = EDDY_FOREVER;
     if (js_round_repeats(round, next->job.due))
       js_round_begin(round, true);
     else
@@ -158,9 +161,13 @@ static int run_group(eddy_job *job) {
   }
   if (groups->round.expects_more)
     eddy__js_group_fired(groups);
+  if (!eddy_list_empty(&group->members)) {
+    eddy_time due = due_time(group);
+    bool delayed = group->js->options.profile == EDDY_JS_NODE10 && groups->firing == group;
+    eddy_job_schedule_at(job, delayed && due < groups->round.not_before ? groups->round.not_before
+                                                                        : due);
+  }
   end_firing(group);
-  if (!eddy_list_empty(&group->members))
-    eddy_job_schedule_at(job, due_time(group));
   free_if_empty(group);
   return 0;
 }

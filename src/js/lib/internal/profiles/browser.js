@@ -4,6 +4,7 @@
 const { nextTick, now, queueMicrotask } = require('binding:loop');
 const { runScript } = require('binding:loader');
 const timers = require('binding:timers');
+const { defineLazy } = require('../lazy');
 const lifecycle = require('../lifecycle');
 const rejections = require('../rejections');
 
@@ -149,5 +150,10 @@ Object.assign(window, {
   reportError,
 });
 for (const name of /** @type {const} */ (['XMLHttpRequest', 'ProgressEvent'])) {
-  require('../lazy').defineLazy(window, name, () => require('../fetch/xml-http-request')[name], false);
+  defineLazy(window, name, () => require('../fetch/xml-http-request')[name], false);
 }
+for (const name of ['MessageChannel', 'MessagePort']) {
+  defineLazy(window, name, () => Reflect.get(require('./browser-channel'), name), false);
+}
+
+module.exports = { afterMicrotasks };
