@@ -32,7 +32,9 @@ test('curl uploads to and downloads from an HTTPS server', async (t) => {
   const input = '0123456789'.repeat(200_000);
   const url = `https://${HOST}:${port}/`;
   const args = ['-q', '-sS', '--noproxy', '*', '--cacert', `${certificates}/authority.crt`];
-  const { stdout, stderr } = await run('curl', [...args, '--data-binary', '@-', url, url], { input });
+  const { stdout, stderr } = await run('curl', [...args, '--data-binary', '@-', url, url], {
+    input,
+  });
   assert.ok(stdout === input + input, stderr);
 });
 
@@ -44,7 +46,9 @@ test("https and fetch talk to Node's server, and check its certificate", async (
       .on('error', (error) => print(error.code))
       .on('close', () => fetch(url, options).then((response) => response.text(), (error) => error.message).then(print))
       .end('a');`;
-  const trusting = await run(eddy, ['-e', script], { env: { NODE_EXTRA_CA_CERTS: `${certificates}/authority.crt` } });
+  const trusting = await run(eddy, ['-e', script], {
+    env: { NODE_EXTRA_CA_CERTS: `${certificates}/authority.crt` },
+  });
   assert.equal(trusting.stdout, 'a\nb\n', trusting.stderr);
   const wary = await run(eddy, ['-e', script]);
   assert.match(wary.stdout, /^UNABLE_TO_VERIFY_LEAF_SIGNATURE\nfetch failed\n$/, wary.stderr);
@@ -91,7 +95,11 @@ test('XMLHttpRequest reports its states, a timeout and an abort', async (t) => {
       .then(() => send('GET', { timeout: 10 }))
       .then(() => send('GET', {}, (request) => request.abort()));`;
   const { stdout, stderr } = await run(eddy, ['run', '--profile', 'browser', '-e', script]);
-  const expected = ['1,loadstart,2,3,4,load 200 yes [ 7 ]', '1,loadstart,4,timeout 0 null ', '1,loadstart,4,abort 0 null '];
+  const expected = [
+    '1,loadstart,2,3,4,load 200 yes [ 7 ]',
+    '1,loadstart,4,timeout 0 null ',
+    '1,loadstart,4,abort 0 null ',
+  ];
   assert.equal(stdout, `${expected.join('\n')}\n`, stderr);
 });
 
@@ -99,7 +107,8 @@ const BATCH = 100;
 
 /** Sends `count` requests, a batch to each new connection, every other one with a body. */
 async function flood(port, count) {
-  const pair = 'GET / HTTP/1.1\r\nHost: h\r\n\r\nPUT / HTTP/1.1\r\nHost: h\r\nContent-Length: 2\r\n\r\nhi';
+  const pair =
+    'GET / HTTP/1.1\r\nHost: h\r\n\r\nPUT / HTTP/1.1\r\nHost: h\r\nContent-Length: 2\r\n\r\nhi';
   for (let sent = 0; sent < count; sent += BATCH) {
     const socket = net.connect(port, HOST);
     socket.write(pair.repeat(BATCH / 2));
@@ -125,7 +134,8 @@ test("a server's memory is flat", { skip: sanitized }, async (t) => {
       else request.resume().on('end', () => response.end('<done>'));
     })`,
   );
-  const peakKib = () => Number(/VmHWM:\s*(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1]);
+  const peakKib = () =>
+    Number(/VmHWM:\s*(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1]);
   await flood(port, 20_000);
   const warm = peakKib();
   await flood(port, requests);

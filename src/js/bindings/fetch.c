@@ -105,7 +105,8 @@ static eddy_http_field *unpack_fields(JSContext *ctx, js_bytes packed, size_t *c
 }
 
 /* fetch(url, method, authorities, packedHeaders, bytes, stream, follow, insecure, callback). The
- * body is the bytes, or what the stream gives, which is taken out of its handle. Either may be undefined. */
+ * body is the bytes, or what the stream gives, which is taken out of its handle. Either may be
+ * undefined. */
 JS_FUNCTION(start_fetch) {
   enum { URL, METHOD, AUTHORITIES, HEADERS, BYTES, STREAM, FOLLOW, INSECURE, CALLBACK };
   static const js_request_type FETCH = {"fetch", sizeof(fetch_request), .convert = to_response};

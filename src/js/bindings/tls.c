@@ -33,7 +33,8 @@ static const js_handle_type CONTEXT = {"TLS context", sizeof(js_context), .close
 
 /* Leaves NULL for undefined. */
 static bool read_context(JSContext *ctx, JSValueConst value, eddy_tls_context **context) {
-  const js_context *handle = JS_IsUndefined(value) ? NULL : eddy__js_handle_get(ctx, value, &CONTEXT);
+  const js_context *handle =
+      JS_IsUndefined(value) ? NULL : eddy__js_handle_get(ctx, value, &CONTEXT);
   *context = handle ? handle->context : NULL;
   return handle || JS_IsUndefined(value);
 }
@@ -120,7 +121,8 @@ JS_FUNCTION(new_chooser) {
     return JS_ThrowOutOfMemory(ctx);
   }
   request->kept = JS_DupValue(ctx, handle->handle.object);
-  handle->waiting = eddy_await_cb(eddy_promise_retain(handle->asked), eddy__js_request_done, request);
+  handle->waiting =
+      eddy_await_cb(eddy_promise_retain(handle->asked), eddy__js_request_done, request);
   JS_FreeValue(ctx, eddy__js_request_started(request, handle->waiting));
   return handle->handle.object;
 }
@@ -168,7 +170,9 @@ JS_FUNCTION(secure) {
       !use_chooser(ctx, argv[CONNECTION], argv[CHOOSER_HANDLE], &options))
     return JS_EXCEPTION;
   const char *texts[2];
-  int result = !eddy__js_texts_read(ctx, argv + TEXTS, 2, texts) ? -ENOMEM : handle->stream ? 0 : -ENOTCONN;
+  int result = !eddy__js_texts_read(ctx, argv + TEXTS, 2, texts) ? -ENOMEM
+               : handle->stream                                  ? 0
+                                                                 : -ENOTCONN;
   if (result == 0) {
     options.verify = verify;
     options.host = texts[0];
@@ -204,10 +208,12 @@ JS_FUNCTION(describe) {
 /* peerCertificate(connection, index) returns undefined past the end of the chain. */
 JS_FUNCTION(peer_certificate) {
   uint32_t index;
-  const js_stream *handle =
-      JS_ToUint32(ctx, &index, argv[1]) ? NULL : eddy__js_handle_get(ctx, argv[0], &EDDY__JS_STREAM);
+  const js_stream *handle = JS_ToUint32(ctx, &index, argv[1])
+                                ? NULL
+                                : eddy__js_handle_get(ctx, argv[0], &EDDY__JS_STREAM);
   eddy_certificate *found;
-  if (!handle || !handle->stream || tls.eddy_tls_peer_certificate(handle->stream, index, &found) < 0)
+  if (!handle || !handle->stream ||
+      tls.eddy_tls_peer_certificate(handle->stream, index, &found) < 0)
     return handle ? JS_UNDEFINED : JS_EXCEPTION;
   JSValue object = JS_NewObject(ctx);
   set_text(ctx, object, "subject", found->subject);

@@ -23,8 +23,9 @@ static int datagram_arrived(int error, eddy_value result, void *data);
 
 static void receive_next(js_udp *self) {
   self->received = (eddy_datagram){.data = self->room, .capacity = sizeof self->room};
-  eddy__js_watch_started(&self->input, &self->handle,
-                         eddy_udp_receive_cb(self->udp, &self->received, 1, datagram_arrived, self));
+  eddy__js_watch_started(
+      &self->input, &self->handle,
+      eddy_udp_receive_cb(self->udp, &self->received, 1, datagram_arrived, self));
 }
 
 static int datagram_arrived(int error, eddy_value result, void *data) {
@@ -111,7 +112,8 @@ static JSValue get_address(JSContext *ctx, JSValueConst self, int argc, JSValueC
   if (!handle)
     return JS_EXCEPTION;
   eddy_address address;
-  int result = (end == PEER ? eddy_udp_peer_address : eddy_udp_local_address)(handle->udp, &address);
+  int result =
+      (end == PEER ? eddy_udp_peer_address : eddy_udp_local_address)(handle->udp, &address);
   return result < 0 ? JS_NewInt32(ctx, result) : eddy__js_address_new(ctx, &address);
 }
 
@@ -154,7 +156,8 @@ static JSValue set_number(JSContext *ctx, JSValueConst self, int argc, JSValueCo
 enum { SET_INTERFACE, JOIN, LEAVE };
 
 /* Takes (interfaceName, group, source), each of which may be undefined. */
-static JSValue multicast(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv, int what) {
+static JSValue multicast(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv,
+                         int what) {
   const js_udp *handle = eddy__js_handle_get(ctx, self, &UDP);
   if (!handle)
     return JS_EXCEPTION;

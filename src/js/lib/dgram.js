@@ -32,7 +32,11 @@ const ERR_BUFFER_OUT_OF_BOUNDS = defineError(
   RangeError,
   (name) => `"${name}" is outside of buffer bounds`,
 );
-const ERR_SOCKET_ALREADY_BOUND = defineError('ERR_SOCKET_ALREADY_BOUND', Error, 'Socket is already bound');
+const ERR_SOCKET_ALREADY_BOUND = defineError(
+  'ERR_SOCKET_ALREADY_BOUND',
+  Error,
+  'Socket is already bound',
+);
 const ERR_NOT_RUNNING = defineError('ERR_SOCKET_DGRAM_NOT_RUNNING', Error, 'Not running');
 const ERR_IS_CONNECTED = defineError('ERR_SOCKET_DGRAM_IS_CONNECTED', Error, 'Already connected');
 const ERR_NOT_CONNECTED = defineError('ERR_SOCKET_DGRAM_NOT_CONNECTED', Error, 'Not connected');
@@ -45,7 +49,8 @@ const BYTES = ['Buffer', 'TypedArray', 'DataView', 'string'];
 /** @param {any} value @param {string} name @param {unknown} shown @returns {Uint8Array} */
 function toBytes(value, name = 'buffer', shown = value) {
   if (typeof value === 'string') return Buffer.from(value);
-  if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
+  if (ArrayBuffer.isView(value))
+    return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
   throw ERR_INVALID_ARG_TYPE(name, BYTES, shown);
 }
 
@@ -53,7 +58,8 @@ function toBytes(value, name = 'buffer', shown = value) {
 function slice(message, offset, length) {
   const bytes = toBytes(message);
   const [start, end] = [offset >>> 0, (offset >>> 0) + (length >>> 0)];
-  if (end > bytes.length) throw ERR_BUFFER_OUT_OF_BOUNDS(start > bytes.length ? 'offset' : 'length');
+  if (end > bytes.length)
+    throw ERR_BUFFER_OUT_OF_BOUNDS(start > bytes.length ? 'offset' : 'length');
   return bytes.subarray(start, end);
 }
 
@@ -95,7 +101,8 @@ class Socket extends EventEmitter {
   constructor(options, listener) {
     super();
     /** @type {Options} */
-    const given = (this.#options = typeof options === 'object' ? { ...options } : { type: options });
+    const given = (this.#options =
+      typeof options === 'object' ? { ...options } : { type: options });
     if (given.lookup !== undefined) validateFunction(given.lookup, 'lookup');
     if (given.type !== 'udp4' && given.type !== 'udp6') throw ERR_SOCKET_BAD_TYPE();
     this.type = given.type;
@@ -305,7 +312,8 @@ class Socket extends EventEmitter {
   /** @param {string} method @param {string} group @param {string} [on] @param {string} [source] */
   #setMembership(method, group, on, source) {
     this.#checkRunning();
-    const syscall = source === undefined ? method : method.replace('Membership', 'SourceSpecificMembership');
+    const syscall =
+      source === undefined ? method : method.replace('Membership', 'SourceSpecificMembership');
     if (!group) throw ERR_MISSING_ARGS('multicastAddress');
     if (!isIP(group) || !isIP(source ?? group)) check(EINVAL, syscall);
     if (!this.#handle && !this.#waiting) this.#open(this.#anyAddress, 0);

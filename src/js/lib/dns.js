@@ -8,7 +8,8 @@ const { missingFunctions } = require('./internal/missing');
 const { isIP, validatePort } = require('./internal/net/common');
 const validators = require('./internal/validators');
 
-const { validateBoolean, validateFunction, validateNumber, validateOneOf, validateString } = validators;
+const { validateBoolean, validateFunction, validateNumber, validateOneOf, validateString } =
+  validators;
 
 const HINTS = { ADDRCONFIG: 32, ALL: 16, V4MAPPED: 8 };
 const ORDERS = ['verbatim', 'ipv4first', 'ipv6first'];
@@ -32,7 +33,12 @@ let defaultOrder = 'verbatim';
 /** @param {any} failure @param {string} hostname */
 function lookupError({ syscall, ...failure }, hostname) {
   const [errno, code] = FAILURES[failure.code] ?? [failure.errno, failure.code];
-  return Object.assign(new Error(`${syscall} ${code} ${hostname}`), { errno, code, syscall, hostname });
+  return Object.assign(new Error(`${syscall} ${code} ${hostname}`), {
+    errno,
+    code,
+    syscall,
+    hostname,
+  });
 }
 
 /** @param {any} options @returns {{family: number, hints: number, all: boolean, order: string}} */
@@ -74,7 +80,8 @@ function lookup(hostname, options, callback) {
   if (typeof options === 'function') [options, callback] = [undefined, options];
   const { family, hints, all, order } = readOptions(options);
   validateFunction(callback, 'callback');
-  if (!hostname) return void process.nextTick(callback, null, ...(all ? [[]] : [null, family || 4]));
+  if (!hostname)
+    return void process.nextTick(callback, null, ...(all ? [[]] : [null, family || 4]));
   if (hostname.includes('\0')) {
     throw errors.ERR_INVALID_ARG_VALUE('hostname', hostname, 'must be a string without null bytes');
   }
@@ -82,17 +89,22 @@ function lookup(hostname, options, callback) {
   /** @param {string[]} addresses */
   const answer = (addresses) => {
     const found = addresses.map((address) => ({ address, family: isIP(address) }));
-    if (order !== 'verbatim') found.sort((a, b) => (a.family - b.family) * (order === 'ipv4first' ? 1 : -1));
+    if (order !== 'verbatim')
+      found.sort((a, b) => (a.family - b.family) * (order === 'ipv4first' ? 1 : -1));
     if (all) callback(null, found);
     else callback(null, found[0].address, found[0].family);
   };
   if (isIP(hostname)) return void process.nextTick(answer, [hostname]);
   const mapped = family === 6 && hints & HINTS.V4MAPPED;
   const ascii = /^[ -~]*$/.test(hostname) ? hostname : require('node:url').domainToASCII(hostname);
-  binding.lookup(ascii, mapped ? 0 : family, (/** @type {any} */ error, /** @type {string[]} */ found) => {
-    if (error) callback(lookupError(error, hostname));
-    else answer(mapped ? mapToIPv6(found, hints) : found);
-  });
+  binding.lookup(
+    ascii,
+    mapped ? 0 : family,
+    (/** @type {any} */ error, /** @type {string[]} */ found) => {
+      if (error) callback(lookupError(error, hostname));
+      else answer(mapped ? mapToIPv6(found, hints) : found);
+    },
+  );
 }
 
 /** @param {string} address @param {number} port @param {Function} callback */

@@ -13,7 +13,7 @@ const agents = () => require('./internal/http/agent');
 const requests = () => require('./internal/http/request');
 const servers = () => require('./internal/http/server');
 
-/** @param {unknown[]} args */
+/** @param {unknown[]} args @returns {any} */
 const request = (...args) => Reflect.construct(requests().ClientRequest, args);
 
 module.exports = {

@@ -37,7 +37,13 @@ function keyOf(value) {
 }
 
 /** A connection is shared only by requests that would have checked it alike. */
-const POOL_OPTIONS = [...CONTEXT_OPTIONS, 'secureContext', 'servername', 'rejectUnauthorized', 'checkServerIdentity'];
+const POOL_OPTIONS = [
+  ...CONTEXT_OPTIONS,
+  'secureContext',
+  'servername',
+  'rejectUnauthorized',
+  'checkServerIdentity',
+];
 
 /** @this {any} @param {Options} [options] @returns {any} */
 function Agent(options) {

@@ -43,4 +43,8 @@ module.exports = {
 };
 defineLazy(module.exports, 'Server', () => servers().Server);
 defineLazy(module.exports, 'BlockList', () => require('./internal/net/block-list').BlockList);
-defineLazy(module.exports, 'SocketAddress', () => require('./internal/net/block-list').SocketAddress);
+defineLazy(
+  module.exports,
+  'SocketAddress',
+  () => require('./internal/net/block-list').SocketAddress,
+);

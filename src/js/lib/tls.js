@@ -45,6 +45,7 @@ defineLazy(module.exports, 'SecureContext', () => contexts().SecureContext);
 defineLazy(module.exports, 'Server', () => servers().Server);
 defineLazy(module.exports, 'TLSSocket', () => sockets().TLSSocket);
 Object.defineProperty(module.exports, 'rootCertificates', {
+  /** @returns {string[]} */
   get() {
     throw ERR_UNSUPPORTED("tls.rootCertificates; clients trust the system's authorities");
   },

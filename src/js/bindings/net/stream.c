@@ -4,6 +4,9 @@
 #include "../buffer/text.h"
 #include "net.h"
 
+#include <eddy/transport.h>
+#include <stdlib.h>
+
 /* A script that closes in the middle of a write has given it up, and must not wait long for it. */
 #define ABANDONED_WRITE_TIME EDDY_MS(500)
 
@@ -38,6 +41,30 @@ static void await_input(js_stream *self) {
                            eddy_peek_cb(self->stream, 1, input_arrived, self));
 }
 
+/* With this much unread, more is likely waiting in the kernel. */
+enum { BACKLOG_SIZE = 32 * 1024, BULK_SIZE = 256 * 1024 };
+
+/* Reads on into the Buffer's own memory, which saves a copy and several calls of the script. */
+static JSValue read_bulk(JSContext *ctx, js_stream *self) {
+  char *memory = malloc(BULK_SIZE);
+  if (!memory)
+    return JS_ThrowOutOfMemory(ctx);
+  size_t size = 0;
+  ssize_t count;
+  while (size < BULK_SIZE &&
+         (count = eddy_read_now(self->stream, memory + size, BULK_SIZE - size)) > 0)
+    size += count;
+  self->bytes_read += (int64_t)size;
+  memory = realloc(memory, size ?: 1) ?: memory;
+  return eddy__js_buffer_adopt(ctx, memory, size, eddy_pointer(memory, free));
+}
+
+static JSValue read_unread(JSContext *ctx, js_stream *self, eddy_bytes unread) {
+  eddy_stream_consume(self->stream, unread.size);
+  self->bytes_read += (int64_t)unread.size;
+  return eddy__js_buffer_copy(ctx, unread.data, unread.size);
+}
+
 static void deliver_input(js_stream *self, int error) {
   eddy_bytes unread = eddy_stream_unread(self->stream);
   if (unread.size == 0) {
@@ -45,10 +72,9 @@ static void deliver_input(js_stream *self, int error) {
     emit_outcome(self, "onend", error);
     return;
   }
+  JSContext *ctx = eddy__js_context(self->handle.js);
   JSValue buffer =
-      eddy__js_buffer_copy(eddy__js_context(self->handle.js), unread.data, unread.size);
-  eddy_stream_consume(self->stream, unread.size);
-  self->bytes_read += (int64_t)unread.size;
+      unread.size < BACKLOG_SIZE ? read_unread(ctx, self, unread) : read_bulk(ctx, self);
   eddy__js_handle_emit(&self->handle, "onread", 1, &buffer);
 }
 
@@ -231,8 +257,8 @@ static JSValue get_address(JSContext *ctx, JSValueConst self, int argc, JSValueC
                            int end) {
   const js_stream *handle = open_stream(ctx, self);
   eddy_address address;
-  if (!handle ||
-      (end == PEER ? eddy_stream_peer_address : eddy_stream_local_address)(handle->stream, &address))
+  if (!handle || (end == PEER ? eddy_stream_peer_address
+                              : eddy_stream_local_address)(handle->stream, &address))
     return JS_UNDEFINED;
   return eddy__js_address_new(ctx, &address);
 }

@@ -22,7 +22,9 @@ module.exports = {
   ...Object.fromEntries(names.map((name) => [name, Reflect.get(dns, name)])),
   /** @param {string} hostname @param {unknown} [options] */
   lookup: (hostname, options) =>
-    promised(lookup, [hostname, options], (address, family) => (family ? { address, family } : address)),
+    promised(lookup, [hostname, options], (address, family) =>
+      family ? { address, family } : address,
+    ),
   /** @param {string} address @param {number} port */
   lookupService: (address, port) =>
     promised(lookupService, [address, port], (hostname, service) => ({ hostname, service })),

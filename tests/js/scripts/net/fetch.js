@@ -16,13 +16,16 @@ const routes = {
     const { method, headers } = request;
     const body = await text(request).catch(() => '');
     response.setHeader('Set-Cookie', ['a=1', 'b=2']);
-    response.end(JSON.stringify([method, headers['content-type'], headers['content-length'], headers.x, body]));
+    response.end(
+      JSON.stringify([method, headers['content-type'], headers['content-length'], headers.x, body]),
+    );
   },
   '/mirror'(request, response) {
     request.pipe(response.setHeader('Content-Type', request.headers['content-type']));
   },
   '/moved': (_, response) => response.writeHead(302, { Location: '/echo' }).end(),
-  '/zipped': (_, response) => response.setHeader('Content-Encoding', 'gzip').end(gzipSync('unzipped')),
+  '/zipped': (_, response) =>
+    response.setHeader('Content-Encoding', 'gzip').end(gzipSync('unzipped')),
   '/large': (_, response) => response.end(Buffer.alloc(5 << 20)),
   '/cut': (_, response) => response.write('part', () => response.destroy()),
   '/endless': (_, response) => response.write('start'),
@@ -30,16 +33,30 @@ const routes = {
 };
 
 async function classes() {
-  const headers = new Headers([['B', ' 1 '], ['a', '2'], ['b', '3'], ['Set-Cookie', 'x'], ['set-cookie', 'y']]);
+  const headers = new Headers([
+    ['B', ' 1 '],
+    ['a', '2'],
+    ['b', '3'],
+    ['Set-Cookie', 'x'],
+    ['set-cookie', 'y'],
+  ]);
   console.log([...headers], headers.get('B'), headers.getSetCookie());
   await show('bad value', () => headers.set('a', 'x\ny'));
   await show('body on GET', () => new Request('http://h/', { body: 'x' }));
   await show('relative', () => new Request('/a'));
   await show('status', () => new Response('', { status: 99 }));
   const response = Response.json({ a: 1 }, { status: 201 });
-  console.log(await response.clone().text(), response.bodyUsed, await response.json(), response.bodyUsed);
+  console.log(
+    await response.clone().text(),
+    response.bodyUsed,
+    await response.json(),
+    response.bodyUsed,
+  );
   await show('twice', () => response.text());
-  const request = new Request('http://h/', { method: 'post', body: new URLSearchParams('a=1&a=é') });
+  const request = new Request('http://h/', {
+    method: 'post',
+    body: new URLSearchParams('a=1&a=é'),
+  });
   console.log(request.method, [...(await new Request(request).formData())], request.bodyUsed);
   console.log(await (await fetch('data:text/plain;base64,aGk=')).text());
 }
@@ -50,11 +67,20 @@ async function transfers() {
   const read = async (path, init) => (await fetch(origin + path, init)).text();
   const stream = (...parts) => ReadableStream.from(parts.map((part) => Buffer.from(part)));
   await show('get', () => read('/echo', { headers: { X: 'é' } }));
-  for (const body of ['text', '', undefined, new Uint8Array([65]), new Blob(['b'], { type: 'a/b' }), stream('x', 'y')]) {
+  for (const body of [
+    'text',
+    '',
+    undefined,
+    new Uint8Array([65]),
+    new Blob(['b'], { type: 'a/b' }),
+    stream('x', 'y'),
+  ]) {
     await show('post', () => read('/echo', { method: 'POST', body, duplex: 'half' }));
   }
   const broken = new ReadableStream({ pull: (controller) => controller.error(new Error('no')) });
-  await show('broken upload', () => read('/echo', { method: 'POST', body: broken, duplex: 'half' }));
+  await show('broken upload', () =>
+    read('/echo', { method: 'POST', body: broken, duplex: 'half' }),
+  );
 
   const form = new FormData();
   form.append('na"me', 'line\nbreak');
@@ -64,7 +90,12 @@ async function transfers() {
   console.log([back.get('na"me'), file.name, file.type, await file.text()]);
 
   const moved = await fetch(`${origin}/moved`, { method: 'POST', body: 'x' });
-  console.log(moved.redirected, moved.url.slice(origin.length), moved.headers.getSetCookie(), await moved.text());
+  console.log(
+    moved.redirected,
+    moved.url.slice(origin.length),
+    moved.headers.getSetCookie(),
+    await moved.text(),
+  );
   await show('immutable', () => moved.headers.set('a', 'b'));
   await show('manual', async () => (await fetch(`${origin}/moved`, { redirect: 'manual' })).status);
   await show('refused redirect', () => read('/moved', { redirect: 'error' }));

@@ -46,9 +46,13 @@ async function wire() {
   await attempt('cut short', () => answer(get('HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nsome')));
   await attempt('no answer', () => answer(get('')));
   await attempt('nonsense', () => answer(get('what?\r\n\r\n')));
-  await attempt('HEAD', () => answer(get('HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n', { method: 'HEAD' })));
+  await attempt('HEAD', () =>
+    answer(get('HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n', { method: 'HEAD' })),
+  );
 
-  const hinted = get('HTTP/1.1 103 Hint\r\n\r\nHTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n0\r\nT: v\r\n\r\n');
+  const hinted = get(
+    'HTTP/1.1 103 Hint\r\n\r\nHTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n0\r\nT: v\r\n\r\n',
+  );
   hinted.on('information', ({ statusCode }) => console.log('interim', statusCode));
   const [response] = await once(hinted, 'response');
   console.log(await text(response), response.trailers, response.complete);
@@ -57,7 +61,10 @@ async function wire() {
     ['upgrade', 'GET', '101 Go\r\nConnection: Upgrade\r\nUpgrade: x'],
     ['connect', 'CONNECT', '200 OK'],
   ]) {
-    const [message, socket, rest] = await once(get(`HTTP/1.1 ${head}\r\n\r\nrest`, { method }), event);
+    const [message, socket, rest] = await once(
+      get(`HTTP/1.1 ${head}\r\n\r\nrest`, { method }),
+      event,
+    );
     console.log(event, message.statusCode, rest + (await text(socket)));
   }
 

@@ -4,9 +4,12 @@ const { attempt, converse, listen } = require('./support/servers');
 
 const routes = {
   '/plain': (_, response) => response.end('caf\u00e9'),
+  '/unread': (request, response) =>
+    request.on('close', () => {}).socket.once('pause', () => response.end()),
   '/late': (_, response) => setTimeout(() => response.end('late'), 20),
   '/empty': (_, response) => response.writeHead(204).end('dropped'),
-  '/list': (_, response) => response.writeHead(404, 'Gone \u00e9', ['A', '1', 'A', '2', 'B', 3]).end(),
+  '/list': (_, response) =>
+    response.writeHead(404, 'Gone \u00e9', ['A', '1', 'A', '2', 'B', 3]).end(),
   '/chunks'(_, response) {
     response.setHeader('Trailer', 'Sum').setHeader('Set-Cookie', ['a=1', 'b=2']);
     response.write('one');
@@ -40,7 +43,9 @@ const post = (path, fields, body) => `POST ${path} HTTP/1.1\r\n${fields}\r\n${bo
 
 async function main() {
   const limits = { headersTimeout: 1500, connectionsCheckingInterval: 50 };
-  const server = http.createServer(limits, (request, response) => routes[request.url](request, response));
+  const server = http.createServer(limits, (request, response) =>
+    routes[request.url](request, response),
+  );
   for (const event of ['upgrade', 'connect']) {
     server.on(event, (request, socket, head) => socket.end(`${event} ${request.url} ${head}`));
   }
@@ -51,9 +56,14 @@ async function main() {
     `HEAD /plain HTTP/1.1\r\n${CLOSE}\r\n`,
     'GET /old HTTP/1.0\r\n\r\n',
     get('/echo', `${CLOSE}X: 1\r\nx: \u00e9\r\nCookie: a\r\nCookie: b\r\nAge: 1\r\nAge: 2\r\n`),
-    post('/echo', `${CLOSE}Transfer-Encoding: chunked\r\n`, '2\r\nab\r\n1\r\nc\r\n0\r\nT: v\r\n\r\n'),
+    post(
+      '/echo',
+      `${CLOSE}Transfer-Encoding: chunked\r\n`,
+      '2\r\nab\r\n1\r\nc\r\n0\r\nT: v\r\n\r\n',
+    ),
     post('/echo', `${CLOSE}Content-Length: 2\r\nExpect: 100-continue\r\n`, 'hi'),
     post('/plain', 'Host: h\r\nContent-Length: 300000\r\n', 'x'.repeat(300_000)) + get('/empty'),
+    post('/unread', 'Host: h\r\nContent-Length: 900000\r\n', 'x'.repeat(900_000)) + get('/empty'),
     get('/plain', `${CLOSE}Expect: more\r\n`),
     `${get('/ws', 'Host: h\r\nConnection: Upgrade\r\nUpgrade: x\r\n')}rest`,
     'CONNECT h:1 HTTP/1.1\r\nHost: h\r\n\r\nrest',

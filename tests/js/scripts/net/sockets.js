@@ -46,14 +46,24 @@ async function failures() {
   await attempt('bad port', () => net.connect(65536, HOST));
 
   // Only the first address is listened on.
-  const lookupOf = (...all) => (_, __, done) => done(null, all.map((address) => ({ address, family: 4 })));
+  const lookupOf =
+    (...all) =>
+    (_, __, done) =>
+      done(
+        null,
+        all.map((address) => ({ address, family: 4 })),
+      );
   const second = net.connect({ port, host: 'name', lookup: lookupOf('127.0.0.2', HOST) });
   await once(second, 'connect');
   console.log(second.remoteAddress, second.autoSelectFamilyAttemptedAddresses.length);
   second.destroy();
   const none = net.connect({ port, host: 'name', lookup: lookupOf('127.0.0.2', '127.0.0.3') });
   const [error] = await once(none, 'error');
-  console.log(error.name, error.code, error.errors.map((each) => each.address));
+  console.log(
+    error.name,
+    error.code,
+    error.errors.map((each) => each.address),
+  );
   server.close();
 }
 
@@ -63,7 +73,10 @@ function addresses() {
   list.addAddress('10.0.0.1');
   list.addRange('10.1.0.1', '10.1.0.9');
   list.addSubnet('fd00::', 8, 'ipv6');
-  console.log(list.rules, ['10.0.0.1', '10.1.0.9', '10.1.0.10'].map((each) => list.check(each)));
+  console.log(
+    list.rules,
+    ['10.0.0.1', '10.1.0.9', '10.1.0.10'].map((each) => list.check(each)),
+  );
   console.log(['::ffff:10.0.0.1', 'fdff::1', 'fe00::'].map((each) => list.check(each, 'ipv6')));
 }
 

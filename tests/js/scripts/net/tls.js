@@ -31,19 +31,41 @@ async function verification() {
   await attempt('wrong address', () => greet(identity('other'), { ca }));
   await attempt('wrong name', () => greet(server, { ca, servername: 'elsewhere.test' }));
   await attempt('own check', () => greet(identity('other'), { ca, checkServerIdentity() {} }));
-  await attempt('own check, expired', () => greet(identity('expired'), { ca, checkServerIdentity() {} }));
+  await attempt('own check, expired', () =>
+    greet(identity('expired'), { ca, checkServerIdentity() {} }),
+  );
   await attempt('unchecked', () => greet(identity('expired'), { ca, rejectUnauthorized: false }));
   const demanding = { ...server, ca, requestCert: true };
   await attempt('client', () => greet(demanding, { ca, ...identity('client') }));
-  console.log('no client', await greet(demanding, { ca }).then(([said]) => said, () => ''));
-  await attempt('optional client', () => greet({ ...demanding, rejectUnauthorized: false }, { ca }));
-  await attempt('ALPN', () => greet({ ...server, ALPNProtocols: ['b', 'a'] }, { ca, ALPNProtocols: ['a', 'b'] }));
+  console.log(
+    'no client',
+    await greet(demanding, { ca }).then(
+      ([said]) => said,
+      () => '',
+    ),
+  );
+  await attempt('optional client', () =>
+    greet({ ...demanding, rejectUnauthorized: false }, { ca }),
+  );
+  await attempt('ALPN', () =>
+    greet({ ...server, ALPNProtocols: ['b', 'a'] }, { ca, ALPNProtocols: ['a', 'b'] }),
+  );
   const SNICallback = (_, done) => setTimeout(done, 1, null, tls.createSecureContext(server));
-  await attempt('SNI', () => greet({ ...identity('other'), SNICallback }, { ca, servername: 'localhost' }));
+  await attempt('SNI', () =>
+    greet({ ...identity('other'), SNICallback }, { ca, servername: 'localhost' }),
+  );
   await attempt('no SNI', () => greet({ ...server, SNICallback }, { ca }));
 
-  for (const [host, pattern] of [['a.b.c', '*.b.c'], ['x.a.b.c', '*.b.c'], ['b.c', '*.c'], ['A.b.', 'a.B']]) {
-    console.log(host, tls.checkServerIdentity(host, { subject: {}, subjectaltname: `DNS:${pattern}` })?.reason);
+  for (const [host, pattern] of [
+    ['a.b.c', '*.b.c'],
+    ['x.a.b.c', '*.b.c'],
+    ['b.c', '*.c'],
+    ['A.b.', 'a.B'],
+  ]) {
+    console.log(
+      host,
+      tls.checkServerIdentity(host, { subject: {}, subjectaltname: `DNS:${pattern}` })?.reason,
+    );
   }
 }
 
@@ -64,15 +86,25 @@ async function upgrades() {
     const socket = tls.connect({ socket: wrap(raw), ca, servername: 'localhost' });
     socket.write('early');
     await once(socket, 'secureConnect');
-    const { subject, subjectaltname, fingerprint256, valid_to, serialNumber } = socket.getPeerCertificate();
-    console.log(socket.getProtocol(), subject, subjectaltname, fingerprint256, valid_to, serialNumber);
+    const { subject, subjectaltname, fingerprint256, valid_to, serialNumber } =
+      socket.getPeerCertificate();
+    console.log(
+      socket.getProtocol(),
+      subject,
+      subjectaltname,
+      fingerprint256,
+      valid_to,
+      serialNumber,
+    );
     console.log(await text(socket.end(' and late')));
   }
   server.close();
 }
 
 async function overHttp() {
-  const server = https.createServer(identity('server'), (request, response) => request.pipe(response));
+  const server = https.createServer(identity('server'), (request, response) =>
+    request.pipe(response),
+  );
   const url = `https://${HOST}:${await listen(server)}/`;
   const post = async (options, body = '') => {
     const request = https.request(url, { method: 'POST', ...options }).end(body);

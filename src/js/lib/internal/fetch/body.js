@@ -73,19 +73,24 @@ class Body {
     /** @param {any} blob */
     const bytesOf = async (blob) => new Uint8Array(await blob.arrayBuffer());
     if (ArrayBuffer.isView(value) || tag === 'ArrayBuffer') {
-      return new Body({ bytes: new Uint8Array(value.buffer ?? value, value.byteOffset, value.byteLength).slice() });
+      return new Body({
+        bytes: new Uint8Array(value.buffer ?? value, value.byteOffset, value.byteLength).slice(),
+      });
     }
-    if (tag === 'Blob' || tag === 'File') return new Body({ bytes: bytesOf(value) }, value.type || undefined);
+    if (tag === 'Blob' || tag === 'File')
+      return new Body({ bytes: bytesOf(value) }, value.type || undefined);
     if (tag === 'FormData') {
       const { blob, type } = require('./form-data').toMultipart(value);
       return new Body({ bytes: bytesOf(blob) }, type);
     }
     if (tag === 'ReadableStream') {
       const body = new Body({ stream: value });
-      if (body.unusable) throw new TypeError('Response body object should not be disturbed or locked');
+      if (body.unusable)
+        throw new TypeError('Response body object should not be disturbed or locked');
       return body;
     }
-    if (value[Symbol.asyncIterator]) return new Body({ stream: webStreams().ReadableStream.from(toBytes(value)) });
+    if (value[Symbol.asyncIterator])
+      return new Body({ stream: webStreams().ReadableStream.from(toBytes(value)) });
     const type = tag === 'URLSearchParams' ? 'application/x-www-form-urlencoded' : 'text/plain';
     return new Body({ bytes: Buffer.from(`${value}`) }, `${type};charset=UTF-8`);
   }
@@ -98,7 +103,10 @@ class Body {
   }
 
   get used() {
-    return this.#consumed || Boolean(this.madeStream && require('../../stream').isDisturbed(this.madeStream));
+    return (
+      this.#consumed ||
+      Boolean(this.madeStream && require('node:stream').isDisturbed(this.madeStream))
+    );
   }
 
   get unusable() {
@@ -113,7 +121,11 @@ class Body {
   /** Moves the contents to a new body, and uses this one up. */
   take() {
     this.#consume();
-    return new Body({ bytes: this.bytes, transfer: this.transfer, stream: this.bytes ? undefined : this.madeStream });
+    return new Body({
+      bytes: this.bytes,
+      transfer: this.transfer,
+      stream: this.bytes ? undefined : this.madeStream,
+    });
   }
 
   clone() {
@@ -145,7 +157,10 @@ async function nextChunk(reader) {
 }
 
 /** @param {Uint8Array} bytes @returns {string} */
-const decode = (bytes) => Buffer.from(bytes.buffer).toString().replace(/^\uFEFF/, '');
+const decode = (bytes) =>
+  Buffer.from(bytes.buffer)
+    .toString()
+    .replace(/^\uFEFF/, '');
 
 /**
  * Gives a class the members that read its body.
@@ -179,7 +194,10 @@ function defineBodyMembers(Class, bodyOf) {
       return new (require('../web/blob').Blob)([await read(this)], { type });
     },
     async formData() {
-      return require('./form-data').parseForm(await read(this), this.headers.get('content-type') ?? '');
+      return require('./form-data').parseForm(
+        await read(this),
+        this.headers.get('content-type') ?? '',
+      );
     },
   };
   Object.defineProperties(Class.prototype, Object.getOwnPropertyDescriptors(members));

@@ -91,7 +91,11 @@ function toMultipart(form) {
     const head = `--${boundary}\r\nContent-Disposition: form-data; name=${quote(withCrLf(name))}`;
     if (typeof value === 'string') return [`${head}\r\n\r\n${withCrLf(value)}\r\n`];
     const type = value.type || 'application/octet-stream';
-    return [`${head}; filename=${quote(value.name)}\r\nContent-Type: ${type}\r\n\r\n`, value, '\r\n'];
+    return [
+      `${head}; filename=${quote(value.name)}\r\nContent-Type: ${type}\r\n\r\n`,
+      value,
+      '\r\n',
+    ];
   });
   const blob = new Blob([...parts.flat(), `--${boundary}--\r\n`]);
   return { blob, type: `multipart/form-data; boundary=${boundary}` };
@@ -107,13 +111,19 @@ function addPart(form, part) {
   /** @type {Map<string, string>} */
   const parameters = new Map();
   for (const [, key, quoted, bare] of disposition.matchAll(/; *([\w*]+)=(?:"([^"]*)"|([^; ]*))/g)) {
-    parameters.set(key.toLowerCase(), (quoted ?? bare).replace(/%(22|0D|0A)/gi, decodeURIComponent));
+    parameters.set(
+      key.toLowerCase(),
+      (quoted ?? bare).replace(/%(22|0D|0A)/gi, decodeURIComponent),
+    );
   }
   const [name, filename] = [parameters.get('name'), parameters.get('filename')];
   if (name === undefined) throw malformed();
   const content = part.subarray(headEnd + 4);
   const type = /^content-type: *(.*)/im.exec(head)?.[1] ?? 'text/plain';
-  form.append(name, filename === undefined ? content.toString() : new File([content], filename, { type }));
+  form.append(
+    name,
+    filename === undefined ? content.toString() : new File([content], filename, { type }),
+  );
 }
 
 /** @param {Uint8Array} bytes @param {string} type @returns {FormData} */
@@ -121,16 +131,19 @@ function parseForm(bytes, type) {
   const form = new FormData();
   if (/^application\/x-www-form-urlencoded\b/i.test(type)) {
     const { URLSearchParams } = require('node:url');
-    for (const [name, value] of new URLSearchParams(`&${Buffer.from(bytes)}`)) form.append(name, value);
+    for (const [name, value] of new URLSearchParams(`&${Buffer.from(bytes)}`))
+      form.append(name, value);
     return form;
   }
   const boundary = /^multipart\/form-data\s*;.*\bboundary="?([^";]+)/i.exec(type)?.[1];
   if (!boundary) {
-    throw new TypeError('Content-Type was not one of "multipart/form-data" or "application/x-www-form-urlencoded".');
+    throw new TypeError(
+      'Content-Type was not one of "multipart/form-data" or "application/x-www-form-urlencoded".',
+    );
   }
   const body = Buffer.concat([Buffer.from('\r\n'), bytes]);
   const delimiter = `\r\n--${boundary}`;
-  for (let found = body.indexOf(delimiter); found >= 0; ) {
+  for (let found = body.indexOf(delimiter); found >= 0;) {
     const start = found + delimiter.length;
     if (body.toString('latin1', start, start + 2) === '--') return form;
     found = body.indexOf(delimiter, start);

@@ -14,7 +14,8 @@ function toKey(name) {
 /** @param {unknown} value @returns {string} */
 function toValue(value) {
   const text = `${value}`.replace(/^[\t\n\r ]+|(?<![\t\n\r ])[\t\n\r ]+$/g, '');
-  if (/[\0\r\n\u0100-\uffff]/.test(text)) throw new TypeError(`"${text}" is an invalid header value.`);
+  if (/[\0\r\n\u0100-\uffff]/.test(text))
+    throw new TypeError(`"${text}" is an invalid header value.`);
   return text;
 }
 
@@ -33,13 +34,16 @@ class Headers {
       headers.#frozen = true;
       return headers;
     };
-    toWire = (headers) => Array.from(headers.#fields, ([key, { name }]) => [name, headers.get(key) ?? '']);
+    toWire = (headers) =>
+      Array.from(headers.#fields, ([key, { name }]) => [name, headers.get(key) ?? '']);
   }
 
   /** @param {any} [init] */
   constructor(init = {}) {
-    if (Object(init) !== init) throw new TypeError('Headers must be made of an object or of pairs.');
-    const pairs = #fields in init ? init.#pairs() : init[Symbol.iterator] ? init : Object.entries(init);
+    if (Object(init) !== init)
+      throw new TypeError('Headers must be made of an object or of pairs.');
+    const pairs =
+      #fields in init ? init.#pairs() : init[Symbol.iterator] ? init : Object.entries(init);
     for (const pair of pairs) {
       const items = typeof pair === 'object' ? [...pair] : [];
       if (items.length !== 2) throw new TypeError('A header must be a pair of a name and a value.');
@@ -48,7 +52,9 @@ class Headers {
   }
 
   #pairs() {
-    return [...this.#fields.values()].flatMap(({ name, values }) => values.map((value) => [name, value]));
+    return [...this.#fields.values()].flatMap(({ name, values }) =>
+      values.map((value) => [name, value]),
+    );
   }
 
   /** @param {unknown} name */

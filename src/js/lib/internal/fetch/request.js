@@ -1,7 +1,7 @@
 'use strict';
 // expose: globalThis.Request
 
-const { URL } = require('../../url');
+const { URL } = require('node:url');
 const { refuseOptions } = require('../net/common');
 const { AbortSignal } = require('../web/abort');
 const { defineInterface, requireArguments } = require('../web/interface');
@@ -33,13 +33,16 @@ function toUrl(input) {
     throw new TypeError(`Failed to parse URL from ${input}`, { cause });
   }
   if (!url.username && !url.password) return url.href;
-  throw new TypeError(`Request cannot be constructed from a URL that includes credentials: ${input}`);
+  throw new TypeError(
+    `Request cannot be constructed from a URL that includes credentials: ${input}`,
+  );
 }
 
 /** @param {string} method */
 function toMethod(method) {
   if (!TOKEN.test(method)) throw new TypeError(`'${method}' is not a valid HTTP method.`);
-  if (/^(CONNECT|TRACE|TRACK)$/i.test(method)) throw new TypeError(`'${method}' HTTP method is unsupported.`);
+  if (/^(CONNECT|TRACE|TRACK)$/i.test(method))
+    throw new TypeError(`'${method}' HTTP method is unsupported.`);
   return /^(DELETE|GET|HEAD|OPTIONS|POST|PUT)$/i.test(method) ? method.toUpperCase() : method;
 }
 
@@ -47,8 +50,11 @@ function toMethod(method) {
 let partsOf;
 
 class Request {
+  /** @type {string} */
   #url;
+  /** @type {string} */
   #method;
+  /** @type {any} */
   #headers;
   /** @type {Record<string, any>} */
   #settings;
@@ -83,7 +89,9 @@ class Request {
     this.#settings = { ...(base ? base.#settings : SETTINGS) };
     for (const name in SETTINGS) this.#settings[name] = init[name] ?? this.#settings[name];
     if (!/^(follow|manual|error)$/.test(this.#settings.redirect)) {
-      throw new TypeError(`${init.redirect} is not an accepted type. Expected one of follow, manual, error.`);
+      throw new TypeError(
+        `${init.redirect} is not an accepted type. Expected one of follow, manual, error.`,
+      );
     }
     this.#signal = init.signal === undefined && base ? base.#signal : init.signal;
     if (this.#signal && typeof this.#signal.aborted !== 'boolean') {
@@ -92,8 +100,10 @@ class Request {
 
     const inherited = base ? base.#body : null;
     if (init.body == null && !inherited) return;
-    if (/^(GET|HEAD)$/.test(this.#method)) throw new TypeError('Request with GET/HEAD method cannot have body.');
-    this.#body = init.body == null && inherited ? inherited.take() : extractBody(init.body, this.#headers);
+    if (/^(GET|HEAD)$/.test(this.#method))
+      throw new TypeError('Request with GET/HEAD method cannot have body.');
+    this.#body =
+      init.body == null && inherited ? inherited.take() : extractBody(init.body, this.#headers);
     if (init.body != null && !this.#body.bytes && init.duplex !== 'half') {
       throw new TypeError('RequestInit: duplex option is required when sending a body.');
     }

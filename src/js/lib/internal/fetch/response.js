@@ -34,7 +34,14 @@ class Response {
       return response;
     };
     defineBodyMembers(this, (response) => response.#parts.body);
-    for (const name of /** @type {const} */ (['type', 'url', 'redirected', 'status', 'statusText', 'headers'])) {
+    for (const name of /** @type {const} */ ([
+      'type',
+      'url',
+      'redirected',
+      'status',
+      'statusText',
+      'headers',
+    ])) {
       /** @this {Response} */
       const get = function () {
         return this.#parts[name];
@@ -56,7 +63,15 @@ class Response {
     }
     const headers = new Headers(init?.headers);
     const body = content === null ? null : extractBody(content, headers);
-    this.#parts = { type: 'default', url: '', redirected: false, status, statusText, headers, body };
+    this.#parts = {
+      type: 'default',
+      url: '',
+      redirected: false,
+      status,
+      statusText,
+      headers,
+      body,
+    };
   }
 
   static error() {
@@ -74,7 +89,7 @@ class Response {
 
   /** @param {unknown} url */
   static redirect(url, status = 302) {
-    const location = new (require('../../url').URL)(`${url}`).href;
+    const location = new (require('node:url').URL)(`${url}`).href;
     if (!REDIRECTS.includes(status)) throw new RangeError(`Invalid status code ${status}`);
     return makeResponse({ status, headers: new Headers({ location }) });
   }
@@ -90,6 +105,16 @@ class Response {
     return copy;
   }
 }
-defineInterface(Response, ['status', 'statusText', 'headers', 'body', 'bodyUsed', 'ok', 'redirected', 'type', 'url']);
+defineInterface(Response, [
+  'status',
+  'statusText',
+  'headers',
+  'body',
+  'bodyUsed',
+  'ok',
+  'redirected',
+  'type',
+  'url',
+]);
 
 module.exports = { Response, BODILESS, REDIRECTS, makeResponse };

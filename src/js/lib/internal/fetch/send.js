@@ -80,16 +80,20 @@ class Transfer {
   /** @param {any} stream @returns {object} a handle from which its bytes can be read */
   #startUpload(stream) {
     const [handle, source] = require('binding:net').newPair();
-    const socket = (this.#upload = Reflect.construct(require('../../net').Socket, [{ handle, readable: false }]));
+    const socket = (this.#upload = Reflect.construct(require('../../net').Socket, [
+      { handle, readable: false },
+    ]));
     const reader = stream.getReader();
     const pump = async () => {
-      for (let chunk; (chunk = await nextChunk(reader)); ) {
+      for (let chunk; (chunk = await nextChunk(reader));) {
         // If the request no longer takes its body, its own outcome tells why.
         if (await new Promise((resolve) => socket.write(chunk, resolve))) return;
       }
       socket.end();
     };
-    socket.on('error', () => {}).on('close', () => reader.cancel(this.#stopped?.reason).catch(() => {}));
+    socket
+      .on('error', () => {})
+      .on('close', () => reader.cancel(this.#stopped?.reason).catch(() => {}));
     pump().catch((error) => this.#fail(error));
     return source;
   }
@@ -109,7 +113,17 @@ class Transfer {
       const follow = redirect === 'follow';
       const fields = packFields(headers);
       const authorities = url.startsWith('https:') ? configuredAuthorities() : undefined;
-      this.#id = require('binding:fetch').fetch(url, method, authorities, fields, bytes, source, follow, insecure, done);
+      this.#id = require('binding:fetch').fetch(
+        url,
+        method,
+        authorities,
+        fields,
+        bytes,
+        source,
+        follow,
+        insecure,
+        done,
+      );
     });
   }
 
@@ -147,7 +161,15 @@ async function send(request) {
   for (let i = 0; i < rawHeaders.length; i += 2) headers.append(rawHeaders[i], rawHeaders[i + 1]);
   const body = bodiless ? null : new Body({ transfer });
   const finalUrl = (redirected ? head.url : url).split('#')[0];
-  return makeResponse({ type: 'basic', url: finalUrl, redirected, status, statusText, headers, body });
+  return makeResponse({
+    type: 'basic',
+    url: finalUrl,
+    redirected,
+    status,
+    statusText,
+    headers,
+    body,
+  });
 }
 
 module.exports = { send };

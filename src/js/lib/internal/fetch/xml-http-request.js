@@ -33,7 +33,10 @@ for (const type of ['loadstart', 'progress', 'abort', 'error', 'load', 'timeout'
 /** @param {any} target @param {string[]} types */
 function fire(target, types, loaded = 0, total = 0) {
   for (const type of types) {
-    dispatchTrusted(target, new ProgressEvent(type, { loaded, total, lengthComputable: total > 0 }));
+    dispatchTrusted(
+      target,
+      new ProgressEvent(type, { loaded, total, lengthComputable: total > 0 }),
+    );
   }
 }
 
@@ -76,7 +79,8 @@ class XMLHttpRequest extends XMLHttpRequestEventTarget {
   }
 
   #checkOpened() {
-    if (this.#state !== OPENED || this.#sending) throw invalidState("The object's state must be OPENED.");
+    if (this.#state !== OPENED || this.#sending)
+      throw invalidState("The object's state must be OPENED.");
   }
 
   /** @param {string} method @param {string} url @param {string} [user] */
@@ -198,7 +202,9 @@ class XMLHttpRequest extends XMLHttpRequestEventTarget {
 
   get #text() {
     const charset = /charset="?([\w-]+)/i.exec(this.#type)?.[1];
-    return new (require('../web/encoding').TextDecoder)(charset).decode(Buffer.concat(this.#chunks));
+    return new (require('../web/encoding').TextDecoder)(charset).decode(
+      Buffer.concat(this.#chunks),
+    );
   }
 
   get responseText() {
@@ -213,7 +219,8 @@ class XMLHttpRequest extends XMLHttpRequestEventTarget {
   #convert() {
     const { responseType } = this;
     if (responseType === 'arraybuffer') return new Uint8Array(Buffer.concat(this.#chunks)).buffer;
-    if (responseType === 'blob') return new (require('../web/blob').Blob)(this.#chunks, { type: this.#type });
+    if (responseType === 'blob')
+      return new (require('../web/blob').Blob)(this.#chunks, { type: this.#type });
     if (responseType !== 'json') throw ERR_UNSUPPORTED(`the responseType ${responseType}`);
     try {
       return JSON.parse(this.#text);

@@ -142,7 +142,11 @@ const members = {
   /** @param {Options} [options] */
   getName({ host, port, localAddress, family, socketPath } = {}) {
     const name = `${host || 'localhost'}:${port || ''}:${localAddress || ''}`;
-    return name + (family === 4 || family === 6 ? `:${family}` : '') + (socketPath ? `:${socketPath}` : '');
+    return (
+      name +
+      (family === 4 || family === 6 ? `:${family}` : '') +
+      (socketPath ? `:${socketPath}` : '')
+    );
   },
 
   /** @param {any} request @param {Options} options */
@@ -160,7 +164,10 @@ const members = {
       this.reuseSocket(socket, request);
       addTo(this.sockets, name, socket);
       assign(this, request, socket);
-    } else if (countFor(this, name) < this.maxSockets && this.totalSocketCount < this.maxTotalSockets) {
+    } else if (
+      countFor(this, name) < this.maxSockets &&
+      this.totalSocketCount < this.maxTotalSockets
+    ) {
       open(this, request, options);
     } else {
       request[WAITING] = { options, frame: getFrame() };
@@ -180,7 +187,10 @@ const members = {
       if (!error) watch(this, socket, options);
       callback(error, socket);
     };
-    const keepAlive = this.keepAlive && { keepAlive: true, keepAliveInitialDelay: this.keepAliveMsecs };
+    const keepAlive = this.keepAlive && {
+      keepAlive: true,
+      keepAliveInitialDelay: this.keepAliveMsecs,
+    };
     const socket = this.createConnection({ ...options, ...keepAlive, encoding: null }, created);
     if (socket) created(null, socket);
   },

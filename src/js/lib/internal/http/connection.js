@@ -71,7 +71,8 @@ class Connection {
   }
 
   get idle() {
-    return this.startedAt === 0 && (this.socket._httpMessage?.finished ?? true);
+    const answered = this.waiting.length === 0 && (this.socket._httpMessage?.finished ?? true);
+    return answered && this.startedAt === 0;
   }
 
   /** @param {any} input */
@@ -110,7 +111,8 @@ class Connection {
     }
     if (requestStarts.hasSubscribers) requestStarts.publish({ request, response, socket, server });
     const unusual = flags & (EXPECTS | LACKS_HOST) || server.maxRequestsPerSocket;
-    if (!unusual || !this.intercept(request, response, flags)) server.emit('request', request, response);
+    if (!unusual || !this.intercept(request, response, flags))
+      server.emit('request', request, response);
   }
 
   /** @param {any} request @param {any} response @param {number} flags @returns {boolean} true if that settles it */

@@ -40,7 +40,8 @@ class Exchange {
     this.parser = newParser(request.maxHeaderSize || MAX_HEADER_SIZE, request.method);
     // A pooled socket calls back in the frame of the request that opened it.
     /** @param {Function} method */
-    const inFrame = (method) => (/** @type {unknown} */ value) => runInFrame(frame, method, this, [value]);
+    const inFrame = (method) => (/** @type {unknown} */ value) =>
+      runInFrame(frame, method, this, [value]);
     this.listeners = Object.entries({
       data: inFrame(this.onData),
       end: inFrame(this.onInputEnd),
@@ -74,6 +75,7 @@ class Exchange {
   /** @param {number} status @param {string} reason @param {number} minor @param {string[]} raw @param {number} flags */
   onHead(status, reason, minor, raw, flags) {
     const { request } = this;
+    /** @type {any} */
     const message = (this.message = Reflect.construct(IncomingMessage, [this.socket]));
     message.statusCode = status;
     message.statusMessage = reason;
@@ -102,7 +104,13 @@ class Exchange {
     const { headers, rawHeaders } = message;
     if (statusCode === 100) this.request.emit('continue');
     const version = { httpVersion, httpVersionMajor, httpVersionMinor };
-    this.request.emit('information', { statusCode, statusMessage, ...version, headers, rawHeaders });
+    this.request.emit('information', {
+      statusCode,
+      statusMessage,
+      ...version,
+      headers,
+      rawHeaders,
+    });
     return false;
   }
 

@@ -17,7 +17,8 @@ const ERR_HTTP_INVALID_HEADER_VALUE = defineError(
 const ERR_INVALID_CHAR = defineError(
   'ERR_INVALID_CHAR',
   TypeError,
-  (place, name) => `Invalid character in ${place}${name === undefined ? '' : ` ["${name}"]`}`,
+  (place, name = undefined) =>
+    `Invalid character in ${place}${name === undefined ? '' : ` ["${name}"]`}`,
 );
 
 const MAX_HEADER_SIZE = 16 * 1024;
@@ -89,7 +90,8 @@ function gather(raw, joinAll) {
     const value = raw[i + 1];
     if (name === 'set-cookie') (fields[name] ??= []).push(value);
     else if (typeof fields[name] !== 'string') fields[name] = value;
-    else if (joinAll || !SINGLE.has(name)) fields[name] += (name === 'cookie' ? '; ' : ', ') + value;
+    else if (joinAll || !SINGLE.has(name))
+      fields[name] += (name === 'cookie' ? '; ' : ', ') + value;
   }
   return fields;
 }
@@ -103,8 +105,15 @@ function gatherDistinct(raw) {
 
 /** Puts a parser's error in Node's form. @param {any} error @param {Uint8Array} [rawPacket] */
 function parseError(error, rawPacket) {
-  const reason = error.code === 'HPE_HEADER_OVERFLOW' ? 'Header overflow' : error.message.replace('bad HTTP message: ', '');
-  return Object.assign(new Error(`Parse Error: ${reason}`), { code: error.code, reason, rawPacket });
+  const reason =
+    error.code === 'HPE_HEADER_OVERFLOW'
+      ? 'Header overflow'
+      : error.message.replace('bad HTTP message: ', '');
+  return Object.assign(new Error(`Parse Error: ${reason}`), {
+    code: error.code,
+    reason,
+    rawPacket,
+  });
 }
 
 module.exports = {

@@ -2,7 +2,7 @@
 // IncomingMessage. Most requests have no body and nobody reads them, so a message only becomes a
 // working stream when its stream state is first touched.
 
-const { Readable } = require('../../stream');
+const { Readable } = require('node:stream');
 const { extend } = require('../net/common');
 const { gather, gatherDistinct } = require('./fields');
 
@@ -18,7 +18,12 @@ function IncomingMessage(socket) {
 
 /** @param {object} object @param {string} name @param {unknown} value */
 function setOwn(object, name, value) {
-  Object.defineProperty(object, name, { value, writable: true, enumerable: true, configurable: true });
+  Object.defineProperty(object, name, {
+    value,
+    writable: true,
+    enumerable: true,
+    configurable: true,
+  });
   return value;
 }
 
@@ -40,6 +45,8 @@ function defineOnFirstUse(name, compute) {
 function startStream(message) {
   message[STREAMING] = true;
   Readable.call(message, { highWaterMark: message.socket?.readableHighWaterMark });
+  // No reading ahead until a script reads, so that _read() is a sign of that.
+  message._readableState.readingMore = true;
   if (message.complete) message.push(null);
   if (message._dumped) message.resume();
   return message._readableState;
@@ -84,6 +91,7 @@ const members = {
   },
 
   _read() {
+    if (!this._consuming) this._readableState.readingMore = false;
     this._consuming = true;
     this[SOURCE]?.wantsBody();
   },
@@ -149,7 +157,8 @@ function endMessage(message, trailers) {
 /** Discards the body of a request that has been answered, unless a script is reading it. @param {any} request */
 function dumpIfUnread(request) {
   if (!request[STREAMING] && !request._events) request._dumped = true;
-  else if (!request._consuming && !request.readableDidRead && !request.readableFlowing) request._dump();
+  else if (!request._consuming && !request.readableDidRead && !request.readableFlowing)
+    request._dump();
 }
 
 module.exports = { IncomingMessage, SOURCE, addBody, beginMessage, dumpIfUnread, endMessage };

@@ -4,7 +4,7 @@
 
 const { formatFields, isField } = require('binding:http');
 const { Buffer } = require('../../buffer');
-const { Stream, getDefaultHighWaterMark } = require('../../stream');
+const { Stream, getDefaultHighWaterMark } = require('node:stream');
 const { defineError, ERR_INVALID_ARG_TYPE, ERR_METHOD_NOT_IMPLEMENTED } = require('../errors');
 const { errnoError, extend } = require('../net/common');
 const { writeDirectly } = require('../net/socket');
@@ -90,6 +90,7 @@ function framingLine(message, fields) {
       return 'Transfer-Encoding: chunked\r\n';
     }
   } else if (message._isRequest) {
+    message._unframed = true;
     return '';
   }
   message.shouldKeepAlive = false;
@@ -139,6 +140,10 @@ function deliver(message, data, before, after, callback) {
  */
 function deliverSlowly(message, direct, [before, data, after], callback) {
   const { socket } = message;
+  if (socket.destroyed || socket.writableEnded) {
+    if (callback) nextTick(callback, new (streamErrors().ERR_STREAM_DESTROYED)('write'));
+    return false;
+  }
   /** @type {Callback} */
   const written = (error) => {
     message[WRITING]--;
@@ -171,9 +176,7 @@ function send(message, data, before, after, callback) {
   }
   const { socket } = message;
   if (socket !== null && socket._httpMessage === message && !message[QUEUE]) {
-    if (!socket.destroyed) return deliver(message, data, before, after, callback);
-    if (callback) nextTick(callback, new (streamErrors().ERR_STREAM_DESTROYED)('write'));
-    return false;
+    return deliver(message, data, before, after, callback);
   }
   (message[QUEUE] ??= []).push([data, before, after, callback]);
   message.outputSize += before.length + data.length + after.length;
@@ -209,6 +212,8 @@ function sendBody(message, data, last, callback) {
     if (data.length > 0 && message._rejectsBody) throw ERR_HTTP_BODY_NOT_ALLOWED();
     return send(message, '', '', '', callback);
   }
+  // A server would take such a body for another request, and its answer for that of our next.
+  if (message._unframed && data.length > 0) message._last = true;
   if (message.strictContentLength) checkLength(message, byteLength(data), last);
   if (!message.chunkedEncoding) return send(message, data, '', '', callback);
   const ending = last ? `0\r\n${message._trailer}\r\n` : '';
@@ -219,7 +224,9 @@ function sendBody(message, data, last, callback) {
 /** @param {any} message @param {Callback} [callback] */
 function refuseWrite(message, callback) {
   const { ERR_STREAM_WRITE_AFTER_END, ERR_STREAM_DESTROYED } = streamErrors();
-  const error = message.finished ? new ERR_STREAM_WRITE_AFTER_END() : new ERR_STREAM_DESTROYED('write');
+  const error = message.finished
+    ? new ERR_STREAM_WRITE_AFTER_END()
+    : new ERR_STREAM_DESTROYED('write');
   const quiet = message.destroyed;
   nextTick(() => {
     callback?.(error);
@@ -253,6 +260,7 @@ const members = {
   strictContentLength: false,
   sendDate: false,
   _isRequest: false,
+  _unframed: false,
   _header: null,
   _headerSent: false,
   _hasBody: true,

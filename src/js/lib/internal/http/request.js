@@ -3,7 +3,7 @@
 
 const { Buffer } = require('../../buffer');
 const net = require('../../net');
-const { addAbortSignal } = require('../../stream');
+const { addAbortSignal } = require('node:stream');
 const { getFrame, runInFrame } = require('../async-frame');
 const { defineError, ERR_INVALID_ARG_TYPE } = require('../errors');
 const { channel, emitSoon, extend, refuseOptions, resetError } = require('../net/common');
@@ -43,7 +43,7 @@ function requestArguments(args) {
 
 /** @param {Options} options @returns {any} */
 function chooseAgent(options) {
-  const { agent, createConnection, _defaultAgent = require('../../http').globalAgent } = options;
+  const { agent, createConnection, _defaultAgent = require('node:http').globalAgent } = options;
   const expected = agent?.protocol ?? _defaultAgent.protocol;
   const protocol = options.protocol || _defaultAgent.protocol;
   if (agent && typeof agent.addRequest !== 'function') {

@@ -11,7 +11,8 @@ const { OutgoingMessage, ERR_HTTP_HEADERS_SENT, FIELDS } = require('./outgoing')
 const ERR_HTTP_INVALID_STATUS_CODE = defineError(
   'ERR_HTTP_INVALID_STATUS_CODE',
   RangeError,
-  (status) => `Invalid status code: ${typeof status === 'object' ? require('node:util').inspect(status) : status}`,
+  (status) =>
+    `Invalid status code: ${typeof status === 'object' ? require('node:util').inspect(status) : status}`,
 );
 const ERR_HTTP_SOCKET_ASSIGNED = defineError(
   'ERR_HTTP_SOCKET_ASSIGNED',

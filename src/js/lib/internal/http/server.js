@@ -65,7 +65,8 @@ function serveHttp(server, event, options, listener) {
   const settings = (server[SETTINGS] = {
     IncomingMessage: options.IncomingMessage ?? IncomingMessage,
     ServerResponse: options.ServerResponse ?? ServerResponse,
-    responseFields: uniqueHeaders || rejects ? { _uniqueHeaders: uniqueHeaders, _rejectsBody: rejects } : null,
+    responseFields:
+      uniqueHeaders || rejects ? { _uniqueHeaders: uniqueHeaders, _rejectsBody: rejects } : null,
     connections: new Set(),
     checker: null,
   });
@@ -107,7 +108,8 @@ const serverMembers = {
 
   /** @param {Error} error @param {string} event @param {any[]} args */
   [REJECTION](error, event, ...args) {
-    if (event !== 'request') return net.Server.prototype[REJECTION].call(this, error, event, ...args);
+    if (event !== 'request')
+      return net.Server.prototype[REJECTION].call(this, error, event, ...args);
     const response = args[1];
     if (response.headersSent) return response.destroy();
     for (const name of response.getHeaderNames()) response.removeHeader(name);

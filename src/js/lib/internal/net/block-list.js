@@ -18,13 +18,19 @@ class SocketAddress {
     validateObject(options, 'options');
     const { family: given = 'ipv4', port = 0, flowlabel = 0 } = options;
     const family = typeof given === 'string' ? given.toLowerCase() : given;
-    if (family !== 'ipv4' && family !== 'ipv6') throw ERR_INVALID_ARG_VALUE('options.family', given);
+    if (family !== 'ipv4' && family !== 'ipv6')
+      throw ERR_INVALID_ARG_VALUE('options.family', given);
     const { address = family === 'ipv4' ? '127.0.0.1' : '::' } = options;
     validateString(address, 'options.address');
     validatePort(port, 'options.port');
     validateUint32(flowlabel, 'options.flowlabel');
     if (`ipv${isIP(address)}` !== family) throw ERR_INVALID_ADDRESS();
-    this.#parts = { address: parseIp(address.split('%')[0])[0], port: Number(port), family, flowlabel };
+    this.#parts = {
+      address: parseIp(address.split('%')[0])[0],
+      port: Number(port),
+      family,
+      flowlabel,
+    };
   }
 
   /** @param {unknown} value */

@@ -166,7 +166,8 @@ function connect(socket, options, connected) {
   if (!path) return new Dialer(socket, options, connected).start();
   validateString(path, 'options.path');
   /** @param {number} errno */
-  const done = (errno) => (errno ? socket.destroy(addressError(errno, 'connect', path)) : connected());
+  const done = (errno) =>
+    errno ? socket.destroy(addressError(errno, 'connect', path)) : connected();
   open(socket._handle, done, path);
 }
 

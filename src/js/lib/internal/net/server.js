@@ -17,7 +17,11 @@ const ERR_SERVER_ALREADY_LISTEN = defineError(
   Error,
   'Listen method has been called more than once without closing.',
 );
-const ERR_SERVER_NOT_RUNNING = defineError('ERR_SERVER_NOT_RUNNING', Error, 'Server is not running.');
+const ERR_SERVER_NOT_RUNNING = defineError(
+  'ERR_SERVER_NOT_RUNNING',
+  Error,
+  'Server is not running.',
+);
 
 const ENOENT = -2;
 const EACCES = -13;
@@ -49,7 +53,7 @@ function Server(options, listener) {
   self.keepAlive = Boolean(options.keepAlive);
   self.keepAliveInitialDelay = Math.trunc(Math.max(keepAliveInitialDelay, 0) / 1000);
   self.highWaterMark =
-    highWaterMark < 0 ? require('../../stream').getDefaultHighWaterMark() : highWaterMark;
+    highWaterMark < 0 ? require('node:stream').getDefaultHighWaterMark() : highWaterMark;
 }
 
 /** @param {any} server @param {any} handle */
@@ -102,7 +106,8 @@ function listenError(errno, address, port) {
 
 /** @param {any} server @param {any} handle or an errno value @param {string} [address] */
 function start(server, handle, address, port = -1) {
-  if (typeof handle === 'number') return emitSoon(server, 'error', listenError(handle, address, port));
+  if (typeof handle === 'number')
+    return emitSoon(server, 'error', listenError(handle, address, port));
   server._handle = Object.assign(handle, { owner: server, onconnection });
   if (server._unref) handle.setReferenced(false);
   process.nextTick(() => server._handle && server.emit('listening'));
@@ -118,7 +123,8 @@ function listenOnPort(server, { host, port: given, ipv6Only, reusePort }, backlo
   };
   if (!host) {
     const handle = bind('::');
-    if (handle !== EAFNOSUPPORT && handle !== EADDRNOTAVAIL) return start(server, handle, '::', port);
+    if (handle !== EAFNOSUPPORT && handle !== EADDRNOTAVAIL)
+      return start(server, handle, '::', port);
     return start(server, bind('0.0.0.0'), '0.0.0.0', port);
   }
   const id = server._listeningId;

@@ -3,7 +3,7 @@
 
 const binding = require('binding:net');
 const { Buffer } = require('../../buffer');
-const { Duplex } = require('../../stream');
+const { Duplex } = require('node:stream');
 const { setImmediate, setTimeout, clearTimeout } = require('../../timers');
 const errors = require('../errors');
 const { validateFunction, validateInt32, validateNumber } = require('../validators');
@@ -199,7 +199,9 @@ function Socket(options) {
 /** @param {any} socket @param {'local' | 'peer'} end @returns {Options} */
 function addressOf(socket, end) {
   const handle = socket._handle;
-  return (socket[INNER][end] ??= end === 'peer' ? handle?.peerAddress() : handle?.localAddress()) ?? {};
+  return (
+    (socket[INNER][end] ??= end === 'peer' ? handle?.peerAddress() : handle?.localAddress()) ?? {}
+  );
 }
 
 /** @param {any} socket @param {{chunk: any, encoding: string}[]} pieces @param {Callback} callback */
@@ -408,7 +410,10 @@ const members = {
     const inner = this[INNER];
     const keepAlive = Boolean(enable);
     const keepAliveSeconds = Math.trunc(initialDelay / 1000) || 0;
-    if (keepAlive !== inner.keepAlive || (keepAlive && keepAliveSeconds !== inner.keepAliveSeconds)) {
+    if (
+      keepAlive !== inner.keepAlive ||
+      (keepAlive && keepAliveSeconds !== inner.keepAliveSeconds)
+    ) {
       this._handle?.setKeepAlive(keepAlive, keepAliveSeconds);
     }
     Object.assign(inner, { keepAlive, keepAliveSeconds });
@@ -494,4 +499,13 @@ function writeDirectly(socket, data, before, after) {
   return socket._handle.write(data, before, after);
 }
 
-module.exports = { Socket, INNER, applyOptions, attach, markOpen, setReading, validateDuration, writeDirectly };
+module.exports = {
+  Socket,
+  INNER,
+  applyOptions,
+  attach,
+  markOpen,
+  setReading,
+  validateDuration,
+  writeDirectly,
+};

@@ -19,7 +19,8 @@ let configured;
 /** @returns {string | undefined} PEM, unless the environment leaves the choice to the system */
 function configuredAuthorities() {
   const { SSL_CERT_FILE: bundle, NODE_EXTRA_CA_CERTS: extra } = process.env;
-  if (bundle || extra) configured ??= `${read(bundle || SYSTEM_BUNDLE)}\n${extra ? read(extra) : ''}`;
+  if (bundle || extra)
+    configured ??= `${read(bundle || SYSTEM_BUNDLE)}\n${extra ? read(extra) : ''}`;
   return configured;
 }
 

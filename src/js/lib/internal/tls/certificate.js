@@ -61,9 +61,13 @@ function toCertificate({ subject, issuer, altNames, serial, notBefore, notAfter,
 /** A star stands for the whole first label, and only above at least two more. @param {string} host @param {string} pattern */
 function matchesName(host, pattern) {
   if (!/^[!-~]+$/.test(host + pattern)) return false;
-  const [wanted, offered] = [host, pattern].map((name) => name.replace(/\.$/, '').toLowerCase().split('.'));
+  const [wanted, offered] = [host, pattern].map((name) =>
+    name.replace(/\.$/, '').toLowerCase().split('.'),
+  );
   if (wanted.length !== offered.length || wanted.includes('')) return false;
-  return offered.every((label, i) => label === wanted[i] || (i === 0 && label === '*' && offered.length > 2));
+  return offered.every(
+    (label, i) => label === wanted[i] || (i === 0 && label === '*' && offered.length > 2),
+  );
 }
 
 /** @param {string} host @param {Record<string, any>} certificate @returns {string | false} why not */
@@ -72,22 +76,32 @@ function mismatch(host, { subject, subjectaltname = '' }) {
   const named = (prefix) =>
     subjectaltname
       .split(', ')
-      .flatMap((/** @type {string} */ each) => (each.startsWith(prefix) ? each.slice(prefix.length) : []));
+      .flatMap((/** @type {string} */ each) =>
+        each.startsWith(prefix) ? each.slice(prefix.length) : [],
+      );
   if (isIP(host)) {
-    const [wanted, ...listed] = [host.split('%')[0], ...named('IP Address:')].map((ip) => parseIp(ip)?.[0]);
-    return !listed.includes(wanted) && `IP: ${host} is not in the cert's list: ${listed.join(', ')}`;
+    const [wanted, ...listed] = [host.split('%')[0], ...named('IP Address:')].map(
+      (ip) => parseIp(ip)?.[0],
+    );
+    return (
+      !listed.includes(wanted) && `IP: ${host} is not in the cert's list: ${listed.join(', ')}`
+    );
   }
   const names = named('DNS:');
   const candidates = names.length > 0 ? names : [subject?.CN ?? []].flat();
   if (candidates.some((pattern) => matchesName(host, pattern))) return false;
   if (names.length > 0) return `Host: ${host}. is not in the cert's altnames: ${subjectaltname}`;
-  return subject?.CN ? `Host: ${host}. is not cert's CN: ${subject.CN}` : 'Cert does not contain a DNS name';
+  return subject?.CN
+    ? `Host: ${host}. is not cert's CN: ${subject.CN}`
+    : 'Cert does not contain a DNS name';
 }
 
 /** @param {string} host @param {Record<string, any>} cert @returns {Error | undefined} */
 function checkServerIdentity(host, cert) {
   const reason = mismatch(`${host}`, cert);
-  return reason ? Object.assign(ERR_TLS_CERT_ALTNAME_INVALID(reason), { reason, host, cert }) : undefined;
+  return reason
+    ? Object.assign(ERR_TLS_CERT_ALTNAME_INVALID(reason), { reason, host, cert })
+    : undefined;
 }
 
 module.exports = { checkServerIdentity, toCertificate };

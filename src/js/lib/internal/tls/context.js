@@ -22,15 +22,29 @@ const OLDEST = VERSIONS['TLSv1.2'];
 const MISSING = `pfx crl dhparam ecdhCurve sigalgs secureOptions ticketKeys privateKeyEngine
   clientCertEngine pskCallback ALPNCallback requestOCSP enableTrace`.split(/\s+/);
 /** The options that make one context differ from another. */
-const CONTEXT_OPTIONS = ['ca', 'cert', 'key', 'passphrase', 'ciphers', 'minVersion', 'maxVersion', 'secureProtocol'];
+const CONTEXT_OPTIONS = [
+  'ca',
+  'cert',
+  'key',
+  'passphrase',
+  'ciphers',
+  'minVersion',
+  'maxVersion',
+  'secureProtocol',
+];
 
 /** @param {any} value @param {string} name @returns {string | undefined} */
 function toPem(value, name) {
   if (!value) return undefined;
   if (typeof value === 'string') return value;
   if (Array.isArray(value)) return value.map((each) => toPem(each, name)).join('\n');
-  if (ArrayBuffer.isView(value)) return Buffer.from(value.buffer, value.byteOffset, value.byteLength).toString();
-  throw ERR_INVALID_ARG_TYPE(`options.${name}`, ['string', 'Buffer', 'TypedArray', 'DataView'], value);
+  if (ArrayBuffer.isView(value))
+    return Buffer.from(value.buffer, value.byteOffset, value.byteLength).toString();
+  throw ERR_INVALID_ARG_TYPE(
+    `options.${name}`,
+    ['string', 'Buffer', 'TypedArray', 'DataView'],
+    value,
+  );
 }
 
 /** @param {Options} options @returns {number[]} the lowest and the highest version */
@@ -86,7 +100,8 @@ function protocolList(protocols) {
   if (!ArrayBuffer.isView(protocols)) return protocols?.map(String).join(',');
   const bytes = Buffer.from(protocols.buffer, protocols.byteOffset, protocols.byteLength);
   const names = [];
-  for (let i = 0; i < bytes.length; i += bytes[i] + 1) names.push(bytes.toString('latin1', i + 1, i + 1 + bytes[i]));
+  for (let i = 0; i < bytes.length; i += bytes[i] + 1)
+    names.push(bytes.toString('latin1', i + 1, i + 1 + bytes[i]));
   return names.join(',');
 }
 

@@ -12,13 +12,19 @@ const { TLSSocket } = require('./socket');
 
 /** @typedef {import('../net/common').Options} Options */
 
-const ERR_TLS_HANDSHAKE_TIMEOUT = defineError('ERR_TLS_HANDSHAKE_TIMEOUT', Error, 'TLS handshake timeout');
+const ERR_TLS_HANDSHAKE_TIMEOUT = defineError(
+  'ERR_TLS_HANDSHAKE_TIMEOUT',
+  Error,
+  'TLS handshake timeout',
+);
 
 const SETTINGS = Symbol('settings');
 
 /** @param {[string, SecureContext][]} named @param {string} name */
 const namedContext = (named, name) =>
-  named.findLast(([pattern]) => !checkServerIdentity(name, { subjectaltname: `DNS:${pattern}` }))?.[1];
+  named.findLast(
+    ([pattern]) => !checkServerIdentity(name, { subjectaltname: `DNS:${pattern}` }),
+  )?.[1];
 
 /** @this {any} @param {any} raw */
 function onConnection(raw) {
@@ -38,7 +44,10 @@ function onConnection(raw) {
     },
   ]);
   socket.server = this;
-  const timer = setTimeout(() => socket.destroy(ERR_TLS_HANDSHAKE_TIMEOUT()), handshakeTimeout).unref();
+  const timer = setTimeout(
+    () => socket.destroy(ERR_TLS_HANDSHAKE_TIMEOUT()),
+    handshakeTimeout,
+  ).unref();
   /** @param {Error} error */
   const failed = (error) => this.emit('tlsClientError', error, socket);
   socket.on('error', failed).once('close', () => clearTimeout(timer));
@@ -80,7 +89,10 @@ const members = {
 
   /** @param {string} name @param {Options} context */
   addContext(name, context) {
-    this[SETTINGS].named.push([name, context instanceof SecureContext ? context : new SecureContext(context)]);
+    this[SETTINGS].named.push([
+      name,
+      context instanceof SecureContext ? context : new SecureContext(context),
+    ]);
   },
 
   /** @param {Error} error @param {string} event @param {any} socket */

@@ -18,7 +18,10 @@ const ECONNRESET = -104;
 /** @type {Record<string, string[]>} Node's code and message, where the peer sent no chain */
 const LONE_PROBLEMS = {
   NO_CERTIFICATE: ['UNABLE_TO_GET_ISSUER_CERT', 'unable to get issuer certificate'],
-  UNABLE_TO_GET_ISSUER_CERT_LOCALLY: ['UNABLE_TO_VERIFY_LEAF_SIGNATURE', 'unable to verify the first certificate'],
+  UNABLE_TO_GET_ISSUER_CERT_LOCALLY: [
+    'UNABLE_TO_VERIFY_LEAF_SIGNATURE',
+    'unable to verify the first certificate',
+  ],
 };
 
 /** @param {any} socket @param {number} errno @param {string} [message] @returns {Error} */
@@ -141,7 +144,8 @@ function wrap(socket, lower) {
   socket.on('close', () => raw.destroy());
   const start = () =>
     raw.writableLength > 0 ? raw.write('', () => takeOver(socket, raw)) : takeOver(socket, raw);
-  if (raw.destroyed) return void process.nextTick(() => socket.destroy(handshakeError(socket, ECONNRESET)));
+  if (raw.destroyed)
+    return void process.nextTick(() => socket.destroy(handshakeError(socket, ECONNRESET)));
   if (raw[INNER].open) return void start();
   socket.connecting = true;
   raw.once(raw.encrypted ? 'secure' : 'connect', () =>
@@ -161,7 +165,15 @@ function TLSSocket(lower, given) {
   options.secureContext ??= contextFor(options);
   const { highWaterMark, onread, signal, noDelay, keepAlive, keepAliveInitialDelay } = options;
   const allowHalfOpen = lower ? lower.allowHalfOpen : options.allowHalfOpen;
-  Socket.call(self, { allowHalfOpen, highWaterMark, onread, signal, noDelay, keepAlive, keepAliveInitialDelay });
+  Socket.call(self, {
+    allowHalfOpen,
+    highWaterMark,
+    onread,
+    signal,
+    noDelay,
+    keepAlive,
+    keepAliveInitialDelay,
+  });
   self.encrypted = self.secureConnecting = true;
   self.authorized = false;
   self.authorizationError = self.alpnProtocol = self.servername = null;
@@ -197,7 +209,7 @@ const members = {
     if (!this._handle) return null;
     /** @type {Record<string, any>[]} */
     const chain = [];
-    for (let found; (found = binding.peerCertificate(this._handle, chain.length)); ) {
+    for (let found; (found = binding.peerCertificate(this._handle, chain.length));) {
       const certificate = toCertificate(found);
       if (!detailed) return certificate;
       if (chain.length > 0) chain[chain.length - 1].issuerCertificate = certificate;
