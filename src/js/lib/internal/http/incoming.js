@@ -104,7 +104,7 @@ const members = {
       // Once a message is complete, its socket may be serving another.
       if (this[SOURCE] || !this.complete) this.socket?.destroy(error);
     }
-    process.nextTick(callback, this.listenerCount('error') > 0 ? error : null);
+    process.nextTick(() => callback(this.listenerCount('error') > 0 ? error : null));
   },
 
   /** Discards the rest of the body. */
