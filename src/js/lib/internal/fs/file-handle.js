@@ -166,16 +166,29 @@ class FileHandle extends EventEmitter {
     if (this.#hasWebStream) throw ERR_INVALID_STATE('The FileHandle is locked');
     this.#hasWebStream = true;
     this[LOCKS]++;
+    let ended = false;
     /** @param {any} controller */
-    const pull = async (controller) => {
-      const chunk = new Uint8Array(WEB_CHUNK_SIZE);
-      const size = this.#fd < 0 ? 0 : (await this.read(chunk)).bytesRead;
-      if (size > 0)
-        return controller.enqueue(type ? chunk.subarray(0, size) : chunk.buffer.slice(0, size));
+    const end = (controller) => {
+      if (ended || controller.desiredSize === null) return;
+      ended = true;
       controller.close();
       controller.byobRequest?.respond(0);
     };
-    return new (require('node:stream/web').ReadableStream)({ type, pull }, { highWaterMark: 0 });
+    const source = {
+      type,
+      start: (/** @type {any} */ controller) => this.once('close', () => end(controller)),
+      cancel: () => void (ended = true),
+      pull: async (/** @type {any} */ controller) => {
+        const chunk = new Uint8Array(WEB_CHUNK_SIZE);
+        const { bytesRead } = await this.read(chunk);
+        if (ended || bytesRead === 0) end(controller);
+        else
+          controller.enqueue(
+            type ? chunk.subarray(0, bytesRead) : chunk.buffer.slice(0, bytesRead),
+          );
+      },
+    };
+    return new (require('node:stream/web').ReadableStream)(source, { highWaterMark: 0 });
   }
 
   #release() {
