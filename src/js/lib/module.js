@@ -1,9 +1,9 @@
 'use strict';
 
-const { defineUnsupported } = require('./internal/errors');
+const { missingFunctions } = require('./internal/missing');
 const { Module } = require('./internal/modules/commonjs');
 
-defineUnsupported(Module, 'module', ['register', 'syncBuiltinESMExports', 'findSourceMap']);
+Object.assign(Module, missingFunctions('module', 'register syncBuiltinESMExports findSourceMap'));
 Module.runMain = (main = process.argv[1]) => Module._load(main, null, true);
 
 module.exports = Module;

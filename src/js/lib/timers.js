@@ -39,7 +39,6 @@ module.exports = {
 };
 defineLazy(module.exports, 'promises', promises);
 for (const name of ['enroll', 'unenroll', 'active']) {
-  defineLazy(module.exports, name, () => () => {
-    throw require('./internal/errors').ERR_UNSUPPORTED(`the deprecated timers.${name}()`);
-  });
+  const missing = () => require('./internal/missing').missingFunctions('timers', name)[name];
+  defineLazy(module.exports, name, missing);
 }

@@ -149,19 +149,6 @@ module.exports = {
     Error,
     (feature) => `eddy does not support ${feature}`,
   ),
-  /**
-   * Gives `object` methods that throw that error.
-   * @param {object} object
-   * @param {string} owner
-   * @param {string[]} names
-   */
-  defineUnsupported(object, owner, names) {
-    for (const name of names) {
-      Reflect.set(object, name, () => {
-        throw module.exports.ERR_UNSUPPORTED(`${owner}.${name}()`);
-      });
-    }
-  },
   ERR_UNSUPPORTED_MODULE: defineError(
     'ERR_UNKNOWN_BUILTIN_MODULE',
     Error,

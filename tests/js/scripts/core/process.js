@@ -10,6 +10,7 @@ const attempt = (action) => {
 
 process.env.NUMBER = 1;
 log(process.env.NUMBER, delete process.env.NUMBER, 'NUMBER' in process.env);
+log(structuredClone(process.env).PATH === process.env.PATH);
 process.env.TZ = 'Asia/Tokyo';
 log(new Date(0).getHours());
 log(process.platform, process.arch, process.getuid(), process.umask(0o27) >= 0, process.umask());

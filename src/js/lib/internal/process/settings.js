@@ -57,16 +57,6 @@ exports.getBuiltinModule = function getBuiltinModule(id) {
 exports._rawDebug = (...values) =>
   void binding.write(2, `${require('node:util').format(...values)}\n`);
 
-const UNSUPPORTED = [
-  'binding',
-  'dlopen',
-  'setuid',
-  'seteuid',
-  'setgid',
-  'setegid',
-  'setgroups',
-  'initgroups',
-  'setSourceMapsEnabled',
-  'loadEnvFile',
-];
-require('../errors').defineUnsupported(exports, 'process', UNSUPPORTED);
+const MISSING = `binding dlopen setuid seteuid setgid setegid setgroups initgroups
+  setSourceMapsEnabled loadEnvFile`;
+Object.assign(exports, require('../missing').missingFunctions('process', MISSING));
