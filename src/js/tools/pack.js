@@ -10,7 +10,7 @@ const { builtinModules, createRequire } = require('node:module');
 const { endianness } = require('node:os');
 const path = require('node:path');
 const { tokenizer, tokTypes } = require('acorn');
-const { repairLoops } = require('../lib/internal/modules/loop-repair');
+const { repairSource } = require('../lib/internal/modules/repair');
 const { editPackageFile } = require('./package-edits');
 
 const LIB = path.resolve(__dirname, '../lib');
@@ -88,7 +88,7 @@ function sourceOf(file) {
   if (idOf(file) === CATALOG) return catalog();
   const source = editPackageFile(nameInPackages(file), fs.readFileSync(file, 'utf8'));
   if (file.endsWith('.json')) return `module.exports = ${source};`;
-  return repairLoops(resolveRequires(source, file), 'script');
+  return repairSource(resolveRequires(source, file), 'script');
 }
 
 /** @param {string} id @param {string} source @returns {string} */

@@ -129,7 +129,7 @@ class Flattener {
   /** @param {any} value @returns {unknown[]} */
   #exotic(value) {
     const each = (/** @type {unknown} */ item) => this.flatten(item);
-    if (value === process.env) return this.#exotic({ ...value });
+    if (value === process.env) return this.#ordinary(value);
     if (types.isProxy(value)) throw uncloneable(value);
     if (Array.isArray(value)) return this.#array(value);
     if (ArrayBuffer.isView(value)) {

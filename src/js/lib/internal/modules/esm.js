@@ -247,4 +247,13 @@ async function importFile(file) {
   return namespace;
 }
 
-module.exports = { importFile, resolve, load, parsesAsModule, requireModule, runMain, runMainFile, runSource };
+module.exports = {
+  importFile,
+  resolve,
+  load,
+  parsesAsModule,
+  requireModule,
+  runMain,
+  runMainFile,
+  runSource,
+};

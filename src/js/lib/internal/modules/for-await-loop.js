@@ -1,5 +1,5 @@
 'use strict';
-// What a `for await` loop calls once loop-repair.js has rewritten it.
+// What a `for await` loop calls once repair.js has rewritten it.
 // expose: globalThis.__forAwait
 
 const { promiseResult } = require('binding:loader');

@@ -30,11 +30,11 @@ function prepare(text, type) {
   }
   let source = stripBom(text);
   if (source.startsWith('#!')) source = `//${source.slice(2)}`;
-  if (!source.includes('await') && !source.includes('yield')) return source;
-  const { findSuspects, repairLoops } = require('./loop-repair');
-  const suspects = findSuspects(source);
+  if (type === 'script' && !source.includes('await') && !source.includes('yield')) return source;
+  const { findSuspects, repairSource } = require('./repair');
+  const suspects = findSuspects(source, type);
   const needed = suspects.length > 0 && anyInCode(source, type, suspects);
-  return needed ? repairLoops(source, type, suspects) : source;
+  return needed ? repairSource(source, type, suspects) : source;
 }
 
 /** @param {string} path @returns {any} */

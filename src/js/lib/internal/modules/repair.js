@@ -1,5 +1,5 @@
 'use strict';
-// Two kinds of loop that the engine gets wrong are rewritten, each within its own lines.
+// Three statements that the engine gets wrong are rewritten, each within its own lines.
 //
 // When `for await` is left early, the engine calls the iterator's return() but does not wait for
 // it. So the loop is made to wait in a finally block:
@@ -10,11 +10,16 @@
 // It cannot compile a yield in the head of any for-of loop, so that moves out:
 //
 //     { const I = (yield xs); for (x of I) BODY }
+//
+// It does not export the names in an array pattern, so they are listed:
+//
+//     const [a, b] = pair; export { a, b };
 
 /** @typedef {import('acorn').AnyNode} Node */
 
 const FOR_AWAIT = /\bfor(?:\s|\/\*(?:[^*]|\*(?!\/))*\*\/|\/\/.*\n)+await\b/g;
 const FOR_OF = /\bfor\s*\([^;]{0,200}?\bof\b/g;
+const EXPORTED_PATTERN = /\bexport\s+(?:const|let|var)\b[^;]{0,500}?\][\s\w$,:.}]*=[^=>]/g;
 /** How far past "of" to look for a yield. */
 const LONGEST_HEAD = 2000;
 const OPEN = '{const __loop=__forAwait();try{';
@@ -39,8 +44,16 @@ function yields(node) {
   );
 }
 
+/** @param {Node | null} pattern @returns {string[]} the names that it declares */
+function namesIn(pattern) {
+  if (pattern?.type === 'Identifier') return [pattern.name];
+  if (pattern?.type === 'AssignmentPattern') return namesIn(pattern.left);
+  if (pattern?.type === 'Property') return namesIn(pattern.value);
+  return pattern ? childrenOf(pattern).flatMap(namesIn) : [];
+}
+
 class Repairer {
-  /** @param {string} source @param {number[]} suspects where loops may need repair */
+  /** @param {string} source @param {number[]} suspects where statements may need repair */
   constructor(source, suspects) {
     this.source = source;
     this.suspects = suspects;
@@ -62,6 +75,14 @@ class Repairer {
 
   /** @param {Node} node @returns {string} */
   node(node) {
+    if (
+      node.type === 'ExportNamedDeclaration' &&
+      node.declaration?.type === 'VariableDeclaration'
+    ) {
+      const names = node.declaration.declarations.flatMap(({ id }) => namesIn(id));
+      const declaration = this.span(node.start + 'export'.length, node.end, [node.declaration]);
+      return `${declaration};export{${names}};`;
+    }
     let loop = node;
     while (loop.type === 'LabeledStatement') loop = loop.body;
     if (loop.type !== 'ForOfStatement' || !(loop.await || yields(loop.right))) {
@@ -94,26 +115,32 @@ function mayYieldInHead(head) {
   return true;
 }
 
-/** @param {string} source @returns {number[]} places that may lie in a loop to repair */
-function findSuspects(source) {
+/**
+ * @param {string} source
+ * @param {'script' | 'module'} sourceType
+ * @returns {number[]} places that may lie in a statement to repair
+ */
+function findSuspects(source, sourceType) {
   const awaiting = source.includes('await') ? [...source.matchAll(FOR_AWAIT)] : [];
   const heads = source.includes('yield') ? [...source.matchAll(FOR_OF)] : [];
   const yielding = heads
     .map((match) => match.index + match[0].length)
     .filter((at) => mayYieldInHead(source.slice(at, at + LONGEST_HEAD)))
     .map((at) => source.indexOf('yield', at));
-  return [...awaiting.map(({ index }) => index), ...yielding].sort((a, b) => a - b);
+  const exporting = sourceType === 'module' ? [...source.matchAll(EXPORTED_PATTERN)] : [];
+  const starts = [...awaiting, ...exporting].map(({ index }) => index);
+  return [...starts, ...yielding].sort((a, b) => a - b);
 }
 
 /**
- * Returns `source` with its loops repaired. Source that does not parse is returned as it is, for
+ * Returns `source` repaired. Source that does not parse is returned as it is, for
  * the engine to report.
  * @param {string} source
  * @param {'script' | 'module'} sourceType
  * @param {number[]} [suspects]
  * @returns {string}
  */
-function repairLoops(source, sourceType, suspects = findSuspects(source)) {
+function repairSource(source, sourceType, suspects = findSuspects(source, sourceType)) {
   if (suspects.length === 0) return source;
   try {
     const allowReturnOutsideFunction = sourceType === 'script';
@@ -126,4 +153,4 @@ function repairLoops(source, sourceType, suspects = findSuspects(source)) {
   }
 }
 
-module.exports = { findSuspects, repairLoops };
+module.exports = { findSuspects, repairSource };
