@@ -59,6 +59,7 @@ test('an option or function that eddy lacks is named', async () => {
     ["require('http').createServer({ insecureHTTPParser: true })", 'insecureHTTPParser'],
     ["require('tls').createSecureContext({ pfx: 'x' })", 'pfx'],
     ["require('dns').resolveMx('localhost', () => {})", 'resolveMx'],
+    ["require('http2').createServer()", 'http2.createServer'],
     ["new Request('http://localhost/', { dispatcher: {} })", 'dispatcher'],
   ]) {
     assert.match((await run(eddy, ['-e', code])).stderr, new RegExp(`does not support .*${name}`));

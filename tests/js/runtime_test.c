@@ -68,6 +68,7 @@ static void freeing_cancels_pending_work(void **state) {
       "  require('http').get({ host: to.address, port: to.port });"
       "  const raw = require('net').connect(to.port, to.address);"
       "  new tls.TLSSocket(raw, { isServer: true, SNICallback });"
+      "  fetch(`http://${to.address}:${to.port}/`);"
       "  require('dgram').createSocket('udp4').bind(0, to.address);"
       "});"
       "store.run({}, async function again() {"

@@ -8,6 +8,12 @@ const { validateBoolean } = require('./internal/validators');
 const connecting = () => require('./internal/net/connect');
 const servers = () => require('./internal/net/server');
 
+let warnOfSimultaneousAccepts = () => {
+  const message = 'net._setSimultaneousAccepts() is deprecated and will be removed.';
+  process.emitWarning(message, 'DeprecationWarning', 'DEP0121');
+  warnOfSimultaneousAccepts = () => {};
+};
+
 /** @param {any[]} args */
 function connect(...args) {
   const normalized = normalizeArguments(args);
@@ -40,6 +46,8 @@ module.exports = {
     connecting().defaults.attemptTimeout = connecting().readAttemptTimeout(value, 'value');
   },
   _normalizeArgs: normalizeArguments,
+  /** It only ever meant something on Windows. */
+  _setSimultaneousAccepts: () => warnOfSimultaneousAccepts(),
 };
 defineLazy(module.exports, 'Server', () => servers().Server);
 defineLazy(module.exports, 'BlockList', () => require('./internal/net/block-list').BlockList);

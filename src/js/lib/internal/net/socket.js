@@ -389,6 +389,11 @@ const members = {
     const inner = this[INNER];
     clearTimeout(inner.timer);
     const delay = Math.min(milliseconds, LONGEST_TIMEOUT);
+    if (delay < milliseconds) {
+      const message = `${milliseconds} does not fit into a 32-bit signed integer.`;
+      const outcome = `Timer duration was truncated to ${delay}.`;
+      process.emitWarning(`${message}\n${outcome}`, 'TimeoutOverflowWarning');
+    }
     inner.timer = delay > 0 ? setTimeout(timeOut, delay, this).unref() : null;
     if (listener && delay > 0) this.once('timeout', listener);
     else if (listener) this.removeListener('timeout', listener);
