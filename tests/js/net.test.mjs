@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import http from 'node:http';
 import net from 'node:net';
 import path from 'node:path';
+import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { compareScripts, eddy, run } from './harness.mjs';
 
@@ -74,6 +75,24 @@ test('a header that changes after it was set is checked again', async () => {
   assert.match((await run(eddy, ['-e', script])).stderr, /ERR_INVALID_CHAR/);
 });
 
+test('a listener that throws does not cost the parser its place', async (t) => {
+  const { port } = await serve(
+    t,
+    eddy,
+    `require('http').createServer((request, response) => {
+      response.end(request.url);
+      process.once('uncaughtException', () => {});
+      throw new Error('survived');
+    })`,
+  );
+  const socket = net.connect(port, HOST);
+  socket.write(
+    'PUT /first HTTP/1.1\r\nHost: h\r\nContent-Length: 2\r\n\r\nhi' +
+      'GET /second HTTP/1.1\r\nHost: h\r\nConnection: close\r\n\r\n',
+  );
+  assert.match(await text(socket), /\/first.*\/second$/s);
+});
+
 test('XMLHttpRequest reports its states, a timeout and an abort', async (t) => {
   const server = http.createServer((request, response) => {
     if (request.method === 'POST') request.pipe(response.setHeader('X-Seen', request.headers.x));
@@ -122,7 +141,7 @@ async function flood(port, count) {
 }
 
 // A sanitizer holds on to freed memory.
-const sanitized = fs.readFileSync(eddy).includes('san_');
+const sanitized = Boolean(process.env.EDDY_SANITIZE);
 
 test("a server's memory is flat", { skip: sanitized }, async (t) => {
   const requests = Number(process.env.EDDY_TEST_REQUESTS ?? 60_000);

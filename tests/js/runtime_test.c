@@ -77,7 +77,8 @@ static void freeing_cancels_pending_work(void **state) {
       "  import('node:events'); Promise.reject().catch(() => {}); await new Promise(() => {});"
       "});";
   int descriptors = 0;
-  for (int turns = 0; turns < 10; turns++) {
+  /* The longest run is first, as it opens what the loop then keeps, such as fetch's client. */
+  for (int turns = 9; turns >= 0; turns--) {
     eddy_js *js = start(NULL, BUSY);
     for (int i = 0; i < turns; i++)
       assert_int_equal(eddy_loop_run(*state, EDDY_RUN_ONCE), 1);

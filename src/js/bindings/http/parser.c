@@ -32,6 +32,19 @@ static void close_parser(js_handle *handle) {
   codec.eddy_http_parser_free(((js_parser *)handle)->parser);
 }
 
+/* A script that survives its listener's exception must not lose the rest of the input, or the next
+ * bytes would be read as part of the wrong message. So it is reported here, and parsing goes on. */
+static JSValue report_exception(JSContext *ctx) {
+  if (eddy__js_stopped(eddy__js_of(ctx)))
+    return JS_EXCEPTION;
+  JSValue error = JS_GetException(ctx);
+  JSValue result = eddy__js_invoke(ctx, "internal/lifecycle", "uncaught", 1, &error);
+  JS_FreeValue(ctx, error);
+  JS_FreeValue(ctx, result);
+  return JS_IsException(result) ? JS_EXCEPTION
+                                : JS_NewBool(ctx, eddy__js_stopped(eddy__js_of(ctx)));
+}
+
 /* Takes over the arguments. Returns -1 if it threw, or else the truth of the method's result. */
 static int tell(JSContext *ctx, JSValueConst receiver, const char *name, int argc, JSValue *argv) {
   bool made = true;
@@ -39,6 +52,8 @@ static int tell(JSContext *ctx, JSValueConst receiver, const char *name, int arg
     made = made && !JS_IsException(argv[i]);
   JSValue method = made ? JS_GetPropertyStr(ctx, receiver, name) : JS_EXCEPTION;
   JSValue result = JS_IsException(method) ? method : JS_Call(ctx, method, receiver, argc, argv);
+  if (JS_IsException(result) && !JS_IsException(method))
+    result = report_exception(ctx);
   int outcome = JS_ToBool(ctx, result);
   JS_FreeValue(ctx, result);
   JS_FreeValue(ctx, method);
