@@ -67,6 +67,8 @@ static int work_input(run *self, eddy_jobs_input *input) {
   invocation *call = self->shift.call;
   int64_t skipped;
   EDDY_TRY(self->items = eddy__items_add(call, input, &skipped));
+  if (!self->items)
+    eddy__say("the input holds no items");
   if (skipped)
     eddy__say("skipped %lld of %lld items, which an earlier run has done; --fresh reruns them",
               (long long)skipped, (long long)self->items);
