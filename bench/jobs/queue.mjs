@@ -2,11 +2,12 @@
 import assert from 'node:assert/strict';
 
 const PART = 1000;
-export const [mode, url] = process.argv.slice(2);
+const [mode, url] = process.argv.slice(2);
 const [jobs, concurrency] = process.argv.slice(4).map(Number);
 const { hostname: host, port } = new URL(url);
 
 export const server = { host, port: Number(port) };
+export { url };
 
 /**
  * @typedef {object} Peer

@@ -73,9 +73,9 @@ onEachStore((open) => {
 
 test("a job's own priority, id and retries hold for any worker", async (t) => {
   const folder = new Folder(t);
-  await folder.jobs(['add', '--unique'], ['low', 'low']);
+  await folder.jobs(['add', '--unique', '--retries', '0'], ['low', 'low']);
   await folder.jobs(['add', '--priority', '5', '--retries', '1', '--backoff', '0'], ['high']);
-  await folder.jobs([...DRAIN, '-j1', ...sh('echo "$1" >> ran; false')]);
+  await folder.jobs([...DRAIN, '-j1', '--retries', '5', ...sh('echo "$1" >> ran; false')]);
   assert.equal(folder.lines('ran')[0], 'high');
   assert.deepEqual(folder.lines('ran').sort(), ['high', 'high', 'low']);
   await folder.jobs(['add', '--delay', '1h'], ['later']);

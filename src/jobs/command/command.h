@@ -72,8 +72,8 @@ struct invocation {
 
   char *location, *queue_name, *handler;
   bool nul_separated, fresh, unique, drain, json, done, failed, cancelled, follow;
-  int64_t jobs, workers, retries, priority, output_limit, port;
-  int64_t concurrency, keep; /* these two and the rate's starts may be NOT_GIVEN */
+  int64_t jobs, workers, priority, output_limit, port;
+  int64_t retries, concurrency, keep; /* these and the rate's starts may be NOT_GIVEN */
   start_rate rate;
   eddy_time backoff, timeout, delay, grace, lease, older_than;
 
@@ -90,8 +90,10 @@ int eddy__options_parse(invocation *call, int argc, char **argv);
 /* Returns the job's number that an operand gives. */
 int64_t eddy__options_number(const char *operand);
 
+/* To the library, 0 retries leave the choice to the worker, and a negative number means none. */
 static inline eddy_jobs_policy policy_of(const invocation *call) {
-  return (eddy_jobs_policy){(int32_t)call->retries, call->backoff, call->timeout};
+  int32_t retries = call->retries == NOT_GIVEN ? 0 : (int32_t)call->retries ?: -1;
+  return (eddy_jobs_policy){retries, call->backoff, call->timeout};
 }
 
 static inline unsigned states_of(const invocation *call) {

@@ -292,7 +292,7 @@ int eddy__options_parse(invocation *call, int argc, char **argv) {
     return refuse_subcommand(argv[1]);
   call->subcommand = chosen;
   call->grace = EDDY_SECONDS(30);
-  call->concurrency = call->keep = call->rate.starts = NOT_GIVEN;
+  call->retries = call->concurrency = call->keep = call->rate.starts = NOT_GIVEN;
 
   int dashes = 2;
   while (dashes < argc && strcmp(argv[dashes], "--") != 0)

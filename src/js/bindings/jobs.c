@@ -189,9 +189,8 @@ static JSValue to_store(JSContext *ctx, own_request *request, eddy_value *result
 
 /* (location, options) gives a promise. */
 JS_FUNCTION(open_store) {
-  int result = jobs_load();
-  if (result < 0)
-    return eddy__js_own_throw(ctx, result);
+  if (!eddy__js_loaded(ctx, jobs_load()))
+    return JS_EXCEPTION;
   eddy_jobs_store_options options = {eddy__js_own_integer(ctx, argv[1], "mustExist"),
                                      eddy__js_own_time(ctx, argv[1], "patience")};
   const char *location = JS_ToCString(ctx, argv[0]);

@@ -33,9 +33,14 @@ function answerOf(value) {
   return { output: output.toWellFormed() + (output === '' || output.endsWith('\n') ? '' : '\n') };
 }
 
+/** @param {Record<string, any>} request */
+function readBytes({ item, item_base64: exact }) {
+  return exact ? Buffer.from(exact, 'base64') : Buffer.from(item);
+}
+
 /** @param {import('eddy:jobs').Handler} handler @param {any} channel */
 function workJobs(handler, channel) {
-  /** @type {Map<number, InstanceType<typeof Job>>} */
+  /** @type {Map<number, InstanceType<typeof Job<any>>>} */
   const jobs = new Map();
   let unsent = '';
 
@@ -45,9 +50,9 @@ function workJobs(handler, channel) {
   }
 
   /** @param {Record<string, any>} request */
-  async function work({ id, item, item_base64: exact, number, attempt, job_id: jobId }) {
-    const bytes = () => (exact ? Buffer.from(exact, 'base64') : Buffer.from(item));
-    const job = new Job(number, attempt, jobId, bytes);
+  async function work(request) {
+    const { id, item } = request;
+    const job = new Job(request.number, request.attempt, request.job_id, request, readBytes);
     jobs.set(id, job);
     let answer;
     try {

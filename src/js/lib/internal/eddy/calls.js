@@ -62,6 +62,8 @@ function request(start, signal) {
 
 const STOP = Symbol('stop');
 
+const newController = () => new (require('../web/abort').AbortController)();
+
 /** Work that can be asked to stop. Most never looks at its signal, so that is made on demand. */
 class Stoppable {
   /** @type {any} */
@@ -69,16 +71,12 @@ class Stoppable {
 
   /** @returns {import('eddy:queue').Signal} */
   get signal() {
-    return this.#control().signal;
-  }
-
-  #control() {
-    return (this.#controller ??= new (require('../web/abort').AbortController)());
+    return (this.#controller ??= newController()).signal;
   }
 
   /** @param {string} message */
   [STOP](message) {
-    this.#control().abort(new (require('../errors').AbortError)(message));
+    (this.#controller ??= newController()).abort(new (require('../errors').AbortError)(message));
   }
 }
 

@@ -16,20 +16,26 @@ const STOP_REASONS = [
 /** Nothing can end a handler, so one that ignores its signal is left behind after this long. */
 const STOP_GRACE_MS = 1000;
 
+/** @template Key */
 class Job extends Stoppable {
-  #exactBytes;
+  #key;
+  #readBytes;
 
-  /** @param {number} number @param {number} attempt @param {string | undefined} id @param {() => any} exactBytes */
-  constructor(number, attempt, id, exactBytes) {
+  /**
+   * @param {number} number @param {number} attempt @param {string | undefined} id
+   * @param {Key} key @param {(key: Key, job: unknown) => any} readBytes
+   */
+  constructor(number, attempt, id, key, readBytes) {
     super();
     this.number = number;
     this.attempt = attempt;
     this.id = id;
-    this.#exactBytes = exactBytes;
+    this.#key = key;
+    this.#readBytes = readBytes;
   }
 
   get bytes() {
-    return this.#exactBytes();
+    return this.#readBytes(this.#key, this);
   }
 }
 
@@ -40,35 +46,50 @@ class Job extends Stoppable {
  * @returns {Promise<void>}
  */
 function runWorker(worker, handler, { signal, grace = 30_000, onTrouble }) {
-  /** @type {(Job | undefined)[]} by slot, which a later job takes over */
+  /** @type {(Job<number> | undefined)[]} by slot, which a later job takes over */
   const jobs = [];
 
-  /** @param {number} slot @param {Job} job @returns {boolean} false if it was left behind */
-  function release(slot, job) {
-    if (jobs[slot] !== job) return false;
-    jobs[slot] = undefined;
-    return true;
+  /** @param {number} slot @param {unknown} job */
+  const readBytes = (slot, job) => worker.bytes(jobs[slot] === job ? slot : -1);
+
+  /** @param {number} slot @param {Job<number>} job @param {unknown} value */
+  function succeed(slot, job, value) {
+    if (jobs[slot] !== job) return;
+    try {
+      worker.succeed(slot, outputOf(value));
+      jobs[slot] = undefined;
+    } catch (thrown) {
+      fail(slot, job, thrown);
+    }
   }
 
-  /** @param {number} slot @param {string} item @param {number} number @param {number} attempt @param {string} [id] */
-  worker.onjob = async (slot, item, number, attempt, id) => {
-    /** @type {Job} */
-    const job = new Job(number, attempt, id, () => worker.bytes(jobs[slot] === job ? slot : -1));
-    jobs[slot] = job;
+  /** @param {number} slot @param {Job<number>} job @param {unknown} thrown */
+  function fail(slot, job, thrown) {
+    if (jobs[slot] !== job) return;
+    const { error, log, retry } = failureOf(thrown);
+    worker.fail(slot, error, log, retry);
+    jobs[slot] = undefined;
+  }
+
+  /**
+   * An async function here would take half as much memory again for each job in flight.
+   * @param {number} slot @param {string} item @param {number} number @param {number} attempt
+   * @param {string} [id]
+   */
+  worker.onjob = (slot, item, number, attempt, id) => {
+    const job = (jobs[slot] = new Job(number, attempt, id, slot, readBytes));
     try {
-      const output = outputOf(await handler(item, job));
-      if (release(slot, job)) worker.succeed(slot, output);
+      const result = Promise.resolve(handler(item, job));
+      result.then(succeed.bind(null, slot, job), fail.bind(null, slot, job));
     } catch (thrown) {
-      const { error, log, retry } = failureOf(thrown);
-      if (release(slot, job)) worker.fail(slot, error, log, retry);
+      fail(slot, job, thrown);
     }
   };
 
   /** @param {number} slot @param {number} reason */
   worker.onstop = (slot, reason) => {
-    const job = /** @type {Job} */ (jobs[slot]);
-    const leaveBehind = () => release(slot, job) && worker.succeed(slot);
-    require('../../timers').setTimeout(leaveBehind, STOP_GRACE_MS).unref();
+    const job = /** @type {Job<number>} */ (jobs[slot]);
+    require('../../timers').setTimeout(succeed, STOP_GRACE_MS, slot, job).unref();
     job[STOP](STOP_REASONS[reason]);
   };
 
