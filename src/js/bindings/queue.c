@@ -1,5 +1,5 @@
-/* binding:queue: keyed queues. A queue emits onstart(attempt, item, count) and, for an entry that
- * was pushed, onend(item, error, outcome). An attempt emits onstop() if it is cut short. */
+/* binding:queue: keyed queues. A queue emits onstart(attempt, item, count) and, for a pushed entry
+ * that fails, onfail(item, error). An attempt emits onstop() if it is cut short. */
 #include "own/own.h"
 
 #include <eddy/queue.h>
@@ -26,7 +26,8 @@ typedef struct box {
   JSContext *ctx;
   eddy_context *home;
   JSValue value, queue;
-  bool pushed;
+  bool pushed; /* of an item */
+  bool thrown; /* of an outcome */
 } box;
 
 static void drop_box(void *pointer) {
@@ -43,7 +44,7 @@ static box *new_box(JSContext *ctx, const queue_handle *owner, JSValueConst valu
     JS_ThrowOutOfMemory(ctx);
     return NULL;
   }
-  *made = (box){ctx, owner->home, JS_DupValue(ctx, value), JS_UNDEFINED, false};
+  *made = (box){ctx, owner->home, JS_DupValue(ctx, value), .queue = JS_UNDEFINED};
   eddy_context_hold(owner->home);
   return made;
 }
@@ -54,7 +55,8 @@ static JSValue unbox(eddy_value boxed) {
 }
 
 static JSValue to_outcome(JSContext *ctx, own_request *request, eddy_value *result) {
-  return unbox(*result);
+  const box *outcome = result->pointer;
+  return outcome && outcome->thrown ? JS_Throw(ctx, unbox(*result)) : unbox(*result);
 }
 
 static int on_attempt_over(int error, eddy_value result, void *data) {
@@ -93,18 +95,19 @@ static int process(eddy_queue_entry *entry, void *data) {
 
 static void on_finished(const eddy_queue_entry *entry, eddy_error *error, eddy_value result,
                         void *data) {
-  const box *item = entry->item.pointer;
+  const box *item = entry->item.pointer, *outcome = result.pointer;
   queue_handle *self = data;
-  if (!item || !item->pushed || self->handle.closed)
+  int code = error ? eddy_error_code(error) : 0;
+  bool failed = error ? code != -ECANCELED && code != -ESHUTDOWN : outcome->thrown;
+  if (!failed || !item || !item->pushed || self->handle.closed)
     return;
   JSValue arguments[] = {unbox(entry->item),
                          error ? eddy__js_error(item->ctx, eddy_rethrow(eddy_error_retain(error)))
-                               : JS_UNDEFINED,
-                         unbox(result)};
-  eddy__js_handle_emit(&self->handle, "onend", JS_COUNT(arguments), arguments);
+                               : unbox(result)};
+  eddy__js_handle_emit(&self->handle, "onfail", JS_COUNT(arguments), arguments);
 }
 
-/* (outcome, retry). An error object cannot travel as a failure, so the last one is an outcome. */
+/* (value, thrown, retry). An exception cannot travel as a failure, so the last is an outcome. */
 JS_FUNCTION(finish) {
   attempt_handle *attempt = eddy__js_handle_get(ctx, self, &ATTEMPT);
   if (!attempt || !attempt->context || attempt->context->cancelled)
@@ -112,9 +115,10 @@ JS_FUNCTION(finish) {
   box *outcome = new_box(ctx, attempt->owner, argv[0]);
   if (!outcome)
     return JS_EXCEPTION;
+  outcome->thrown = JS_ToBool(ctx, argv[1]);
   attempt->context = NULL;
   eddy_cancel(attempt->watch);
-  eddy_queue_finish(attempt->id, JS_ToBool(ctx, argv[1]) ? -EAGAIN : 0,
+  eddy_queue_finish(attempt->id, JS_ToBool(ctx, argv[2]) ? -EAGAIN : 0,
                     eddy_pointer(outcome, drop_box));
   return JS_UNDEFINED;
 }
@@ -203,7 +207,7 @@ static void close_queue(js_handle *handle) { eddy_queue_close(((queue_handle *)h
 /* The queue cancels the attempt's work, which here is only the watch. */
 static void close_attempt(js_handle *handle) {}
 
-static const JSCFunctionListEntry ATTEMPT_METHODS[] = {JS_CFUNC_DEF("finish", 2, finish)};
+static const JSCFunctionListEntry ATTEMPT_METHODS[] = {JS_CFUNC_DEF("finish", 3, finish)};
 static const JSCFunctionListEntry QUEUE_METHODS[] = {
     JS_CFUNC_MAGIC_DEF("add", 4, await, ADD),
     JS_CFUNC_MAGIC_DEF("push", 4, await, PUSH),

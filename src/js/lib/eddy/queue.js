@@ -8,7 +8,6 @@ const validators = require('../internal/validators');
 
 /** @import * as Api from 'eddy:queue' */
 /** @typedef {{key: string, item: any, priority?: number}} Added */
-/** @typedef {{value?: any, error?: unknown}} Outcome */
 
 const { validateAbortSignal: signal, validateFunction, validateString } = validators;
 
@@ -18,7 +17,8 @@ const ATTEMPT = Symbol('queue attempt');
 /** By eddy_queue_state. @type {Api.State[]} */
 const STATES = ['absent', 'waiting', 'running', 'finished', 'finished'];
 
-const ADD = { priority: integer(-(2 ** 31)), signal };
+const WAIT = { signal };
+const ADD = { ...WAIT, priority: integer(-(2 ** 31)) };
 const OPTIONS = {
   limit: integer(1),
   /** @param {unknown} value @param {string} name */
@@ -45,12 +45,6 @@ class Entry extends Stoppable {
   }
 }
 
-/** @param {Outcome} outcome */
-function unwrap(outcome) {
-  if ('error' in outcome) throw outcome.error;
-  return outcome.value;
-}
-
 /** @param {unknown} error */
 function leaveUnhandled(error) {
   Promise.reject(error);
@@ -73,11 +67,7 @@ class Queue {
     this.#retries = settings.retries ?? 0;
     this.#handle = binding.create(settings, parent && parent.#handle);
     this.#handle.onstart = this.#run.bind(this);
-    /** @param {Added} added @param {any} error @param {Outcome} outcome */
-    this.#handle.onend = ({ key }, error, outcome) => {
-      if (error?.code === 'ECANCELED' || error?.code === 'ESHUTDOWN') return;
-      if (error || 'error' in outcome) onError(error ?? outcome.error, key);
-    };
+    this.#handle.onfail = (/** @type {Added} */ { key }, /** @type {unknown} */ error) => onError(error, key);
   }
 
   /** @param {any} attempt @param {Added} added @param {number} count */
@@ -86,37 +76,48 @@ class Queue {
     attempt.onstop = () => entry[STOP]('The entry was cancelled or timed out');
     swapFrame(frameWith(ATTEMPT, attempt));
     try {
-      attempt.finish({ value: await this.#processor(key, item, entry) }, false);
+      attempt.finish(await this.#processor(key, item, entry));
     } catch (error) {
-      attempt.finish({ error }, count <= this.#retries);
+      attempt.finish(error, true, count <= this.#retries);
     }
   }
 
-  /** @param {string} method @param {string} key @param {unknown} item @param {Record<string, any>} options */
-  #wait(method, key, item, { priority, signal: given }) {
-    validateString(key, 'key');
-    const caller = getFrame()?.get(ATTEMPT);
-    return request((callback) => this.#handle[method](key, { key, item, priority }, caller, callback), given);
-  }
-
-  /** @param {string} key @param {Item} [item] @param {Api.AddOptions} [options] @returns {Promise<Result>} */
-  async add(key, item, options) {
-    return unwrap(await this.#wait('add', key, item, checkOptions(options, ADD)));
+  /**
+   * Without a signal, the binding's own promise is all that a waiter costs.
+   * @param {string} method @param {string} key @param {unknown} item @param {unknown} options
+   * @param {typeof WAIT} checks @returns {Promise<any>}
+   */
+  #wait(method, key, item, options, checks) {
+    try {
+      validateString(key, 'key');
+      const { priority, signal: given } = checkOptions(options, checks);
+      const added = { key, item, priority };
+      const caller = getFrame()?.get(ATTEMPT);
+      if (!given) return this.#handle[method](key, added, caller);
+      return request((callback) => this.#handle[method](key, added, caller, callback), given);
+    } catch (error) {
+      return Promise.reject(error);
+    }
   }
 
   /** @param {string} key @param {Item} [item] @param {Api.AddOptions} [options] */
-  async push(key, item, options) {
-    await this.#wait('push', key, item, checkOptions(options, ADD));
+  add(key, item, options) {
+    return this.#wait('add', key, item, options, ADD);
   }
 
-  /** @param {string} key @param {Api.WaitOptions} [options] @returns {Promise<Result>} */
-  async wait(key, options) {
-    return unwrap(await this.#wait('wait', key, undefined, checkOptions(options, { signal })));
+  /** @param {string} key @param {Item} [item] @param {Api.AddOptions} [options] */
+  push(key, item, options) {
+    return this.#wait('push', key, item, options, ADD);
+  }
+
+  /** @param {string} key @param {Api.WaitOptions} [options] */
+  wait(key, options) {
+    return this.#wait('wait', key, undefined, options, WAIT);
   }
 
   /** @param {Api.WaitOptions} [options] */
-  async idle(options) {
-    await this.#wait('idle', '', undefined, checkOptions(options, { signal }));
+  idle(options) {
+    return this.#wait('idle', '', undefined, options, WAIT);
   }
 
   /** @param {string} method @param {string} key @returns {number} */

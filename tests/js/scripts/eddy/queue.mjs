@@ -32,6 +32,10 @@ const cases = {
     for (const wait of [queue.add('a'), queue.add('a')]) await assert.rejects(wait, (error) => error === errors[3]);
     await assert.rejects(queue.add('a'), (error) => error === errors[3]);
     assert.equal(errors.length, 4);
+    const { signal } = new AbortController();
+    const empty = new Queue((key) => (key === 'throw' ? Promise.reject(0) : undefined));
+    await assert.rejects(empty.add('throw', 0, { signal }), (thrown) => thrown === 0);
+    assert.equal(await empty.add('return', 0, { signal }), undefined);
   },
 
   async 'an entry that waits for another gives up its slot, and a cycle fails'() {

@@ -52,7 +52,7 @@ function request(start, signal) {
     if (signal?.aborted) throw signal.reason;
     const id = start((error, result) => {
       signal?.removeEventListener('abort', abort);
-      if (error) reject(signal?.aborted ? signal.reason : error);
+      if (error !== null) reject(signal?.aborted ? signal.reason : error);
       else resolve(result);
     });
     const abort = () => cancel(id);
