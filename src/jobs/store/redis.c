@@ -128,10 +128,10 @@ static script_kind script_for(const jobs_request *request) {
   return grows ? SCRIPT_GROWS : SCRIPT_MANAGES;
 }
 
-/* A lost renewal or claim is made good by the next. */
-static bool must_be_logged(const jobs_request *request) {
+/* A lost renewal is made good by the next. A lost claim would void the job's result. */
+static bool must_be_logged(const jobs_request *request, const jobs_reply *reply) {
   if (request->kind == REQUEST_EXCHANGE)
-    return request->exchange.count > 0;
+    return request->exchange.count || reply->job_count;
   return request_writes(request->kind) && request->kind != REQUEST_RENEW;
 }
 
@@ -153,7 +153,7 @@ static int run_script(redis_connection *connection, void *data) {
   EDDY_TRY(eddy__redis_send(connection, call->count, call->arguments, call->sizes, 0));
   eddy__reply_clear(call->reply);
   EDDY_TRY(eddy__redis_decode(connection->reply, call->request, call->reply));
-  return must_be_logged(call->request) ? eddy__redis_confirm(connection) : 0;
+  return must_be_logged(call->request, call->reply) ? eddy__redis_confirm(connection) : 0;
 }
 
 static int register_queue(redis_connection *connection, void *data) {
