@@ -81,6 +81,7 @@ endfunction()
 # Installs what the libraries share, once all of them are defined.
 function(eddy_install_project)
   install(DIRECTORY include/eddy TYPE INCLUDE)
+  install(FILES src/inspect/eddy-gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/eddy)
   install(TARGETS eddy-headers EXPORT eddy)
   if(TARGET eddy-cli)
     install(TARGETS eddy-cli)

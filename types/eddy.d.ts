@@ -272,3 +272,35 @@ declare module 'eddy:jobs' {
     setLimits(limits: Partial<Limits>): Promise<void>;
   }
 }
+
+declare module 'eddy:inspect' {
+  export interface Pool {
+    /** Pieces of work that wait, run, or are on their way back. */
+    inFlight: number;
+    threads: number;
+    /** Of the threads. */
+    busy: number;
+  }
+
+  export interface Metrics {
+    turns: number;
+    /** Time since the loop began, outside and inside its wait in the kernel. */
+    busy: number;
+    idle: number;
+    /** From 0 to 1. */
+    busyShare: number;
+    /** How late a timer would have run. All 0 without `sampleDelay()` or `--metrics`. */
+    delay: { samples: number; p50: number; p90: number; p99: number; max: number };
+    timers: number;
+    /** Callbacks that wait to run, by phase or queue. Promise handlers are not counted. */
+    ready: Record<string, number>;
+    cpuPool: Pool;
+    blockingPool: Pool;
+  }
+
+  /** Returns all that is open on this thread's loop, with the lines that made it. */
+  export function dump(): string;
+  export function metrics(): Metrics;
+  /** Samples the loop's delay every 10 ms from now on. This keeps nothing alive. */
+  export function sampleDelay(): void;
+}

@@ -47,8 +47,9 @@ int eddy_walk(eddy_visitor *visit, void *data);
 /* Prints that as a tree. Fails with -EIO if `out` does. */
 int eddy_dump(FILE *out);
 
-/* Prints the dump to standard error on each `signal`, even while a callback spins or blocks. One
- * loop of a process can do this. Also fails with -EINVAL for a signal that cannot be caught. */
+/* Prints the dump and the metrics to standard error on each `signal`, even while a callback spins
+ * or blocks. One loop of a process can do this. Also fails with -EINVAL for a signal that cannot be
+ * caught. */
 int eddy_dump_on_signal(int signal);
 
 /* --- What is stuck --- */

@@ -1,5 +1,6 @@
 /* eddy run: a JavaScript program, from a file, the command line or standard input. */
 #include "commands.h"
+#include "diagnosis.h"
 
 #include <eddy/job.h>
 #include <eddy/js.h>
@@ -34,10 +35,25 @@ static const char HELP[] =
     "                          throw (the default), strict, warn, warn-with-error-code or none\n"
     "  --no-warnings, --no-deprecation, --throw-deprecation, --trace-warnings, --expose-gc\n"
     "                          As on Node\n"
-    "  -v, --version           Print the version\n";
+    "  -v, --version           Print the version\n\n"
+    "Diagnosis, on standard error (SIGUSR1 prints what keeps the script running):\n"
+    "  --explain               Print each callback as it runs, and the line that scheduled it\n"
+    "  --stall MS              Print the stack of a callback that has run for this long\n"
+    "  --metrics               Print the loop's delay, busy share and depths at the end\n"
+    "  --trace FILE            Write a Chrome trace, for Perfetto, to FILE\n";
 
 /* Options that are only checked here, or not even that, the host reads from process.execArgv. */
-enum { FOR_HOST = 256, PROFILE, MEMORY_LIMIT, INPUT_TYPE, REJECTIONS };
+enum {
+  FOR_HOST = 256,
+  PROFILE,
+  MEMORY_LIMIT,
+  INPUT_TYPE,
+  REJECTIONS,
+  EXPLAIN,
+  STALL,
+  METRICS,
+  TRACE
+};
 
 static const struct option OPTIONS[] = {
     {"eval", required_argument, NULL, 'e'},
@@ -55,6 +71,10 @@ static const struct option OPTIONS[] = {
     {"profile", required_argument, NULL, PROFILE},
     {"memory-limit", required_argument, NULL, MEMORY_LIMIT},
     {"max-old-space-size", required_argument, NULL, MEMORY_LIMIT},
+    {"explain", no_argument, NULL, EXPLAIN},
+    {"stall", required_argument, NULL, STALL},
+    {"metrics", no_argument, NULL, METRICS},
+    {"trace", required_argument, NULL, TRACE},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, 'v'},
     {0},
@@ -62,6 +82,7 @@ static const struct option OPTIONS[] = {
 
 typedef struct invocation {
   eddy_js_options options;
+  diagnosis diagnosis;
   const char *code;
 } invocation;
 
@@ -103,6 +124,14 @@ static int parse_memory_limit(const char *text, size_t *limit) {
   return 0;
 }
 
+static int parse_stall(const char *text, eddy_time *limit) {
+  char *end;
+  long long milliseconds = strtoll(text, &end, 10);
+  if (*end || milliseconds < 1 || __builtin_mul_overflow(milliseconds, EDDY_MS(1), limit))
+    return refuse("--stall needs a positive whole number of milliseconds: %s", text);
+  return 0;
+}
+
 /* Node's users also write -pe CODE and -p -e CODE, where the code is one argument further on. */
 static const char *code_of(int argc, char **argv, int at) {
   bool doubled = !strcmp(argv[at], "-pe") || !strcmp(optarg, "-e");
@@ -138,6 +167,18 @@ static int parse_options(int argc, char **argv, invocation *run) {
     case MEMORY_LIMIT:
       status = parse_memory_limit(optarg, &run->options.memory_limit);
       break;
+    case EXPLAIN:
+      run->diagnosis.explain = true;
+      break;
+    case STALL:
+      status = parse_stall(optarg, &run->diagnosis.stall);
+      break;
+    case METRICS:
+      run->diagnosis.metrics = true;
+      break;
+    case TRACE:
+      run->diagnosis.trace = optarg;
+      break;
     case 'h':
     case 'v':
       fputs(option == 'h' ? HELP : "eddy " EDDY_VERSION "\n", stdout);
@@ -170,11 +211,11 @@ static size_t reserve_stack(void) {
 /* The kernel frees a process much faster than the runtime can be taken apart. */
 static void end_process(int status, void *data) {
   eddy_flush_now();
-  _exit(status);
+  _exit(eddy_cli_diagnosis_finish(data, status));
 }
 
 int eddy_cli_run(int argc, char **argv) {
-  invocation run = {.options = {.on_exit = end_process}};
+  invocation run = {.options = {.on_exit = end_process, .data = &run.diagnosis}};
   int status = parse_options(argc, argv, &run);
   if (status != 0)
     return status;
@@ -193,7 +234,9 @@ int eddy_cli_run(int argc, char **argv) {
 
   eddy_loop *loop;
   eddy_js *js;
-  if ((status = eddy_loop_new(NULL, &loop)) < 0 || (status = eddy_js_new(&run.options, &js)) < 0)
+  if ((status = eddy_loop_new(NULL, &loop)) < 0 ||
+      (status = eddy_cli_diagnosis_start(&run.diagnosis)) < 0 ||
+      (status = eddy_js_new(&run.options, &js)) < 0)
     return eddy_cli_fail(status);
   if (run.code)
     eddy_js_run_source(js, "[eval]", run.code, strlen(run.code));
@@ -201,6 +244,6 @@ int eddy_cli_run(int argc, char **argv) {
     eddy_js_run_file(js, file);
   /* This returns only for a failure outside the script, which the loop has printed. */
   eddy_js_wait(js);
-  end_process(EXIT_FAILURE, NULL);
+  end_process(EXIT_FAILURE, &run.diagnosis);
   return EXIT_FAILURE;
 }

@@ -18,6 +18,9 @@ static void report(FILE *out) {
   (void)fprintf(out, "eddy: dump of process %d in turn %ju\n", getppid(), (uintmax_t)eddy_turn());
   eddy__print_script_stack(out);
   eddy__print_tree(out);
+  eddy_metrics metrics;
+  if (eddy_metrics_read(&metrics) == 0)
+    eddy_metrics_print(&metrics, out);
 }
 
 static void on_signal(int signal) {

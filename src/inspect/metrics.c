@@ -102,18 +102,17 @@ static void print_lane(FILE *out, const char *name, const eddy_lane_stats *lane)
 
 void eddy_metrics_print(const eddy_metrics *metrics, FILE *out) {
   const eddy_loop_stats *loop = &metrics->loop;
-  (void)fprintf(out, "eddy: metrics after %ju turns\n  busy: %.1f%% of %s\n",
-                (uintmax_t)loop->turns, 100 * metrics->busy_share,
-                eddy__duration(loop->busy + loop->idle).text);
+  (void)fprintf(out, "eddy: metrics in turn %ju\n  busy: %.1f%% of %s\n", (uintmax_t)loop->turns,
+                100 * metrics->busy_share, eddy__duration(loop->busy + loop->idle).text);
   if (metrics->delay.samples)
-    (void)fprintf(out, "  delay: p50 %s, p90 %s, p99 %s, max %s, of %ju samples\n",
+    (void)fprintf(out, "  delay: p50 %s, p90 %s, p99 %s, max %s, samples %ju\n",
                   eddy__duration(metrics->delay.p50).text, eddy__duration(metrics->delay.p90).text,
                   eddy__duration(metrics->delay.p99).text, eddy__duration(metrics->delay.max).text,
                   (uintmax_t)metrics->delay.samples);
-  (void)fprintf(out, "  open: %zu tasks, %zu timers", metrics->tasks, metrics->timers);
+  (void)fprintf(out, "  depths: tasks %zu, timers %zu", metrics->tasks, metrics->timers);
   for (eddy_phase phase = 0; phase < EDDY_PHASE_COUNT; phase++)
     if (loop->ready[phase])
-      (void)fprintf(out, ", %zu ready in %s", loop->ready[phase], eddy_phase_name(phase));
+      (void)fprintf(out, ", %s queue %zu", eddy_phase_name(phase), loop->ready[phase]);
   (void)fputc('\n', out);
   print_lane(out, "CPU", &loop->cpu);
   print_lane(out, "blocking", &loop->blocking);

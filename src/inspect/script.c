@@ -11,7 +11,12 @@ typedef struct scripting {
   void *sites; /* a tree of strings */
 } scripting;
 
-static void free_sites(void *data) { tdestroy(((scripting *)data)->sites, free); }
+static void free_sites(void *data) {
+  scripting *self = data;
+  if (self->sites)
+    eddy_site_set(NULL);
+  tdestroy(self->sites, free);
+}
 
 static const eddy_state_type scripting_type = {sizeof(scripting), free_sites};
 

@@ -43,6 +43,11 @@ JSValue eddy__js_require(JSContext *ctx, const char *id);
 JSValue eddy__js_invoke(JSContext *ctx, const char *id, const char *name, int argc,
                         JSValueConst *argv);
 
+/* Makes the script's running line, if there is one, the site of what is opened next. It takes a few
+ * microseconds. Making a request does it too; a binding calls it before it opens a socket or the
+ * like. */
+void eddy__js_mark_site(JSContext *ctx);
+
 /* Describes what a binding keeps once for each runtime. Its address is the key. */
 typedef struct js_state_type {
   size_t size;
@@ -135,6 +140,7 @@ struct js_handle {
   const js_handle_type *type;
   bool closed;
   JSValue frame;
+  const char *site;
   eddy_link link;
 };
 

@@ -50,8 +50,10 @@ static size_t length_of(const eddy_link *list) {
 
 eddy_loop_stats eddy_stats(void) {
   eddy_loop *loop = eddy__loop;
+  /* A signal's handler may ask while the loop rests. */
+  bool busy = loop->running && !atomic_load(&loop->inbox.sleeping);
   if (loop->running || loop->turns)
-    eddy__count_time(loop, loop->running ? &loop->busy_time : &loop->idle_time);
+    eddy__count_time(loop, busy ? &loop->busy_time : &loop->idle_time);
   eddy_loop_stats stats = {.turns = loop->turns, .busy = loop->busy_time, .idle = loop->idle_time};
   for (int phase = 0; phase < EDDY_PHASE_COUNT; phase++)
     stats.ready[phase] = length_of(&loop->queues[phase]);

@@ -152,6 +152,7 @@ static const js_handle_type CHILD = {"Process", sizeof(child), METHODS, JS_COUNT
 
 /* Only the wait keeps the loop alive. As on Node, a child outlives its parent. */
 JS_FUNCTION(spawn) {
+  eddy__js_mark_site(ctx);
   launch given = read_launch(ctx, argv[0], EDDY_STDIO_SOCKET);
   given.options.outlive = true;
   child *added = given.failed ? NULL : eddy__js_handle_new(ctx, &CHILD);

@@ -38,8 +38,12 @@ JS_FUNCTION(queue_microtask) {
   if (!eddy__js_check_callback(ctx, argv[0]))
     return JS_EXCEPTION;
   JSValueConst arguments[] = {argv[0], eddy__js_of(ctx)->frame};
-  return JS_EnqueueJob(ctx, run_microtask, JS_COUNT(arguments), arguments) < 0 ? JS_EXCEPTION
-                                                                               : JS_UNDEFINED;
+  int argument_count = JS_COUNT(arguments);
+  int result = eddy__js_of(ctx)->script.exact_sites
+                   ? eddy__js_enqueue_sited(ctx, JS_QUEUED_MICROTASK, NULL, run_microtask,
+                                            argument_count, arguments)
+                   : JS_EnqueueJob(ctx, run_microtask, argument_count, arguments);
+  return result < 0 ? JS_EXCEPTION : JS_UNDEFINED;
 }
 
 JS_FUNCTION(get_frame) { return JS_DupValue(ctx, eddy__js_of(ctx)->frame); }
@@ -61,6 +65,21 @@ JS_FUNCTION(pending_work) {
       JS_SetPropertyUint32(ctx, names, count++, JS_NewString(ctx, eddy_job_name(job)));
   }
   return names;
+}
+
+/* For lib, where it opens something after the script's frames have gone. Without an argument, it
+ * makes the running line the site of what is opened next, and returns that for a later call. */
+JS_FUNCTION(mark_site) {
+  if (!JS_IsString(argv[0])) {
+    eddy__js_mark_site(ctx);
+    return eddy_site ? JS_NewString(ctx, eddy_site) : JS_UNDEFINED;
+  }
+  const char *site = JS_ToCString(ctx, argv[0]);
+  if (!site)
+    return JS_EXCEPTION;
+  eddy_site_set(eddy_site_keep(site));
+  JS_FreeCString(ctx, site);
+  return JS_UNDEFINED;
 }
 
 JS_FUNCTION(now) {
@@ -93,6 +112,7 @@ JS_BINDING(loop) {
       JS_CFUNC_DEF("useFrames", 2, eddy__js_use_frames),
       JS_CFUNC_DEF("pendingWork", 0, pending_work),
       JS_CFUNC_DEF("collectGarbage", 0, collect_garbage),
+      JS_CFUNC_DEF("markSite", 1, mark_site),
       JS_CFUNC_DEF("now", 0, now),
       JS_CFUNC_DEF("hrtime", 0, hrtime),
       JS_CFUNC_MAGIC_DEF("cancel", 1, control, CANCEL),

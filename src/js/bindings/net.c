@@ -4,10 +4,14 @@
 
 #include <unistd.h>
 
-JS_FUNCTION(new_stream) { return eddy__js_stream_new(ctx, NULL); }
+JS_FUNCTION(new_stream) {
+  eddy__js_mark_site(ctx);
+  return eddy__js_stream_new(ctx, NULL);
+}
 
 /* Takes over a descriptor, except that the standard three stay open. */
 JS_FUNCTION(adopt) {
+  eddy__js_mark_site(ctx);
   int32_t fd;
   if (JS_ToInt32(ctx, &fd, argv[0]))
     return JS_EXCEPTION;
@@ -18,6 +22,7 @@ JS_FUNCTION(adopt) {
 
 /* Returns two handles that are connected to each other. */
 JS_FUNCTION(new_pair) {
+  eddy__js_mark_site(ctx);
   eddy_stream *first, *second;
   int result = eddy_socket_pair(&first, &second);
   if (result < 0)
@@ -36,6 +41,7 @@ JS_FUNCTION(new_pair) {
 
 /* listen(host, port, backlog, ipv6Only, reusePort) */
 JS_FUNCTION(listen_on) {
+  eddy__js_mark_site(ctx);
   eddy_listen_options options = {.ipv6_only = JS_ToBool(ctx, argv[3]),
                                  .reuse_port = JS_ToBool(ctx, argv[4])};
   if (JS_ToInt32(ctx, &options.backlog, argv[2]))
@@ -48,6 +54,7 @@ JS_FUNCTION(listen_on) {
 }
 
 JS_FUNCTION(adopt_listener) {
+  eddy__js_mark_site(ctx);
   int32_t fd;
   if (JS_ToInt32(ctx, &fd, argv[0]))
     return JS_EXCEPTION;

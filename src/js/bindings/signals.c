@@ -17,6 +17,7 @@ static int heard(void *data) {
 
 /* Listening does not keep the loop alive, and ends with the handle. */
 JS_FUNCTION(listen_for) {
+  eddy__js_mark_site(ctx);
   static const js_handle_type LISTENER = {"signal", sizeof(listener), .close = close_listener};
   int32_t number;
   listener *added = JS_ToInt32(ctx, &number, argv[0]) ? NULL : eddy__js_handle_new(ctx, &LISTENER);

@@ -45,6 +45,7 @@ static int datagram_arrived(int error, eddy_value result, void *data) {
 
 /* open(host, port, reuseAddress, ipv6Only) binds a socket, and starts receiving. */
 JS_FUNCTION(open_udp) {
+  eddy__js_mark_site(ctx);
   eddy_udp_options options = {.reuse_address = JS_ToBool(ctx, argv[2]),
                               .ipv6_only = JS_ToBool(ctx, argv[3])};
   eddy_address address;

@@ -133,6 +133,7 @@ static const js_handle_type WORKER = {"Worker", sizeof(worker), METHODS, JS_COUN
 
 /* start(control port, stack size, memory limit). Without a limit, the parent's applies. */
 JS_FUNCTION(start) {
+  eddy__js_mark_site(ctx);
   uint64_t stack_size, memory_limit;
   if (JS_ToIndex(ctx, &stack_size, argv[1]) || JS_ToIndex(ctx, &memory_limit, argv[2]))
     return JS_EXCEPTION;

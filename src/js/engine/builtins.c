@@ -46,6 +46,7 @@ static bool load(eddy_js *js, const js_builtin *builtin, JSValue *module) {
   JSValue wrapper = JS_IsException(code) ? code : JS_EvalFunction(ctx, code);
   if (JS_IsException(wrapper))
     return false;
+  js->function_class = JS_GetClassID(wrapper);
   JSValue exports = JS_NewObject(ctx);
   *module = JS_NewObject(ctx);
   JSValue result = JS_EXCEPTION;

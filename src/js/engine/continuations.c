@@ -9,12 +9,10 @@
  * a reaction, and is rightly treated as one. */
 enum { RESOLVER = 0, HANDLER = 2, REACTION_ARGUMENTS = 5, THENABLE_ARGUMENTS = 3 };
 enum { FRAME_HOOK_ARGUMENTS = 3 };
-enum { SCRIPT_FUNCTION, BINDING_FUNCTION };
 
 typedef struct continuations {
   JSAtom field;
   JSValue run_job;
-  JSClassID plain_classes[2]; /* of the functions that scripts and bindings make */
 } continuations;
 
 static void finish_continuations(JSContext *ctx, void *state) {
@@ -24,22 +22,34 @@ static void finish_continuations(JSContext *ctx, void *state) {
   JS_FreeValue(ctx, self->run_job);
 }
 
+/* Function.prototype, of whichever realm, is itself a C function. */
+static bool is_continuation(const eddy_js *js, JSValueConst prototype, JSClassID class) {
+  JSClassID c_function = JS_GetClassID(js->error_class);
+  return JS_GetClassID(prototype) == c_function && class != c_function &&
+         class != js->function_class;
+}
+
 JSValue JS_HOOK(JS_NewObjectProtoClass)(JSContext *ctx, JSValueConst prototype, JSClassID class) {
   const eddy_js *js = eddy__js_of(ctx);
-  if (__builtin_expect(!js || !js->continuations || JS_IsUndefined(js->frame), true))
+  bool framed = js && js->continuations && !JS_IsUndefined(js->frame);
+  if (__builtin_expect(!framed && !(js && js->script.exact_sites), true) ||
+      !is_continuation(js, prototype, class))
     return JS_NewObjectProtoClass(ctx, prototype, class);
-  const continuations *self = js->continuations;
   JSValue object = JS_NewObjectProtoClass(ctx, prototype, class);
-  /* Function.prototype, of whichever realm, is itself a C function. */
-  if (JS_IsObject(object) && JS_GetClassID(prototype) == self->plain_classes[BINDING_FUNCTION] &&
-      class != self->plain_classes[SCRIPT_FUNCTION] &&
-      class != self->plain_classes[BINDING_FUNCTION])
-    JS_DefinePropertyValue(ctx, object, self->field, JS_DupValue(ctx, js->frame), JS_PROP_C_W_E);
+  if (framed && JS_IsObject(object))
+    JS_DefinePropertyValue(ctx, object, js->continuations->field, JS_DupValue(ctx, js->frame),
+                           JS_PROP_C_W_E);
+  if (js->script.exact_sites && JS_IsObject(object))
+    eddy__js_continuation_mark(ctx, object);
   return object;
 }
 
+static JSValueConst carrier_of(JSValueConst *argv) {
+  return JS_IsObject(argv[RESOLVER]) ? argv[RESOLVER] : argv[HANDLER];
+}
+
 static JSValue frame_of_reaction(JSContext *ctx, const continuations *self, JSValueConst *argv) {
-  JSValueConst carrier = JS_IsObject(argv[RESOLVER]) ? argv[RESOLVER] : argv[HANDLER];
+  JSValueConst carrier = carrier_of(argv);
   JSPropertyDescriptor field;
   bool found = JS_IsObject(carrier) && JS_GetOwnProperty(ctx, &field, carrier, self->field) > 0;
   return found ? field.value : JS_UNDEFINED;
@@ -57,20 +67,28 @@ static JSValue run_job_in_frame(JSContext *ctx, int argc, JSValueConst *argv) {
   return JS_Call(ctx, eddy__js_of(ctx)->frame_hook, JS_UNDEFINED, argc, argv);
 }
 
+static int enqueue(JSContext *ctx, const char *site, JSJobFunc *job, int argc, JSValueConst *argv) {
+  if (eddy__js_of(ctx)->script.exact_sites)
+    return eddy__js_enqueue_sited(ctx, JS_PROMISE_JOB, site, job, argc, argv);
+  return JS_EnqueueJob(ctx, job, argc, argv);
+}
+
 int JS_HOOK(JS_EnqueueJob)(JSContext *ctx, JSJobFunc *job, int argc, JSValueConst *argv) {
   const eddy_js *js = eddy__js_of(ctx);
   const continuations *self = js->continuations;
-  if (!self || (argc != REACTION_ARGUMENTS && argc != THENABLE_ARGUMENTS))
-    return JS_EnqueueJob(ctx, job, argc, argv);
   bool reaction = argc == REACTION_ARGUMENTS;
+  const char *site =
+      js->script.exact_sites && reaction ? eddy__js_continuation_site(ctx, carrier_of(argv)) : NULL;
+  if (!self || (!reaction && argc != THENABLE_ARGUMENTS))
+    return enqueue(ctx, site, job, argc, argv);
   JSValue frame = reaction ? frame_of_reaction(ctx, self, argv) : JS_DupValue(ctx, js->frame);
   if (JS_IsUndefined(frame))
-    return JS_EnqueueJob(ctx, job, argc, argv);
+    return enqueue(ctx, site, job, argc, argv);
   JSValue address = JS_NewBigInt64(ctx, (intptr_t)job);
   JSValueConst arguments[FRAME_HOOK_ARGUMENTS + REACTION_ARGUMENTS] = {frame, self->run_job,
                                                                        address};
   memcpy(arguments + FRAME_HOOK_ARGUMENTS, argv, argc * sizeof *argv);
-  int result = JS_EnqueueJob(ctx, run_job_in_frame, FRAME_HOOK_ARGUMENTS + argc, arguments);
+  int result = enqueue(ctx, site, run_job_in_frame, FRAME_HOOK_ARGUMENTS + argc, arguments);
   JS_FreeValue(ctx, address);
   JS_FreeValue(ctx, frame);
   return result;
@@ -88,8 +106,6 @@ JSValue eddy__js_use_frames(JSContext *ctx, JSValueConst self, int argc, JSValue
       .run_job = JS_NewCFunction(ctx, run_job, "", 0),
   };
   JS_FreePropertyEnum(ctx, fields, count);
-  state->plain_classes[SCRIPT_FUNCTION] = JS_GetClassID(argv[0]);
-  state->plain_classes[BINDING_FUNCTION] = JS_GetClassID(state->run_job);
   eddy_js *js = eddy__js_of(ctx);
   js->frame_hook = JS_DupValue(ctx, argv[0]);
   js->continuations = state;

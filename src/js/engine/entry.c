@@ -64,7 +64,6 @@ static inline outside enter(eddy_js *js) {
   outside saved = {eddy_context_enter(&js->context), js->frame,
                    js->time_limit > 0 && eddy__js_time_begin(js)};
   eddy_context_hold(&js->context);
-  eddy_site_set("JavaScript");
   js->frame = JS_UNDEFINED;
   return saved;
 }
@@ -77,6 +76,7 @@ static inline void leave(eddy_js *js, outside saved, JSValue result) {
   JS_FreeValue(js->ctx, result);
   JS_FreeValue(js->ctx, js->frame);
   js->frame = saved.frame;
+  js->last_site = eddy_site;
   if (saved.timed)
     js->deadline = 0;
   eddy_context_enter(saved.context);
@@ -139,6 +139,7 @@ static bool microtask_pending(void *data) {
 static int run_microtask(void *data) {
   eddy_js *js = data;
   JSContext *realm;
+  eddy_site_set(js->last_site);
   outside saved = enter(js);
   leave(js, saved, JS_ExecutePendingJob(js->rt, &realm) < 0 ? JS_EXCEPTION : JS_UNDEFINED);
   return 0;

@@ -86,11 +86,20 @@ void *eddy__js_handle_new(JSContext *ctx, const js_handle_type *type) {
     js_free(ctx, handle);
     return NULL;
   }
+  handle->site = eddy_site;
   handle->js = js;
   handle->type = type;
   handle->frame = JS_DupValue(ctx, js->frame);
   eddy_list_push(&js->handles, &handle->link);
   JS_SetOpaque(handle->object, handle);
+  return handle;
+}
+
+/* A handle's reads and writes are too many to find a line for each, so they get the handle's. */
+static js_handle *use(js_handle *handle) {
+  eddy_site_set(handle->site);
+  if (handle->js->script.exact_sites)
+    eddy__js_mark_site(handle->js->ctx);
   return handle;
 }
 
@@ -101,7 +110,7 @@ void *eddy__js_handle_get(JSContext *ctx, JSValueConst object, const js_handle_t
   else if (handle->closed)
     eddy__js_throw_system(ctx, -EBADF, type->name, JS_UNDEFINED);
   else
-    return handle;
+    return use(handle);
   return NULL;
 }
 
@@ -138,6 +147,7 @@ void eddy__js_handle_emit(js_handle *handle, const char *name, int argc, JSValue
   JSValue object = JS_DupValue(js->ctx, handle->object);
   JSValue method = js->stopped ? JS_UNDEFINED : JS_GetPropertyStr(js->ctx, object, name);
   eddy__js_call(js, &(js_callback){method, handle->frame}, object, argc, argv);
+  eddy_site_set(handle->site);
   JS_FreeValue(js->ctx, method);
   JS_FreeValue(js->ctx, object);
 }

@@ -1,14 +1,40 @@
 /* Running a program from its start to its exit event. */
 #include "engine/runtime.h"
 
+typedef struct step {
+  eddy_job job;
+  eddy_js *js;
+  const char *id, *function;
+  int argc;
+  JSValue *argv;
+} step;
+
+static int run_step(eddy_job *job) {
+  const step *self = (step *)job;
+  eddy_job_close(job);
+  eddy__js_call_lib(self->js, self->id, self->function, self->argc, self->argv);
+  return 0;
+}
+
+static const eddy_job_type MAIN = {.name = "script", .run = run_step},
+                           BEFORE_EXIT = {.name = "beforeExit", .run = run_step},
+                           EXIT = {.name = "exit", .run = run_step};
+
+/* These steps are outside the turn, but run as jobs, so that diagnosis sees them. */
+static void take_step(const eddy_job_type *type, step *self) {
+  eddy_site_set(NULL);
+  eddy_job_open(&self->job, type, eddy_context_current());
+  eddy_job_run(&self->job, EDDY_PHASE_NONE);
+}
+
 void eddy_js_run_file(eddy_js *js, const char *path) {
   JSValue argument = path ? JS_NewString(js->ctx, path) : JS_UNDEFINED;
-  eddy__js_call_lib(js, "internal/main", "runFile", 1, &argument);
+  take_step(&MAIN, &(step){.js = js, "internal/main", "runFile", 1, &argument});
 }
 
 void eddy_js_run_source(eddy_js *js, const char *name, const char *source, size_t size) {
   JSValue arguments[] = {JS_NewString(js->ctx, name), JS_NewStringLen(js->ctx, source, size)};
-  eddy__js_call_lib(js, "internal/main", "runSource", JS_COUNT(arguments), arguments);
+  take_step(&MAIN, &(step){.js = js, "internal/main", "runSource", JS_COUNT(arguments), arguments});
 }
 
 static int stop_loop(eddy_job *job) {
@@ -19,9 +45,10 @@ static int stop_loop(eddy_job *job) {
 /* Ticks and microtasks alone do not revive the loop, so they run before anyone asks. */
 static int emit_before_exit(eddy_js *js, eddy_loop *loop) {
   static const eddy_job_type DRAINED = {.name = "end of beforeExit", .run = stop_loop};
-  eddy__js_call_lib(js, "internal/lifecycle", "beforeExit", 0, NULL);
+  take_step(&BEFORE_EXIT, &(step){.js = js, "internal/lifecycle", "beforeExit"});
   eddy_job job;
   eddy_job_open(&job, &DRAINED, eddy_context_background());
+  job.internal = true;
   eddy_job_schedule(&job, EDDY_PHASE_REJECTIONS);
   int result = eddy_loop_run(loop, EDDY_RUN_UNTIL_DONE);
   eddy_job_close(&job);
@@ -38,7 +65,7 @@ int eddy_js_wait(eddy_js *js) {
       continue;
     result = emit_before_exit(js, loop);
     if (result >= 0 && !eddy_loop_alive(loop))
-      eddy__js_call_lib(js, "internal/lifecycle", "finish", 0, NULL);
+      take_step(&EXIT, &(step){.js = js, "internal/lifecycle", "finish"});
   }
   js->waiting = false;
   return result < 0 ? result : js->status;

@@ -17,6 +17,7 @@ static void free_request(js_request *request) {
 }
 
 void *eddy__js_request_new(JSContext *ctx, const js_request_type *type, JSValueConst callback) {
+  eddy__js_mark_site(ctx);
   js_request *request = js_mallocz(ctx, type->size ?: sizeof *request);
   if (!request)
     return NULL;

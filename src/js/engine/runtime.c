@@ -85,6 +85,7 @@ static void drained(eddy_context *context) {
 static void halt(eddy_js *js) {
   js->stopped = true;
   eddy_microtask_engine_set(NULL);
+  eddy_script_attach(NULL);
   eddy__js_handles_close(js);
   eddy_context_cancel(&js->context);
   /* What is left of the script can call nothing while it unwinds, so it has no effects. */
@@ -155,7 +156,7 @@ static bool new_engine(eddy_js *js) {
 }
 
 static bool bootstrap(eddy_js *js) {
-  if (!eddy__js_builtins_open(js) || !eddy__js_rejections_track(js))
+  if (!eddy__js_builtins_open(js) || !eddy__js_rejections_track(js) || !eddy__js_sites_attach(js))
     return false;
   eddy__js_microtasks_attach(js);
   JSValue arguments[] = {JS_NewInt32(js->ctx, js->options.profile),

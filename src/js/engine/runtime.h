@@ -4,6 +4,8 @@
 
 #include "binding.h"
 
+#include <eddy/inspect_script.h>
+
 struct eddy_js {
   JSRuntime *rt;
   JSContext *ctx;
@@ -37,6 +39,11 @@ struct eddy_js {
   eddy_time time_limit; /* the option, once the runtime has started */
   eddy_time deadline;   /* of the running callback, on the real clock; 0 if there is none */
   bool overtime;        /* a callback has passed it */
+
+  eddy_script script;       /* what diagnosis asks */
+  const char *last_site;    /* as the latest callback left it, for the microtasks that follow */
+  const char *folder;       /* that sites are relative to */
+  JSClassID function_class; /* of a script's plain functions */
 
   eddy_time origin; /* of performance.now() */
   bool shaping_stack;
@@ -98,6 +105,29 @@ JSCFunction eddy__js_use_frames;
 
 /* Allocates, retains and releases the memory of SharedArrayBuffers. Any thread. */
 extern const JSSharedArrayBufferFunctions eddy__js_shared_memory;
+
+/* Returns the engine's own trace of the running script, a line for each frame. */
+JSValue eddy__js_raw_trace(eddy_js *js);
+
+/* Prints up to `limit` frames of such a trace as V8 does, each after a line break. */
+void eddy__js_write_frames(const char *frames, double limit, FILE *out);
+
+/* Lets diagnosis ask about the scripts. Returns false without memory. */
+bool eddy__js_sites_attach(eddy_js *js);
+
+/* Returns the innermost running line outside lib, which lasts as long as the loop, or NULL. */
+const char *eddy__js_running_site(eddy_js *js);
+
+/* Store the running line in a function that the engine has made for a then() or await, and return
+ * it or NULL. */
+void eddy__js_continuation_mark(JSContext *ctx, JSValueConst function);
+const char *eddy__js_continuation_site(JSContext *ctx, JSValueConst function);
+
+typedef enum js_microtask_kind { JS_PROMISE_JOB, JS_QUEUED_MICROTASK } js_microtask_kind;
+
+/* JS_EnqueueJob(), for a job that observers see. Without a `site`, it has the running line. */
+int eddy__js_enqueue_sited(JSContext *ctx, js_microtask_kind kind, const char *site,
+                           JSJobFunc *function, int argc, JSValueConst *argv);
 
 /* Error.captureStackTrace(). */
 JSCFunction eddy__js_capture_stack_trace;

@@ -62,7 +62,7 @@ static bool is_native(const char *frame) {
   return memmem(frame, strcspn(frame, "\n"), " (native)", strlen(" (native)"));
 }
 
-static void write_frames(const char *frames, double limit, FILE *out) {
+void eddy__js_write_frames(const char *frames, double limit, FILE *out) {
   for (const char *frame = frames; *frame && limit >= 1; frame = next_frame(frame)) {
     int size = (int)strcspn(frame, "\n"), skipped = (int)strlen(ANONYMOUS);
     if (is_native(frame))
@@ -114,7 +114,7 @@ static JSValue format_stack(eddy_js *js, JSValueConst error, const char *frames,
   else
     write_header(js->ctx, error, out);
   long header_size = ftell(out);
-  write_frames(frames, frame_limit(js), out);
+  eddy__js_write_frames(frames, frame_limit(js), out);
   JSValue stack = fclose(out) == 0 ? JS_NewStringLen(js->ctx, text, size) : JS_EXCEPTION;
 
   if (prepared && !JS_IsException(stack)) {
@@ -205,7 +205,7 @@ void eddy__js_ensure_stack(JSContext *ctx, JSValueConst error) {
     JS_HOOK(JS_DefinePropertyValue)(ctx, error, name, JS_NewString(ctx, ""), TRACE_FLAGS);
 }
 
-static JSValue raw_trace(eddy_js *js) {
+JSValue eddy__js_raw_trace(eddy_js *js) {
   bool was_shaping = js->shaping_stack;
   js->shaping_stack = true;
   JSValue probe = JS_CallConstructor(js->ctx, js->error_class, 0, NULL);
@@ -230,7 +230,7 @@ JSValue eddy__js_capture_stack_trace(JSContext *ctx, JSValueConst self, int argc
   eddy_js *js = eddy__js_of(ctx);
   if (!JS_IsObject(argv[0]))
     return JS_ThrowTypeError(ctx, "Invalid argument");
-  JSValue trace = raw_trace(js);
+  JSValue trace = eddy__js_raw_trace(js);
   const char *frames = JS_ToCString(ctx, trace);
   JS_FreeValue(ctx, trace);
   if (!frames)

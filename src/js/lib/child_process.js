@@ -18,7 +18,11 @@ const ERR_CHILD_PROCESS_IPC_REQUIRED = defineError(
 function inheritedFlags() {
   const isCode = (/** @type {string} */ flag = '') => /^(-e|-p|-pe|--eval|--print)$/.test(flag);
   /** @type {string[]} */
-  const flags = process.execArgv;
+  // A child would overwrite its parent's trace.
+  const flags = process.execArgv.filter(
+    (/** @type {string} */ flag, /** @type {number} */ at) =>
+      !/^--trace(=|$)/.test(flag) && process.execArgv[at - 1] !== '--trace',
+  );
   return flags.filter((flag, i) => !isCode(flag.split('=')[0]) && !isCode(flags[i - 1]));
 }
 

@@ -147,6 +147,7 @@ class Socket extends EventEmitter {
 
   /** Takes ([port], [address], [callback]) or (options, [callback]). @param {any[]} args */
   bind(...args) {
+    require('binding:loop').markSite();
     this.#checkRunning();
     if (this.#handle || this.#waiting) throw ERR_SOCKET_ALREADY_BOUND();
     const listener = typeof args.at(-1) === 'function' ? args.pop() : undefined;

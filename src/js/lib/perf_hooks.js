@@ -196,8 +196,17 @@ class Performance extends EntryList {
     };
   }
 
-  eventLoopUtilization() {
-    throw errors().ERR_UNSUPPORTED('performance.eventLoopUtilization()');
+  /**
+   * With one argument, the use since that result. With two, from the second to the first.
+   * @param {{idle: number, active: number}} [first]
+   * @param {{idle: number, active: number}} [second]
+   */
+  eventLoopUtilization(first, second) {
+    const times = require('binding:inspect').times();
+    const [end, start] = first && second ? [first, second] : [{ ...times, active: times.busy }, first];
+    const idle = end.idle - (start?.idle ?? 0);
+    const active = end.active - (start?.active ?? 0);
+    return { idle, active, utilization: active && active / (idle + active) };
   }
 
   toJSON() {

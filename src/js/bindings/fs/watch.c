@@ -41,6 +41,7 @@ static const js_handle_type WATCH = {"FSEvent", sizeof(watch), METHODS, JS_COUNT
                                      .close = close_watch};
 
 JSValue eddy__js_fs_watch(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv) {
+  eddy__js_mark_site(ctx);
   const char *path = JS_ToCString(ctx, argv[0]);
   watch *added = path ? eddy__js_handle_new(ctx, &WATCH) : NULL;
   int status = added ? eddy_fs_watch(path, &added->watcher) : 0;

@@ -183,6 +183,7 @@ static eddy_id start(JSContext *ctx, worker_handle *self, eddy_jobs_queue *queue
 }
 
 JSValue eddy__js_jobs_worker(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv) {
+  eddy__js_mark_site(ctx);
   eddy_jobs_queue *queue = eddy__js_jobs_queue(ctx, self, argv[0]);
   worker_handle *made = queue ? eddy__js_handle_new(ctx, &WORKER) : NULL;
   if (!made)

@@ -117,6 +117,7 @@ static void open_round(js_round *round, eddy_js *js) {
   static const eddy_job_type ROUND_END = {"end of timers", end_round, eddy_job_close, false};
   js_round_begin(round, false);
   eddy_job_open(&round->end, &ROUND_END, &js->context);
+  round->end.internal = true;
   eddy_job_schedule(&round->end, EDDY_PHASE_PENDING);
 }
 
@@ -195,6 +196,7 @@ static js_group *group_for(js_groups *groups, eddy_js *js, int32_t milliseconds,
   add_to_bucket(group);
   groups->count++;
   eddy_job_open(&group->job, &GROUP, &js->context);
+  group->job.internal = true;
   eddy_job_set_referenced(&group->job, false);
   eddy_job_schedule_at(&group->job, due);
   return group;
@@ -213,7 +215,8 @@ bool eddy__js_group_join(js_groups *groups, js_group_member *member, eddy_time s
   eddy_job_unschedule(&member->scheduled.job);
   eddy_list_push(&group->members, &member->scheduled.job.link);
   member->group = group;
-  member->deadline = deadline;
+  member->deadline = member->scheduled.job.due = deadline;
+  member->scheduled.job.timed = true;
   if (deadline - first_member(group)->deadline < COHORT)
     group->cohort_deadline = deadline;
   return true;

@@ -14,6 +14,7 @@ static void begin_batch(eddy_js *js) {
   static const eddy_job_type BATCH_END = {"end of immediates", end_batch, eddy_job_close, false};
   eddy__js_batch_begin(js);
   eddy_job_open(&js->batch_end, &BATCH_END, &js->context);
+  js->batch_end.internal = true;
   eddy_job_schedule(&js->batch_end, EDDY_PHASE_CLOSE);
 }
 

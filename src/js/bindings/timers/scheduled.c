@@ -41,7 +41,14 @@ void *eddy__js_scheduled_new(JSContext *ctx, size_t size, JSClassID class, JSVal
   scheduled->argc = argc;
   for (int i = 0; i < argc; i++)
     arguments_of(scheduled)[i] = JS_DupValue(ctx, argv[i]);
+  if (js->script.exact_sites)
+    eddy__js_scheduled_mark_site(scheduled);
   return scheduled;
+}
+
+void eddy__js_scheduled_mark_site(js_scheduled *scheduled) {
+  eddy__js_mark_site(scheduled->js->ctx);
+  scheduled->exact_site = true;
 }
 
 void eddy__js_scheduled_free(JSRuntime *rt, js_scheduled *scheduled) {

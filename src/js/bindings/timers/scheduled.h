@@ -13,6 +13,7 @@ typedef struct js_scheduled {
   uint32_t size; /* of the larger struct */
   uint16_t argc;
   bool unreferenced;
+  bool exact_site; /* if not, diagnosis gives the line where the callback was defined */
 } js_scheduled;
 
 /* Throws Node's error unless `value` is a function. */
@@ -23,6 +24,9 @@ bool eddy__js_check_callback(JSContext *ctx, JSValueConst value);
 void *eddy__js_scheduled_new(JSContext *ctx, size_t size, JSClassID class, JSValueConst function,
                              int argc, JSValueConst *argv);
 void eddy__js_scheduled_free(JSRuntime *rt, js_scheduled *scheduled);
+
+/* Makes the running line its site. Call it just before the job is opened. */
+void eddy__js_scheduled_mark_site(js_scheduled *scheduled);
 
 static inline JSValueConst eddy__js_scheduled_object(const js_scheduled *scheduled) {
   return scheduled->object ? JS_MKPTR(JS_TAG_OBJECT, scheduled->object) : JS_UNDEFINED;

@@ -2,6 +2,7 @@
 #include "group.h"
 
 #define CLEARED (-1)
+#define LONG_DELAY 100 /* milliseconds: worth the cost of finding a site */
 
 typedef struct timeout {
   js_group_member member;
@@ -116,6 +117,9 @@ static JSValue set_timer(JSContext *ctx, JSValueConst self, int argc, JSValueCon
   JSValue object = eddy__js_scheduled_object(scheduled_of(timer));
   if (to_delay(ctx, argv[1], &timer->delay)) {
     timer->period = repeats ? timer->delay : 0;
+    /* A promise's resolver, or a bound function, was defined nowhere. */
+    if (timer->delay >= LONG_DELAY && JS_GetClassID(argv[0]) != eddy__js_of(ctx)->function_class)
+      eddy__js_scheduled_mark_site(scheduled_of(timer));
     if (start(timer, eddy_now()))
       return object;
   }
@@ -157,6 +161,7 @@ JS_FUNCTION(refresh) {
   if (!timer)
     return JS_EXCEPTION;
   bool startable = timer->delay != CLEARED && !eddy__js_of(ctx)->stopped;
+  eddy_site_set(scheduled_of(timer)->job.site);
   return !startable || start(timer, eddy_now()) ? JS_DupValue(ctx, self) : JS_EXCEPTION;
 }
 

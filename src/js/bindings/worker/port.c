@@ -137,6 +137,7 @@ static void close_port(js_handle *handle) {
 }
 
 JSValue eddy__js_port_new(JSContext *ctx, channel_end *end) {
+  eddy__js_mark_site(ctx);
   port *added = eddy__js_handle_new(ctx, &PORT);
   receiver *own = added ? calloc(1, sizeof *own) : NULL;
   if (!own || (added->id = eddy_port_open(&own->loop)) < 0) {

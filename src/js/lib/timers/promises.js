@@ -64,6 +64,7 @@ async function* setInterval(delay, value, options = {}) {
   const { signal, ref } = options;
   let due = 0;
   let wake = () => {};
+  require('binding:loop').markSite();
   const interval = timers.setInterval(() => {
     due++;
     wake();

@@ -1,7 +1,7 @@
 'use strict';
 // Sends a Request through libeddy-fetch.
 
-const { cancel } = require('binding:loop');
+const { cancel, markSite } = require('binding:loop');
 const { Buffer } = require('../../buffer');
 const { ERR_UNSUPPORTED } = require('../errors');
 const { configuredAuthorities } = require('../tls/authorities');
@@ -145,7 +145,9 @@ async function send(request) {
   const { body: given, signal } = partsOf(request);
   if (integrity) throw ERR_UNSUPPORTED('the option integrity of fetch()');
   const content = given?.take();
+  const site = markSite();
   const bytes = await content?.bytes;
+  markSite(site);
   if (signal?.aborted) throw signal.reason;
   if (url.startsWith('data:')) return dataResponse(url, request);
   if (!/^https?:/.test(url)) throw failure(new Error('unknown scheme'));

@@ -161,6 +161,7 @@ function closeIfDrained(server) {
 const members = {
   /** @param {any[]} args */
   listen(...args) {
+    require('binding:loop').markSite();
     let [options, listener] = common.normalizeArguments(args);
     if (this._handle) throw ERR_SERVER_ALREADY_LISTEN();
     if (listener) this.once('listening', listener);

@@ -1,7 +1,7 @@
 'use strict';
 // The browser profile: HTML's timers, animation frames and error reporting, and no Node globals.
 
-const { nextTick, now, queueMicrotask } = require('binding:loop');
+const { markSite, nextTick, now, queueMicrotask } = require('binding:loop');
 const { runScript } = require('binding:loader');
 const timers = require('binding:timers');
 const { defineLazy } = require('../lazy');
@@ -24,7 +24,9 @@ function startTimer(handler, delay, args, repeats) {
   const id = ++lastTimerId;
   const callback =
     typeof handler === 'function' ? handler : () => runScript(`${handler}`, '[timer]');
+  const site = markSite();
   const arm = () => {
+    markSite(site);
     const level = nesting + 1;
     const milliseconds = Math.max(delay | 0, nesting > FREE_NESTING ? CLAMP : 0);
     activeTimers.set(id, timers.setTimeout(fire, milliseconds, level));

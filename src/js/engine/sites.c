@@ -1,0 +1,128 @@
+/* Tells diagnosis where in a script things happen. Finding the running line takes a whole stack
+ * trace, so unless exact sites are wanted, only what is slow anyway pays for one. */
+#include "bindings/timers/scheduled.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define LIB_PREFIX "node:"
+
+static eddy_js *owner_of(eddy_script *script) { return EDDY_CONTAINER(script, eddy_js, script); }
+
+/* Returns "FILE:LINE" to keep, relative to the first working folder, or NULL for a file of lib. */
+static const char *keep_site(eddy_js *js, const char *file, size_t size, long line) {
+  if (strncmp(file, LIB_PREFIX, strlen(LIB_PREFIX)) == 0)
+    return NULL;
+  if (!js->folder) {
+    char folder[PATH_MAX];
+    js->folder = eddy_site_keep(getcwd(folder, sizeof folder) ?: "") ?: "";
+  }
+  const char *path = strncmp(file, "file://", strlen("file://")) ? file : file + strlen("file://");
+  size_t skipped = strlen(js->folder);
+  if (skipped && strncmp(path, js->folder, skipped) == 0 && path[skipped] == '/')
+    path += skipped + 1;
+  char site[PATH_MAX];
+  snprintf(site, sizeof site, "%.*s:%ld", (int)(file + size - path), path, line);
+  return eddy_site_keep(site);
+}
+
+/* A frame is "    at NAME (FILE:LINE:COLUMN)", unless it is native. */
+static const char *site_of_frame(eddy_js *js, const char *frame, size_t size) {
+  const char *file = memmem(frame, size, " (", strlen(" ("));
+  const char *column = file ? memrchr(file, ':', frame + size - file) : NULL;
+  const char *line = column ? memrchr(file, ':', column - file) : NULL;
+  if (!line)
+    return NULL;
+  file += strlen(" (");
+  return keep_site(js, file, line - file, strtol(line + 1, NULL, 10));
+}
+
+/* Takes over `value`. A failure here is none of the script's business. */
+static const char *quiet_text(JSContext *ctx, JSValue value) {
+  const char *text = JS_IsString(value) ? JS_ToCString(ctx, value) : NULL;
+  if (!text && (JS_IsString(value) || JS_IsException(value)))
+    JS_FreeValue(ctx, JS_GetException(ctx));
+  JS_FreeValue(ctx, value);
+  return text;
+}
+
+const char *eddy__js_running_site(eddy_js *js) {
+  if (js->stopped || JS_HasException(js->ctx))
+    return NULL;
+  const char *frames = quiet_text(js->ctx, eddy__js_raw_trace(js)), *site = NULL;
+  for (const char *frame = frames; frame && *frame && !site;) {
+    size_t size = strcspn(frame, "\n");
+    site = site_of_frame(js, frame, size);
+    frame += size + (frame[size] != '\0');
+  }
+  JS_FreeCString(js->ctx, frames);
+  return site;
+}
+
+void eddy__js_mark_site(JSContext *ctx) {
+  eddy_site_set(eddy__js_running_site(eddy__js_of(ctx)) ?: eddy_site);
+}
+
+static const char *definition_of(eddy_js *js, JSValueConst function) {
+  JSContext *ctx = js->ctx;
+  const char *file = quiet_text(ctx, JS_GetPropertyStr(ctx, function, "fileName"));
+  if (!file)
+    return NULL;
+  JSValue line = JS_GetPropertyStr(ctx, function, "lineNumber");
+  bool known = JS_VALUE_GET_TAG(line) == JS_TAG_INT;
+  const char *site = known ? keep_site(js, file, strlen(file), JS_VALUE_GET_INT(line)) : NULL;
+  JS_FreeValue(ctx, line);
+  JS_FreeCString(ctx, file);
+  return site;
+}
+
+static bool is_scheduled_call(const eddy_js *js, const eddy_job *job) {
+  static const char *const NAMES[] = {"setTimeout", "setInterval", "setImmediate", "nextTick"};
+  for (int i = 0; i < JS_COUNT(NAMES) && job->context == &js->context; i++) {
+    if (strcmp(job->type->name, NAMES[i]) == 0)
+      return true;
+  }
+  return false;
+}
+
+static const char *site_of(eddy_script *script, const eddy_job *job) {
+  eddy_js *js = owner_of(script);
+  const js_scheduled *call = (const js_scheduled *)job;
+  if (!is_scheduled_call(js, job) || call->exact_site || !JS_IsObject(call->callback.function))
+    return job->site;
+  return definition_of(js, call->callback.function) ?: job->site;
+}
+
+static bool postpones(eddy_script *script, const eddy_job *job) {
+  const eddy_js *js = owner_of(script);
+  return js->holding && job->context == &js->context && strcmp(job->type->name, "nextTick") == 0;
+}
+
+static bool print_stack(eddy_script *script, FILE *out) {
+  enum { MOST_FRAMES = 32 };
+  eddy_js *js = owner_of(script);
+  /* The engine may be in the middle of anything, so let it do no more than it must. */
+  JS_UpdateStackTop(js->rt);
+  JS_SetGCThreshold(js->rt, SIZE_MAX);
+  JS_SetInterruptHandler(js->rt, NULL, NULL);
+  js->heap_limit = SIZE_MAX / 2;
+  const char *frames = quiet_text(js->ctx, eddy__js_raw_trace(js));
+  char *text = NULL;
+  size_t size = 0;
+  FILE *lines = frames ? open_memstream(&text, &size) : NULL;
+  if (!lines)
+    return false;
+  eddy__js_write_frames(frames, MOST_FRAMES, lines);
+  fclose(lines);
+  if (size)
+    fprintf(out, "%s\n", text + strlen("\n"));
+  free(text);
+  return size;
+}
+
+bool eddy__js_sites_attach(eddy_js *js) {
+  js->script = (eddy_script){site_of, postpones, print_stack, false};
+  return eddy_script_attach(&js->script) == 0;
+}
