@@ -40,7 +40,6 @@ function keyOf(value) {
 const POOL_OPTIONS = [
   ...CONTEXT_OPTIONS,
   'secureContext',
-  'servername',
   'rejectUnauthorized',
   'checkServerIdentity',
 ];
@@ -58,7 +57,8 @@ extend(Agent, http.Agent, {
   /** @param {Options} [options] */
   getName(options = {}) {
     const origin = Reflect.get(http.Agent.prototype, 'getName')(options);
-    return [origin, ...POOL_OPTIONS.map((name) => keyOf(options[name]))].join(':');
+    const servername = options.servername === options.host ? '' : options.servername;
+    return [origin, servername, ...POOL_OPTIONS.map((name) => keyOf(options[name]))].join(':');
   },
 });
 

@@ -4,6 +4,7 @@
 const { ERR_UNSUPPORTED } = require('./internal/errors');
 const { defineLazy } = require('./internal/lazy');
 const { normalizeArguments } = require('./internal/net/common');
+const { trustsAnyone } = require('./internal/tls/authorities');
 const { validateFunction } = require('./internal/validators');
 
 /** @typedef {import('./internal/net/common').Options} Options */
@@ -20,7 +21,7 @@ function connect(...args) {
   const options = { ...address, ...more, isServer: false };
   options.checkServerIdentity ??= module.exports.checkServerIdentity;
   validateFunction(options.checkServerIdentity, 'options.checkServerIdentity');
-  options.rejectUnauthorized ??= process.env.NODE_TLS_REJECT_UNAUTHORIZED !== '0';
+  options.rejectUnauthorized ??= !trustsAnyone();
   options.rejectUnauthorized = options.rejectUnauthorized !== false;
   options.host ||= options.socket?._host ?? undefined;
   const socket = Reflect.construct(sockets().TLSSocket, [options.socket, options]);

@@ -4,7 +4,7 @@
 const { cancel, markSite } = require('binding:loop');
 const { Buffer } = require('../../buffer');
 const { ERR_UNSUPPORTED } = require('../errors');
-const { configuredAuthorities } = require('../tls/authorities');
+const { configuredAuthorities, trustsAnyone } = require('../tls/authorities');
 const { Body, nextChunk } = require('./body');
 const { Headers, toWire } = require('./headers');
 const { partsOf } = require('./request');
@@ -100,7 +100,7 @@ class Transfer {
 
   /** @param {any} request @param {Uint8Array} [bytes] @param {any} [stream] @returns {Promise<any>} the response's handle */
   start({ url, method, headers, redirect }, bytes, stream) {
-    const insecure = process.env.NODE_TLS_REJECT_UNAUTHORIZED === '0';
+    const insecure = url.startsWith('https:') && trustsAnyone();
     return new Promise((resolve, reject) => {
       /** @param {unknown} error @param {any} handle */
       const done = (error, handle) => {

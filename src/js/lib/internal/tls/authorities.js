@@ -1,5 +1,5 @@
 'use strict';
-// The authorities that a client trusts unless it names its own.
+// Whom the environment tells clients to trust.
 
 const SYSTEM_BUNDLE = '/etc/ssl/certs/ca-certificates.crt';
 
@@ -24,4 +24,18 @@ function configuredAuthorities() {
   return configured;
 }
 
-module.exports = { configuredAuthorities };
+let warned = false;
+
+/** @returns {boolean} true if the environment turns the check of servers off */
+function trustsAnyone() {
+  if (process.env.NODE_TLS_REJECT_UNAUTHORIZED !== '0') return false;
+  if (!warned) {
+    process.emitWarning(
+      "Setting the NODE_TLS_REJECT_UNAUTHORIZED environment variable to '0' makes TLS " +
+        'connections and HTTPS requests insecure by disabling certificate verification.',
+    );
+  }
+  return (warned = true);
+}
+
+module.exports = { configuredAuthorities, trustsAnyone };

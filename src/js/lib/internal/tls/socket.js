@@ -27,8 +27,10 @@ const LONE_PROBLEMS = {
 /** @param {any} socket @param {number} errno @param {string} [message] @returns {Error} */
 function handshakeError(socket, errno, message = '') {
   if (errno === ECONNRESET) {
+    const { isServer, path, host, port, localAddress } = socket[OPTIONS];
+    if (isServer) return resetError('socket hang up');
     const early = 'Client network socket disconnected before secure TLS connection was established';
-    return resetError(socket[OPTIONS].isServer ? 'socket hang up' : early);
+    return Object.assign(resetError(early), { path, host, port, localAddress });
   }
   return errnoError(errno, 'handshake', message);
 }
@@ -82,7 +84,7 @@ function finishHandshake(socket) {
   socket.emit('secure');
   if (socket.destroyed) return;
   markOpen(socket);
-  if (!socket.isPaused()) socket.read(0);
+  socket.read(0);
 }
 
 /** @param {any} socket */
