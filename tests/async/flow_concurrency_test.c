@@ -279,6 +279,17 @@ VIRTUAL_TEST(a_state_flow_skips_and_never_repeats) {
   return 0;
 }
 
+static int collect_buffered(void *data) {
+  assert_flow(eddy_flow_buffer(eddy_flow_buffer(script("1 +1 2"), 1), 1), "1 2@1 end@1");
+  return 0;
+}
+
+VIRTUAL_TEST(a_producer_needs_no_place_under_the_limit_of_its_collector) {
+  EDDY_SCOPE(scope, .limit = 1, .timeout = EDDY_SECONDS(1));
+  assert_ok(eddy_spawn(scope, collect_buffered, NULL));
+  return eddy_scope_join(scope);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TOKEN_TEST(buffer_overlaps_producer_and_collector),
@@ -302,6 +313,7 @@ int main(void) {
       TOKEN_TEST(a_shared_flow_replays_and_passes_on_its_failure),
       TOKEN_TEST(freeing_a_shared_flow_answers_its_emitters),
       TOKEN_TEST(a_state_flow_skips_and_never_repeats),
+      TOKEN_TEST(a_producer_needs_no_place_under_the_limit_of_its_collector),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,5 @@
 #include "pump.h"
+#include "../task.h"
 
 #include <eddy/select.h>
 
@@ -27,7 +28,11 @@ static int pump_task(void *data) {
 int eddy__pump_start(eddy__pump *pump) {
   static const eddy_task_options options = {.name = "flow producer", .eager = true};
   EDDY_TRY(eddy_channel_new(&pump->options, &pump->channel));
-  return eddy_task_start(NULL, pump_task, pump, &options, &pump->task);
+  /* It is part of the collector. Under a scope's limit, it would wait for the collector's place. */
+  eddy_context *collector = eddy_context_current();
+  if (collector->cancelled)
+    return -ECANCELED;
+  return eddy__task_launch(collector, false, pump_task, pump, &options, &pump->task);
 }
 
 void eddy__pump_cancel(eddy__pump *pump) {
