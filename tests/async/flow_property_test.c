@@ -1,13 +1,15 @@
-/* Random trees of scopes, channels and flows, which fail and are cancelled at random points.
- * Nothing outlives its scope or collection, no limit is exceeded, no failure is dropped, each item
- * is freed exactly once, and nothing hangs. */
+/* Random trees of scopes, channels, flows and queues, which fail and are cancelled at random
+ * points. Nothing outlives its scope or collection, no limit is exceeded, no failure is dropped,
+ * each item is freed exactly once, and nothing hangs. */
 #include "tokens.h"
 
 #include <stdlib.h>
 
 static uint64_t seed;
 static int failures_raised; /* in this run */
+static bool seen[1024];     /* by the number of the failure */
 static bool may_fail, may_recover;
+static long results_shared;
 static long endings[3]; /* of all runs: well, cancelled, failed */
 
 static uint32_t roll(uint32_t bound) { return random_below(&seed, bound); }
@@ -23,6 +25,7 @@ typedef struct region {
   bool ended;
   eddy_channel *channel;
   eddy_shared *shared;
+  eddy_queue *queue;
 } region;
 
 static void enter(region *place, int step) {
@@ -132,6 +135,74 @@ static int send_from_tasks(eddy_channel *channel, void *place) {
   return eddy_scope_join(scope);
 }
 
+/* ---- Queues ---- */
+
+static region *scope_around(region *place) {
+  while (!place->shared)
+    place = place->parent;
+  return place;
+}
+
+static int process(const eddy_queue_entry *entry, eddy_value *result, void *data) {
+  region *place = data;
+  count_call(place);
+  *result = token(token_peek(entry->item));
+  int status = work(place);
+  place->calls--;
+  return status;
+}
+
+/* Marks the number of each failure that `error` holds, at any depth. */
+static void mark_failures(const eddy_error *error) {
+  if (!error)
+    return;
+  if (eddy_error_code(error) == -EIO)
+    seen[strtol(eddy_error_message(error) + sizeof "failure", NULL, 10)] = true;
+  mark_failures(eddy_error_cause(error));
+  for (size_t i = 0; eddy_error_other(error, i); i++)
+    mark_failures(eddy_error_other(error, i));
+}
+
+static void see_outcome(const eddy_queue_entry *entry, eddy_error *error, eddy_value result,
+                        void *data) {
+  mark_failures(error);
+}
+
+/* Makes the queue of the current scope, unless that is cancelled. */
+static void open_queue(region *scope, region *entries) {
+  eddy_queue_options options = {.task = process,
+                                .data = entries,
+                                .limit = entries->limit,
+                                .capacity = roll(3),
+                                .max_results = roll(3),
+                                .timeout = may_recover && may_fail ? roll_time(12) : 0,
+                                .retries = may_recover ? roll(2) : 0,
+                                .on_finished = see_outcome};
+  int result = eddy_queue_new(&options, &scope->queue);
+  assert_true(result == 0 || result == -ECANCELED);
+}
+
+/* Maps an item through the queue of this scope or of one further out, and disturbs other keys. */
+static int ask_queue(eddy_value *item, eddy_value *result, void *place) {
+  static const char names[] = "abcd";
+  region *scope = scope_around(place);
+  if (scope->depth < 2 && roll(2))
+    scope = scope_around(scope->parent);
+  int64_t number = token_peek(*item) % 4;
+  eddy_key other = {&names[roll(4)], 1};
+  if (roll(4) == 0)
+    (roll(2) ? eddy_queue_invalidate : eddy_queue_cancel)(scope->queue, other);
+  eddy_queue_item request = {token(number), (int)roll(3)};
+  int status = eddy_queue_add(scope->queue, (eddy_key){&names[number], 1}, &request, result);
+  if (status == -ECANCELED && !eddy_cancelled())
+    *result = token(number);
+  else
+    EDDY_TRY(status);
+  assert_int_equal(token_peek(*result), number);
+  results_shared += status == 0;
+  return 0;
+}
+
 /* ---- Random flows ---- */
 
 static eddy_flow *random_flow(region *parent, int depth);
@@ -149,9 +220,7 @@ static eddy_flow *expand(eddy_value *item, void *place) {
 }
 
 static eddy_flow *random_source(region *place) {
-  region *scope = place;
-  while (!scope->shared)
-    scope = scope->parent;
+  region *scope = scope_around(place);
   switch (roll(8)) {
   case 0:
     return eddy_flow_from_sender(send_from_tasks, place,
@@ -168,7 +237,7 @@ static eddy_flow *random_source(region *place) {
 static eddy_flow *random_operator(region *place, eddy_flow *flow) {
   int limit = 1 + (int)roll(3);
   eddy_map_options options = {limit, roll(2)};
-  switch (roll(may_recover ? 25 : 22)) {
+  switch (roll(may_recover ? 27 : 24)) {
   case 0:
     return eddy_flow_map(flow, convert, place);
   case 1:
@@ -218,8 +287,12 @@ static eddy_flow *random_operator(region *place, eddy_flow *flow) {
   case 21:
     return eddy_flow_on_completion(flow, emit_last, place);
   case 22:
-    return eddy_flow_timeout(flow, roll_time(30));
+    return eddy_flow_map(flow, ask_queue, place);
   case 23:
+    return eddy_flow_map_concurrent(flow, ask_queue, place, &options);
+  case 24:
+    return eddy_flow_timeout(flow, roll_time(30));
+  case 25:
     return eddy_flow_catch(flow, emit_last, place);
   default:
     return eddy_flow_retry(flow, &(eddy_flow_retry_options){.delay = roll_time(3)});
@@ -268,6 +341,8 @@ static int run_scope(void *data) {
   assert_ok(eddy_shared_new(&sharing, &place.shared));
   enter(parent, 1);
   EDDY_SCOPE(scope, .limit = roll(4), .supervise = roll(4) == 0);
+  region entries = {&place, .limit = 1 + (int)roll(3)};
+  open_queue(&place, &entries);
   /* Every scope is cancelled in the end, since nobody may ever feed or read its channel. */
   eddy_timeout(roll_time(120), cancel_scope, scope);
   eddy_error *failure = NULL;
@@ -282,20 +357,10 @@ static int run_scope(void *data) {
     failure = eddy_error_add(failure, eddy_error_take(result));
   end(&place);
   enter(parent, -1);
+  eddy_queue_close(place.queue);
   eddy_channel_release(place.channel);
   eddy_shared_free(place.shared);
   return failure ? eddy_rethrow(failure) : result;
-}
-
-/* Marks the number of each failure that `error` holds, at any depth. */
-static void mark_failures(const eddy_error *error, bool *seen) {
-  if (!error)
-    return;
-  if (eddy_error_code(error) == -EIO)
-    seen[strtol(eddy_error_message(error) + sizeof "failure", NULL, 10)] = true;
-  mark_failures(eddy_error_cause(error), seen);
-  for (size_t i = 0; eddy_error_other(error, i); i++)
-    mark_failures(eddy_error_other(error, i), seen);
 }
 
 static int run_trees(void *data) {
@@ -306,14 +371,13 @@ static int run_trees(void *data) {
     may_recover = run % 2;
     int result = run_scope(&(region){.depth = 3});
     eddy_error *error = result < 0 ? eddy_error_take(result) : NULL;
-    bool *seen = calloc(failures_raised + 1, sizeof *seen);
-    mark_failures(error, seen);
+    mark_failures(error);
     for (int i = 1; i <= failures_raised && !may_recover; i++)
       if (!seen[i])
         fail_msg("run %d dropped failure %d", (int)run, i);
     if (!may_fail)
       assert_ok(result);
-    free(seen);
+    memset(seen, 0, sizeof seen);
     eddy_error_release(error);
     no_tokens_left(NULL);
   }
@@ -324,6 +388,7 @@ static void random_trees_keep_every_promise(void **state) {
   run_task(&(eddy_loop_options){.virtual_time = true}, run_trees, NULL);
   for (size_t i = 0; i < COUNT(endings); i++)
     assert_true(endings[i] > 300);
+  assert_true(results_shared > 300);
 }
 
 /* ---- Order ---- */

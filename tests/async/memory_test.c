@@ -1,7 +1,9 @@
-/* What flows ask of the allocator and the scheduler, and what they do when memory runs out. */
+/* What flows ask of the allocator and the scheduler, and what flows and queues do when memory runs
+ * out. */
 #include "support.h"
 
 #include <eddy/job.h>
+#include <stdlib.h>
 
 static long allocations, doomed_allocation;
 
@@ -24,6 +26,10 @@ UNCHECKED void *calloc(size_t count, size_t size) {
   if (++allocations == doomed_allocation)
     return NULL;
   return (__interceptor_calloc ?: __libc_calloc)(count, size);
+}
+
+UNCHECKED void *reallocarray(void *old, size_t count, size_t size) {
+  return ++allocations == doomed_allocation ? NULL : realloc(old, count * size);
 }
 
 static long alive;
@@ -100,7 +106,7 @@ static int collect_a_long_chain(size_t *count) {
   return 0;
 }
 
-VIRTUAL_TEST(any_allocation_may_fail) {
+VIRTUAL_TEST(any_allocation_of_a_flow_may_fail) {
   bool reached = true;
   long failures = 0;
   for (long nth = 1; reached; nth++) {
@@ -117,10 +123,105 @@ VIRTUAL_TEST(any_allocation_may_fail) {
   return 0;
 }
 
+enum { KEYS = 30 };
+
+typedef struct {
+  int waiting, succeeded, unfinished;
+} tally;
+
+/* Results are told apart by address, so each needs its own. */
+static char results[KEYS];
+
+static eddy_key key_of(int number) {
+  return (eddy_key){&"abcdefghijklmnopqrstuvwxyz0123"[number], 1};
+}
+
+/* Each entry fails once, and the first few wait for a later one. */
+static int build(const eddy_queue_entry *entry, eddy_value *result, void *data) {
+  int number = (int)((char *)entry->item.pointer - results);
+  EDDY_TRY(eddy_sleep(EDDY_MS(1)));
+  if (entry->attempts == 1)
+    return -EIO;
+  if (number < 3)
+    EDDY_TRY(eddy_queue_wait(entry->queue, key_of(number + 1), NULL));
+  alive++;
+  *result = eddy_pointer(entry->item.pointer, drop_item);
+  return 0;
+}
+
+static void count_added(const eddy_queue_entry *entry, void *data) {
+  ((tally *)data)->unfinished++;
+}
+
+static void count_finished(const eddy_queue_entry *entry, eddy_error *error, eddy_value result,
+                           void *data) {
+  ((tally *)data)->unfinished--;
+}
+
+static int count_answer(int error, eddy_value result, void *data) {
+  tally *counts = data;
+  counts->waiting--;
+  counts->succeeded += error == 0;
+  eddy_value_drop(result);
+  return 0;
+}
+
+static int use_a_queue(void *data) {
+  tally *counts = data;
+  eddy_queue_options options = {.task = build,
+                                .data = counts,
+                                .limit = 3,
+                                .capacity = KEYS - 5,
+                                .rate = 10,
+                                .timeout = EDDY_SECONDS(60),
+                                .retries = 1,
+                                .on_added = count_added,
+                                .on_finished = count_finished};
+  eddy_queue *queue;
+  if (eddy_queue_new(&options, &queue) < 0)
+    return 0;
+  /* The second round joins the entries of the first, and raises their priorities. */
+  for (int i = 0; i < 2 * KEYS; i++) {
+    alive++;
+    eddy_queue_item item = {eddy_pointer(&results[i % KEYS], drop_item), i / KEYS * (i % 4)};
+    counts->waiting += eddy_queue_add_cb(queue, key_of(i % KEYS), &item, count_answer, counts) > 0;
+  }
+  assert_ok(eddy_queue_idle(queue));
+  eddy_queue_close(queue);
+  return 0;
+}
+
+static int use_a_doomed_queue(void *data) {
+  long *nth = data;
+  tally counts = {0};
+  EDDY_SCOPE(scope, .name = "queue");
+  doomed_allocation = allocations + *nth;
+  use_a_queue(&counts);
+  assert_ok(eddy_scope_join(scope));
+  bool reached = allocations >= doomed_allocation;
+  doomed_allocation = 0;
+  assert_int_equal(counts.waiting, 0);
+  assert_int_equal(counts.unfinished, 0);
+  assert_int_equal(alive, 0);
+  if (!reached)
+    assert_int_equal(counts.succeeded, 2 * KEYS);
+  *nth = reached ? *nth + 1 : -*nth;
+  return 0;
+}
+
+/* Each run has a new loop, so that the loop's own tables have to grow again. */
+static void any_allocation_of_a_queue_may_fail(void **state) {
+  long nth = 1;
+  while (nth > 0)
+    run_task(&(eddy_loop_options){.virtual_time = true}, use_a_doomed_queue, &nth);
+  assert_true(-nth > 8);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_plain_chain_makes_no_switch_and_no_allocation_for_an_item),
-      cmocka_unit_test(any_allocation_may_fail),
+      cmocka_unit_test(any_allocation_of_a_flow_may_fail),
+      cmocka_unit_test(any_allocation_of_a_queue_may_fail),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
