@@ -3,7 +3,8 @@
  * Conventions of the whole API:
  * - A failure is a negative errno value. eddy_error_take() gives its details.
  * - A function works on the calling thread's loop, and fails with -EPERM if there is none.
- *   Only those marked "any thread" may be used from elsewhere.
+ *   Only those marked "any thread" may be used from elsewhere. The others fail with -EPERM for an
+ *   object of another thread's loop; those that only read, retain or free one do not check.
  * - An operation has two forms. eddy_x() suspends the calling task, and fails with -EPERM outside
  *   one. eddy_x_cb() returns an id and calls back. EDDY_PROMISE() turns that into a promise.
  * - Options are structs. NULL, or a zero field, means the default. */

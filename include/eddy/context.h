@@ -36,6 +36,7 @@ struct eddy_context {
   uint32_t holds;
   bool cancelled;
   bool shielded;
+  uint16_t loop_tag;
 };
 
 typedef struct eddy_context_options {
@@ -45,6 +46,10 @@ typedef struct eddy_context_options {
 
 /* Returns the current context, or NULL without a loop. Outside callbacks it is the root. */
 eddy_context *eddy_context_current(void);
+
+/* Like eddy_loop_check(), for an object that has room for the `loop_tag` of its context, but not
+ * for a pointer. Tags repeat after 65,536 loops, and a mistake between two such goes unnoticed. */
+int eddy_loop_check_tag(uint16_t loop_tag);
 
 /* Returns the context of a library's own housekeeping, such as a flush that outlives its writer.
  * Nothing cancels it, and eddy_loop_free() waits for its jobs, so they must end by themselves. It
@@ -97,6 +102,29 @@ void eddy_resource_forget(eddy_resource *resource);
 
 /* Closes every resource in a list that was given to eddy_context_open(). */
 void eddy_resources_close(eddy_link *resources);
+
+/* Returns a value that owns the object that begins with `resource`. Dropping it calls `close`. */
+eddy_value eddy_resource_value(eddy_resource *resource);
+
+/* Returns the resource that `value` owns, or NULL. */
+eddy_resource *eddy_value_resource(eddy_value value);
+
+/* Moves the resource that `value` owns, if any, from its domain to the loop, or else to the domain
+ * of the current context. For the two functions below. */
+void eddy_value_relist(eddy_value value, bool parked);
+
+/* For whatever keeps a value and may outlive a domain, such as a promise or a channel. A domain
+ * does not close a resource that is parked, or the keeper would close it again. Park a value when
+ * it comes, and unpark it for whoever takes it out. Other values are left alone. */
+static inline void eddy_value_park(eddy_value value) {
+  if (value.drop)
+    eddy_value_relist(value, true);
+}
+
+static inline void eddy_value_unpark(eddy_value value) {
+  if (value.drop)
+    eddy_value_relist(value, false);
+}
 
 EDDY_END_DECLS
 

@@ -237,9 +237,11 @@ eddy_flow *eddy_flow_on_completion(eddy_flow *flow, eddy_ending_fn *action, void
 /* ---- Collecting ----
  * Each runs the flow in the calling task, and returns once all that the flow started has ended.
  * They fail with the flow's failure, -ECANCELED, or -EPERM outside a task, and then store nothing.
- */
+ *
+ * A callback form runs the flow in a new task, and its result is the first item, the count or the
+ * array. It borrows a `total` until it calls back. If it cannot start, it closes no channel. */
 
-/* Calls `action`, which may be NULL, with each item. The callback form runs in a new task. */
+/* Calls `action`, which may be NULL, with each item. */
 int eddy_flow_collect(eddy_flow *flow, eddy_item_fn *action, void *data);
 #define eddy_flow_collect(...) EDDY_SITED(eddy_flow_collect, __VA_ARGS__)
 eddy_id eddy_flow_collect_cb(eddy_flow *flow, eddy_item_fn *action, void *action_data,
@@ -250,22 +252,34 @@ eddy_id eddy_flow_collect_cb(eddy_flow *flow, eddy_item_fn *action, void *action
  * there is none. */
 int eddy_flow_first(eddy_flow *flow, eddy_value *item);
 #define eddy_flow_first(...) EDDY_SITED(eddy_flow_first, __VA_ARGS__)
+eddy_id eddy_flow_first_cb(eddy_flow *flow, eddy_callback *callback, void *data);
+#define eddy_flow_first_cb(...) EDDY_SITED(eddy_flow_first_cb, __VA_ARGS__)
 
 /* Folds each item into `total`, which the caller initialises, and owns even after a failure. */
 int eddy_flow_fold(eddy_flow *flow, eddy_value *total, eddy_fold_fn *fold, void *data);
 #define eddy_flow_fold(...) EDDY_SITED(eddy_flow_fold, __VA_ARGS__)
+eddy_id eddy_flow_fold_cb(eddy_flow *flow, eddy_value *total, eddy_fold_fn *fold, void *fold_data,
+                          eddy_callback *callback, void *data);
+#define eddy_flow_fold_cb(...) EDDY_SITED(eddy_flow_fold_cb, __VA_ARGS__)
 
 /* Returns the number of items. */
 int64_t eddy_flow_count(eddy_flow *flow);
 #define eddy_flow_count(...) EDDY_SITED(eddy_flow_count, __VA_ARGS__)
+eddy_id eddy_flow_count_cb(eddy_flow *flow, eddy_callback *callback, void *data);
+#define eddy_flow_count_cb(...) EDDY_SITED(eddy_flow_count_cb, __VA_ARGS__)
 
 /* Stores all the items, for the caller to free with eddy_items_free(). */
 int eddy_flow_to_array(eddy_flow *flow, eddy_items **items);
 #define eddy_flow_to_array(...) EDDY_SITED(eddy_flow_to_array, __VA_ARGS__)
+eddy_id eddy_flow_to_array_cb(eddy_flow *flow, eddy_callback *callback, void *data);
+#define eddy_flow_to_array_cb(...) EDDY_SITED(eddy_flow_to_array_cb, __VA_ARGS__)
 
 /* Sends each item to `channel`, and then closes it, with the flow's failure if there is one. */
 int eddy_flow_to_channel(eddy_flow *flow, eddy_channel *channel);
 #define eddy_flow_to_channel(...) EDDY_SITED(eddy_flow_to_channel, __VA_ARGS__)
+eddy_id eddy_flow_to_channel_cb(eddy_flow *flow, eddy_channel *channel, eddy_callback *callback,
+                                void *data);
+#define eddy_flow_to_channel_cb(...) EDDY_SITED(eddy_flow_to_channel_cb, __VA_ARGS__)
 
 EDDY_END_DECLS
 

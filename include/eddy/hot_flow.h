@@ -30,6 +30,9 @@ eddy_flow *eddy_shared_flow(eddy_shared *shared);
  * `item` in every case. Fails with -EPIPE once closed, -ECANCELED, -EINVAL or -ENOMEM. */
 int eddy_shared_emit(eddy_shared *shared, eddy_value item);
 #define eddy_shared_emit(...) EDDY_SITED(eddy_shared_emit, __VA_ARGS__)
+eddy_id eddy_shared_emit_cb(eddy_shared *shared, eddy_value item, eddy_callback *callback,
+                            void *data);
+#define eddy_shared_emit_cb(...) EDDY_SITED(eddy_shared_emit_cb, __VA_ARGS__)
 
 /* Like eddy_shared_emit(), but needs no task: instead of waiting it fails with -EAGAIN, and only
  * then does the caller still own `item`. */
@@ -45,6 +48,9 @@ size_t eddy_shared_collectors(const eddy_shared *shared);
 /* Collects `flow` into `shared`, and closes that with the outcome: one run for many collectors. */
 int eddy_flow_to_shared(eddy_flow *flow, eddy_shared *shared);
 #define eddy_flow_to_shared(...) EDDY_SITED(eddy_flow_to_shared, __VA_ARGS__)
+eddy_id eddy_flow_to_shared_cb(eddy_flow *flow, eddy_shared *shared, eddy_callback *callback,
+                               void *data);
+#define eddy_flow_to_shared_cb(...) EDDY_SITED(eddy_flow_to_shared_cb, __VA_ARGS__)
 
 /* A value that can be watched. Setting it never waits, so a slow collector skips to the latest. */
 typedef struct eddy_state eddy_state;

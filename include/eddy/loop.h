@@ -78,8 +78,8 @@ typedef enum eddy_run_mode {
 int eddy_loop_run(eddy_loop *loop, eddy_run_mode mode);
 
 /* Makes the run return once the present callback has, even in the middle of a phase or of the
- * ticks and microtasks. Outside a run it does nothing. */
-void eddy_loop_stop(eddy_loop *loop);
+ * ticks and microtasks. Outside a run it does nothing. Fails with -EPERM on another thread. */
+int eddy_loop_stop(eddy_loop *loop);
 
 /* True if a run would find work to do or to wait for. */
 bool eddy_loop_alive(const eddy_loop *loop);

@@ -6,7 +6,8 @@
  * A promise is reference-counted. A function that returns one gives the caller a reference, and
  * one that takes a promise uses a reference up unless it says otherwise, so chains need no
  * clean-up. Without memory the result is NULL, which every function here passes on or reports as
- * -ENOMEM.
+ * -ENOMEM. A promise of another thread's loop gives -EPERM, or a promise that is rejected so, and
+ * no reference is then used up.
  *
  * A promise owns its value. When its scope is cancelled, a pending promise is rejected with
  * -ECANCELED, and its catch and finally handlers still run. A rejection that has no handler once
@@ -28,10 +29,10 @@ eddy_promise *eddy_promise_new(void);
 /* Fulfils a promise from eddy_promise_new(), or makes it follow the promise in a value from
  * eddy_promise_value(). Takes over `value`, and only borrows `promise`. Only the first
  * resolution or rejection counts. */
-void eddy_resolve(eddy_promise *promise, eddy_value value);
+int eddy_resolve(eddy_promise *promise, eddy_value value);
 
 /* Rejects a promise from eddy_promise_new(). Takes over `error`, and only borrows `promise`. */
-void eddy_reject(eddy_promise *promise, eddy_error *error);
+int eddy_reject(eddy_promise *promise, eddy_error *error);
 
 /* Return a promise that is already resolved or rejected. They take over the argument. */
 eddy_promise *eddy_resolved(eddy_value value);
@@ -108,7 +109,7 @@ eddy_promise *eddy_async(int (*fn)(eddy_value *result, void *data), void *data);
  * promise of its outcome. A start that fails gives a rejected promise. */
 #define EDDY_PROMISE(function, ...)                                                                \
   __extension__({                                                                                  \
-    eddy_promise *eddy_promised = eddy_promise_new();                                              \
+    eddy_promise *eddy_promised = EDDY_SITED(eddy_promise_starting, );                             \
     eddy_promised                                                                                  \
         ? eddy_promise_started(eddy_promised,                                                      \
                                function(__VA_ARGS__, eddy_promise_callback, eddy_promised))        \
@@ -116,13 +117,14 @@ eddy_promise *eddy_async(int (*fn)(eddy_value *result, void *data), void *data);
   })
 
 /* The parts of EDDY_PROMISE(). */
+eddy_promise *eddy_promise_starting(void);
 int eddy_promise_callback(int error, eddy_value result, void *promise);
 eddy_promise *eddy_promise_started(eddy_promise *promise, eddy_id id);
 
 /* Asks the operation behind a promise from EDDY_PROMISE() or eddy_async() to stop, as eddy_cancel()
  * does. One from eddy_then(), eddy_catch() or eddy_finally() stops waiting, as if what it waits for
  * were rejected with -ECANCELED. Any other pending promise is rejected so. Only borrows it. */
-void eddy_promise_cancel(eddy_promise *promise);
+int eddy_promise_cancel(eddy_promise *promise);
 
 /* These only borrow `promise`, and are for building other ways to wait, such as select.
  * - eddy_promise_settled() is true once it has an outcome.

@@ -62,10 +62,10 @@ int eddy_scope_join(eddy_scope *scope);
 #define eddy_scope_join(...) EDDY_SITED(eddy_scope_join, __VA_ARGS__)
 
 /* Cancels everything in the scope. Does nothing if it has ended. */
-void eddy_scope_cancel(eddy_scope *scope);
+int eddy_scope_cancel(eddy_scope *scope);
 
 /* Replaces the scope's deadline. EDDY_FOREVER removes it. A cancelled scope stays cancelled. */
-void eddy_scope_set_deadline(eddy_scope *scope, eddy_time deadline);
+int eddy_scope_set_deadline(eddy_scope *scope, eddy_time deadline);
 
 /* Makes a scope that is tied to no stack frame, for callback code and long-lived objects. It lies
  * inside the current scope, and is not entered. The caller must end it with eddy_scope_join(),

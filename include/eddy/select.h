@@ -1,7 +1,7 @@
 /* Select: wait for the first of several things, and do only that one.
  *
- *     eddy_case cases[] = {{.receive = jobs}, {.send = reports, .value = report}, {.promise =
- * stop}}; switch (eddy_select(cases, 3, EDDY_SECONDS(1))) {
+ *     eddy_case cases[] = {{.receive = jobs}, {.send = reports, .value = report}};
+ *     int chosen = eddy_select(cases, 2, EDDY_SECONDS(1));
  */
 #ifndef EDDY_SELECT_H
 #define EDDY_SELECT_H

@@ -60,7 +60,7 @@ eddy_id eddy_task_join_cb(eddy_task *task, eddy_callback *callback, void *data);
 
 /* Cancels the task with its scopes, requests and timers: its awaits fail with -ECANCELED from now
  * on. Tasks that it spawned into other scopes belong to those, and go on. */
-void eddy_task_cancel(eddy_task *task);
+int eddy_task_cancel(eddy_task *task);
 
 /* Frees the handle and lets the task run on. Its failure goes to its scope or, if it has already
  * ended, to the caller's. NULL is allowed. */

@@ -6,6 +6,7 @@
 
 struct eddy_generator {
   fiber fiber;
+  eddy_loop *loop;
   eddy_generator_fn *body;
   void *data;
   eddy_value yielded;
@@ -19,8 +20,10 @@ int(eddy_generator_new)(eddy_generator_fn *body, void *data, eddy_generator **cr
   eddy_generator *generator = eddy_alloc(sizeof *generator);
   if (!generator)
     return -ENOMEM;
-  *generator = (eddy_generator){
-      .fiber = {.name = "generator", .site = eddy_site}, .body = body, .data = data};
+  *generator = (eddy_generator){.fiber = {.name = "generator", .site = eddy_site},
+                                .loop = eddy_loop_current(),
+                                .body = body,
+                                .data = data};
   *created = generator;
   return 0;
 }
@@ -44,6 +47,8 @@ static int advance(eddy_generator *generator, int yield_result) {
 }
 
 int eddy_generator_next(eddy_generator *generator, eddy_value *value) {
+  if (eddy_loop_check(generator->loop) < 0)
+    return -EPERM;
   if (generator->running)
     return eddy_fail(-EBUSY, "a generator cannot ask for its own next value");
   if (generator->fiber.finished)

@@ -45,6 +45,8 @@ int(eddy_scope_join)(eddy_scope *scope) {
   eddy_task *task = running_task();
   if (!task)
     return eddy__not_in_task("scope");
+  if (check_scope(scope) < 0)
+    return -EPERM;
   if (scope->ended || scope->joiner)
     return eddy_fail(-EINVAL, "the scope has been joined before");
   if (scope->on_heap ? is_inside(scope) : scope->owner != task)
@@ -58,8 +60,8 @@ int(eddy_scope_join)(eddy_scope *scope) {
 }
 
 eddy_id(eddy_scope_join_cb)(eddy_scope *scope, eddy_callback *callback, void *data) {
-  if (!eddy_loop_current())
-    return eddy_fail(-EPERM, "this thread has no loop");
+  if (check_scope(scope) < 0)
+    return -EPERM;
   if (!scope->on_heap || scope->ended || scope->joiner)
     return eddy_fail(-EINVAL, "only a scope from eddy_scope_new() can be joined so, and only once");
   /* From inside, the join would wait for itself. */

@@ -59,10 +59,10 @@ static int reach_deadline(eddy_job *job) {
   return 0;
 }
 
-void eddy_scope_set_deadline(eddy_scope *scope, eddy_time deadline) {
+static void set_deadline(eddy_scope *scope, eddy_time deadline) {
   static const eddy_job_type type = {"deadline", reach_deadline, stop_deadline, .passive = false};
   eddy_job *job = &scope->deadline;
-  if (scope->ended || scope->context.cancelled)
+  if (scope->context.cancelled)
     return;
   if (deadline == EDDY_FOREVER) {
     if (job->context)
@@ -75,6 +75,13 @@ void eddy_scope_set_deadline(eddy_scope *scope, eddy_time deadline) {
     eddy_context_release(&scope->context);
   }
   eddy_job_schedule_at(job, deadline);
+}
+
+int eddy_scope_set_deadline(eddy_scope *scope, eddy_time deadline) {
+  int status = check_scope(scope);
+  if (status == 0 && !scope->ended)
+    set_deadline(scope, deadline);
+  return status;
 }
 
 static void end_scope(eddy_scope *scope) {
@@ -111,12 +118,14 @@ void eddy__scope_open(eddy_scope *scope, const eddy_scope_options *options, eddy
   eddy_time deadline = options->timeout ? eddy_deadline(options->timeout) : EDDY_FOREVER;
   if (options->deadline && options->deadline < deadline)
     deadline = options->deadline;
-  eddy_scope_set_deadline(scope, deadline);
+  set_deadline(scope, deadline);
 }
 
-void eddy_scope_cancel(eddy_scope *scope) {
-  if (!scope->ended)
+int eddy_scope_cancel(eddy_scope *scope) {
+  int status = check_scope(scope);
+  if (status == 0 && !scope->ended)
     eddy_context_cancel(&scope->context);
+  return status;
 }
 
 int64_t eddy__scope_start_join(eddy_scope *scope, eddy_op *op) {
@@ -152,6 +161,8 @@ int eddy__scope_report(eddy_scope *scope) {
 }
 
 int eddy_scope_call(eddy_scope *scope, eddy_fn *fn, void *data) {
+  if (check_scope(scope) < 0)
+    return -EPERM;
   if (scope->ended)
     return eddy_fail(-EINVAL, "the scope has ended");
   eddy_context_hold(&scope->context);

@@ -40,9 +40,12 @@ static int take_place(eddy_scope *scope) {
 
 static int start_in_scope(eddy_scope *scope, eddy_fn *fn, void *data,
                           const eddy_task_options *options, eddy_task **task) {
+  if (!scope->context.type)
+    return eddy__not_in_task("scope");
+  if (check_scope(scope) < 0)
+    return -EPERM;
   if (scope->ended)
-    return scope->context.type ? eddy_fail(-EINVAL, "the scope has ended")
-                               : eddy__not_in_task("scope");
+    return eddy_fail(-EINVAL, "the scope has ended");
   eddy_context_hold(&scope->context);
   int status = take_place(scope);
   if (status == 0) {

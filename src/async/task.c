@@ -105,9 +105,13 @@ int eddy__task_launch(eddy_context *parent, bool counted, eddy_fn *fn, void *dat
   return 0;
 }
 
-void eddy_task_cancel(eddy_task *task) {
-  if (!task->closed)
+static int check_task(const eddy_task *task) { return eddy_loop_check_tag(task->context.loop_tag); }
+
+int eddy_task_cancel(eddy_task *task) {
+  int status = check_task(task);
+  if (status == 0 && !task->closed)
     eddy_context_cancel(&task->context);
+  return status;
 }
 
 void eddy_task_release(eddy_task *task) {
@@ -142,8 +146,7 @@ static void finish_join(eddy_op *op) {
     op->error = task->error;
     task->error = NULL;
   }
-  if (eddy_loop_current())
-    eddy_task_release(task);
+  eddy_task_release(task);
 }
 
 static const eddy_op_type join_type = {"join",      sizeof(join_op), start_join,        cancel_join,
@@ -155,11 +158,12 @@ int(eddy_task_join)(eddy_task *task) {
     return eddy__not_in_task("join");
   if (task == self)
     return eddy_fail(-EDEADLK, "task \"%s\" cannot join itself", task->fiber.name);
-  return (int)eddy_op_await(&join_type, &(join_op){.task = task}.op);
+  return check_task(task) ?: (int)eddy_op_await(&join_type, &(join_op){.task = task}.op);
 }
 
 eddy_id(eddy_task_join_cb)(eddy_task *task, eddy_callback *callback, void *data) {
-  return eddy_op_submit(&join_type, &(join_op){.task = task}.op, callback, data);
+  return check_task(task)
+             ?: eddy_op_submit(&join_type, &(join_op){.task = task}.op, callback, data);
 }
 
 eddy_task *eddy_task_current(void) { return running_task(); }

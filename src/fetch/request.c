@@ -260,13 +260,11 @@ typedef struct {
   const eddy_fetch_options *options;
 } fetch_call;
 
-static void drop_response(void *response) { eddy_response_close(response); }
-
 static int64_t fetch_steps(void *arguments, eddy_value *result) {
   const fetch_call *call = arguments;
   eddy_response *response;
   EDDY_TRY(eddy_fetch(call->url, call->options, &response));
-  *result = eddy_pointer(response, drop_response);
+  *result = eddy_resource_value(&response->resource);
   return 0;
 }
 

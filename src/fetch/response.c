@@ -202,6 +202,16 @@ static void free_response(void *state) {
     free(self);
 }
 
+static void close_resource(eddy_resource *resource) {
+  eddy_response_close(EDDY_CONTAINER(resource, eddy_response, resource));
+}
+
+/* The response closes its streams, so no domain may. */
+static void take_charge_of(eddy_stream *stream) {
+  if (stream)
+    eddy_resource_forget(eddy_value_resource(eddy_stream_value(stream)));
+}
+
 int eddy__response_new(eddy_stream *upload, eddy_response **made) {
   static const eddy_transport transport = {"HTTP response", read_body, refuse_write,
                                            .close = free_response};
@@ -218,6 +228,9 @@ int eddy__response_new(eddy_stream *upload, eddy_response **made) {
     free_response(self);
     return status;
   }
+  take_charge_of(self->body);
+  take_charge_of(upload);
+  eddy_resource_open(&self->resource, transport.name, close_resource);
   curl_easy_setopt(easy, CURLOPT_PRIVATE, self);
   curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, self->error_text);
   curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, take_header);
@@ -312,6 +325,8 @@ eddy_id(eddy_response_read_cb)(eddy_response *response, size_t limit, eddy_bytes
 }
 
 void eddy_response_close(eddy_response *response) {
-  if (response)
-    eddy_stream_reset(response->body);
+  if (!response)
+    return;
+  eddy_resource_forget(&response->resource);
+  eddy_stream_reset(response->body);
 }

@@ -12,6 +12,7 @@
 typedef struct driver driver;
 
 struct eddy_response {
+  eddy_resource resource; /* first, for eddy_resource_value() */
   driver *driver;
   CURL *easy;
   struct curl_slist *request_headers;

@@ -7,8 +7,10 @@ static const eddy_context_type background_type = {.name = "background", .drained
 static const eddy_context_type root_type = {.name = "root", .drained = top_drained};
 
 void eddy__contexts_init(eddy_loop *loop) {
+  static atomic_uint loops_made;
   eddy_context *background = loop->context = &loop->background;
   *background = (eddy_context){.type = &background_type, .resources = &loop->resources, .holds = 1};
+  background->loop_tag = (uint16_t)atomic_fetch_add(&loops_made, 1);
   eddy_list_init(&background->sibling);
   eddy_list_init(&background->children);
   eddy_list_init(&background->jobs);
@@ -41,6 +43,7 @@ void eddy_context_open(eddy_context *context, const eddy_context_type *type, edd
   context->holds = 1;
   context->cancelled = parent->cancelled && !options.shielded;
   context->shielded = options.shielded;
+  context->loop_tag = parent->loop_tag;
   eddy_context_hold(parent);
 }
 
@@ -117,20 +120,4 @@ void eddy_context_cancel(eddy_context *context) {
 
 bool eddy_cancelled(void) {
   return eddy__loop ? eddy__loop->context->cancelled : eddy__work_cancelled();
-}
-
-void eddy_resource_open(eddy_resource *resource, const char *name,
-                        void (*close)(eddy_resource *resource)) {
-  *resource = (eddy_resource){.name = name, .site = eddy_site, .close = close};
-  eddy_list_push(eddy__loop->context->resources, &resource->link);
-}
-
-void eddy_resource_forget(eddy_resource *resource) { eddy_list_remove(&resource->link); }
-
-void eddy_resources_close(eddy_link *resources) {
-  while (!eddy_list_empty(resources)) {
-    eddy_resource *newest = EDDY_CONTAINER(resources->previous, eddy_resource, link);
-    eddy_resource_forget(newest);
-    newest->close(newest);
-  }
 }

@@ -49,6 +49,7 @@ int eddy_local_set(const void *key, eddy_value value) {
     eddy_value_drop(value);
     return eddy__no_loop();
   }
+  eddy_value_park(value);
   eddy_locals *old = context->locals;
   size_t old_count = old ? old->count : 0, size = size_for(old_count + !find(old, key));
   eddy_locals *locals = eddy_alloc(size);

@@ -101,6 +101,15 @@ static int check_at_rest(const eddy_loop *loop) {
   return status;
 }
 
+/* Values go first, since they may own resources. */
+static void close_leftovers(eddy_loop *loop) {
+  struct eddy_locals *of_root = loop->root.locals, *of_background = loop->background.locals;
+  loop->root.locals = loop->background.locals = NULL;
+  eddy__locals_release(of_root);
+  eddy__locals_release(of_background);
+  eddy_resources_close(&loop->resources);
+}
+
 /* Resources close only once the work that may use them has ended. Returns the first failure. */
 static int wind_down(eddy_loop *loop) {
   int failure = loop->failure;
@@ -109,7 +118,7 @@ static int wind_down(eddy_loop *loop) {
   eddy_context_release(&loop->root);
   for (;;) {
     if (loop->root.holds == 0 || !eddy_loop_alive(loop))
-      eddy_resources_close(&loop->resources);
+      close_leftovers(loop);
     if (!eddy_loop_alive(loop))
       return failure ?: loop->failure;
     int status = eddy_loop_run(loop, EDDY_RUN_ONCE);
@@ -137,9 +146,6 @@ int eddy_loop_free(eddy_loop *loop) {
   eddy__host_close(loop);
   status = wind_down(loop);
   eddy__pool_close(loop);
-  eddy__locals_release(loop->root.locals);
-  eddy__locals_release(loop->background.locals);
-  loop->root.locals = loop->background.locals = NULL;
   free_states(loop);
   loop->backend->type->close(loop->backend);
   eddy_error_release(eddy_error_swap(NULL));
@@ -149,10 +155,16 @@ int eddy_loop_free(eddy_loop *loop) {
 
 eddy_loop *eddy_loop_current(void) { return eddy__loop; }
 
-int eddy_loop_check(const eddy_loop *loop) {
-  if (loop && loop == eddy__loop)
-    return 0;
+COLD static int wrong_thread(void) {
   return eddy_fail(-EPERM, "the loop belongs to another thread; reach it with eddy_post()");
+}
+
+int eddy_loop_check(const eddy_loop *loop) {
+  return loop && loop == eddy__loop ? 0 : wrong_thread();
+}
+
+int eddy_loop_check_tag(uint16_t loop_tag) {
+  return eddy__loop && eddy__loop->root.loop_tag == loop_tag ? 0 : wrong_thread();
 }
 
 int eddy_loop_unbind(eddy_loop *loop) {

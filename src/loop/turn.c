@@ -205,9 +205,11 @@ int eddy_loop_run_for(eddy_loop *loop, eddy_time budget) {
   return status >= 0 && eddy__can_go_on(loop) ? EDDY_WORK_READY : status;
 }
 
-void eddy_loop_stop(eddy_loop *loop) {
-  if (loop && loop == eddy__loop && loop->running)
+int eddy_loop_stop(eddy_loop *loop) {
+  int status = eddy_loop_check(loop);
+  if (status == 0 && loop->running)
     loop->stopping = true;
+  return status;
 }
 
 bool eddy_loop_alive(const eddy_loop *loop) {

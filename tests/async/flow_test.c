@@ -326,6 +326,40 @@ VIRTUAL_TEST(collectors_give_their_results) {
   return 0;
 }
 
+static int add_token(eddy_value *total, eddy_value *item, void *data) {
+  total->number += token_peek(*item);
+  return 0;
+}
+
+VIRTUAL_TEST(each_end_has_a_callback_form) {
+  eddy_value result, total = eddy_number(10);
+  assert_ok(eddy_await(EDDY_PROMISE(eddy_flow_first_cb, script("+1 7 8")), &result));
+  assert_int_equal(token_spend(result), 7);
+  assert_int_equal(eddy_await(EDDY_PROMISE(eddy_flow_first_cb, script("")), NULL), -ENODATA);
+  assert_ok(eddy_await(EDDY_PROMISE(eddy_flow_count_cb, script("1 +1 2")), &result));
+  assert_int_equal(result.number, 2);
+  assert_ok(
+      eddy_await(EDDY_PROMISE(eddy_flow_fold_cb, script("1 2"), &total, add_token, NULL), NULL));
+  assert_int_equal(total.number, 13);
+  assert_ok(eddy_await(EDDY_PROMISE(eddy_flow_to_array_cb, script("1 +1 2 3")), &result));
+  assert_int_equal(((eddy_items *)result.pointer)->count, 3);
+  eddy_value_drop(result);
+
+  eddy_channel *channel;
+  assert_ok(eddy_channel_new(NULL, &channel));
+  assert_ok(eddy_flow_to_channel_cb(script("1 +1 2"), channel, NULL, NULL));
+  assert_flow(eddy_flow_from_channel(channel), "1 2@1 end@1");
+  eddy_channel_release(channel);
+
+  eddy_shared *shared;
+  assert_ok(eddy_shared_new(&(eddy_shared_options){.replay = 1, .type = &token_type}, &shared));
+  assert_ok(eddy_shared_emit_cb(shared, token(5), NULL, NULL));
+  assert_ok(eddy_flow_to_shared_cb(script("+1 6"), shared, NULL, NULL));
+  assert_flow(eddy_shared_flow(shared), "5 6@1 end@1");
+  eddy_shared_free(shared);
+  return 0;
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TOKEN_TEST(a_flow_is_cold_and_runs_in_the_collectors_task),
@@ -347,6 +381,7 @@ int main(void) {
       TOKEN_TEST(retry_backs_off),
       TOKEN_TEST(on_completion_sees_every_ending_and_undoes_none),
       TOKEN_TEST(collectors_give_their_results),
+      TOKEN_TEST(each_end_has_a_callback_form),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

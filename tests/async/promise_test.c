@@ -133,6 +133,17 @@ TASK_TEST(a_long_chain_needs_no_deep_stack) {
   return 0;
 }
 
+static int cancel_scope(eddy_value *item, void *scope) { return eddy_scope_cancel(scope); }
+
+TASK_TEST(an_operation_may_cancel_the_scope_of_its_promise_as_it_starts) {
+  EDDY_SCOPE(scope, .name = "cancelled");
+  eddy_promise *done =
+      EDDY_PROMISE(eddy_flow_collect_cb, eddy_flow_range(0, 2), cancel_scope, scope);
+  assert_false(eddy_promise_settled(done));
+  assert_int_equal(eddy_await(done, NULL), -ECANCELED);
+  return eddy_scope_join(scope);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(only_a_rejection_that_stays_unhandled_is_reported),
@@ -144,6 +155,7 @@ int main(void) {
       cmocka_unit_test(the_loser_of_a_race_does_not_hold_the_scope),
       cmocka_unit_test(any_keeps_every_rejection),
       cmocka_unit_test(a_long_chain_needs_no_deep_stack),
+      cmocka_unit_test(an_operation_may_cancel_the_scope_of_its_promise_as_it_starts),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -135,6 +135,7 @@ static eddy_error *closed_error(const eddy_channel *channel) {
 int eddy__channel_put(eddy_channel *channel, eddy_value *value, eddy__sequel *sequel) {
   if (channel->closed)
     return eddy_rethrow(closed_error(channel));
+  eddy_value_park(*value);
   eddy__waiter *receiver = claim_first(&channel->receivers);
   if (receiver) {
     *receiver->value = eddy_value_take(value);
@@ -172,6 +173,7 @@ int eddy__channel_get(eddy_channel *channel, eddy_value *value, eddy__sequel *se
 }
 
 bool eddy__channel_stream_in(eddy_channel *channel, eddy_value *value) {
+  eddy_value_park(*value);
   pthread_mutex_lock(&channel->in.lock);
   size_t room = channel->capacity < channel->ring_size ? channel->capacity : channel->ring_size;
   bool ready = !channel->closed && eddy_list_empty(&channel->receivers) &&

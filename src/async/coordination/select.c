@@ -1,5 +1,6 @@
 #include <eddy/select.h>
 
+#include "../promise/promise.h"
 #include "channel.h"
 
 #include <eddy/task.h>
@@ -71,6 +72,8 @@ static int check_cases(const select_op *select) {
     if (!!option->receive + !!option->send + !!option->promise > 1)
       return eddy_fail(-EINVAL, "case %zu of select sets more than one of its fields", i);
     if (channel_of(option) && eddy__channel_check(channel_of(option)) < 0)
+      return -EPERM;
+    if (check_promise(option->promise) < 0)
       return -EPERM;
   }
   return 0;
@@ -208,6 +211,8 @@ static void select_finish(eddy_op *op) {
   close_if_open(&select->timer);
   eddy_port_release(select->wait.port);
   free(select->guarded);
+  if (op->result >= 0 && select->cases[op->result].receive && select->cases[op->result].result > 0)
+    eddy_value_unpark(select->cases[op->result].value);
   if (select->case_error)
     eddy_rethrow(select->case_error);
 }

@@ -20,13 +20,16 @@ static const direction outward = {eddy__channel_get, eddy__channel_stream_out, 1
 static inline int try_transfer(eddy_channel *channel, eddy_value *value, const direction *way) {
   if (eddy__channel_check(channel) < 0)
     return -EPERM;
-  if (eddy__channel_is_cross_thread(channel) && way->stream(channel, value))
-    return way->success;
-  eddy__sequel sequel = {0};
-  eddy__channel_lock(channel);
-  int result = way->locked(channel, value, &sequel);
-  eddy__channel_unlock(channel);
-  eddy__sequel_run(sequel);
+  int result = way->success;
+  if (!eddy__channel_is_cross_thread(channel) || !way->stream(channel, value)) {
+    eddy__sequel sequel = {0};
+    eddy__channel_lock(channel);
+    result = way->locked(channel, value, &sequel);
+    eddy__channel_unlock(channel);
+    eddy__sequel_run(sequel);
+  }
+  if (result == outward.success)
+    eddy_value_unpark(*value);
   return result;
 }
 
@@ -148,6 +151,7 @@ static void transfer_finish(eddy_op *op) {
   if (transfer->wait.port)
     eddy_port_release(transfer->wait.port);
   eddy_value_drop(transfer->value);
+  eddy_value_unpark(op->value);
 }
 
 static const eddy_op_type send_type = {"channel send",    sizeof(transfer_op), send_start,

@@ -31,27 +31,6 @@ int eddy_flow_collect(eddy_flow *flow, eddy_item_fn *action, void *data) {
 }
 
 typedef struct {
-  eddy_flow *flow;
-  eddy_item_fn *action;
-  void *data;
-} collect_arguments;
-
-static int64_t collect_steps(void *data, eddy_value *result) {
-  collect_arguments *arguments = data;
-  return eddy_flow_collect(arguments->flow, arguments->action, arguments->data);
-}
-
-eddy_id eddy_flow_collect_cb(eddy_flow *flow, eddy_item_fn *action, void *action_data,
-                             eddy_callback *callback, void *data) {
-  collect_arguments arguments = {flow, action, action_data};
-  eddy_id id =
-      eddy_task_submit("collect", collect_steps, &arguments, sizeof arguments, callback, data);
-  if (id < 0)
-    eddy_flow_release(flow);
-  return id;
-}
-
-typedef struct {
   eddy_value item;
   bool found;
 } finder;

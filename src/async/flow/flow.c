@@ -12,6 +12,7 @@ eddy_flow *eddy__flow_source(eddy_flow model) {
   }
   *flow = model;
   flow->references = 1;
+  eddy_value_park(flow->owned);
   return flow;
 }
 

@@ -5,6 +5,7 @@
 #ifndef EDDY_ASYNC_FLOW_FLOW_H
 #define EDDY_ASYNC_FLOW_FLOW_H
 
+#include <eddy/context.h>
 #include <eddy/flow.h>
 #include <eddy/task.h>
 

@@ -196,6 +196,10 @@ eddy_flow *eddy_shared_flow(eddy_shared *shared) {
 }
 
 int eddy_shared_emit(eddy_shared *shared, eddy_value item) {
+  if (eddy_loop_check(shared->loop) < 0) {
+    eddy_value_drop(item);
+    return -EPERM;
+  }
   shared->references++;
   int result = eddy_semaphore_acquire(shared->room);
   if (result == 0)
@@ -204,6 +208,25 @@ int eddy_shared_emit(eddy_shared *shared, eddy_value item) {
     eddy_value_drop(item);
   shared_release(shared);
   return result;
+}
+
+typedef struct {
+  eddy_shared *shared;
+  eddy_value item;
+} emission;
+
+static int64_t emit_steps(void *arguments, eddy_value *result) {
+  const emission *call = arguments;
+  return eddy_shared_emit(call->shared, call->item);
+}
+
+eddy_id eddy_shared_emit_cb(eddy_shared *shared, eddy_value item, eddy_callback *callback,
+                            void *data) {
+  emission call = {shared, item};
+  eddy_id id = eddy_task_submit("emit", emit_steps, &call, sizeof call, callback, data);
+  if (id < 0)
+    eddy_value_drop(item);
+  return id;
 }
 
 int eddy_shared_try_emit(eddy_shared *shared, eddy_value item) {

@@ -54,6 +54,7 @@ int eddy__items_add(eddy_items **items, eddy_value item) {
     eddy_value_drop(item);
     return -ENOMEM;
   }
+  eddy_value_park(item);
   (*items)->items[(*items)->count++] = item;
   return 0;
 }

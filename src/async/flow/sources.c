@@ -2,7 +2,6 @@
  * so that they can be cancelled and cannot starve the loop. */
 #include "flow.h"
 
-#include <eddy/context.h>
 #include <stdlib.h>
 
 static int run_function(const eddy_flow *flow, eddy__sink *out) {

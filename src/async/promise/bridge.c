@@ -33,6 +33,7 @@ static void finish_await(eddy_op *op) {
   if (promise->state == PROMISE_FULFILLED) {
     op->result = 0;
     op->value = eddy__promise_claim(promise);
+    eddy_value_unpark(op->value);
   } else if (promise->state == PROMISE_REJECTED) {
     op->result = eddy_error_code(promise->error);
     op->error = eddy_error_retain(promise->error);
@@ -53,7 +54,7 @@ static const eddy_op_type *type_for(const eddy_promise *promise) {
 
 int(eddy_await)(eddy_promise *promise, eddy_value *value) {
   await_op await = {.promise = promise};
-  int status = (int)eddy_op_await(type_for(promise), &await.op);
+  int status = check_promise(promise) ?: (int)eddy_op_await(type_for(promise), &await.op);
   if (value)
     *value = await.op.value;
   else
@@ -62,7 +63,8 @@ int(eddy_await)(eddy_promise *promise, eddy_value *value) {
 }
 
 eddy_id(eddy_await_cb)(eddy_promise *promise, eddy_callback *callback, void *data) {
-  return eddy_op_submit(&await_type, &(await_op){.promise = promise}.op, callback, data);
+  return check_promise(promise)
+             ?: eddy_op_submit(&await_type, &(await_op){.promise = promise}.op, callback, data);
 }
 
 int eddy_promise_callback(int error, eddy_value result, void *promise) {
@@ -73,13 +75,19 @@ int eddy_promise_callback(int error, eddy_value result, void *promise) {
   return 0;
 }
 
+/* The start may run user code that cancels the scope, so the promise is the operation's already. */
+eddy_promise *eddy_promise_starting(void) {
+  eddy_promise *promise = eddy__promise_new(PROMISE_OPERATION);
+  if (promise)
+    eddy_job_set_referenced(&promise->job, false);
+  return promise;
+}
+
 eddy_promise *eddy_promise_started(eddy_promise *promise, eddy_id id) {
-  if (id < 0) {
-    eddy_reject(promise, eddy_error_take((int)id));
-  } else {
-    promise->state = PROMISE_OPERATION;
+  if (id < 0)
+    eddy__promise_reject(promise, eddy_error_take((int)id));
+  else
     promise->operation = id;
-  }
   return promise;
 }
 

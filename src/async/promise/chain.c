@@ -57,7 +57,10 @@ void eddy__promise_react(eddy_promise *promise) {
   eddy_value result = {0};
   int status;
   if (promise->state == PROMISE_THEN && source->state == PROMISE_FULFILLED) {
-    status = promise->on_value(value_of(source), &result, promise->data);
+    eddy_value *value = value_of(source);
+    eddy_value_unpark(*value); /* the handler may take it */
+    status = promise->on_value(value, &result, promise->data);
+    eddy_value_park(*value);
     conclude(promise, status, result);
   } else if (promise->state == PROMISE_CATCH && source->state == PROMISE_REJECTED) {
     /* Returning the error's code passes that same error on. */
@@ -83,6 +86,8 @@ void eddy__promise_react(eddy_promise *promise) {
 }
 
 static eddy_promise *derive(eddy_promise *source, promise_state state, void *data) {
+  if (check_promise(source) < 0)
+    return eddy_rejected(eddy_error_take(-EPERM));
   eddy_promise *promise = source ? eddy__promise_new(state) : NULL;
   if (!promise) {
     eddy_promise_release(source);

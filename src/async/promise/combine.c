@@ -116,6 +116,9 @@ static combination *allocate(eddy_promise *const *sources, size_t count) {
 static eddy_promise *combine(rule rule, eddy_promise *const *sources, size_t count) {
   if (rule == RACE && count == 0)
     return eddy_promise_new();
+  for (size_t i = 0; i < count; i++)
+    if (check_promise(sources[i]) < 0)
+      return eddy_rejected(eddy_error_take(-EPERM));
   combination *self = allocate(sources, count);
   eddy_promise *promise = self ? eddy__promise_new(PROMISE_COMBINED) : NULL;
   if (!promise) {

@@ -31,6 +31,7 @@ static void fulfil(eddy_promise *promise, eddy_value value, eddy_promise *owner)
   wake_watchers(promise);
   promise->state = PROMISE_FULFILLED;
   promise->value = value;
+  eddy_value_park(value);
   promise->source = owner;
   close_job(promise);
 }
@@ -127,6 +128,7 @@ eddy_promise *eddy__promise_new(promise_state state) {
   promise->source = NULL;
   promise->references = 1;
   promise->readers = 0;
+  promise->loop_tag = context->loop_tag;
   promise->state = state;
   promise->handled = promise->interrupted = false;
   return promise;
@@ -144,18 +146,22 @@ eddy_promise *(eddy_promise_new)(void) {
   return promise;
 }
 
-void eddy_resolve(eddy_promise *promise, eddy_value value) {
-  if (promise && promise->state == PROMISE_MANUAL)
+int eddy_resolve(eddy_promise *promise, eddy_value value) {
+  int status = check_promise(promise);
+  if (status == 0 && promise && promise->state == PROMISE_MANUAL)
     eddy__promise_resolve(promise, value);
   else
     eddy_value_drop(value);
+  return status;
 }
 
-void eddy_reject(eddy_promise *promise, eddy_error *error) {
-  if (promise && promise->state == PROMISE_MANUAL)
+int eddy_reject(eddy_promise *promise, eddy_error *error) {
+  int status = check_promise(promise);
+  if (status == 0 && promise && promise->state == PROMISE_MANUAL)
     eddy__promise_reject(promise, error);
   else
     eddy_error_release(error);
+  return status;
 }
 
 eddy_promise *(eddy_resolved)(eddy_value value) {
@@ -205,9 +211,10 @@ bool eddy__promise_will_settle(const eddy_promise *promise) {
   return is_settled(promise) || promise->job.context->cancelled;
 }
 
-void eddy_promise_cancel(eddy_promise *promise) {
-  if (!promise || is_settled(promise))
-    return;
+int eddy_promise_cancel(eddy_promise *promise) {
+  int status = check_promise(promise);
+  if (status < 0 || !promise || is_settled(promise))
+    return status;
   if (promise->state == PROMISE_COMBINED)
     promise->state = PROMISE_MANUAL;
   else if (promise->state == PROMISE_OPERATION)
@@ -217,6 +224,7 @@ void eddy_promise_cancel(eddy_promise *promise) {
   else if (has_source(promise))
     eddy__promise_interrupt(promise);
   eddy_job_cancel(&promise->job);
+  return 0;
 }
 
 bool eddy_promise_settled(const eddy_promise *promise) { return !promise || is_settled(promise); }
@@ -230,6 +238,8 @@ static void mark_handled(eddy_promise *promise) {
 int eddy_promise_peek(eddy_promise *promise, eddy_value *value) {
   if (!promise)
     return -ENOMEM;
+  if (check_promise(promise) < 0)
+    return -EPERM;
   if (!is_settled(promise))
     return -EAGAIN;
   mark_handled(promise);

@@ -50,6 +50,7 @@ struct eddy_promise {
   /* The library's references, which only wait for the outcome. Beside `references`, both would be
    * read as one word just after a store to half of it, which stalls. */
   uint32_t readers;
+  uint16_t loop_tag;
 };
 
 /* Returns a pending promise with one reference and a referenced job, or NULL. */
@@ -78,6 +79,11 @@ void eddy__promise_interrupt(eddy_promise *promise);
 
 /* Has a promise follow `source`, and uses up a reader's reference to that. */
 void eddy__promise_adopt(eddy_promise *promise, eddy_promise *source);
+
+/* Fails with -EPERM if `promise`, which may be NULL, is of another thread's loop. */
+static inline int check_promise(const eddy_promise *promise) {
+  return promise ? eddy_loop_check_tag(promise->loop_tag) : 0;
+}
 
 static inline bool is_settled(const eddy_promise *promise) {
   return promise->state >= PROMISE_FULFILLED;

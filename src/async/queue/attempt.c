@@ -133,6 +133,10 @@ static const eddy_context_type attempt_context = {"queue entry", on_drained, on_
 
 int eddy_queue_done(int error, eddy_value result, void *entry) {
   queue_attempt *attempt = EDDY_CONTAINER(entry, queue_attempt, view);
+  if (eddy_loop_check_tag(attempt->context.loop_tag) < 0) {
+    eddy_value_drop(result);
+    return -EPERM;
+  }
   if (error >= 0 && attempt->phase == ATTEMPT_ACTIVE) {
     error = eddy__share(&result);
     if (error == 0) {

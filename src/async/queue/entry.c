@@ -80,6 +80,7 @@ int eddy__entry_obtain(eddy_queue *queue, eddy_key key, eddy_queue_item *item, b
   *entry = entry_of(eddy__table_find(&queue->table, key, hash));
   if (*entry)
     return join(queue, *entry, item->priority);
+  eddy_value_park(item->value);
   if (!eddy__queue_has_room(queue) || !(first || eddy_list_empty(&queue->producers)))
     return -EAGAIN;
   *entry = add(queue, key, hash, item);

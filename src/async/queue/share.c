@@ -51,6 +51,7 @@ static int add(eddy__table *table, eddy_value value) {
   shared_value *shared = eddy_alloc(SHARED_SIZE);
   if (!shared)
     return -ENOMEM;
+  eddy_value_park(value);
   shared->value = value;
   shared->owners = 1;
   shared->key.size = sizeof value.pointer;

@@ -6,8 +6,8 @@
 #include <eddy/task.h>
 
 struct eddy_file {
-  eddy_resource resource;
-  eddy_value descriptor; /* empty while the file is being opened */
+  eddy_resource resource; /* first, for eddy_resource_value() */
+  eddy_value descriptor;  /* empty while the file is being opened */
   int flags;
   bool nonblocking; /* left so by its open, which only matters to a call that may wait */
   size_t in_flight;
@@ -22,8 +22,7 @@ typedef struct file_op {
 } file_op;
 
 /* Closes the file as soon as it can, with nobody to hear of a failure. */
-static void abandon(void *pointer) {
-  eddy_file *file = pointer;
+static void abandon(eddy_file *file) {
   eddy_resource_forget(&file->resource);
   file->abandoned = true;
   if (file->in_flight == 0) {
@@ -76,7 +75,7 @@ static int64_t open_start(eddy_op *op) {
   eddy_file *file = new_file(call->request.flags);
   if (!file)
     return -ENOMEM;
-  op->value = eddy_pointer(file, abandon);
+  op->value = eddy_resource_value(&file->resource);
   call->result = &file->descriptor;
   call->stays_nonblocking = file->nonblocking = true;
   return eddy__fs_start(op);

@@ -62,6 +62,6 @@ void *eddy_stream_state(const eddy_stream *stream, const eddy_transport *transpo
   return stream->transport == transport ? stream->state : NULL;
 }
 
-static void drop_stream(void *stream) { eddy_stream_release(stream); }
-
-eddy_value eddy_stream_value(eddy_stream *stream) { return eddy_pointer(stream, drop_stream); }
+eddy_value eddy_stream_value(eddy_stream *stream) {
+  return stream ? eddy_resource_value(&stream->resource) : eddy_number(0);
+}

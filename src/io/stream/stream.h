@@ -31,6 +31,7 @@ typedef enum {
 } stream_stage;
 
 struct eddy_stream {
+  eddy_resource resource; /* first, for eddy_resource_value() */
   const eddy_transport *transport;
   const stream_driver *driver; /* NULL unless the stream is on a descriptor */
   void *state;
@@ -62,7 +63,6 @@ struct eddy_stream {
   eddy_job keeper;
   struct close_op *closer;
   eddy_time close_timeout;
-  eddy_resource resource;
 };
 
 /* stream.c */
