@@ -13,7 +13,7 @@ static void move(eddy_jobs_attempt *attempt, attempt_list *from, attempt_list *t
   to->count++;
 }
 
-static void dispatch_soon(eddy_jobs_worker *worker) {
+void eddy__attempts_dispatch_soon(eddy_jobs_worker *worker) {
   if (eddy_list_empty(&worker->dispatcher.link))
     eddy_job_schedule(&worker->dispatcher, EDDY_PHASE_PENDING);
 }
@@ -42,7 +42,7 @@ int eddy__attempt_queue(eddy_jobs_worker *worker, const job_record *record, eddy
     worker->cohort = worker->suspects++ ? MIN(worker->cohort, cohort) : cohort;
   if (cohort == COHORT_ALONE)
     worker->alone = attempt;
-  dispatch_soon(worker);
+  eddy__attempts_dispatch_soon(worker);
   return 0;
 }
 
@@ -74,7 +74,7 @@ void eddy__attempt_stop(eddy_jobs_attempt *attempt, eddy_jobs_stop reason) {
     eddy_scope_cancel(attempt->scope);
   if (attempt->on_stop) {
     eddy_list_push(&attempt->worker->notices, &attempt->notice);
-    dispatch_soon(attempt->worker);
+    eddy__attempts_dispatch_soon(attempt->worker);
   }
 }
 
@@ -94,7 +94,7 @@ void eddy__attempts_forget(eddy_jobs_worker *worker, size_t count) {
     free(attempt);
   }
   if (worker->alone)
-    dispatch_soon(worker);
+    eddy__attempts_dispatch_soon(worker);
 }
 
 static int fail_for_output(const eddy_jobs_attempt *attempt) {
@@ -197,7 +197,7 @@ void eddy_jobs_finish(eddy_jobs_attempt *attempt, int result) {
   eddy_list_remove(&attempt->notice);
   retire(attempt, &worker->running, judge(attempt, result, duration));
   if (worker->queued.count)
-    dispatch_soon(worker);
+    eddy__attempts_dispatch_soon(worker);
 }
 
 static int call_in_scope(eddy_jobs_attempt *attempt) {

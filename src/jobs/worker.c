@@ -84,6 +84,8 @@ static void check_lease(eddy_jobs_worker *worker, eddy_time now) {
   bool safe = lease_is_safe(worker, now);
   if (!safe)
     eddy__attempts_stop(worker, EDDY_JOBS_STOP_LEASE);
+  else if (worker->queued.count) /* they may have come just before a late renewal */
+    eddy__attempts_dispatch_soon(worker);
   if (!safe && !worker->lapsed)
     note_trouble(worker, eddy_error_new(-ESTALE, NULL,
                                         "the worker's lease ended, so it stopped "

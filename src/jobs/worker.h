@@ -101,6 +101,9 @@ void eddy__attempts_stop(eddy_jobs_worker *worker, eddy_jobs_stop reason);
 /* Frees the first `count` ended attempts. */
 void eddy__attempts_forget(eddy_jobs_worker *worker, size_t count);
 
+/* Has the dispatcher start what it can, from the loop. */
+void eddy__attempts_dispatch_soon(eddy_jobs_worker *worker);
+
 /* The dispatcher's run function. */
 int eddy__attempts_dispatch(eddy_job *dispatcher);
 
