@@ -9,7 +9,7 @@
 #define LONGEST_FAILING EDDY_SECONDS(2) /* of a store that is there, but refuses */
 #define LAST_CALL EDDY_SECONDS(3)       /* for a store that seems well to answer, past the grace */
 
-enum { LARGEST_CONCURRENCY = 1 << 24 };
+enum { LARGEST_CONCURRENCY = 1 << 24, MOST_GATHERED = 16 };
 
 int eddy_jobs_worker_new(eddy_jobs_queue *queue, const eddy_jobs_worker_options *options,
                          eddy_jobs_worker **made) {
@@ -222,6 +222,13 @@ static void handle_failure(eddy_jobs_worker *worker, int result) {
   eddy_error_release(error);
 }
 
+/* While plenty of quick jobs are in hand, more results can share the next commit. The wait is
+ * short: jobs that stay in hand are handed back. */
+static bool can_gather(const eddy_jobs_worker *worker) {
+  size_t ended = worker->ended.count;
+  return ended < MOST_GATHERED && worker->queued.count > ended / 2 + worker->options.concurrency;
+}
+
 /* Returns what the store should hear next, or NULL if nothing. */
 static worker_step *next_step(eddy_jobs_worker *worker) {
   if (worker->gave_up || (!worker->lease && worker->stopping)) {
@@ -236,7 +243,7 @@ static worker_step *next_step(eddy_jobs_worker *worker) {
       worker->revoked != worker->lease->revoked)
     return eddy__worker_reconcile;
   if (worker->ended.count)
-    return eddy__worker_exchange;
+    return can_gather(worker) ? NULL : eddy__worker_exchange;
   if (worker->options.drain && worker->drained && !held_count(worker))
     eddy_jobs_worker_stop(worker, 0);
   if (eddy_event_is_set(worker->dry) && eddy_now() >= worker->claim_at)
