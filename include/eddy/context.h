@@ -68,6 +68,9 @@ void eddy_context_open(eddy_context *context, const eddy_context_type *type, edd
  * owns pass to its parent. */
 void eddy_context_close(eddy_context *context);
 
+/* Makes `context` a child of an ancestor of its parent. Both must own the same resources. */
+void eddy_context_move_up(eddy_context *context, eddy_context *ancestor);
+
 /* Keeps `context` from draining. Each referenced job and each child is a hold too. */
 static inline void eddy_context_hold(eddy_context *context) { context->holds++; }
 

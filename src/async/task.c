@@ -23,6 +23,29 @@ static void set_outcome(eddy_task *task, int result) {
     task->error = eddy_error_take(result);
 }
 
+/* True for a task that nothing can cancel alone any more, and so need be nobody's parent. Otherwise
+ * async functions that each start the next would keep all their ancestors. */
+static bool is_spent(eddy_context *context) {
+  const eddy_task *task = eddy_context_task(context);
+  return task && task->returned && !task->has_handle && !context->cancelled;
+}
+
+static eddy_context *skip_spent(eddy_context *context) {
+  while (is_spent(context))
+    context = context->parent;
+  return context;
+}
+
+static void pass_on_subtasks(eddy_context *context) {
+  eddy_context *heir = skip_spent(context);
+  for (eddy_link *link = context->children.next, *next; link != &context->children; link = next) {
+    next = link->next;
+    eddy_context *child = EDDY_CONTAINER(link, eddy_context, sibling);
+    if (eddy_context_task(child))
+      eddy_context_move_up(child, heir);
+  }
+}
+
 static int64_t end_task(fiber *fiber) {
   eddy_task *task = EDDY_CONTAINER(fiber, eddy_task, fiber);
   task->returned = true;
@@ -32,6 +55,8 @@ static int64_t end_task(fiber *fiber) {
     eddy_context_fail(&task->context, task->error, false);
   if (task->counted)
     eddy__scope_vacate((eddy_scope *)task->context.parent);
+  if (!eddy_list_empty(&task->context.children) && is_spent(&task->context))
+    pass_on_subtasks(&task->context);
   eddy_context_release(&task->context);
   return 0;
 }
@@ -93,7 +118,8 @@ int eddy__task_launch(eddy_context *parent, bool counted, eddy_fn *fn, void *dat
   task->error = NULL;
   task->has_handle = handle != NULL;
   task->started = task->returned = task->closed = false;
-  eddy_context_open(&task->context, &eddy__task_context_type, parent, (eddy_context_options){0});
+  eddy_context_open(&task->context, &eddy__task_context_type, skip_spent(parent),
+                    (eddy_context_options){0});
   if (handle)
     *handle = task;
   if (options->eager) {

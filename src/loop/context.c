@@ -65,6 +65,15 @@ void eddy_context_close(eddy_context *context) {
   release_context(parent);
 }
 
+void eddy_context_move_up(eddy_context *context, eddy_context *ancestor) {
+  eddy_context *parent = context->parent;
+  eddy_list_remove(&context->sibling);
+  eddy_list_push(&ancestor->children, &context->sibling);
+  context->parent = ancestor;
+  eddy_context_hold(ancestor);
+  release_context(parent);
+}
+
 void eddy_context_release(eddy_context *context) { release_context(context); }
 
 static void add_to_worklist(eddy_loop *loop, eddy_context *context) {

@@ -1,6 +1,8 @@
 /* Ownership, rejections and cancellation. order.test.mjs compares the order with Node's. */
 #include "support.h"
 
+#include <eddy/context.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -144,6 +146,42 @@ TASK_TEST(an_operation_may_cancel_the_scope_of_its_promise_as_it_starts) {
   return eddy_scope_join(scope);
 }
 
+static int depth(void) {
+  int count = 0;
+  for (const eddy_context *each = eddy_context_current(); each; each = each->parent)
+    count++;
+  return count;
+}
+
+static int start_next(void *left);
+
+/* Each round starts the next: at once, outliving its start, or from a timer after it returned. */
+static int round_of_work(eddy_value *result, void *data) {
+  int *left = data;
+  assert_in_range(depth(), 3, 8);
+  EDDY_TRY(eddy_sleep(2));
+  if (--*left == 0)
+    return 0;
+  if (*left < 1000)
+    return eddy_timeout(1, start_next, left) < 0 ? -EIO : 0;
+  start_next(left);
+  return eddy_sleep(3);
+}
+
+static int start_next(void *left) {
+  eddy_promise_release(eddy_async(round_of_work, left));
+  return 0;
+}
+
+VIRTUAL_TEST(async_functions_that_start_each_other_do_not_pile_up) {
+  int left = 2000;
+  EDDY_SCOPE(scope, .name = "rounds");
+  start_next(&left);
+  assert_ok(eddy_scope_join(scope));
+  assert_int_equal(left, 0);
+  return 0;
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(only_a_rejection_that_stays_unhandled_is_reported),
@@ -156,6 +194,7 @@ int main(void) {
       cmocka_unit_test(any_keeps_every_rejection),
       cmocka_unit_test(a_long_chain_needs_no_deep_stack),
       cmocka_unit_test(an_operation_may_cancel_the_scope_of_its_promise_as_it_starts),
+      cmocka_unit_test(async_functions_that_start_each_other_do_not_pile_up),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
