@@ -1,10 +1,12 @@
 /* Names, directories, attributes, copies and walks. */
 #include "scratch.h"
+#include "sockets.h"
 
 #include <eddy/flow.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/statfs.h>
 #include <unistd.h>
@@ -192,17 +194,21 @@ TASK_TEST(replacing_keeps_links_and_permissions) {
 
 TASK_TEST(a_write_that_fails_midway_leaves_no_half) {
   put_text("a", "old");
+  put_text("empty", "");
   put_text("long", "more than eight bytes");
   struct rlimit usual;
   getrlimit(RLIMIT_FSIZE, &usual);
   setrlimit(RLIMIT_FSIZE, &(struct rlimit){8, usual.rlim_max});
   int replaced = eddy_replace_file("a", "more than eight bytes", 21);
   int copied = eddy_fs_copy("long", "copy", 0);
+  int copied_over = eddy_fs_copy("long", "a", 0), filled = eddy_fs_copy("long", "empty", 0);
   setrlimit(RLIMIT_FSIZE, &usual);
   assert_int_equal(replaced, -EFBIG);
   assert_int_equal(copied, -EFBIG);
   assert_string_equal(get_text("a"), "old");
-  assert_listing(".", "a long");
+  assert_true(copied_over == -EFBIG && filled == -EFBIG);
+  assert_string_equal(get_text("empty"), "");
+  assert_listing(".", "a empty long");
   return 0;
 }
 
@@ -232,6 +238,51 @@ TASK_TEST(walks_go_depth_first_in_order) {
   return 0;
 }
 
+TASK_TEST(a_cancelled_copy_leaves_the_old_target) {
+  put_text("target", "old");
+  assert_ok(mkfifo("source", 0600));
+  int feed = open("source", O_RDWR), unread = 4;
+  assert_int_equal(write(feed, "part", 4), 4);
+  outcome copied = {0};
+  eddy_id id = eddy_fs_copy_cb("source", "target", 0, record, &copied);
+  while (ioctl(feed, FIONREAD, &unread) == 0 && unread > 0)
+    assert_ok(eddy_sleep(EDDY_MS(1)));
+  assert_ok(eddy_cancel(id));
+  assert_int_equal(await_outcome(&copied), -ECANCELED);
+  assert_string_equal(get_text("target"), "old");
+  assert_listing(".", "source target");
+  return close(feed);
+}
+
+TASK_TEST(a_copy_reaches_every_name_of_its_target) {
+  put_text("source", "new");
+  put_text("target", "much older");
+  assert_ok(symlink("target", "link"));
+  assert_ok(eddy_fs_copy("source", "link", 0));
+  assert_string_equal(get_text("target"), "new");
+  assert_ok(link("target", "twin"));
+  put_text("source", "x");
+  assert_ok(eddy_fs_copy("source", "target", 0));
+  assert_string_equal(get_text("twin"), "x");
+  assert_listing(".", "link source target twin");
+  return 0;
+}
+
+TASK_TEST(a_walk_skips_what_it_cannot_read_only_on_request) {
+  assert_ok(eddy_fs_mkdir_all("t/locked/inner", 0777));
+  put_text("t/open", "");
+  assert_ok(chmod(".", 0755) | chmod("t/locked", 0));
+  /* Root can read anything. */
+  uid_t user = geteuid();
+  assert_ok(seteuid(user ?: 65534));
+  int64_t strict = eddy_flow_count(eddy_fs_walk("t", NULL));
+  int64_t lax = eddy_flow_count(eddy_fs_walk("t", &(eddy_walk_options){.skip_unreadable = true}));
+  assert_ok(seteuid(user));
+  assert_int_equal(strict, -EACCES);
+  assert_int_equal(lax, 2);
+  return chmod("t/locked", 0700);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(attributes_agree_with_the_system),
@@ -243,6 +294,9 @@ int main(void) {
       SCRATCH_TEST(replacing_keeps_links_and_permissions),
       SCRATCH_TEST(a_write_that_fails_midway_leaves_no_half),
       SCRATCH_TEST(walks_go_depth_first_in_order),
+      SCRATCH_TEST(a_cancelled_copy_leaves_the_old_target),
+      SCRATCH_TEST(a_copy_reaches_every_name_of_its_target),
+      SCRATCH_TEST(a_walk_skips_what_it_cannot_read_only_on_request),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,5 @@
-/* Copying a file. */
-#include "call.h"
+/* Copying a file, so that a failure does not cost the target what it held. */
+#include "draft.h"
 
 #include <linux/fs.h>
 #include <sys/ioctl.h>
@@ -33,26 +33,62 @@ static int64_t copy_contents(const fs_call *call, int from, int to) {
   return copy_through_memory(call, from, to);
 }
 
-/* Sets `*spoiled` once the target has nothing left that is worth keeping. */
-static int64_t overwrite(const fs_call *call, int from, const struct stat *source, int to,
-                         bool *spoiled) {
+/* Someone else's file, or one on a FAT disk, can be written to but keeps its permissions. */
+static int64_t take_permissions(int to, const struct stat *source) {
+  return fchmod(to, source->st_mode & 0777) < 0 && errno != EPERM ? -errno : 0;
+}
+
+static int64_t fill(const fs_call *call, int from, int to) {
+  return call->request.flags & EDDY_COPY_CLONE_ONLY ? fs_checked(ioctl(to, FICLONE, from))
+                                                    : copy_contents(call, from, to);
+}
+
+/* For a target that no draft can stand in for. The room is claimed first, and cancelling is not
+ * heeded, since stopping would leave neither file. */
+static int64_t overwrite(const fs_call *call, int from, const struct stat *source, int to) {
+  bool clone = call->request.flags & EDDY_COPY_CLONE_ONLY;
+  if (!clone && fallocate(to, FALLOC_FL_KEEP_SIZE, 0, source->st_size) < 0 &&
+      (errno == ENOSPC || errno == EDQUOT))
+    return -errno;
+  fs_call resolute = *call;
+  resolute.on_pool &= !S_ISREG(source->st_mode); /* a pipe might never end */
+  int64_t result = take_permissions(to, source) ?: fill(&resolute, from, to);
+  return result ?: fs_checked(ftruncate(to, clone ? source->st_size : lseek(to, 0, SEEK_CUR)));
+}
+
+/* A rename would part a file from its other names, and cannot replace one that is mounted. */
+static bool is_replaceable(int fd) {
+  struct statx status;
+  return statx(fd, "", AT_EMPTY_PATH, STATX_NLINK, &status) == 0 && status.stx_nlink == 1 &&
+         !(status.stx_attributes & STATX_ATTR_MOUNT_ROOT);
+}
+
+static int64_t replace(const fs_call *call, int from, const struct stat *source, int to,
+                       const struct stat *target) {
+  fs_draft draft;
+  if (is_replaceable(to) && eddy__fs_draft_open(&draft, call->request.target, 0600) == 0) {
+    if (fchown(draft.fd, target->st_uid, target->st_gid) == 0)
+      return eddy__fs_draft_end(&draft, call,
+                                take_permissions(draft.fd, source) ?: fill(call, from, draft.fd));
+    eddy__fs_draft_end(&draft, call, -EPERM);
+  }
+  return overwrite(call, from, source, to);
+}
+
+static int64_t copy_into(const fs_call *call, int from, const struct stat *source, int to) {
   struct stat target;
   if (fstat(to, &target) < 0)
     return -errno;
   if (target.st_dev == source->st_dev && target.st_ino == source->st_ino)
     return 0;
-  bool clone = call->request.flags & EDDY_COPY_CLONE_ONLY;
-  if (clone && ioctl(to, FICLONE, from) < 0)
-    return -errno;
-  if (S_ISREG(target.st_mode)) {
-    /* Someone else's file, or one on a FAT disk, can be written to but keeps its permissions. */
-    if (fchmod(to, source->st_mode & 0777) < 0 && errno != EPERM)
-      return -errno;
-    if (target.st_size > 0 && ftruncate(to, clone ? source->st_size : 0) < 0)
-      return -errno;
-    *spoiled = true;
-  }
-  return clone ? 0 : copy_contents(call, from, to);
+  if (!S_ISREG(target.st_mode))
+    return fill(call, from, to);
+  if (target.st_size > 0)
+    return replace(call, from, source, to, &target);
+  int64_t result = take_permissions(to, source) ?: fill(call, from, to);
+  if (result < 0 && ftruncate(to, 0) == 0)
+    fchmod(to, target.st_mode);
+  return result;
 }
 
 static int64_t copy_from(fs_call *call, int from) {
@@ -65,13 +101,13 @@ static int64_t copy_from(fs_call *call, int from) {
 
   mode_t mode = source.st_mode & 0777;
   int to = eddy__fs_open_path(call, path, O_WRONLY | O_CREAT | O_EXCL, mode);
-  bool spoiled = to >= 0;
+  bool created = to >= 0;
   if (to == -EEXIST && !(call->request.flags & EDDY_COPY_EXCLUSIVE))
     to = eddy__fs_open_path(call, path, O_WRONLY | O_CREAT, mode);
   if (to < 0)
     return to;
-  int64_t result = eddy__fs_close_written(to, overwrite(call, from, &source, to, &spoiled));
-  if (result < 0 && spoiled)
+  int64_t result = eddy__fs_close_written(to, copy_into(call, from, &source, to));
+  if (result < 0 && created)
     unlink(path);
   return result;
 }

@@ -1,14 +1,9 @@
 /* Reading, writing and replacing a file as a whole. */
-#include "call.h"
+#include "draft.h"
 
-#include <inttypes.h>
-#include <limits.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/random.h>
 #include <unistd.h>
 
-enum { UNKNOWN_SIZE_GUESS = 16 << 10, MOST_SYMLINKS = 40 };
+enum { UNKNOWN_SIZE_GUESS = 16 << 10 };
 
 static size_t read_limit(const fs_call *call) {
   return (size_t)(call->request.length > 0 ? call->request.length : EDDY_READ_FILE_LIMIT);
@@ -112,36 +107,6 @@ int64_t eddy__fs_write_file(fs_call *call) {
   return with_file(call, call->request.mode, write_contents);
 }
 
-/* Returns the length of `path` up to and with its last slash. */
-static size_t directory_length(const char *path) {
-  const char *slash = strrchr(path, '/');
-  return slash ? (size_t)(slash - path) + 1 : 0;
-}
-
-static int replace_tail(char path[PATH_MAX], size_t kept, const char *tail) {
-  size_t size = strlen(tail) + 1;
-  if (kept + size > PATH_MAX)
-    return -ENAMETOOLONG;
-  memcpy(path + kept, tail, size);
-  return 0;
-}
-
-/* Finds the name that writing to `path` would reach. Unlike realpath(), it need not exist. */
-static int follow_links(const char *path, char found[PATH_MAX]) {
-  int result = replace_tail(found, 0, path);
-  for (int hops = 0; result == 0; hops++) {
-    char text[PATH_MAX];
-    ssize_t length = readlink(found, text, sizeof text - 1);
-    if (length < 0)
-      return errno == EINVAL || errno == ENOENT ? 0 : -errno;
-    if (hops == MOST_SYMLINKS)
-      return -ELOOP;
-    text[length] = '\0';
-    result = replace_tail(found, text[0] == '/' ? 0 : directory_length(found), text);
-  }
-  return result;
-}
-
 static int64_t fill_draft(fs_call *call, int fd, const struct stat *old) {
   if (old) {
     /* Only root may give a file away, but its owner may still be able to keep the group. If not,
@@ -156,48 +121,14 @@ static int64_t fill_draft(fs_call *call, int fd, const struct stat *old) {
   return write_contents(call, fd);
 }
 
-static int64_t replace_in(fs_call *call, int directory, const char *name) {
+int64_t eddy__fs_replace_file(fs_call *call) {
   struct stat old;
-  bool exists = fstatat(directory, name, &old, 0) == 0;
+  bool exists = stat(call->request.path, &old) == 0;
   if (exists && !S_ISREG(old.st_mode))
     return S_ISDIR(old.st_mode) ? -EISDIR : -EINVAL;
-
-  /* mkstemp() would not apply the umask, which cannot be read without changing it. */
-  uint64_t unique;
-  if (getrandom(&unique, sizeof unique, 0) < 0)
-    return -errno;
-  char draft[32];
-  (void)snprintf(draft, sizeof draft, ".eddy-%016" PRIx64, unique);
-  int fd = openat(directory, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
-  if (fd < 0)
-    return -errno;
-
-  int64_t result = eddy__fs_close_written(fd, fill_draft(call, fd, exists ? &old : NULL));
-  if (result == 0)
-    result = eddy__fs_cancelled(call) ? -ECANCELED
-                                      : fs_checked(renameat(directory, draft, directory, name));
-  if (result < 0) {
-    unlinkat(directory, draft, 0);
-    return result;
-  }
-  /* Some file systems cannot sync a directory. */
-  return fsync(directory) < 0 && errno != EINVAL ? -errno : 0;
-}
-
-int64_t eddy__fs_replace_file(fs_call *call) {
-  char path[PATH_MAX];
-  int found = follow_links(call->request.path, path);
-  if (found < 0)
-    return found;
-  size_t length = directory_length(path);
-  char *parent = length ? strndup(path, length) : strdup(".");
-  if (!parent)
-    return -ENOMEM;
-  int directory = (int)fs_checked(open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  free(parent);
-  if (directory < 0)
-    return directory;
-  int64_t result = replace_in(call, directory, path + length);
-  close(directory);
-  return result;
+  fs_draft draft;
+  int opened = eddy__fs_draft_open(&draft, call->request.path, exists ? 0600 : 0666);
+  if (opened < 0)
+    return opened;
+  return eddy__fs_draft_end(&draft, call, fill_draft(call, draft.fd, exists ? &old : NULL));
 }
