@@ -19,6 +19,9 @@ typedef struct eddy_response eddy_response;
 typedef enum eddy_redirect_mode {
   EDDY_REDIRECT_FOLLOW, /* up to 20, and then fails with -ELOOP */
   EDDY_REDIRECT_MANUAL, /* gives the redirect as the response */
+  /* Follows as the Fetch standard does: another origin gets every header but Authorization,
+   * Proxy-Authorization, Cookie and Host. */
+  EDDY_REDIRECT_FOLLOW_WITH_HEADERS,
 } eddy_redirect_mode;
 
 typedef struct eddy_fetch_options {
@@ -43,8 +46,9 @@ typedef struct eddy_fetch_options {
 /* Sends a request and waits for the head of the response, whatever its status. The caller closes
  * the response; a callback gets it as its result. The callback form borrows nothing.
  *
- * A redirect to another origin drops the headers Authorization, Proxy-Authorization, Cookie and
- * Host. A 303, or a 301 or 302 after a POST, is followed with a GET.
+ * A redirect to another origin keeps only standard headers that hold no credential, such as Accept,
+ * Range and Content-Type. A 303, or a 301 or 302 after a POST, is followed with a GET. If a kept
+ * connection closes before any answer, only an idempotent request, such as a GET, is sent again.
  *
  * Fails with -EINVAL for a malformed URL, method or header, -EPROTONOSUPPORT for another scheme,
  * -ENXIO for an unknown host, -EKEYREJECTED for a bad certificate, -ETIMEDOUT, -EPROTO, or the

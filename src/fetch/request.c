@@ -19,7 +19,7 @@ typedef struct {
   CURLU *url;
   char *origin;
   eddy_time deadline;
-  bool follows;
+  eddy_redirect_mode redirect;
   bool is_post, is_head, streams;
 } request;
 
@@ -77,6 +77,15 @@ static int set_transport(CURL *easy, const eddy_fetch_options *options) {
   return 0;
 }
 
+/* RFC 9110, section 9.2.2. */
+static bool is_idempotent(const char *method) {
+  static const char *const methods[] = {"GET", "HEAD", "PUT", "DELETE", "OPTIONS", "TRACE"};
+  for (size_t i = 0; i < sizeof methods / sizeof *methods; i++)
+    if (strcmp(method, methods[i]) == 0)
+      return true;
+  return false;
+}
+
 static int set_body(request *self, const eddy_fetch_options *options) {
   CURL *easy = self->response->easy;
   bool has_body = options->body.data || options->body_stream;
@@ -85,6 +94,7 @@ static int set_body(request *self, const eddy_fetch_options *options) {
   self->is_post = strcmp(method, "POST") == 0;
   self->is_head = strcmp(method, "HEAD") == 0;
   self->streams = options->body_stream;
+  self->response->repeatable = is_idempotent(method);
   if (strcmp(method, "CONNECT") == 0 || (self->is_head && has_body))
     return eddy_fail(-EINVAL, "fetch: cannot send a CONNECT, or a HEAD with a body");
   SET(easy, CUSTOMREQUEST, method);
@@ -131,13 +141,46 @@ static int set_headers(eddy_response *response, eddy_http_fields headers) {
   return add_line(list, "Content-Type:") ?: add_line(list, "Expect:");
 }
 
-static void drop_headers(eddy_response *response, const char *const *names) {
+static bool is_among(const char *line, const char *const *names) {
+  size_t length = strcspn(line, ":;");
+  while (*names && (strlen(*names) != length || strncasecmp(*names, line, length) != 0))
+    names++;
+  return *names;
+}
+
+static bool describes_body(const char *line) {
+  static const char *const names[] = {"Content-Type", "Content-Encoding", "Content-Language",
+                                      "Content-Location", NULL};
+  return is_among(line, names);
+}
+
+static bool is_standard_credential(const char *line) {
+  static const char *const names[] = {"Authorization", "Proxy-Authorization", "Cookie", "Host",
+                                      NULL};
+  return is_among(line, names);
+}
+
+/* An API key can go by any name, so only headers that are known to hold none are let through. */
+static bool may_be_credential(const char *line) {
+  static const char *const harmless[] = {"Accept",
+                                         "Accept-Encoding",
+                                         "Accept-Language",
+                                         "Cache-Control",
+                                         "Expect",
+                                         "If-Match",
+                                         "If-None-Match",
+                                         "If-Modified-Since",
+                                         "If-Unmodified-Since",
+                                         "If-Range",
+                                         "Range",
+                                         "User-Agent",
+                                         NULL};
+  return !is_among(line, harmless) && !describes_body(line);
+}
+
+static void drop_headers(eddy_response *response, bool (*unwanted)(const char *line)) {
   for (struct curl_slist **link = &response->request_headers, *header; (header = *link);) {
-    size_t length = strcspn(header->data, ":;");
-    const char *const *name = names;
-    while (*name && (strlen(*name) != length || strncasecmp(*name, header->data, length) != 0))
-      name++;
-    if (!*name) {
+    if (!unwanted(header->data)) {
       link = &header->next;
       continue;
     }
@@ -165,8 +208,6 @@ static int find_origin(CURLU *url, char **origin) {
 
 /* `reference` may be relative to the present URL. */
 static int move_to(request *self, const char *reference) {
-  static const char *const credentials[] = {"Authorization", "Proxy-Authorization", "Cookie",
-                                            "Host", NULL};
   eddy_response *response = self->response;
   CURLUcode fault = curl_url_set(self->url, CURLUPART_URL, reference,
                                  CURLU_NON_SUPPORT_SCHEME | CURLU_URLENCODE | CURLU_ALLOW_SPACE);
@@ -179,7 +220,8 @@ static int move_to(request *self, const char *reference) {
   free(self->origin);
   self->origin = origin;
   if (crossed) {
-    drop_headers(response, credentials);
+    bool trusting = self->redirect == EDDY_REDIRECT_FOLLOW_WITH_HEADERS;
+    drop_headers(response, trusting ? is_standard_credential : may_be_credential);
     EDDY_TRY(set_identity(response->easy, (eddy_pem){0}, (eddy_pem){0}));
   }
   curl_free(response->url);
@@ -187,15 +229,14 @@ static int move_to(request *self, const char *reference) {
 }
 
 static int follow(request *self, const char *location) {
-  static const char *const about_body[] = {"Content-Type", "Content-Encoding", "Content-Language",
-                                           "Content-Location", NULL};
   eddy_response *response = self->response;
   int status = response->head->status;
   eddy__transfer_stop(response);
   response->redirected = true;
   if ((status == 303 && !self->is_head) || (status < 303 && self->is_post)) {
     self->is_post = self->streams = false;
-    drop_headers(response, about_body);
+    response->repeatable = true;
+    drop_headers(response, describes_body);
     SET(response->easy, CUSTOMREQUEST, NULL);
     SET(response->easy, UPLOAD, 0L);
     SET(response->easy, HTTPGET, 1L);
@@ -219,7 +260,7 @@ static int exchange(request *self) {
     if (self->deadline != EDDY_FOREVER)
       SET(response->easy, TIMEOUT_MS, in_units(self->deadline - eddy_now(), EDDY_MS(1)));
     EDDY_TRY(eddy__response_await_head(response));
-    const char *location = self->follows ? redirection(response) : NULL;
+    const char *location = self->redirect == EDDY_REDIRECT_MANUAL ? NULL : redirection(response);
     if (!location)
       return 0;
     if (redirects == MAX_REDIRECTS)
@@ -230,7 +271,7 @@ static int exchange(request *self) {
 
 static int prepare(request *self, const char *url, const eddy_fetch_options *options) {
   eddy_response *response = self->response;
-  self->follows = options->redirect == EDDY_REDIRECT_FOLLOW;
+  self->redirect = options->redirect;
   self->deadline = options->timeout ? eddy_deadline(options->timeout) : EDDY_FOREVER;
   self->url = curl_url();
   EDDY_TRY(self->url ? move_to(self, url) : -ENOMEM);

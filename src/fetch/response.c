@@ -18,6 +18,22 @@ static void fail_with(eddy_response *self, int code) {
     self->error = error;
 }
 
+static void fail_unanswered(eddy_response *self) {
+  fail_with(self, eddy_fail(-ECONNRESET, "fetch: the connection closed before any answer"));
+}
+
+/* If a kept connection closes before any answer, libcurl tries a new one, whatever the method. But
+ * the server may have acted on the request. */
+static int permit_sending(void *data, char *peer, char *local, int peer_port, int local_port) {
+  eddy_response *self = data;
+  if (self->sent && !self->repeatable) {
+    fail_unanswered(self);
+    return CURL_PREREQFUNC_ABORT;
+  }
+  self->sent = true;
+  return CURL_PREREQFUNC_OK;
+}
+
 static int code_of(const eddy_response *self, CURLcode outcome) {
   long cause = 0;
   switch (outcome) {
@@ -51,6 +67,10 @@ static int code_of(const eddy_response *self, CURLcode outcome) {
 void eddy__response_conclude(eddy_response *self, CURLcode outcome) {
   if (outcome == CURLE_OK && !self->head)
     outcome = CURLE_GOT_NOTHING;
+  /* The failure of a new connection must not suggest that the request never left. */
+  if (self->sent && !self->error &&
+      (outcome == CURLE_COULDNT_CONNECT || outcome == CURLE_COULDNT_RESOLVE_HOST))
+    fail_unanswered(self);
   if (outcome != CURLE_OK && !self->error)
     self->error =
         eddy_error_new(code_of(self, outcome), NULL, "fetch: %s",
@@ -233,6 +253,8 @@ int eddy__response_new(eddy_stream *upload, eddy_response **made) {
   eddy_resource_open(&self->resource, transport.name, close_resource);
   curl_easy_setopt(easy, CURLOPT_PRIVATE, self);
   curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, self->error_text);
+  curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, permit_sending);
+  curl_easy_setopt(easy, CURLOPT_PREREQDATA, self);
   curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, take_header);
   curl_easy_setopt(easy, CURLOPT_HEADERDATA, self);
   curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, take_body);
@@ -257,6 +279,7 @@ static int64_t start_transfer(eddy_op *op) {
   self->head = NULL;
   self->header_bytes = self->start = self->end = 0;
   self->paused = 0;
+  self->sent = false;
   EDDY_TRY(eddy_http_parser_new(
       &(eddy_http_parser_options){.responses = true, .max_head_size = MAX_HEAD_SIZE},
       &self->parser));

@@ -18,6 +18,8 @@ struct eddy_response {
   struct curl_slist *request_headers;
   char *url;
   bool redirected;
+  bool repeatable; /* sending the request twice does no more than sending it once */
+  bool sent;
   bool running;   /* libcurl has the transfer */
   eddy_link news; /* in the driver's list while there is something to tell */
   eddy_error *error;

@@ -142,6 +142,48 @@ TASK_TEST(cancelling_does_not_wait_for_a_stalled_lookup) {
   return 0;
 }
 
+TASK_TEST(harmless_headers_follow_a_redirect_to_another_origin) {
+  char redirect[512];
+  snprintf(redirect, sizeof redirect, "HTTP/1.1 302 Found\r\nLocation: %s\r\n\r\n",
+           answering(OK "\r\n").text);
+  assert_fetches("200 ", answering(redirect),
+                 .headers = HEADERS({"Private-Token", "secret"}, {"range", "bytes=5-"}));
+  assert_non_null(strstr(request, "\r\nrange: bytes=5-\r\n"));
+  assert_null(strstr(request, "secret"));
+  return 0;
+}
+
+/* Answers a connection's first request, and hangs up on its second. Notes each method. */
+static int answer_once(eddy_stream *peer, void *data) {
+  static const char answer[] = OK "Content-Length: 0\r\n\r\n";
+  char line[256];
+  for (int i = 0; i < 2 && eddy_read_line(peer, line, sizeof line) > 0; i++) {
+    note(line[0] == 'G' ? "GET" : "POST");
+    while (eddy_read_line(peer, line, sizeof line) > 2)
+      continue;
+    if (i == 0)
+      EDDY_TRY(eddy_write(peer, answer, strlen(answer)));
+  }
+  return 0;
+}
+
+TASK_TEST(only_an_idempotent_request_is_sent_again) {
+  eddy_listener *listener;
+  assert_ok(eddy_listen("127.0.0.1:0", NULL, &listener));
+  url_text url = url_of("http", eddy_address_format(eddy_listener_address(listener)).text, "");
+  assert_ok(eddy_serve_on_cb(listener, NULL, answer_once, NULL, NULL, NULL));
+  assert_fetches("200 ", url);
+  assert_fetches("200 ", url);
+  assert_notes("GET GET GET");
+  assert_fetches("ECONNRESET", url, .method = "POST");
+  assert_notes("POST");
+  assert_fetches("200 ", url, .method = "POST");
+  eddy_listener_close(listener);
+  assert_fetches("ECONNRESET", url, .method = "POST");
+  assert_notes("POST POST");
+  return 0;
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_broken_response_is_an_error),
@@ -150,6 +192,8 @@ int main(void) {
       cmocka_unit_test(only_the_option_names_a_proxy),
       cmocka_unit_test(a_body_that_waits_for_its_reader_arrives_whole),
       cmocka_unit_test(cancelling_does_not_wait_for_a_stalled_lookup),
+      cmocka_unit_test(harmless_headers_follow_a_redirect_to_another_origin),
+      cmocka_unit_test(only_an_idempotent_request_is_sent_again),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

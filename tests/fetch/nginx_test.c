@@ -35,7 +35,7 @@ static void configure_site(FILE *out, int site) {
             CERTIFICATES, certificates[site]);
   fprintf(out,
           "location /count { return 200 $connection_requests; }\n"
-          "location /who { return 200 \"$http_authorization,$http_cookie,$http_x_kept,"
+          "location /who { return 200 \"$http_authorization,$http_cookie,$http_x_api_key,"
           "$ssl_client_s_dn\"; }\n"
           "location /how { return 200 \"$request_method $content_length $content_type\"; }\n"
           "location /same { return 302 who; }\n"
@@ -124,9 +124,11 @@ TASK_TEST(bad_certificates_are_refused_by_default) {
 
 TASK_TEST(credentials_stay_with_their_origin) {
   start_nginx();
-  eddy_http_fields headers = HEADERS({"authorization", "a"}, {"Cookie", "b"}, {"X-Kept", "c"});
+  eddy_http_fields headers = HEADERS({"authorization", "a"}, {"Cookie", "b"}, {"X-Api-Key", "c"});
   assert_fetches("200 a,b,c,", at(PLAIN, "/same"), .headers = headers);
-  assert_fetches("200 ,,c,", at(PLAIN, "/away"), .headers = headers);
+  assert_fetches("200 ,,,", at(PLAIN, "/away"), .headers = headers);
+  assert_fetches("200 ,,c,", at(PLAIN, "/away"), .headers = headers,
+                 .redirect = EDDY_REDIRECT_FOLLOW_WITH_HEADERS);
   char with_password[64];
   snprintf(with_password, sizeof with_password, "a:b@%s", addresses[PLAIN]);
   assert_fetches("200 Basic YTpi,,,", url_of("http", with_password, "/same"));

@@ -133,7 +133,8 @@ JS_FUNCTION(start_fetch) {
         .headers = {fields, count},
         .body = {(const char *)body.data, body.size},
         .body_stream = source ? eddy__js_stream_take(source) : NULL,
-        .redirect = JS_ToBool(ctx, argv[FOLLOW]) ? EDDY_REDIRECT_FOLLOW : EDDY_REDIRECT_MANUAL,
+        .redirect =
+            JS_ToBool(ctx, argv[FOLLOW]) ? EDDY_REDIRECT_FOLLOW_WITH_HEADERS : EDDY_REDIRECT_MANUAL,
         .authorities.text = texts[AUTHORITIES],
         .insecure = JS_ToBool(ctx, argv[INSECURE]),
     };
