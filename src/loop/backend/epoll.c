@@ -66,9 +66,15 @@ static int arm(poller *self, watch *watch) {
   struct epoll_event event = {.events = wanted_events(watch), .data.ptr = watch};
   if (!event.events) {
     epoll_ctl(self->fd, EPOLL_CTL_DEL, watch->fd, NULL);
-  } else if (!watch->known || epoll_ctl(self->fd, EPOLL_CTL_MOD, watch->fd, &event) < 0) {
-    /* A spent entry vanishes when its descriptor is closed. */
-    if (epoll_ctl(self->fd, EPOLL_CTL_ADD, watch->fd, &event) < 0)
+  } else {
+    /* `known` is only a guess. A spent entry belongs to a number and an open file together: it goes
+     * when the file is closed, but is there again if a duplicate of it gets the same number. */
+    int likely = watch->known ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
+    int other = watch->known ? EPOLL_CTL_ADD : EPOLL_CTL_MOD;
+    int result = epoll_ctl(self->fd, likely, watch->fd, &event);
+    if (result < 0 && (errno == ENOENT || errno == EEXIST))
+      result = epoll_ctl(self->fd, other, watch->fd, &event);
+    if (result < 0)
       return -errno;
   }
   watch->armed = event.events;
