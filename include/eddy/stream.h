@@ -121,7 +121,8 @@ eddy_id eddy_copy_cb(eddy_stream *from, eddy_stream *to, eddy_callback *callback
  *
  * If the flush is cancelled, or outlasts the close timeout (-ETIMEDOUT), the connection is reset,
  * so that the peer cannot mistake a part for the whole. Where closing could make the kernel drop
- * what was sent, a socket stays half-open in the background, discarding input for up to 2 s. */
+ * what was sent, a socket stays half-open in the background, discarding input. That keeps the
+ * loop alive only until the peer has the output, and for at most 2 s. */
 int eddy_close(eddy_stream *stream);
 #define eddy_close(...) EDDY_SITED(eddy_close, __VA_ARGS__)
 eddy_id eddy_close_cb(eddy_stream *stream, eddy_callback *callback, void *data);
@@ -136,7 +137,8 @@ void eddy_stream_release(eddy_stream *stream);
  * and resets a TCP connection. NULL is allowed. */
 void eddy_stream_reset(eddy_stream *stream);
 
-/* Sets how long a close may take to flush. The default is 30 s, and EDDY_FOREVER is allowed. */
+/* Sets how long a close may take to flush. The default is 30 s, or EDDY_FOREVER for a file and
+ * for what eddy_stream_open() makes. */
 void eddy_stream_set_close_timeout(eddy_stream *stream, eddy_time timeout);
 
 /* Returns a value that owns `stream`, as callbacks get one. */

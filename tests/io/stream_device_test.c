@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <pty.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -164,6 +165,73 @@ TASK_TEST(a_layer_shuts_down_and_fails_with_the_lower_stream) {
   return 0;
 }
 
+/* A write that blocked would keep the reader, on the same loop, from making room. */
+TASK_TEST(a_full_terminal_does_not_block_the_loop) {
+  int master, slave;
+  struct termios raw = {0};
+  cfmakeraw(&raw);
+  assert_ok(openpty(&master, &slave, NULL, &raw, NULL));
+  stream_pair pair;
+  assert_ok(eddy_stream_adopt(master, &pair.server));
+  assert_ok(eddy_stream_open(slave, &pair.client));
+  enum { SIZE = 300000 };
+  const char *bytes;
+  assert_ok(eddy_write_cb(pair.client, pattern(), SIZE, NULL, NULL));
+  assert_int_equal(eddy_peek(pair.server, SIZE, &bytes), SIZE);
+  assert_memory_equal(bytes, pattern(), SIZE);
+  assert_int_equal(fcntl(slave, F_GETFL) & O_NONBLOCK, 0);
+  return close(slave);
+}
+
+/* On the loop's thread, a write past the limit would raise SIGXFSZ. The pool blocks signals. */
+TASK_TEST(a_file_is_written_on_the_pool_and_its_failure_is_told) {
+  FILE *file = tmpfile();
+  eddy_stream *stream;
+  struct rlimit usual;
+  assert_ok(eddy_stream_open(fileno(file), &stream));
+  getrlimit(RLIMIT_FSIZE, &usual);
+  setrlimit(RLIMIT_FSIZE, &(struct rlimit){8, usual.rlim_max});
+  int written = eddy_write(stream, pattern(), 40000), closed = eddy_close(stream);
+  setrlimit(RLIMIT_FSIZE, &usual);
+  assert_ok(written);
+  assert_int_equal(closed, -EFBIG);
+  return fclose(file);
+}
+
+static void a_file_left_open_gets_all_its_output(void **state) {
+  FILE *file = tmpfile();
+  eddy_loop *loop;
+  assert_ok(eddy_loop_new(NULL, &loop));
+  eddy_stream *stream;
+  assert_ok(eddy_stream_open(fileno(file), &stream));
+  assert_ok(eddy_write_now(stream, pattern(), STALLING_SIZE));
+  assert_ok(eddy_loop_free(loop));
+  assert_int_equal(lseek(fileno(file), 0, SEEK_END), STALLING_SIZE);
+  assert_ok(fclose(file));
+}
+
+/* epoll remembers a number together with its open file, for as long as that lasts. */
+TASK_TEST(a_pipe_can_be_opened_again_under_a_number_that_was_reused) {
+  int fds[2], other[2];
+  assert_ok(pipe(fds) | pipe(other));
+  for (int round = 0; round < 2; round++) {
+    eddy_stream *stream;
+    outcome got = {0}, cancelled = {0};
+    char byte;
+    assert_ok(eddy_stream_open(fds[0], &stream));
+    assert_ok(eddy_read_cb(stream, &byte, 1, record, &got));
+    assert_int_equal(write(fds[1], "x", 1), 1);
+    assert_int_equal(await_outcome(&got), 1);
+    assert_ok(eddy_close(stream));
+
+    assert_ok(eddy_stream_open(other[0], &stream));
+    assert_ok(eddy_read_cb(stream, &byte, 1, record, &cancelled));
+    assert_ok(eddy_close(stream));
+    assert_int_equal(await_outcome(&cancelled), -ECANCELED);
+  }
+  return close(fds[0]) | close(fds[1]) | close(other[0]) | close(other[1]);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(blocking_pipes_block_nothing_and_stay_blocking),
@@ -173,6 +241,10 @@ int main(void) {
       cmocka_unit_test(a_terminal_has_a_size_and_a_raw_mode_that_closing_undoes),
       cmocka_unit_test(a_layer_carries_bytes_with_back_pressure),
       cmocka_unit_test(a_layer_shuts_down_and_fails_with_the_lower_stream),
+      cmocka_unit_test(a_full_terminal_does_not_block_the_loop),
+      cmocka_unit_test(a_file_is_written_on_the_pool_and_its_failure_is_told),
+      cmocka_unit_test(a_file_left_open_gets_all_its_output),
+      cmocka_unit_test(a_pipe_can_be_opened_again_under_a_number_that_was_reused),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 #include "sockets.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -242,6 +243,40 @@ TASK_TEST(a_failed_domain_closes_its_streams) {
   return 0;
 }
 
+static int say_bye(void *descriptor) {
+  stream_pair pair = tcp_pair();
+  *(int *)descriptor = eddy_stream_descriptor(pair.server);
+  write_text(pair.server, "bye");
+  return eddy_close(pair.server);
+}
+
+static void lingering_lets_the_loop_end(void **state) {
+  eddy_loop *loop;
+  int before = count_descriptors(), lingerer = -1;
+  assert_ok(eddy_loop_new(NULL, &loop));
+  assert_ok(eddy_spawn(NULL, say_bye, &lingerer));
+  assert_ok(eddy_loop_run(loop, EDDY_RUN_UNTIL_DONE));
+  assert_ok(fcntl(lingerer, F_GETFD));
+  assert_ok(eddy_loop_free(loop));
+  assert_int_equal(count_descriptors(), before);
+}
+
+VIRTUAL_TEST(a_slow_reader_that_speaks_late_loses_no_output) {
+  enum { ANSWER_SIZE = 200000 };
+  stream_pair pair = tcp_pair();
+  size_t count;
+  assert_ok(eddy_stream_set_buffer_sizes(pair.client, 70000, 0));
+  assert_ok(eddy_stream_set_buffer_sizes(pair.server, 0, ANSWER_SIZE));
+  assert_ok(eddy_write(pair.server, pattern(), ANSWER_SIZE));
+  assert_ok(eddy_close(pair.server));
+  assert_ok(eddy_sleep(EDDY_SECONDS(10)));
+  write_text(pair.client, "ping");
+  assert_ok(eddy_flush(pair.client));
+  assert_ok(read_pattern(pair.client, &count));
+  assert_int_equal(count, ANSWER_SIZE);
+  return 0;
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(small_writes_are_gathered_until_the_loop_waits),
@@ -259,6 +294,8 @@ int main(void) {
       cmocka_unit_test(a_closed_peer_gives_epipe_without_a_signal),
       cmocka_unit_test(copies_one_stream_to_another),
       cmocka_unit_test(a_failed_domain_closes_its_streams),
+      cmocka_unit_test(lingering_lets_the_loop_end),
+      cmocka_unit_test(a_slow_reader_that_speaks_late_loses_no_output),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -50,6 +50,26 @@ static void close_transport(eddy_stream *stream) {
   eddy_job_schedule(&stream->keeper, EDDY_PHASE_CLOSE);
 }
 
+static void stop_lingering(eddy_stream *stream) {
+  eddy_resource_forget(&stream->resource);
+  eddy_job_set_referenced(&stream->keeper, true);
+  enter_stage(stream, STREAM_STOPPING);
+}
+
+static void close_with_loop(eddy_resource *resource) {
+  eddy_stream *stream = EDDY_CONTAINER(resource, eddy_stream, resource);
+  stop_lingering(stream);
+  eddy__stream_advance_close(stream);
+}
+
+/* The stream lingers on for as long as the loop has other reasons to run. */
+static void let_loop_end(eddy_stream *stream) {
+  eddy_job_set_referenced(&stream->keeper, false);
+  eddy_context *caller = eddy_context_enter(eddy_context_background());
+  eddy_resource_open(&stream->resource, "closing socket", close_with_loop);
+  eddy_context_enter(caller);
+}
+
 void eddy__stream_advance_close(eddy_stream *stream) {
   const stream_driver *driver = stream->driver;
   if (stream->stage == STREAM_FLUSHING) {
@@ -63,13 +83,16 @@ void eddy__stream_advance_close(eddy_stream *stream) {
   }
   if (stream->stage == STREAM_LINGERING) {
     bool may_linger = driver && driver->linger && !stream->input_ended;
-    eddy_time until = may_linger ? driver->linger(stream->state) : 0;
+    bool urgent = true;
+    eddy_time until = may_linger ? driver->linger(stream->state, &urgent) : 0;
     if (until) {
+      if (!urgent && stream->keeper.referenced)
+        let_loop_end(stream);
       limit_stage(stream, until);
       tell_closer(stream);
       return;
     }
-    enter_stage(stream, STREAM_STOPPING);
+    stop_lingering(stream);
   }
   if (stream->stage == STREAM_STOPPING &&
       (!driver || driver->stop(stream->state, stream->resetting) == 0))

@@ -74,15 +74,22 @@ void eddy__descriptor_close(void *state) {
   eddy_dealloc(self, sizeof *self);
 }
 
+static bool is_at(int fd, const struct stat *file) {
+  struct stat status;
+  return fstat(fd, &status) == 0 && status.st_dev == file->st_dev && status.st_ino == file->st_ino;
+}
+
 static int adopt(int fd, descriptor_origin origin, eddy_stream **stream) {
   struct stat status;
   if (fstat(fd, &status) < 0)
     return -errno;
   if (S_ISDIR(status.st_mode))
     return -EISDIR;
+  if (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode))
+    return eddy__file_stream(
+        fd, origin, is_at(STDOUT_FILENO, &status) || is_at(STDERR_FILENO, &status), stream);
   if (!S_ISSOCK(status.st_mode))
-    return eddy__device_stream(fd, origin, S_ISREG(status.st_mode) || S_ISBLK(status.st_mode),
-                               stream);
+    return eddy__device_stream(fd, origin, stream);
   int type = 0;
   getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type});
   if (type != SOCK_STREAM)

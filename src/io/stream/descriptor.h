@@ -23,14 +23,19 @@ typedef struct {
   /* Sockets. */
   bool bulk; /* input comes in large runs, so it is read on demand and not pushed */
   bool has_sent;
-  eddy_time linger_end; /* 0 until lingering has begun */
-  int lost;             /* a failure of the connection that a send took from the kernel */
+  bool lingering;
+  eddy_time linger_start;
+  int lost; /* a failure of the connection that a send took from the kernel */
 
-  /* The others. */
-  bool regular;      /* readiness means nothing, and reads may wait for a disk */
+  /* Pipes and terminals. */
   bool blocking;     /* lacks O_NONBLOCK */
   bool lacks_nowait; /* refuses RWF_NOWAIT */
+  int twin;          /* the same one, opened with O_NONBLOCK, or -1 */
   struct termios *cooked_settings;
+
+  /* Files. */
+  bool standard; /* it is where standard output or error goes */
+  bool writing;  /* on the pool */
 } descriptor;
 
 /* descriptor.c */
@@ -49,10 +54,11 @@ int eddy__descriptor_wait(descriptor *self, eddy_io *io);
 int eddy__descriptor_stop(void *state, bool reset);
 void eddy__descriptor_close(void *state);
 
-/* socket.c and device.c. On success the stream owns `fd`. */
+/* socket.c, device.c and file.c. On success the stream owns `fd`. */
 
 int eddy__socket_stream(int fd, descriptor_origin origin, eddy_stream **stream);
-int eddy__device_stream(int fd, descriptor_origin origin, bool regular, eddy_stream **stream);
+int eddy__device_stream(int fd, descriptor_origin origin, eddy_stream **stream);
+int eddy__file_stream(int fd, descriptor_origin origin, bool standard, eddy_stream **stream);
 
 /* Makes the last close of a TCP socket send a reset. */
 void eddy__socket_arm_reset(int fd);

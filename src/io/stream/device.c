@@ -1,18 +1,42 @@
-/* The transport for pipes, terminals and files.
+/* The transport for pipes and terminals.
  *
  * O_NONBLOCK belongs to the open file, which a shell or a parent may share, so it is never set
- * here. Each call asks not to block instead, or, where the kernel lacks that, checks first. */
+ * here. Each call asks not to block instead. Where the kernel lacks that, the calls go to a twin:
+ * the same pipe or terminal, opened anew. If that is refused too, each call checks first. */
 #include "descriptor.h"
 
-#include <eddy/pool.h>
 #include <eddy/terminal.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/uio.h>
 #include <unistd.h>
+
+/* Returns 0 for what is no terminal. */
+static unsigned terminal_number(int fd) {
+  unsigned number = 0;
+  ioctl(fd, TIOCGDEV, &number);
+  return number;
+}
+
+/* Returns a non-blocking descriptor of our own for the same pipe or terminal, or -1. */
+static int open_twin(int fd) {
+  unsigned terminal = terminal_number(fd);
+  if (!terminal && fcntl(fd, F_GETPIPE_SZ) < 0)
+    return -1;
+  char path[32];
+  snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+  int twin = open(path, (fcntl(fd, F_GETFL) & O_ACCMODE) | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+  /* Opening a pseudo-terminal's master makes another one. And in the place of a closed standard
+   * descriptor, the twin would catch stray output. */
+  if (twin >= 0 && (terminal_number(twin) != terminal || twin <= STDERR_FILENO)) {
+    close(twin);
+    return -1;
+  }
+  return twin;
+}
 
 /* Reads or writes, as `direction` is POLLIN or POLLOUT, and gives -EAGAIN instead of blocking. */
 static ssize_t transfer(descriptor *self, short direction, struct iovec bytes) {
@@ -22,56 +46,18 @@ static ssize_t transfer(descriptor *self, short direction, struct iovec bytes) {
     if (count >= 0 || errno != EOPNOTSUPP)
       return count < 0 ? -errno : count;
     self->lacks_nowait = true;
+    self->twin = self->blocking ? open_twin(self->fd) : -1;
   }
-  if (self->regular)
-    return -EAGAIN;
-  if (self->blocking) {
-    if (poll(&(struct pollfd){.fd = self->fd, .events = direction}, 1, 0) <= 0)
+  int fd = self->twin >= 0 ? self->twin : self->fd;
+  if (self->blocking && self->twin < 0) {
+    if (poll(&(struct pollfd){.fd = fd, .events = direction}, 1, 0) <= 0)
       return -EAGAIN;
     /* Being writable promises no more room than this. */
     if (direction == POLLOUT && bytes.iov_len > PIPE_BUF)
       bytes.iov_len = PIPE_BUF;
   }
-  ssize_t count = TEMP_FAILURE_RETRY(call(self->fd, &bytes, 1, -1, 0));
+  ssize_t count = TEMP_FAILURE_RETRY(call(fd, &bytes, 1, -1, 0));
   return count < 0 ? -errno : count;
-}
-
-typedef struct {
-  descriptor *owner;
-  char bytes[EDDY_STREAM_BUFFER];
-} disk_read;
-
-static int read_from_disk(void *data) {
-  disk_read *request = data;
-  ssize_t count = read(request->owner->fd, request->bytes, sizeof request->bytes);
-  return count < 0 ? -errno : (int)count;
-}
-
-static int deliver_from_disk(int error, eddy_value count, void *data) {
-  disk_read *request = data;
-  eddy_stream *stream = request->owner->stream;
-  stream->receiving = false;
-  eddy__stream_receive(stream, error ?: count.number, request->bytes);
-  free(request);
-  return 0;
-}
-
-/* The bytes go to the stream, so the read that asked for them can be cancelled at once. */
-static int start_disk_read(descriptor *self) {
-  disk_read *request = malloc(sizeof *request);
-  if (!request)
-    return -ENOMEM;
-  request->owner = self;
-  eddy_context *caller = eddy_context_enter(eddy_context_background());
-  eddy_id id =
-      eddy_work_cb(EDDY_LANE_BLOCKING, read_from_disk, request, deliver_from_disk, request);
-  eddy_context_enter(caller);
-  if (id < 0) {
-    free(request);
-    return (int)id;
-  }
-  self->stream->receiving = true;
-  return -EAGAIN;
 }
 
 static ssize_t device_read(void *state, void *buffer, size_t size) {
@@ -79,9 +65,7 @@ static ssize_t device_read(void *state, void *buffer, size_t size) {
   if (eddy_io_active(&self->in))
     return -EAGAIN;
   ssize_t count = transfer(self, POLLIN, (struct iovec){buffer, size});
-  if (count != -EAGAIN)
-    return count;
-  return self->regular ? start_disk_read(self) : eddy__descriptor_wait(self, &self->in);
+  return count == -EAGAIN ? eddy__descriptor_wait(self, &self->in) : count;
 }
 
 /* Pipes have no MSG_NOSIGNAL, so the signal is blocked, and taken back if this write raised it. */
@@ -101,11 +85,6 @@ static ssize_t write_without_signal(descriptor *self, struct iovec bytes) {
 
 static ssize_t device_write(void *state, const void *bytes, size_t size) {
   descriptor *self = state;
-  if (self->regular) {
-    /* A copy into the page cache. Doing it here keeps the order of two streams on one file. */
-    ssize_t count = TEMP_FAILURE_RETRY(write(self->fd, bytes, size));
-    return count < 0 ? -errno : count;
-  }
   if (eddy_io_active(&self->out))
     return -EAGAIN;
   ssize_t count = write_without_signal(self, (struct iovec){(void *)bytes, size});
@@ -120,6 +99,8 @@ static void device_close(void *state) {
   descriptor *self = state;
   if (self->cooked_settings)
     eddy_terminal_set_raw(self->stream, false);
+  if (self->twin >= 0)
+    close(self->twin);
   eddy__descriptor_close(self);
 }
 
@@ -132,12 +113,12 @@ static const eddy_transport transport = {
 
 static const stream_driver driver = {device_send, NULL, eddy__descriptor_stop};
 
-int eddy__device_stream(int fd, descriptor_origin origin, bool regular, eddy_stream **stream) {
+int eddy__device_stream(int fd, descriptor_origin origin, eddy_stream **stream) {
   int result = eddy__descriptor_open(fd, origin, &transport, &driver, stream);
   if (result < 0)
     return result;
   descriptor *self = (*stream)->state;
-  self->regular = regular;
+  self->twin = -1;
   /* Whoever shares the file may clear the flag at any time. */
   self->blocking = origin == ORIGIN_SHARED || !(fcntl(fd, F_GETFL) & O_NONBLOCK);
   return 0;

@@ -8,11 +8,13 @@
 
 #include <linux/sockios.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 
 enum { SMALL_MESSAGE = 2048 };
 #define LINGER_TIME EDDY_SECONDS(2)
-#define ACKNOWLEDGEMENT_CHECK EDDY_MS(5) /* no event tells of one */
+#define DELIVERY_TIME EDDY_SECONDS(30)
+#define FIRST_DELIVERY_CHECK EDDY_MS(5)
 
 static bool is_ours(const descriptor *self) { return self->origin >= ORIGIN_CONNECTED; }
 
@@ -96,32 +98,36 @@ static int socket_shutdown(void *state) {
   return shutdown(self->fd, SHUT_WR) < 0 && errno != ENOTCONN ? -errno : 0;
 }
 
-/* Input that meets a closed socket draws a reset, which drops output that is still on its way. A
- * server's client may well be sending still; a client only has to see its own bytes arrive. */
-static bool needs_linger(const descriptor *self) {
-  if (!self->has_sent || !is_ours(self))
-    return false;
-  if (self->origin == ORIGIN_ACCEPTED)
-    return true;
+static bool is_delivered(const descriptor *self) {
   int unacknowledged = 0;
-  return ioctl(self->fd, SIOCOUTQ, &unacknowledged) == 0 && unacknowledged > 0 &&
-         eddy__get_option(self->fd, SO_DOMAIN) != AF_UNIX;
+  return ioctl(self->fd, SIOCOUTQ, &unacknowledged) < 0 || unacknowledged == 0 ||
+         eddy__get_option(self->fd, SO_DOMAIN) == AF_UNIX;
 }
 
-static eddy_time socket_linger(void *state) {
+/* Input that meets a closed socket draws a reset, which drops output that is still on its way. A
+ * server stays even once its output has arrived, so that a client that is still sending gets as far
+ * as reading it. */
+static eddy_time socket_linger(void *state, bool *urgent) {
   descriptor *self = state;
-  if (!needs_linger(self))
+  if (!self->has_sent || !is_ours(self))
     return 0;
-  if (!self->linger_end) {
+  bool delivered = is_delivered(self);
+  if (delivered && self->origin != ORIGIN_ACCEPTED)
+    return 0;
+  eddy_time now = eddy_now();
+  if (!self->lingering) {
     if (shutdown(self->fd, SHUT_WR) < 0)
       return 0;
-    self->linger_end = eddy_deadline(LINGER_TIME);
+    self->lingering = true;
+    self->linger_start = now;
   }
-  if (eddy_now() >= self->linger_end)
+  eddy_time elapsed = now - self->linger_start;
+  eddy_time left = (elapsed < LINGER_TIME || delivered ? LINGER_TIME : DELIVERY_TIME) - elapsed;
+  if (left <= 0 || (!eddy_io_active(&self->in) && start_receiving(self) != -EAGAIN))
     return 0;
-  if (!eddy_io_active(&self->in) && start_receiving(self) != -EAGAIN)
-    return 0;
-  return self->origin == ORIGIN_ACCEPTED ? self->linger_end : eddy_deadline(ACKNOWLEDGEMENT_CHECK);
+  *urgent = !delivered && elapsed < LINGER_TIME;
+  /* No event tells of an acknowledgement, so we look again, less and less often. */
+  return now + (delivered ? left : MIN(left, MAX(elapsed / 2, FIRST_DELIVERY_CHECK)));
 }
 
 void eddy__socket_arm_reset(int fd) {

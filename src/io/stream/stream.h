@@ -14,8 +14,8 @@ typedef struct {
    * eddy__stream_sent() later. That lets one system call carry the output of many streams. */
   int64_t (*send)(void *state, const void *bytes, size_t size);
   /* After the last flush: returns 0 once closing cannot lose what was sent, or else when to ask
-   * again. May be NULL. */
-  eddy_time (*linger)(void *state);
+   * again, and says whether that is worth keeping the loop alive for. May be NULL. */
+  eddy_time (*linger)(void *state, bool *urgent);
   /* Ends all requests. Returns 0 once the transport can be closed, or -EAGAIN. */
   int (*stop)(void *state, bool reset);
 } stream_driver;
