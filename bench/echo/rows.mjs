@@ -29,10 +29,10 @@ export default [
     target: 1,
     ...echo({ connections: 1, requests: 15_000 }),
   },
-  { name: 'echo-100', work: 'the same, 100 connections', target: 1.3, ...echo({ connections: 100 }) },
+  { name: 'echo-100', work: 'server CPU a 64-byte echo, 100 connections', target: 1.3, ...echo({ connections: 100 }) },
   {
     name: 'echo-5000',
-    work: 'the same, 5,000 connections',
+    work: 'server CPU a 64-byte echo, 5,000 connections',
     target: 1.15,
     ...echo({ connections: 5000 }),
   },

@@ -5,8 +5,10 @@ import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
 import { measure } from './measure.mjs';
 import { benchFolder, build } from './programs.mjs';
+import { publish } from './publish.mjs';
 
 /** @import { Row } from './measure.mjs' */
+/** @typedef {Awaited<ReturnType<typeof measure>>} Result */
 
 const USAGE = `Usage: bench/run [OPTION...] [ROW...]
 Measures the rows, or all of them, beside their peers. A ratio above 1 means that eddy is better.
@@ -16,6 +18,7 @@ Measures the rows, or all of them, beside their peers. A ratio above 1 means tha
   --verbose     also print every contestant's figures, to standard error
   --repeats N   take the median of N runs (default: 5)
   --quick       run once, for a rough figure
+  --publish     also write the figures into docs/performance.md, and redraw its chart
   --build-only  install and build, but time nothing
   --no-build    time what is already built`;
 
@@ -41,16 +44,26 @@ function printTableLine(row, eddy, peer, peerName, ratio, target) {
   console.log(row.padEnd(16), ...figures, ratio.padStart(7), ` ${target}`);
 }
 
-/** @type {(row: Row, result: Awaited<ReturnType<typeof measure>>, json?: boolean) => void} */
+/** @type {(target: number | undefined, ratio: number) => string} */
+const verdict = (target, ratio) => (target ? `${target}${ratio < target ? ' (missed)' : ''}` : 'none');
+
+/** @type {(row: Row, result: Result) => string[]} */
+function publishedCells({ name, work, unit, target }, { eddy, best, ratio }) {
+  const [ours, theirs] = [eddy, best].map(
+    ({ median }) => `${median.toLocaleString('en', { maximumSignificantDigits: 3 })} ${unit}`,
+  );
+  return [name, work, ours, `${best.name}, ${theirs}`, ratio.toFixed(2), verdict(target, ratio)];
+}
+
+/** @type {(row: Row, result: Result, json?: boolean) => void} */
 function report({ name, unit, target }, { eddy, best, ratio }, json) {
   const [ours, theirs] = [rounded(eddy.median), rounded(best.median)];
   if (json) {
     const line = { row: name, unit, eddy: ours, peer: theirs, peer_name: best.name };
     console.log(JSON.stringify({ ...line, ratio: rounded(ratio) }));
   } else {
-    const verdict = target ? `${target}${ratio < target ? ' (missed)' : ''}` : 'none';
     const figures = [ours, theirs].map((figure) => `${figure} ${unit}`);
-    printTableLine(name, ...figures, best.name, ratio.toFixed(2), verdict);
+    printTableLine(name, ...figures, best.name, ratio.toFixed(2), verdict(target, ratio));
   }
 }
 
@@ -64,6 +77,7 @@ async function main() {
       list: flag,
       verbose: flag,
       quick: flag,
+      publish: flag,
       'build-only': flag,
       'no-build': flag,
       repeats: { type: 'string', default: '5' },
@@ -91,6 +105,7 @@ async function main() {
     try {
       const result = await measure(row, repeats);
       report(row, result, options.json);
+      if (options.publish) publish(publishedCells(row, result), known.map(({ name }) => name));
       for (const { name, figures } of options.verbose ? result.all : [])
         console.error(`  ${name}: ${figures.map(rounded).join(' ')}`);
     } catch (error) {
