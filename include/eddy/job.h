@@ -50,7 +50,7 @@ struct eddy_job {
   eddy_time due;
   const eddy_job_type *type;
   eddy_context *context; /* NULL once closed */
-  const char *site;
+  const char *site;      /* the owner may set a better one */
   eddy_link member;
   uint32_t slot;
   bool referenced;

@@ -43,15 +43,15 @@ def contexts(top):
     pending, seen = [top], set()
     while pending:
         context = pending.pop()
-        yield context
         head = context["children"].address
         link = head["previous"]
         while link != head and int(link) not in seen:
-            if not link["previous"]:
+            if not link or not link["previous"]:
                 raise gdb.GdbError("The tasks' stacks are missing, as in a core file from gcore.")
             seen.add(int(link))
             pending.append(container(link, "struct eddy_context", "sibling"))
             link = link["previous"]
+        yield context
 
 
 class Task:

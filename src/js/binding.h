@@ -44,8 +44,8 @@ JSValue eddy__js_invoke(JSContext *ctx, const char *id, const char *name, int ar
                         JSValueConst *argv);
 
 /* Makes the script's running line, if there is one, the site of what is opened next. It takes a few
- * microseconds. Making a request does it too; a binding calls it before it opens a socket or the
- * like. */
+ * microseconds. A request that waits does it too; a binding calls it before it opens a socket or
+ * the like. */
 void eddy__js_mark_site(JSContext *ctx);
 
 /* Describes what a binding keeps once for each runtime. Its address is the key. */

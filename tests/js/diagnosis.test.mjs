@@ -37,6 +37,20 @@ test('SIGUSR1 gives the line of each leak, and the script carries on', async (co
   assert.equal((await ended).status, 3);
 });
 
+test('a file request that waits has its line', async (context) => {
+  const { child, until, dump, ended } = start(
+    context,
+    `require('child_process').execSync('mkfifo pipe');
+    require('fs').promises.readFile('pipe');
+    process.stdin.on('end', () => require('fs').writeFileSync('pipe', '')).resume();
+    console.error('ready');`,
+  );
+  await until(/ready/);
+  assert.match(await dump(), / at app.js:2, for /);
+  child.stdin.end();
+  assert.equal((await ended).status, 0);
+});
+
 const STUCK = {
   spins: `while (!require('fs').existsSync('go')) Array.from({ length: 99 }, (_, i) => ({ i }));`,
   'waits for a child': `require('child_process').execSync('until [ -e go ]; do sleep 0.05; done');`,

@@ -243,7 +243,12 @@ static JSValue start(JSContext *ctx, JSValueConst how, call *parsed,
   *self = *parsed;
   self->request = fresh;
   parsed->text = (js_encoded){0};
-  return eddy__js_request_started(&self->request, eddy_fs_run_cb(request, finished, self));
+  /* The line is not known yet, and the request's inner steps must not show an earlier one. */
+  const char *site = eddy_site;
+  eddy_site_set(NULL);
+  eddy_id id = eddy_fs_run_cb(request, finished, self);
+  eddy_site_set(site);
+  return eddy__js_request_started(&self->request, id);
 }
 
 static JSValue run(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv, int index) {

@@ -17,7 +17,8 @@ static void free_request(js_request *request) {
 }
 
 void *eddy__js_request_new(JSContext *ctx, const js_request_type *type, JSValueConst callback) {
-  eddy__js_mark_site(ctx);
+  if (eddy__js_of(ctx)->script.exact_sites)
+    eddy__js_mark_site(ctx);
   js_request *request = js_mallocz(ctx, type->size ?: sizeof *request);
   if (!request)
     return NULL;
@@ -82,6 +83,17 @@ typedef struct failed_start {
 
 static int64_t repeat_failure(eddy_op *op) { return ((failed_start *)op)->error; }
 
+/* Finding the line would be a quarter of a cached file's read. So only a request that has to wait
+ * for something outside the loop, and could keep that alive, pays for it. */
+static void give_site(eddy_js *js, eddy_job *job) {
+  if (!job || job->type->cancel != eddy_op_cancel_job)
+    return;
+  const eddy_op *op = (eddy_op *)job;
+  if (op->result == EDDY_PENDING && (!op->type->passive || op->type->phase == EDDY_PHASE_POLL))
+    eddy__js_mark_site(js->ctx);
+  job->site = eddy_site;
+}
+
 JSValue eddy__js_request_started(js_request *request, eddy_id id) {
   static const eddy_op_type FAILED_START = {
       .name = "failed start", .size = sizeof(failed_start), .start = repeat_failure};
@@ -96,5 +108,6 @@ JSValue eddy__js_request_started(js_request *request, eddy_id id) {
     free_request(request);
     return js->stopped ? eddy__js_throw_stop(js->ctx) : JS_ThrowOutOfMemory(js->ctx);
   }
+  give_site(js, eddy_job_find(id));
   return JS_IsUndefined(promise) ? JS_NewBigInt64(js->ctx, id) : promise;
 }
