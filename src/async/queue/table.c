@@ -5,8 +5,13 @@
 
 enum { FIRST_CAPACITY = 16 };
 
-/* Set in every hash, so that none is 0. It also bounds the capacity. */
+/* Set in every hash, so that no tag is 0. It also bounds the capacity. */
 #define OCCUPIED (UINT32_C(1) << 31)
+
+typedef struct __attribute__((packed)) table_slot {
+  eddy__stored_key *stored;
+  uint32_t hash;
+} table_slot;
 
 static inline uint64_t rotate(uint64_t word, int bits) {
   return word << bits | word >> (64 - bits);
@@ -60,27 +65,29 @@ static size_t home_slot(const eddy__table *table, uint32_t hash) {
   return hash & (table->capacity - 1);
 }
 
-static void place(eddy__table *table, eddy__stored_key *stored, uint32_t hash) {
-  size_t slot = home_slot(table, hash);
-  while (table->hashes[slot])
+static uint8_t tag_of(uint32_t hash) { return hash >> 24; }
+
+static void place(eddy__table *table, table_slot content) {
+  size_t slot = home_slot(table, content.hash);
+  while (table->tags[slot])
     slot = slot_after(table, slot);
-  table->hashes[slot] = hash;
-  table->keys[slot] = stored;
+  table->tags[slot] = tag_of(content.hash);
+  table->slots[slot] = content;
 }
 
 static int resize(eddy__table *table, size_t capacity) {
   if (capacity > OCCUPIED)
     return -ENOMEM;
-  eddy__stored_key **keys = malloc(capacity * (sizeof(void *) + sizeof(uint32_t)));
-  if (!keys)
+  table_slot *slots = malloc(capacity * (sizeof *slots + sizeof *table->tags));
+  if (!slots)
     return -ENOMEM;
   eddy__table old = *table;
-  table->keys = keys;
-  table->hashes = memset(keys + capacity, 0, capacity * sizeof(uint32_t));
+  table->slots = slots;
+  table->tags = memset(slots + capacity, 0, capacity);
   table->capacity = capacity;
   for (size_t slot = 0; slot < old.capacity; slot++)
-    if (old.hashes[slot])
-      place(table, old.keys[slot], old.hashes[slot]);
+    if (old.tags[slot])
+      place(table, old.slots[slot]);
   eddy__table_free(&old);
   return 0;
 }
@@ -92,14 +99,14 @@ int eddy__table_init(eddy__table *table) {
   return resize(table, FIRST_CAPACITY);
 }
 
-void eddy__table_free(eddy__table *table) { free(table->keys); }
+void eddy__table_free(eddy__table *table) { free(table->slots); }
 
 eddy__stored_key *eddy__table_find(const eddy__table *table, eddy_key key, uint32_t hash) {
-  __builtin_prefetch(&table->keys[home_slot(table, hash)]); /* a hit reads it, a miss writes it */
-  for (size_t slot = home_slot(table, hash); table->hashes[slot]; slot = slot_after(table, slot)) {
-    if (table->hashes[slot] != hash)
+  __builtin_prefetch(&table->slots[home_slot(table, hash)]); /* a hit reads it, a miss writes it */
+  for (size_t slot = home_slot(table, hash); table->tags[slot]; slot = slot_after(table, slot)) {
+    if (table->tags[slot] != tag_of(hash) || table->slots[slot].hash != hash)
       continue;
-    eddy__stored_key *stored = table->keys[slot];
+    eddy__stored_key *stored = table->slots[slot].stored;
     if (stored->size == key.size && (!key.size || memcmp(stored->bytes, key.bytes, key.size) == 0))
       return stored;
   }
@@ -109,24 +116,24 @@ eddy__stored_key *eddy__table_find(const eddy__table *table, eddy_key key, uint3
 int eddy__table_insert(eddy__table *table, eddy__stored_key *stored, uint32_t hash) {
   if (table->count >= table->capacity / 4 * 3 && resize(table, table->capacity * 2) < 0)
     return -ENOMEM;
-  place(table, stored, hash);
+  place(table, (table_slot){stored, hash});
   table->count++;
   return 0;
 }
 
 void eddy__table_remove(eddy__table *table, const eddy__stored_key *stored) {
   size_t gap = home_slot(table, eddy__table_hash(table, eddy__key_of(stored)));
-  while (table->keys[gap] != stored)
+  while (table->slots[gap].stored != stored)
     gap = slot_after(table, gap);
   /* Later keys move back over the gap, unless that would put them before their home. */
   size_t mask = table->capacity - 1;
-  for (size_t slot = slot_after(table, gap); table->hashes[slot]; slot = slot_after(table, slot)) {
-    if (((slot - table->hashes[slot]) & mask) < ((slot - gap) & mask))
+  for (size_t slot = slot_after(table, gap); table->tags[slot]; slot = slot_after(table, slot)) {
+    if (((slot - table->slots[slot].hash) & mask) < ((slot - gap) & mask))
       continue;
-    table->hashes[gap] = table->hashes[slot];
-    table->keys[gap] = table->keys[slot];
+    table->tags[gap] = table->tags[slot];
+    table->slots[gap] = table->slots[slot];
     gap = slot;
   }
-  table->hashes[gap] = 0;
+  table->tags[gap] = 0;
   table->count--;
 }

@@ -9,11 +9,11 @@ typedef struct eddy__stored_key {
   char bytes[];
 } eddy__stored_key;
 
-/* Linear probing. The hashes lie apart from the pointers, so a miss reads one small array and
- * growing touches no key. */
+/* Linear probing. Looking for an absent key reads only the tags, which are small enough to stay in
+ * the cache. Slots keep the hash, so that growing touches no key. */
 typedef struct eddy__table {
-  uint32_t *hashes; /* 0 marks a free slot */
-  eddy__stored_key **keys;
+  uint8_t *tags; /* a byte of each slot's hash; 0 marks a free slot */
+  struct table_slot *slots;
   size_t capacity, count;
   uint64_t seed[2];
 } eddy__table;
