@@ -143,7 +143,7 @@ eddy_id eddy_queue_idle_cb(eddy_queue *queue, eddy_callback *callback, void *dat
 /* Gives the outcome of `entry`, from its processor or from work that the processor started. It is
  * an eddy_callback, so an operation can end the entry. Takes over `result`, and returns 0. Only the
  * first outcome counts. Work that is still going on after a success goes on in the queue's scope.
- */
+ * Another thread gets -EPERM, and must post the outcome to the loop instead. */
 int eddy_queue_done(int error, eddy_value result, void *entry);
 
 /* The same from anywhere on the loop's thread, at any time, by the entry's `id`. Takes over

@@ -141,7 +141,8 @@ void eddy_stream_reset(eddy_stream *stream);
  * for what eddy_stream_open() makes. */
 void eddy_stream_set_close_timeout(eddy_stream *stream, eddy_time timeout);
 
-/* Returns a value that owns `stream`, as callbacks get one. */
+/* Returns a value that owns `stream`, as callbacks get one. A promise, channel or queue that is
+ * given the value takes the stream out of its domain. */
 eddy_value eddy_stream_value(eddy_stream *stream);
 
 /* Makes a stream of a stream socket, pipe, terminal or file. On success the stream owns `fd`.

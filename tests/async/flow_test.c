@@ -360,6 +360,18 @@ VIRTUAL_TEST(each_end_has_a_callback_form) {
   return 0;
 }
 
+static int fail_once_cancelled(eddy_emitter *out, void *data) {
+  eddy_sleep(EDDY_FOREVER);
+  return eddy_fail(-EIO, "the clean-up failed");
+}
+
+VIRTUAL_TEST(a_cancelled_retry_keeps_the_failure_of_the_clean_up) {
+  EDDY_SCOPE(scope, .timeout = EDDY_MS(5));
+  assert_flow(eddy_flow_retry(eddy_flow_new(fail_once_cancelled, NULL), NULL), "EIO@5");
+  assert_int_equal(eddy_scope_join(scope), -ETIMEDOUT);
+  return 0;
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TOKEN_TEST(a_flow_is_cold_and_runs_in_the_collectors_task),
@@ -381,6 +393,7 @@ int main(void) {
       TOKEN_TEST(retry_backs_off),
       TOKEN_TEST(on_completion_sees_every_ending_and_undoes_none),
       TOKEN_TEST(collectors_give_their_results),
+      TOKEN_TEST(a_cancelled_retry_keeps_the_failure_of_the_clean_up),
       TOKEN_TEST(each_end_has_a_callback_form),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,9 +1,9 @@
 /* Sending and receiving: at once if that is possible, and otherwise as an operation. */
 #include "channel.h"
 
+#include <eddy/stats.h>
 #include <eddy/task.h>
 #include <sched.h>
-#include <time.h>
 
 typedef struct {
   int (*locked)(eddy_channel *channel, eddy_value *value, eddy__sequel *sequel);
@@ -46,13 +46,6 @@ int eddy_channel_try_receive(eddy_channel *channel, eddy_value *value) {
   return result == EDDY__NOT_READY ? -EAGAIN : result;
 }
 
-/* Not eddy_now(), which may be virtual. */
-static eddy_time real_time(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return EDDY_SECONDS(now.tv_sec) + now.tv_nsec;
-}
-
 /* In a busy stream, the other thread makes progress sooner than this one could sleep and be woken.
  * So this keeps trying for about that long, but ever more rarely while it does not pay. */
 static int keep_trying(eddy_channel *channel, eddy_value *value, const direction *way) {
@@ -61,11 +54,11 @@ static int keep_trying(eddy_channel *channel, eddy_value *value, const direction
   if (earlier > 2 && earlier % 64)
     return EDDY__NOT_READY;
   int result;
-  eddy_time end = real_time() + EDDY_US(20);
+  eddy_time end = eddy_real_now() + EDDY_US(20);
   do {
     sched_yield(); /* unlike a pause, this also helps if the other thread wants this core */
     result = try_transfer(channel, value, way);
-  } while (result == EDDY__NOT_READY && real_time() < end);
+  } while (result == EDDY__NOT_READY && eddy_real_now() < end);
   if (result != EDDY__NOT_READY)
     atomic_store_explicit(misses, 0, memory_order_relaxed);
   return result;

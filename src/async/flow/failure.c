@@ -61,7 +61,8 @@ static int run_retry(const eddy_flow *flow, eddy__sink *out) {
     int result = run_recoverable(flow, out, &failure);
     if (!failure)
       return result;
-    if (attempt == options->attempts || (options->when && !options->when(failure, options->data)))
+    if (attempt == options->attempts || eddy_cancelled() ||
+        (options->when && !options->when(failure, options->data)))
       return eddy_rethrow(failure);
     eddy_error_release(failure);
     EDDY_TRY(delay > 0 ? eddy_sleep(at_most(delay, options->max_delay)) : eddy_checkpoint());
