@@ -374,6 +374,25 @@ TASK_TEST(a_killed_parent_takes_its_groups_along) {
   return 0;
 }
 
+TASK_TEST(a_start_that_skips_most_descriptors_leaves_ours_alone) {
+  enum { HOLES = 5, MANY = 1200 };
+  struct rlimit limit;
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  assert_ok(setrlimit(RLIMIT_NOFILE, &limit));
+  int fds[MANY];
+  for (int i = 0; i < MANY; i++)
+    assert_ok(fds[i] = open("/dev/null", O_RDONLY));
+  for (int i = 0; i < HOLES; i++)
+    close(fds[i]);
+  for (int round = 0; round < 2; round++)
+    assert_prints(SHELL("ls /proc/$$/fd; true"), NULL, "0\n1\n2\n");
+  assert_int_equal(failure_of(ARGV("./absent"), NULL), -ENOENT);
+  for (int i = HOLES; i < MANY; i++)
+    assert_ok(close(fds[i]));
+  return 0;
+}
+
 int main(int argc, char **argv) {
   if (argc > 1)
     return eddy_main(start_and_die, NULL);
@@ -397,6 +416,7 @@ int main(int argc, char **argv) {
       SCRATCH_TEST(the_loops_end_stops_a_child_unless_it_may_outlive),
       SCRATCH_TEST(a_child_that_was_let_go_is_still_reaped),
       SCRATCH_TEST(a_killed_parent_takes_its_groups_along),
+      SCRATCH_TEST(a_start_that_skips_most_descriptors_leaves_ours_alone),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

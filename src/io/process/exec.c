@@ -5,7 +5,9 @@
  * sanitizer's wrappers would record the child's changes as the parent's. */
 #include "launch.h"
 
+#include <dirent.h>
 #include <limits.h>
+#include <linux/close_range.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
@@ -29,10 +31,29 @@ IN_CHILD static bool join_group(exec_plan *plan) {
          syscall(SYS_fcntl, ends[1], F_SETOWN, owner) == 0;
 }
 
+IN_CHILD static bool close_listed(int first) {
+  long list = syscall(SYS_openat, AT_FDCWD, "/proc/self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  _Alignas(struct dirent64) char records[2048];
+  long size;
+  while ((size = syscall(SYS_getdents64, list, records, sizeof records)) > 0) {
+    for (const char *next = records; next < records + size;) {
+      const struct dirent64 *record = (const struct dirent64 *)next;
+      long fd = 0;
+      for (const char *digit = record->d_name; *digit >= '0'; digit++)
+        fd = fd * 10 + (*digit - '0');
+      if (fd >= first && fd != list)
+        syscall(SYS_close, fd);
+      next += record->d_reclen;
+    }
+  }
+  return size == 0;
+}
+
+/* close_range() came with Linux 5.9, and a container's filter may refuse it. Trying every number is
+ * the last resort, since the limit can be a billion. */
 IN_CHILD static bool close_from(int first) {
-  if (syscall(SYS_close_range, first, UINT_MAX, 0) == 0)
+  if (syscall(SYS_close_range, first, UINT_MAX, 0) == 0 || close_listed(first))
     return true;
-  /* Before Linux 5.9, or where a container's filter refuses the call. */
   struct rlimit limit;
   if (syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit) < 0)
     return false;
@@ -44,6 +65,9 @@ IN_CHILD static bool close_from(int first) {
 IN_CHILD static bool arrange_descriptors(exec_plan *plan) {
   stdio_slot *slots = plan->child->slots;
   int count = (int)plan->child->slot_count;
+  if (plan->first_unneeded &&
+      syscall(SYS_close_range, plan->first_unneeded, UINT_MAX, CLOSE_RANGE_UNSHARE) < 0)
+    return false;
   /* Sources move out of the way first, so that placing one cannot overwrite another. */
   for (int fd = 0; fd < count; fd++) {
     int *source = &slots[fd].source;

@@ -4,14 +4,16 @@
 #include "launch.h"
 
 #include <eddy/error.h>
+#include <limits.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
-enum { STANDARD_DESCRIPTORS = 3, CHILD_STACK_SIZE = 24 << 10 };
+enum { STANDARD_DESCRIPTORS = 3, CHILD_STACK_SIZE = 24 << 10, WORTH_SKIPPING = 1024 };
 
 /* glibc's other name for clone(). ThreadSanitizer wraps the usual one as if it were fork(). */
 extern int plain_clone(int (*fn)(void *), void *stack, int flags, void *data,
@@ -129,6 +131,29 @@ void eddy__child_release(child *self) {
   free(self->slots);
 }
 
+/* Copying our table of descriptors for the child to close them again makes each start slower than
+ * the last. Returns the first of a long run of them that it need not copy, or 0. */
+static int first_unneeded(const child *self) {
+  int first = STANDARD_DESCRIPTORS;
+  for (size_t i = 0; i < self->slot_count; i++)
+    if (self->slots[i].source >= first)
+      first = self->slots[i].source + 1;
+  bool worthwhile = self->tether.ends[0] - first >= WORTH_SKIPPING;
+  return worthwhile && syscall(SYS_close_range, UINT_MAX, UINT_MAX, 0) == 0 ? first : 0;
+}
+
+/* Leaves the low numbers to the next child's pipes, so that the run above them stays long. */
+static void move_our_ends_up(child *self) {
+  for (size_t i = 0; i < self->slot_count; i++) {
+    int *end = &self->slots[i].our_end;
+    int moved = *end < 0 ? -1 : fcntl(*end, F_DUPFD_CLOEXEC, self->pidfd);
+    if (moved >= 0) {
+      close(*end);
+      *end = moved;
+    }
+  }
+}
+
 static int create(exec_plan *plan) {
   child *self = plan->child;
   /* A change of user marks the memory that we share as not dumpable. */
@@ -138,8 +163,9 @@ static int create(exec_plan *plan) {
   sigset_t all, mask;
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, &mask);
-  self->pid = plain_clone(eddy__exec, stack + sizeof stack,
-                          CLONE_VM | CLONE_VFORK | CLONE_PIDFD | SIGCHLD, plan, &self->pidfd);
+  plan->first_unneeded = first_unneeded(self);
+  int flags = CLONE_VM | CLONE_VFORK | CLONE_PIDFD | (plan->first_unneeded ? CLONE_FILES : 0);
+  self->pid = plain_clone(eddy__exec, stack + sizeof stack, flags | SIGCHLD, plan, &self->pidfd);
   int result = self->pid < 0 ? -errno : plan->error;
   pthread_sigmask(SIG_SETMASK, &mask, NULL);
   if (was_dumpable)
@@ -149,6 +175,8 @@ static int create(exec_plan *plan) {
     self->pidfd = -1;
   else if (result < 0)
     TEMP_FAILURE_RETRY(waitid(P_PIDFD, (id_t)self->pidfd, &(siginfo_t){0}, WEXITED));
+  else
+    move_our_ends_up(self);
   return result;
 }
 

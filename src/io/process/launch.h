@@ -33,6 +33,7 @@ typedef struct exec_plan {
   const char *const *argv, *const *environment;
   char **candidates; /* paths of the program, to try in order, up to a NULL */
   child *child;
+  int first_unneeded; /* unless 0, the child shares our descriptors, and must copy those below */
   const char *failed_step; /* set by a child that gives up; follows "cannot" */
   int error;
 } exec_plan;
