@@ -1,5 +1,9 @@
 #include "sockets.h"
 
+#include <net/if.h>
+#include <netinet/in.h>
+#include <unistd.h>
+
 typedef struct {
   eddy_udp *udp;
   eddy_address address;
@@ -100,12 +104,72 @@ TASK_TEST(multicast_reaches_members_only) {
   return 0;
 }
 
+/* The loopback network's own broadcast address. */
+TASK_TEST(a_broadcast_needs_permission) {
+  endpoint sender = open_at("127.0.0.1:0"), receiver = open_at("127.255.255.255:0");
+  assert_int_equal(eddy_udp_send(sender.udp, &(eddy_datagram){.peer = receiver.address}, 1),
+                   -EACCES);
+  assert_ok(eddy_udp_set_broadcast(sender.udp, true));
+  send_byte(sender, receiver.address, 'b');
+  assert_receives(receiver, 'b');
+  return 0;
+}
+
+TASK_TEST(adopts_a_blocking_datagram_socket_and_no_other) {
+  endpoint adopted, peer = open_at("127.0.0.1:0");
+  int stream = socket(AF_INET, SOCK_STREAM, 0), fd = socket(AF_INET, SOCK_DGRAM, 0);
+  assert_int_equal(eddy_udp_adopt(stream, &adopted.udp), -EPROTOTYPE);
+  assert_ok(eddy_udp_adopt(fd, &adopted.udp));
+  assert_ok(eddy_udp_connect(adopted.udp, &peer.address));
+  assert_ok(eddy_udp_local_address(adopted.udp, &adopted.address));
+  char byte;
+  eddy_datagram datagram = {&byte, .capacity = 1};
+  outcome received = {0};
+  assert_ok(eddy_udp_receive_cb(adopted.udp, &datagram, 1, record, &received));
+  send_byte(peer, adopted.address, 'a');
+  assert_int_equal(await_outcome(&received), 1);
+  assert_int_equal(byte, 'a');
+  return close(stream);
+}
+
+static int ipv6_option(eddy_udp *udp, int name) {
+  int value = -1;
+  getsockopt(eddy_udp_descriptor(udp), IPPROTO_IPV6, name, &value, &(socklen_t){sizeof value});
+  return value;
+}
+
+/* Loopback has no route for IPv6 multicast, so this asks the kernel what it has recorded. */
+TASK_TEST(ipv6_multicast_settings_reach_the_kernel) {
+  eddy_udp *udp;
+  if (eddy_udp_open("[::1]:0", NULL, &udp) < 0) {
+    print_message("skipped: this host has no IPv6\n");
+    return 0;
+  }
+  assert_ok(eddy_udp_set_multicast_interface(udp, "lo"));
+  assert_ok(eddy_udp_set_multicast_hops(udp, 7));
+  assert_ok(eddy_udp_set_multicast_loop(udp, false));
+  assert_int_equal(ipv6_option(udp, IPV6_MULTICAST_IF), if_nametoindex("lo"));
+  assert_int_equal(ipv6_option(udp, IPV6_MULTICAST_HOPS), 7);
+  assert_int_equal(ipv6_option(udp, IPV6_MULTICAST_LOOP), 0);
+  const char *sources[] = {NULL, "::1"};
+  for (size_t i = 0; i < COUNT(sources); i++) {
+    assert_ok(eddy_udp_join(udp, "ff01::77", "lo", sources[i]));
+    assert_int_equal(eddy_udp_join(udp, "ff01::77", "lo", NULL), -EADDRINUSE);
+    assert_ok(eddy_udp_leave(udp, "ff01::77", "lo", sources[i]));
+    assert_int_equal(eddy_udp_leave(udp, "ff01::77", "lo", NULL), -EADDRNOTAVAIL);
+  }
+  return 0;
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(sends_and_receives_in_batches),
       cmocka_unit_test(a_connected_socket_needs_no_address_and_hears_of_refusal),
       cmocka_unit_test(closing_cancels_receives_and_frees_the_port),
       cmocka_unit_test(multicast_reaches_members_only),
+      cmocka_unit_test(a_broadcast_needs_permission),
+      cmocka_unit_test(adopts_a_blocking_datagram_socket_and_no_other),
+      cmocka_unit_test(ipv6_multicast_settings_reach_the_kernel),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

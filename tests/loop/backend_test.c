@@ -3,12 +3,9 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <linux/filter.h>
 #include <linux/io_uring.h>
-#include <linux/seccomp.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -116,18 +113,6 @@ static void assert_falls_back(const char *reason) {
   run_task(NULL, talk, NULL);
 }
 
-/* Makes one system call of this process fail, as a container's filter does. */
-static void refuse_call(unsigned number, unsigned code) {
-  struct sock_filter steps[] = {
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | code),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-  };
-  assert_ok(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
-  assert_ok(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){COUNT(steps), steps}));
-}
-
 /* Returns true in a new child, which must end with _exit(0), and false once it has. */
 static bool in_child(void) {
   pid_t child = fork();
@@ -173,6 +158,19 @@ static void a_missing_operation_falls_back_to_epoll(void **state) {
   _exit(0);
 }
 
+TASK_TEST(a_raw_read_takes_a_file_at_its_offset_where_the_backend_can) {
+  static const eddy_op_type type = {"raw read", sizeof(eddy_io_op), eddy_io_op_start,
+                                    .cancel = eddy_io_op_cancel};
+  char bytes[4] = "";
+  int fd = open("/proc/self/exe", O_RDONLY);
+  eddy_io_op read = {
+      .io = {.kind = EDDY_IO_READ, .fd = fd, .buffer = bytes, .size = 3, .offset = 1}};
+  bool ring = strcmp(eddy_loop_backend(eddy_loop_current()), "uring") == 0;
+  assert_int_equal(eddy_op_await(&type, &read.op), ring ? 3 : -ENOTSUP);
+  assert_string_equal(bytes, ring ? "ELF" : "");
+  return close(fd);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(waits_share_a_descriptor),
@@ -181,6 +179,7 @@ int main(void) {
       cmocka_unit_test(a_late_cancel_misses_the_heir_of_its_slot_and_descriptor),
       cmocka_unit_test(a_refused_ring_falls_back_to_epoll),
       cmocka_unit_test(a_missing_operation_falls_back_to_epoll),
+      cmocka_unit_test(a_raw_read_takes_a_file_at_its_offset_where_the_backend_can),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -37,6 +37,10 @@ uint32_t random_below(uint64_t *seed, uint32_t bound);
 int count_descriptors(void);
 int count_threads(void);
 
+/* Makes one system call fail for good, as a container's filter does, on this thread and in all that
+ * it starts. */
+void refuse_call(unsigned number, unsigned code);
+
 /* Keeps the CPU busy, without returning to the loop. */
 void burn(eddy_time duration);
 
