@@ -3,12 +3,15 @@
 #include <eddy/base.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_FAILURES = 8, FIRST_TIME_LIMIT_MS = 100, RETRY_DELAY = EDDY_MS(1) };
+enum { MOST_FAILURES = 100, RETRY_DELAY = EDDY_MS(1) };
+enum { CHECK_MICROSECONDS = 1000, MOST_STRIKES = 4, MOST_CPU_SECONDS = 10 };
+enum { COPY_DONE, COPY_FAILED, COPY_TOO_SLOW };
 
 int eddy__snapshot_open(snapshot *self, int signal, void (*handler)(int signal),
                         struct sigaction *earlier) {
@@ -45,29 +48,39 @@ int eddy__write_all(int fd, const char *text, size_t size) {
   return 0;
 }
 
-static void give_up(int signal) { _exit(EXIT_FAILURE); }
+static void give_up(int signal) { _exit(signal == SIGPROF ? COPY_TOO_SLOW : COPY_FAILED); }
+
+/* The copy has one thread, so it sleeps again and again only for a lock that nobody will release.
+ */
+static void check_progress(int signal) {
+  static long last_sleeps, strikes;
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  strikes = usage.ru_nvcsw > last_sleeps ? strikes + 1 : 0;
+  last_sleeps = usage.ru_nvcsw;
+  if (strikes == MOST_STRIKES)
+    give_up(signal);
+}
 
 /* The copy must run none of the program's handlers, and leave no core file. */
 static void take_over_signals(void) {
-  static const int fatal[] = {SIGALRM, SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
+  static const int taken[] = {SIGALRM, SIGPROF, SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
   sigset_t blocked;
   sigfillset(&blocked);
-  for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++) {
-    sigaction(fatal[i], &(struct sigaction){.sa_handler = give_up, .sa_flags = SA_ONSTACK}, NULL);
-    sigdelset(&blocked, fatal[i]);
+  for (size_t i = 0; i < sizeof taken / sizeof *taken; i++) {
+    struct sigaction action = {.sa_handler = taken[i] == SIGALRM ? check_progress : give_up,
+                               .sa_flags = SA_ONSTACK | SA_RESTART};
+    sigaction(taken[i], &action, NULL);
+    sigdelset(&blocked, taken[i]);
   }
   sigprocmask(SIG_SETMASK, &blocked, NULL);
 }
 
-static void limit_time(long milliseconds) {
-  struct timeval limit = {milliseconds / 1000, milliseconds % 1000 * 1000};
-  setitimer(ITIMER_REAL, &(struct itimerval){.it_value = limit}, NULL);
-}
-
-/* The time limit doubles with each failure, since a copy may be slow rather than stuck. */
-static int run_copy(const snapshot *self, void (*report)(FILE *out)) {
+static int run_copy(void (*report)(FILE *out)) {
+  const struct timeval period = {.tv_usec = CHECK_MICROSECONDS};
   take_over_signals();
-  limit_time(FIRST_TIME_LIMIT_MS << self->failures);
+  setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
+  setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = MOST_CPU_SECONDS}, NULL);
   /* Standard input makes room for standard error, where a crash would leave its last words. */
   dup2(STDERR_FILENO, STDIN_FILENO);
   close(STDERR_FILENO);
@@ -75,34 +88,34 @@ static int run_copy(const snapshot *self, void (*report)(FILE *out)) {
   size_t size;
   FILE *out = open_memstream(&text, &size);
   if (!out)
-    return EXIT_FAILURE;
+    return COPY_FAILED;
   report(out);
   if (fflush(out) != 0)
-    return EXIT_FAILURE;
-  limit_time(0);
+    return COPY_FAILED;
+  setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
   eddy__write_all(STDIN_FILENO, text, size);
-  return EXIT_SUCCESS;
+  return COPY_DONE;
 }
 
 /* Unlike fork(), this runs no handlers, takes no locks and ends without a SIGCHLD. */
-static bool report_in_copy(const snapshot *self, void (*report)(FILE *out)) {
+static int report_in_copy(void (*report)(FILE *out)) {
   pid_t copy = (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);
   if (copy == 0)
-    _exit(run_copy(self, report));
+    _exit(run_copy(report));
   int status = -1;
   while (copy > 0 && waitpid(copy, &status, __WCLONE) < 0 && errno == EINTR)
     continue;
-  return status == 0;
+  return WIFEXITED(status) ? WEXITSTATUS(status) : COPY_FAILED;
 }
 
 bool eddy__snapshot_take(snapshot *self, void (*report)(FILE *out)) {
   static const char apology[] = "eddy: no report, as no copy of the process could make one\n";
-  bool written = report_in_copy(self, report);
-  if (!written && ++self->failures < MOST_FAILURES) {
+  int outcome = report_in_copy(report);
+  if (outcome == COPY_FAILED && ++self->failures < MOST_FAILURES) {
     signal_after(self, RETRY_DELAY);
     return false;
   }
-  if (!written)
+  if (outcome != COPY_DONE)
     eddy__write_all(STDERR_FILENO, apology, sizeof apology - 1);
   self->failures = 0;
   return true;

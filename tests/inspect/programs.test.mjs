@@ -27,7 +27,7 @@ test('a task that spins for 500 ms is named while it is still stuck', async (con
 test('dumps do no harm in the middle of malloc()', async (context) => {
   const { child, until, dump, ended } = watch(context, program('stuck'), ['allocate']);
   await until(/ready/);
-  for (let i = 0; i < 10; i++) assert.match(await dump(), /task "spinner" .*: running/);
+  for (let i = 0; i < 30; i++) assert.match(await dump(), /task "spinner" .*: running/);
   child.kill('SIGUSR2');
   assert.equal((await ended).stdout, 'carried on\n');
 });
