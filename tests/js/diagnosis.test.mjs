@@ -123,6 +123,26 @@ test('--explain gives the queue and the scheduling line of each callback', async
   ]);
 });
 
+test('--explain gives the line of each await, not of the call', async () => {
+  const { lines } = await explain(`async function inner() {
+      await require('timers/promises').setTimeout(1);
+      await Promise.resolve();
+    }
+    async function outer() {
+      await inner();
+    }
+    outer();`);
+  assert.deepEqual(lines.slice(2, -2), [2, 3, 6].map((line) => `microtasks promise at app.js:${line}`));
+});
+
+test('--trace replaces a trace, but not a script', async () => {
+  const cwd = folderWith('console.log(1);');
+  const { status, stderr } = await run(eddy, ['--trace', 'app.js'], { cwd });
+  assert.deepEqual([status, stderr], [1, 'eddy: --trace will not replace app.js, which is not a trace\n']);
+  for (let round = 0; round < 2; round++)
+    assert.equal((await run(eddy, ['--trace', 'out.json', 'app.js'], { cwd })).stdout, '1\n');
+});
+
 test('--explain shows how the profiles differ', async () => {
   const source = `setImmediate(() => process.nextTick(() => {}));
     setImmediate(() => {});`;

@@ -10,6 +10,8 @@
 typedef struct site_field {
   JSAtom name;
   bool defining;
+  JSClassID resolver_classes[2];
+  const char *promise_frames; /* the stack when this microtask last made a promise */
 } site_field;
 
 /* It lives in an ArrayBuffer, the first argument of the engine's job, and so goes with that. */
@@ -22,17 +24,26 @@ typedef struct microtask {
   JSValue result;
 } microtask;
 
+static void forget_frames(JSContext *ctx, site_field *field) {
+  JS_FreeCString(ctx, field->promise_frames);
+  field->promise_frames = NULL;
+}
+
 static void finish_field(JSContext *ctx, void *state) {
+  forget_frames(ctx, state);
   JS_FreeAtom(ctx, ((site_field *)state)->name);
 }
 
-static JSAtom field_name(JSContext *ctx) {
-  static const js_state_type FIELD = {sizeof(site_field), finish_field};
+static bool define_field(JSContext *ctx, site_field *field) {
   static const char SOURCE[] = "new class { #site; }";
-  site_field *field = eddy__js_state(ctx, &FIELD);
-  if (!field || field->name || field->defining)
-    return field ? field->name : JS_ATOM_NULL;
-  field->defining = true;
+  JSValue resolvers[2], promise = JS_NewPromiseCapability(ctx, resolvers);
+  if (JS_IsException(promise))
+    return false;
+  for (int i = 0; i < JS_COUNT(resolvers); i++) {
+    field->resolver_classes[i] = JS_GetClassID(resolvers[i]);
+    JS_FreeValue(ctx, resolvers[i]);
+  }
+  JS_FreeValue(ctx, promise);
   JSValue object = JS_Eval(ctx, SOURCE, strlen(SOURCE), "node:internal/sites", 0);
   JSPropertyEnum *names;
   uint32_t count;
@@ -40,27 +51,68 @@ static JSAtom field_name(JSContext *ctx) {
       JS_GetOwnPropertyNames(ctx, &names, &count, object, JS_GPN_PRIVATE_MASK) == 0) {
     field->name = JS_DupAtom(ctx, names[0].atom);
     JS_FreePropertyEnum(ctx, names, count);
-  } else {
-    JS_FreeValue(ctx, JS_GetException(ctx));
   }
   JS_FreeValue(ctx, object);
-  field->defining = false;
   return field->name;
+}
+
+/* Returns NULL until the field is defined. */
+static site_field *field_of(const eddy_js *js) {
+  static const js_state_type FIELD = {sizeof(site_field), finish_field};
+  site_field *field = eddy__js_state(js->ctx, &FIELD);
+  if (field && !field->name && !field->defining && !JS_HasException(js->ctx)) {
+    field->defining = true;
+    if (!define_field(js->ctx, field))
+      JS_FreeValue(js->ctx, JS_GetException(js->ctx));
+    field->defining = false;
+  }
+  return field && field->name ? field : NULL;
+}
+
+static int count_frames(const char *frames) {
+  int count = 0;
+  for (; frames && (frames = strchr(frames, '\n')); frames++)
+    count++;
+  return count;
+}
+
+/* At an await, the function has already left the stack. But it was there, just above what is left,
+ * when the latest promise was made, and that is nearly always on the line of the await. */
+static const char *frames_of_await(const site_field *field, const char *left) {
+  const char *frames = field->promise_frames;
+  int above = count_frames(frames) - count_frames(left);
+  if (above <= 0)
+    return left;
+  while (--above)
+    frames = strchr(frames, '\n') + 1;
+  return frames;
 }
 
 void eddy__js_continuation_mark(JSContext *ctx, JSValueConst function) {
   eddy_js *js = eddy__js_of(ctx);
-  const char *site = eddy__js_running_site(js);
-  JSAtom name = site ? field_name(js->ctx) : JS_ATOM_NULL;
-  if (name)
-    JS_DefinePropertyValue(ctx, function, name, JS_NewBigInt64(ctx, (intptr_t)site), JS_PROP_C_W_E);
+  site_field *field = field_of(js);
+  if (!field)
+    return;
+  JSClassID class = JS_GetClassID(function);
+  bool resolver = class == field->resolver_classes[0] || class == field->resolver_classes[1];
+  const char *frames = eddy__js_running_frames(js);
+  const char *site = eddy__js_site_among(js, resolver ? frames : frames_of_await(field, frames));
+  if (resolver) {
+    forget_frames(ctx, field);
+    field->promise_frames = frames;
+  } else {
+    JS_FreeCString(ctx, frames);
+  }
+  if (site)
+    JS_DefinePropertyValue(ctx, function, field->name, JS_NewBigInt64(ctx, (intptr_t)site),
+                           JS_PROP_C_W_E);
 }
 
 const char *eddy__js_continuation_site(JSContext *ctx, JSValueConst function) {
-  JSAtom name = JS_IsObject(function) ? field_name(eddy__js_of(ctx)->ctx) : JS_ATOM_NULL;
+  const site_field *known = JS_IsObject(function) ? field_of(eddy__js_of(ctx)) : NULL;
   JSPropertyDescriptor field;
   int64_t address = 0;
-  if (name && JS_GetOwnProperty(ctx, &field, function, name) > 0) {
+  if (known && JS_GetOwnProperty(ctx, &field, function, known->name) > 0) {
     JS_ToBigInt64(ctx, &address, field.value);
     JS_FreeValue(ctx, field.value);
   }
@@ -69,6 +121,9 @@ const char *eddy__js_continuation_site(JSContext *ctx, JSValueConst function) {
 
 static int run_own_job(eddy_job *job) {
   microtask *self = (microtask *)job;
+  site_field *field = field_of(eddy__js_of(self->ctx));
+  if (field)
+    forget_frames(self->ctx, field);
   eddy_job_close(job);
   self->result = self->function(self->ctx, self->argc, self->argv);
   return 0;

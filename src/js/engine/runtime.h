@@ -118,6 +118,10 @@ bool eddy__js_sites_attach(eddy_js *js);
 /* Returns the innermost running line outside lib, which lasts as long as the loop, or NULL. */
 const char *eddy__js_running_site(eddy_js *js);
 
+/* Its two steps. The frames, which may be NULL, are for JS_FreeCString(). */
+const char *eddy__js_running_frames(eddy_js *js);
+const char *eddy__js_site_among(eddy_js *js, const char *frames);
+
 /* Store the running line in a function that the engine has made for a then() or await, and return
  * it or NULL. */
 void eddy__js_continuation_mark(JSContext *ctx, JSValueConst function);

@@ -48,15 +48,24 @@ static const char *quiet_text(JSContext *ctx, JSValue value) {
   return text;
 }
 
-const char *eddy__js_running_site(eddy_js *js) {
+const char *eddy__js_running_frames(eddy_js *js) {
   if (js->stopped || JS_HasException(js->ctx))
     return NULL;
-  const char *frames = quiet_text(js->ctx, eddy__js_raw_trace(js)), *site = NULL;
+  return quiet_text(js->ctx, eddy__js_raw_trace(js));
+}
+
+const char *eddy__js_site_among(eddy_js *js, const char *frames) {
+  const char *site = NULL;
   for (const char *frame = frames; frame && *frame && !site;) {
     size_t size = strcspn(frame, "\n");
     site = site_of_frame(js, frame, size);
     frame += size + (frame[size] != '\0');
   }
+  return site;
+}
+
+const char *eddy__js_running_site(eddy_js *js) {
+  const char *frames = eddy__js_running_frames(js), *site = eddy__js_site_among(js, frames);
   JS_FreeCString(js->ctx, frames);
   return site;
 }
