@@ -232,6 +232,19 @@ TASK_TEST(a_pipe_can_be_opened_again_under_a_number_that_was_reused) {
   return close(fds[0]) | close(fds[1]) | close(other[0]) | close(other[1]);
 }
 
+TASK_TEST(a_cancelled_close_loses_none_of_a_files_output) {
+  FILE *file = tmpfile();
+  eddy_stream *stream;
+  assert_ok(eddy_stream_open(fileno(file), &stream));
+  EDDY_SCOPE(scope);
+  assert_ok(eddy_write(stream, pattern(), 40000));
+  assert_ok(eddy_write(stream, pattern(), 10));
+  eddy_scope_cancel(scope);
+  assert_ok(eddy_close(stream));
+  assert_int_equal(lseek(fileno(file), 0, SEEK_END), 40010);
+  return fclose(file);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(blocking_pipes_block_nothing_and_stay_blocking),
@@ -245,6 +258,7 @@ int main(void) {
       cmocka_unit_test(a_file_is_written_on_the_pool_and_its_failure_is_told),
       cmocka_unit_test(a_file_left_open_gets_all_its_output),
       cmocka_unit_test(a_pipe_can_be_opened_again_under_a_number_that_was_reused),
+      cmocka_unit_test(a_cancelled_close_loses_none_of_a_files_output),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

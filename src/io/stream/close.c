@@ -156,12 +156,16 @@ void eddy_stream_set_close_timeout(eddy_stream *stream, eddy_time timeout) {
   stream->close_timeout = timeout;
 }
 
+static bool heeds_cancelling(const eddy_stream *stream) {
+  return !stream->driver || !stream->driver->never_stalls;
+}
+
 static int64_t start_close(eddy_op *op) {
   close_op *close = (close_op *)op;
   eddy_stream *stream = close->closing = close->stream;
   close->stream = NULL;
   begin_close(stream);
-  if (eddy_cancelled()) {
+  if (eddy_cancelled() && heeds_cancelling(stream)) {
     /* A pipe or terminal cannot be reset, and should at least get what it can take at once. */
     eddy__stream_pump(stream);
     abort_close(stream, -ECANCELED, "the close was cancelled");
@@ -176,7 +180,7 @@ static int64_t start_close(eddy_op *op) {
 
 static void cancel_close(eddy_op *op) {
   eddy_stream *stream = ((close_op *)op)->closing;
-  if (stream->stage == STREAM_FLUSHING)
+  if (stream->stage == STREAM_FLUSHING && heeds_cancelling(stream))
     abort_close(stream, -ECANCELED, "the close was cancelled");
 }
 

@@ -111,7 +111,7 @@ static const eddy_transport transport = {
     .close = device_close,
 };
 
-static const stream_driver driver = {device_send, NULL, eddy__descriptor_stop};
+static const stream_driver driver = {.send = device_send, .stop = eddy__descriptor_stop};
 
 int eddy__device_stream(int fd, descriptor_origin origin, eddy_stream **stream) {
   int result = eddy__descriptor_open(fd, origin, &transport, &driver, stream);

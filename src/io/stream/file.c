@@ -123,7 +123,7 @@ static const eddy_transport transport = {
     .close = eddy__descriptor_close,
 };
 
-static const stream_driver driver = {.send = file_send, .stop = file_stop};
+static const stream_driver driver = {.send = file_send, .stop = file_stop, .never_stalls = true};
 
 int eddy__file_stream(int fd, descriptor_origin origin, bool standard, eddy_stream **stream) {
   int result = eddy__descriptor_open(fd, origin, &transport, &driver, stream);

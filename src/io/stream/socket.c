@@ -149,7 +149,8 @@ static const eddy_transport transport = {
     .close = eddy__descriptor_close,
 };
 
-static const stream_driver driver = {socket_send, socket_linger, socket_stop};
+static const stream_driver driver = {
+    .send = socket_send, .linger = socket_linger, .stop = socket_stop};
 
 int eddy__socket_stream(int fd, descriptor_origin origin, eddy_stream **stream) {
   return eddy__descriptor_open(fd, origin, &transport, &driver, stream);

@@ -18,6 +18,7 @@ typedef struct {
   eddy_time (*linger)(void *state, bool *urgent);
   /* Ends all requests. Returns 0 once the transport can be closed, or -EAGAIN. */
   int (*stop)(void *state, bool reset);
+  bool never_stalls; /* no peer can hold its output up, so a close need not be cut short */
 } stream_driver;
 
 typedef enum { OUTPUT_OPEN, OUTPUT_ENDING, OUTPUT_ENDED } output_stage;
