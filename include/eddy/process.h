@@ -38,6 +38,9 @@ typedef enum eddy_process_group {
   EDDY_GROUP_NEW,     /* a new group, whose id is the child's pid */
   EDDY_GROUP_SHARED,  /* ours: it can read the terminal, and signals reach the child alone */
   EDDY_GROUP_SESSION, /* a new session and group, with no terminal */
+  /* As EDDY_GROUP_NEW, but opening /dev/tty fails. There, a prompt would stop the child for good.
+   */
+  EDDY_GROUP_NO_TERMINAL,
 } eddy_process_group;
 
 /* Nothing here is used after the start has returned. */

@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <limits.h>
 #include <linux/close_range.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
@@ -18,11 +19,21 @@ enum { KERNEL_SIGSET_SIZE = 8, COULD_NOT_EXEC = 127 };
 /* Zeroes are both the kernel's empty signal set and its default action. */
 static const uint64_t zeroes[4];
 
+IN_CHILD static void leave_terminal(void) {
+  long terminal = syscall(SYS_openat, AT_FDCWD, "/dev/tty", O_RDONLY | O_NONBLOCK);
+  if (terminal < 0)
+    return;
+  syscall(SYS_ioctl, terminal, TIOCNOTTY);
+  syscall(SYS_close, terminal);
+}
+
 IN_CHILD static bool join_group(exec_plan *plan) {
   eddy_process_group group = plan->options->group;
-  if ((group == EDDY_GROUP_NEW && syscall(SYS_setpgid, 0, 0) < 0) ||
-      (group == EDDY_GROUP_SESSION && syscall(SYS_setsid) < 0))
+  if (group == EDDY_GROUP_SESSION ? syscall(SYS_setsid) < 0
+                                  : group != EDDY_GROUP_SHARED && syscall(SYS_setpgid, 0, 0) < 0)
     return false;
+  if (group == EDDY_GROUP_NO_TERMINAL)
+    leave_terminal();
   const int *ends = plan->child->tether.ends;
   if (ends[0] < 0)
     return true;

@@ -57,8 +57,8 @@ static eddy_stdio stdio_at(const eddy_process_options *options, size_t index) {
   if (stdio.kind != EDDY_STDIO_DEFAULT || index >= STANDARD_DESCRIPTORS)
     return stdio;
   /* The kernel suspends a background group that reads its terminal, and our wait would hang. */
-  bool would_suspend =
-      index == STDIN_FILENO && options->group == EDDY_GROUP_NEW && isatty(STDIN_FILENO);
+  bool in_background = options->group == EDDY_GROUP_NEW || options->group == EDDY_GROUP_NO_TERMINAL;
+  bool would_suspend = index == STDIN_FILENO && in_background && isatty(STDIN_FILENO);
   stdio.kind = would_suspend ? EDDY_STDIO_NULL : EDDY_STDIO_INHERIT;
   return stdio;
 }
