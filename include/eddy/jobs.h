@@ -25,11 +25,9 @@
 
 EDDY_BEGIN_DECLS
 
-#define EDDY_JOBS_NAME_MAX 255       /* bytes in a queue's name or a job's id */
-#define EDDY_JOBS_ITEM_MAX (1 << 20) /* bytes in an item */
-#define EDDY_JOBS_OUTPUT_DEFAULT                                                                   \
-  (16 << 20) /* bytes of output, unless the worker says otherwise                                  \
-              */
+#define EDDY_JOBS_NAME_MAX 255              /* bytes in a queue's name or a job's id */
+#define EDDY_JOBS_ITEM_MAX (1 << 20)        /* bytes in an item */
+#define EDDY_JOBS_OUTPUT_DEFAULT (16 << 20) /* bytes of a job's output */
 #define EDDY_JOBS_OUTPUT_MAX (256 << 20)
 #define EDDY_JOBS_LOG_MAX (64 << 10) /* bytes kept from the end of a log */
 
@@ -105,8 +103,9 @@ eddy_id eddy_jobs_add_cb(eddy_jobs_queue *queue, const eddy_jobs_spec *specs, si
 
 /* An input makes a queue hold exactly one list of items, resuming by content. An item that an
  * earlier input held keeps its job, with that job's priority and policy: if done it is skipped, and
- * if failed or cancelled it runs again. Equal items are separate jobs. Jobs that are left out are
- * shelved: they neither run nor count, until an input names them again. Memory use is constant. */
+ * if it failed, waits for a retry or was cancelled it starts anew. Equal items are separate jobs.
+ * Jobs that are left out are shelved: they neither run nor count, until an input names them again.
+ * Memory use is constant. */
 typedef struct eddy_jobs_input eddy_jobs_input;
 
 typedef struct eddy_jobs_input_options {

@@ -88,7 +88,8 @@ static int make_keys(void *data) {
   return result;
 }
 
-/* Makes the ended jobs among `jobs` run again, or counts them as skipped. */
+/* Counts the jobs that are done as skipped. Those that have failed start anew, even if they were
+ * waiting for a retry: the back-off of an earlier run could be an hour. */
 static int64_t resume(eddy_jobs_input *input, const job_addition *jobs, size_t count) {
   job_change *changes = malloc(count * sizeof *changes);
   if (!changes)
@@ -96,12 +97,13 @@ static int64_t resume(eddy_jobs_input *input, const job_addition *jobs, size_t c
   int64_t skipped = 0;
   size_t reruns = 0;
   for (size_t i = 0; i < count; i++) {
-    if (!jobs[i].existed || jobs[i].state.stage < STAGE_DONE)
+    const job_state *state = &jobs[i].state;
+    if (!jobs[i].existed || state->stage == STAGE_RUNNING)
       continue;
-    if (jobs[i].state.stage == STAGE_DONE && !input->fresh)
+    if (state->stage == STAGE_DONE && !input->fresh)
       skipped++;
-    else
-      changes[reruns++] = eddy__jobs_on_retry(&jobs[i].state);
+    else if (state->stage >= STAGE_DONE || state->attempts)
+      changes[reruns++] = eddy__jobs_on_retry(state);
   }
   int result = eddy__jobs_apply(input->queue, changes, reruns);
   free(changes);

@@ -147,6 +147,8 @@ static int watch_store(void *data) {
       eddy_error_release(eddy_error_take(result));
       EDDY_TRY(eddy_sleep(RETRY_PAUSE));
     }
+    /* A claim that we gave up on may have reached the store after all, and much later. */
+    worker->in_doubt |= result == 0 && !held_count(worker);
     eddy_event_reset(worker->dry);
     eddy_event_set(worker->wake);
   }

@@ -1,7 +1,8 @@
 // `eddy jobs run`: items, output, failures and resuming.
 import assert from 'node:assert/strict';
+import { createHash } from 'node:crypto';
 import { test } from 'node:test';
-import { eddy, Folder, lines, numbers, onEachStore, sh } from './command.mjs';
+import { eddy, Folder, lines, numbers, onEachStore, sh, until } from './command.mjs';
 
 const ECHO = ['--', 'printf', '%s\\n'];
 const NOTED = sh('echo "$1" >> ran; echo "<$1>"');
@@ -89,6 +90,30 @@ onEachStore((open) => {
     assert.equal(retried.stdout, 'try 4\n');
   });
 
+  test('a new run does not wait out the back-off of an earlier one', async (t) => {
+    const folder = await open(t);
+    const command = ['--', 'cat'];
+    const first = folder.start(['run', '--retries', '1', '--backoff', '1h', ...command], ['file']);
+    await until(() => first.stderr.includes('exited with status'));
+    await first.kill('SIGINT');
+    assert.equal((await folder.status()).delayed, 1);
+    folder.write('file', 'text');
+    assert.equal((await folder.jobs(['run', ...command], ['file'])).stdout, 'text');
+  });
+
+  test('a run fails if a job was retried after its output was printed', async (t) => {
+    const folder = await open(t);
+    const script = 'echo >> "$1"; n=$(wc -l < flaky); echo $n; [ "$1" = flaky ] && exec test $n = 2';
+    const args = ['run', '-j2', ...sh(`${script}; until [ "$(wc -l < flaky)" = 2 ]; do sleep 0.05; done`)];
+    folder.write('flaky', '');
+    const run = folder.start(args, ['flaky', 'slow']);
+    await until(() => run.stdout === '1\n');
+    await folder.jobs(['retry']);
+    assert.equal((await run.ended).status, 2);
+    assert.match(run.stderr, /retried or deleted after their output was printed/);
+    assert.match((await folder.jobs(args, ['flaky', 'slow'])).stdout, /^2\n/);
+  });
+
   test('large output arrives whole, and output past the limit fails its job', async (t) => {
     const folder = await open(t);
     const { bytes } = await folder.jobs(['run', '--', 'head', '-c', '{}', '/dev/zero'], ['5000000', '7']);
@@ -117,7 +142,8 @@ test('a command gets empty input, and not the store', async (t) => {
 
 test("{} in a shell's script is refused, however the shell is started", async (t) => {
   const folder = new Folder(t);
-  for (const shell of ['sh -c', '/bin/bash -ec', 'bash -o pipefail -c', 'bash -c -x --', 'env A=1 dash -c']) {
+  const rare = ['bash --noprofile -c', 'bash --rcfile x -c', 'zsh-5.9 -c'];
+  for (const shell of ['sh -c', '/bin/bash -ec', 'bash -o pipefail -c', 'bash -c -x --', 'env A=1 dash -c', ...rare]) {
     await folder.refused(['run', '--', ...shell.split(' '), 'echo {}'], /sh -c 'echo "\$1"' sh \{\}/, ['x']);
   }
   assert.ok(!folder.has('eddy-jobs.db'));
@@ -149,6 +175,11 @@ test('a command that cannot run fails no job', async (t) => {
   await folder.refused(['work', '--', 'echo hi'], /No shell is involved/);
   await folder.refused(['run', '--', './plain'], /not executable/, ['a']);
   await folder.refused(['run', '--', 'tool'], /put \.\/ before it/, ['a']);
+  for (const script of ['echo hi\n', '#!/bin/sh\r\necho hi\r\n']) {
+    folder.write('tool', script);
+    await folder.refused(['run', '--', './tool'], /needs a #! line/, numbers(5));
+    assert.deepEqual(await folder.counts(), [5, 0, 0, 0]);
+  }
 });
 
 test('a timeout fails the job and keeps its output so far', async (t) => {
@@ -196,4 +227,21 @@ test('a terminal shows progress and an ETA, and the output stays clean', async (
   const { stdout } = await folder.spawn('script', ['-qec', line, '/dev/null']).ended;
   assert.match(stdout, /\d\/3 \(\d+%\), \d running, 0 failed, .*ETA /);
   assert.deepEqual(folder.lines('out'), numbers(3));
+});
+
+test('a command that prompts on the terminal fails, and does not hang', async (t) => {
+  const folder = new Folder(t);
+  const line = `echo a | ${eddy} jobs run -- sh -c 'read answer < /dev/tty'`;
+  const { stdout, status } = await folder.spawn('script', ['-qec', line, '/dev/null']).ended;
+  assert.match(stdout, /dev\/tty: No such device/);
+  assert.equal(status, 1);
+});
+
+test("a run's queue is named as stored runs expect", async (t) => {
+  const folder = new Folder(t);
+  await folder.jobs(['run', '--', '/bin/echo', '{}'], ['a']);
+  const recipe = createHash('sha256').update(`${folder.path}\0\0/bin/echo\0{}\0`).digest('hex');
+  assert.equal((await folder.status()).queue, `echo-${recipe.slice(0, 12)}`);
+  const key = await folder.shell(`sqlite3 eddy-jobs.db 'SELECT lower(hex(key)) FROM jobs'`);
+  assert.equal(key.stdout, `00${createHash('sha256').update(recipe).digest('hex').slice(0, 16)}6100000000\n`);
 });

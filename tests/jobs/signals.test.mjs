@@ -1,5 +1,7 @@
 // `eddy jobs` when it is interrupted or killed, or its store goes away.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import net from 'node:net';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Folder, isRunning, lines, numbers, onEachStore, sh, startRedis, until } from './command.mjs';
@@ -127,4 +129,32 @@ test('a run rides out a restart of Redis', async (t) => {
   assert.equal((await run.ended).status, 0, run.stderr);
   assert.equal(run.stdout, lines(numbers(4)));
   assert.equal(folder.lines('pids').length, 4);
+});
+
+test('a claim that reaches Redis after the worker gave up on it strands no job', async (t) => {
+  const { url, port } = await startRedis(t);
+  let lateClaim;
+  const proxy = net.createServer((client) => {
+    const server = net.connect(port, '127.0.0.1').on('error', () => {});
+    server.pipe(client).on('error', () => {}).on('close', () => server.destroy());
+    client.on('data', (bytes) => {
+      if (lateClaim || !bytes.includes('\r\nexchange\r\n')) return server.write(bytes);
+      lateClaim = bytes;
+      client.destroy();
+    });
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => proxy.close());
+
+  const folder = new Folder(t, { EDDY_STORE: url });
+  await folder.jobs(['add'], ['first']);
+  const store = `redis://127.0.0.1:${proxy.address().port}`;
+  const worker = folder.start(['work', '--store', store, '--', 'touch']);
+  await until(async () => (await folder.status()).done === 1);
+  worker.child.kill('SIGSTOP');
+  await folder.jobs(['add'], ['second']);
+  await once(net.connect(port, '127.0.0.1').end(lateClaim).resume(), 'close');
+  assert.deepEqual(await folder.counts(), [0, 1, 1, 0]);
+  worker.child.kill('SIGCONT');
+  await until(() => folder.has('second'));
 });

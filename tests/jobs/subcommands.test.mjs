@@ -125,6 +125,11 @@ test('a password is never printed, nor left for ps to show', async (t) => {
     await folder.jobs(['add', url], '', 2),
   ];
   for (const { stdout, stderr } of outcomes) assert.doesNotMatch(stdout + stderr, /cret/);
+
+  folder.env.EDDY_STORE = url;
+  const { stderr } = await folder.jobs(['wait'], '', 1);
+  const advised = await folder.shell(/failures: (.*)/.exec(stderr)[1]);
+  assert.equal(advised.status, 0, advised.stderr);
 });
 
 test('mistakes on the command line are named', async (t) => {
@@ -142,6 +147,8 @@ test('mistakes on the command line are named', async (t) => {
     'run list echo': /goes after --/,
     'run list --': /goes after --/,
     'add -- echo': /takes no command/,
+    'add --store 127.0.0.1:1': /starts with redis:/,
+    'add --store :secret@localhost': /starts with redis:/,
     'cancel all': /not a job's number/,
     status: /eddy-jobs\.db/,
   };

@@ -44,11 +44,11 @@ onEachStore((open) => {
 test('answers carry bytes, JSON, errors and logs', async (t) => {
   const folder = new Folder(t);
   const body = `answer(id, request.item_base64 ? { output_base64: request.item_base64 }
-    : item === 'json' ? { output: { n: 1 }, error: null }
+    : item === 'json' ? { output: { n: 0.1 }, error: null }
     : { error: 'no ' + request.attempt, log: 'details', retry: item === 'again' })`;
   const input = Buffer.from('\xff\njson\nagain\nnever\n', 'latin1');
   const run = ['run', '--workers', '1', '--retries', '1', '--backoff', '0', ...worker(body)];
-  assert.equal((await folder.jobs(run, input, 1)).bytes.toString('latin1'), '\xff{"n":1}\n');
+  assert.equal((await folder.jobs(run, input, 1)).bytes.toString('latin1'), '\xff{"n":0.1}\n');
   const failures = (await folder.results('--failed')).map((job) => [job.error, job.log]);
   assert.deepEqual(failures, [['no 2', 'details'], ['no 1', 'details']]);
 });
@@ -67,12 +67,19 @@ test('a job that crashes its process fails, and costs the others nothing', async
   assert.ok(results.every((job) => job.attempts === 1));
 });
 
+test('a worker that exits after each answer fails no job', async (t) => {
+  const folder = new Folder(t);
+  const once = `read -r line; echo "$line"; sleep 0.05`;
+  await folder.jobs(['run', '--workers', '8', '--rate', '100', '--', 'sh', '-c', once], numbers(60));
+});
+
 test('a broken worker stops the run, and leaves the jobs waiting', async (t) => {
   const folder = new Folder(t);
   const run = ['run', '--workers', '1'];
   await folder.refused([...run, ...worker('console.log("hello")')], /no answer.*hello/, numbers(9));
   assert.deepEqual(await folder.counts(), [9, 0, 0, 0]);
   await folder.refused([...run, ...worker('answer(id + 1)')], /which it was not given/, numbers(9));
+  await folder.refused([...run, ...worker('answer(id, { result: 1 })')], /"result", but no/, numbers(9));
   await folder.refused([...run, '--', 'false'], /without having answered/, numbers(9));
   assert.deepEqual(await folder.counts(), [6, 0, 0, 3]);
 

@@ -77,9 +77,10 @@ struct invocation {
   start_rate rate;
   eddy_time backoff, timeout, delay, grace, lease, older_than;
 
-  FILE *items;     /* checked, each followed by a NUL */
-  char *program;   /* the command's file, unless that depends on the item */
-  char recipe[65]; /* a digest of the command and the folder */
+  FILE *items;      /* checked, each followed by a NUL */
+  char *program;    /* the command's file, unless that depends on the item */
+  char recipe[65];  /* a digest of the command and the folder */
+  bool names_store; /* with --store */
   eddy_jobs_store *store;
   eddy_jobs_queue *queue;
 };
@@ -168,6 +169,7 @@ typedef struct shift {
   size_t commands; /* that are running */
   int signal;      /* the first that came */
   eddy_time signalled_at;
+  eddy_error *failure;
 } shift;
 
 /* Has SIGINT and SIGTERM stop the shift, until the current scope ends. */
@@ -175,6 +177,9 @@ int eddy__shift_listen(shift *self);
 
 /* Works the queue until it is drained, if the invocation asks for that, or until stopped. */
 int eddy__shift_work(shift *self);
+
+/* Fails the shift, for what no other job would fare better with. Every job is handed back. */
+void eddy__shift_abandon(shift *self, int result);
 
 /* Tells the user if the attempt is failing. Returns `result`, with its error still current. */
 int eddy__shift_report(eddy_jobs_attempt *attempt, int result);
@@ -199,9 +204,9 @@ phrase eddy__phrase_exit(const struct eddy_exit *exit);
 typedef struct printer {
   const invocation *call;
   eddy_jobs_query query;
-  eddy_scope *reading; /* while it waits for the store */
-  eddy_time patience;  /* for each page, if not 0 */
-  int64_t printed;
+  eddy_scope *reading;       /* while it waits for the store */
+  eddy_time patience;        /* for each page, if not 0 */
+  int64_t printed, not_done; /* jobs, and those of them that had not succeeded */
 } printer;
 
 /* Prints what the query finds on standard output. Fails with -EPIPE if the reader has gone. */

@@ -94,9 +94,9 @@ phrase eddy__phrase_place(const invocation *call) {
   if (!out)
     return place;
   put_option(out, "--queue", eddy_jobs_queue_name(call->queue));
-  const char *store = eddy_jobs_store_name(call->store);
-  if (strcmp(store, DEFAULT_STORE) != 0)
-    put_option(out, " --store", store);
+  /* The name lacks the password, so it must not override an EDDY_STORE that has one. */
+  if (call->names_store)
+    put_option(out, " --store", eddy_jobs_store_name(call->store));
   fclose(out);
   return place;
 }

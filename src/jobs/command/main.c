@@ -130,6 +130,7 @@ int eddy_jobs_command(int argc, char **argv, const char *const *script_host) {
   fill_standard_descriptors();
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);
+  call.names_store = call.location != NULL;
   call.location = take_location(call.location);
   status = call.location ? eddy_main(app, &call) : explain(-ENOMEM);
   if (call.items)

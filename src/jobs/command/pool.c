@@ -56,21 +56,10 @@ struct pool {
   size_t slots_used, trials, failures;
   eddy_link free, runners, suspects;
   bool heard;
-  eddy_error *failure;
 };
 
 #define ERRAND_OF(at) EDDY_CONTAINER(at, errand, link)
 #define RUNNER_OF(at) EDDY_CONTAINER(at, runner, link)
-
-/* For what no other job would fare better with. Every job is handed back. */
-static void abandon(pool *self, int result) {
-  eddy_error *error = eddy_error_take(result);
-  if (self->failure)
-    eddy_error_release(error);
-  else
-    self->failure = error;
-  eddy_jobs_worker_stop(self->owner->worker, 0);
-}
 
 static void detach(errand *job) {
   eddy_list_remove(&job->link);
@@ -146,7 +135,8 @@ static void fail_for_deaths(pool *self, errand *job, const eddy_exit *exit) {
   eddy_jobs_set_exit_status(job->attempt, exit->code);
   finish(self, job, eddy_fail(-ECHILD, "its worker %s, %d times", how.text, DEATHS_ALONE));
   if (++self->failures == FAILURES_UNHEARD && !self->heard)
-    abandon(self, eddy_fail(-ECHILD, "the workers keep ending without having answered any job"));
+    eddy__shift_abandon(
+        self->owner, eddy_fail(-ECHILD, "the workers keep ending without having answered any job"));
 }
 
 /* Finds each job of a process that has ended a new place. */
@@ -178,7 +168,7 @@ static int serve(void *data) {
   pool *owner = self->pool;
   int result = take_answers(self);
   if (result < 0)
-    abandon(owner, result);
+    eddy__shift_abandon(owner->owner, result);
   /* One that has closed its output can answer no more, even if it runs on. */
   self->closed = true;
   eddy_process_stop(self->process);
@@ -220,6 +210,7 @@ static int launch(void *data) {
       .program = call->program,
       .stdio = call->handler ? FOR_SCRIPT : FOR_COMMAND,
       .stdio_count = call->handler ? COUNT(FOR_SCRIPT) : COUNT(FOR_COMMAND),
+      .group = EDDY_GROUP_NO_TERMINAL,
       .grace = STOP_GRACE,
       .kill_leftovers = true,
   };
@@ -227,9 +218,9 @@ static int launch(void *data) {
   return connect_streams(self) ?: eddy_spawn(NULL, serve, self);
 }
 
-/* Returns NULL, having abandoned the pool, if the process cannot start. */
+/* Returns NULL, having abandoned the shift, if the process cannot start. */
 static runner *start_runner(pool *self) {
-  runner *started = self->failure ? NULL : calloc(1, sizeof *started);
+  runner *started = self->owner->failure ? NULL : calloc(1, sizeof *started);
   int result = -ENOMEM;
   if (started) {
     started->pool = self;
@@ -240,7 +231,7 @@ static runner *start_runner(pool *self) {
     eddy_list_push(&self->runners, &started->link);
     return started;
   }
-  abandon(self, result);
+  eddy__shift_abandon(self->owner, result);
   if (started)
     eddy_process_close(started->process);
   free(started);
@@ -261,7 +252,7 @@ static void send_to(pool *self, runner *to, errand *job) {
   int result = eddy__protocol_ask(to->requests, job->id, eddy_jobs_attempt_job(job->attempt));
   /* Any other failure means that the process has gone, which its reader is about to find. */
   if (result == -ENOMEM)
-    abandon(self, result);
+    eddy__shift_abandon(self->owner, result);
 }
 
 static void send_anywhere(pool *self, errand *job) {
@@ -273,7 +264,8 @@ static void send_anywhere(pool *self, errand *job) {
     if (!each->closed && (!idlest || each->held < idlest->held))
       idlest = each;
   }
-  bool wants_another = !idlest || (idlest->held && open < self->call->workers);
+  /* An idle process may be about to exit, as some do after so many jobs. */
+  bool wants_another = !idlest || ((idlest->held || job->deaths) && open < self->call->workers);
   send_to(self, wants_another ? start_runner(self) : idlest, job);
 }
 
@@ -347,9 +339,7 @@ static int work_with(pool *self) {
   eddy_error *error = result < 0 ? eddy_error_take(result) : NULL;
   eddy_scope_call(self->scope, release_runners, self);
   eddy_scope_join(self->scope);
-  if (error)
-    self->failure = eddy_error_add(self->failure, error);
-  return self->failure ? eddy_rethrow(self->failure) : 0;
+  return error ? eddy_rethrow(error) : 0;
 }
 
 int eddy__pool_work(shift *owner) {

@@ -1,6 +1,7 @@
 /* The JSON lines that long-lived workers read and write. docs/jobs.md describes them. */
 #include "command.h"
 
+#include <float.h>
 #include <openssl/evp.h>
 
 /* Room for the largest output as base64, or as text with a fair share of escapes. */
@@ -33,6 +34,33 @@ static ssize_t peek_line(eddy_stream *from, const char **line) {
   return eddy_fail(-EPROTO, "a worker wrote a line of more than %zu bytes", LONGEST_ANSWER);
 }
 
+/* A null counts as absent. */
+static const json_t *field(const json_t *answer, const char *name) {
+  const json_t *value = json_object_get(answer, name);
+  return json_is_null(value) ? NULL : value;
+}
+
+/* A result under another name must not pass for an empty one. The request may be echoed. */
+static int check_fields(json_t *answer) {
+  static const char *const RESULTS[] = {"output", "output_base64", "error"};
+  static const char *const OTHERS[] = {"id",   "log",         "retry",  "number",        "attempt",
+                                       "item", "item_base64", "job_id", "job_id_base64", "cancel"};
+  for (size_t i = 0; i < COUNT(RESULTS); i++)
+    if (field(answer, RESULTS[i]))
+      return 0;
+  const char *name;
+  json_t *value;
+  json_object_foreach(answer, name, value) {
+    bool known = json_is_null(value);
+    for (size_t i = 0; i < COUNT(OTHERS); i++)
+      known |= !strcmp(name, OTHERS[i]);
+    if (!known)
+      return eddy_fail(-EPROTO, "a worker's answer has \"%s\", but no \"output\" or \"error\"",
+                       eddy__phrase_excerpt(name, strlen(name)).text);
+  }
+  return 0;
+}
+
 int64_t eddy__protocol_read(eddy_stream *from, json_t **answer) {
   const char *line;
   ssize_t size;
@@ -46,7 +74,7 @@ int64_t eddy__protocol_read(eddy_stream *from, json_t **answer) {
   *answer = json_loadb(line, (size_t)size, JSON_ALLOW_NUL, &problem);
   int64_t id = json_integer_value(json_object_get(*answer, "id"));
   if (id > 0)
-    return id;
+    return check_fields(*answer) ?: id;
   const char *fatal = json_string_value(json_object_get(*answer, "fatal"));
   if (fatal)
     return eddy_fail(-EPROTO, "%s", fatal);
@@ -71,20 +99,27 @@ static int write_base64(eddy_jobs_attempt *attempt, const json_t *value) {
   return eddy_jobs_write(attempt, bytes, (size_t)size);
 }
 
+/* The library's own 17 digits would turn 0.1 into 0.10000000000000001. */
+static char *dump_exactly(const json_t *value) {
+  for (int digits = DBL_DIG;; digits++) {
+    char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
+    if (!text || digits == DBL_DECIMAL_DIG)
+      return text;
+    json_auto_t *again = json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+    if (json_equal(again, value))
+      return text;
+    free(text);
+  }
+}
+
 static int write_output(eddy_jobs_attempt *attempt, const json_t *output) {
   if (json_is_string(output))
     return eddy_jobs_write(attempt, json_string_value(output), json_string_length(output));
-  OWNED char *text = json_dumps(output, JSON_COMPACT | JSON_ENCODE_ANY);
+  OWNED char *text = dump_exactly(output);
   if (!text)
     return -ENOMEM;
   EDDY_TRY(eddy_jobs_write(attempt, text, strlen(text)));
   return eddy_jobs_write(attempt, "\n", 1);
-}
-
-/* A null counts as absent. */
-static const json_t *field(const json_t *answer, const char *name) {
-  const json_t *value = json_object_get(answer, name);
-  return json_is_null(value) ? NULL : value;
 }
 
 int eddy__protocol_apply(const json_t *answer, eddy_jobs_attempt *attempt) {

@@ -32,8 +32,10 @@ static int print_job(const invocation *call, eddy_stream *out, const eddy_jobs_j
 }
 
 static int print_page(printer *self, eddy_stream *out, const eddy_jobs_page *page) {
-  for (size_t i = 0; i < page->count; i++)
+  for (size_t i = 0; i < page->count; i++) {
     EDDY_TRY(print_job(self->call, out, &page->jobs[i]));
+    self->not_done += page->jobs[i].state != EDDY_JOBS_DONE;
+  }
   EDDY_TRY(eddy_flush(out));
   self->printed += (int64_t)page->count;
   self->query.cursor = page->cursor;

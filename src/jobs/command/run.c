@@ -57,10 +57,13 @@ static int conclude(const run *self) {
   OWNED eddy_jobs_status *status = NULL;
   EDDY_TRY(eddy_jobs_get_status(call->queue, &status));
   int exit_status = eddy__status_conclude(call, status);
-  if (self->printer.printed >= self->items)
-    return exit_status;
-  return eddy_fail(-ENODATA, "the output lacks %lld jobs that were deleted or retried meanwhile",
-                   (long long)(self->items - self->printer.printed));
+  if (self->printer.printed < self->items)
+    return eddy_fail(-ENODATA, "the output lacks %lld jobs that were deleted or retried meanwhile",
+                     (long long)(self->items - self->printer.printed));
+  if (self->printer.not_done != status->failed + status->cancelled)
+    return eddy_fail(-ESTALE, "jobs were retried or deleted after their output was printed; the "
+                              "same command prints it up to date");
+  return exit_status;
 }
 
 static int work_input(run *self, eddy_jobs_input *input) {

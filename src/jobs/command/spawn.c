@@ -36,6 +36,17 @@ static int collect_errors(void *data) {
   return collect(self, self->errors);
 }
 
+/* If the program is the same for every item and cannot be run, all of them would fail. */
+static int check_start(shift *owner, int result) {
+  bool unusable = result == -ENOEXEC || result == -ENOENT || result == -EACCES;
+  if (!unusable || !owner->call->program)
+    return result;
+  if (result != -EACCES && access(owner->call->program, F_OK) == 0)
+    result = eddy_wrap(result, "a script needs a #! line that names its interpreter, without a CR");
+  eddy__shift_abandon(owner, result);
+  return -ECANCELED;
+}
+
 /* A machine that is short of processes or files is not the job's fault: others will end. */
 static int start(shift *owner, execution *self) {
   static const eddy_stdio STDIO[] = {
@@ -49,12 +60,13 @@ static int start(shift *owner, execution *self) {
   eddy_process_options options = {.program = owner->call->program,
                                   .stdio = STDIO,
                                   .stdio_count = COUNT(STDIO),
+                                  .group = EDDY_GROUP_NO_TERMINAL,
                                   .grace = STOP_GRACE};
   for (;;) {
     int result = eddy_process_start(argv, &options, &self->process);
     bool shortage = result == -EAGAIN || result == -EMFILE || result == -ENFILE;
     if (!shortage || !owner->commands)
-      return result;
+      return check_start(owner, result);
     EDDY_TRY(eddy_sleep(SHORTAGE_PAUSE));
     eddy_jobs_restart_timeout(self->attempt);
   }

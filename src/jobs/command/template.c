@@ -6,11 +6,16 @@
 
 #define PLACEHOLDER "{}"
 
+/* A version may follow the name, as in ksh93 or zsh-5.9. */
 static bool is_shell(const char *program) {
   static const char *const SHELLS[] = {"sh",   "ash", "bash", "rbash", "csh",  "dash",
                                        "fish", "ksh", "mksh", "tcsh",  "yash", "zsh"};
+  const char *name = basename(program);
+  size_t size = strlen(name);
+  while (size && strchr("0123456789.-", name[size - 1]))
+    size--;
   for (size_t i = 0; i < COUNT(SHELLS); i++)
-    if (!strcmp(basename(program), SHELLS[i]))
+    if (size == strlen(SHELLS[i]) && !strncmp(name, SHELLS[i], size))
       return true;
   return false;
 }
@@ -25,7 +30,8 @@ static const char *script_of(char *const *arguments) {
       return word;
     bool letters = word[1] != '-';
     has_script |= letters ? strchr(word, 'c') != NULL : !strcmp(word, "--command");
-    bool takes_value = letters ? strpbrk(word, "oO") != NULL : strstr(word, "file") != NULL;
+    bool takes_value = letters ? strpbrk(word, "oO") != NULL
+                               : !strcmp(word, "--rcfile") || !strcmp(word, "--init-file");
     if (takes_value && arguments[1])
       arguments++;
   }
@@ -74,6 +80,7 @@ static int find_program(invocation *call) {
                    strchr(name, ' ') ? ". No shell is involved, so do not quote it whole" : "");
 }
 
+/* Stored jobs are found by this digest, so what goes into it is part of the stores' format. */
 static int digest_recipe(invocation *call) {
   OWNED char *folder = getcwd(NULL, 0);
   OWNED char *words = NULL;

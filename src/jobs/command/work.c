@@ -45,6 +45,15 @@ int eddy__shift_listen(shift *self) {
   return 0;
 }
 
+void eddy__shift_abandon(shift *self, int result) {
+  eddy_error *error = eddy_error_take(result);
+  if (self->failure)
+    eddy_error_release(error);
+  else
+    self->failure = error;
+  eddy_jobs_worker_stop(self->worker, 0);
+}
+
 int eddy__shift_report(eddy_jobs_attempt *attempt, int result) {
   eddy_jobs_stop stop = eddy_jobs_stop_reason(attempt);
   if (stop ? stop != EDDY_JOBS_STOP_TIMEOUT : result >= 0)
@@ -113,7 +122,9 @@ int eddy__shift_work(shift *self) {
   int result = call->workers ? eddy__pool_work(self) : eddy_jobs_worker_run(self->worker);
   eddy_jobs_worker_free(self->worker);
   self->worker = NULL;
-  return result;
+  if (self->failure && result < 0)
+    self->failure = eddy_error_add(self->failure, eddy_error_take(result));
+  return self->failure ? eddy_rethrow(self->failure) : result;
 }
 
 int eddy__command_work(invocation *call) {

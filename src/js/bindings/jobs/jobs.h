@@ -2,9 +2,11 @@
 #ifndef EDDY_JS_JOBS_H
 #define EDDY_JS_JOBS_H
 
+#include "../buffer/text.h"
 #include "../own/own.h"
 
 #include <eddy/jobs.h>
+#include <string.h>
 
 /* Returns the queue that a store's method names by its first argument, or NULL if it threw. */
 eddy_jobs_queue *eddy__js_jobs_queue(JSContext *ctx, JSValueConst store, JSValueConst name);
@@ -16,6 +18,11 @@ static inline eddy_jobs_policy read_policy(JSContext *ctx, JSValueConst options)
   return (eddy_jobs_policy){(int32_t)eddy__js_own_integer(ctx, options, "retries"),
                             eddy__js_own_time(ctx, options, "backoff"),
                             eddy__js_own_time(ctx, options, "timeout")};
+}
+
+/* What a store holds need not be UTF-8. NULL gives undefined. */
+static inline JSValue stored_text(JSContext *ctx, const char *text) {
+  return text ? eddy__js_decode(ctx, (const uint8_t *)text, strlen(text), JS_UTF8) : JS_UNDEFINED;
 }
 
 /* Each is the `convert` of a request. */

@@ -22,7 +22,7 @@ JSValue eddy__js_jobs_names(JSContext *ctx, own_request *request, eddy_value *re
   const eddy_jobs_names *names = result->pointer;
   JSValue list = JS_NewArray(ctx);
   for (uint32_t i = 0; i < names->count; i++)
-    JS_SetPropertyUint32(ctx, list, i, JS_NewString(ctx, names->names[i]));
+    JS_SetPropertyUint32(ctx, list, i, stored_text(ctx, names->names[i]));
   return list;
 }
 
@@ -30,9 +30,8 @@ static JSValue to_job(JSContext *ctx, const eddy_jobs_job *job) {
   JSValue object = FIGURES(ctx, {"number", job->number}, {"state", job->state},
                            {"priority", job->priority}, {"attempts", job->attempts},
                            {"addedAt", in_ms(job->added_at)}, {"duration", in_ms(job->duration)});
-  JS_SetPropertyStr(ctx, object, "id", job->id ? JS_NewString(ctx, job->id) : JS_UNDEFINED);
-  JS_SetPropertyStr(ctx, object, "error",
-                    job->error ? JS_NewString(ctx, job->message) : JS_UNDEFINED);
+  JS_SetPropertyStr(ctx, object, "id", stored_text(ctx, job->id));
+  JS_SetPropertyStr(ctx, object, "error", stored_text(ctx, job->error ? job->message : NULL));
   JS_SetPropertyStr(ctx, object, "item", eddy__js_buffer_copy(ctx, job->item, job->item_size));
   JS_SetPropertyStr(ctx, object, "output",
                     eddy__js_buffer_copy(ctx, job->output, job->output_size));
@@ -53,7 +52,7 @@ static JSValue to_worker(JSContext *ctx, const eddy_jobs_worker_info *worker) {
   JSValue object =
       FIGURES(ctx, {"pid", worker->pid}, {"concurrency", worker->concurrency},
               {"running", worker->running}, {"finished", worker->finished}, {"rate", worker->rate});
-  JS_SetPropertyStr(ctx, object, "host", JS_NewString(ctx, worker->host));
+  JS_SetPropertyStr(ctx, object, "host", stored_text(ctx, worker->host));
   return object;
 }
 

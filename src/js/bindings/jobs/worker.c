@@ -63,9 +63,9 @@ static int on_job(eddy_jobs_attempt *attempt, void *data) {
   const eddy_jobs_job *job = jobs.eddy_jobs_attempt_job(attempt);
   JSContext *ctx = eddy__js_context(self->handle.js);
   JSValue arguments[] = {JS_NewInt64(ctx, place - self->slots),
-                         JS_NewStringLen(ctx, job->item, job->item_size),
+                         eddy__js_decode(ctx, (const uint8_t *)job->item, job->item_size, JS_UTF8),
                          JS_NewInt64(ctx, job->number), JS_NewInt64(ctx, job->attempts + 1),
-                         job->id ? JS_NewString(ctx, job->id) : JS_UNDEFINED};
+                         stored_text(ctx, job->id)};
   eddy__js_handle_emit(&self->handle, "onjob", JS_COUNT(arguments), arguments);
   return 0;
 }

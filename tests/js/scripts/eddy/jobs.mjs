@@ -26,6 +26,13 @@ const cases = {
     assert.deepEqual(await store.queues(), [queue.name]);
   },
 
+  async 'an ArrayBuffer is bytes, and broken UTF-8 reads as it does in a Buffer'(queue) {
+    const broken = Buffer.from([0xe9, 0x41, 0xed, 0xa0, 0x80, 0xff, 0x80, 0x42]);
+    await queue.add(broken);
+    await queue.work((item) => new TextEncoder().encode(item).slice().buffer, { drain: true });
+    assert.equal(`${(await queue.get(1)).output}`, `${broken}`);
+  },
+
   async 'concurrency and pages'(queue) {
     await queue.addAll(Array.from({ length: 3000 }, (_, i) => `${i}`));
     const { promise, resolve } = Promise.withResolvers();

@@ -4,6 +4,7 @@
 /** @param {unknown} value @returns {string | ArrayBufferView | undefined} */
 function outputOf(value) {
   if (value === undefined || typeof value === 'string' || ArrayBuffer.isView(value)) return value;
+  if (value instanceof ArrayBuffer) return new Uint8Array(value);
   const text = JSON.stringify(value);
   if (text === undefined) throw new TypeError(`A job's result cannot be a ${typeof value}`);
   return `${text}\n`;
