@@ -150,7 +150,7 @@ test('--explain shows how the profiles differ', async () => {
   assert.deepEqual((await explain(source)).lines.slice(1, -2), [first, tick, second]);
   assert.deepEqual((await explain(source, '--profile', 'node10')).lines.slice(1, -2), [first, second, tick]);
   const { lines } = await explain('setTimeout(() => {});\nPromise.resolve().then(() => {});', '--profile', 'browser');
-  assert.deepEqual(lines.slice(1, 3), ['microtasks promise at app.js:2', 'timers setTimeout at app.js:1']);
+  assert.deepEqual(lines.slice(1, -2), ['microtasks promise at app.js:2', 'timers setTimeout at app.js:1']);
 });
 
 test('--explain changes nothing that a script can see', async () => {

@@ -19,14 +19,27 @@ static int run_tick(eddy_job *job) {
   return 0;
 }
 
-JS_FUNCTION(next_tick) {
+static JSValue queue_tick(JSContext *ctx, int argc, JSValueConst *argv, bool internal) {
   static const eddy_job_type TICK = {"nextTick", run_tick, cancel_tick, false};
   js_scheduled *tick = eddy__js_scheduled_new(ctx, sizeof *tick, 0, argv[0], argc - 1, argv + 1);
   if (!tick)
     return JS_EXCEPTION;
   eddy_job_open(&tick->job, &TICK, &tick->js->context);
+  tick->job.internal = internal;
   eddy_job_schedule(&tick->job, EDDY_PHASE_TICKS);
   return JS_UNDEFINED;
+}
+
+JS_FUNCTION(next_tick) { return queue_tick(ctx, argc, argv, false); }
+
+static JSValue queue_internal_tick(JSContext *ctx, int argc, JSValueConst *argv) {
+  return queue_tick(ctx, argc, argv, true);
+}
+
+/* Calls a function of lib once all microtasks have run, as a tick from a microtask is. Diagnosis
+ * shows neither step. */
+JS_FUNCTION(after_microtasks) {
+  return JS_EnqueueJob(ctx, queue_internal_tick, 1, argv) < 0 ? JS_EXCEPTION : JS_UNDEFINED;
 }
 
 static JSValue run_microtask(JSContext *ctx, int argc, JSValueConst *argv) {
@@ -107,6 +120,7 @@ JS_BINDING(loop) {
   static const JSCFunctionListEntry FUNCTIONS[] = {
       JS_CFUNC_DEF("nextTick", 1, next_tick),
       JS_CFUNC_DEF("queueMicrotask", 1, queue_microtask),
+      JS_CFUNC_DEF("afterMicrotasks", 1, after_microtasks),
       JS_CFUNC_DEF("getFrame", 0, get_frame),
       JS_CFUNC_DEF("swapFrame", 1, swap_frame),
       JS_CFUNC_DEF("useFrames", 2, eddy__js_use_frames),

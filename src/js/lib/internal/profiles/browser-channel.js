@@ -6,7 +6,7 @@ const { setTimeout } = require('binding:timers');
 const { TRANSFER } = require('../clone/flatten');
 const { EventTarget, LISTENERS_CHANGED, defineEventHandler } = require('../web/events');
 const { MessageEvent } = require('../worker/message-event');
-const { afterMicrotasks } = require('./browser');
+const { afterMicrotasks } = require('binding:loop');
 
 const { structuredClone } = /** @type {any} */ (globalThis);
 

@@ -1,7 +1,7 @@
 'use strict';
 // The browser profile: HTML's timers, animation frames and error reporting, and no Node globals.
 
-const { markSite, nextTick, now, queueMicrotask } = require('binding:loop');
+const { afterMicrotasks, markSite, nextTick, now, queueMicrotask } = require('binding:loop');
 const { runScript } = require('binding:loader');
 const timers = require('binding:timers');
 const { defineLazy } = require('../lazy');
@@ -52,9 +52,6 @@ function clearTimer(id) {
   activeTimers.delete(id | 0);
 }
 
-/** A tick from a microtask runs once all microtasks have. @param {() => void} callback */
-const afterMicrotasks = (callback) => queueMicrotask(() => nextTick(callback));
-
 /** @type {Map<number, Function>} */
 const frameCallbacks = new Map();
 let lastFrameId = 0;
@@ -69,7 +66,8 @@ function runFrameCallbacks(ids, time) {
   try {
     callback?.(time);
   } finally {
-    afterMicrotasks(() => runFrameCallbacks(ids, time));
+    // Like afterMicrotasks(), but the page's next callback must show in an explanation.
+    queueMicrotask(() => nextTick(runFrameCallbacks, ids, time));
   }
 }
 
@@ -157,5 +155,3 @@ for (const name of /** @type {const} */ (['XMLHttpRequest', 'ProgressEvent'])) {
 for (const name of ['MessageChannel', 'MessagePort']) {
   defineLazy(window, name, () => Reflect.get(require('./browser-channel'), name), false);
 }
-
-module.exports = { afterMicrotasks };
