@@ -58,8 +58,7 @@ static int load_script(char **words) {
   EDDY_TRY(eddy_js_expose(game.js, "game.clear", clear, NULL));
   EDDY_TRY(eddy_js_expose(game.js, "game.draw", draw, NULL));
   EDDY_TRY(eddy_js_expose(game.js, "game.quit", quit, NULL));
-  eddy_js_run_file(game.js, words[0]);
-  return 0;
+  return eddy_js_run_file(game.js, words[0]);
 }
 
 /* A script that falls behind misses frames, and is not buried in calls. */

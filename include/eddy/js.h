@@ -6,8 +6,8 @@
  *     int status = eddy_js_wait(js);
  *     eddy_js_free(js);
  *
- * JavaScript runs on the loop's own stack, so none of these may be called from a task. js_host.h
- * has calls between C and scripts. */
+ * JavaScript runs on the loop's own stack, so a task may only call eddy_js_free(). js_host.h has
+ * calls between C and scripts. */
 #ifndef EDDY_JS_H
 #define EDDY_JS_H
 
@@ -30,6 +30,9 @@ typedef struct eddy_js_options {
   char *const *arguments;      /* what follows the script's path in process.argv */
   char *const *host_arguments; /* process.execArgv */
   eddy_js_profile profile;
+  /* This program takes the arguments of `eddy run`, so child_process.fork() may start it again.
+   * Otherwise fork() needs the option `execPath`. */
+  bool forkable;
   /* Bytes of heap. A large allocation past it throws, and small ones end the script with an error.
    * Default: no limit. */
   size_t memory_limit;
@@ -48,11 +51,12 @@ typedef struct eddy_js_options {
    * its frames still on the stack. It may end the process. If it returns, or is NULL, the script
    * is unwound and its work is cancelled. */
   void (*on_exit)(int status, void *data);
-  void *data; /* for both hooks */
+  void *data; /* for both hooks; work that they start outlasts the script */
 } eddy_js_options;
 
 /* Makes a runtime on this thread's loop, which may have one at a time. The caller frees it, before
- * the loop. Fails with -EPERM without a loop, -EBUSY if that has a runtime, or -ENOMEM. */
+ * the loop. It belongs to no scope. Fails with -EPERM without a loop or in a task, -EBUSY if the
+ * loop has a runtime, or -ENOMEM. */
 int eddy_js_new(const eddy_js_options *options, eddy_js **js);
 
 /* Cancels the runtime's work and closes what it has open. No script runs afterwards. The memory
@@ -61,14 +65,15 @@ void eddy_js_free(eddy_js *js);
 
 /* Starts the program at `path`, a CommonJS or ES module, or with NULL the one on standard input.
  * The loop runs the rest. A failure is the script's own: unless it handles it, it is printed and
- * ends the script. */
-void eddy_js_run_file(eddy_js *js, const char *path);
+ * ends the script. The call itself fails only in a task, with -EPERM. */
+int eddy_js_run_file(eddy_js *js, const char *path);
 
 /* Like eddy_js_run_file(), for UTF-8 source text, as `node -e` does. `name` is for stack traces. */
-void eddy_js_run_source(eddy_js *js, const char *name, const char *source, size_t size);
+int eddy_js_run_source(eddy_js *js, const char *name, const char *source, size_t size);
 
 /* Runs the loop until the script ends, with the events beforeExit and exit. Returns the script's
- * exit status, from 0 to 255, or the failure of eddy_loop_run(). */
+ * exit status, from 0 to 255. Fails as eddy_loop_run() does, or with -ECANCELED if a callback
+ * frees the runtime first. */
 int eddy_js_wait(eddy_js *js);
 
 EDDY_END_DECLS

@@ -215,7 +215,7 @@ static void end_process(int status, void *data) {
 }
 
 int eddy_cli_run(int argc, char **argv) {
-  invocation run = {.options = {.on_exit = end_process, .data = &run.diagnosis}};
+  invocation run = {.options = {.forkable = true, .on_exit = end_process, .data = &run.diagnosis}};
   int status = parse_options(argc, argv, &run);
   if (status != 0)
     return status;

@@ -34,8 +34,9 @@ async function startGame(t, ...args) {
     SDL_VIDEODRIVER: 'x11',
     SDL_RENDER_DRIVER: 'software',
     SDL_FRAMEBUFFER_ACCELERATION: '0',
-    // SDL unloads the X libraries, and what they keep looks like a leak.
-    LSAN_OPTIONS: 'detect_leaks=0',
+    // SDL would look for the machine's buses, and libdbus leaks when it does.
+    DBUS_SESSION_BUS_ADDRESS: 'disabled:',
+    DBUS_SYSTEM_BUS_ADDRESS: 'disabled:',
   };
   const child = spawn(program('game'), args, { env });
   t.after(() => child.kill('SIGKILL'));

@@ -2,7 +2,9 @@
 #include "support.h"
 
 #include <eddy/js_host.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static eddy_loop *loop;
 static eddy_js *js;
@@ -299,6 +301,98 @@ static void a_runtime_can_be_replaced_from_its_own_callbacks(void **state) {
   assert_notes("new newer");
 }
 
+static int call_the_successor(void *data) {
+  eddy_js_value word = eddy_js_string("called");
+  return eddy_await(eddy_js_call(js, "note", &word, 1), NULL);
+}
+
+static void assert_successor_works(void) {
+  run("fs.promises.stat('/').then(() => note('awaited'))");
+  run_as_task(call_the_successor);
+  assert_notes("awaited called");
+}
+
+static void reload_on_exit(int status, void *data) { reload(NULL, NULL); }
+
+static void a_successor_does_not_end_with_its_maker(void **state) {
+  assert_ok(eddy_js_expose(js, "reload", reload, NULL));
+  run("setTimeout(reload)");
+  assert_successor_works();
+  eddy_js_free(js);
+  assert_ok(eddy_js_new(&(eddy_js_options){.on_exit = reload_on_exit}, &js));
+  run("setTimeout(process.exit)");
+  assert_successor_works();
+}
+
+static void a_wait_ends_when_its_runtime_is_freed(void **state) {
+  assert_ok(eddy_js_expose(js, "reload", reload, NULL));
+  eddy_id other = eddy_sleep_cb(EDDY_SECONDS(1000), NULL, NULL);
+  assert_ok(other);
+  const char source[] = "setTimeout(reload)";
+  assert_ok(eddy_js_run_source(js, "test", source, strlen(source)));
+  assert_int_equal(eddy_js_wait(js), -ECANCELED);
+  eddy_cancel(other);
+}
+
+static int note_later(void *word) {
+  EDDY_TRY(eddy_sleep(EDDY_MS(1)));
+  return note(word);
+}
+
+static int log_failure(eddy_error *error, void *data) {
+  return eddy_task_start(NULL, note_later, "logged", NULL, NULL) < 0 ? -ENOMEM : 0;
+}
+
+static void log_exit(int status, void *data) {
+  assert_ok(eddy_task_start(NULL, note_later, "ended", NULL, NULL));
+}
+
+static void what_a_hook_starts_outlasts_the_script(void **state) {
+  eddy_js_free(js);
+  eddy_js_options options = {
+      .on_uncaught = log_failure, .on_exit = log_exit, .time_limit = EDDY_MS(1)};
+  assert_ok(eddy_js_new(&options, &js));
+  run("for (;;);");
+  assert_notes("logged ended");
+}
+
+static int run_scripts(void *data) {
+  eddy_js *other;
+  assert_int_equal(eddy_js_new(NULL, &other), -EPERM);
+  assert_int_equal(eddy_js_run_source(js, "test", "note('ran')", 11), -EPERM);
+  assert_int_equal(eddy_js_run_file(js, "missing.js"), -EPERM);
+  return note("refused");
+}
+
+static void a_task_cannot_run_a_script(void **state) {
+  run_as_task(run_scripts);
+  assert_notes("refused");
+}
+
+static void a_broken_pipe_does_not_end_the_host(void **state) {
+  int ends[2], saved = dup(STDOUT_FILENO);
+  assert_ok(pipe(ends));
+  close(ends[0]);
+  (void)signal(SIGPIPE, SIG_DFL);
+  recreate((eddy_js_options){0});
+  (void)fflush(stdout);
+  dup2(ends[1], STDOUT_FILENO);
+  run("console.log('lost');"
+      "for (const write of [fs.writeSync, fs.writeFileSync])"
+      "  try { write(1, 'lost') } catch (error) { note(error.code) }"
+      "process.stdout.on('error', (error) => {"
+      "  note(error.code); fs.write(1, 'lost', (error) => note(error.code)) }).write('lost')");
+  dup2(saved, STDOUT_FILENO);
+  close(saved);
+  close(ends[1]);
+  assert_notes("EPIPE EPIPE EPIPE EPIPE");
+}
+
+static void fork_does_not_start_the_host_again(void **state) {
+  run("child_process.fork('child.js')");
+  assert_uncaught(-ENOEXEC, "fork() needs options.execPath");
+}
+
 #define HOST_TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void) {
@@ -317,6 +411,12 @@ int main(void) {
       HOST_TEST(the_time_limit_is_for_each_callback),
       HOST_TEST(a_full_heap_ends_the_script),
       HOST_TEST(a_runtime_can_be_replaced_from_its_own_callbacks),
+      HOST_TEST(a_successor_does_not_end_with_its_maker),
+      HOST_TEST(a_wait_ends_when_its_runtime_is_freed),
+      HOST_TEST(what_a_hook_starts_outlasts_the_script),
+      HOST_TEST(a_task_cannot_run_a_script),
+      HOST_TEST(a_broken_pipe_does_not_end_the_host),
+      HOST_TEST(fork_does_not_start_the_host_again),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,11 +5,11 @@
  * the same pipe or terminal, opened anew. If that is refused too, each call checks first. */
 #include "descriptor.h"
 
+#include <eddy/signal.h>
 #include <eddy/terminal.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -68,18 +68,11 @@ static ssize_t device_read(void *state, void *buffer, size_t size) {
   return count == -EAGAIN ? eddy__descriptor_wait(self, &self->in) : count;
 }
 
-/* Pipes have no MSG_NOSIGNAL, so the signal is blocked, and taken back if this write raised it. */
 static ssize_t write_without_signal(descriptor *self, struct iovec bytes) {
-  sigset_t only_pipe, mask, pending;
-  sigemptyset(&only_pipe);
-  sigaddset(&only_pipe, SIGPIPE);
-  pthread_sigmask(SIG_BLOCK, &only_pipe, &mask);
-  bool was_pending =
-      sigismember(&mask, SIGPIPE) && sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE);
+  eddy_sigpipe_guard guard;
+  eddy_sigpipe_block(&guard);
   ssize_t count = transfer(self, POLLOUT, bytes);
-  if (count == -EPIPE && !was_pending)
-    sigtimedwait(&only_pipe, NULL, &(struct timespec){0});
-  pthread_sigmask(SIG_SETMASK, &mask, NULL);
+  eddy_sigpipe_restore(&guard, count == -EPIPE);
   return count;
 }
 

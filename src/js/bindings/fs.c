@@ -2,7 +2,9 @@
  * blocks, undefined gives a promise, and a function is called back. */
 #include "fs/fs.h"
 #include "buffer/text.h"
+#include "engine/runtime.h"
 
+#include <eddy/signal.h>
 #include <math.h>
 #include <string.h>
 
@@ -220,9 +222,17 @@ static int finished(int error, eddy_value result, void *data) {
   return eddy__js_request_done(0, result, data);
 }
 
+static bool may_write_to_pipe(eddy_fs_kind kind) {
+  return kind == EDDY_FS_WRITE || kind == EDDY_FS_WRITE_FILE || kind == EDDY_FS_COPY;
+}
+
 static JSValue run_blocking(JSContext *ctx, call *self, const eddy_fs_request *request) {
   eddy_value result = eddy_number(0);
+  eddy_sigpipe_guard guard = {0};
+  if (eddy__js_of(ctx)->blocks_sigpipe && may_write_to_pipe(request->kind))
+    eddy_sigpipe_block(&guard);
   self->error = eddy_fs_sync(request, &result);
+  eddy_sigpipe_restore(&guard, self->error == -EPIPE);
   JSValue value = conclude(ctx, &self->request, &result);
   eddy_value_drop(result);
   return value;

@@ -7,8 +7,10 @@ JS_FUNCTION(offer) {
   if (!js->options.on_uncaught)
     return JS_FALSE;
   eddy_error *error = eddy__js_host_error(ctx, argv[0]);
+  eddy_context *inner = eddy__js_enter_host(js);
   if (!js->stopped)
     error = eddy_error_offer(error, js->options.on_uncaught, js->options.data);
+  eddy_context_enter(inner);
   eddy_error_release(error);
   return js->stopped ? eddy__js_throw_stop(ctx) : JS_NewBool(ctx, !error);
 }

@@ -2,6 +2,7 @@
 #include "buffer/text.h"
 #include "engine/runtime.h"
 
+#include <eddy/signal.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
@@ -35,8 +36,21 @@ JS_FUNCTION(abort_script) {
   return eddy__js_throw_stop(ctx);
 }
 
-/* Writes all of a string, even to a descriptor that someone has made non-blocking. Returns 0 or a
- * negative errno value. */
+/* Waits for room even if someone has made the descriptor non-blocking. */
+static int write_all(int fd, const js_encoded *text) {
+  for (size_t done = 0; done < text->size;) {
+    ssize_t count = write(fd, text->data + done, text->size - done);
+    if (count >= 0)
+      done += count;
+    else if (errno == EAGAIN)
+      poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+    else if (errno != EINTR)
+      return -errno;
+  }
+  return 0;
+}
+
+/* Writes all of a string. Returns 0 or a negative errno value. */
 JS_FUNCTION(write_text) {
   int32_t fd;
   js_encoded text;
@@ -44,16 +58,11 @@ JS_FUNCTION(write_text) {
     return eddy__js_throw_stop(ctx);
   if (JS_ToInt32(ctx, &fd, argv[0]) || !eddy__js_encode(ctx, argv[1], JS_UTF8, &text))
     return JS_EXCEPTION;
-  int result = 0;
-  for (size_t done = 0; done < text.size && result == 0;) {
-    ssize_t count = write(fd, text.data + done, text.size - done);
-    if (count >= 0)
-      done += count;
-    else if (errno == EAGAIN)
-      poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
-    else if (errno != EINTR)
-      result = -errno;
-  }
+  eddy_sigpipe_guard guard = {0};
+  if (eddy__js_of(ctx)->blocks_sigpipe)
+    eddy_sigpipe_block(&guard);
+  int result = write_all(fd, &text);
+  eddy_sigpipe_restore(&guard, result == -EPIPE);
   eddy__js_encoded_free(ctx, &text);
   return JS_NewInt32(ctx, result);
 }
@@ -82,6 +91,8 @@ JS_FUNCTION(set_time_zone) {
 
 /* Asked at every start, where building process.env would cost too much. */
 JS_FUNCTION(was_forked) { return JS_NewBool(ctx, getenv("NODE_CHANNEL_FD") != NULL); }
+
+JS_FUNCTION(forkable) { return JS_NewBool(ctx, eddy__js_of(ctx)->options.forkable); }
 
 JS_FUNCTION(executable) {
   char path[PATH_MAX];
@@ -181,6 +192,7 @@ JS_BINDING(process) {
       JS_CFUNC_DEF("setTimeZone", 1, set_time_zone),
       JS_CFUNC_DEF("groups", 0, groups),
       JS_CFUNC_DEF("wasForked", 0, was_forked),
+      JS_CFUNC_DEF("forkable", 0, forkable),
       JS_CFUNC_DEF("executable", 0, executable),
       JS_CFUNC_DEF("invocationName", 0, invocation_name),
       JS_CFUNC_DEF("cwd", 0, current_folder),

@@ -141,6 +141,7 @@ JS_FUNCTION(start) {
   if (!added)
     return JS_EXCEPTION;
   pthread_mutex_init(&added->lock, NULL);
+  added->options.forkable = eddy__js_of(ctx)->options.forkable;
   added->options.stack_size = stack_size;
   added->options.memory_limit = memory_limit ?: eddy__js_of(ctx)->options.memory_limit;
   added->control = eddy__js_port_take(ctx, argv[0]);

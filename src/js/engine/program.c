@@ -1,6 +1,8 @@
 /* Running a program from its start to its exit event. */
 #include "engine/runtime.h"
 
+#include <eddy/task.h>
+
 typedef struct step {
   eddy_job job;
   eddy_js *js;
@@ -27,14 +29,18 @@ static void take_step(const eddy_job_type *type, step *self) {
   eddy_job_run(&self->job, EDDY_PHASE_NONE);
 }
 
-void eddy_js_run_file(eddy_js *js, const char *path) {
+int eddy_js_run_file(eddy_js *js, const char *path) {
+  EDDY_TRY(eddy__js_check_caller());
   JSValue argument = path ? JS_NewString(js->ctx, path) : JS_UNDEFINED;
   take_step(&MAIN, &(step){.js = js, "internal/main", "runFile", 1, &argument});
+  return 0;
 }
 
-void eddy_js_run_source(eddy_js *js, const char *name, const char *source, size_t size) {
+int eddy_js_run_source(eddy_js *js, const char *name, const char *source, size_t size) {
+  EDDY_TRY(eddy__js_check_caller());
   JSValue arguments[] = {JS_NewString(js->ctx, name), JS_NewStringLen(js->ctx, source, size)};
   take_step(&MAIN, &(step){.js = js, "internal/main", "runSource", JS_COUNT(arguments), arguments});
+  return 0;
 }
 
 static int stop_loop(eddy_job *job) {
@@ -59,6 +65,7 @@ int eddy_js_wait(eddy_js *js) {
   eddy_loop *loop = eddy_loop_current();
   int result = 0;
   js->waiting = true;
+  eddy_context_hold(&js->context); /* a callback may free the runtime */
   while (!js->stopped && result >= 0) {
     result = eddy_loop_run(loop, EDDY_RUN_UNTIL_DONE);
     if (result != 0 || js->stopped)
@@ -68,5 +75,7 @@ int eddy_js_wait(eddy_js *js) {
       take_step(&EXIT, &(step){.js = js, "internal/lifecycle", "finish"});
   }
   js->waiting = false;
-  return result < 0 ? result : js->status;
+  int status = result < 0 ? result : js->status;
+  eddy_context_release(&js->context);
+  return status;
 }

@@ -1,6 +1,8 @@
 /* A runtime's life: creation, the end of its script, and teardown. */
 #include "engine/runtime.h"
 
+#include <eddy/task.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #define DEFAULT_STACK_SIZE ((size_t)1 << 20)
@@ -90,17 +92,22 @@ static void halt(eddy_js *js) {
   eddy_context_cancel(&js->context);
   /* What is left of the script can call nothing while it unwinds, so it has no effects. */
   JS_SetMaxStackSize(js->rt, 1);
+  if (js->waiting)
+    eddy_loop_stop(eddy_loop_current());
 }
 
 void eddy__js_stop(eddy_js *js, int status) {
   if (js->stopped)
     return;
   js->status = status & 0xff;
-  if (js->options.on_exit)
+  if (js->options.on_exit) {
+    eddy_context *inner = eddy__js_enter_host(js);
     js->options.on_exit(js->status, js->options.data);
-  halt(js);
-  if (js->waiting)
-    eddy_loop_stop(eddy_loop_current());
+    eddy_context_enter(inner);
+  }
+  /* The hook may have freed this runtime, and given the loop another. */
+  if (!js->stopped)
+    halt(js);
 }
 
 void eddy__js_interrupt(eddy_js *js) { __atomic_store_n(&js->interrupted, true, __ATOMIC_RELAXED); }
@@ -170,10 +177,28 @@ static bool bootstrap(eddy_js *js) {
   return !js->stopped;
 }
 
+int eddy__js_check_caller(void) {
+  return eddy_task_current() ? eddy_fail(-EPERM, "scripts cannot run on a task's stack") : 0;
+}
+
+/* The caller's own context could end first: it may even be that of a runtime being replaced. */
+static eddy_context *root_context(void) {
+  eddy_context *context = eddy_context_current();
+  while (context->parent && context->parent != eddy_context_background())
+    context = context->parent;
+  return context;
+}
+
+static bool ignores_broken_pipes(void) {
+  struct sigaction action;
+  return sigaction(SIGPIPE, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
 int eddy_js_new(const eddy_js_options *options, eddy_js **result) {
   static const eddy_context_type RUNTIME = {.name = "JavaScript runtime", .drained = drained};
   if (!eddy_loop_current())
     return eddy_fail(-EPERM, "a JavaScript runtime needs a loop on this thread");
+  EDDY_TRY(eddy__js_check_caller());
   eddy_js **attached = eddy_loop_state(&ATTACHED);
   if (attached && *attached)
     return eddy_fail(-EBUSY, "this loop already has a JavaScript runtime");
@@ -188,11 +213,16 @@ int eddy_js_new(const eddy_js_options *options, eddy_js **result) {
   eddy_list_init(&js->states);
   eddy_list_init(&js->handles);
   eddy_list_init(&js->held_ticks);
-  eddy_context_open(&js->context, &RUNTIME, eddy_context_current(),
+  eddy_context_open(&js->context, &RUNTIME, root_context(),
                     (eddy_context_options){.resources = &js->resources});
   js->origin = eddy_now();
+  js->status = -ECANCELED;
+  js->blocks_sigpipe = !ignores_broken_pipes();
   *attached = js;
-  if (!bootstrap(js)) {
+  eddy_context *outer = eddy__js_enter_host(js);
+  bool started = bootstrap(js);
+  eddy_context_enter(outer);
+  if (!started) {
     eddy_js_free(js);
     return -ENOMEM;
   }

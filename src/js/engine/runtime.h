@@ -47,11 +47,21 @@ struct eddy_js {
 
   eddy_time origin; /* of performance.now() */
   bool shaping_stack;
+  bool blocks_sigpipe; /* around blocking writes, since the host does not ignore it */
   bool waiting; /* eddy_js_wait() runs the loop */
   bool stopped;
   bool interrupted; /* atomic */
-  int status;
+  int status;       /* -ECANCELED until the script ends by itself */
 };
+
+/* Makes the host's context current, so that what a hook starts outlasts the script. Returns the one
+ * that was. */
+static inline eddy_context *eddy__js_enter_host(const eddy_js *js) {
+  return eddy_context_enter(js->context.parent);
+}
+
+/* Fails with -EPERM in a task. */
+int eddy__js_check_caller(void);
 
 /* A module in lib, or one from npm that it requires. The table is sorted by id. */
 typedef struct js_builtin {

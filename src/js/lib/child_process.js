@@ -1,5 +1,6 @@
 'use strict';
 
+const { forkable } = require('binding:process');
 const { spawnSync, execFileSync, execSync } = require('./internal/child-process/blocking');
 const { ChildProcess, spawn } = require('./internal/child-process/child');
 const { exec, execFile } = require('./internal/child-process/exec');
@@ -33,6 +34,9 @@ function fork(modulePath, args, options) {
   if (args != null && !Array.isArray(args)) [args, options] = [[], args];
   if (options != null) validateObject(options, 'options');
   options = { __proto__: null, ...options, shell: false };
+  if (!options.execPath && !forkable()) {
+    throw new Error('In an embedded script, fork() needs options.execPath, such as that of eddy');
+  }
   const execPath = options.execPath || process.execPath;
   validateText(execPath, 'options.execPath');
   const stdio = options.stdio ?? (options.silent ? 'pipe' : 'inherit');

@@ -101,8 +101,7 @@ static JSValue call_host(JSContext *ctx, JSValueConst self, int argc, JSValueCon
 }
 
 int eddy_js_expose(eddy_js *js, const char *name, eddy_js_function *function, void *data) {
-  if (eddy_task_current())
-    return eddy_fail(-EPERM, "a task cannot expose a function: scripts never run on its stack");
+  EDDY_TRY(eddy__js_check_caller());
   if (js->stopped)
     return eddy_fail(-ECANCELED, "the script has ended");
   JSContext *ctx = js->ctx;
