@@ -137,6 +137,8 @@ static void ambiguous_requests_are_refused(void **state) {
       GET "\rX" GET "\r\n",
       GET "\n",
       GET "Host: b\r\n\r\n",
+      "GET / HTTP/1.1\r\nHost: a b\r\n\r\n",
+      "GET / HTTP/1.1\r\nHost: a@b/c\r\n\r\n",
       "GET / HTTP/1.1\nHost: a\r\n\r\n",
       "GET / HTTP/1.1\r\n\r\n",
       "GET / HTTP/2.0\r\nHost: a\r\n\r\n",

@@ -115,13 +115,17 @@ static bool is_named(const eddy_http_field *field, const char *lowercase) {
   return (field->name[0] | ('a' - 'A')) == lowercase[0] && strcasecmp(field->name, lowercase) == 0;
 }
 
+/* Applications build URLs from it, so it must not bring a user, a path or a second host along. */
+static bool is_host(const char *value) { return !strpbrk(value, " \t\"#/<>?@\\^`{|}"); }
+
 static int check_headers(eddy_http_parser *parser) {
   eddy_http_message *message = &parser->message;
   size_t hosts = 0, lengths = 0, codings = 0;
-  const char *coding = NULL;
+  const char *coding = NULL, *host = NULL;
   for (size_t i = 0; i < message->headers.count; i++) {
     const eddy_http_field *field = &message->headers.items[i];
-    hosts += is_named(field, "host");
+    if (is_named(field, "host") && hosts++ == 0)
+      host = field->value;
     lengths += is_named(field, "content-length");
     if (is_named(field, "transfer-encoding") && codings++ == 0)
       coding = field->value;
@@ -138,6 +142,8 @@ static int check_headers(eddy_http_parser *parser) {
     return refuse(parser, 400, "HPE_INVALID_TRANSFER_ENCODING", "the coding is not just chunked");
   if (hosts > 1 || (hosts == 0 && message->minor_version == 1 && !parser->options.host_optional))
     return refuse(parser, 400, "HPE_INVALID_HEADER_TOKEN", "a request needs one Host header");
+  if (host && !is_host(host))
+    return refuse(parser, 400, "HPE_INVALID_HEADER_TOKEN", "the Host header is not a host");
   return 0;
 }
 
