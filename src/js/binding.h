@@ -98,7 +98,7 @@ typedef struct js_request_type {
 struct js_request {
   const char *syscall;
   JSValue path, dest; /* named in the error */
-  JSValue kept;       /* kept alive until the end, such as a buffer that the kernel uses */
+  JSValue kept;       /* kept alive until the end, such as the view that a read fills */
   const js_request_type *type;
   eddy_js *js;
   js_callback callback;
@@ -171,8 +171,8 @@ typedef struct js_bytes {
   size_t size;
 } js_bytes;
 
-/* Borrows the bytes of a typed array, DataView or ArrayBuffer, until script code next runs, or for
- * as long as the value is kept alive and nothing transfers or resizes it. */
+/* Borrows the bytes of a typed array, DataView or ArrayBuffer, until script code next runs: that
+ * may transfer or resize the buffer. What is needed for longer must be copied. */
 bool eddy__js_bytes(JSContext *ctx, JSValueConst value, js_bytes *bytes);
 
 /* Returns a Buffer over part of an ArrayBuffer. */

@@ -72,7 +72,9 @@ typedef struct call {
   const operation *operation;
   bool alternate, quiet;
   int error;
-  js_encoded text; /* a string that is being written */
+  js_encoded text;     /* a string that is being written */
+  struct iovec staged; /* stands for the script's bytes, unless the call blocks */
+  size_t skipped;
 } call;
 
 /* What is needed only to start one. */
@@ -163,6 +165,7 @@ static void store_number(char letter, int64_t number, call *self, arguments *giv
   case 'n': given->single.iov_len = bounded; break;
   // clang-format on
   default:
+    self->skipped = bounded;
     given->single =
         (struct iovec){(char *)given->single.iov_base + bounded, given->single.iov_len - bounded};
   }
@@ -207,11 +210,16 @@ static JSValue conclude(JSContext *ctx, js_request *request, eddy_value *result)
     return JS_FALSE;
   if (self->error)
     return throw_failure(ctx, self);
+  if (self->staged.iov_base && self->operation->kind == EDDY_FS_READ) {
+    js_bytes read = {self->staged.iov_base, (size_t)result->number};
+    eddy__js_fs_unstage(ctx, request->kept, self->skipped, read);
+  }
   fs_converter *convert = self->operation->convert;
   return convert ? convert(ctx, result, self->alternate) : JS_UNDEFINED;
 }
 
-static void release_text(JSContext *ctx, js_request *request) {
+static void release_bytes(JSContext *ctx, js_request *request) {
+  js_free(ctx, ((call *)request)->staged.iov_base);
   js_encoded *text = &((call *)request)->text;
   if (text->data)
     eddy__js_encoded_free(ctx, text);
@@ -239,9 +247,11 @@ static JSValue run_blocking(JSContext *ctx, call *self, const eddy_fs_request *r
 }
 
 /* Moves `parsed` into a request, which outlasts this call. */
-static JSValue start(JSContext *ctx, JSValueConst how, call *parsed,
-                     const eddy_fs_request *request) {
-  static const js_request_type CALL = {"", sizeof(call), conclude, release_text};
+static JSValue start(JSContext *ctx, JSValueConst how, call *parsed, eddy_fs_request *request) {
+  static const js_request_type CALL = {"", sizeof(call), conclude, release_bytes};
+  bool staging = JS_IsObject(parsed->request.kept);
+  if (staging && !eddy__js_fs_stage(ctx, request, &parsed->staged))
+    return JS_EXCEPTION;
   call *self = eddy__js_request_new(ctx, &CALL, how);
   if (!self)
     return JS_EXCEPTION;
@@ -253,6 +263,11 @@ static JSValue start(JSContext *ctx, JSValueConst how, call *parsed,
   *self = *parsed;
   self->request = fresh;
   parsed->text = (js_encoded){0};
+  parsed->staged = (struct iovec){0};
+  if (staging) {
+    request->buffers = &self->staged;
+    request->count = 1;
+  }
   /* The line is not known yet, and the request's inner steps must not show an earlier one. */
   const char *site = eddy_site;
   eddy_site_set(NULL);
@@ -274,7 +289,7 @@ static JSValue run(JSContext *ctx, JSValueConst self, int argc, JSValueConst *ar
     result = run_blocking(ctx, &parsed, &given.request);
   else if (valid)
     result = start(ctx, argv[0], &parsed, &given.request);
-  release_text(ctx, &parsed.request);
+  release_bytes(ctx, &parsed.request);
   JS_FreeValue(ctx, parsed.request.path);
   JS_FreeValue(ctx, parsed.request.dest);
   JS_FreeValue(ctx, parsed.request.kept);
