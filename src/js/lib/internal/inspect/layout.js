@@ -9,6 +9,7 @@ const GAP = ', '.length;
 /** A character is about this much taller than wide, so this ratio makes a block look square. */
 const CHARACTER_ASPECT = 2.5;
 const MOST_COLUMNS = 15;
+const LONG_ROW = 1 << 14;
 
 /**
  * @param {Printer} printer
@@ -68,6 +69,16 @@ function inColumns(printer, entries, list) {
 }
 
 /**
+ * The engine's join() copies, and its + does not. Copying long text at each level of a deep value
+ * would take cubic time.
+ * @param {string[]} rows @param {string} separator
+ */
+function joined(rows, separator) {
+  if (!rows.some((row) => row.length > LONG_ROW)) return rows.join(separator);
+  return rows.reduce((text, row) => text + separator + row);
+}
+
+/**
  * The layout of `compact: true`.
  * @param {Printer} printer
  * @param {string[]} entries
@@ -77,7 +88,9 @@ function arrangeTightly(printer, entries, { label, open, close }) {
   const start = label ? `${open} ${label}` : open;
   if (fitsOnLine(printer, entries, 0, label)) return `${start} ${entries.join(', ')} ${close}`;
   const newline = `\n${' '.repeat(printer.indent)}  `;
-  return `${start}${start.length === 1 ? ' ' : newline}${entries.join(`,${newline}`)} ${close}`;
+  return (
+    start + (start.length === 1 ? ' ' : newline) + joined(entries, `,${newline}`) + ` ${close}`
+  );
 }
 
 /**
@@ -105,7 +118,7 @@ function arrange(printer, entries, frame, level) {
     }
   }
   const newline = `\n${' '.repeat(printer.indent)}`;
-  return `${start}${newline}  ${rows.join(`,${newline}  `)}${newline}${close}`;
+  return start + newline + '  ' + joined(rows, `,${newline}  `) + newline + close;
 }
 
 module.exports = { arrange, fitsOnLine };

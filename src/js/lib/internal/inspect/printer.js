@@ -251,7 +251,8 @@ class Printer {
         : this.nested(value, level, tight ? 3 : 2);
     if (!named) return text;
     const below = tight && value !== undefined && displayWidth(text) > this.options.breakLength;
-    return `${this.#key(key, descriptor.enumerable)}:${below ? `\n${' '.repeat(this.indent + 3)}` : ' '}${text}`;
+    const gap = below ? `\n${' '.repeat(this.indent + 3)}` : ' ';
+    return `${this.#key(key, descriptor.enumerable)}:${gap}` + text;
   }
 }
 
