@@ -115,7 +115,7 @@ void eddy_process_close(eddy_process *process);
 /* What happens when a child writes more than the limit. */
 typedef enum eddy_overflow {
   EDDY_OVERFLOW_FAIL,       /* it is stopped, and the run fails with -EFBIG */
-  EDDY_OVERFLOW_STOP,       /* it is stopped, and the start is kept */
+  EDDY_OVERFLOW_STOP,       /* it is stopped, and the start is kept, to 64 KiB past the limit */
   EDDY_OVERFLOW_KEEP_START, /* it runs on */
   EDDY_OVERFLOW_KEEP_END,
 } eddy_overflow;

@@ -276,7 +276,8 @@ TASK_TEST(input_and_output_flow_at_once) {
 TASK_TEST(output_is_bounded) {
   assert_int_equal(failure_of(ARGV("yes"), WITH(.limit = 1000)), -EFBIG);
   eddy_output *output = run(ARGV("yes"), WITH(.limit = 3, .overflow = EDDY_OVERFLOW_STOP));
-  assert_string_equal(output->out.data, "y\ny");
+  assert_memory_equal(output->out.data, "y\ny\n", 4);
+  assert_in_range(output->out.size, 4, 3 + (64 << 10));
   assert_true(output->out.truncated && !output->err.truncated && !output->timed_out);
   assert_int_equal(output->exit.signal, SIGTERM);
   free(output);

@@ -59,6 +59,8 @@ static int make_room(capture *self) {
 
 /* Reads from a descriptor that is ready, and that nobody else reads. Returns 0 at the end. */
 static ssize_t take_output(capture *self) {
+  if (self->overflow == EDDY_OVERFLOW_STOP && self->size == self->limit + READ_ROOM)
+    return 0;
   if (self->size == self->capacity && make_room(self) < 0)
     return -ENOMEM;
   ssize_t got = read(self->fd, self->bytes + self->size, self->capacity - self->size);
@@ -176,7 +178,9 @@ static int supervise(run *self) {
   return eddy_scope_join(scope);
 }
 
-static size_t kept_size(const capture *self) { return self->truncated ? self->limit : self->size; }
+static size_t kept_size(const capture *self) {
+  return self->truncated && self->overflow != EDDY_OVERFLOW_STOP ? self->limit : self->size;
+}
 
 /* Copies what is kept to `*end`, and moves that on. */
 static eddy_captured keep(const capture *self, char **end) {

@@ -9,6 +9,7 @@ show(spawnSync('pwd', { cwd: '/', stdio: ['ignore', 'pipe', 'ignore'] }));
 show(spawnSync('no-such-program'));
 show(spawnSync('sleep', ['100'], { timeout: 10, killSignal: 'SIGHUP' }));
 console.log(spawnSync('yes', { maxBuffer: 100 }).error.code);
+console.log(spawnSync('echo', ['past the limit'], { maxBuffer: 1 }).stdout.toString());
 console.log(execFileSync('cat', { input: Buffer.alloc(500_000) }).length);
 execSync('echo inherited', { stdio: 'inherit' });
 try {
