@@ -1,5 +1,7 @@
 'use strict';
 
+const REGEXP_STATIC = /\bRegExp(\.|\[['"])(\$|last[MP]|(left|right)Context|input\b)/;
+
 /** @param {string} text */
 const stripBom = (text) => (text.startsWith('\ufeff') ? text.slice(1) : text);
 
@@ -30,6 +32,7 @@ function prepare(text, type) {
   }
   let source = stripBom(text);
   if (source.startsWith('#!')) source = `//${source.slice(2)}`;
+  if (source.includes('RegExp') && REGEXP_STATIC.test(source)) require('../regexp-statics');
   if (type === 'script' && !source.includes('await') && !source.includes('yield')) return source;
   const { findSuspects, repairSource } = require('./repair');
   const suspects = findSuspects(source, type);
