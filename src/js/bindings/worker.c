@@ -168,9 +168,19 @@ JS_FUNCTION(checkpoint) {
   return js->stopped ? eddy__js_throw_stop(ctx) : JS_UNDEFINED;
 }
 
+/* Names a view of shared memory in the same way for every thread. */
+JS_FUNCTION(address_of) {
+  js_bytes bytes;
+  return eddy__js_bytes(ctx, argv[0], &bytes) ? JS_NewInt64(ctx, (intptr_t)bytes.data)
+                                              : JS_EXCEPTION;
+}
+
 JS_BINDING(worker) {
   static const JSCFunctionListEntry FUNCTIONS[] = {
       JS_CFUNC_DEF("channel", 0, eddy__js_channel),
+      JS_CFUNC_DEF("subscribe", 3, eddy__js_subscribe),
+      JS_CFUNC_DEF("publish", 5, eddy__js_publish),
+      JS_CFUNC_DEF("addressOf", 1, address_of),
       JS_CFUNC_DEF("start", 3, start),
       JS_CFUNC_DEF("nextId", 0, next_id),
       JS_CFUNC_DEF("checkpoint", 0, checkpoint),

@@ -22,12 +22,16 @@ Object.assign(exports, self, {
   markAsUntransferable(value) {
     if (Object(value) === value) require('./internal/clone/flatten').untransferable.add(value);
   },
-  BroadcastChannel: unsupported('BroadcastChannel'),
   moveMessagePortToContext: unsupported('moveMessagePortToContext()'),
   postMessageToThread: unsupported('postMessageToThread()'),
 });
 for (const name of ['MessageChannel', 'MessagePort', 'receiveMessageOnPort']) {
   defineLazy(exports, name, () => Reflect.get(require('./internal/worker/ports'), name));
 }
+defineLazy(
+  exports,
+  'BroadcastChannel',
+  () => require('./internal/worker/broadcast').BroadcastChannel,
+);
 defineLazy(exports, 'Worker', () => require('./internal/worker/worker').Worker);
 defineLazy(exports, 'SHARE_ENV', () => require('./internal/worker/worker').SHARE_ENV);

@@ -168,24 +168,29 @@ channel_end *eddy__js_port_take(JSContext *ctx, JSValueConst object) {
   return end;
 }
 
+void eddy__js_end_send(channel_end *end, thread_message *message) {
+  channel_end *target = peer_of(end);
+  lock(target);
+  bool open = target->holders > 0;
+  if (open) {
+    eddy_list_push(&target->messages, &message->link);
+    target->queued++;
+    notify(target);
+  }
+  unlock(target);
+  if (!open)
+    eddy__js_message_free(message);
+}
+
 /* post(parts, kinds) drops the message if the other end has closed. */
 JS_FUNCTION(post) {
   thread_message *message = eddy__js_message_new(ctx, argv[0], argv[1]);
   if (!message)
     return JS_EXCEPTION;
   port *own = eddy__js_handle_get(ctx, self, &PORT);
-  if (own) {
-    channel_end *target = peer_of(own->receiver->end);
-    lock(target);
-    if (target->holders > 0) {
-      eddy_list_push(&target->messages, &message->link);
-      target->queued++;
-      notify(target);
-      message = NULL;
-    }
-    unlock(target);
-  }
-  if (message)
+  if (own)
+    eddy__js_end_send(own->receiver->end, message);
+  else
     eddy__js_message_free(message);
   return own ? JS_UNDEFINED : JS_EXCEPTION;
 }

@@ -40,4 +40,14 @@ JSValue eddy__js_message_open(JSContext *ctx, thread_message *message);
 
 void eddy__js_message_free(thread_message *message);
 
+/* Takes over the message, and drops it if the other end has closed. Any thread. */
+void eddy__js_end_send(channel_end *end, thread_message *message);
+
+/* subscribe(topic, port, once) takes the port handle, and returns a handle to close. Until then,
+ * the port's other end gets what is published.
+ *
+ * publish(topic, parts, kinds, most, sender) sends copies of a message of plain or shared memory to
+ * the `most` oldest subscriptions, but not to `sender`. It returns how many it reached. */
+JSCFunction eddy__js_subscribe, eddy__js_publish;
+
 #endif

@@ -39,6 +39,10 @@ function toTransferList(given) {
   );
 }
 
+/** @param {ArrayBufferLike[]} buffers @returns {string} the binding's letter for each */
+const kindsOf = (buffers) =>
+  buffers.map((each) => (each instanceof ArrayBuffer ? 'b' : 's')).join('');
+
 /** @type {(port: unknown) => {message: any} | undefined} */
 let receiveMessageOnPort = () => undefined;
 /** Emits now the messages that wait. @type {(port: MessagePort) => void} */
@@ -146,7 +150,7 @@ class MessagePort extends EventTarget {
       throw cloneError('The FileHandle cannot be transferred while in use');
     }
     const parts = [data, ...buffers];
-    let kinds = parts.map((buffer) => (buffer instanceof ArrayBuffer ? 'b' : 's')).join('');
+    let kinds = kindsOf(parts);
     for (const host of hosts) {
       parts.push(
         host instanceof MessagePort ? host.#detach() : fileHandles().transferring.release(host),
@@ -266,4 +270,4 @@ class MessageChannel {
   }
 }
 
-module.exports = { MessageChannel, MessagePort, portFor, drain, receiveMessageOnPort };
+module.exports = { MessageChannel, MessagePort, kindsOf, portFor, drain, receiveMessageOnPort };
