@@ -11,7 +11,9 @@ compareScripts('packages');
 test('redis behaves as on Node, against a real server', async (t) => {
   const cwd = temporaryFolder();
   const socket = path.join(cwd, 'redis');
-  const server = spawn('redis-server', ['--port', 0, '--unixsocket', socket, '--save', ''], { cwd });
+  const server = spawn('redis-server', ['--port', 0, '--unixsocket', socket, '--save', ''], {
+    cwd,
+  });
   t.after(() => server.kill('SIGKILL'));
   for await (const line of createInterface(server.stdout)) {
     if (/ready to accept/i.test(line)) break;

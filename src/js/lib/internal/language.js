@@ -35,6 +35,57 @@ async function fromAsync(items, map, self) {
   return array;
 }
 
+/** @type {Record<string, Function> | undefined} */
+let localized;
+const intl = () => (localized ??= require('./intl/methods'));
+const { toString, toTimeString } = Date.prototype;
+
+// These replace the engine's methods, and so stay hidden from for-in.
+Object.assign(String.prototype, {
+  /** @param {unknown} other @param {unknown[]} rest */
+  localeCompare(other, ...rest) {
+    return intl().compare(this, other, rest[0], rest[1]);
+  },
+});
+/** @this {unknown} @param {unknown[]} args */
+function toLocaleString(...args) {
+  return intl().number(this, ...args);
+}
+for (const { prototype } of [Number, BigInt])
+  Object.defineProperty(prototype, 'toLocaleString', {
+    value: toLocaleString,
+    writable: true,
+    configurable: true,
+  });
+Object.assign(Date.prototype, {
+  /** @param {unknown[]} args */
+  toLocaleString(...args) {
+    return intl().dateAndTime(this, ...args);
+  },
+  /** @param {unknown[]} args */
+  toLocaleDateString(...args) {
+    return intl().date(this, ...args);
+  },
+  /** @param {unknown[]} args */
+  toLocaleTimeString(...args) {
+    return intl().time(this, ...args);
+  },
+  toString() {
+    return intl().withZoneName(this, toString.call(this));
+  },
+  toTimeString() {
+    return intl().withZoneName(this, toTimeString.call(this));
+  },
+});
+
+const engineAtomics = Atomics;
+require('./lazy').defineLazy(
+  globalThis,
+  'Atomics',
+  () => require('./worker/atomics').complete(engineAtomics),
+  false,
+);
+
 if (!('fromAsync' in Array)) {
   Object.defineProperty(Array, 'fromAsync', {
     value: fromAsync,
