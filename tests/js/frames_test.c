@@ -168,7 +168,7 @@ static void a_thousand_runtimes_end_with_work_pending(void **state) {
     if (round % 100 == 99) {
       assert_int_equal(eddy_loop_run(loop, EDDY_RUN_UNTIL_DONE), 0);
       descriptors = descriptors ?: count_descriptors();
-      assert_int_equal(count_descriptors(), descriptors);
+      assert_descriptors_fall_to(descriptors);
     }
   }
 }

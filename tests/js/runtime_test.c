@@ -86,7 +86,7 @@ static void freeing_cancels_pending_work(void **state) {
     assert_int_equal(eddy_loop_run(*state, EDDY_RUN_UNTIL_DONE), 0);
     descriptors = descriptors ?: count_descriptors();
   }
-  assert_int_equal(count_descriptors(), descriptors);
+  assert_descriptors_fall_to(descriptors);
 }
 
 static int run_script(void *source) {

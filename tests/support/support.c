@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 /* A failed assertion cannot longjmp out of a task's stack, so cmocka must abort instead. */
 __attribute__((constructor)) static void abort_on_failure(void) {
@@ -62,6 +63,14 @@ static int count_entries(const char *path) {
 int count_descriptors(void) { return count_entries("/proc/self/fd") - 1; }
 
 int count_threads(void) { return count_entries("/proc/self/task"); }
+
+void assert_descriptors_fall_to(int most) {
+  for (int tries = 0; count_descriptors() > most; tries++) {
+    assert_true(tries < 6000);
+    usleep(10000);
+    assert_ok(eddy_loop_run_for(eddy_loop_current(), EDDY_FOREVER));
+  }
+}
 
 static eddy_time real_time(void) {
   struct timespec now;

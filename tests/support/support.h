@@ -37,6 +37,10 @@ uint32_t random_below(uint64_t *seed, uint32_t bound);
 int count_descriptors(void);
 int count_threads(void);
 
+/* Runs this thread's loop until no more than `most` descriptors are open. A closed socket may
+ * linger for a while, without keeping the loop alive. */
+void assert_descriptors_fall_to(int most);
+
 /* Makes one system call fail for good, as a container's filter does, on this thread and in all that
  * it starts. */
 void refuse_call(unsigned number, unsigned code);
