@@ -26,6 +26,7 @@ function connect(...args) {
   options.host ||= options.socket?._host ?? undefined;
   const socket = Reflect.construct(sockets().TLSSocket, [options.socket, options]);
   if (listener) socket.once('secureConnect', listener);
+  socket._start();
   if (options.socket) return socket;
   if (options.timeout) socket.setTimeout(options.timeout);
   return socket.connect(options);

@@ -5,21 +5,14 @@
 #include <unicode/udatpg.h>
 #include <unicode/ureldatefmt.h>
 
+// clang-format off
 #define DATE_FUNCTIONS(X)                                                                          \
-  X(udat_open)                                                                                     \
-  X(udat_close)                                                                                    \
-  X(udat_toPattern)                                                                                \
-  X(udat_getCalendar)                                                                              \
-  X(udat_formatForFields)                                                                          \
-  X(udatpg_open)                                                                                   \
-  X(udatpg_getBestPatternWithOptions)                                                              \
-  X(udatpg_close)                                                                                  \
-  X(ucal_setGregorianChange)                                                                       \
-  X(ucal_getHostTimeZone)                                                                          \
-  X(ucal_getCanonicalTimeZoneID)                                                                   \
-  X(ucal_getType)                                                                                  \
+  X(udat_open) X(udat_close) X(udat_toPattern) X(udat_getCalendar) X(udat_formatForFields)         \
+  X(udatpg_open) X(udatpg_getBestPatternWithOptions) X(udatpg_close) X(ucal_setGregorianChange)    \
+  X(ucal_getHostTimeZone) X(ucal_getCanonicalTimeZoneID) X(ucal_getType)                           \
   X(uloc_toUnicodeLocaleType) X(ureldatefmt_open) X(ureldatefmt_format)                            \
-      X(ureldatefmt_formatNumeric) X(ureldatefmt_close)
+  X(ureldatefmt_formatNumeric) X(ureldatefmt_close)
+// clang-format on
 EDDY_MODULE(icu, ICU_LIBRARY, DATE_FUNCTIONS)
 
 #define EARLIEST_DATE (-8.64e15)

@@ -6,19 +6,14 @@
 #include <unicode/unumsys.h>
 #include <unicode/upluralrules.h>
 
+// clang-format off
 #define NUMBER_FUNCTIONS(X)                                                                        \
-  X(unumf_openForSkeletonAndLocale)                                                                \
-  X(unumf_close)                                                                                   \
-  X(unumf_openResult)                                                                              \
-  X(unumf_closeResult)                                                                             \
-  X(unumf_formatDouble)                                                                            \
-  X(unumf_formatDecimal)                                                                           \
-  X(unumf_resultToString)                                                                          \
-  X(unumf_resultGetAllFieldPositions)                                                              \
-  X(ucurr_getDefaultFractionDigits)                                                                \
-  X(unumsys_open)                                                                                  \
+  X(unumf_openForSkeletonAndLocale) X(unumf_close) X(unumf_openResult) X(unumf_closeResult)        \
+  X(unumf_formatDouble) X(unumf_formatDecimal) X(unumf_resultToString)                             \
+  X(unumf_resultGetAllFieldPositions) X(ucurr_getDefaultFractionDigits) X(unumsys_open)            \
   X(unumsys_getName) X(unumsys_close) X(uplrules_openForType) X(uplrules_selectFormatted)          \
-      X(uplrules_close)
+  X(uplrules_close)
+// clang-format on
 EDDY_MODULE(icu, ICU_LIBRARY, NUMBER_FUNCTIONS)
 
 static const js_handle_type FORMATTER;

@@ -209,6 +209,7 @@ function send(socket, pieces, callback) {
   const inner = socket[INNER];
   const handle = socket._handle;
   if (!inner.open && (socket.connecting || socket.secureConnecting || handle)) {
+    socket._start?.();
     inner.held = pieces;
     inner.whenOpen = (/** @type {Error} */ error) => {
       inner.held = [];

@@ -14,6 +14,7 @@ const { contextFor, protocolList } = require('./context');
 
 const OPTIONS = Symbol('options');
 const SESSION = Symbol('session');
+const STARTED = Symbol('started');
 const ECONNRESET = -104;
 /** @type {Record<string, string[]>} Node's code and message, where the peer sent no chain */
 const LONE_PROBLEMS = {
@@ -123,7 +124,8 @@ function takeOver(socket, raw) {
   raw.setTimeout(0);
   attach(socket, handle);
   if (unread) handle.pushBack(unread);
-  shakeHands(socket);
+  handle._parentWrap = raw; // http2-wrapper, and so got, looks here as it loads
+  if (socket[STARTED]) shakeHands(socket);
 }
 
 /** Gives any other duplex stream a handle, through a pair of sockets. @param {any} duplex */
@@ -179,6 +181,7 @@ function TLSSocket(lower, given) {
   self.encrypted = self.secureConnecting = true;
   self.authorized = false;
   self.authorizationError = self.alpnProtocol = self.servername = null;
+  self[STARTED] = !lower || Boolean(options.isServer);
   if (lower) wrap(self, lower);
 }
 
@@ -188,6 +191,13 @@ const MISSING = `renegotiate exportKeyingMaterial getCertificate getX509Certific
 
 /** @type {ThisType<any> & Record<PropertyKey, any>} */
 const members = {
+  /** As on Node, a client over another stream waits for this, or for its first write. */
+  _start() {
+    if (this[STARTED]) return;
+    this[STARTED] = true;
+    if (this._handle) shakeHands(this);
+  },
+
   _connected() {
     this.emit('connect');
     if (!this.destroyed) shakeHands(this);
