@@ -38,7 +38,6 @@ module.exports = {
   clearInterval,
 };
 defineLazy(module.exports, 'promises', promises);
-for (const name of ['enroll', 'unenroll', 'active']) {
-  const missing = () => require('./internal/missing').missingFunctions('timers', name)[name];
-  defineLazy(module.exports, name, missing);
+for (const name of ['enroll', 'unenroll', 'active', '_unrefActive']) {
+  defineLazy(module.exports, name, () => Reflect.get(require('./internal/enrolled-timers'), name));
 }
