@@ -171,7 +171,7 @@ const ENDINGS = { 'by itself': ['', 0], 'by process.exit': ['process.exit(4)', 4
 
 for (const [how, [statement, wanted]] of Object.entries(ENDINGS)) {
   test(`the trace of a script that ends ${how} is whole`, async () => {
-    const name = 'a "quoted" (name).mjs';
+    const name = 'a "quoted" (näme) 100%.mjs';
     const cwd = folderWith(`import { pbkdf2 } from 'node:crypto';
       setTimeout(() => pbkdf2('a', 'b', 1, 8, 'sha1', () => setImmediate(() => { ${statement} })));`, name);
     assert.equal((await run(eddy, ['--trace', 'out.json', name], { cwd })).status, wanted);
@@ -179,7 +179,7 @@ for (const [how, [statement, wanted]] of Object.entries(ENDINGS)) {
     assert.deepEqual(arrows.slice(-3), ['setTimeout -> pool work', 'pool work -> pool work', 'pool work -> setImmediate']);
     const last = slices.find((slice) => slice.name === 'setImmediate');
     assert.equal(last.parent.name, 'check');
-    assert.equal(decodeURI(last.args.site), `${name}:2`);
+    assert.equal(last.args.site, `${name}:2`);
   });
 }
 

@@ -48,7 +48,7 @@ struct eddy_js {
   eddy_time origin; /* of performance.now() */
   bool shaping_stack;
   bool blocks_sigpipe; /* around blocking writes, since the host does not ignore it */
-  bool waiting; /* eddy_js_wait() runs the loop */
+  bool waiting;        /* eddy_js_wait() runs the loop */
   bool stopped;
   bool interrupted; /* atomic */
   int status;       /* -ECANCELED until the script ends by itself */

@@ -8,8 +8,24 @@
 #include <unistd.h>
 
 #define LIB_PREFIX "node:"
+#define URL_PREFIX "file://"
 
 static eddy_js *owner_of(eddy_script *script) { return EDDY_CONTAINER(script, eddy_js, script); }
+
+/* An ES module is named by a URL, whose escapes a user would not know for a space or an accent. */
+static void copy_path(char path[PATH_MAX], const char *file, size_t size) {
+  bool is_url = strncmp(file, URL_PREFIX, strlen(URL_PREFIX)) == 0;
+  size_t length = 0;
+  for (size_t at = is_url ? strlen(URL_PREFIX) : 0; at < size && length < PATH_MAX - 1; at++) {
+    char byte = file[at];
+    if (is_url && byte == '%' && at + 2 < size) {
+      byte = (char)strtol((char[]){file[at + 1], file[at + 2], '\0'}, NULL, 16);
+      at += 2;
+    }
+    path[length++] = byte;
+  }
+  path[length] = '\0';
+}
 
 /* Returns "FILE:LINE" to keep, relative to the first working folder, or NULL for a file of lib. */
 static const char *keep_site(eddy_js *js, const char *file, size_t size, long line) {
@@ -19,12 +35,14 @@ static const char *keep_site(eddy_js *js, const char *file, size_t size, long li
     char folder[PATH_MAX];
     js->folder = eddy_site_keep(getcwd(folder, sizeof folder) ?: "") ?: "";
   }
-  const char *path = strncmp(file, "file://", strlen("file://")) ? file : file + strlen("file://");
+  char whole[PATH_MAX];
+  copy_path(whole, file, size);
+  const char *path = whole;
   size_t skipped = strlen(js->folder);
   if (skipped && strncmp(path, js->folder, skipped) == 0 && path[skipped] == '/')
     path += skipped + 1;
-  char site[PATH_MAX];
-  snprintf(site, sizeof site, "%.*s:%ld", (int)(file + size - path), path, line);
+  char site[PATH_MAX + sizeof ":-9223372036854775808"];
+  snprintf(site, sizeof site, "%s:%ld", path, line);
   return eddy_site_keep(site);
 }
 
