@@ -120,7 +120,8 @@ static int tend_forever(void *data) {
       continue;
     eddy_time now = eddy_now();
     bool expire = now - keeper->contact_since >= AMNESTY && lease_holds(keeper->lease, now);
-    int result = eddy__jobs_tend(keeper->queue, &keeper->about, expire);
+    /* Not the present: the clock may have jumped since a renewal last checked it. */
+    int result = eddy__jobs_tend(keeper->queue, &keeper->about, expire ? keeper->renewed_at : 0);
     if (result < 0)
       eddy_error_release(eddy_error_take(result));
   }

@@ -37,9 +37,9 @@ bool eddy__member_present(const jobs_member *member, const member_about *about,
 
 /* recover.c */
 
-/* Returns the jobs of members that have died or been evicted and, with `expire`, of those whose
- * leases have ended. Then keeps the queue within its bound. */
-int eddy__jobs_tend(eddy_jobs_queue *queue, const member_about *self, bool expire);
+/* Returns the jobs of members that have died or been evicted, or whose leases had ended at `moment`
+ * on the store's clock, which may be 0. Then keeps the queue within its bound. */
+int eddy__jobs_tend(eddy_jobs_queue *queue, const member_about *self, micros moment);
 
 /* lease.c */
 

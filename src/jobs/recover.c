@@ -29,7 +29,7 @@ static int recover(eddy_jobs_queue *queue, const jobs_member *member) {
   return eddy__jobs_call(queue, &request, NULL);
 }
 
-int eddy__jobs_tend(eddy_jobs_queue *queue, const member_about *self, bool expire) {
+int eddy__jobs_tend(eddy_jobs_queue *queue, const member_about *self, micros moment) {
   JOBS_REPLY(reply);
   jobs_request request = {REQUEST_SUMMARY, .summary = {.members = true}};
   EDDY_TRY(eddy__jobs_call(queue, &request, &reply));
@@ -37,7 +37,7 @@ int eddy__jobs_tend(eddy_jobs_queue *queue, const member_about *self, bool expir
   for (size_t i = 0; i < reply.member_count; i++) {
     const jobs_member *member = &reply.members[i];
     member_about about = eddy__member_decode(member);
-    if (eddy__member_present(member, &about, self, expire ? reply.now : 0))
+    if (eddy__member_present(member, &about, self, moment))
       input_open |= about.input;
     else
       EDDY_TRY(recover(queue, member));

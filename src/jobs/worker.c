@@ -157,7 +157,7 @@ static int watch_store(void *data) {
 /* The jobs of dead workers are recovered first, so that they keep their place in line. */
 static int join(eddy_jobs_worker *worker) {
   member_about self = eddy__member_self();
-  EDDY_TRY(eddy__jobs_tend(worker->queue, &self, false));
+  EDDY_TRY(eddy__jobs_tend(worker->queue, &self, 0));
   EDDY_TRY(eddy__lease_begin(worker->queue, worker->options.lease, worker->options.concurrency,
                              &worker->lease));
   worker->breaks = worker->queue->store->breaks;
@@ -180,7 +180,7 @@ static int abandon(eddy_jobs_worker *worker) {
 }
 
 static int tidy(eddy_jobs_worker *worker) {
-  return eddy__jobs_tend(worker->queue, &worker->lease->about, false);
+  return eddy__jobs_tend(worker->queue, &worker->lease->about, 0);
 }
 
 typedef int worker_step(eddy_jobs_worker *worker);

@@ -131,7 +131,7 @@ test('workers end with the command, however that ends', async (t) => {
 
 test("a handler's values, errors, bytes and signal", async (t) => {
   const folder = new Folder(t);
-  folder.write('all #1.mjs', `setInterval(() => {}, 1000);
+  folder.write('all #1.mjs', `setInterval(() => {}, 1000); if (process.argv[1].endsWith('.mjs')) throw 1;
   export async function work(item, job) {
     if (item === 'object') return { number: job.number, attempt: job.attempt };
     if (item === 'nothing') return;

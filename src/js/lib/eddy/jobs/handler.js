@@ -81,8 +81,10 @@ function workJobs(handler, channel) {
 
 async function serve() {
   const channel = new (require('node:net').Socket)({ fd: CHANNEL, readable: true, writable: true });
+  // A module that is also a program would take itself for the main one, and run.
+  const [file] = process.argv.splice(1, 1, process.execPath);
   try {
-    workJobs(await loadHandler(process.argv[1]), channel);
+    workJobs(await loadHandler(file), channel);
   } catch (thrown) {
     const { error, log } = failureOf(thrown);
     require('binding:process').write(2, log);
