@@ -203,6 +203,15 @@ test('a reader that leaves ends the run quietly, and a full disk loudly', async 
   assert.deepEqual(folder.lines('out'), ['first', '1', '2', '3']);
 });
 
+test('a store that cannot grow says so, and the run resumes once it can', async (t) => {
+  const folder = new Folder(t);
+  const run = `seq 8 | eddy jobs run -j1 -- sh -c 'head -c 500000 /dev/zero'`;
+  const full = await folder.shell(`ulimit -f 2000; ${run}`);
+  assert.match(full.stderr, /the disk is full, or a size limit is reached/);
+  assert.equal(full.status, 2);
+  assert.ok((await folder.shell(run)).bytes.equals(Buffer.alloc(4_000_000)));
+});
+
 test('-j is reached and not passed, even above the limit on open files', async (t) => {
   const folder = new Folder(t);
   const meet = `echo >> in; until [ $(wc -l < in) -ge 20 ]; do sleep 0.1; done`;

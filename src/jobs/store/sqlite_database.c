@@ -32,8 +32,9 @@ static const char schema[] =
 /* clang-format on */
 
 static int describe_failure(sqlite_store *store) {
+  /* SQLite keeps no errno from a commit. */
+  int system = sqlite3_system_errno(store->database) ?: errno;
   const char *name = store->store.name, *message = sqlite3_errmsg(store->database);
-  int system = sqlite3_system_errno(store->database);
   switch (sqlite3_errcode(store->database) & 0xff) {
   case SQLITE_BUSY:
     if (eddy_cancelled())

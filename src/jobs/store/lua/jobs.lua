@@ -64,13 +64,21 @@ local function vacate(number, position)
   vacated[floor(position / PAGE)] = true
 end
 
+-- A shuffled input touches a page for each job, so the look starts small and ends at the first find.
+local function is_empty(page)
+  local from, to, step = page * PAGE, (page + 1) * PAGE, 1
+  while from < to do
+    for _, number in ipairs(jobs_between(from, min(from + step, to))) do
+      if number then return false end
+    end
+    from, step = from + step, step * 2
+  end
+  return true
+end
+
 local function drop_empty_pages()
   for page in pairs(vacated) do
-    local empty = true
-    for _, number in ipairs(jobs_between(page * PAGE, (page + 1) * PAGE)) do
-      empty = empty and not number
-    end
-    if empty then call('ZREM', PAGES, text(page)) end
+    if is_empty(page) then call('ZREM', PAGES, text(page)) end
   end
 end
 
