@@ -242,7 +242,8 @@ eddy_id eddy_jobs_wait_cb(eddy_jobs_queue *queue, eddy_callback *callback, void 
 /* Changing. Those with a filter, which may be NULL, return how many jobs they changed. */
 
 /* Makes ended jobs wait again, as if new. Unless the filter names states, only failed ones, or
- * else the one job that it names if that failed or was cancelled. */
+ * else the one job that it names if that failed or was cancelled. A job that was cancelled while it
+ * ran is delayed by 3 s, so that its worker can stop it first. */
 int64_t eddy_jobs_retry(eddy_jobs_queue *queue, const eddy_jobs_filter *filter);
 eddy_id eddy_jobs_retry_cb(eddy_jobs_queue *queue, const eddy_jobs_filter *filter,
                            eddy_callback *callback, void *data);

@@ -4,6 +4,9 @@
 #define DEFAULT_BACKOFF EDDY_SECONDS(1)
 #define LONGEST_BACKOFF EDDY_SECONDS(3600)
 
+/* For a worker to hear of a cancellation, and to end the command by force. */
+#define TIME_TO_STOP EDDY_SECONDS(3)
+
 enum { MOST_LONE_DEATHS = 3 };
 
 static job_change move(const job_state *state, job_stage stage) {
@@ -86,7 +89,9 @@ job_change eddy__jobs_on_death(const job_state *state, size_t held) {
 }
 
 job_change eddy__jobs_on_retry(const job_state *state) {
-  job_change change = move(state, STAGE_READY);
+  bool may_still_run = state->stage == STAGE_CANCELLED && state->worker;
+  job_change change = move(state, may_still_run ? STAGE_DELAYED : STAGE_READY);
+  change.state.at = may_still_run ? to_micros(TIME_TO_STOP) : 0;
   change.state.attempts = change.state.deaths = change.state.lone_deaths = 0;
   change.state.cohort = COHORT_NONE;
   change.state.duration = 0;
@@ -95,7 +100,12 @@ job_change eddy__jobs_on_retry(const job_state *state) {
   return change;
 }
 
-job_change eddy__jobs_on_cancel(const job_state *state) { return move(state, STAGE_CANCELLED); }
+job_change eddy__jobs_on_cancel(const job_state *state) {
+  job_change change = move(state, STAGE_CANCELLED);
+  if (state->stage != STAGE_RUNNING)
+    change.state.worker = 0;
+  return change;
+}
 
 job_change eddy__jobs_on_clean(const job_state *state) {
   job_change change = move(state, state->stage);

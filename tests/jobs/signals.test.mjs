@@ -79,6 +79,16 @@ onEachStore((open) => {
     assert.deepEqual(await folder.counts(), [0, 0, 5, 1]);
   });
 
+  test('a job that is cancelled and at once retried does not run beside itself', async (t) => {
+    const folder = await open(t);
+    await folder.jobs(['add'], ['a']);
+    folder.start(['work', '-j2', ...WITH_CHILD]);
+    await started(folder, 1);
+    await folder.shell('eddy jobs cancel 1 && eddy jobs retry 1');
+    await started(folder, 2);
+    assert.deepEqual(folder.lines('pids').map(isRunning), [false, true]);
+  });
+
   test('cancelling from another process stops the whole process group', async (t) => {
     const folder = await open(t);
     await folder.jobs(['add'], ['a']);

@@ -121,11 +121,11 @@ static bool write_state(transaction *t, const job_change *change, bool shelved) 
   return eddy__sqlite_run(
       t, SQL(t,
              "UPDATE OR FAIL jobs SET version = version + 1, stage = ?5, cohort = ?6, at = ?7,"
-             " duration = ?8, attempts = ?9, deaths = ?10, lone_deaths = ?11, has_result = "
-             "?12" UNCHANGED,
+             " duration = ?8, attempts = ?9, deaths = ?10, lone_deaths = ?11, has_result = ?12,"
+             " worker = ?13" UNCHANGED,
              row, state->version, t->summary->floor, shelved, state->stage, state->cohort,
              t->reply->now + state->at, state->duration, state->attempts, state->deaths,
-             state->lone_deaths, state->has_result));
+             state->lone_deaths, state->has_result, state->worker));
 #undef UNCHANGED
 }
 

@@ -18,14 +18,14 @@ end
 
 -- Returns false if the job has changed meanwhile.
 local function apply(change, from_outside)
-  local number, kind, stage, expected, _, _, cohort, _, delay, tail = parse(CHANGE, change)
+  local number, kind, stage, expected, _, _, cohort, worker, delay, tail = parse(CHANGE, change)
   local old = get_state(number)
   if not old then return false end
-  local old_stage, version, position, priority, old_cohort, worker = parse(STATE_HEAD, old)
+  local old_stage, version, position, priority, old_cohort, holder = parse(STATE_HEAD, old)
   if version ~= expected then return false end
   if position == 0 then position = number end
   leave(number, old_stage, position, old_cohort)
-  if old_stage == IS_RUNNING then tally(worker, number, -1, from_outside and 1 or 0) end
+  if old_stage == IS_RUNNING then tally(holder, number, -1, from_outside and 1 or 0) end
   if kind == DELETE then
     delete(number, position)
     return true
