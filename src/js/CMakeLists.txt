@@ -1,5 +1,6 @@
 include(${PROJECT_SOURCE_DIR}/cmake/quickjs.cmake)
 find_program(EDDY_NODE node HINTS ${PROJECT_SOURCE_DIR}/.deps/node/bin REQUIRED)
+include(${PROJECT_SOURCE_DIR}/cmake/quickjs-hooks.cmake)
 
 # Even the static library links the shared libeddy: the modules that it loads must share its loop.
 eddy_library(eddy-js DIRECTORIES engine bindings LINKS eddy quickjs ${CMAKE_DL_LIBS})
