@@ -17,6 +17,13 @@ static const struct rewording {
      NULL},
     {"'", "' is not defined", "%.*s is not defined", NULL},
     {"cannot convert symbol to string", "", "Cannot convert a Symbol value to a string", NULL},
+    {"", " is not initialized", "Cannot access '%.*s' before initialization", NULL},
+    {"cannot convert to object", "", "Cannot convert undefined or null to object", NULL},
+    {"invalid array length", "", "Invalid array length", NULL},
+    {"Date value is NaN", "", "Invalid time value", NULL},
+    {"expecting hex digit", "", "URI malformed", NULL},
+    {"malformed UTF-8", "", "URI malformed", NULL},
+    {"empty array", "", "Reduce of empty array with no initial value", NULL},
     {"circular reference", "", "Converting circular structure to JSON", NULL},
     {"stack overflow", "", "Maximum call stack size exceeded", "RangeError"},
 };

@@ -48,6 +48,8 @@ function globalPaths() {
   return [...NODE_PATH.split(':').filter(Boolean), ...home];
 }
 
+require('../lazy').defineLazy(Module, 'globalPaths', globalPaths);
+
 /** @param {string} request @param {any} parent @returns {string[] | null} */
 Module._resolveLookupPaths = (request, parent) => {
   if (isBuiltin(request)) return null;
