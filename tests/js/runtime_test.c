@@ -62,6 +62,8 @@ static void freeing_cancels_pending_work(void **state) {
       "fs.watch('/'); globalThis.folder = fs.opendirSync('/'); fs.promises.open('/dev/null');"
       "require('child_process').spawn('true', { stdio: 'ignore' });"
       "pair.port1.postMessage(new SharedArrayBuffer(8));"
+      "new BroadcastChannel('a'); new BroadcastChannel('a').postMessage(new SharedArrayBuffer(8));"
+      "Atomics.waitAsync(new Int32Array(new SharedArrayBuffer(4)), 0, 0);"
       "new Worker('for (;;);', { eval: true, workerData: pair.port2, transferList: [pair.port2] });"
       "const server = require('http').createServer(() => {}).listen(0, '127.0.0.1', () => {"
       "  const to = server.address(), SNICallback = () => {}, tls = require('tls');"

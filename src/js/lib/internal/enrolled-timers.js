@@ -2,7 +2,7 @@
 // Node's deprecated way to make any object a timer: it has an _idleTimeout and an _onTimeout().
 
 const { Timeout, setTimeout, clearTimeout } = require('binding:timers');
-const { deprecate } = require('../util');
+const { deprecate } = require('node:util');
 const { ERR_OUT_OF_RANGE } = require('./errors');
 const { validateNumber } = require('./validators');
 

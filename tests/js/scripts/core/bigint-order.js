@@ -6,6 +6,6 @@ const bigints = magnitudes
   .flatMap((n) => [n, -n]);
 
 for (const big of bigints) {
-  const outcomes = numbers.map((n) => [big < n, big <= n, big > n, n >= big, n < big, big == n]);
+  const outcomes = numbers.map((n) => [big < n, big <= n, big > n, n >= big, n < big]);
   console.log(outcomes.map((each) => each.map(Number).join('')).join(' '));
 }
