@@ -6,7 +6,10 @@ const settings = { redis: server, getEvents: false, sendEvents: false, storeJobs
 const queue = new Queue('bench', settings);
 
 await run({
-  add: (items) => queue.saveAll(items.map((item) => queue.createJob(item))),
+  add(items) {
+    const jobs = items.map((item) => queue.createJob(item));
+    return jobs.length === 1 ? jobs[0].save() : queue.saveAll(jobs);
+  },
   work(concurrency, handler, recorded) {
     queue.on('succeeded', recorded).process(concurrency, handler);
   },

@@ -1,9 +1,8 @@
-// The JavaScript side of queue-eddy.c: add|drain|hold|crowd URL JOBS CONCURRENCY.
+// The JavaScript side of queue-eddy.c: add|drain|both|hold|crowd URL JOBS CONCURRENCY [PART SIZE].
 import assert from 'node:assert/strict';
 
-const PART = 1000;
 const [mode, url] = process.argv.slice(2);
-const [jobs, concurrency] = process.argv.slice(4).map(Number);
+const [jobs, concurrency, part = 1000, itemSize = 0] = process.argv.slice(4).map(Number);
 const { hostname: host, port } = new URL(url);
 
 export const server = { host, port: Number(port) };
@@ -29,24 +28,24 @@ export async function run(peer) {
     return peer.work(concurrency, slow, () => {});
   }
   let start = performance.now();
-  for (let added = 0; added < jobs; added += PART) {
-    const length = Math.min(PART, jobs - added);
-    await peer.add(Array.from({ length }, (_, i) => `item-${added + i}`));
+  for (let added = 0; added < jobs; added += part) {
+    const length = Math.min(part, jobs - added);
+    await peer.add(Array.from({ length }, (_, i) => `item-${added + i}`.padEnd(itemSize, 'x')));
   }
   if (mode === 'hold') {
     console.log('ready');
     const hold = () => new Promise(() => console.log('started'));
     return peer.work(1, hold, () => {});
   }
-  if (mode === 'drain') {
-    start = performance.now();
+  if (mode === 'drain') start = performance.now();
+  if (mode !== 'add') {
     let left = jobs;
     await new Promise((resolve) => {
       peer.work(concurrency, async () => {}, () => --left || resolve(undefined))?.then(resolve);
     });
   }
   const seconds = (performance.now() - start) / 1000;
-  assert.equal((await peer.count())[mode === 'drain' ? 'done' : 'waiting'], jobs);
+  assert.equal((await peer.count())[mode === 'add' ? 'waiting' : 'done'], jobs);
   console.log(jobs / seconds);
   process.exit();
 }

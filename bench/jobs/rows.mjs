@@ -3,6 +3,7 @@ import { c, node } from '../harness/programs.mjs';
 import { redis, startRedis } from './redis.mjs';
 
 /** @import { Row } from '../harness/measure.mjs' */
+/** @typedef {{file?: string, sizes?: number[]}} Options `sizes` are as queue-eddy.c takes them */
 
 // Every contestant gets a new Redis with the same settings: a log, synced each second. Each adds in
 // parts of 1,000, keeps its finished jobs, and works at the same concurrency.
@@ -14,8 +15,8 @@ const eddy = c('jobs/queue-eddy.c');
 const BullMQ = node('jobs/queue-bullmq.mjs', fromNpm);
 const peers = { BullMQ, 'bee-queue': node('jobs/queue-bee.mjs', fromNpm) };
 
-/** @type {(name: string, work: string, mode: string, file?: string) => Row} */
-const throughput = (name, work, mode, file) => ({
+/** @type {(name: string, work: string, mode: string, options?: Options) => Row} */
+const throughput = (name, work, mode, { file, sizes = [JOBS, CONCURRENCY] } = {}) => ({
   name,
   work,
   unit: 'jobs/s',
@@ -26,15 +27,30 @@ const throughput = (name, work, mode, file) => ({
   uses: [redis],
   async measure(trial, program) {
     const store = (program === eddy && file) || (await startRedis(trial));
-    return (await trial.run(program, [mode, store, JOBS, CONCURRENCY])).figure;
+    return (await trial.run(program, [mode, store, ...sizes])).figure;
   },
+});
+
+/**
+ * BullMQ is slower than bee-queue in each of these, and is left out to save time.
+ * @type {(name: string, work: string, mode: string, sizes: number[]) => Row}
+ */
+const corner = (name, work, mode, sizes) => ({
+  ...throughput(name, work, mode, { sizes }),
+  target: 1,
+  peers: { 'bee-queue': peers['bee-queue'] },
 });
 
 /** @type {Row[]} */
 export default [
   throughput('jobs-add', 'add 100,000 jobs, Redis', 'add'),
   throughput('jobs-redis', 'drain 100,000 no-op jobs, Redis, C handler', 'drain'),
-  throughput('jobs-sqlite', 'the same on SQLite, synced; peers on Redis', 'drain', 'jobs.db'),
+  throughput('jobs-sqlite', 'the same on SQLite, synced; peers on Redis', 'drain', {
+    file: 'jobs.db',
+  }),
+  corner('jobs-add-one', 'add 2,000 jobs, awaiting each, Redis', 'add', [2000, 1, 1, 16]),
+  corner('jobs-work-one', 'drain 2,000 jobs one at a time, Redis', 'drain', [2000, 1, 1000, 16]),
+  corner('jobs-large', 'add and drain 300 jobs of 100 kB, Redis', 'both', [300, 16, 20, 100_000]),
   {
     name: 'jobs-recover',
     work: "time until a killed worker's job reruns on another, same host",

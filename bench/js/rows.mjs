@@ -1,7 +1,10 @@
 import { bun, eddyRun, node } from '../harness/programs.mjs';
 
-/** Every runtime runs the same script. @param {string} file */
-const everywhere = (file) => ({ eddy: eddyRun(file), peers: { node: node(file), Bun: bun(file) } });
+/** Every runtime runs the same script. @param {string} file @param {string[]} [needs] */
+const everywhere = (file, needs = []) => ({
+  eddy: eddyRun(file, { needs }),
+  peers: { node: node(file), Bun: bun(file) },
+});
 
 /** A start is short, so each figure is itself the median of this many. */
 const STARTS = 9;
@@ -51,6 +54,12 @@ export default [
     target: 1.5,
     args: [200_000],
     ...everywhere('js/timers.cjs'),
+  },
+  {
+    name: 'js-require',
+    work: 'require RxJS, BullMQ and bee-queue, with all that they require',
+    unit: 'ms',
+    ...everywhere('js/require.cjs', ['npm:bench']),
   },
   {
     name: 'js-compute',

@@ -1,12 +1,11 @@
-#include "bench.h"
+#include "pool.h"
 
 #include <eddy/eddy.h>
 
-enum { IN_FLIGHT = 64 };
-
-static long unstarted, finished;
-
-static int work(void *data) { return 0; }
+static int work(void *data) {
+  compute();
+  return 0;
+}
 
 static void submit(void);
 
@@ -22,7 +21,7 @@ static void submit(void) {
 }
 
 int main(int argc, char **argv) {
-  long count = unstarted = bench_argument(argc, argv, 1);
+  long count = read_arguments(argc, argv);
   eddy_loop *loop;
   BENCH_CHECK(eddy_loop_new(NULL, &loop) == 0);
 

@@ -1,14 +1,11 @@
-#include "bench.h"
+#include "pool.h"
 
 #include <uv.h>
 
-enum { IN_FLIGHT = 64 };
-
 static uv_loop_t *loop;
 static uv_work_t requests[IN_FLIGHT];
-static long unstarted, finished;
 
-static void work(uv_work_t *request) {}
+static void work(uv_work_t *request) { compute(); }
 
 static void submit(uv_work_t *request);
 
@@ -23,7 +20,7 @@ static void submit(uv_work_t *request) {
 }
 
 int main(int argc, char **argv) {
-  long count = unstarted = bench_argument(argc, argv, 1);
+  long count = read_arguments(argc, argv);
   loop = uv_default_loop();
 
   double start = bench_now();

@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { c } from '../harness/programs.mjs';
 
 /** @param {string} mode */
@@ -12,11 +13,11 @@ const timers = (mode) => ({
   },
 });
 
-/** @type {(name: string, count: number) => Omit<Row, 'work'>} */
-const againstLibuv = (name, count) => ({
+/** @type {(name: string, ...args: number[]) => Omit<Row, 'work'>} */
+const againstLibuv = (name, ...args) => ({
   name,
   unit: 'ns',
-  args: [count],
+  args,
   eddy: c(`loop/${name}-eddy.c`),
   peers: { libuv: c(`loop/${name}-libuv.c`) },
 });
@@ -27,6 +28,24 @@ export default [
   { ...againstLibuv('turn', 1_000_000), work: 'chained immediates', target: 8 },
   { ...timers('churn'), name: 'timer-churn', work: '1M timers started and stopped' },
   { ...timers('fire'), name: 'timer-fire', work: 'CPU to fire 1M timers' },
-  { ...againstLibuv('pool', 500_000), work: 'no-op work, 64 in flight', target: 2 },
+  {
+    ...timers('restart'),
+    name: 'timer-restart',
+    work: '1M restarts among 100,000 timers of mixed delays',
+    target: 1,
+  },
+  { ...againstLibuv('pool', 500_000, 0), work: 'no-op work, 64 in flight', target: 2 },
+  {
+    ...againstLibuv('pool', 40_000, 5000),
+    name: 'pool-cpu',
+    work: 'computations of some 10 µs, 64 in flight',
+    target: 1,
+    peers: {
+      libuv: c('loop/pool-libuv.c'),
+      'libuv, tuned': c('loop/pool-libuv.c', {
+        env: { UV_THREADPOOL_SIZE: String(availableParallelism()) },
+      }),
+    },
+  },
   { ...againstLibuv('post', 5_000_000), work: 'posts from another thread', target: 2 },
 ];

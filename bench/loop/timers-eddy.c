@@ -17,6 +17,12 @@ static void start_timer(long index, unsigned milliseconds) {
 
 static void stop_timer(long index) { BENCH_CHECK(eddy_cancel(timers[index]) == 0); }
 
+static void restart_timer(long index, unsigned milliseconds) {
+  BENCH_CHECK(eddy_timer_restart(timers[index], EDDY_MS(milliseconds)) == 0);
+}
+
+static void turn_loop(void) { BENCH_CHECK(eddy_loop_run(loop, EDDY_RUN_NO_WAIT) >= 0); }
+
 static void run_loop(void) { BENCH_CHECK(eddy_loop_run(loop, EDDY_RUN_UNTIL_DONE) == 0); }
 
 int main(int argc, char **argv) {

@@ -15,6 +15,14 @@ static void start_timer(long index, unsigned milliseconds) {
 
 static void stop_timer(long index) { ev_timer_stop(loop, &timers[index]); }
 
+static void restart_timer(long index, unsigned milliseconds) {
+  timers[index].repeat = milliseconds * 1e-3;
+  ev_timer_again(loop, &timers[index]);
+  timers[index].repeat = 0;
+}
+
+static void turn_loop(void) { ev_run(loop, EVRUN_NOWAIT); }
+
 static void run_loop(void) { BENCH_CHECK(ev_run(loop, 0) == 0); }
 
 int main(int argc, char **argv) {

@@ -14,6 +14,12 @@ static void start_timer(long index, unsigned milliseconds) {
 
 static void stop_timer(long index) { uv_timer_stop(&timers[index]); }
 
+static void restart_timer(long index, unsigned milliseconds) {
+  BENCH_CHECK(uv_timer_start(&timers[index], on_timer, milliseconds, 0) == 0);
+}
+
+static void turn_loop(void) { uv_run(loop, UV_RUN_NOWAIT); }
+
 static void run_loop(void) { BENCH_CHECK(uv_run(loop, UV_RUN_DEFAULT) == 0); }
 
 int main(int argc, char **argv) {

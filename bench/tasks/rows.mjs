@@ -23,6 +23,15 @@ export default [
     peers: { Go: go('tasks/spawn.go', oneThread) },
   },
   {
+    name: 'task-cancel',
+    work: 'cancel 100,000 parked tasks, and wait for them',
+    unit: 'ns',
+    target: 1,
+    args: [100_000],
+    eddy: c('tasks/cancel-eddy.c'),
+    peers: { Go: go('tasks/cancel.go') },
+  },
+  {
     name: 'task-memory',
     work: 'resident bytes a parked task, 1M tasks',
     unit: 'bytes',
