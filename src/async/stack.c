@@ -1,6 +1,7 @@
 #include "stack.h"
 
 #include <eddy/job.h>
+#include <eddy/loop.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -13,8 +14,12 @@ enum {
   STRIDE = STACK_GUARD + DEFAULT_SIZE,
   FIRST_REGION = 8, /* stacks */
   LARGEST_REGION = 4096,
-  MOST_WARM = 1024,
+  KEPT_WARM = 1024,
+  TRIMMED_AT_ONCE = 256,
 };
+
+#define TRIM_DELAY EDDY_MS(100)
+#define TRIM_PAUSE EDDY_MS(1)
 
 typedef struct region {
   struct region *next;
@@ -29,10 +34,13 @@ typedef struct stack_pool {
    * pages. Cold ones, from the back, have given them up. */
   char **free;
   size_t warm, cold;
+  eddy_job trimmer; /* open while there may be more warm stacks than are kept */
 } stack_pool;
 
 static void free_pool(void *data) {
   stack_pool *pool = data;
+  if (pool->trimmer.context)
+    eddy_job_close(&pool->trimmer);
   for (region *each = pool->regions, *next; each; each = next) {
     next = each->next;
     munmap(each->start, each->count * STRIDE);
@@ -124,14 +132,37 @@ int eddy__stack_acquire(stack *stack, size_t size) {
   return 0;
 }
 
+static int trim(eddy_job *trimmer) {
+  stack_pool *pool = EDDY_CONTAINER(trimmer, stack_pool, trimmer);
+  for (int i = 0; i < TRIMMED_AT_ONCE && pool->warm > KEPT_WARM; i++) {
+    char *low = pool->free[--pool->warm];
+    madvise(low, DEFAULT_SIZE, MADV_DONTNEED);
+    pool->free[pool->total - ++pool->cold] = low;
+  }
+  if (pool->warm > KEPT_WARM)
+    eddy_job_schedule_at(trimmer, eddy_deadline(TRIM_PAUSE));
+  else
+    eddy_job_close(trimmer);
+  return 0;
+}
+
+/* Giving pages back costs several times what ending a task does, and the next burst of tasks would
+ * fault them in again. So it is done a little later, in steps that hold nothing up for long. */
+static void trim_later(stack_pool *pool) {
+  static const eddy_job_type type = {.name = "stack trimmer", .run = trim};
+  eddy_job_open(&pool->trimmer, &type, eddy_context_background());
+  pool->trimmer.internal = true;
+  eddy_job_set_referenced(&pool->trimmer, false);
+  eddy_job_schedule_at(&pool->trimmer, eddy_deadline(TRIM_DELAY));
+}
+
 void eddy__stack_release(const stack *stack) {
   stack_pool *pool = stack->size == DEFAULT_SIZE ? eddy_loop_state(&pool_type) : NULL;
   if (!pool) {
     munmap(stack->low - STACK_GUARD, STACK_GUARD + stack->size);
-  } else if (pool->warm < MOST_WARM) {
-    pool->free[pool->warm++] = stack->low;
-  } else {
-    madvise(stack->low, stack->size, MADV_DONTNEED);
-    pool->free[pool->total - ++pool->cold] = stack->low;
+    return;
   }
+  pool->free[pool->warm++] = stack->low;
+  if (pool->warm > KEPT_WARM && !pool->trimmer.context)
+    trim_later(pool);
 }
