@@ -92,7 +92,8 @@ Module._resolveFilename = (request, parent, _isMain, options) => {
 
 /** @param {string} request @param {any} parent @param {boolean} [isMain] */
 Module._load = (request, parent, isMain) => {
-  const key = `${parent?.filename}\0${request}`;
+  const from = parent?.filename;
+  const key = `${from && isRelative(request) ? path.dirname(from) : from}\0${request}`;
   let filename = resolved.get(key);
   if (filename === undefined || !(filename in Module._cache)) {
     filename = /** @type {string} */ (Module._resolveFilename(request, parent, isMain));

@@ -22,6 +22,9 @@ const FOR_OF = /\bfor\s*\([^;]{0,200}?\bof\b/g;
 const EXPORTED_PATTERN = /\bexport\s+(?:const|let|var)\b[^;]{0,500}?\][\s\w$,:.}]*=[^=>]/g;
 /** How far past "of" to look for a yield. */
 const LONGEST_HEAD = 2000;
+/** How a function or class starts, which can be parsed without what is around it. */
+const PART_STARTS = ['async function', '\nclass '];
+const MOST_PARTS = 8;
 const OPEN = '{const __loop=__forAwait();try{';
 const CLOSE =
   ';}catch(__error){__loop.failed=true;throw __error}finally{if(__loop.left)' +
@@ -133,20 +136,69 @@ function findSuspects(source, sourceType) {
 }
 
 /**
+ * @param {string} source @param {import('acorn').Options} options @param {number} start
+ * @returns {Node | undefined} the function or class there, unless it cannot be parsed alone
+ */
+function parsePart(source, options, start) {
+  try {
+    const parser = Reflect.construct(require('acorn').Parser, [options, source, start]);
+    parser.nextToken();
+    return parser.parseExprAtom();
+  } catch (error) {
+    if (error instanceof SyntaxError) return undefined;
+    throw error;
+  }
+}
+
+/**
+ * Parsing is slow, and a large file mostly needs it for a loop or two.
+ * @param {string} source @param {import('acorn').Options} options @param {number[]} suspects
+ * @param {(at: number) => boolean} isCode
+ * @returns {Node[] | undefined} functions and classes that hold all the suspects, if it finds such
+ */
+function parseParts(source, options, suspects, isCode) {
+  // The engine cannot say what is code in a file that it cannot compile.
+  if (!suspects.every((at) => source.startsWith('for', at))) return undefined;
+  const parts = [];
+  let end = 0;
+  for (const at of suspects) {
+    if (at < end) continue;
+    let part;
+    for (const start of PART_STARTS.map((words) => source.lastIndexOf(words, at))) {
+      if (start >= end && !(part && part.end > at)) part = parsePart(source, options, start);
+    }
+    if (!part || part.end <= at || parts.length === MOST_PARTS) return undefined;
+    if (!isCode(part.start)) return undefined;
+    parts.push(part);
+    end = part.end;
+  }
+  return parts;
+}
+
+/**
  * Returns `source` repaired. Source that does not parse is returned as it is, for
  * the engine to report.
  * @param {string} source
  * @param {'script' | 'module'} sourceType
  * @param {number[]} [suspects]
+ * @param {(at: number) => boolean} [isCode] says that a place is in no string or comment
  * @returns {string}
  */
-function repairSource(source, sourceType, suspects = findSuspects(source, sourceType)) {
+function repairSource(source, sourceType, suspects = findSuspects(source, sourceType), isCode) {
   if (suspects.length === 0) return source;
   try {
     const allowReturnOutsideFunction = sourceType === 'script';
-    const options = { sourceType, allowReturnOutsideFunction, allowHashBang: true };
-    const program = require('acorn').parse(source, { ecmaVersion: 'latest', ...options });
-    return new Repairer(source, suspects).span(0, source.length, childrenOf(program));
+    /** @type {import('acorn').Options} */
+    const options = {
+      ecmaVersion: 'latest',
+      sourceType,
+      allowReturnOutsideFunction,
+      allowHashBang: true,
+    };
+    const nodes =
+      (isCode && parseParts(source, options, suspects, isCode)) ??
+      childrenOf(require('acorn').parse(source, options));
+    return new Repairer(source, suspects).span(0, source.length, nodes);
   } catch (error) {
     if (error instanceof SyntaxError) return source;
     throw error;

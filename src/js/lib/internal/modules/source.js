@@ -37,7 +37,8 @@ function prepare(text, type) {
   const { findSuspects, repairSource } = require('./repair');
   const suspects = findSuspects(source, type);
   const needed = suspects.length > 0 && anyInCode(source, type, suspects);
-  return needed ? repairSource(source, type, suspects) : source;
+  if (!needed) return source;
+  return repairSource(source, type, suspects, (at) => anyInCode(source, type, [at]));
 }
 
 /** @param {string} path @returns {any} */
