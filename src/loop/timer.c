@@ -145,10 +145,12 @@ static call *find_call(eddy_id id) {
 }
 
 int eddy_timer_restart(eddy_id id, eddy_time delay) {
+  /* Reading the clock waits for all earlier loads, so it precedes two that may miss the cache. */
+  eddy_time deadline = eddy_deadline(delay);
   call *call = find_call(id);
   if (!call || type_of(call)->phase != EDDY_PHASE_TIMERS)
     return -ENOENT;
-  eddy_job_schedule_at(&call->job, eddy_deadline(delay));
+  eddy_job_schedule_at(&call->job, deadline);
   return 0;
 }
 
