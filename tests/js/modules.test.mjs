@@ -165,3 +165,15 @@ test("the host's own modules are out of reach", async () => {
     assert.equal((await run(eddy, ['-e', `require('${id}')`])).status, 1);
   }
 });
+
+test('import assertions and an import() inside new Function work as on Node', async () => {
+  const folder = temporaryFolder({
+    'app/data.json': { a: 1 },
+    'app/node_modules/own/index.js': says('found'),
+    'app/hidden.cjs': `module.exports = new Function('name', 'return import(name)');`,
+    'app/main.mjs': `const text = "from './data.json' assert { type: 'json' }";
+      import data from './data.json' assert { type: 'json' }; import load from './hidden.cjs';
+      console.log(text, data, (await load('own')).default);`,
+  });
+  assert.equal((await compare([`${folder}/app/main.mjs`])).status, 0);
+});

@@ -16,6 +16,8 @@ const { prepare, readJson } = require('./source');
  * @typedef {[string, (meta: any) => void] | [[string][], () => [string, unknown][]]} Loaded
  */
 
+const HIDDEN_IMPORT = /\b(Function|eval\)?)\([^;]{0,200}\bimport\(/;
+
 const errors = () => require('./resolution-errors');
 
 /** @type {string | undefined} */
@@ -46,9 +48,30 @@ function variantFor(url, source) {
   return unused.length > 0 ? `${url}?${unused.map(([name]) => name)}` : url;
 }
 
+/**
+ * `new Function('x', 'return import(x)')` is how code hides an import from a transpiler. The engine
+ * does not say which file made the function, so those that could have are tried, the newest first.
+ * @param {string} specifier
+ */
+function resolveFromFunction(specifier) {
+  const modules = [...imports.values()].flatMap((urls) => [...urls]);
+  const files = modules.filter((url) => url.startsWith('file:')).map(toPath);
+  for (const file of [...files, ...Object.keys(Module._cache)].reverse()) {
+    try {
+      if (HIDDEN_IMPORT.test(binding.readText(file))) return resolveUrl(specifier, file, true);
+    } catch {
+      // It was another file's function.
+    }
+  }
+  return resolveUrl(specifier, fileOf(''), true);
+}
+
 /** @param {string} specifier @param {string} parent */
 function resolve(specifier, parent) {
-  const url = resolveUrl(specifier, fileOf(parent), true);
+  const url =
+    parent === '<input>'
+      ? resolveFromFunction(specifier)
+      : resolveUrl(specifier, fileOf(parent), true);
   if (url.startsWith('node:')) return variantFor(url, compiling.get(parent));
   imports.set(parent, (imports.get(parent) ?? new Set()).add(url));
   return url;

@@ -1,5 +1,6 @@
 'use strict';
 
+const IMPORT_ASSERTION = /(['"][ \t]*)assert([ \t]*\{)/;
 const REGEXP_STATIC = /\bRegExp(\.|\[['"])(\$|last[MP]|(left|right)Context|input\b)/;
 
 /** @param {string} text */
@@ -23,6 +24,24 @@ function anyInCode(source, type, places) {
 }
 
 /**
+ * Node 20 takes `assert { type: 'json' }` after an import, and the engine only `with`. It trips
+ * over each one that is in code.
+ * @param {string} source
+ */
+function withAttributes(source) {
+  const lines = source.split('\n');
+  for (;;) {
+    try {
+      require('binding:loader').checkSyntax(`${lines.join('\n')}\n@`, '', true);
+    } catch (error) {
+      const at = Reflect.get(Object(error), 'lineNumber') - 1;
+      if (!IMPORT_ASSERTION.test(lines[at] ?? '')) return lines.join('\n');
+      lines[at] = lines[at].replace(IMPORT_ASSERTION, '$1with  $2');
+    }
+  }
+}
+
+/**
  * Returns a script's text as the engine is to compile it, line for line.
  * @param {string} text @param {'script' | 'module'} type
  */
@@ -33,6 +52,8 @@ function prepare(text, type) {
   let source = stripBom(text);
   if (source.startsWith('#!')) source = `//${source.slice(2)}`;
   if (source.includes('RegExp') && REGEXP_STATIC.test(source)) require('../regexp-statics');
+  if (type === 'module' && source.includes('assert') && IMPORT_ASSERTION.test(source))
+    source = withAttributes(source);
   if (type === 'script' && !source.includes('await') && !source.includes('yield')) return source;
   const { findSuspects, repairSource } = require('./repair');
   const suspects = findSuspects(source, type);
