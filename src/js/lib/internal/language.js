@@ -71,10 +71,10 @@ Object.assign(Date.prototype, {
     return intl().time(this, ...args);
   },
   toString() {
-    return intl().withZoneName(this, toString.call(this));
+    return require('./intl/zones').withZoneName(this, toString.call(this));
   },
   toTimeString() {
-    return intl().withZoneName(this, toTimeString.call(this));
+    return require('./intl/zones').withZoneName(this, toTimeString.call(this));
   },
 });
 

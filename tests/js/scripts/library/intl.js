@@ -57,6 +57,8 @@ for (process.env.TZ of ['UTC', 'Europe/Berlin', 'America/Los_Angeles'])
     date.toLocaleString('en'),
     Intl.DateTimeFormat().resolvedOptions().timeZone,
   ]);
+for (process.env.TZ of [':/etc/localtime', 'No/Where', ''])
+  show(() => [`${date}`, date.toLocaleString()].map((text) => text.includes('2021')));
 
 const words = ['b', 'A', 'a', 'ä', 'z', 'e\u0301', '_x', 'file10', 'file9', ''];
 for (const [locale, options] of [[], ['sv'], ['en', { numeric: true, caseFirst: 'upper' }]])

@@ -5,6 +5,7 @@ const binding = require('binding:intl');
 const { chooseLocale, keywordsOf, withKeywords } = require('./locales');
 const { defined, optionReader, optionalFlag, readCount } = require('./options');
 const { toParts } = require('./parts');
+const { chooseZone } = require('./zones');
 
 /** @param {string} letter */
 const inDigits = (letter) => ({ numeric: letter, '2-digit': letter.repeat(2) });
@@ -59,16 +60,6 @@ const FIELDS = `era year month day hour hour minute second fractionalSecond week
   dayPeriod hour hour timeZoneName - weekday year - - timeZoneName timeZoneName weekday month - -
   timeZoneName yearName timeZoneName timeZoneName timeZoneName relatedYear dayPeriod
   dayPeriod`.split(/\s+/);
-
-/** @param {string} [name] @returns {string} */
-function chooseZone(name) {
-  if (name === undefined) return chooseZone(binding.hostZone().replace('Etc/Unknown', 'UTC'));
-  if (/^(etc\/)?(utc|gmt)$/i.test(name)) return 'UTC';
-  const capitalized = name.toLowerCase().replace(/(?<![a-z])[a-z]/g, (c) => c.toUpperCase());
-  const zone = binding.canonicalZone(name) ?? binding.canonicalZone(capitalized);
-  if (!zone) throw new RangeError(`Invalid time zone specified: ${name}`);
-  return /^Etc\/(UTC|GMT)$/.test(zone) ? 'UTC' : zone;
-}
 
 /** @param {string} pattern */
 const hourCycleOf = (pattern) =>

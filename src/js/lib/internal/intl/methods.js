@@ -40,15 +40,6 @@ function dateMethod(...halves) {
       : dateFormat(locales, options, process.env.TZ).format(date);
 }
 
-const zoneFormat = keepingLast(() => new DateTimeFormat('en', { timeZoneName: 'long' }));
-
-/** @param {Date} date @param {string} text from the engine, which leaves out the zone's name */
-function withZoneName(date, text) {
-  if (text === 'Invalid Date') return text;
-  const parts = zoneFormat(undefined, undefined, process.env.TZ).formatToParts(date);
-  return `${text} (${parts.at(-1)?.value})`;
-}
-
 /** Each takes the receiver first. @type {Record<string, (self: any, ...args: any[]) => unknown>} */
 module.exports = {
   compare(text, other, locales, options) {
@@ -59,5 +50,4 @@ module.exports = {
   dateAndTime: dateMethod('date', 'time'),
   date: dateMethod('date'),
   time: dateMethod('time'),
-  withZoneName,
 };
