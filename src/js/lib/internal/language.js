@@ -70,9 +70,11 @@ Object.assign(Date.prototype, {
   toLocaleTimeString(...args) {
     return intl().time(this, ...args);
   },
+  /** @this {Date} */
   toString() {
     return require('./intl/zones').withZoneName(this, toString.call(this));
   },
+  /** @this {Date} */
   toTimeString() {
     return require('./intl/zones').withZoneName(this, toTimeString.call(this));
   },
