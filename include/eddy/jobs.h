@@ -309,6 +309,11 @@ eddy_id eddy_jobs_worker_run_cb(eddy_jobs_worker *worker, eddy_callback *callbac
  * cost. A later call can only shorten the grace: 0 hands back at once. */
 void eddy_jobs_worker_stop(eddy_jobs_worker *worker, eddy_time grace);
 
+/* For a process that has been suspended, before it lets its attempts' work go on. If the lease has
+ * run out, blocks the thread for up to `patience` while it is renewed. Returns true if the jobs are
+ * still the worker's. Otherwise every attempt has been asked to stop. */
+bool eddy_jobs_worker_confirm_lease(eddy_jobs_worker *worker, eddy_time patience);
+
 /* Frees a worker that is not running. NULL is allowed. */
 void eddy_jobs_worker_free(eddy_jobs_worker *worker);
 

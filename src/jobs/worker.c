@@ -1,6 +1,8 @@
 /* A worker's life: joining, deciding what to do next, riding out trouble, and stopping. */
 #include "worker.h"
 
+#include <time.h>
+
 #define TICK EDDY_MS(50)
 #define SHORTEST_LEASE EDDY_MS(500)
 #define LONGEST_QUEUED EDDY_MS(100)  /* after which a job claimed ahead is left to others */
@@ -94,6 +96,16 @@ static void check_lease(eddy_jobs_worker *worker, eddy_time now) {
     eddy_event_set(worker->wake);
   worker->lapsed = !safe;
   worker->lease->busy = held_count(worker) > 0;
+}
+
+bool eddy_jobs_worker_confirm_lease(eddy_jobs_worker *worker, eddy_time patience) {
+  if (!worker->lease)
+    return false;
+  eddy_time end = eddy_deadline(patience);
+  while (!lease_is_safe(worker, eddy_now()) && !worker->lease->evicted && eddy_now() < end)
+    nanosleep(&(struct timespec){.tv_nsec = TICK}, NULL);
+  check_lease(worker, eddy_now());
+  return !worker->lapsed;
 }
 
 /* A stopping worker waits for its store while it has something to record and grace is left. */

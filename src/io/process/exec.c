@@ -27,11 +27,21 @@ IN_CHILD static void leave_terminal(void) {
   syscall(SYS_close, terminal);
 }
 
+/* They were meant for the group that we have left. A Ctrl-Z would suspend us before the exec, where
+ * the parent waits for us and no shell resumes us. */
+IN_CHILD static void drop_pending_signals(void) {
+  static const uint64_t all = UINT64_MAX;
+  while (syscall(SYS_rt_sigtimedwait, &all, NULL, zeroes, KERNEL_SIGSET_SIZE) > 0)
+    continue;
+}
+
 IN_CHILD static bool join_group(exec_plan *plan) {
   eddy_process_group group = plan->options->group;
   if (group == EDDY_GROUP_SESSION ? syscall(SYS_setsid) < 0
                                   : group != EDDY_GROUP_SHARED && syscall(SYS_setpgid, 0, 0) < 0)
     return false;
+  if (group != EDDY_GROUP_SHARED)
+    drop_pending_signals();
   if (group == EDDY_GROUP_NO_TERMINAL)
     leave_terminal();
   const int *ends = plan->child->tether.ends;

@@ -4,6 +4,7 @@
 #define EDDY_JOBS_COMMAND_INTERNAL_H
 
 #include <eddy/jobs.h>
+#include <eddy/list.h>
 #include <eddy/stream.h>
 #include <eddy/task.h>
 #include <jansson.h>
@@ -159,13 +160,39 @@ int eddy__template_check(invocation *call);
 /* Returns the arguments for an item, in one block for the caller to free, or NULL. */
 const char **eddy__template_fill(char *const *command, const eddy_jobs_job *job);
 
-/* --- work.c, spawn.c, pool.c: working --- */
+/* --- strays.c: a command's descendants, wherever they have gone --- */
+
+typedef struct tracker tracker;
+
+/* Names an attempt at a job of the tracker's queue. */
+typedef struct job_mark {
+  int64_t number;
+  eddy_time added_at;
+  eddy_time started_at; /* by eddy_now(), which the processes of a host share */
+} job_mark;
+
+/* The caller frees the tracker, even after a failure. */
+int eddy__tracker_new(const invocation *call, tracker **made);
+void eddy__tracker_free(tracker *self);
+
+/* Returns the environment for the attempt's command, which lasts until the next call. */
+const char *const *eddy__tracker_environment(tracker *self, const job_mark *mark);
+
+/* Kills the processes of this attempt and of the job's earlier ones, and waits for their end. */
+int eddy__tracker_kill(tracker *self, const job_mark *attempt);
+
+/* Signals the same processes, without suspending. */
+void eddy__tracker_signal(tracker *self, const job_mark *attempt, int signal);
+
+/* --- work.c, spawn.c, pool.c, suspend.c: working --- */
 
 typedef struct shift {
   invocation *call;
   eddy_jobs_worker *worker; /* while it runs */
   eddy_scope *scope;        /* of all that the subcommand does meanwhile */
   struct pool *pool;
+  tracker *tracker;
+  eddy_link executions;
   size_t commands; /* that are running */
   int signal;      /* the first that came */
   eddy_time signalled_at;
@@ -194,6 +221,16 @@ int eddy__pool_job(eddy_jobs_attempt *attempt, void *data);
 
 /* Runs the shift's worker with a pool of long-lived processes, and waits for those to end. */
 int eddy__pool_work(shift *owner);
+
+/* Signal every command. With SIGCONT, the jobs' timeouts start anew. */
+void eddy__spawn_signal(shift *owner, int signal);
+void eddy__pool_signal(struct pool *self, int signal);
+
+/* Calls `work`, during which Ctrl-Z suspends the shift's commands along with this process. */
+int eddy__suspend_during(shift *self, int (*work)(shift *));
+
+/* Acts on a Ctrl-Z that has come. For code that blocks the loop. */
+void eddy__suspend_if_asked(void);
 
 /* Returns "exited with status 3" or the like. */
 struct eddy_exit;

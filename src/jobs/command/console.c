@@ -16,6 +16,7 @@ static bool progress_shown, inside_line;
 /* The descriptor may have been left non-blocking by whoever shares it. */
 static void write_all(int fd, const char *bytes, size_t size) {
   while (size) {
+    eddy__suspend_if_asked();
     ssize_t written = write(fd, bytes, size);
     if (written >= 0) {
       bytes += written;

@@ -316,6 +316,16 @@ int eddy__pool_job(eddy_jobs_attempt *attempt, void *data) {
   return 0;
 }
 
+void eddy__pool_signal(pool *self, int signal) {
+  EDDY_LIST_EACH (link, &self->runners) {
+    runner *each = RUNNER_OF(link);
+    eddy_process_signal_group(each->process, signal);
+    if (signal == SIGCONT)
+      EDDY_LIST_EACH (held, &each->errands)
+        eddy_jobs_restart_timeout(ERRAND_OF(held)->attempt);
+  }
+}
+
 /* The end of its input tells each process to exit. */
 static int release_runners(void *data) {
   pool *self = data;

@@ -8,8 +8,10 @@
 #define SHORTAGE_PAUSE EDDY_MS(100)
 
 typedef struct execution {
+  eddy_link link; /* in the shift's list, once it has started */
   eddy_jobs_attempt *attempt;
-  eddy_process *process;
+  job_mark mark;
+  eddy_process *process; /* until it is closed */
   int output, errors;
 } execution;
 
@@ -63,6 +65,7 @@ static int start(shift *owner, execution *self) {
                                   .group = EDDY_GROUP_NO_TERMINAL,
                                   .grace = STOP_GRACE};
   for (;;) {
+    options.environment = eddy__tracker_environment(owner->tracker, &self->mark);
     int result = eddy_process_start(argv, &options, &self->process);
     bool shortage = result == -EAGAIN || result == -EMFILE || result == -ENFILE;
     if (!shortage || !owner->commands)
@@ -86,7 +89,12 @@ static int watch(execution *self) {
 /* Leaving the scope stops the group of a command that still runs, and waits for it. */
 static int execute(shift *owner, execution *self) {
   EDDY_SCOPE(scope, .name = "command");
+  if (eddy_jobs_attempt_job(self->attempt)->deaths) {
+    EDDY_TRY(eddy__tracker_kill(owner->tracker, &self->mark));
+    eddy_jobs_restart_timeout(self->attempt);
+  }
   EDDY_TRY(start(owner, self));
+  eddy_list_push(&owner->executions, &self->link);
   self->output = eddy_process_take_fd(self->process, STDOUT_FILENO);
   self->errors = eddy_process_take_fd(self->process, STDERR_FILENO);
   owner->commands++;
@@ -97,14 +105,41 @@ static int execute(shift *owner, execution *self) {
   else if (result == -EFBIG)
     eddy_process_stop(self->process);
   eddy_process_close(self->process);
+  self->process = NULL;
   return result;
 }
 
+/* The store keeps no trace of a hand-back or a cancellation, so the next attempt cannot do this. */
+static void kill_strays(shift *owner, const execution *self) {
+  eddy_error *current = eddy_error_swap(NULL);
+  {
+    EDDY_SCOPE(scope, .name = "strays", .shield = true);
+    eddy__tracker_kill(owner->tracker, &self->mark);
+  }
+  eddy_error_release(eddy_error_swap(current));
+}
+
+void eddy__spawn_signal(shift *owner, int signal) {
+  EDDY_LIST_EACH (link, &owner->executions) {
+    execution *each = EDDY_CONTAINER(link, execution, link);
+    if (each->process)
+      eddy_process_signal_group(each->process, signal);
+    eddy__tracker_signal(owner->tracker, &each->mark, signal);
+    if (signal == SIGCONT)
+      eddy_jobs_restart_timeout(each->attempt);
+  }
+}
+
 int eddy__spawn_job(eddy_jobs_attempt *attempt, void *data) {
-  execution self = {.attempt = attempt};
+  const eddy_jobs_job *job = eddy_jobs_attempt_job(attempt);
+  execution self = {.attempt = attempt, .mark = {job->number, job->added_at, eddy_now()}};
+  eddy_list_init(&self.link);
   int result = execute(data, &self);
-  /* Only now, so that a command that tidies up is not killed for printing. */
-  if (self.process) {
+  if (!eddy_list_empty(&self.link)) {
+    if (eddy_jobs_stop_reason(attempt) || result == -EFBIG)
+      kill_strays(data, &self);
+    eddy_list_remove(&self.link);
+    /* Only now, so that a command that tidies up is not killed for printing. */
     close(self.output);
     close(self.errors);
   }

@@ -104,6 +104,14 @@ static void settle_counts(invocation *call) {
     call->jobs = make_room_for(call->jobs);
 }
 
+static int run_worker(shift *self) {
+  if (self->call->workers)
+    return eddy__pool_work(self);
+  int result = eddy__tracker_new(self->call, &self->tracker) ?: eddy_jobs_worker_run(self->worker);
+  eddy__tracker_free(self->tracker);
+  return result;
+}
+
 int eddy__shift_work(shift *self) {
   invocation *call = self->call;
   settle_counts(call);
@@ -119,7 +127,8 @@ int eddy__shift_work(shift *self) {
   EDDY_SCOPE(scope, .name = "shift");
   EDDY_TRY(eddy__progress_start(call));
   EDDY_TRY(eddy_jobs_worker_new(call->queue, &options, &self->worker));
-  int result = call->workers ? eddy__pool_work(self) : eddy_jobs_worker_run(self->worker);
+  eddy_list_init(&self->executions);
+  int result = eddy__suspend_during(self, run_worker);
   eddy_jobs_worker_free(self->worker);
   self->worker = NULL;
   if (self->failure && result < 0)
