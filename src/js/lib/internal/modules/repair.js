@@ -15,11 +15,13 @@
 //
 //     const [a, b] = pair; export { a, b };
 
+const { matchesOf } = require('./source');
+
 /** @typedef {import('acorn').AnyNode} Node */
 
-const FOR_AWAIT = /\bfor(?:\s|\/\*(?:[^*]|\*(?!\/))*\*\/|\/\/.*\n)+await\b/g;
-const FOR_OF = /\bfor\s*\([^;]{0,200}?\bof\b/g;
-const EXPORTED_PATTERN = /\bexport\s+(?:const|let|var)\b[^;]{0,500}?\][\s\w$,:.}]*=[^=>]/g;
+const FOR_AWAIT = /\bfor(?:\s|\/\*(?:[^*]|\*(?!\/))*\*\/|\/\/.*\n)+await\b/y;
+const FOR_OF = /\bfor\s*\([^;]{0,200}?\bof\b/y;
+const EXPORTED_PATTERN = /\bexport\s+(?:const|let|var)\b[^;]{0,500}?\][\s\w$,:.}]*=[^=>]/y;
 /** How far past "of" to look for a yield. */
 const LONGEST_HEAD = 2000;
 /** How a function or class starts, which can be parsed without what is around it. */
@@ -124,13 +126,13 @@ function mayYieldInHead(head) {
  * @returns {number[]} places that may lie in a statement to repair
  */
 function findSuspects(source, sourceType) {
-  const awaiting = source.includes('await') ? [...source.matchAll(FOR_AWAIT)] : [];
-  const heads = source.includes('yield') ? [...source.matchAll(FOR_OF)] : [];
+  const awaiting = source.includes('await') ? matchesOf(source, 'for', FOR_AWAIT) : [];
+  const heads = source.includes('yield') ? matchesOf(source, 'for', FOR_OF) : [];
   const yielding = heads
     .map((match) => match.index + match[0].length)
     .filter((at) => mayYieldInHead(source.slice(at, at + LONGEST_HEAD)))
     .map((at) => source.indexOf('yield', at));
-  const exporting = sourceType === 'module' ? [...source.matchAll(EXPORTED_PATTERN)] : [];
+  const exporting = sourceType === 'module' ? matchesOf(source, 'export', EXPORTED_PATTERN) : [];
   const starts = [...awaiting, ...exporting].map(({ index }) => index);
   return [...starts, ...yielding].sort((a, b) => a - b);
 }

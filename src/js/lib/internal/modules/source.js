@@ -1,10 +1,25 @@
 'use strict';
 
 const IMPORT_ASSERTION = /(['"][ \t]*)assert([ \t]*\{)/;
-const REGEXP_STATIC = /\bRegExp(\.|\[['"])(\$|last[MP]|(left|right)Context|input\b)/;
+const REGEXP_STATIC = /\bRegExp(\.|\[['"])(\$|last[MP]|(left|right)Context|input\b)/y;
 
 /** @param {string} text */
 const stripBom = (text) => (text.startsWith('\ufeff') ? text.slice(1) : text);
+
+/**
+ * Like matchAll(), but many times faster: the engine would try a pattern at every character.
+ * @param {string} source @param {string} word how every match starts @param {RegExp} pattern sticky
+ */
+function matchesOf(source, word, pattern) {
+  const matches = [];
+  for (let at = source.indexOf(word); at >= 0; ) {
+    pattern.lastIndex = at;
+    const match = pattern.exec(source);
+    if (match) matches.push(match);
+    at = source.indexOf(word, match ? pattern.lastIndex : at + 1);
+  }
+  return matches;
+}
 
 /**
  * Tells places in code from those in strings and comments. The engine parses some thirty times
@@ -51,7 +66,7 @@ function prepare(text, type) {
   }
   let source = stripBom(text);
   if (source.startsWith('#!')) source = `//${source.slice(2)}`;
-  if (source.includes('RegExp') && REGEXP_STATIC.test(source)) require('../regexp-statics');
+  if (matchesOf(source, 'RegExp', REGEXP_STATIC).length > 0) require('../regexp-statics');
   if (type === 'module' && source.includes('assert') && IMPORT_ASSERTION.test(source))
     source = withAttributes(source);
   if (type === 'script' && !source.includes('await') && !source.includes('yield')) return source;
@@ -72,4 +87,4 @@ function readJson(path) {
   }
 }
 
-module.exports = { prepare, readJson };
+module.exports = { matchesOf, prepare, readJson };
