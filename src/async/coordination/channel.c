@@ -1,10 +1,18 @@
 /* A channel's state: its waiters, its buffer, and how values move between them. */
 #include "channel.h"
 
+#include <eddy/stats.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
-enum { FIRST_RING_SIZE = 8 };
+enum { FIRST_RING_SIZE = 8, FETCH_AHEAD = 24 };
+
+#ifdef __x86_64__ /* where the compiler would fetch to read, which leaves the line shared */
+#define PREFETCHES_TO_WRITE __attribute__((target("prfchw")))
+#else
+#define PREFETCHES_TO_WRITE
+#endif
 
 /* ---- Waiters ---- */
 
@@ -118,12 +126,37 @@ static eddy_value ring_pop(eddy_channel *channel) {
   return value;
 }
 
-/* True if `end` may advance without getting more than `lead` ahead of `other`. Reads the other
- * end's cache line only when what it last saw there is not enough. */
-static bool may_advance(eddy__channel_end *end, const eddy__channel_end *other, size_t lead) {
-  if (position(end) >= end->other_position + lead)
-    end->other_position = position(other);
-  return position(end) < end->other_position + lead;
+static size_t ring_room(const eddy_channel *channel) {
+  return MIN(channel->capacity, channel->ring_size);
+}
+
+/* Each look takes a cache line from the other thread. An end that follows right behind it would
+ * slow both for good, so after a few small gains in a row it lets the other get ahead. */
+static void look_at_other(eddy__channel_end *end, const eddy__channel_end *other, size_t room) {
+  enum { MOST_CLOSE_LOOKS = 3, FAIR_GAIN = 32 };
+  if (end->close_looks == MOST_CLOSE_LOOKS) {
+    end->close_looks = 0;
+    for (eddy_time until = eddy_real_now() + EDDY_US(2); eddy_real_now() < until;)
+      continue;
+  }
+  size_t now = position(other), gain = now - end->other_position;
+  end->close_looks = gain && gain < MIN(room / FAIR_GAIN, FAIR_GAIN) ? end->close_looks + 1 : 0;
+  end->other_position = now;
+}
+
+/* Returns how far `end` may advance without getting more than `lead` ahead of `other`. Reads the
+ * other end's cache line only when what it last saw there is not enough. */
+static inline size_t leeway(const eddy_channel *channel, eddy__channel_end *end,
+                            const eddy__channel_end *other, size_t lead) {
+  size_t at = position(end);
+  if (at >= end->other_position + lead)
+    look_at_other(end, other, ring_room(channel));
+  return end->other_position + lead - at;
+}
+
+/* The other thread had the coming slots last, so a stream fetches them before it needs them. */
+static const eddy_value *slot_ahead(const eddy_channel *channel, const eddy__channel_end *end) {
+  return &channel->ring[(position(end) + FETCH_AHEAD) & (channel->ring_size - 1)];
 }
 
 /* ---- Transfers ---- */
@@ -172,25 +205,29 @@ int eddy__channel_get(eddy_channel *channel, eddy_value *value, eddy__sequel *se
   return channel->error ? eddy_rethrow(eddy_error_retain(channel->error)) : 0;
 }
 
-bool eddy__channel_stream_in(eddy_channel *channel, eddy_value *value) {
+PREFETCHES_TO_WRITE bool eddy__channel_stream_in(eddy_channel *channel, eddy_value *value) {
   eddy_value_park(*value);
   pthread_mutex_lock(&channel->in.lock);
-  size_t room = channel->capacity < channel->ring_size ? channel->capacity : channel->ring_size;
-  bool ready = !channel->closed && eddy_list_empty(&channel->receivers) &&
-               may_advance(&channel->in, &channel->out, room);
-  if (ready)
+  bool open = !channel->closed && eddy_list_empty(&channel->receivers);
+  size_t vacant = open ? leeway(channel, &channel->in, &channel->out, ring_room(channel)) : 0;
+  if (vacant > FETCH_AHEAD)
+    __builtin_prefetch(slot_ahead(channel, &channel->in), 1);
+  if (vacant)
     ring_push(channel, eddy_value_take(value));
   pthread_mutex_unlock(&channel->in.lock);
-  return ready;
+  return vacant > 0;
 }
 
 bool eddy__channel_stream_out(eddy_channel *channel, eddy_value *value) {
   pthread_mutex_lock(&channel->out.lock);
-  bool ready = eddy_list_empty(&channel->senders) && may_advance(&channel->out, &channel->in, 0);
-  if (ready)
+  bool open = eddy_list_empty(&channel->senders);
+  size_t filled = open ? leeway(channel, &channel->out, &channel->in, 0) : 0;
+  if (filled > FETCH_AHEAD)
+    __builtin_prefetch(slot_ahead(channel, &channel->out));
+  if (filled)
     *value = ring_pop(channel);
   pthread_mutex_unlock(&channel->out.lock);
-  return ready;
+  return filled > 0;
 }
 
 /* Claims all of `line` into `woken`, to fail with `error`, which is taken over and may be NULL. */

@@ -16,6 +16,7 @@ typedef struct eddy__channel_end {
   pthread_mutex_t lock;   /* used only if the channel is cross-thread */
   atomic_size_t position; /* how many values have passed this end */
   size_t other_position;  /* of the other end, when it was last read */
+  unsigned close_looks;   /* such reads in a row that found it only a little further on */
   atomic_uint misses;     /* waits here since trying again last spared one */
 } eddy__channel_end;
 
