@@ -1,0 +1,59 @@
+/* Sends 64-byte requests at a steady rate, on its connections in turn, and prints the 99th
+ * percentile of the answers' delays. A delay counts from when the request was due, so a stall
+ * cannot hide by holding requests back. Usage: load PORT CONNECTIONS PER_SECOND REQUESTS */
+#include "loopback.h"
+
+#include <stdbool.h>
+#include <sys/epoll.h>
+
+enum { MOST_CONNECTIONS = 1000, MOST_REQUESTS = 1000000, WORDS = 8 };
+
+static int fds[MOST_CONNECTIONS];
+static bool busy[MOST_CONNECTIONS];
+static double delays[MOST_REQUESTS];
+
+static int compare(const void *left, const void *right) {
+  double a = *(const double *)left, b = *(const double *)right;
+  return (a > b) - (a < b);
+}
+
+/* Spins, so that its own wake-ups are no part of the figure. */
+static void exchange(int poller, long connections, double interval, long requests) {
+  double start = bench_now();
+  long message[WORDS] = {0};
+  for (long sent = 0, answered = 0; answered < requests;) {
+    long next = sent % connections;
+    if (sent < requests && !busy[next] && bench_now() >= start + (double)sent * interval) {
+      message[0] = sent++;
+      busy[next] = true;
+      BENCH_CHECK(send(fds[next], message, sizeof message, 0) == sizeof message);
+    }
+    struct epoll_event events[64];
+    int ready = epoll_wait(poller, events, 64, 0);
+    for (int i = 0; i < ready; i++) {
+      long index = events[i].data.u32;
+      BENCH_CHECK(recv(fds[index], message, sizeof message, 0) == sizeof message &&
+                  message[0] % connections == index);
+      busy[index] = false;
+      delays[answered++] = bench_now() - (start + (double)message[0] * interval);
+    }
+  }
+}
+
+int main(int argc, char **argv) {
+  long port = bench_argument(argc, argv, 1), connections = bench_argument(argc, argv, 2);
+  double interval = 1e9 / (double)bench_argument(argc, argv, 3);
+  long requests = bench_argument(argc, argv, 4);
+  int poller = epoll_create1(0);
+  BENCH_CHECK(connections <= MOST_CONNECTIONS && requests <= MOST_REQUESTS);
+  for (long i = 0; i < connections; i++) {
+    fds[i] = connect_to_port(SOCK_STREAM, port);
+    struct epoll_event event = {.events = EPOLLIN, .data.u32 = i};
+    BENCH_CHECK(epoll_ctl(poller, EPOLL_CTL_ADD, fds[i], &event) == 0);
+  }
+
+  exchange(poller, connections, interval, 10 * connections); /* to warm up */
+  exchange(poller, connections, interval, requests);
+  qsort(delays, requests, sizeof *delays, compare);
+  return bench_report(delays[requests * 99 / 100]);
+}

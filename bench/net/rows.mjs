@@ -1,0 +1,67 @@
+import { c } from '../harness/programs.mjs';
+
+const messagesLoad = c('net/messages-load.c');
+const udpLoad = c('net/udp-load.c');
+const latencyLoad = c('net/latency-load.c');
+
+/**
+ * @param {{size: number, connections: number, messages: number, waves: number}} shape
+ * @returns {Omit<Row, 'name' | 'work'>}
+ */
+const wholeMessages = ({ size, connections, messages, waves }) => ({
+  unit: 'µs',
+  target: 1,
+  eddy: c('net/messages-eddy.c'),
+  peers: { libuv: c('net/messages-libuv.c') },
+  uses: [messagesLoad],
+  async measure(trial, program) {
+    const port = await trial.freePort();
+    const server = trial.start(program, [port, size]);
+    await server.listening(port);
+    const args = [port, Number(server.child.pid), size, connections, messages, waves];
+    return (await trial.run(messagesLoad, args)).figure / 1000;
+  },
+});
+
+/** @import { Row } from '../harness/measure.mjs' */
+/** @type {Row[]} */
+export default [
+  {
+    name: 'echo-large',
+    work: 'server CPU a 1 MiB message, read whole and sent back',
+    ...wholeMessages({ size: 1 << 20, connections: 4, messages: 100, waves: 1 }),
+  },
+  {
+    name: 'echo-churn',
+    work: 'server CPU to accept, echo once and close, 32 at once',
+    ...wholeMessages({ size: 64, connections: 32, messages: 1, waves: 150 }),
+  },
+  {
+    name: 'echo-p99',
+    work: 'p99 delay of a 64-byte echo, 40,000 a second on 100 connections',
+    unit: 'µs',
+    target: 1,
+    eddy: c('echo/server-eddy.c'),
+    peers: { libuv: c('echo/server-libuv.c') },
+    uses: [latencyLoad],
+    async measure(trial, program) {
+      const port = await trial.freePort();
+      await trial.start(program, [port, 1]).listening(port);
+      return (await trial.run(latencyLoad, [port, 100, 40_000, 20_000])).figure / 1000;
+    },
+  },
+  {
+    name: 'udp',
+    work: 'server CPU a 64-byte datagram echoed, 64 in flight',
+    unit: 'ns',
+    target: 1,
+    eddy: c('net/udp-eddy.c'),
+    peers: { libuv: c('net/udp-libuv.c') },
+    uses: [udpLoad],
+    async measure(trial, program) {
+      const server = trial.start(program);
+      const port = await server.line();
+      return (await trial.run(udpLoad, [port, Number(server.child.pid), 2000])).figure;
+    },
+  },
+];
