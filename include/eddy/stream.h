@@ -40,7 +40,8 @@ eddy_id eddy_read_cb(eddy_stream *stream, void *buffer, size_t size, eddy_callba
 #define eddy_read_cb(...) EDDY_SITED(eddy_read_cb, __VA_ARGS__)
 
 /* Reads `size` bytes and returns `size`, or 0 if the input ends before the first. If it ends later,
- * fails with -ENODATA and leaves the bytes unread. */
+ * fails with -ENODATA and leaves the bytes unread. Even a read that fails may write to `buffer`,
+ * which nobody else may change meanwhile. */
 ssize_t eddy_read_exact(eddy_stream *stream, void *buffer, size_t size);
 #define eddy_read_exact(...) EDDY_SITED(eddy_read_exact, __VA_ARGS__)
 eddy_id eddy_read_exact_cb(eddy_stream *stream, void *buffer, size_t size, eddy_callback *callback,

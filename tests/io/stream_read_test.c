@@ -48,6 +48,56 @@ TASK_TEST(a_cancelled_read_leaves_its_buffer_and_the_data_alone) {
   return 0;
 }
 
+enum { PART = 300000, WHOLE = 2 * PART };
+
+/* Starts an exact read of more than has been sent, and waits until it has all of that. */
+static eddy_id start_large_read(stream_pair pair, char *buffer, outcome *result) {
+  eddy_id id = eddy_read_exact_cb(pair.server, buffer, WHOLE, record, result);
+  assert_ok(eddy_write(pair.client, pattern(), PART));
+  assert_ok(eddy_flush(pair.client));
+  assert_ok(eddy_sleep(EDDY_MS(5)));
+  return id;
+}
+
+TASK_TEST(a_large_exact_read_that_stops_early_takes_nothing) {
+  static char buffer[WHOLE];
+  for (int cancel = 0; cancel < 2; cancel++) {
+    stream_pair pairs[] = {tcp_pair(), unix_pair(), pipe_pair()};
+    for (size_t i = 0; i < COUNT(pairs); i++) {
+      outcome result = {0};
+      eddy_id id = start_large_read(pairs[i], buffer, &result);
+      if (cancel)
+        assert_ok(eddy_cancel(id));
+      eddy_stream_release(pairs[i].client);
+      assert_int_equal(await_outcome(&result), cancel ? -ECANCELED : -ENODATA);
+      memset(buffer, 0, sizeof buffer);
+      size_t count;
+      assert_ok(read_pattern(pairs[i].server, &count));
+      assert_int_equal(count, PART);
+    }
+  }
+  return 0;
+}
+
+TASK_TEST(the_input_can_be_edited_while_a_large_exact_read_waits) {
+  static char buffer[WHOLE];
+  for (int edit = 0; edit < 4; edit++) {
+    stream_pair pair = unix_pair();
+    outcome result = {0};
+    start_large_read(pair, buffer, &result);
+    if (edit == 1)
+      assert_memory_equal(eddy_stream_unread(pair.server).data, pattern(), PART / 2);
+    if (edit == 2)
+      eddy_stream_consume(pair.server, 1);
+    if (edit == 3)
+      assert_ok(eddy_stream_push_back(pair.server, "!", 1));
+    assert_ok(eddy_write(pair.client, pattern() + PART, PART + 1));
+    assert_int_equal(await_outcome(&result), WHOLE);
+    assert_memory_equal(buffer + (edit == 3), pattern() + (edit == 2), WHOLE - (edit == 3));
+  }
+  return 0;
+}
+
 TASK_TEST(callbacks_come_later_and_one_read_waits_at_a_time) {
   stream_pair pair = tcp_pair();
   char line[16], other;
@@ -218,6 +268,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(reads_some_exact_and_lines),
       cmocka_unit_test(a_cancelled_read_leaves_its_buffer_and_the_data_alone),
+      cmocka_unit_test(a_large_exact_read_that_stops_early_takes_nothing),
+      cmocka_unit_test(the_input_can_be_edited_while_a_large_exact_read_waits),
       cmocka_unit_test(callbacks_come_later_and_one_read_waits_at_a_time),
       cmocka_unit_test(peeked_bytes_stay_in_place_while_more_arrive),
       cmocka_unit_test(a_reader_that_lags_stops_the_sender),

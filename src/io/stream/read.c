@@ -1,4 +1,5 @@
-/* A stream's input. Every kind of read takes its bytes in one step, so cancelling loses none. */
+/* A stream's input. Every kind of read takes its bytes in one step, so cancelling loses none.
+ * Only a large exact read collects them in the caller's buffer, and gives them back if it stops. */
 #include "stream.h"
 
 #include <eddy/task.h>
@@ -7,6 +8,10 @@
 /* The least that a transport is asked for: a whole TLS record. A read that is this large bypasses
  * the stream's buffer. */
 enum { FILL_SIZE = 16 * 1024 };
+
+/* An exact read that finds more than this unread leaves it there. Otherwise one that is cancelled
+ * and tried again and again would copy all of it each time. */
+enum { MOST_MOVED = 4 * EDDY_STREAM_BUFFER };
 
 typedef enum { READ_SOME, READ_EXACT, READ_LINE, READ_PEEK, READ_QUIET } read_kind;
 
@@ -17,6 +22,8 @@ typedef struct read_op {
   char *buffer;
   size_t size;
   size_t scanned; /* of the unread bytes, how many are known to hold no newline */
+  bool collects;
+  size_t collected; /* bytes in `buffer` that still count as the front of the unread input */
 } read_op;
 
 static void end_loan(eddy_stream *stream) {
@@ -40,8 +47,35 @@ static void end_input(eddy_stream *stream, int64_t result) {
   stream->input_ended = true;
 }
 
+/* Into new memory, since `bytes` may well point into the old. */
+static int prepend_input(eddy_stream *stream, const void *bytes, size_t size) {
+  byte_queue *input = &stream->input, joined = {0};
+  if (size > SSIZE_MAX || queue_reserve(&joined, size + queue_size(input)) < 0)
+    return -ENOMEM;
+  queue_append(&joined, bytes, size);
+  queue_append(&joined, queue_front(input), queue_size(input));
+  end_loan(stream);
+  queue_clear(input);
+  *input = joined;
+  return 0;
+}
+
+/* Makes the stream's buffer hold all the unread input again. NULL is allowed. */
+static void stop_collecting(read_op *read) {
+  if (!read)
+    return;
+  if (read->collected > 0 && prepend_input(read->stream, read->buffer, read->collected) < 0) {
+    /* What follows a gap must not be read, nor the gap pass for the end. */
+    queue_clear(&read->stream->input);
+    read->stream->input_ended = read->stream->input_error;
+    end_input(read->stream, -ENOMEM);
+  }
+  read->collects = false;
+  read->collected = 0;
+}
+
 static int64_t take(read_op *read, size_t size) {
-  queue_take(&read->stream->input, read->buffer, size);
+  queue_take(&read->stream->input, read->buffer + read->collected, size - read->collected);
   return (int64_t)size;
 }
 
@@ -63,7 +97,11 @@ static int64_t take_line(read_op *read, bool at_end) {
 /* Gives the read's result from what is buffered, or EDDY_PENDING if it needs more. */
 static int64_t take_buffered(read_op *read) {
   eddy_stream *stream = read->stream;
-  size_t unread = queue_size(&stream->input);
+  size_t unread = read->collected + queue_size(&stream->input);
+  if (stream->input_ended && unread < read->size && read->collects) {
+    stop_collecting(read);
+    unread = queue_size(&stream->input);
+  }
   bool at_end = stream->input_ended && !stream->input_error;
   switch (read->kind) {
   case READ_SOME:
@@ -94,6 +132,18 @@ static ssize_t fill_input(eddy_stream *stream) {
   return count;
 }
 
+static ssize_t collect(read_op *read) {
+  eddy_stream *stream = read->stream;
+  read->collected = (size_t)take(read, read->collected + queue_size(&stream->input));
+  size_t missing = read->size - read->collected;
+  if (missing < FILL_SIZE)
+    return fill_input(stream);
+  ssize_t count = stream->transport->read(stream->state, read->buffer + read->collected, missing);
+  if (count > 0)
+    read->collected += count;
+  return count;
+}
+
 static int64_t attempt(read_op *read) {
   eddy_stream *stream = read->stream;
   for (;;) {
@@ -105,8 +155,9 @@ static int64_t attempt(read_op *read) {
     if (stream->receiving)
       break;
     bool direct = read->kind == READ_SOME && read->size >= FILL_SIZE;
-    result = direct ? stream->transport->read(stream->state, read->buffer, read->size)
-                    : fill_input(stream);
+    result = direct           ? stream->transport->read(stream->state, read->buffer, read->size)
+             : read->collects ? collect(read)
+                              : fill_input(stream);
     if (result == -EAGAIN)
       break;
     if (result <= 0)
@@ -170,6 +221,8 @@ static int64_t begin(read_op *read) {
   if (read->size == 0 && (read->kind == READ_SOME || read->kind == READ_LINE))
     return eddy_fail(-EINVAL, "the buffer for a read is empty");
   end_loan(read->stream);
+  read->collects = read->kind == READ_EXACT && read->size > EDDY_STREAM_BUFFER &&
+                   queue_size(&read->stream->input) <= MOST_MOVED;
   return attempt(read);
 }
 
@@ -182,6 +235,7 @@ static int64_t start_read(eddy_op *op) {
 }
 
 static void cancel_read(eddy_op *op) {
+  stop_collecting((read_op *)op);
   ((read_op *)op)->stream->reader = NULL;
   eddy_op_complete(op, -ECANCELED);
 }
@@ -263,29 +317,24 @@ ssize_t eddy_read_now(eddy_stream *stream, void *buffer, size_t size) {
 }
 
 eddy_bytes eddy_stream_unread(eddy_stream *stream) {
+  stop_collecting(stream->reader);
   end_loan(stream);
   stream->lent = true;
   return (eddy_bytes){queue_front(&stream->input), queue_size(&stream->input)};
 }
 
 void eddy_stream_consume(eddy_stream *stream, size_t size) {
+  stop_collecting(stream->reader);
   stream->input.start += MIN(size, queue_size(&stream->input));
   if (stream->reader)
     stream->reader->scanned = 0;
 }
 
 int eddy_stream_push_back(eddy_stream *stream, const void *bytes, size_t size) {
-  /* Into new memory, since `bytes` may well point into the old. */
-  byte_queue *input = &stream->input, joined = {0};
   if (size == 0)
     return 0;
-  if (size > SSIZE_MAX || queue_reserve(&joined, size + queue_size(input)) < 0)
-    return -ENOMEM;
-  queue_append(&joined, bytes, size);
-  queue_append(&joined, queue_front(input), queue_size(input));
-  end_loan(stream);
-  queue_clear(input);
-  *input = joined;
+  stop_collecting(stream->reader);
+  EDDY_TRY(prepend_input(stream, bytes, size));
   if (stream->reader) {
     stream->reader->scanned = 0;
     eddy__stream_serve_reader(stream);
