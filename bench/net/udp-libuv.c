@@ -1,4 +1,5 @@
-/* Prints its port, and echoes datagrams with recvmmsg() and sendmmsg(), in libuv's largest batch. */
+/* Prints its port, and echoes datagrams with recvmmsg() and sendmmsg(), in libuv's largest batch.
+ */
 #include "bench.h"
 
 #include <uv.h>
