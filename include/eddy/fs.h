@@ -165,7 +165,8 @@ typedef struct eddy_walk_options {
 
 /* Returns a flow (flow.h) of all that lies below `root`, as owned eddy_walk_entry items: sorted by
  * name, each directory just before its contents. It follows no symbolic link but `root`. It fails
- * at a directory that cannot be listed, unless that has vanished meanwhile. */
+ * at a directory that cannot be listed, unless that has vanished meanwhile. Without `enter`, it
+ * lists directories some way ahead of the collector, and so may miss a change made to them. */
 struct eddy_flow *eddy_fs_walk(const char *root, const eddy_walk_options *options);
 
 EDDY_END_DECLS

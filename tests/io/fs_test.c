@@ -238,6 +238,35 @@ TASK_TEST(walks_go_depth_first_in_order) {
   return 0;
 }
 
+enum { WIDE = 150 }; /* more than one job's budget */
+
+/* Each directory "t/u/N" holds only "N", and has a file "t/u/N.txt" after it. */
+static int expect_wide_entry(eddy_value *item, void *data) {
+  static const char *const forms[] = {"t/u/%03d", "t/u/%03d/%03d", "t/u/%03d.txt"};
+  int index = (*(int *)data)++;
+  char path[32] = "t/u";
+  if (index >= 0)
+    snprintf(path, sizeof path, forms[index % 3], index / 3, index / 3);
+  assert_string_equal(((eddy_walk_entry *)item->pointer)->path, path);
+  return 0;
+}
+
+TASK_TEST(a_walk_keeps_its_order_while_it_lists_ahead) {
+  for (int i = 0; i < WIDE; i++) {
+    char path[32];
+    snprintf(path, sizeof path, "t/u/%03d/%03d", i, i);
+    assert_ok(eddy_fs_mkdir_all(path, 0777));
+    snprintf(path, sizeof path, "t/u/%03d.txt", i);
+    put_text(path, "");
+  }
+  int seen = -1;
+  assert_ok(eddy_flow_collect(eddy_fs_walk("t", NULL), expect_wide_entry, &seen));
+  assert_int_equal(seen, 3 * WIDE);
+  for (int count = 1; count < 3 * WIDE; count += 41)
+    assert_int_equal(eddy_flow_count(eddy_flow_take(eddy_fs_walk("t", NULL), count)), count);
+  return 0;
+}
+
 TASK_TEST(a_cancelled_copy_leaves_the_old_target) {
   put_text("target", "old");
   assert_ok(mkfifo("source", 0600));
@@ -294,6 +323,7 @@ int main(void) {
       SCRATCH_TEST(replacing_keeps_links_and_permissions),
       SCRATCH_TEST(a_write_that_fails_midway_leaves_no_half),
       SCRATCH_TEST(walks_go_depth_first_in_order),
+      SCRATCH_TEST(a_walk_keeps_its_order_while_it_lists_ahead),
       SCRATCH_TEST(a_cancelled_copy_leaves_the_old_target),
       SCRATCH_TEST(a_copy_reaches_every_name_of_its_target),
       SCRATCH_TEST(a_walk_skips_what_it_cannot_read_only_on_request),

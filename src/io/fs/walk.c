@@ -2,7 +2,10 @@
  * each level, so neither the tree's depth nor a slow collector can use those up. */
 #include <eddy/flow.h>
 #include <eddy/fs.h>
+#include <eddy/pool.h>
+#include <eddy/promise.h>
 #include <eddy/scope.h>
+#include <eddy/task.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,14 +14,134 @@ typedef struct walk {
   char root[];
 } walk;
 
+/* One listing at a time would leave the loop and the pool waiting for each other. So the next
+ * subdirectories each get a job that lists what lies below them, as far as its budget goes. */
+enum { MOST_JOBS = 8, JOB_BUDGET = 2048, DIRECTORY_COST = 16 /* an entry costs 1 */ };
+
+typedef struct listing {
+  eddy_entries *entries;
+  struct listing *below; /* of its first subdirectories, as far as they are known */
+  struct listing *next;
+} listing;
+
 /* A directory that is being gone through. */
 typedef struct level {
   struct level *parent;
-  eddy_entries *entries;
+  listing own;
   size_t next;
   unsigned depth; /* of its entries */
+  /* A ring of jobs for the subdirectories after those in `own.below`. */
+  eddy_promise *jobs[MOST_JOBS];
+  size_t started, taken;
+  size_t searched; /* the entries before this need no further job */
   char path[];
 } level;
+
+// NOLINTNEXTLINE(misc-no-recursion): bounded by JOB_BUDGET
+static void free_listings(void *first) {
+  for (listing *self = first, *next; self; self = next) {
+    next = self->next;
+    free_listings(self->below);
+    free(self->entries);
+    free(self);
+  }
+}
+
+static eddy_walk_entry *new_entry(const char *directory, const struct eddy_entry *item) {
+  eddy_walk_entry *entry = malloc(sizeof *entry + strlen(directory) + strlen(item->name) + 2);
+  if (!entry)
+    return NULL;
+  char *name = stpcpy(entry->path, directory);
+  if (name[-1] != '/')
+    *name++ = '/';
+  stpcpy(name, item->name);
+  entry->type = item->type;
+  entry->name = name;
+  return entry;
+}
+
+/* Blocks. Returns NULL for any failure: if the walk gets there, it tries again to learn why. */
+// NOLINTNEXTLINE(misc-no-recursion): bounded by JOB_BUDGET
+static listing *list_subtree(const char *path, ssize_t *budget) {
+  eddy_value listed;
+  listing *self = calloc(1, sizeof *self);
+  if (!self || eddy_fs_sync(&(eddy_fs_request){EDDY_FS_LIST, .path = path}, &listed) < 0) {
+    free(self);
+    return NULL;
+  }
+  const eddy_entries *entries = self->entries = listed.pointer;
+  *budget -= DIRECTORY_COST + (ssize_t)entries->count;
+  listing **end = &self->below;
+  for (size_t i = 0; i<entries->count && * budget> 0 && !eddy_cancelled(); i++) {
+    if (entries->items[i].type != EDDY_FILE_DIRECTORY)
+      continue;
+    eddy_walk_entry *entry = new_entry(path, &entries->items[i]);
+    *end = entry ? list_subtree(entry->path, budget) : NULL;
+    free(entry);
+    if (!*end)
+      break;
+    end = &(*end)->next;
+  }
+  return self;
+}
+
+typedef struct job {
+  const char *path;
+  listing *found;
+} job;
+
+static int run_job(void *data) {
+  job *self = data;
+  self->found = list_subtree(self->path, &(ssize_t){JOB_BUDGET});
+  return 0;
+}
+
+static int64_t job_steps(void *path, eddy_value *result) {
+  job self = {.path = path};
+  eddy_work(EDDY_LANE_BLOCKING, run_job, &self);
+  *result = eddy_pointer(self.found, free_listings);
+  return 0;
+}
+
+static int ignore_failure(eddy_error *error, eddy_value *result, void *data) { return 0; }
+
+static eddy_promise *start_job(const char *path) {
+  return eddy_catch(EDDY_PROMISE(eddy_task_submit, "walk", job_steps, path, strlen(path) + 1),
+                    ignore_failure, NULL);
+}
+
+static void list_ahead(level *from) {
+  const eddy_entries *entries = from->own.entries;
+  while (from->searched < entries->count && from->started - from->taken < MOST_JOBS) {
+    const struct eddy_entry *item = &entries->items[from->searched++];
+    if (item->type != EDDY_FILE_DIRECTORY)
+      continue;
+    eddy_walk_entry *entry = new_entry(from->path, item);
+    from->jobs[from->started++ % MOST_JOBS] = entry ? start_job(entry->path) : NULL;
+    free(entry);
+  }
+}
+
+/* Returns the listing of the next subdirectory, for the caller to own, if it was made ahead. */
+static listing *take_listing(level *from) {
+  listing *known = from->own.below;
+  if (known) {
+    from->own.below = known->next;
+    return known;
+  }
+  eddy_value found = eddy_number(0);
+  if (from->taken < from->started)
+    eddy_await(from->jobs[from->taken++ % MOST_JOBS], &found);
+  return found.pointer;
+}
+
+static void adopt_listing(level *self, listing *known) {
+  self->own = (listing){.entries = known->entries, .below = known->below};
+  free(known);
+  for (const listing *below = self->own.below; below; self->searched++)
+    if (self->own.entries->items[self->searched].type == EDDY_FILE_DIRECTORY)
+      below = below->next;
+}
 
 /* Lists `path`, and makes it the innermost level. */
 static int enter(level **innermost, const char *path) {
@@ -29,38 +152,35 @@ static int enter(level **innermost, const char *path) {
   *added = (level){.parent = *innermost, .depth = *innermost ? (*innermost)->depth + 1 : 1};
   memcpy(added->path, path, size);
   *innermost = added;
-  int result = eddy_fs_list(path, &added->entries);
+  listing *known = added->parent ? take_listing(added->parent) : NULL;
+  if (known) {
+    adopt_listing(added, known);
+    return eddy_checkpoint();
+  }
+  int result = eddy_fs_list(path, &added->own.entries);
   bool vanished = added->parent && (result == -ENOENT || result == -ENOTDIR);
   return vanished ? 0 : result;
 }
 
 static level *leave(level *innermost) {
   level *parent = innermost->parent;
-  free(innermost->entries);
+  while (innermost->taken < innermost->started)
+    eddy_promise_release(innermost->jobs[innermost->taken++ % MOST_JOBS]);
+  free_listings(innermost->own.below);
+  free(innermost->own.entries);
   free(innermost);
   return parent;
 }
 
-static eddy_walk_entry *next_entry(level *from) {
-  const struct eddy_entry *item = &from->entries->items[from->next++];
-  size_t length = strlen(from->path);
-  eddy_walk_entry *entry = malloc(sizeof *entry + length + strlen(item->name) + 2);
-  if (!entry)
-    return NULL;
-  char *name = stpcpy(entry->path, from->path);
-  if (name[-1] != '/')
-    *name++ = '/';
-  stpcpy(name, item->name);
-  entry->type = item->type;
-  entry->depth = from->depth;
-  entry->name = name;
-  return entry;
-}
-
 static int visit_next(const eddy_walk_options *options, level **innermost, eddy_emitter *out) {
-  eddy_walk_entry *entry = next_entry(*innermost);
+  level *from = *innermost;
+  /* A directory that `enter` would refuse must not be touched. */
+  if (!options->enter)
+    list_ahead(from);
+  eddy_walk_entry *entry = new_entry(from->path, &from->own.entries->items[from->next++]);
   if (!entry)
     return -ENOMEM;
+  entry->depth = from->depth;
   if (entry->type == EDDY_FILE_DIRECTORY &&
       (!options->enter || options->enter(entry, options->data))) {
     int result = enter(innermost, entry->path);
@@ -77,7 +197,7 @@ static int produce(eddy_emitter *out, void *data) {
   level *innermost = NULL;
   int result = enter(&innermost, self->root);
   while (innermost) {
-    if (result == 0 && innermost->entries && innermost->next < innermost->entries->count)
+    if (result == 0 && innermost->own.entries && innermost->next < innermost->own.entries->count)
       result = visit_next(&self->options, &innermost, out);
     else
       innermost = leave(innermost);
