@@ -1,8 +1,10 @@
 /* Sends 64-byte requests at a steady rate, on its connections in turn, and prints the 99th
  * percentile of the answers' delays. A delay counts from when the request was due, so a stall
- * cannot hide by holding requests back. Usage: load PORT CONNECTIONS PER_SECOND REQUESTS */
+ * cannot hide by holding requests back.
+ * Usage: load PORT CONNECTIONS PER_SECOND REQUESTS SERVER_PID */
 #include "loopback.h"
 
+#include <sched.h>
 #include <stdbool.h>
 #include <sys/epoll.h>
 
@@ -15,6 +17,20 @@ static double delays[MOST_REQUESTS];
 static int compare(const void *left, const void *right) {
   double a = *(const double *)left, b = *(const double *)right;
   return (a > b) - (a < b);
+}
+
+/* A server that wakes on the core where this spins would wait out a whole time slice. */
+static void keep_apart(pid_t server) {
+  cpu_set_t others, own;
+  BENCH_CHECK(sched_getaffinity(0, sizeof others, &others) == 0);
+  if (CPU_COUNT(&others) < 2)
+    return;
+  int core = sched_getcpu();
+  CPU_ZERO(&own);
+  CPU_SET(core, &own);
+  CPU_CLR(core, &others);
+  BENCH_CHECK(sched_setaffinity(0, sizeof own, &own) == 0 &&
+              sched_setaffinity(server, sizeof others, &others) == 0);
 }
 
 /* Spins, so that its own wake-ups are no part of the figure. */
@@ -44,6 +60,7 @@ int main(int argc, char **argv) {
   long port = bench_argument(argc, argv, 1), connections = bench_argument(argc, argv, 2);
   double interval = 1e9 / (double)bench_argument(argc, argv, 3);
   long requests = bench_argument(argc, argv, 4);
+  keep_apart((pid_t)bench_argument(argc, argv, 5));
   int poller = epoll_create1(0);
   BENCH_CHECK(connections <= MOST_CONNECTIONS && requests <= MOST_REQUESTS);
   for (long i = 0; i < connections; i++) {

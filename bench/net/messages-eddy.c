@@ -1,5 +1,5 @@
 /* Reads each message whole, and writes it back. Usage: server PORT SIZE */
-#include "bench.h"
+#include "messages.h"
 
 #include <eddy/eddy.h>
 
@@ -13,7 +13,7 @@ static int echo_all(eddy_stream *peer, char *message) {
 }
 
 static int answer(eddy_stream *peer, void *data) {
-  char *message = malloc(size);
+  char *message = new_message(size);
   int result = message ? echo_all(peer, message) : -ENOMEM;
   free(message);
   return result;

@@ -1,6 +1,6 @@
 /* Reads each message straight into its place, and makes a write request only for what
  * uv_try_write() leaves. A client sends nothing until it has its answer. Usage: server PORT SIZE */
-#include "bench.h"
+#include "messages.h"
 
 #include <uv.h>
 
@@ -8,7 +8,7 @@ typedef struct {
   uv_tcp_t handle;
   uv_write_t write;
   size_t received;
-  char message[];
+  char *message;
 } client;
 
 static size_t size;
@@ -18,7 +18,10 @@ static void lend_rest(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer) {
   *buffer = uv_buf_init(self->message + self->received, size - self->received);
 }
 
-static void free_client(uv_handle_t *handle) { free(handle); }
+static void free_client(uv_handle_t *handle) {
+  free(((client *)handle)->message);
+  free(handle);
+}
 
 static void check_write(uv_write_t *write, int status) { BENCH_CHECK(status == 0); }
 
@@ -38,10 +41,11 @@ static void answer(uv_stream_t *peer, ssize_t count, const uv_buf_t *buffer) {
 }
 
 static void accept_client(uv_stream_t *listener, int status) {
-  client *self = malloc(sizeof *self + size);
+  client *self = malloc(sizeof *self);
   BENCH_CHECK(status == 0 && self && uv_tcp_init(listener->loop, &self->handle) == 0);
   self->received = 0;
-  BENCH_CHECK(uv_accept(listener, (uv_stream_t *)self) == 0);
+  self->message = new_message(size);
+  BENCH_CHECK(self->message && uv_accept(listener, (uv_stream_t *)self) == 0);
   uv_read_start((uv_stream_t *)self, lend_rest, answer);
 }
 

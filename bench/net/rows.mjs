@@ -29,7 +29,7 @@ export default [
   {
     name: 'echo-large',
     work: 'server CPU a 1 MiB message, read whole and sent back',
-    ...wholeMessages({ size: 1 << 20, connections: 4, messages: 100, waves: 1 }),
+    ...wholeMessages({ size: 1 << 20, connections: 4, messages: 200, waves: 1 }),
   },
   {
     name: 'echo-churn',
@@ -46,8 +46,10 @@ export default [
     uses: [latencyLoad],
     async measure(trial, program) {
       const port = await trial.freePort();
-      await trial.start(program, [port, 1]).listening(port);
-      return (await trial.run(latencyLoad, [port, 100, 40_000, 20_000])).figure / 1000;
+      const server = trial.start(program, [port, 1]);
+      await server.listening(port);
+      const args = [port, 100, 40_000, 20_000, Number(server.child.pid)];
+      return (await trial.run(latencyLoad, args)).figure / 1000;
     },
   },
   {
