@@ -22,6 +22,7 @@ typedef struct {
 
   /* Sockets. */
   bool bulk; /* input comes in large runs, so it is read on demand and not pushed */
+  bool last_was_small;
   bool has_sent;
   bool lingering;
   eddy_time linger_start;

@@ -51,7 +51,10 @@ static ssize_t socket_read(void *state, void *buffer, size_t size) {
   ssize_t count = recv(self->fd, buffer, size, MSG_DONTWAIT);
   if (count < 0)
     return errno == EAGAIN ? eddy__descriptor_wait(self, &self->in) : -errno;
-  self->bulk = count >= SMALL_MESSAGE;
+  /* One small read may be just the tail of a large message. */
+  bool small = count < SMALL_MESSAGE;
+  self->bulk = !(small && self->last_was_small);
+  self->last_was_small = small;
   return count ?: self->lost;
 }
 
