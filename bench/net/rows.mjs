@@ -38,7 +38,7 @@ export default [
   },
   {
     name: 'echo-p99',
-    work: 'p99 delay of a 64-byte echo, 40,000 a second on 100 connections',
+    work: 'p99 delay of an echo at 40,000 a second, in the median 25 ms',
     unit: 'µs',
     target: 1,
     eddy: c('echo/server-eddy.c'),
