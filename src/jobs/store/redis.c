@@ -1,6 +1,7 @@
 /* The Redis store: finding the node that has a key, and trying again until it answers. */
 #include "redis.h"
 
+#include "redis_add_script.h"
 #include "redis_script.h"
 
 #include <inttypes.h>
@@ -102,11 +103,12 @@ static int ask_if_told(redis_connection *connection) {
 }
 
 static int load_script(redis_connection *connection, script_kind kind) {
-  static const char *const flags[] = {"no-writes", "allow-oom", ""};
+  static const char *const flags[] = {"no-writes", "allow-oom", "", ""};
   if (*connection->scripts[kind])
     return 0;
+  const char *script = kind == SCRIPT_ADDS ? redis_add_script : redis_script;
   char *source;
-  if (asprintf(&source, "#!lua flags=%s\n%s", flags[kind], redis_script) < 0)
+  if (asprintf(&source, "#!lua flags=%s\n%s", flags[kind], script) < 0)
     return -ENOMEM;
   int result = REDIS(connection, "SCRIPT", "LOAD", source);
   free(source);
@@ -121,7 +123,7 @@ static script_kind script_for(const jobs_request *request) {
   if (!request_writes(request->kind))
     return SCRIPT_READS;
   if (request->kind != REQUEST_EXCHANGE || !request->exchange.worker)
-    return request->kind == REQUEST_ADD ? SCRIPT_GROWS : SCRIPT_MANAGES;
+    return request->kind == REQUEST_ADD ? SCRIPT_ADDS : SCRIPT_MANAGES;
   bool grows = request->exchange.wanted > 0;
   for (size_t i = 0; i < request->exchange.count; i++)
     grows |= request->exchange.changes[i].kind == CHANGE_SET_RESULT;

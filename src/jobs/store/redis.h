@@ -1,4 +1,4 @@
-/* The Redis store. Each request is one call of the script in lua/, on keys of one slot. */
+/* The Redis store. Each request is one call of a script from lua/, on keys of one slot. */
 #ifndef EDDY_JOBS_REDIS_H
 #define EDDY_JOBS_REDIS_H
 
@@ -8,7 +8,7 @@
 #include <hiredis/hiredis.h>
 
 /* What the script may do on a server that is out of memory or cannot write its log. */
-typedef enum { SCRIPT_READS, SCRIPT_MANAGES, SCRIPT_GROWS, SCRIPT_KINDS } script_kind;
+typedef enum { SCRIPT_READS, SCRIPT_MANAGES, SCRIPT_GROWS, SCRIPT_ADDS, SCRIPT_KINDS } script_kind;
 
 /* The parts point into `text`, and are NULL if absent. */
 typedef struct {

@@ -9,7 +9,7 @@ if reads[ARGV[1]] then
 else
   local refusal = requests[ARGV[1]](unpack(numbers))
   if refusal then return redis.error_reply(refusal) end
-  save_tallies()
+  if save_tallies then save_tallies() end
   save_states()
   save_bodies()
   flush()

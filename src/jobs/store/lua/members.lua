@@ -30,7 +30,7 @@ local function tally(worker, number, held, revoked)
   sums.sheets[number - number % SHEET] = true
 end
 
-local function save_tallies()
+function save_tallies()
   for worker, sums in pairs(tallies) do
     local holder = text(worker)
     for first in pairs(sums.sheets) do

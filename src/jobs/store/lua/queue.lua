@@ -1,4 +1,4 @@
--- The files of this folder are joined into the script that serves every request to a queue. store.h
+-- The files of this folder are joined into the scripts that serve the requests to a queue. store.h
 -- says what each request does, and docs/job-stores.md what the keys hold.
 
 local META, STATES, BODIES, LARGE, RESULTS, BY_KEY, READY, SUSPECTS, DELAYED, RUNNING, PAGES, MOVED,
@@ -25,6 +25,7 @@ local RUN = '>I6I6I4'
 
 -- Each takes the numbers that follow its name, and may return a refusal.
 local requests, reads = {}, {}
+local save_tallies -- nil in a script without members.lua
 
 local function text(number) return format('%d', number) end
 
