@@ -127,8 +127,16 @@ static driver *loop_driver(void) {
   curl_multi_setopt(self->multi, CURLMOPT_SOCKETDATA, self);
   curl_multi_setopt(self->multi, CURLMOPT_TIMERFUNCTION, change_timer);
   curl_multi_setopt(self->multi, CURLMOPT_TIMERDATA, self);
-  curl_multi_setopt(self->multi, CURLMOPT_MAXCONNECTS, (long)KEPT_CONNECTIONS);
   return self;
+}
+
+/* libcurl's limit counts busy connections too. With a fixed one, a crowd of requests would each
+ * close their connection. It is checked as a transfer ends, whose connection is by then a kept one.
+ */
+static void count_transfers(driver *self, int change) {
+  self->transfers += change;
+  curl_multi_setopt(self->multi, CURLMOPT_MAXCONNECTS,
+                    KEPT_CONNECTIONS + (long)self->transfers - 1);
 }
 
 int eddy__transfer_start(eddy_response *response) {
@@ -136,7 +144,7 @@ int eddy__transfer_start(eddy_response *response) {
   if (!self || curl_multi_add_handle(self->multi, response->easy) != CURLM_OK)
     return -ENOMEM;
   response->running = true;
-  self->transfers++;
+  count_transfers(self, 1);
   return 0;
 }
 
@@ -146,6 +154,7 @@ void eddy__transfer_stop(eddy_response *response) {
     return;
   response->running = false;
   curl_multi_remove_handle(self->multi, response->easy);
-  if (--self->transfers == 0)
+  count_transfers(self, -1);
+  if (self->transfers == 0)
     change_timer(self->multi, -1, self);
 }

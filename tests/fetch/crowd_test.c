@@ -1,0 +1,55 @@
+/* More requests at once than there are connections to keep. */
+#include "client.h"
+
+enum { CROWD = 300 };
+
+static int connections;
+
+/* Answers each request, but leaves one for "/wait" waiting. */
+static int serve(eddy_stream *peer, void *data) {
+  char line[256];
+  connections++;
+  while (eddy_read_line(peer, line, sizeof line) > 0) {
+    static const char answer[] = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok";
+    if (strstr(line, "GET /wait"))
+      return eddy_sleep(EDDY_FOREVER);
+    if (strcmp(line, "\r\n") == 0)
+      EDDY_TRY(eddy_write(peer, answer, sizeof answer - 1));
+  }
+  return 0;
+}
+
+static int expect_cancelled(int error, eddy_value result, void *data) {
+  assert_int_equal(error, -ECANCELED);
+  return 0;
+}
+
+static void fetch_beside_a_crowd(eddy_listener *listener) {
+  EDDY_SCOPE(scope);
+  eddy_address_text address = eddy_address_format(eddy_listener_address(listener));
+  assert_ok(eddy_serve_on_cb(listener, NULL, serve, NULL, expect_cancelled, NULL));
+  for (int i = 0; i < CROWD; i++)
+    assert_ok(
+        eddy_fetch_cb(url_of("http", address.text, "/wait").text, NULL, expect_cancelled, NULL));
+  while (connections < CROWD)
+    assert_ok(eddy_sleep(EDDY_MS(1)));
+  for (int i = 0; i < 3; i++)
+    assert_fetches("200 ok", url_of("http", address.text, "/"));
+  assert_int_equal(connections, CROWD + 1);
+  eddy_scope_cancel(scope);
+}
+
+TASK_TEST(busy_connections_do_not_count_against_kept_ones) {
+  eddy_listener *listener;
+  assert_ok(eddy_listen("127.0.0.1:0", NULL, &listener));
+  fetch_beside_a_crowd(listener);
+  eddy_listener_close(listener);
+  return 0;
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(busy_connections_do_not_count_against_kept_ones),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
