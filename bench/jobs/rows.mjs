@@ -32,7 +32,7 @@ const throughput = (name, work, mode, { file, sizes = [JOBS, CONCURRENCY] } = {}
 });
 
 /**
- * BullMQ is slower than bee-queue in each of these, and is left out to save time.
+ * BullMQ is no faster than bee-queue in any of these, and is left out to save time.
  * @type {(name: string, work: string, mode: string, sizes: number[]) => Row}
  */
 const corner = (name, work, mode, sizes) => ({
