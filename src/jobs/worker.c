@@ -92,8 +92,8 @@ static void check_lease(eddy_jobs_worker *worker, eddy_time now) {
     note_trouble(worker, eddy_error_new(-ESTALE, NULL,
                                         "the worker's lease ended, so it stopped "
                                         "its jobs; they will run again"));
-  if (safe == worker->lapsed || worker->lease->evicted || worker->lease->revoked != worker->revoked)
-    eddy_event_set(worker->wake);
+  /* The lease's thread wakes nobody, and a lapse may come and go between two checks. */
+  eddy_event_set(worker->wake);
   worker->lapsed = !safe;
   worker->lease->busy = held_count(worker) > 0;
 }
