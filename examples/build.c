@@ -24,9 +24,9 @@ static const struct target *find_target(const char *name) {
 }
 
 static int build(const eddy_queue_entry *entry, eddy_value *result, void *data) {
-  const struct target *target = find_target(entry->key.bytes);
+  const struct target *target = find_target(entry->key.data);
   if (!target)
-    return eddy_fail(-ENOENT, "no rule to build %s", entry->key.bytes);
+    return eddy_fail(-ENOENT, "no rule to build %s", entry->key.data);
 
   /* Ask for everything first, so that it builds side by side. Waiting frees this step's slot. */
   for (const char *const *need = target->needs; *need; need++)

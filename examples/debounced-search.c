@@ -44,4 +44,4 @@ static int app(void *data) {
 }
 
 /* On the virtual clock the pauses take no time. Use eddy_main() to watch them. */
-int main(void) { return eddy_main_with(&(eddy_loop_options){.virtual_time = true}, app, NULL); }
+int main(void) { return eddy_main_with(app, NULL, &(eddy_loop_options){.virtual_time = true}); }

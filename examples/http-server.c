@@ -33,11 +33,11 @@ static int app(void *data) {
                                   &tls.context));
   eddy_http_options options = {.tls = tls.context ? &tls : NULL};
   eddy_http_server *server; /* freed with the loop */
-  int status = eddy_http_server_new(address, &options, route, NULL, &server);
+  int status = eddy_http_server_new(address, route, NULL, &options, &server);
   eddy_tls_context_release(tls.context);
   EDDY_TRY(status);
-  eddy_unref(eddy_on_signal(SIGINT, stop, server));
-  eddy_unref(eddy_on_signal(SIGTERM, stop, server));
+  eddy_unref(eddy_watch_signal(SIGINT, stop, server));
+  eddy_unref(eddy_watch_signal(SIGTERM, stop, server));
   printf("%s\n", eddy_address_format(eddy_http_server_address(server)).text);
   fflush(stdout);
   return eddy_http_server_run(server);

@@ -9,7 +9,7 @@ static int start_stage(const char *const *argv, int input, eddy_process **stage)
   int result =
       eddy_process_start(argv, &(eddy_process_options){.stdio = stdio, .stdio_count = 2}, stage);
   close(input);
-  return result < 0 ? result : eddy_process_take_fd(*stage, STDOUT_FILENO);
+  return result < 0 ? result : eddy_process_take_descriptor(*stage, STDOUT_FILENO);
 }
 
 static int print_first_five(eddy_value *line, void *count) {

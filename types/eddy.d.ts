@@ -33,15 +33,15 @@ declare module 'eddy:queue' {
     maxResults?: number;
     /** Remembers no outcome. */
     forget?: boolean;
-    /** Most starts in any `ratePeriod`, which is a second by default. */
+    /** Most starts in any `period`, which is a second by default. */
     rate?: number;
-    ratePeriod?: number;
+    period?: number;
     /** For one attempt, which then fails with ETIMEDOUT. */
     timeout?: number;
     retries?: number;
-    /** Before the first retry, and doubled for each later one, up to `maxRetryDelay`. */
-    retryDelay?: number;
-    maxRetryDelay?: number;
+    /** Before the first retry, and doubled for each later one, up to `maxBackoff`. */
+    backoff?: number;
+    maxBackoff?: number;
     /** Gets the failures of entries that `push` began. Default: they are unhandled rejections. */
     onError?: (error: unknown, key: string) => void;
   }

@@ -7,7 +7,7 @@ static int hello(eddy_http_request *request, void *data) {
   return eddy_http_respond(request, 200, "Hello, World!", 13);
 }
 
-static int app(void *address) { return eddy_http_serve(address, NULL, hello, NULL); }
+static int app(void *address) { return eddy_http_serve(address, hello, NULL, NULL); }
 
 int main(int argc, char **argv) {
   char address[32];

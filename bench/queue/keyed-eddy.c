@@ -34,7 +34,7 @@ static eddy_key make_key(char *end, long number) {
 
 static int app(void *data) {
   eddy_queue *queue;
-  eddy_queue_options options = {.process = process, .limit = 100, .on_finished = collect};
+  eddy_queue_options options = {.callback = process, .limit = 100, .on_finished = collect};
   EDDY_TRY(eddy_queue_new(&options, &queue));
   long expected = 0;
   double start = bench_now();

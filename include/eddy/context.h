@@ -40,7 +40,7 @@ struct eddy_context {
 };
 
 typedef struct eddy_context_options {
-  bool shielded;        /* the parent's cancellation stops here */
+  bool shield;          /* the parent's cancellation stops here */
   eddy_link *resources; /* an empty list, if this context is to own resources */
 } eddy_context_options;
 

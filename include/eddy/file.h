@@ -49,7 +49,7 @@ int eddy_file_adopt(int fd, eddy_file **file);
 #define eddy_file_adopt(...) EDDY_SITED(eddy_file_adopt, __VA_ARGS__)
 
 /* Returns the descriptor, borrowed until the file is closed. */
-int eddy_file_fd(eddy_file *file);
+int eddy_file_descriptor(eddy_file *file);
 
 /* Waits for the file's operations in flight, closes it and frees it, even if cancelled. A failure
  * means that earlier writes may have been lost. */

@@ -218,10 +218,10 @@ eddy_flow *eddy_flow_timeout(eddy_flow *flow, eddy_time limit);
 eddy_flow *eddy_flow_catch(eddy_flow *flow, eddy_ending_fn *handle, void *data);
 
 typedef struct eddy_flow_retry_options {
-  unsigned attempts;   /* collections in all; default: 3 */
-  eddy_time delay;     /* before the first retry; default: 100 ms; negative: none */
-  double factor;       /* by which each delay grows; default: 2 */
-  eddy_time max_delay; /* default: 30 s, or `delay` if that is longer */
+  unsigned retries;      /* further collections; default: 2 */
+  eddy_time backoff;     /* before the first retry; default: 100 ms; negative: none */
+  double factor;         /* by which it grows each time; default: 2 */
+  eddy_time max_backoff; /* default: 30 s, or `backoff` if that is longer */
   /* Says whether `error`, which is borrowed, is worth a retry. Default: all are. */
   bool (*when)(eddy_error *error, void *data);
   void *data;

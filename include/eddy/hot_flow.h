@@ -12,8 +12,8 @@ EDDY_BEGIN_DECLS
 typedef struct eddy_shared eddy_shared;
 
 typedef struct eddy_shared_options {
-  size_t replay; /* how many of the latest items a new collector gets first */
-  size_t buffer; /* how far the slowest collector may lag before emitters wait; default: 64 */
+  size_t replay;   /* how many of the latest items a new collector gets first */
+  size_t capacity; /* how far the slowest collector may lag before emitters wait; default: 64 */
   const eddy_item_type *type;
 } eddy_shared_options;
 

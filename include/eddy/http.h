@@ -3,7 +3,7 @@
  *     static int hello(eddy_http_request *request, void *data) {
  *       return eddy_http_respond(request, 200, "Hello\n", 6);
  *     }
- *     static int app(void *data) { return eddy_http_serve("127.0.0.1:8080", NULL, hello, NULL); }
+ *     static int app(void *data) { return eddy_http_serve("127.0.0.1:8080", hello, NULL, NULL); }
  *
  * A callback form borrows the caller's bytes until it calls back. One read and one write of a
  * request may wait at a time; a second fails with -EBUSY. */
@@ -45,13 +45,13 @@ typedef struct eddy_http_options {
 } eddy_http_options;
 
 /* Listens on `address` and serves until it is cancelled. Fails as eddy_listen() does. */
-int eddy_http_serve(const char *address, const eddy_http_options *options,
-                    eddy_http_handler *handler, void *data);
+int eddy_http_serve(const char *address, eddy_http_handler *handler, void *data,
+                    const eddy_http_options *options);
 #define eddy_http_serve(...) EDDY_SITED(eddy_http_serve, __VA_ARGS__)
 
 /* The same in steps. This listens, and makes a server for the caller to run and free. */
-int eddy_http_server_new(const char *address, const eddy_http_options *options,
-                         eddy_http_handler *handler, void *data, eddy_http_server **server);
+int eddy_http_server_new(const char *address, eddy_http_handler *handler, void *data,
+                         const eddy_http_options *options, eddy_http_server **server);
 #define eddy_http_server_new(...) EDDY_SITED(eddy_http_server_new, __VA_ARGS__)
 
 /* Returns the address listened on, borrowed from the server. */

@@ -14,17 +14,17 @@ EDDY_BEGIN_DECLS
 
 /* --- What is open --- */
 
-typedef enum eddy_item_kind {
-  EDDY_ITEM_SCOPE, /* or a domain, a queue's entry, a script runtime */
-  EDDY_ITEM_TASK,
-  EDDY_ITEM_JOB,      /* a timer, request, watcher, port or promise handler */
-  EDDY_ITEM_RESOURCE, /* a socket, file or process; only its requests keep the loop alive */
-} eddy_item_kind;
+typedef enum eddy_activity_kind {
+  EDDY_ACTIVITY_SCOPE, /* or a domain, a queue's entry, a script runtime */
+  EDDY_ACTIVITY_TASK,
+  EDDY_ACTIVITY_JOB,      /* a timer, request, watcher, port or promise handler */
+  EDDY_ACTIVITY_RESOURCE, /* a socket, file or process; only its requests keep the loop alive */
+} eddy_activity_kind;
 
-/* Its strings are borrowed, for as long as the item exists. */
-typedef struct eddy_item {
-  eddy_item_kind kind;
-  unsigned depth;   /* it belongs to the latest item of the depth before */
+/* Its strings are borrowed, for as long as what it describes exists. */
+typedef struct eddy_activity {
+  eddy_activity_kind kind;
+  unsigned depth;   /* it belongs to the latest one of the depth before */
   const char *type; /* such as "task", "timer" or "read" */
   const char *name; /* of a task or scope, or NULL */
   const char *site; /* "file:line" that made it, or NULL */
@@ -35,14 +35,14 @@ typedef struct eddy_item {
   eddy_time time;
   bool timed;
   bool unreferenced, cancelled, returned;
-} eddy_item;
+} eddy_activity;
 
 /* Must not start, end or cancel anything. A return other than 0 ends the walk. */
-typedef int eddy_visitor(const eddy_item *item, void *data);
+typedef int eddy_activity_fn(const eddy_activity *activity, void *data);
 
 /* Shows `visit` all that is open, each scope or task before what it holds. Returns 0, or what
  * `visit` ended the walk with. */
-int eddy_walk(eddy_visitor *visit, void *data);
+int eddy_inspect(eddy_activity_fn *visit, void *data);
 
 /* Prints that as a tree. Fails with -EIO if `out` does. */
 int eddy_dump(FILE *out);

@@ -173,13 +173,13 @@ void *eddy_alloc(size_t size) __attribute__((malloc, alloc_size(1)));
 void eddy_dealloc(void *memory, size_t size);
 
 /* Describes state that a library keeps once for each loop. Its address is the key. */
-typedef struct eddy_state_type {
+typedef struct eddy_loop_state_type {
   size_t size;
   eddy_drop *finish; /* called as the loop is freed, after all jobs have ended; may be NULL */
-} eddy_state_type;
+} eddy_loop_state_type;
 
 /* Returns the loop's state of that type, zeroed on first use, or NULL without memory. */
-void *eddy_loop_state(const eddy_state_type *type);
+void *eddy_loop_state(const eddy_loop_state_type *type);
 
 EDDY_END_DECLS
 

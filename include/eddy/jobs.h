@@ -48,8 +48,10 @@ typedef struct eddy_jobs_store_options {
  * jobs. No message holds the password. */
 int eddy_jobs_open(const char *location, const eddy_jobs_store_options *options,
                    eddy_jobs_store **store);
+#define eddy_jobs_open(...) EDDY_SITED(eddy_jobs_open, __VA_ARGS__)
 eddy_id eddy_jobs_open_cb(const char *location, const eddy_jobs_store_options *options,
                           eddy_callback *callback, void *data);
+#define eddy_jobs_open_cb(...) EDDY_SITED(eddy_jobs_open_cb, __VA_ARGS__)
 
 /* Gives up the store and its queues. Calls under way, workers and inputs keep it open until they
  * end. NULL is allowed. */
@@ -72,7 +74,9 @@ typedef struct eddy_jobs_names {
 
 /* Yields the names of the store's queues, the one last added to first. Free with free(). */
 int eddy_jobs_list_queues(eddy_jobs_store *store, eddy_jobs_names **names);
+#define eddy_jobs_list_queues(...) EDDY_SITED(eddy_jobs_list_queues, __VA_ARGS__)
 eddy_id eddy_jobs_list_queues_cb(eddy_jobs_store *store, eddy_callback *callback, void *data);
+#define eddy_jobs_list_queues_cb(...) EDDY_SITED(eddy_jobs_list_queues_cb, __VA_ARGS__)
 
 /* Adding */
 
@@ -98,8 +102,10 @@ typedef struct eddy_jobs_spec {
  * last until the call ends. Fails, adding nothing, with -E2BIG or -EINVAL for a bad spec. */
 int64_t eddy_jobs_add(eddy_jobs_queue *queue, const eddy_jobs_spec *specs, size_t count,
                       int64_t *numbers);
+#define eddy_jobs_add(...) EDDY_SITED(eddy_jobs_add, __VA_ARGS__)
 eddy_id eddy_jobs_add_cb(eddy_jobs_queue *queue, const eddy_jobs_spec *specs, size_t count,
                          int64_t *numbers, eddy_callback *callback, void *data);
+#define eddy_jobs_add_cb(...) EDDY_SITED(eddy_jobs_add_cb, __VA_ARGS__)
 
 /* An input makes a queue hold exactly one list of items, resuming by content. An item that an
  * earlier input held keeps its job, with that job's priority and policy: if done it is skipped, and
@@ -120,14 +126,18 @@ typedef struct eddy_jobs_input_options {
  * until the results are read. Fails with -EEXIST if the queue holds jobs from eddy_jobs_add(). */
 int eddy_jobs_input_open(eddy_jobs_queue *queue, const eddy_jobs_input_options *options,
                          eddy_jobs_input **input);
+#define eddy_jobs_input_open(...) EDDY_SITED(eddy_jobs_input_open, __VA_ARGS__)
 eddy_id eddy_jobs_input_open_cb(eddy_jobs_queue *queue, const eddy_jobs_input_options *options,
                                 eddy_callback *callback, void *data);
+#define eddy_jobs_input_open_cb(...) EDDY_SITED(eddy_jobs_input_open_cb, __VA_ARGS__)
 
 /* Appends items, best some thousands at a time, and returns how many of them were skipped. The
  * specs' ids are ignored. Fails as eddy_jobs_add() does, and with -EBUSY during another call. */
 int64_t eddy_jobs_input_add(eddy_jobs_input *input, const eddy_jobs_spec *specs, size_t count);
+#define eddy_jobs_input_add(...) EDDY_SITED(eddy_jobs_input_add, __VA_ARGS__)
 eddy_id eddy_jobs_input_add_cb(eddy_jobs_input *input, const eddy_jobs_spec *specs, size_t count,
                                eddy_callback *callback, void *data);
+#define eddy_jobs_input_add_cb(...) EDDY_SITED(eddy_jobs_input_add_cb, __VA_ARGS__)
 
 /* Frees the input, on which no call may be under way. Its jobs stay. NULL is allowed. */
 void eddy_jobs_input_close(eddy_jobs_input *input);
@@ -195,8 +205,10 @@ typedef struct eddy_jobs_page {
 /* Yields the next jobs in the order they were added, or in the order of the input. A page holds a
  * few megabytes at most, or else one job. Free it with free(). */
 int eddy_jobs_read(eddy_jobs_queue *queue, const eddy_jobs_query *query, eddy_jobs_page **page);
+#define eddy_jobs_read(...) EDDY_SITED(eddy_jobs_read, __VA_ARGS__)
 eddy_id eddy_jobs_read_cb(eddy_jobs_queue *queue, const eddy_jobs_query *query,
                           eddy_callback *callback, void *data);
+#define eddy_jobs_read_cb(...) EDDY_SITED(eddy_jobs_read_cb, __VA_ARGS__)
 
 /* Limits that hold across all workers. Zero means none. */
 typedef struct eddy_jobs_limits {
@@ -233,11 +245,15 @@ typedef struct eddy_jobs_status {
 /* Yields the state of the queue, in time that does not grow with it. Free with free(). The jobs of
  * a worker that is known to be dead count as waiting. */
 int eddy_jobs_get_status(eddy_jobs_queue *queue, eddy_jobs_status **status);
+#define eddy_jobs_get_status(...) EDDY_SITED(eddy_jobs_get_status, __VA_ARGS__)
 eddy_id eddy_jobs_get_status_cb(eddy_jobs_queue *queue, eddy_callback *callback, void *data);
+#define eddy_jobs_get_status_cb(...) EDDY_SITED(eddy_jobs_get_status_cb, __VA_ARGS__)
 
 /* Waits until no job is waiting or running, even if Redis is away meanwhile. */
 int eddy_jobs_wait(eddy_jobs_queue *queue);
+#define eddy_jobs_wait(...) EDDY_SITED(eddy_jobs_wait, __VA_ARGS__)
 eddy_id eddy_jobs_wait_cb(eddy_jobs_queue *queue, eddy_callback *callback, void *data);
+#define eddy_jobs_wait_cb(...) EDDY_SITED(eddy_jobs_wait_cb, __VA_ARGS__)
 
 /* Changing. Those with a filter, which may be NULL, return how many jobs they changed. */
 
@@ -245,28 +261,38 @@ eddy_id eddy_jobs_wait_cb(eddy_jobs_queue *queue, eddy_callback *callback, void 
  * else the one job that it names if that failed or was cancelled. A job that was cancelled while it
  * ran is delayed by 3 s, so that its worker can stop it first. */
 int64_t eddy_jobs_retry(eddy_jobs_queue *queue, const eddy_jobs_filter *filter);
+#define eddy_jobs_retry(...) EDDY_SITED(eddy_jobs_retry, __VA_ARGS__)
 eddy_id eddy_jobs_retry_cb(eddy_jobs_queue *queue, const eddy_jobs_filter *filter,
                            eddy_callback *callback, void *data);
+#define eddy_jobs_retry_cb(...) EDDY_SITED(eddy_jobs_retry_cb, __VA_ARGS__)
 
 /* Cancels jobs that are waiting or running. Their workers, anywhere, stop them within a second. */
 int64_t eddy_jobs_cancel(eddy_jobs_queue *queue, const eddy_jobs_filter *filter);
+#define eddy_jobs_cancel(...) EDDY_SITED(eddy_jobs_cancel, __VA_ARGS__)
 eddy_id eddy_jobs_cancel_cb(eddy_jobs_queue *queue, const eddy_jobs_filter *filter,
                             eddy_callback *callback, void *data);
+#define eddy_jobs_cancel_cb(...) EDDY_SITED(eddy_jobs_cancel_cb, __VA_ARGS__)
 
 /* Deletes ended jobs with their results, and shelved jobs that are not running. */
 int64_t eddy_jobs_clean(eddy_jobs_queue *queue, const eddy_jobs_filter *filter);
+#define eddy_jobs_clean(...) EDDY_SITED(eddy_jobs_clean, __VA_ARGS__)
 eddy_id eddy_jobs_clean_cb(eddy_jobs_queue *queue, const eddy_jobs_filter *filter,
                            eddy_callback *callback, void *data);
+#define eddy_jobs_clean_cb(...) EDDY_SITED(eddy_jobs_clean_cb, __VA_ARGS__)
 
 /* Pauses or resumes the queue. While it is paused workers take no jobs, and finish those held. */
 int eddy_jobs_set_paused(eddy_jobs_queue *queue, bool paused);
+#define eddy_jobs_set_paused(...) EDDY_SITED(eddy_jobs_set_paused, __VA_ARGS__)
 eddy_id eddy_jobs_set_paused_cb(eddy_jobs_queue *queue, bool paused, eddy_callback *callback,
                                 void *data);
+#define eddy_jobs_set_paused_cb(...) EDDY_SITED(eddy_jobs_set_paused_cb, __VA_ARGS__)
 
 /* Replaces the queue's limits, which are stored with it. Fails with -EINVAL if one is negative. */
 int eddy_jobs_set_limits(eddy_jobs_queue *queue, const eddy_jobs_limits *limits);
+#define eddy_jobs_set_limits(...) EDDY_SITED(eddy_jobs_set_limits, __VA_ARGS__)
 eddy_id eddy_jobs_set_limits_cb(eddy_jobs_queue *queue, const eddy_jobs_limits *limits,
                                 eddy_callback *callback, void *data);
+#define eddy_jobs_set_limits_cb(...) EDDY_SITED(eddy_jobs_set_limits_cb, __VA_ARGS__)
 
 /* Working */
 
@@ -303,7 +329,9 @@ int eddy_jobs_worker_new(eddy_jobs_queue *queue, const eddy_jobs_worker_options 
  * fails if the store keeps refusing, as when full, and with -ENOTCONN if it had to stop with jobs
  * unrecorded, which will run again. Cancelling it is a stop with no grace. */
 int eddy_jobs_worker_run(eddy_jobs_worker *worker);
+#define eddy_jobs_worker_run(...) EDDY_SITED(eddy_jobs_worker_run, __VA_ARGS__)
 eddy_id eddy_jobs_worker_run_cb(eddy_jobs_worker *worker, eddy_callback *callback, void *data);
+#define eddy_jobs_worker_run_cb(...) EDDY_SITED(eddy_jobs_worker_run_cb, __VA_ARGS__)
 
 /* Takes no more jobs. Attempts that outlast `grace` are stopped, and their jobs handed back at no
  * cost. A later call can only shorten the grace: 0 hands back at once. */
@@ -319,6 +347,7 @@ void eddy_jobs_worker_free(eddy_jobs_worker *worker);
 
 /* Makes, runs and frees a worker. */
 int eddy_jobs_work(eddy_jobs_queue *queue, const eddy_jobs_worker_options *options);
+#define eddy_jobs_work(...) EDDY_SITED(eddy_jobs_work, __VA_ARGS__)
 
 /* Returns the job, borrowed from the attempt, without the outcome of earlier attempts. */
 const eddy_jobs_job *eddy_jobs_attempt_job(const eddy_jobs_attempt *attempt);

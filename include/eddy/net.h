@@ -73,11 +73,11 @@ void eddy_listener_close(eddy_listener *listener);
 
 /* Serves one client, as a task, and borrows `peer`. Afterwards the stream is closed, or reset if
  * the handler failed. */
-typedef int eddy_handler(eddy_stream *peer, void *data);
+typedef int eddy_serve_handler(eddy_stream *peer, void *data);
 
 typedef struct eddy_serve_options {
-  size_t limit;      /* most handlers at once; further clients wait */
-  size_t stack_size; /* of each handler's task */
+  size_t max_connections; /* further clients wait; default: no limit */
+  size_t stack_size;      /* of each handler's task */
   /* Gets each handler's failure, with the handlers' `data`. What it passes on is printed. Without
    * it, failures are printed, except those that only say that the client went away. */
   eddy_error_handler *on_error;
@@ -85,17 +85,16 @@ typedef struct eddy_serve_options {
 
 /* Listens on `address` and runs `handler` for each client, until it is cancelled, which cancels the
  * handlers. A handler's failure closes only its own connection. Fails as eddy_listen() does. */
-int eddy_serve(const char *address, eddy_handler *handler, void *data);
+int eddy_serve(const char *address, eddy_serve_handler *handler, void *data);
 #define eddy_serve(...) EDDY_SITED(eddy_serve, __VA_ARGS__)
 
 /* The same on a listener, which it borrows. Closing the listener ends it gently: it returns 0 once
  * the running handlers have ended. */
-int eddy_serve_on(eddy_listener *listener, const eddy_serve_options *options, eddy_handler *handler,
-                  void *data);
+int eddy_serve_on(eddy_listener *listener, eddy_serve_handler *handler, void *data,
+                  const eddy_serve_options *options);
 #define eddy_serve_on(...) EDDY_SITED(eddy_serve_on, __VA_ARGS__)
-eddy_id eddy_serve_on_cb(eddy_listener *listener, const eddy_serve_options *options,
-                         eddy_handler *handler, void *handler_data, eddy_callback *callback,
-                         void *data);
+eddy_id eddy_serve_on_cb(eddy_listener *listener, eddy_serve_handler *handler, void *handler_data,
+                         const eddy_serve_options *options, eddy_callback *callback, void *data);
 #define eddy_serve_on_cb(...) EDDY_SITED(eddy_serve_on_cb, __VA_ARGS__)
 
 /* The calls below fail with the kernel's error, such as -ENOTSOCK. */

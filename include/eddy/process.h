@@ -1,6 +1,6 @@
 /* Child processes. No shell is involved unless it is the program.
  *
- *     eddy_output *output;
+ *     eddy_process_output *output;
  *     EDDY_TRY(eddy_process_run((const char *[]){"git", "status", NULL}, NULL, &output));
  *     fputs(output->out.data, stdout);
  *     free(output);
@@ -82,7 +82,7 @@ pid_t eddy_process_pid(const eddy_process *process);
 
 /* Hand the caller our end of the child's pipe or socket `index`, as a blocking descriptor or as a
  * stream. Both fail with -EBADF if there is none, or it has been taken. */
-int eddy_process_take_fd(eddy_process *process, size_t index);
+int eddy_process_take_descriptor(eddy_process *process, size_t index);
 int eddy_process_take_stream(eddy_process *process, size_t index, struct eddy_stream **stream);
 #define eddy_process_take_stream(...) EDDY_SITED(eddy_process_take_stream, __VA_ARGS__)
 
@@ -120,17 +120,17 @@ typedef enum eddy_overflow {
   EDDY_OVERFLOW_KEEP_END,
 } eddy_overflow;
 
-typedef struct eddy_run_options {
+typedef struct eddy_process_run_options {
   eddy_process_options process;
   const void *input; /* borrowed until the end; the child need not read it all */
   size_t input_size;
-  size_t limit; /* on each of the two outputs; default: 64 MiB */
+  size_t output_limit; /* on each of the two outputs; default: 64 MiB */
   eddy_overflow overflow;
   eddy_time timeout; /* stops the child after this long; the output so far is still given */
   /* Called once the child runs, before anything else happens on the loop. It must not await. */
   void (*on_start)(pid_t pid, void *data);
   void *data;
-} eddy_run_options;
+} eddy_process_run_options;
 
 typedef struct eddy_captured {
   const char *data; /* followed by a zero byte */
@@ -139,28 +139,28 @@ typedef struct eddy_captured {
 } eddy_captured;
 
 /* One block of memory, freed with free(). */
-typedef struct eddy_output {
+typedef struct eddy_process_output {
   pid_t pid;
   eddy_exit exit;
   bool timed_out;
   eddy_captured out, err;
-} eddy_output;
+} eddy_process_output;
 
 /* Runs a child until it has ended and its outputs are closed. By default, its input is `input` and
  * both outputs are captured. A child that fails is no failure here: look at `exit`. If cancelled,
  * this returns only once the group has ended or been killed; `outlive` is ignored. Fails as
  * eddy_process_start() and eddy_process_wait() do. */
-int eddy_process_run(const char *const *argv, const eddy_run_options *options,
-                     eddy_output **output);
+int eddy_process_run(const char *const *argv, const eddy_process_run_options *options,
+                     eddy_process_output **output);
 #define eddy_process_run(...) EDDY_SITED(eddy_process_run, __VA_ARGS__)
-eddy_id eddy_process_run_cb(const char *const *argv, const eddy_run_options *options,
+eddy_id eddy_process_run_cb(const char *const *argv, const eddy_process_run_options *options,
                             eddy_callback *callback, void *data);
 #define eddy_process_run_cb(...) EDDY_SITED(eddy_process_run_cb, __VA_ARGS__)
 
 /* Like eddy_process_run(), but blocks the thread. Any thread, with or without a loop. `on_start`
  * is called on another thread. */
-int eddy_process_run_sync(const char *const *argv, const eddy_run_options *options,
-                          eddy_output **output);
+int eddy_process_run_sync(const char *const *argv, const eddy_process_run_options *options,
+                          eddy_process_output **output);
 
 EDDY_END_DECLS
 

@@ -23,7 +23,7 @@ typedef struct eddy_queue eddy_queue;
 
 /* Any bytes, up to EDDY_KEY_MAX of them. The queue copies them, and ends its copy with a zero. */
 typedef struct eddy_key {
-  const char *bytes;
+  const char *data;
   size_t size;
 } eddy_key;
 
@@ -67,7 +67,7 @@ typedef void eddy_queue_outcome_hook(const eddy_queue_entry *entry, eddy_error *
 
 typedef struct eddy_queue_options {
   eddy_queue_task *task; /* exactly one of these two */
-  eddy_queue_processor *process;
+  eddy_queue_processor *callback;
   void *data;           /* for the processor and the hooks */
   eddy_drop *drop_data; /* called on `data` once the queue is closed and its entries have ended */
 
@@ -78,12 +78,12 @@ typedef struct eddy_queue_options {
   size_t max_results; /* most outcomes remembered, by latest use; default: no bound */
   bool forget;        /* remembers none */
 
-  size_t rate;               /* most starts in any `rate_period`; default: no bound */
-  eddy_time rate_period;     /* default: a second */
-  eddy_time timeout;         /* cancels an attempt after this long; it then fails with -ETIMEDOUT */
-  unsigned retries;          /* after a failure other than -ECANCELED; at most 65,534 */
-  eddy_time retry_delay;     /* before the first retry, and doubled for each later one */
-  eddy_time max_retry_delay; /* where the doubling stops; default: nowhere */
+  size_t rate;           /* most starts in any `period`; default: no bound */
+  eddy_time period;      /* default: a second */
+  eddy_time timeout;     /* cancels an attempt after this long; it then fails with -ETIMEDOUT */
+  unsigned retries;      /* after a failure other than -ECANCELED; at most 65,534 */
+  eddy_time backoff;     /* before the first retry, and doubled for each later one */
+  eddy_time max_backoff; /* where the doubling stops; default: nowhere */
 
   eddy_queue_hook *on_added;            /* for each new entry; not for a key that joins one */
   eddy_queue_hook *on_started;          /* before each attempt */

@@ -16,8 +16,8 @@ EDDY_BEGIN_DECLS
 
 /* Calls `fn` in the poll phase after each `signal`, until it is cancelled, by id or with its scope.
  * It keeps the loop alive unless eddy_unref() is called. Also fails with -ENOMEM or -ECANCELED. */
-eddy_id eddy_on_signal(int signal, eddy_fn *fn, void *data);
-#define eddy_on_signal(...) EDDY_SITED(eddy_on_signal, __VA_ARGS__)
+eddy_id eddy_watch_signal(int signal, eddy_fn *fn, void *data);
+#define eddy_watch_signal(...) EDDY_SITED(eddy_watch_signal, __VA_ARGS__)
 
 /* Waits for the next `signal`, and returns its number. It listens only while it waits: between two
  * waits the signal has its usual effect, unless there is another listener. */

@@ -24,7 +24,7 @@ int eddy_main(eddy_fn *app, void *data);
 #define eddy_main(...) EDDY_SITED(eddy_main, __VA_ARGS__)
 
 /* Like eddy_main(), with options for the loop. */
-int eddy_main_with(const eddy_loop_options *options, eddy_fn *app, void *data);
+int eddy_main_with(eddy_fn *app, void *data, const eddy_loop_options *options);
 #define eddy_main_with(...) EDDY_SITED(eddy_main_with, __VA_ARGS__)
 
 /* Installs a SIGSEGV handler that names a task whose stack has overflowed, and then lets the fault

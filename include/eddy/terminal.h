@@ -6,7 +6,7 @@
 
 EDDY_BEGIN_DECLS
 
-bool eddy_is_terminal(const eddy_stream *stream);
+bool eddy_stream_is_terminal(const eddy_stream *stream);
 
 /* Raw mode gives each key at once, without echo or signals. Turning it off, or closing the stream,
  * restores the earlier settings. */

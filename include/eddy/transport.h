@@ -3,7 +3,7 @@
  *
  * A function that cannot go on returns -EAGAIN, and is called again after eddy_stream_wake(). A
  * transport on top of another stream need not call that: it reads the lower stream with
- * eddy_read_now(), writes it with eddy_write_now(), and is woken when the lower stream has input.
+ * eddy_try_read(), writes it with eddy_write_now(), and is woken when the lower stream has input.
  * A handshake can use the lower stream's ordinary calls before the new stream is made.
  *
  * The functions may run outside any job, and must call no user code. They fail through eddy_fail()
@@ -48,7 +48,7 @@ void *eddy_stream_state(const eddy_stream *stream, const eddy_transport *transpo
 void eddy_stream_wake(eddy_stream *stream);
 
 /* Like eddy_read(), from a task or not, but fails with -EAGAIN instead of waiting. */
-ssize_t eddy_read_now(eddy_stream *stream, void *buffer, size_t size);
+ssize_t eddy_try_read(eddy_stream *stream, void *buffer, size_t size);
 
 EDDY_END_DECLS
 

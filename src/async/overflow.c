@@ -56,7 +56,7 @@ static void remove_stack(void *data) {
 }
 
 int eddy_report_overflows(void) {
-  static const eddy_state_type type = {sizeof(signal_stack), remove_stack};
+  static const eddy_loop_state_type type = {sizeof(signal_stack), remove_stack};
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   if (!eddy_loop_current())
     return eddy_fail(-EPERM, "this thread has no loop");

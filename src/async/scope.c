@@ -114,7 +114,7 @@ void eddy__scope_open(eddy_scope *scope, const eddy_scope_options *options, eddy
   options = &scope->options;
   eddy_list_init(&scope->spawners);
   eddy_context_open(&scope->context, &eddy__scope_context_type, eddy_context_current(),
-                    (eddy_context_options){.shielded = options->shield, .resources = resources});
+                    (eddy_context_options){.shield = options->shield, .resources = resources});
   eddy_time deadline = options->timeout ? eddy_deadline(options->timeout) : EDDY_FOREVER;
   if (options->deadline && options->deadline < deadline)
     deadline = options->deadline;

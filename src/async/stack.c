@@ -49,7 +49,7 @@ static void free_pool(void *data) {
   free(pool->free);
 }
 
-static const eddy_state_type pool_type = {sizeof(stack_pool), free_pool};
+static const eddy_loop_state_type pool_type = {sizeof(stack_pool), free_pool};
 
 static char *map(size_t size) {
   char *start = mmap(NULL, size, PROT_READ | PROT_WRITE,

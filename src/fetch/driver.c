@@ -115,7 +115,7 @@ static void finish_driver(void *data) {
 }
 
 static driver *loop_driver(void) {
-  static const eddy_state_type type = {sizeof(driver), finish_driver};
+  static const eddy_loop_state_type type = {sizeof(driver), finish_driver};
   driver *self = eddy_loop_state(&type);
   if (!self || self->multi)
     return self;

@@ -183,7 +183,7 @@ static int wait_for_upload(eddy_response *self) {
 
 static size_t give_upload(char *buffer, size_t one, size_t size, void *data) {
   eddy_response *self = data;
-  ssize_t count = self->upload_waiting ? 0 : eddy_read_now(self->upload, buffer, size);
+  ssize_t count = self->upload_waiting ? 0 : eddy_try_read(self->upload, buffer, size);
   if (count == -EAGAIN)
     count = wait_for_upload(self);
   if (count < 0) {

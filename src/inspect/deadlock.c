@@ -9,10 +9,10 @@ typedef struct remains {
   bool port;
 } remains;
 
-static int count_remains(const eddy_item *item, void *data) {
+static int count_remains(const eddy_activity *item, void *data) {
   remains *left = data;
   left->waiting_tasks += item->waits_in && !item->unreferenced;
-  left->port |= item->kind == EDDY_ITEM_JOB && strcmp(item->type, "port") == 0;
+  left->port |= item->kind == EDDY_ACTIVITY_JOB && strcmp(item->type, "port") == 0;
   return 0;
 }
 
@@ -39,7 +39,7 @@ int eddy_loop_finish(eddy_loop *loop) {
   int status;
   while ((status = eddy_loop_run(loop, EDDY_RUN_UNTIL_DONE)) == 0) {
     remains left = {0};
-    eddy_walk(count_remains, &left);
+    eddy_inspect(count_remains, &left);
     if (left.waiting_tasks == 0)
       break;
     if (!left.port)

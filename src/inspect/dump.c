@@ -8,7 +8,7 @@ enum { MOST_INDENTS = 32 };
 
 typedef struct printer {
   FILE *out;
-  eddy_item first, last; /* of the run of like items that is not yet printed */
+  eddy_activity first, last; /* of the run of like items that is not yet printed */
   size_t count;
 } printer;
 
@@ -30,7 +30,7 @@ duration_text eddy__duration(eddy_time duration) {
   return result;
 }
 
-static void print_time(FILE *out, const eddy_item *item) {
+static void print_time(FILE *out, const eddy_activity *item) {
   if (!item->timed)
     (void)fprintf(out, ", for %s", eddy__duration(item->time).text);
   else if (item->time < 0)
@@ -44,7 +44,7 @@ static void print_site(FILE *out, const char *site) {
     (void)fprintf(out, " at %s", site);
 }
 
-static void print_line(FILE *out, const eddy_item *item, size_t count) {
+static void print_line(FILE *out, const eddy_activity *item, size_t count) {
   int indents = item->depth < MOST_INDENTS ? (int)item->depth : MOST_INDENTS;
   (void)fprintf(out, "  %*s", 2 * indents, "");
   if (item->depth > MOST_INDENTS)
@@ -58,10 +58,10 @@ static void print_line(FILE *out, const eddy_item *item, size_t count) {
   if (item->waits_in) {
     (void)fprintf(out, ": waits in %s", item->waits_in);
     print_site(out, item->wait_site);
-  } else if (item->kind == EDDY_ITEM_TASK) {
+  } else if (item->kind == EDDY_ACTIVITY_TASK) {
     (void)fputs(item->returned ? ": has returned" : ": running", out);
   }
-  if (item->waits_in || item->kind == EDDY_ITEM_JOB)
+  if (item->waits_in || item->kind == EDDY_ACTIVITY_JOB)
     print_time(out, item);
   (void)fprintf(out, "%s%s\n", item->unreferenced ? " (unreferenced)" : "",
                 item->cancelled ? " (cancelled)" : "");
@@ -69,14 +69,14 @@ static void print_line(FILE *out, const eddy_item *item, size_t count) {
 
 static bool same_text(const char *a, const char *b) { return a == b || (a && b && !strcmp(a, b)); }
 
-static bool are_alike(const eddy_item *a, const eddy_item *b) {
+static bool are_alike(const eddy_activity *a, const eddy_activity *b) {
   return a->depth == b->depth && same_text(a->type, b->type) && same_text(a->name, b->name) &&
          same_text(a->site, b->site) && same_text(a->waits_in, b->waits_in) &&
          same_text(a->wait_site, b->wait_site) && a->unreferenced == b->unreferenced &&
          a->cancelled == b->cancelled && a->returned == b->returned;
 }
 
-static int take_item(const eddy_item *item, void *data) {
+static int take_item(const eddy_activity *item, void *data) {
   printer *self = data;
   if (self->count && !are_alike(item, &self->last)) {
     /* The last of a run needs its own line if the next item is its child. */
@@ -94,7 +94,7 @@ static int take_item(const eddy_item *item, void *data) {
 
 void eddy__print_tree(FILE *out) {
   printer self = {.out = out};
-  eddy_walk(take_item, &self);
+  eddy_inspect(take_item, &self);
   if (self.count)
     print_line(out, &self.first, self.count);
   else

@@ -42,7 +42,7 @@ static void stop(void *data) {
 }
 
 int eddy_dump_on_signal(int signal) {
-  static const eddy_state_type type = {sizeof(bool), stop};
+  static const eddy_loop_state_type type = {sizeof(bool), stop};
   bool *started = eddy__inspect_state(&type);
   if (!started)
     return eddy__inspect_refuse();

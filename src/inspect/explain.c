@@ -20,7 +20,7 @@ static void before(eddy_observer *observer, const eddy_job *job, eddy_phase phas
                 task ? "\": " : "", eddy_job_name(job), site ? " at " : "", site ?: "");
 }
 
-static const eddy_state_type explainer_type = {.size = sizeof(explainer)};
+static const eddy_loop_state_type explainer_type = {.size = sizeof(explainer)};
 
 int eddy_explain_start(FILE *out) {
   explainer *self = eddy__inspect_state(&explainer_type);

@@ -6,7 +6,7 @@
 #include <eddy/inspect_script.h>
 
 /* Returns the loop's state of that type. On NULL, eddy__inspect_refuse() gives the failure. */
-void *eddy__inspect_state(const eddy_state_type *type);
+void *eddy__inspect_state(const eddy_loop_state_type *type);
 int eddy__inspect_refuse(void);
 
 /* Counts, by 1 or -1, those who need a script's exact sites. */

@@ -30,7 +30,7 @@ static int run_program(eddy_loop *loop, program *program) {
   return status < 0 || program->status < 0 ? 1 : program->status;
 }
 
-int(eddy_main_with)(const eddy_loop_options *options, eddy_fn *app, void *data) {
+int(eddy_main_with)(eddy_fn *app, void *data, const eddy_loop_options *options) {
   eddy_loop *loop;
   int status = eddy_loop_new(options, &loop);
   if (status < 0)
@@ -40,4 +40,4 @@ int(eddy_main_with)(const eddy_loop_options *options, eddy_fn *app, void *data) 
   return eddy_loop_free(loop) < 0 ? 1 : status;
 }
 
-int(eddy_main)(eddy_fn *app, void *data) { return eddy_main_with(NULL, app, data); }
+int(eddy_main)(eddy_fn *app, void *data) { return eddy_main_with(app, data, NULL); }

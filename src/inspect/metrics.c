@@ -48,7 +48,7 @@ static eddy_time percentile(const sampler *self, unsigned percent) {
   return highest_in(bucket) < self->max ? highest_in(bucket) : self->max;
 }
 
-static const eddy_state_type sampler_type = {.size = sizeof(sampler)};
+static const eddy_loop_state_type sampler_type = {.size = sizeof(sampler)};
 
 int eddy_delay_sampling_start(eddy_time period) {
   static const eddy_job_type type = {.name = "delay sample", .run = take_sample};
@@ -75,9 +75,9 @@ void eddy_delay_sampling_stop(void) {
   *self = (sampler){0};
 }
 
-static int count_item(const eddy_item *item, void *data) {
+static int count_item(const eddy_activity *item, void *data) {
   eddy_metrics *metrics = data;
-  metrics->tasks += item->kind == EDDY_ITEM_TASK && !item->returned;
+  metrics->tasks += item->kind == EDDY_ACTIVITY_TASK && !item->returned;
   metrics->timers += item->timed;
   return 0;
 }
@@ -92,7 +92,7 @@ int eddy_metrics_read(eddy_metrics *metrics) {
   if (metrics->loop.busy)
     metrics->busy_share =
         (double)metrics->loop.busy / (double)(metrics->loop.busy + metrics->loop.idle);
-  return eddy_walk(count_item, metrics);
+  return eddy_inspect(count_item, metrics);
 }
 
 static void print_lane(FILE *out, const char *name, const eddy_lane_stats *lane) {

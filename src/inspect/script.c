@@ -18,9 +18,9 @@ static void free_sites(void *data) {
   tdestroy(self->sites, free);
 }
 
-static const eddy_state_type scripting_type = {sizeof(scripting), free_sites};
+static const eddy_loop_state_type scripting_type = {sizeof(scripting), free_sites};
 
-void *eddy__inspect_state(const eddy_state_type *type) {
+void *eddy__inspect_state(const eddy_loop_state_type *type) {
   return eddy_loop_current() ? eddy_loop_state(type) : NULL;
 }
 

@@ -113,7 +113,7 @@ static void stop(void *data) {
   self->limit = 0;
 }
 
-static const eddy_state_type watchdog_type = {sizeof(watchdog), stop};
+static const eddy_loop_state_type watchdog_type = {sizeof(watchdog), stop};
 
 static bool signal_is_taken(void) {
   struct sigaction present;

@@ -168,7 +168,7 @@ static void stop_with_loop(void *data) {
     (void)fprintf(stderr, "eddy: the trace is incomplete: %s\n", strerror(-status));
 }
 
-static const eddy_state_type tracer_type = {sizeof(tracer), stop_with_loop};
+static const eddy_loop_state_type tracer_type = {sizeof(tracer), stop_with_loop};
 
 int eddy_trace_start(const char *path) {
   tracer *self = eddy__inspect_state(&tracer_type);

@@ -4,12 +4,12 @@
 #include <eddy/task_tree.h>
 
 typedef struct walk {
-  eddy_visitor *visit;
+  eddy_activity_fn *visit;
   void *data;
   eddy_time now, real_now;
 } walk;
 
-static void describe_wait(const walk *self, const eddy_job *job, eddy_item *item) {
+static void describe_wait(const walk *self, const eddy_job *job, eddy_activity *item) {
   item->timed = job->timed;
   item->time = job->timed ? job->due - self->now : self->real_now - job->due;
   item->unreferenced = !job->referenced;
@@ -17,13 +17,13 @@ static void describe_wait(const walk *self, const eddy_job *job, eddy_item *item
 
 static int visit_context(const walk *self, eddy_context *context, unsigned depth) {
   const eddy_task *task = eddy_context_task(context);
-  eddy_item item = {.kind = task ? EDDY_ITEM_TASK : EDDY_ITEM_SCOPE,
-                    .depth = depth,
-                    .type = context->type->name,
-                    .name = task ? eddy_task_name(task) : eddy_context_scope_name(context),
-                    .site = context->site,
-                    .cancelled = context->cancelled,
-                    .returned = task && eddy_task_returned(task)};
+  eddy_activity item = {.kind = task ? EDDY_ACTIVITY_TASK : EDDY_ACTIVITY_SCOPE,
+                        .depth = depth,
+                        .type = context->type->name,
+                        .name = task ? eddy_task_name(task) : eddy_context_scope_name(context),
+                        .site = context->site,
+                        .cancelled = context->cancelled,
+                        .returned = task && eddy_task_returned(task)};
   const eddy_job *awaited = task ? eddy_task_awaited(task) : NULL;
   if (awaited) {
     item.waits_in = eddy_job_name(awaited);
@@ -45,11 +45,11 @@ static int visit_jobs(const walk *self, const eddy_context *context, unsigned de
     const eddy_job *job = EDDY_CONTAINER(link, eddy_job, member);
     if (!is_listed(job))
       continue;
-    eddy_item item = {.kind = EDDY_ITEM_JOB,
-                      .depth = depth,
-                      .type = eddy_job_name(job),
-                      .site = eddy__site_of(job),
-                      .cancelled = job->cancelled};
+    eddy_activity item = {.kind = EDDY_ACTIVITY_JOB,
+                          .depth = depth,
+                          .type = eddy_job_name(job),
+                          .site = eddy__site_of(job),
+                          .cancelled = job->cancelled};
     describe_wait(self, job, &item);
     int status = self->visit(&item, self->data);
     if (status)
@@ -63,8 +63,10 @@ static int visit_resources(const walk *self, const eddy_context *context, unsign
     return 0;
   EDDY_LIST_EACH (link, context->resources) {
     const eddy_resource *resource = EDDY_CONTAINER(link, eddy_resource, link);
-    eddy_item item = {
-        .kind = EDDY_ITEM_RESOURCE, .depth = depth, .type = resource->name, .site = resource->site};
+    eddy_activity item = {.kind = EDDY_ACTIVITY_RESOURCE,
+                          .depth = depth,
+                          .type = resource->name,
+                          .site = resource->site};
     int status = self->visit(&item, self->data);
     if (status)
       return status;
@@ -82,7 +84,7 @@ static bool is_shown(const eddy_context *context) {
   return parent && (parent->parent || parent->children.next != &context->sibling);
 }
 
-int eddy_walk(eddy_visitor *visit, void *data) {
+int eddy_inspect(eddy_activity_fn *visit, void *data) {
   if (!eddy_loop_current())
     return eddy__inspect_refuse();
   const walk self = {visit, data, eddy_now(), eddy_real_now()};

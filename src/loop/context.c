@@ -41,8 +41,8 @@ void eddy_context_open(eddy_context *context, const eddy_context_type *type, edd
   context->locals = locals ? eddy__locals_retain(locals) : NULL;
   context->site = eddy_site;
   context->holds = 1;
-  context->cancelled = parent->cancelled && !options.shielded;
-  context->shielded = options.shielded;
+  context->cancelled = parent->cancelled && !options.shield;
+  context->shielded = options.shield;
   context->loop_tag = parent->loop_tag;
   eddy_context_hold(parent);
 }

@@ -12,7 +12,7 @@
 
 typedef struct loop_state {
   struct loop_state *next;
-  const eddy_state_type *type;
+  const eddy_loop_state_type *type;
   alignas(max_align_t) char bytes[];
 } loop_state;
 
@@ -191,7 +191,7 @@ const char *eddy_loop_fallback_reason(const eddy_loop *loop) {
   return loop->fallback_reason ? eddy_error_message(loop->fallback_reason) : NULL;
 }
 
-void *eddy_loop_state(const eddy_state_type *type) {
+void *eddy_loop_state(const eddy_loop_state_type *type) {
   eddy_loop *loop = eddy__loop;
   loop_state *state = loop->states;
   while (state && state->type != type)

@@ -216,7 +216,7 @@ static int count_slowly(void *count) {
 }
 
 VIRTUAL_TEST(a_shared_flow_goes_at_the_pace_of_its_slowest_collector) {
-  assert_ok(eddy_shared_new(&(eddy_shared_options){.buffer = 1, .type = &token_type}, &shared));
+  assert_ok(eddy_shared_new(&(eddy_shared_options){.capacity = 1, .type = &token_type}, &shared));
   int count = 0;
   EDDY_SCOPE(scope);
   assert_ok(eddy_spawn(scope, count_slowly, &count));
@@ -243,7 +243,7 @@ VIRTUAL_TEST(a_shared_flow_replays_and_passes_on_its_failure) {
 }
 
 VIRTUAL_TEST(freeing_a_shared_flow_answers_its_emitters) {
-  assert_ok(eddy_shared_new(&(eddy_shared_options){.buffer = 1, .type = &token_type}, &shared));
+  assert_ok(eddy_shared_new(&(eddy_shared_options){.capacity = 1, .type = &token_type}, &shared));
   int count = 0;
   EDDY_SCOPE(scope);
   assert_ok(eddy_spawn(scope, count_slowly, &count));

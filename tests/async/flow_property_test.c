@@ -295,7 +295,7 @@ static eddy_flow *random_operator(region *place, eddy_flow *flow) {
   case 25:
     return eddy_flow_catch(flow, emit_last, place);
   default:
-    return eddy_flow_retry(flow, &(eddy_flow_retry_options){.delay = roll_time(3)});
+    return eddy_flow_retry(flow, &(eddy_flow_retry_options){.backoff = roll_time(3)});
   }
 }
 

@@ -268,13 +268,13 @@ static bool never(eddy_error *error, void *data) { return false; }
 
 VIRTUAL_TEST(retry_backs_off) {
   assert_flow(eddy_flow_retry(script("1 !"), NULL), "1 1@100 1@300 EIO@300");
-  eddy_flow_retry_options options = {5, EDDY_MS(10), 3, .max_delay = EDDY_MS(50)};
+  eddy_flow_retry_options options = {4, EDDY_MS(10), 3, .max_backoff = EDDY_MS(50)};
   assert_flow(eddy_flow_retry(script("1 !"), &options), "1 1@10 1@40 1@90 1@140 EIO@140");
-  assert_flow(eddy_flow_retry(script("1 !"), &(eddy_flow_retry_options){2, .delay = -1}),
+  assert_flow(eddy_flow_retry(script("1 !"), &(eddy_flow_retry_options){1, .backoff = -1}),
               "1 1 EIO");
   assert_flow(eddy_flow_retry(script("1 !"), &(eddy_flow_retry_options){.when = never}), "1 EIO");
   assert_flow(eddy_flow_filter(eddy_flow_retry(script("1 2"), NULL), fail_at_two, NULL), "1 EDOM");
-  assert_flow(eddy_flow_retry(script("!"), &(eddy_flow_retry_options){.attempts = 2000}),
+  assert_flow(eddy_flow_retry(script("!"), &(eddy_flow_retry_options){.retries = 1999}),
               "EIO@59751100");
   return 0;
 }

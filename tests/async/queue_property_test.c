@@ -46,13 +46,13 @@ static void free_value(void *pointer) {
 static eddy_value new_value(eddy_key key) {
   char *letter = malloc(1);
   assert_non_null(letter);
-  *letter = key.bytes[0];
+  *letter = key.data[0];
   world.values++;
   return eddy_pointer(letter, free_value);
 }
 
 static void check_value(eddy_value value, eddy_key key) {
-  assert_int_equal(*(char *)value.pointer, key.bytes[0]);
+  assert_int_equal(*(char *)value.pointer, key.data[0]);
 }
 
 static int on_answer(int error, eddy_value result, void *data) {
@@ -142,7 +142,7 @@ static void on_added(const eddy_queue_entry *entry, void *data) {
   if (self->options.capacity && !self->options.retries)
     assert_true(eddy_queue_count(entry->queue).waiting <= self->options.capacity);
   meddle();
-  assert_int_equal(strlen(entry->key.bytes), 1);
+  assert_int_equal(strlen(entry->key.data), 1);
 }
 
 static void on_started(const eddy_queue_entry *entry, void *data) {
@@ -151,7 +151,7 @@ static void on_started(const eddy_queue_entry *entry, void *data) {
   if (self->options.rate) {
     eddy_time *earlier = &self->started_at[self->starts % self->options.rate];
     if ((size_t)self->starts++ >= self->options.rate)
-      assert_true(eddy_now() - *earlier >= self->options.rate_period);
+      assert_true(eddy_now() - *earlier >= self->options.period);
     *earlier = eddy_now();
   }
   world.attempts[below(COUNT(world.attempts))] = entry->id;
@@ -229,7 +229,7 @@ static int make_queue(void *data) {
   bool as_task = below(2), forget = !below(5);
   self->options = (eddy_queue_options){
       .task = as_task ? task : NULL,
-      .process = as_task ? NULL : process,
+      .callback = as_task ? NULL : process,
       .data = self,
       .drop_data = on_freed,
       .parent = world.members[0].queue,
@@ -237,10 +237,10 @@ static int make_queue(void *data) {
       .max_results = forget ? 0 : below(4),
       .forget = forget,
       .rate = below(2) ? 0 : below(COUNT(self->started_at)) + 1,
-      .rate_period = EDDY_MS(5),
+      .period = EDDY_MS(5),
       .timeout = below(2) ? 0 : random_delay(),
       .retries = below(3),
-      .retry_delay = random_delay(),
+      .backoff = random_delay(),
       .on_added = on_added,
       .on_started = on_started,
       .on_finished = on_finished,

@@ -11,7 +11,7 @@ static eddy_id running[MOST_RUNNING];
 static size_t running_count;
 
 static int process(eddy_queue_entry *entry, void *data) {
-  printf("start %d %s %d\n", (int)((eddy_queue **)data - queues), entry->key.bytes,
+  printf("start %d %s %d\n", (int)((eddy_queue **)data - queues), entry->key.data,
          (int)entry->item.number);
   assert_true(running_count < MOST_RUNNING);
   running[running_count++] = entry->id;
@@ -80,7 +80,7 @@ static void play(const char *command, eddy_queue *queue, size_t number, int line
 static int app(void *data) {
   for (int i = 0; i < QUEUES; i++) {
     eddy_queue_options options = {
-        .process = process, .data = &queues[i], .parent = i ? queues[i - 1] : NULL};
+        .callback = process, .data = &queues[i], .parent = i ? queues[i - 1] : NULL};
     EDDY_TRY(eddy_queue_new(&options, &queues[i]));
   }
   char text[64];
@@ -96,4 +96,4 @@ static int app(void *data) {
   return 0;
 }
 
-int main(void) { return eddy_main_with(&(eddy_loop_options){.virtual_time = true}, app, NULL); }
+int main(void) { return eddy_main_with(app, NULL, &(eddy_loop_options){.virtual_time = true}); }

@@ -15,7 +15,7 @@ static void note_at(const char *word) {
 
 /* Takes 10 ms. A key that starts with '!' fails, and one that starts with '~' never ends. */
 static int work(const eddy_queue_entry *entry, eddy_value *result, void *data) {
-  const char *key = entry->key.bytes;
+  const char *key = entry->key.data;
   note_at(key);
   EDDY_TRY(eddy_sleep(key[0] == '~' ? EDDY_FOREVER : EDDY_MS(10)));
   *result = entry->item;
@@ -159,7 +159,7 @@ VIRTUAL_TEST(priorities_order_the_line) {
 }
 
 VIRTUAL_TEST(the_rate_holds_in_every_window) {
-  NEW_QUEUE(queue, .task = work, .limit = 9, .rate = 2, .rate_period = EDDY_MS(100));
+  NEW_QUEUE(queue, .task = work, .limit = 9, .rate = 2, .period = EDDY_MS(100));
   push(queue, "a", 0);
   pass(90);
   for (const char *key = "bcde"; *key; key++)
@@ -176,8 +176,8 @@ VIRTUAL_TEST(a_timed_out_entry_is_not_remembered) {
 }
 
 VIRTUAL_TEST(retries_back_off_without_a_slot) {
-  NEW_QUEUE(queue, .task = work, .retries = 3, .retry_delay = EDDY_MS(100),
-            .max_retry_delay = EDDY_MS(300));
+  NEW_QUEUE(queue, .task = work, .retries = 3, .backoff = EDDY_MS(100),
+            .max_backoff = EDDY_MS(300));
   push(queue, "b", -1);
   assert_failure(add(queue, "!a"), -EIO, "attempt 4");
   return expect_when_idle(queue, "!a@0 b@10 !a@110 !a@320 !a@630");
@@ -231,7 +231,7 @@ static int give_object(eddy_queue_entry *entry, void *object) {
 }
 
 VIRTUAL_TEST(a_result_lives_until_its_last_owner_drops_it) {
-  NEW_QUEUE(queue, .process = give_object, .data = "freed");
+  NEW_QUEUE(queue, .callback = give_object, .data = "freed");
   eddy_value first, second;
   assert_ok(eddy_queue_add(queue, KEY("a"), NULL, &first));
   assert_ok(eddy_await(EDDY_PROMISE(eddy_queue_add_cb, queue, KEY("a"), NULL), &second));
@@ -267,7 +267,7 @@ VIRTUAL_TEST(hooks_see_each_step_and_may_close_the_queue) {
 
 /* Each key depends on the one that its digit names: "a1" on keys[1]. */
 static int depend(const eddy_queue_entry *entry, eddy_value *result, void *keys) {
-  char digit = entry->key.bytes[1];
+  char digit = entry->key.data[1];
   if (digit)
     EDDY_TRY(add(entry->queue, ((char **)keys)[digit - '0']));
   return work(entry, result, NULL);
@@ -310,7 +310,7 @@ static int start_timers(eddy_queue_entry *entry, void *id) {
 
 VIRTUAL_TEST(a_failure_in_the_processors_work_is_the_entrys) {
   eddy_id id;
-  NEW_QUEUE(queue, .process = start_timers, .data = &id);
+  NEW_QUEUE(queue, .callback = start_timers, .data = &id);
   assert_failure(add(queue, "a"), -EIO, "from a timer");
   pass(5);
   assert_int_equal(eddy_queue_finish(id, 0, eddy_pointer("late", note_drop)), -ENOENT);
@@ -359,7 +359,7 @@ static int echo_item(eddy_queue_entry *entry, void *data) {
 VIRTUAL_TEST(keys_are_bytes) {
   enum { KEYS = 3000 };
   static const char zeros[KEYS];
-  NEW_QUEUE(queue, .process = echo_item);
+  NEW_QUEUE(queue, .callback = echo_item);
   for (size_t size = 0; size < KEYS; size++) {
     eddy_queue_item item = {eddy_number((int64_t)size), (int)(size * 7919 % 100) - 50};
     assert_ok(eddy_queue_try_push(queue, (eddy_key){size ? zeros : NULL, size}, &item));
@@ -386,7 +386,7 @@ VIRTUAL_TEST(many_priorities_keep_their_order_through_removals) {
   enum { KEYS = 2000 };
   int64_t latest = INT64_MIN;
   uint64_t seed = 1;
-  NEW_QUEUE(queue, .process = check_order, .data = &latest);
+  NEW_QUEUE(queue, .callback = check_order, .data = &latest);
   for (int i = 0; i < KEYS; i++) {
     int priority = (int)random_below(&seed, 41) - 20, earlier = (int)random_below(&seed, KEYS);
     eddy_queue_item item = {eddy_number(i - priority * KEYS), priority};
@@ -400,7 +400,7 @@ VIRTUAL_TEST(many_priorities_keep_their_order_through_removals) {
 }
 
 VIRTUAL_TEST(keys_can_share_one_counted_object) {
-  NEW_QUEUE(queue, .process = give_object, .data = "released");
+  NEW_QUEUE(queue, .callback = give_object, .data = "released");
   assert_ok(add(queue, "a"));
   assert_ok(add(queue, "b"));
   assert_ok(eddy_queue_invalidate(queue, KEY("a")));
@@ -416,7 +416,7 @@ static void *push_from_afar(void *queue) {
 VIRTUAL_TEST(misuse_is_refused) {
   NEW_QUEUE(queue, .task = work);
   const eddy_queue_options wrong[] = {{0},
-                                      {.task = work, .process = echo_item},
+                                      {.task = work, .callback = echo_item},
                                       {.task = work, .parent = queue, .limit = 2},
                                       {.task = work, .forget = true, .max_results = 1},
                                       {.task = work, .timeout = -1}};
@@ -435,8 +435,8 @@ VIRTUAL_TEST(misuse_is_refused) {
 static void drop_kept(void *value) { eddy_value_drop(*(eddy_value *)value); }
 
 static int keep_a_result(void *data) {
-  static const eddy_state_type kept = {sizeof(eddy_value), drop_kept};
-  NEW_QUEUE(queue, .process = give_object, .data = "freed");
+  static const eddy_loop_state_type kept = {sizeof(eddy_value), drop_kept};
+  NEW_QUEUE(queue, .callback = give_object, .data = "freed");
   return eddy_queue_add(queue, KEY("a"), NULL, eddy_loop_state(&kept));
 }
 

@@ -71,7 +71,7 @@ VIRTUAL_TEST(objects_refuse_another_thread) {
   assert_ok(eddy_task_start(own.scope, sleep_a_while, NULL, NULL, &own.task));
   assert_ok(eddy_generator_new(yield_one, NULL, &own.generator));
   assert_ok(eddy_shared_new(NULL, &own.shared));
-  assert_ok(eddy_queue_new(&(eddy_queue_options){.process = keep_entry, .data = &own}, &queue));
+  assert_ok(eddy_queue_new(&(eddy_queue_options){.callback = keep_entry, .data = &own}, &queue));
   assert_ok(eddy_queue_push(queue, eddy_key_text("key"), NULL));
   assert_ok(eddy_sleep(1));
 

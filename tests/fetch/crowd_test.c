@@ -27,7 +27,7 @@ static int expect_cancelled(int error, eddy_value result, void *data) {
 static void fetch_beside_a_crowd(eddy_listener *listener) {
   EDDY_SCOPE(scope);
   eddy_address_text address = eddy_address_format(eddy_listener_address(listener));
-  assert_ok(eddy_serve_on_cb(listener, NULL, serve, NULL, expect_cancelled, NULL));
+  assert_ok(eddy_serve_on_cb(listener, serve, NULL, NULL, expect_cancelled, NULL));
   for (int i = 0; i < CROWD; i++)
     assert_ok(
         eddy_fetch_cb(url_of("http", address.text, "/wait").text, NULL, expect_cancelled, NULL));

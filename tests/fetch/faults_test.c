@@ -171,7 +171,7 @@ TASK_TEST(only_an_idempotent_request_is_sent_again) {
   eddy_listener *listener;
   assert_ok(eddy_listen("127.0.0.1:0", NULL, &listener));
   url_text url = url_of("http", eddy_address_format(eddy_listener_address(listener)).text, "");
-  assert_ok(eddy_serve_on_cb(listener, NULL, answer_once, NULL, NULL, NULL));
+  assert_ok(eddy_serve_on_cb(listener, answer_once, NULL, NULL, NULL, NULL));
   assert_fetches("200 ", url);
   assert_fetches("200 ", url);
   assert_notes("GET GET GET");

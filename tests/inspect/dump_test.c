@@ -52,10 +52,10 @@ TASK_TEST(a_leaked_timer_socket_and_task_have_their_lines) {
 
 static int forever(void *data) { return eddy_sleep(EDDY_FOREVER); }
 
-static int find_forever(const eddy_item *item, void *found) {
+static int find_forever(const eddy_activity *item, void *found) {
   if (!item->name || strcmp(item->name, "forever") != 0)
     return 0;
-  *(eddy_item *)found = *item;
+  *(eddy_activity *)found = *item;
   return 42;
 }
 
@@ -69,8 +69,8 @@ TASK_TEST(a_wait_is_timed_from_its_start) {
   assert_ok(eddy_spawn(scope, forever, NULL));
   assert_ok(eddy_yield());
   assert_ok(eddy_sleep(EDDY_MS(20)));
-  eddy_item item;
-  assert_int_equal(eddy_walk(find_forever, &item), 42);
+  eddy_activity item;
+  assert_int_equal(eddy_inspect(find_forever, &item), 42);
   assert_false(item.timed);
   assert_in_range(item.time, EDDY_MS(20), eddy_now() - before);
   return 0;
@@ -170,7 +170,7 @@ static void a_thread_with_a_port_may_still_wake_a_task(void **state) {
 static void without_a_loop_everything_is_refused(void **state) {
   eddy_metrics metrics;
   assert_int_equal(eddy_dump(stderr), -EPERM);
-  assert_int_equal(eddy_walk(find_forever, NULL), -EPERM);
+  assert_int_equal(eddy_inspect(find_forever, NULL), -EPERM);
   assert_int_equal(eddy_dump_on_signal(SIGUSR1), -EPERM);
   assert_int_equal(eddy_stall_report_start(1), -EPERM);
   assert_int_equal(eddy_explain_start(stderr), -EPERM);

@@ -123,7 +123,7 @@ TASK_TEST(a_cancelled_read_from_the_disk_takes_nothing) {
   assert_ok(eddy_file_open("a", O_RDWR | O_CREAT, 0600, &file));
   assert_ok(eddy_file_write(file, bytes, SIZE, 0));
   assert_ok(eddy_file_sync(file));
-  int fd = eddy_file_fd(file);
+  int fd = eddy_file_descriptor(file);
   posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
   for (int round = 0; round < 100; round++) {
     int64_t offset = round % 2 ? 0 : EDDY_FILE_CURSOR;
@@ -163,7 +163,7 @@ static int watch_forever(void *data) {
 static int raise_again(void *data) { return raise(SIGURG); }
 
 static int listen_forever(void *data) {
-  EDDY_TRY(eddy_on_signal(SIGURG, raise_again, NULL));
+  EDDY_TRY(eddy_watch_signal(SIGURG, raise_again, NULL));
   raise(SIGURG);
   for (;;)
     EDDY_TRY(eddy_signal_wait(SIGURG));
@@ -171,8 +171,9 @@ static int listen_forever(void *data) {
 
 static int run_forever(void *data) {
   static const char input[200000];
-  eddy_run_options options = {.input = input, .input_size = random_below(&seed, sizeof input)};
-  for (eddy_output *output;; free(output))
+  eddy_process_run_options options = {.input = input,
+                                      .input_size = random_below(&seed, sizeof input)};
+  for (eddy_process_output *output;; free(output))
     EDDY_TRY(eddy_process_run((const char *[]){"cat", NULL}, &options, &output));
 }
 

@@ -51,8 +51,8 @@ TASK_TEST(descriptors_block_and_close_on_exec) {
   for (size_t i = 0; i < COUNT(modes); i++) {
     eddy_file *file = open_file("a", modes[i]);
     int kept = O_ACCMODE | O_APPEND | O_NONBLOCK;
-    assert_int_equal(fcntl(eddy_file_fd(file), F_GETFL) & kept, modes[i] & kept);
-    assert_int_equal(fcntl(eddy_file_fd(file), F_GETFD), FD_CLOEXEC);
+    assert_int_equal(fcntl(eddy_file_descriptor(file), F_GETFL) & kept, modes[i] & kept);
+    assert_int_equal(fcntl(eddy_file_descriptor(file), F_GETFD), FD_CLOEXEC);
     assert_ok(eddy_file_close(file));
   }
   return 0;
@@ -100,7 +100,7 @@ TASK_TEST(a_partly_cached_file_is_read_in_full) {
   eddy_file *file = open_file("a", O_RDWR | O_CREAT);
   assert_int_equal(eddy_file_write(file, bytes, SIZE, 0), SIZE);
   assert_ok(eddy_file_sync(file));
-  int fd = eddy_file_fd(file);
+  int fd = eddy_file_descriptor(file);
   posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
   for (int round = 0; round < 3; round++) {
     posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
@@ -177,7 +177,7 @@ TASK_TEST(closing_waits_for_writes_in_flight) {
 
 TASK_TEST(a_cancelled_close_still_closes) {
   eddy_file *file = open_file("a", O_WRONLY | O_CREAT);
-  int fd = eddy_file_fd(file), raw = open("a", O_WRONLY);
+  int fd = eddy_file_descriptor(file), raw = open("a", O_WRONLY);
   EDDY_SCOPE(scope);
   eddy_scope_cancel(scope);
   assert_ok(eddy_file_close(file));
@@ -188,7 +188,7 @@ TASK_TEST(a_cancelled_close_still_closes) {
 }
 
 static int open_and_fail(void *fd) {
-  *(int *)fd = eddy_file_fd(open_file("a", O_WRONLY | O_CREAT));
+  *(int *)fd = eddy_file_descriptor(open_file("a", O_WRONLY | O_CREAT));
   return -EDOM;
 }
 

@@ -158,8 +158,8 @@ TASK_TEST(cancelled_connects_closes_and_servers_leak_nothing) {
     eddy_listener *listener = listen_locally();
     eddy_address twice[] = {*eddy_listener_address(listener), *eddy_listener_address(listener)};
     outcome served = {0}, result = {0};
-    eddy_id server = eddy_serve_on_cb(listener, &(eddy_serve_options){.on_error = ignore}, echo,
-                                      NULL, record, &served);
+    eddy_id server = eddy_serve_on_cb(listener, echo, NULL,
+                                      &(eddy_serve_options){.on_error = ignore}, record, &served);
     for (int i = 0; i < 10; i++) {
       CANCEL_SOON(eddy_connect_to_cb, twice, 1 + i % 2,
                   &(eddy_connect_options){.attempt_delay = 1});

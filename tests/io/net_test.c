@@ -205,7 +205,7 @@ TASK_TEST(a_failed_handler_closes_only_its_connection) {
   eddy_listener *listener = listen_locally();
   outcome served = {0};
   char byte;
-  eddy_id id = eddy_serve_on_cb(listener, &(eddy_serve_options){.on_error = note_code}, obey, NULL,
+  eddy_id id = eddy_serve_on_cb(listener, obey, NULL, &(eddy_serve_options){.on_error = note_code},
                                 record, &served);
   eddy_stream *steady = connect_to_listener(listener);
   for (int i = 0; i < 2; i++) {
@@ -224,8 +224,8 @@ TASK_TEST(a_failed_handler_closes_only_its_connection) {
 TASK_TEST(serving_has_a_limit_and_ends_gently) {
   eddy_listener *listener = listen_locally();
   outcome served = {0}, answered = {0};
-  assert_ok(
-      eddy_serve_on_cb(listener, &(eddy_serve_options){.limit = 1}, obey, NULL, record, &served));
+  assert_ok(eddy_serve_on_cb(listener, obey, NULL, &(eddy_serve_options){.max_connections = 1},
+                             record, &served));
   eddy_stream *first = connect_to_listener(listener), *second = connect_to_listener(listener);
   write_text(second, "o");
   assert_ok(eddy_peek_cb(second, 1, record, &answered));

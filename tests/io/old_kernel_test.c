@@ -37,7 +37,7 @@ TASK_TEST(a_child_inherits_no_descriptor_even_past_the_limit) {
   struct rlimit usual;
   getrlimit(RLIMIT_NOFILE, &usual);
   setrlimit(RLIMIT_NOFILE, &(struct rlimit){LIMIT, usual.rlim_max});
-  eddy_output *output;
+  eddy_process_output *output;
   assert_ok(
       eddy_process_run((const char *[]){"sh", "-c", "ls /proc/$$/fd; true", NULL}, NULL, &output));
   setrlimit(RLIMIT_NOFILE, &usual);

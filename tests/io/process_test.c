@@ -11,27 +11,27 @@
 
 #define ARGV(...) ((const char *[]){__VA_ARGS__, NULL})
 #define SHELL(script) ARGV("sh", "-c", script)
-#define WITH(...) (&(eddy_run_options){__VA_ARGS__})
+#define WITH(...) (&(eddy_process_run_options){__VA_ARGS__})
 
 static const eddy_stdio piped_output[] = {{.kind = EDDY_STDIO_NULL}, {.kind = EDDY_STDIO_PIPE}};
 
-static eddy_output *run(const char *const *argv, const eddy_run_options *options) {
-  eddy_output *output;
+static eddy_process_output *run(const char *const *argv, const eddy_process_run_options *options) {
+  eddy_process_output *output;
   assert_ok(eddy_process_run(argv, options, &output));
   return output;
 }
 
-static void assert_prints(const char *const *argv, const eddy_run_options *options,
+static void assert_prints(const char *const *argv, const eddy_process_run_options *options,
                           const char *expected) {
-  eddy_output *output = run(argv, options);
+  eddy_process_output *output = run(argv, options);
   assert_string_equal(output->err.data, "");
   assert_string_equal(output->out.data, expected);
   assert_int_equal(output->exit.code, 0);
   free(output);
 }
 
-static int failure_of(const char *const *argv, const eddy_run_options *options) {
-  return eddy_process_run(argv, options, &(eddy_output *){NULL});
+static int failure_of(const char *const *argv, const eddy_process_run_options *options) {
+  return eddy_process_run(argv, options, &(eddy_process_output *){NULL});
 }
 
 /* Starts a script and waits for its first line, which is a pid. */
@@ -66,7 +66,7 @@ TASK_TEST(arguments_reach_the_program_as_they_are) {
   assert_prints(ARGV("other-name", "-c", "echo $0"), WITH(.process.program = "sh"), "other-name\n");
   assert_prints(ARGV("env"), WITH(.process.environment = ARGV("A=b c")), "A=b c\n");
   assert_prints(ARGV("pwd"), WITH(.process.directory = "/"), "/\n");
-  eddy_output *output = run(SHELL("echo out; echo err >&2; exit 3"), NULL);
+  eddy_process_output *output = run(SHELL("echo out; echo err >&2; exit 3"), NULL);
   assert_string_equal(output->out.data, "out\n");
   assert_string_equal(output->err.data, "err\n");
   assert_int_equal(output->exit.code, 3);
@@ -125,7 +125,7 @@ TASK_TEST(descriptors_can_be_rearranged) {
   assert_ok(eddy_process_start(SHELL(script), &options, &process));
   eddy_stream *socket;
   assert_ok(eddy_process_take_stream(process, 1, &socket));
-  assert_int_equal(eddy_process_take_fd(process, 1), -EBADF);
+  assert_int_equal(eddy_process_take_descriptor(process, 1), -EBADF);
   assert_ok(eddy_write(socket, "x\n", 2));
   assert_ok(eddy_read_line(socket, line, sizeof line));
   assert_string_equal(line, "z\n");
@@ -158,7 +158,7 @@ TASK_TEST(running_out_of_descriptors_at_any_step_is_a_clean_failure) {
   struct rlimit usual;
   getrlimit(RLIMIT_NOFILE, &usual);
   int result = -EMFILE, failures = 0;
-  eddy_output *output;
+  eddy_process_output *output;
   for (rlim_t limit = (rlim_t)count_descriptors(); result == -EMFILE; limit++) {
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit, usual.rlim_max});
     result = eddy_process_run(ARGV("cat"), WITH(.input = "x", .input_size = 1), &output);
@@ -173,7 +173,7 @@ TASK_TEST(running_out_of_descriptors_at_any_step_is_a_clean_failure) {
 }
 
 TASK_TEST(the_user_can_be_changed_by_root_alone) {
-  eddy_run_options *options =
+  eddy_process_run_options *options =
       WITH(.process = {.directory = "/", .set_uid = true, .uid = 4321, .set_gid = true, .gid = 99});
   if (getuid() == 0)
     assert_prints(SHELL("id -u; id -G"), options, "4321\n99\n");
@@ -235,7 +235,7 @@ TASK_TEST(a_group_that_ignores_the_request_is_killed) {
 }
 
 TASK_TEST(leftovers_are_stopped_only_on_request) {
-  eddy_output *output = run(SHELL("sleep 100 >/dev/null 2>&1 & echo $!"), NULL);
+  eddy_process_output *output = run(SHELL("sleep 100 >/dev/null 2>&1 & echo $!"), NULL);
   assert_runs_on_and_kill((pid_t)strtol(output->out.data, NULL, 10));
   free(output);
   output = run(SHELL("sleep 1000 & echo $!"),
@@ -246,7 +246,7 @@ TASK_TEST(leftovers_are_stopped_only_on_request) {
 }
 
 TASK_TEST(a_timeout_keeps_the_output_and_stops_what_holds_the_pipe) {
-  eddy_output *output = NULL;
+  eddy_process_output *output = NULL;
   /* On a loaded machine, the shell may not get to speak in time. */
   for (eddy_time timeout = EDDY_MS(50); !output || output->out.size == 0; timeout *= 2) {
     free(output);
@@ -262,7 +262,8 @@ TASK_TEST(a_timeout_keeps_the_output_and_stops_what_holds_the_pipe) {
 TASK_TEST(input_and_output_flow_at_once) {
   enum { SIZE = 3 << 20 };
   char *bytes = make_pattern(SIZE);
-  eddy_output *output = run(ARGV("cat"), WITH(.input = bytes, .input_size = SIZE, .limit = SIZE));
+  eddy_process_output *output =
+      run(ARGV("cat"), WITH(.input = bytes, .input_size = SIZE, .output_limit = SIZE));
   assert_int_equal(output->out.size, SIZE);
   assert_false(output->out.truncated);
   assert_int_equal(memcmp(output->out.data, bytes, SIZE), 0);
@@ -274,16 +275,17 @@ TASK_TEST(input_and_output_flow_at_once) {
 }
 
 TASK_TEST(output_is_bounded) {
-  assert_int_equal(failure_of(ARGV("yes"), WITH(.limit = 1000)), -EFBIG);
-  eddy_output *output = run(ARGV("yes"), WITH(.limit = 3, .overflow = EDDY_OVERFLOW_STOP));
+  assert_int_equal(failure_of(ARGV("yes"), WITH(.output_limit = 1000)), -EFBIG);
+  eddy_process_output *output =
+      run(ARGV("yes"), WITH(.output_limit = 3, .overflow = EDDY_OVERFLOW_STOP));
   assert_memory_equal(output->out.data, "y\ny\n", 4);
   assert_in_range(output->out.size, 4, 3 + (64 << 10));
   assert_true(output->out.truncated && !output->err.truncated && !output->timed_out);
   assert_int_equal(output->exit.signal, SIGTERM);
   free(output);
-  assert_prints(ARGV("seq", "200000"), WITH(.limit = 4, .overflow = EDDY_OVERFLOW_KEEP_START),
-                "1\n2\n");
-  assert_prints(ARGV("seq", "200000"), WITH(.limit = 14, .overflow = EDDY_OVERFLOW_KEEP_END),
+  assert_prints(ARGV("seq", "200000"),
+                WITH(.output_limit = 4, .overflow = EDDY_OVERFLOW_KEEP_START), "1\n2\n");
+  assert_prints(ARGV("seq", "200000"), WITH(.output_limit = 14, .overflow = EDDY_OVERFLOW_KEEP_END),
                 "199999\n200000\n");
   return 0;
 }
@@ -299,7 +301,7 @@ TASK_TEST(a_run_can_be_a_promise_or_block) {
   assert_int_equal(eddy_await(promise, NULL), -ECANCELED);
   assert_true(process_ended(pid));
 
-  eddy_output *output;
+  eddy_process_output *output;
   assert_ok(eddy_process_run_sync(ARGV("tr", "ab", "ba"), WITH(.input = "ab\n", .input_size = 3),
                                   &output));
   assert_string_equal(output->out.data, "ba\n");
@@ -366,7 +368,8 @@ static int start_and_die(void *data) {
 }
 
 TASK_TEST(a_killed_parent_takes_its_groups_along) {
-  eddy_output *output = run(ARGV("/proc/self/exe", "die"), WITH(.timeout = EDDY_SECONDS(60)));
+  eddy_process_output *output =
+      run(ARGV("/proc/self/exe", "die"), WITH(.timeout = EDDY_SECONDS(60)));
   assert_false(output->timed_out);
   assert_int_equal(output->exit.signal, SIGKILL);
   assert_true(output->out.size > 0);

@@ -21,9 +21,9 @@ static void raise_and_wait(int signal) {
 
 TASK_TEST(every_listener_hears_and_the_last_restores) {
   signal(SIGUSR1, SIG_IGN);
-  eddy_id first = eddy_on_signal(SIGUSR1, note, "first");
-  eddy_id second = eddy_on_signal(SIGUSR1, note, "second");
-  eddy_id other = eddy_on_signal(SIGUSR2, note, "other");
+  eddy_id first = eddy_watch_signal(SIGUSR1, note, "first");
+  eddy_id second = eddy_watch_signal(SIGUSR1, note, "second");
+  eddy_id other = eddy_watch_signal(SIGUSR2, note, "other");
   raise_and_wait(SIGUSR1);
   assert_notes("first second");
   assert_ok(eddy_cancel(first));
@@ -43,7 +43,7 @@ static int cancel_self(void *id) {
 TASK_TEST(a_listener_may_cancel_itself) {
   assert_ptr_equal(handler_of(SIGUSR2), SIG_DFL);
   EDDY_SCOPE(scope);
-  eddy_id id = eddy_on_signal(SIGUSR1, cancel_self, &id);
+  eddy_id id = eddy_watch_signal(SIGUSR1, cancel_self, &id);
   raise(SIGUSR1);
   raise(SIGUSR1);
   assert_ok(eddy_scope_join(scope));
@@ -53,7 +53,7 @@ TASK_TEST(a_listener_may_cancel_itself) {
 
 TASK_TEST(a_scope_ends_its_listeners_and_waits) {
   EDDY_SCOPE(scope, .timeout = EDDY_MS(5));
-  eddy_on_signal(SIGTERM, note, "never");
+  eddy_watch_signal(SIGTERM, note, "never");
   assert_int_equal(eddy_signal_wait(SIGTERM), -ECANCELED);
   assert_int_equal(eddy_scope_join(scope), -ETIMEDOUT);
   assert_ptr_equal(handler_of(SIGTERM), SIG_DFL);
@@ -63,7 +63,7 @@ TASK_TEST(a_scope_ends_its_listeners_and_waits) {
 TASK_TEST(some_signals_are_refused) {
   int refused[] = {0, -1, NSIG, SIGKILL, SIGSTOP, SIGSEGV};
   for (size_t i = 0; i < COUNT(refused); i++) {
-    assert_int_equal(eddy_on_signal(refused[i], note, "never"), -EINVAL);
+    assert_int_equal(eddy_watch_signal(refused[i], note, "never"), -EINVAL);
     assert_int_equal(eddy_signal_wait(refused[i]), -EINVAL);
   }
   return 0;
@@ -96,7 +96,7 @@ static void every_loop_hears(void **state) {
 }
 
 TASK_TEST(a_forked_child_has_its_own_signals) {
-  eddy_id id = eddy_on_signal(SIGUSR1, note, "heard");
+  eddy_id id = eddy_watch_signal(SIGUSR1, note, "heard");
   pid_t child = fork();
   if (child == 0) {
     raise(SIGUSR1);

@@ -59,7 +59,7 @@ TASK_TEST(files_are_written_and_read_from_their_position) {
   assert_ok(eddy_stream_open(fd, &stream));
   assert_ok(read_pattern(stream, &count));
   assert_int_equal(count, 500010);
-  assert_false(eddy_is_terminal(stream));
+  assert_false(eddy_stream_is_terminal(stream));
   assert_int_equal(eddy_terminal_set_raw(stream, true), -ENOTTY);
   return fclose(file);
 }
@@ -89,7 +89,7 @@ TASK_TEST(a_terminal_has_a_size_and_a_raw_mode_that_closing_undoes) {
   assert_ok(openpty(&master, &slave, NULL, NULL, &(struct winsize){.ws_row = 24, .ws_col = 80}));
   assert_ok(eddy_stream_adopt(master, &keyboard));
   assert_ok(eddy_stream_open(slave, &terminal));
-  assert_true(eddy_is_terminal(terminal));
+  assert_true(eddy_stream_is_terminal(terminal));
   assert_ok(eddy_terminal_size(terminal, &columns, &rows));
   assert_true(columns == 80 && rows == 24);
   assert_ok(eddy_terminal_set_raw(terminal, true));
@@ -111,7 +111,7 @@ static void invert(char *to, const char *from, ssize_t size) {
 }
 
 static ssize_t layer_read(void *lower, void *buffer, size_t size) {
-  ssize_t count = eddy_read_now(lower, buffer, size);
+  ssize_t count = eddy_try_read(lower, buffer, size);
   invert(buffer, buffer, count);
   return count;
 }

@@ -152,7 +152,7 @@ TASK_TEST(a_burst_on_many_sockets_outlasts_the_shared_buffers) {
   char buffer[20000];
   for (size_t i = 0; i < COUNT(pairs); i++) {
     pairs[i] = unix_pair();
-    assert_int_equal(eddy_read_now(pairs[i].server, buffer, 1), -EAGAIN);
+    assert_int_equal(eddy_try_read(pairs[i].server, buffer, 1), -EAGAIN);
   }
   assert_ok(eddy_sleep(EDDY_MS(1)));
   for (size_t i = 0; i < COUNT(pairs); i++)

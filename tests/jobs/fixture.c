@@ -113,7 +113,7 @@ void open_gate(void) { journal_write("open", "gate"); }
 static int run_command(void) {
   const char *script = "(until grep -q '^open' $JOURNAL; do sleep 0.1; done) & "
                        "echo \"child $!\" >> $JOURNAL; wait";
-  eddy_output *output;
+  eddy_process_output *output;
   EDDY_TRY(eddy_process_run((const char *[]){"sh", "-c", script, NULL}, NULL, &output));
   free(output);
   return 0;

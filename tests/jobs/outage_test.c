@@ -104,7 +104,7 @@ static int relay(eddy_stream *client, void *data) {
   return 0;
 }
 
-static int serve_proxy(void *listener) { return eddy_serve_on(listener, NULL, relay, NULL); }
+static int serve_proxy(void *listener) { return eddy_serve_on(listener, relay, NULL, NULL); }
 
 static void start_proxy(eddy_scope *scope, char url[64]) {
   eddy_listener *listener;

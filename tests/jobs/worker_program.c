@@ -27,7 +27,7 @@ static int work(void *data) {
   EDDY_TRY(eddy_jobs_open(arguments[1], NULL, &store));
   EDDY_TRY(eddy_jobs_queue_get(store, arguments[2], &queue));
   EDDY_TRY(eddy_jobs_worker_new(queue, &options, &worker));
-  eddy_id listener = eddy_on_signal(SIGTERM, stop, worker);
+  eddy_id listener = eddy_watch_signal(SIGTERM, stop, worker);
   int result = eddy_jobs_worker_run(worker);
   eddy_cancel(listener);
   eddy_jobs_worker_free(worker);

@@ -20,7 +20,7 @@ static int answer_once(eddy_http_request *request, void *server) {
 static int serve(void *listening) {
   eddy_http_server *server;
   eddy_http_options options = {.listen.reuse_port = true, .tls = &tls};
-  assert_ok(eddy_http_server_new(address.text, &options, answer_once, &server, &server));
+  assert_ok(eddy_http_server_new(address.text, answer_once, &server, &options, &server));
   address = eddy_address_format(eddy_http_server_address(server));
   pthread_barrier_wait(listening);
   return eddy_http_server_run(server);

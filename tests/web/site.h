@@ -27,7 +27,7 @@ static inline int run_site(void *server) { return eddy_http_server_run(server); 
 static inline void open_site(site *self, eddy_http_options options, eddy_http_handler *handler) {
   *self = (site){0};
   options.on_error = count_failure;
-  assert_ok(eddy_http_server_new("127.0.0.1:0", &options, handler, self, &self->server));
+  assert_ok(eddy_http_server_new("127.0.0.1:0", handler, self, &options, &self->server));
   self->address = eddy_address_format(eddy_http_server_address(self->server));
   assert_ok(eddy_task_start(NULL, run_site, self->server, &(eddy_task_options){.eager = true},
                             &self->task));

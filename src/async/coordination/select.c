@@ -81,7 +81,7 @@ static int check_cases(const select_op *select) {
 
 /* Pseudo-random, because plain rotation falls into step with a loop of several selects. */
 static size_t first_to_try(size_t count) {
-  static const eddy_state_type dice = {.size = sizeof(uint64_t)};
+  static const eddy_loop_state_type dice = {.size = sizeof(uint64_t)};
   uint64_t *state = eddy_loop_state(&dice);
   if (!state)
     return 0;

@@ -55,32 +55,32 @@ static eddy_time at_most(double delay, eddy_time limit) {
 
 static int run_retry(const eddy_flow *flow, eddy__sink *out) {
   const eddy_flow_retry_options *options = &flow->retry;
-  double delay = (double)options->delay;
-  for (unsigned attempt = 1;; attempt++) {
+  double delay = (double)options->backoff;
+  for (unsigned retries = 0;; retries++) {
     eddy_error *failure;
     int result = run_recoverable(flow, out, &failure);
     if (!failure)
       return result;
-    if (attempt == options->attempts || eddy_cancelled() ||
+    if (retries == options->retries || eddy_cancelled() ||
         (options->when && !options->when(failure, options->data)))
       return eddy_rethrow(failure);
     eddy_error_release(failure);
-    EDDY_TRY(delay > 0 ? eddy_sleep(at_most(delay, options->max_delay)) : eddy_checkpoint());
+    EDDY_TRY(delay > 0 ? eddy_sleep(at_most(delay, options->max_backoff)) : eddy_checkpoint());
     delay *= options->factor;
   }
 }
 
 eddy_flow *eddy_flow_retry(eddy_flow *flow, const eddy_flow_retry_options *options) {
   eddy_flow_retry_options chosen = options ? *options : (eddy_flow_retry_options){0};
-  if (!(chosen.factor >= 0) || chosen.max_delay < 0)
+  if (!(chosen.factor >= 0) || chosen.max_backoff < 0)
     return eddy__flow_invalid(flow, "a retry's factor and longest delay must not be negative");
-  if (!chosen.attempts)
-    chosen.attempts = 3;
-  if (!chosen.delay)
-    chosen.delay = EDDY_MS(100);
+  if (!chosen.retries)
+    chosen.retries = 2;
+  if (!chosen.backoff)
+    chosen.backoff = EDDY_MS(100);
   if (chosen.factor == 0)
     chosen.factor = 2;
-  if (!chosen.max_delay)
-    chosen.max_delay = chosen.delay > EDDY_SECONDS(30) ? chosen.delay : EDDY_SECONDS(30);
+  if (!chosen.max_backoff)
+    chosen.max_backoff = chosen.backoff > EDDY_SECONDS(30) ? chosen.backoff : EDDY_SECONDS(30);
   return eddy__flow_operator(flow, (eddy_flow){run_retry, .retry = chosen});
 }

@@ -162,7 +162,8 @@ int eddy_shared_new(const eddy_shared_options *options, eddy_shared **made) {
                           .replay_limit = chosen.replay};
   eddy_list_init(&shared->collectors);
   eddy_list_init(&shared->replay);
-  int result = eddy_semaphore_new(chosen.buffer ? chosen.buffer : DEFAULT_BUFFER, &shared->room);
+  int result =
+      eddy_semaphore_new(chosen.capacity ? chosen.capacity : DEFAULT_BUFFER, &shared->room);
   if (result < 0)
     free(shared);
   else

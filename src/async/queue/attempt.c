@@ -63,10 +63,10 @@ void eddy__attempt_free(queue_attempt *attempt) {
   eddy_dealloc(attempt, sizeof *attempt);
 }
 
-static eddy_time retry_delay(const eddy_queue_options *options, unsigned attempts) {
-  eddy_time most = options->max_retry_delay ? options->max_retry_delay : EDDY_FOREVER;
+static eddy_time backoff(const eddy_queue_options *options, unsigned attempts) {
+  eddy_time most = options->max_backoff ? options->max_backoff : EDDY_FOREVER;
   unsigned doublings = attempts < 64 ? attempts - 1 : 63;
-  return options->retry_delay > most >> doublings ? most : options->retry_delay << doublings;
+  return options->backoff > most >> doublings ? most : options->backoff << doublings;
 }
 
 static void retry_or_settle(queue_attempt *attempt) {
@@ -79,8 +79,7 @@ static void retry_or_settle(queue_attempt *attempt) {
     entry->state = ENTRY_RESTING;
     queue->running--;
     queue->waiting++;
-    eddy_job_schedule_at(&attempt->job,
-                         eddy_deadline(retry_delay(&queue->options, entry->attempts)));
+    eddy_job_schedule_at(&attempt->job, eddy_deadline(backoff(&queue->options, entry->attempts)));
     return;
   }
   eddy_error *error = eddy_error_retain(attempt->error);
@@ -170,8 +169,8 @@ static int64_t run_task(void *arguments, eddy_value *result) {
 
 static int64_t call_processor(eddy_queue_entry *view) {
   const eddy_queue_options *options = &view->queue->options;
-  if (options->process)
-    return options->process(view, options->data);
+  if (options->callback)
+    return options->callback(view, options->data);
   return eddy_task_submit("queue entry", run_task, &view, sizeof(void *), eddy_queue_done, view);
 }
 

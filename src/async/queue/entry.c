@@ -2,7 +2,7 @@
 #include "internal.h"
 
 static size_t entry_size(size_t key_size) {
-  size_t size = offsetof(queue_entry, key.bytes) + key_size + 1;
+  size_t size = offsetof(queue_entry, key.data) + key_size + 1;
   return size > sizeof(queue_entry) ? size : sizeof(queue_entry);
 }
 
@@ -31,8 +31,8 @@ static queue_entry *add(eddy_queue *queue, eddy_key key, uint32_t hash, eddy_que
   *entry = (queue_entry){.priority = item->priority, .references = 3, .listed = true};
   entry->key.size = (uint32_t)key.size;
   if (key.size)
-    memcpy(entry->key.bytes, key.bytes, key.size);
-  entry->key.bytes[key.size] = '\0';
+    memcpy(entry->key.data, key.data, key.size);
+  entry->key.data[key.size] = '\0';
 
   if (eddy__line_push(&queue->line, entry) == 0) {
     if (eddy__table_insert(&queue->table, &entry->key, hash) == 0) {

@@ -69,7 +69,7 @@ static bool within_rate(eddy_queue *queue) {
   eddy_time *oldest = &queue->rate_window[queue->rate_next];
   if (*oldest > eddy_now())
     return false;
-  *oldest = eddy_deadline(queue->options.rate_period);
+  *oldest = eddy_deadline(queue->options.period);
   queue->rate_next = (queue->rate_next + 1) % queue->options.rate;
   return true;
 }
@@ -147,14 +147,14 @@ static void close_resource(eddy_resource *resource) {
 }
 
 static int check_options(const eddy_queue_options *options) {
-  if (!options || !options->task == !options->process)
+  if (!options || !options->task == !options->callback)
     return eddy_fail(-EINVAL, "a queue needs either `task` or `process`");
   if (options->parent && options->limit)
     return eddy_fail(-EINVAL, "a child queue shares its parent's limit, and cannot have its own");
   if (options->forget && options->max_results)
     return eddy_fail(-EINVAL, "a queue cannot have both `forget` and `max_results`");
-  if (options->rate_period < 0 || options->timeout < 0 || options->retry_delay < 0 ||
-      options->max_retry_delay < 0)
+  if (options->period < 0 || options->timeout < 0 || options->backoff < 0 ||
+      options->max_backoff < 0)
     return eddy_fail(-EINVAL, "a queue's durations cannot be negative");
   if (options->retries > MAX_RETRIES)
     return eddy_fail(-EINVAL, "a queue can retry at most %d times", MAX_RETRIES);
@@ -182,8 +182,8 @@ int(eddy_queue_new)(const eddy_queue_options *options, eddy_queue **queue) {
   if (!made)
     return -ENOMEM;
   *made = (eddy_queue){.loop = eddy_loop_current(), .options = *options};
-  if (!options->rate_period)
-    made->options.rate_period = EDDY_SECONDS(1);
+  if (!options->period)
+    made->options.period = EDDY_SECONDS(1);
   eddy_list_init(&made->ready);
   eddy_list_init(&made->line.plain);
   eddy_list_init(&made->attempts);

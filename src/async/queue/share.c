@@ -8,7 +8,7 @@ typedef struct {
   eddy__stored_key key;
 } shared_value;
 
-#define SHARED_SIZE (offsetof(shared_value, key.bytes) + sizeof(void *))
+#define SHARED_SIZE (offsetof(shared_value, key.data) + sizeof(void *))
 
 typedef struct {
   eddy__table table;
@@ -23,7 +23,7 @@ static void free_when_empty(void *data) {
     eddy__table_free(&state->table);
 }
 
-static const eddy_state_type state_type = {sizeof(share_state), free_when_empty};
+static const eddy_loop_state_type state_type = {sizeof(share_state), free_when_empty};
 
 static eddy_key key_of(void *const *pointer) {
   return (eddy_key){(const char *)pointer, sizeof *pointer};
@@ -55,7 +55,7 @@ static int add(eddy__table *table, eddy_value value) {
   shared->value = value;
   shared->owners = 1;
   shared->key.size = sizeof value.pointer;
-  memcpy(shared->key.bytes, &value.pointer, sizeof value.pointer);
+  memcpy(shared->key.data, &value.pointer, sizeof value.pointer);
   int result =
       eddy__table_insert(table, &shared->key, eddy__table_hash(table, eddy__key_of(&shared->key)));
   if (result < 0)

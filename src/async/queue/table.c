@@ -43,12 +43,12 @@ uint32_t eddy__table_hash(const eddy__table *table, eddy_key key) {
   uint64_t word;
   size_t at = 0;
   for (; key.size - at >= sizeof word; at += sizeof word) {
-    memcpy(&word, key.bytes + at, sizeof word);
+    memcpy(&word, key.data + at, sizeof word);
     sip_absorb(v, word);
   }
   word = (uint64_t)key.size << 56;
   for (int shift = 0; at < key.size; at++, shift += 8)
-    word |= (uint64_t)(unsigned char)key.bytes[at] << shift;
+    word |= (uint64_t)(unsigned char)key.data[at] << shift;
   sip_absorb(v, word);
   v[2] ^= 0xff;
   sip_round(v);
@@ -107,7 +107,7 @@ eddy__stored_key *eddy__table_find(const eddy__table *table, eddy_key key, uint3
     if (table->tags[slot] != tag_of(hash) || table->slots[slot].hash != hash)
       continue;
     eddy__stored_key *stored = table->slots[slot].stored;
-    if (stored->size == key.size && (!key.size || memcmp(stored->bytes, key.bytes, key.size) == 0))
+    if (stored->size == key.size && (!key.size || memcmp(stored->data, key.data, key.size) == 0))
       return stored;
   }
   return NULL;

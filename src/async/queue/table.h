@@ -6,7 +6,7 @@
 
 typedef struct eddy__stored_key {
   uint32_t size;
-  char bytes[];
+  char data[];
 } eddy__stored_key;
 
 /* Linear probing. Looking for an absent key reads only the tags, which are small enough to stay in
@@ -19,7 +19,7 @@ typedef struct eddy__table {
 } eddy__table;
 
 static inline eddy_key eddy__key_of(const eddy__stored_key *stored) {
-  return (eddy_key){stored->bytes, stored->size};
+  return (eddy_key){stored->data, stored->size};
 }
 
 /* Makes an empty table with a secret seed. */

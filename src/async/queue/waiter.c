@@ -107,7 +107,7 @@ static int64_t await_outcome(queue_waiter *waiter, queue_entry *entry) {
   queue_attempt *attempt = waiter->attempt;
   if (attempt && attempt->phase != ATTEMPT_OVER && depends_on(entry, attempt))
     return eddy_fail(-EDEADLK, "\"%.200s\" depends on itself through \"%.200s\"",
-                     attempt->view.key.bytes, entry->key.bytes);
+                     attempt->view.key.data, entry->key.data);
   if (entry->waiters)
     eddy_list_push(entry->waiters, &waiter->op.job.link);
   else
@@ -156,8 +156,8 @@ static int64_t try_adding(queue_waiter *waiter) {
   if (!waiter->key_copy)
     return -ENOMEM;
   if (waiter->key.size)
-    memcpy(waiter->key_copy, waiter->key.bytes, waiter->key.size);
-  waiter->key.bytes = waiter->key_copy;
+    memcpy(waiter->key_copy, waiter->key.data, waiter->key.size);
+  waiter->key.data = waiter->key_copy;
   return park(waiter, &waiter->queue->producers);
 }
 

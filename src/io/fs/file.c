@@ -65,7 +65,7 @@ static void restore_flags(eddy_file *file) {
   file->nonblocking = false;
 }
 
-int eddy_file_fd(eddy_file *file) {
+int eddy_file_descriptor(eddy_file *file) {
   restore_flags(file);
   return descriptor_of(file);
 }

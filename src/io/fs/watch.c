@@ -52,7 +52,7 @@ static void close_notifier(void *data) {
     close(self->fd);
 }
 
-static const eddy_state_type notifier_state = {sizeof(notifier), close_notifier};
+static const eddy_loop_state_type notifier_state = {sizeof(notifier), close_notifier};
 
 static int compare_targets(const void *left, const void *right) {
   return ((const target *)left)->id - ((const target *)right)->id;

@@ -6,7 +6,7 @@
 typedef struct {
   eddy_listener *listener;
   eddy_serve_options options;
-  eddy_handler *handler;
+  eddy_serve_handler *handler;
   void *data;
   eddy_stream *arrival; /* until its task takes it */
 } server;
@@ -47,7 +47,7 @@ static int report_failure(eddy_error *error, void *data) {
 }
 
 static int accept_clients(server *self) {
-  EDDY_SCOPE(clients, .name = "clients", .limit = self->options.limit, .supervise = true,
+  EDDY_SCOPE(clients, .name = "clients", .limit = self->options.max_connections, .supervise = true,
              .on_error = report_failure, .data = self);
   eddy_task_options task = {
       .name = "client", .stack_size = self->options.stack_size, .eager = true};
@@ -70,24 +70,23 @@ static int64_t serve_steps(void *arguments, eddy_value *unused) {
   return result;
 }
 
-int(eddy_serve_on)(eddy_listener *listener, const eddy_serve_options *options,
-                   eddy_handler *handler, void *data) {
+int(eddy_serve_on)(eddy_listener *listener, eddy_serve_handler *handler, void *data,
+                   const eddy_serve_options *options) {
   server self = {listener, options ? *options : (eddy_serve_options){0}, handler, data, NULL};
   return (int)serve_steps(&self, NULL);
 }
 
-eddy_id(eddy_serve_on_cb)(eddy_listener *listener, const eddy_serve_options *options,
-                          eddy_handler *handler, void *handler_data, eddy_callback *callback,
-                          void *data) {
+eddy_id(eddy_serve_on_cb)(eddy_listener *listener, eddy_serve_handler *handler, void *handler_data,
+                          const eddy_serve_options *options, eddy_callback *callback, void *data) {
   server self = {listener, options ? *options : (eddy_serve_options){0}, handler, handler_data,
                  NULL};
   return eddy_task_submit("serve", serve_steps, &self, sizeof self, callback, data);
 }
 
-int(eddy_serve)(const char *address, eddy_handler *handler, void *data) {
+int(eddy_serve)(const char *address, eddy_serve_handler *handler, void *data) {
   eddy_listener *listener;
   EDDY_TRY(eddy_listen(address, NULL, &listener));
-  int result = eddy_serve_on(listener, NULL, handler, data);
+  int result = eddy_serve_on(listener, handler, data, NULL);
   eddy_listener_close(listener);
   return result;
 }

@@ -233,7 +233,7 @@ void eddy_process_set_referenced(eddy_process *process, bool referenced) {
   settle(process);
 }
 
-int eddy_process_take_fd(eddy_process *process, size_t index) {
+int eddy_process_take_descriptor(eddy_process *process, size_t index) {
   if (index >= process->child.slot_count || process->child.slots[index].our_end < 0)
     return -EBADF;
   int fd = process->child.slots[index].our_end;
@@ -242,7 +242,7 @@ int eddy_process_take_fd(eddy_process *process, size_t index) {
 }
 
 int(eddy_process_take_stream)(eddy_process *process, size_t index, eddy_stream **stream) {
-  int fd = eddy_process_take_fd(process, index);
+  int fd = eddy_process_take_descriptor(process, index);
   int result = fd < 0 ? fd : eddy_stream_adopt(fd, stream);
   if (fd >= 0 && result < 0)
     process->child.slots[index].our_end = fd;
@@ -257,7 +257,7 @@ void eddy_process_close(eddy_process *process) {
   if (process->running && !process->outlive)
     ask_to_stop(process);
   for (size_t i = 0; i < process->child.slot_count; i++) {
-    int fd = eddy_process_take_fd(process, i);
+    int fd = eddy_process_take_descriptor(process, i);
     if (fd >= 0)
       close(fd);
   }

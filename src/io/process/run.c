@@ -27,7 +27,7 @@ typedef struct capture {
 
 typedef struct command {
   const char *const *argv;
-  eddy_run_options options;
+  eddy_process_run_options options;
 } command;
 
 typedef struct run {
@@ -93,7 +93,7 @@ static void take_last_words(capture *self) {
 
 static int feed_input(void *data) {
   const run *self = data;
-  const eddy_run_options *options = &self->command->options;
+  const eddy_process_run_options *options = &self->command->options;
   eddy_stream *input;
   EDDY_TRY(eddy_process_take_stream(self->process, STDIN_FILENO, &input));
   int result = eddy_write(input, options->input, options->input_size);
@@ -104,7 +104,7 @@ static int feed_input(void *data) {
 }
 
 static int start_process(run *self) {
-  const eddy_run_options *given = &self->command->options;
+  const eddy_process_run_options *given = &self->command->options;
   eddy_process_options options = given->process;
   size_t count =
       options.stdio_count > STANDARD_DESCRIPTORS ? options.stdio_count : STANDARD_DESCRIPTORS;
@@ -130,12 +130,12 @@ static int start_process(run *self) {
 
 /* Feeds and captures the child until its pipes are closed. */
 static int exchange(run *self, eddy_scope *childs_scope) {
-  const eddy_run_options *options = &self->command->options;
-  size_t limit = options->limit ? options->limit : DEFAULT_LIMIT;
+  const eddy_process_run_options *options = &self->command->options;
+  size_t limit = options->output_limit ? options->output_limit : DEFAULT_LIMIT;
   EDDY_SCOPE(pipes, .name = "process pipes");
   for (size_t i = 0; i < 2; i++) {
     capture *output = &self->outputs[i];
-    *output = (capture){.fd = eddy_process_take_fd(self->process, STDOUT_FILENO + i),
+    *output = (capture){.fd = eddy_process_take_descriptor(self->process, STDOUT_FILENO + i),
                         .limit = limit < SIZE_MAX / 4 ? limit : SIZE_MAX / 4,
                         .overflow = options->overflow,
                         .scope = childs_scope};
@@ -145,7 +145,7 @@ static int exchange(run *self, eddy_scope *childs_scope) {
   if (options->input_size > 0) {
     EDDY_TRY(eddy_spawn(pipes, feed_input, self));
   } else {
-    int unused = eddy_process_take_fd(self->process, STDIN_FILENO);
+    int unused = eddy_process_take_descriptor(self->process, STDIN_FILENO);
     if (unused >= 0)
       close(unused);
   }
@@ -161,7 +161,7 @@ static void close_process(run *self) {
 
 /* The child lives in this scope, so cancelling that stops it, and the join waits for it. */
 static int supervise(run *self) {
-  const eddy_run_options *options = &self->command->options;
+  const eddy_process_run_options *options = &self->command->options;
   EDDY_SCOPE(scope, .name = "process run", .timeout = options->timeout);
   EDDY_TRY(start_process(self));
   self->pid = eddy_process_pid(self->process);
@@ -202,10 +202,10 @@ static int report(run *self, bool timed_out, eddy_value *result) {
   if (self->exit.code < 0)
     return self->exit.code;
 
-  eddy_output *output = malloc(sizeof *output + kept_size(out) + kept_size(err) + 2);
+  eddy_process_output *output = malloc(sizeof *output + kept_size(out) + kept_size(err) + 2);
   if (!output)
     return -ENOMEM;
-  *output = (eddy_output){self->pid, self->exit, .timed_out = timed_out};
+  *output = (eddy_process_output){self->pid, self->exit, .timed_out = timed_out};
   char *end = (char *)(output + 1);
   output->out = keep(out, &end);
   output->err = keep(err, &end);
@@ -227,12 +227,12 @@ static int64_t run_command(void *data, eddy_value *result) {
   return status;
 }
 
-static command make_command(const char *const *argv, const eddy_run_options *options) {
-  return (command){argv, options ? *options : (eddy_run_options){.limit = 0}};
+static command make_command(const char *const *argv, const eddy_process_run_options *options) {
+  return (command){argv, options ? *options : (eddy_process_run_options){.output_limit = 0}};
 }
 
-int(eddy_process_run)(const char *const *argv, const eddy_run_options *options,
-                      eddy_output **output) {
+int(eddy_process_run)(const char *const *argv, const eddy_process_run_options *options,
+                      eddy_process_output **output) {
   *output = NULL;
   if (!eddy_task_current())
     return eddy_fail(-EPERM, "eddy_process_run() must be called from a task");
@@ -243,7 +243,7 @@ int(eddy_process_run)(const char *const *argv, const eddy_run_options *options,
   return status;
 }
 
-eddy_id(eddy_process_run_cb)(const char *const *argv, const eddy_run_options *options,
+eddy_id(eddy_process_run_cb)(const char *const *argv, const eddy_process_run_options *options,
                              eddy_callback *callback, void *data) {
   command self = make_command(argv, options);
   return eddy_task_submit("process run", run_command, &self, sizeof self, callback, data);
@@ -251,7 +251,7 @@ eddy_id(eddy_process_run_cb)(const char *const *argv, const eddy_run_options *op
 
 typedef struct errand {
   command command;
-  eddy_output *output;
+  eddy_process_output *output;
   eddy_error *error;
 } errand;
 
@@ -278,8 +278,8 @@ static void *run_errand(void *data) {
 }
 
 /* The caller may be inside its own loop's callback, so the run gets a thread and a loop. */
-int eddy_process_run_sync(const char *const *argv, const eddy_run_options *options,
-                          eddy_output **output) {
+int eddy_process_run_sync(const char *const *argv, const eddy_process_run_options *options,
+                          eddy_process_output **output) {
   errand self = {.command = make_command(argv, options)};
   sigset_t all, mask;
   sigfillset(&all);

@@ -25,7 +25,7 @@ typedef struct listener {
   void *data;
 } listener;
 
-static const eddy_state_type station_table = {.size = NSIG * sizeof(station *)};
+static const eddy_loop_state_type station_table = {.size = NSIG * sizeof(station *)};
 
 static void free_station(station *self) {
   close(self->relay.fd);
@@ -131,7 +131,7 @@ static void cancel_listener(eddy_job *job) {
   free(self);
 }
 
-eddy_id(eddy_on_signal)(int signal, eddy_fn *fn, void *data) {
+eddy_id(eddy_watch_signal)(int signal, eddy_fn *fn, void *data) {
   static const eddy_job_type type = {"signal listener", run_listener, .cancel = cancel_listener};
   eddy_context *context = eddy_context_current();
   if (!context || context->cancelled)

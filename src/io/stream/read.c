@@ -311,7 +311,7 @@ int eddy__stream_await_quiet(eddy_stream *stream) {
   return (int)await_read(stream, READ_QUIET, NULL, 0);
 }
 
-ssize_t eddy_read_now(eddy_stream *stream, void *buffer, size_t size) {
+ssize_t eddy_try_read(eddy_stream *stream, void *buffer, size_t size) {
   int64_t result = begin(&(read_op){.stream = stream, .buffer = buffer, .size = size});
   return result == EDDY_PENDING ? -EAGAIN : result;
 }

@@ -6,7 +6,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-bool eddy_is_terminal(const eddy_stream *stream) {
+bool eddy_stream_is_terminal(const eddy_stream *stream) {
   const descriptor *self = eddy__descriptor_of(stream);
   return self && isatty(self->fd);
 }

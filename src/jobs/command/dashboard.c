@@ -136,7 +136,7 @@ int eddy__command_dashboard(invocation *call) {
   make_policy(&self);
   sprintf(self.host.text, "127.0.0.1:%d", (int)call->port);
   eddy_http_server *server;
-  EDDY_TRY(eddy_http_server_new(self.host.text, NULL, answer, &self, &server));
+  EDDY_TRY(eddy_http_server_new(self.host.text, answer, &self, NULL, &server));
   self.host = eddy_address_format(eddy_http_server_address(server));
   printf("http://%s/?%s\n", self.host.text, self.credential);
   fflush(stdout);

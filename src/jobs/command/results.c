@@ -4,7 +4,7 @@
 #include <eddy/terminal.h>
 
 static int put(eddy_stream *out, const char *bytes, size_t size) {
-  if (!eddy_is_terminal(out))
+  if (!eddy_stream_is_terminal(out))
     return size ? eddy_write(out, bytes, size) : 0;
   eddy__console_write(STDOUT_FILENO, bytes, size);
   return 0;

@@ -95,8 +95,8 @@ static int execute(shift *owner, execution *self) {
   }
   EDDY_TRY(start(owner, self));
   eddy_list_push(&owner->executions, &self->link);
-  self->output = eddy_process_take_fd(self->process, STDOUT_FILENO);
-  self->errors = eddy_process_take_fd(self->process, STDERR_FILENO);
+  self->output = eddy_process_take_descriptor(self->process, STDOUT_FILENO);
+  self->errors = eddy_process_take_descriptor(self->process, STDERR_FILENO);
   owner->commands++;
   int result = watch(self);
   owner->commands--;

@@ -1,6 +1,6 @@
 /* Ctrl-Z. The terminal signals only our own group, so we suspend the commands before ourselves.
  *
- * The handler is not eddy_on_signal()'s, because it must also interrupt a write that blocks the
+ * The handler is not eddy_watch_signal()'s, because it must also interrupt a write that blocks the
  * loop: the reader, such as a pager, is suspended by the same key. */
 #include "command.h"
 

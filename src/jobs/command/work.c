@@ -40,8 +40,8 @@ static int on_terminate(void *data) {
 }
 
 int eddy__shift_listen(shift *self) {
-  EDDY_TRY(eddy_on_signal(SIGINT, on_interrupt, self));
-  EDDY_TRY(eddy_on_signal(SIGTERM, on_terminate, self));
+  EDDY_TRY(eddy_watch_signal(SIGINT, on_interrupt, self));
+  EDDY_TRY(eddy_watch_signal(SIGTERM, on_terminate, self));
   return 0;
 }
 

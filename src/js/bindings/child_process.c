@@ -116,7 +116,7 @@ static JSValue control(JSContext *ctx, JSValueConst self, int argc, JSValueConst
   if (!own)
     return JS_EXCEPTION;
   if (what == TAKE_FD)
-    return JS_NewInt32(ctx, eddy_process_take_fd(own->process, number));
+    return JS_NewInt32(ctx, eddy_process_take_descriptor(own->process, number));
   eddy_flush_now(); /* what was written to the child goes before the signal */
   return JS_NewInt32(ctx, eddy_process_signal(own->process, number));
 }
@@ -170,7 +170,7 @@ JS_FUNCTION(spawn) {
   return object;
 }
 
-static JSValue new_outcome(JSContext *ctx, const eddy_output *output) {
+static JSValue new_outcome(JSContext *ctx, const eddy_process_output *output) {
   static const char *const NAMES[] = {"pid", "ending", "timedOut", "truncated", "out", "err"};
   JSValue values[] = {JS_NewInt32(ctx, output->pid),
                       new_ending(ctx, output->exit),
@@ -191,10 +191,10 @@ static JSValue new_outcome(JSContext *ctx, const eddy_output *output) {
 /* run(launch, input) blocks until the child has ended. */
 JS_FUNCTION(run) {
   launch given = read_launch(ctx, argv[0], EDDY_STDIO_PIPE);
-  eddy_run_options options = {given.options, .overflow = EDDY_OVERFLOW_STOP};
+  eddy_process_run_options options = {given.options, .overflow = EDDY_OVERFLOW_STOP};
   options.process.stop_signal = (int)to_number(&given, field(&given, "killSignal"), 0);
   options.process.grace = EDDY_FOREVER;
-  options.limit = (size_t)to_number(&given, field(&given, "maxBuffer"), 0);
+  options.output_limit = (size_t)to_number(&given, field(&given, "maxBuffer"), 0);
   options.timeout = EDDY_MS(to_number(&given, field(&given, "timeout"), 0));
   js_bytes input = {0};
   JSValue outcome = JS_EXCEPTION;
@@ -202,7 +202,7 @@ JS_FUNCTION(run) {
     options.input = input.data;
     options.input_size = input.size;
     eddy_flush_now();
-    eddy_output *output = NULL;
+    eddy_process_output *output = NULL;
     int status = eddy_process_run_sync(given.argv, &options, &output);
     outcome = status < 0 ? JS_NewInt32(ctx, status) : new_outcome(ctx, output);
     free(output);

@@ -234,7 +234,7 @@ JS_FUNCTION(create) {
     return JS_EXCEPTION;
   JSValueConst given = argv[0];
   eddy_queue_options options = {
-      .process = process,
+      .callback = process,
       .on_finished = on_finished,
       .data = made,
       .parent = parent ? parent->queue : NULL,
@@ -243,11 +243,11 @@ JS_FUNCTION(create) {
       .max_results = (size_t)eddy__js_own_integer(ctx, given, "maxResults"),
       .forget = eddy__js_own_integer(ctx, given, "forget"),
       .rate = (size_t)eddy__js_own_integer(ctx, given, "rate"),
-      .rate_period = eddy__js_own_time(ctx, given, "ratePeriod"),
+      .period = eddy__js_own_time(ctx, given, "period"),
       .timeout = eddy__js_own_time(ctx, given, "timeout"),
       .retries = (unsigned)eddy__js_own_integer(ctx, given, "retries"),
-      .retry_delay = eddy__js_own_time(ctx, given, "retryDelay"),
-      .max_retry_delay = eddy__js_own_time(ctx, given, "maxRetryDelay"),
+      .backoff = eddy__js_own_time(ctx, given, "backoff"),
+      .max_backoff = eddy__js_own_time(ctx, given, "maxBackoff"),
   };
   made->home = eddy_context_current();
   int result = eddy_queue_new(&options, &made->queue);

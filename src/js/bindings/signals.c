@@ -23,7 +23,7 @@ JS_FUNCTION(listen_for) {
   listener *added = JS_ToInt32(ctx, &number, argv[0]) ? NULL : eddy__js_handle_new(ctx, &LISTENER);
   if (!added)
     return JS_EXCEPTION;
-  eddy_id id = added->id = eddy_on_signal(number, heard, added);
+  eddy_id id = added->id = eddy_watch_signal(number, heard, added);
   if (id < 0) {
     JS_FreeValue(ctx, added->handle.object);
     return eddy__js_throw_system(ctx, (int)id, "uv_signal_start", JS_UNDEFINED);

@@ -8,7 +8,7 @@
 #define DEFAULT_STACK_SIZE ((size_t)1 << 20)
 
 /* The loop's state: its runtime, if it has one. */
-static const eddy_state_type ATTACHED = {sizeof(eddy_js *), NULL};
+static const eddy_loop_state_type ATTACHED = {sizeof(eddy_js *), NULL};
 
 typedef struct state {
   eddy_link link;

@@ -25,8 +25,8 @@ static void free_resource(eddy_resource *resource) {
   eddy_http_server_free(EDDY_CONTAINER(resource, eddy_http_server, resource));
 }
 
-int(eddy_http_server_new)(const char *address, const eddy_http_options *options,
-                          eddy_http_handler *handler, void *data, eddy_http_server **made) {
+int(eddy_http_server_new)(const char *address, eddy_http_handler *handler, void *data,
+                          const eddy_http_options *options, eddy_http_server **made) {
   eddy_http_server *server = malloc(sizeof *server);
   if (!server)
     return -ENOMEM;
@@ -122,10 +122,10 @@ eddy_id(eddy_http_server_run_cb)(eddy_http_server *server, eddy_callback *callba
   return eddy_task_submit("HTTP server", run_steps, &server, sizeof server, callback, data);
 }
 
-int(eddy_http_serve)(const char *address, const eddy_http_options *options,
-                     eddy_http_handler *handler, void *data) {
+int(eddy_http_serve)(const char *address, eddy_http_handler *handler, void *data,
+                     const eddy_http_options *options) {
   eddy_http_server *server;
-  EDDY_TRY(eddy_http_server_new(address, options, handler, data, &server));
+  EDDY_TRY(eddy_http_server_new(address, handler, data, options, &server));
   int status = eddy_http_server_run(server);
   eddy_http_server_free(server);
   return status;

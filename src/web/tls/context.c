@@ -132,7 +132,7 @@ static void release_system_context(void *slot) {
 
 /* Loading the system's authorities takes tens of milliseconds, so it is done once, on demand. */
 int eddy__tls_system_context(eddy_tls_context **context) {
-  static const eddy_state_type type = {sizeof(eddy_tls_context *), release_system_context};
+  static const eddy_loop_state_type type = {sizeof(eddy_tls_context *), release_system_context};
   eddy_tls_context **slot = eddy_loop_state(&type);
   if (!slot)
     return -ENOMEM;

@@ -17,7 +17,7 @@ typedef struct record_batch {
  * stopped sending without a closing message can still be written to. */
 static int read_lower(BIO *bio, char *buffer, size_t size, size_t *count) {
   tls_session *session = BIO_get_data(bio);
-  ssize_t result = eddy_read_now(session->lower, buffer, size);
+  ssize_t result = eddy_try_read(session->lower, buffer, size);
   BIO_clear_retry_flags(bio);
   if (result > 0) {
     *count = result;
@@ -91,7 +91,7 @@ static ssize_t write_records(tls_session *session, const void *bytes, size_t siz
 }
 
 static ssize_t write_session(void *state, const void *bytes, size_t size) {
-  static const eddy_state_type batch_type = {.size = sizeof(record_batch)};
+  static const eddy_loop_state_type batch_type = {.size = sizeof(record_batch)};
   tls_session *session = state;
   record_batch *batch = size > SSL3_RT_MAX_PLAIN_LENGTH ? eddy_loop_state(&batch_type) : NULL;
   if (!batch || batch->in_use)

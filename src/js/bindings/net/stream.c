@@ -52,7 +52,7 @@ static JSValue read_bulk(JSContext *ctx, js_stream *self) {
   size_t size = 0;
   ssize_t count;
   while (size < BULK_SIZE &&
-         (count = eddy_read_now(self->stream, memory + size, BULK_SIZE - size)) > 0)
+         (count = eddy_try_read(self->stream, memory + size, BULK_SIZE - size)) > 0)
     size += count;
   self->bytes_read += (int64_t)size;
   memory = realloc(memory, size ?: 1) ?: memory;

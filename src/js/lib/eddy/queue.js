@@ -29,11 +29,11 @@ const OPTIONS = {
   maxResults: integer(1),
   forget: validators.validateBoolean,
   rate: integer(1),
-  ratePeriod: milliseconds,
+  period: milliseconds,
   timeout: milliseconds,
   retries: integer(0, 65_534),
-  retryDelay: milliseconds,
-  maxRetryDelay: milliseconds,
+  backoff: milliseconds,
+  maxBackoff: milliseconds,
   onError: validateFunction,
 };
 
