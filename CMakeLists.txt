@@ -7,6 +7,7 @@ string(COMPARE NOTEQUAL ${CMAKE_SOURCE_DIR} ${PROJECT_SOURCE_DIR} embedded)
 option(EDDY_CORE_ONLY "Build libeddy alone, which needs only liburing" ${embedded})
 option(EDDY_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(EDDY_TESTS "Build the tests, which need cmocka and Node 20" OFF)
+option(EDDY_COVERAGE "Count the lines that run, for scripts/coverage" OFF)
 set(EDDY_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)

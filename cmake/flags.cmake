@@ -25,3 +25,16 @@ if(EDDY_SANITIZE)
   # A sanitizer calls dlopen() on our behalf, which honours a program's RPATH but not its RUNPATH.
   add_link_options(LINKER:--disable-new-dtags)
 endif()
+
+# Clang's ASan build also has the fuzzers of tests/fuzz. Depth means nothing across task stacks.
+if(EDDY_TESTS AND EDDY_SANITIZE MATCHES "address" AND CMAKE_C_COMPILER_ID STREQUAL "Clang")
+  set(EDDY_FUZZ ON)
+  add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth)
+  add_link_options(-fsanitize=fuzzer-no-link)
+endif()
+
+if(EDDY_COVERAGE)
+  # Counts that threads race for could make a line look run.
+  add_compile_options(--coverage -fprofile-update=atomic)
+  add_link_options(--coverage)
+endif()

@@ -1,5 +1,13 @@
 # Finds a static QuickJS: the system's if it has a suitable one, else that in .deps/quickjs.
 
+# With Clang, CMake picks LLVM's tools, which read our options differently.
+if(CMAKE_OBJDUMP MATCHES "llvm-[^/]*$")
+  find_program(EDDY_OBJDUMP objdump REQUIRED)
+  find_program(EDDY_OBJCOPY objcopy REQUIRED)
+  set(CMAKE_OBJDUMP ${EDDY_OBJDUMP})
+  set(CMAKE_OBJCOPY ${EDDY_OBJCOPY})
+endif()
+
 function(eddy_find_quickjs)
   foreach(prefix ${CMAKE_PREFIX_PATH} /usr/local /usr ${PROJECT_SOURCE_DIR}/.deps/quickjs)
     set(header ${prefix}/include/quickjs/quickjs.h)

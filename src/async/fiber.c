@@ -130,7 +130,7 @@ int64_t eddy__fiber_switch_in(fiber *fiber, int64_t value, fiber_sequel *then) {
 }
 
 int64_t eddy__fiber_switch_out(fiber *fiber, int64_t value, fiber_sequel *then) {
-  void *fake_stack;
+  void *fake_stack = NULL;
   sequel = then;
   __sanitizer_start_switch_fiber(then ? NULL : &fake_stack, fiber->resumer_low,
                                  fiber->resumer_size);

@@ -18,5 +18,6 @@ else()
 endif()
 
 eddy_library(eddy-web DIRECTORIES . USES eddy LINKS OpenSSL::SSL OpenSSL::Crypto ${llhttp})
-# Only lets a pragma ask for a loop to be vectorised: OpenMP itself is not used.
-target_compile_options(eddy-web-objects PRIVATE -fopenmp-simd)
+# Only lets a pragma ask for a loop to be vectorised: OpenMP itself is not used. Clang warns if it
+# cannot, as under a sanitizer.
+target_compile_options(eddy-web-objects PRIVATE -fopenmp-simd $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)

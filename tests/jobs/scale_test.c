@@ -3,12 +3,6 @@
 
 #include <sys/resource.h>
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-enum { SANITIZED = true };
-#else
-enum { SANITIZED = false };
-#endif
-
 enum { SAMPLE = 20000, MOST_GROWTH = 32 << 20 };
 
 static long peak_memory(void) {

@@ -10,6 +10,11 @@
 #include <cmocka.h>
 #include <eddy/eddy.h>
 
+/* Sanitizers take much memory, and hold on to what is freed. The build defines this for them. */
+#ifndef SANITIZED
+#define SANITIZED 0
+#endif
+
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 /* Runs `body` as a task on a new loop until no work remains, and frees the loop. The test fails if

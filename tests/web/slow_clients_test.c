@@ -153,7 +153,7 @@ TASK_TEST(a_huge_response_to_a_slow_reader_takes_constant_memory) {
       assert_ok(eddy_sleep(EDDY_MS(5)));
   assert_int_equal(total, megabytes * MEGABYTE);
   print_message("%ld MB took %ld KiB more\n", (long)megabytes, peak_kibibytes() - before);
-#ifndef __SANITIZE_ADDRESS__ /* which holds on to freed memory */
+#if !SANITIZED
   assert_in_range(peak_kibibytes() - before, 0, 16 * 1024);
 #endif
   eddy_stream_release(client);
