@@ -18,6 +18,8 @@ static void addresses_parse_and_print(void **state) {
   }
   for (size_t i = 0; i < COUNT(bad); i++)
     assert_int_equal(eddy_address_parse(bad[i], &address), -EINVAL);
+  eddy_listener *listener;
+  assert_int_equal(eddy_listen(NULL, NULL, &listener), -EINVAL);
   char path[109] = "";
   assert_int_equal(eddy_address_of_path(memset(path, 'x', 108), &address), -ENAMETOOLONG);
   eddy_error_release(eddy_error_swap(NULL));

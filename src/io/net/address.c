@@ -9,7 +9,9 @@
 static const char unix_prefix[] = "unix:";
 enum { PREFIX_SIZE = sizeof unix_prefix - 1, PATH_OFFSET = offsetof(struct sockaddr_un, sun_path) };
 
-static bool is_unix(const char *text) { return strncmp(text, unix_prefix, PREFIX_SIZE) == 0; }
+static bool is_unix(const char *text) {
+  return text && strncmp(text, unix_prefix, PREFIX_SIZE) == 0;
+}
 
 /* Returns -1 unless all of `text` is a decimal number up to `most`. */
 static long parse_number(const char *text, long most) {
@@ -58,6 +60,8 @@ int eddy_address_of_path(const char *path, eddy_address *address) {
 }
 
 int eddy__split_endpoint(const char *text, endpoint *parts) {
+  if (!text)
+    return eddy_fail(-EINVAL, "the address is NULL");
   const char *colon = strrchr(text, ':');
   long port = colon ? parse_number(colon + 1, UINT16_MAX) : -1;
   if (port < 0)
@@ -89,7 +93,7 @@ int eddy_address_parse(const char *text, eddy_address *address) {
 
 bool eddy__names_host(const char *text, endpoint *parts) {
   eddy_address address;
-  return !is_unix(text) && text[0] != '[' && eddy__split_endpoint(text, parts) == 0 &&
+  return text && !is_unix(text) && text[0] != '[' && eddy__split_endpoint(text, parts) == 0 &&
          !parse_ip(parts->host, 0, &address);
 }
 
