@@ -116,7 +116,7 @@ JS_FUNCTION(start_fetch) {
       (JS_IsObject(argv[BYTES]) && !eddy__js_bytes(ctx, argv[BYTES], &body)))
     return JS_EXCEPTION;
   if (JS_IsObject(argv[STREAM])) {
-    source = eddy__js_handle_get(ctx, argv[STREAM], &EDDY__JS_STREAM);
+    source = eddy__js_handle_get(ctx, argv[STREAM], &eddy__js_stream_type);
     if (!source)
       return JS_EXCEPTION;
   }

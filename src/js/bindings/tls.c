@@ -165,7 +165,7 @@ JS_FUNCTION(secure) {
   uint32_t verify;
   if (JS_ToUint32(ctx, &verify, argv[VERIFY]))
     return JS_EXCEPTION;
-  js_stream *handle = eddy__js_handle_get(ctx, argv[CONNECTION], &EDDY__JS_STREAM);
+  js_stream *handle = eddy__js_handle_get(ctx, argv[CONNECTION], &eddy__js_stream_type);
   if (!handle || !read_context(ctx, argv[CONTEXT_HANDLE], &options.context) ||
       !use_chooser(ctx, argv[CONNECTION], argv[CHOOSER_HANDLE], &options))
     return JS_EXCEPTION;
@@ -191,7 +191,7 @@ static void set_text(JSContext *ctx, JSValueConst object, const char *name, cons
 
 /* Returns what the handshake of a connection settled, or undefined. */
 JS_FUNCTION(describe) {
-  const js_stream *handle = eddy__js_handle_get(ctx, argv[0], &EDDY__JS_STREAM);
+  const js_stream *handle = eddy__js_handle_get(ctx, argv[0], &eddy__js_stream_type);
   eddy_tls_session session;
   if (!handle || !handle->stream || tls.eddy_tls_describe(handle->stream, &session) < 0)
     return handle ? JS_UNDEFINED : JS_EXCEPTION;
@@ -210,7 +210,7 @@ JS_FUNCTION(peer_certificate) {
   uint32_t index;
   const js_stream *handle = JS_ToUint32(ctx, &index, argv[1])
                                 ? NULL
-                                : eddy__js_handle_get(ctx, argv[0], &EDDY__JS_STREAM);
+                                : eddy__js_handle_get(ctx, argv[0], &eddy__js_stream_type);
   eddy_certificate *found;
   if (!handle || !handle->stream ||
       tls.eddy_tls_peer_certificate(handle->stream, index, &found) < 0)

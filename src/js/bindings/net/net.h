@@ -43,7 +43,7 @@ typedef struct js_stream {
   int64_t bytes_read, bytes_written;
 } js_stream;
 
-extern const js_handle_type EDDY__JS_STREAM;
+extern const js_handle_type eddy__js_stream_type;
 
 /* Returns a new handle, and takes over `stream`, which may be NULL. */
 JSValue eddy__js_stream_new(JSContext *ctx, eddy_stream *stream);

@@ -12,7 +12,7 @@
 
 /* Returns NULL, without throwing, for a handle that is closed or not yet open. */
 static js_stream *open_stream(JSContext *ctx, JSValueConst object) {
-  js_stream *self = eddy__js_handle_get(ctx, object, &EDDY__JS_STREAM);
+  js_stream *self = eddy__js_handle_get(ctx, object, &eddy__js_stream_type);
   if (!self)
     JS_FreeValue(ctx, JS_GetException(ctx));
   return self && self->stream ? self : NULL;
@@ -200,7 +200,7 @@ int eddy__js_stream_opened(int error, eddy_value result, void *data) {
 
 /* connect(host, port, localHost, localPort) */
 JS_FUNCTION(connect_to) {
-  js_stream *handle = eddy__js_handle_get(ctx, self, &EDDY__JS_STREAM);
+  js_stream *handle = eddy__js_handle_get(ctx, self, &eddy__js_stream_type);
   if (!handle)
     return JS_EXCEPTION;
   eddy_address peer, local;
@@ -217,7 +217,7 @@ JS_FUNCTION(connect_to) {
 
 /* Makes a connect that is under way end soon. */
 JS_FUNCTION(abort_opening) {
-  const js_stream *handle = eddy__js_handle_get(ctx, self, &EDDY__JS_STREAM);
+  const js_stream *handle = eddy__js_handle_get(ctx, self, &eddy__js_stream_type);
   if (handle && handle->opening)
     eddy_cancel(handle->opening);
   return handle ? JS_UNDEFINED : JS_EXCEPTION;
@@ -295,7 +295,7 @@ JS_FUNCTION(set_keep_alive) {
 }
 
 JS_FUNCTION(set_referenced) {
-  js_stream *handle = eddy__js_handle_get(ctx, self, &EDDY__JS_STREAM);
+  js_stream *handle = eddy__js_handle_get(ctx, self, &eddy__js_stream_type);
   if (!handle)
     return JS_EXCEPTION;
   eddy__js_watch_set_referenced(&handle->input, JS_ToBool(ctx, argv[0]));
@@ -323,11 +323,11 @@ static const JSCFunctionListEntry METHODS[] = {
     JS_CGETSET_MAGIC_DEF("writeQueueSize", get_number, NULL, UNSENT),
 };
 
-const js_handle_type EDDY__JS_STREAM = {"stream", sizeof(js_stream), METHODS, JS_COUNT(METHODS),
-                                        .close = close_stream};
+const js_handle_type eddy__js_stream_type = {"stream", sizeof(js_stream), METHODS,
+                                             JS_COUNT(METHODS), .close = close_stream};
 
 JSValue eddy__js_stream_new(JSContext *ctx, eddy_stream *stream) {
-  js_stream *self = eddy__js_handle_new(ctx, &EDDY__JS_STREAM);
+  js_stream *self = eddy__js_handle_new(ctx, &eddy__js_stream_type);
   if (!self) {
     eddy_stream_release(stream);
     return JS_EXCEPTION;
