@@ -2,6 +2,7 @@
 #include "commands.h"
 
 #include <eddy/error.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,12 +21,23 @@ static const struct command {
 
 static void print_help(FILE *out) {
   fputs("Usage: eddy COMMAND [ARG...]\n"
-        "       eddy FILE [ARG...]     the same as eddy run FILE\n"
-        "       eddy --version\n\n"
+        "       eddy FILE [ARG...]\n\n"
+        "Run Node programs and durable jobs on a small, fast event loop.\n\n"
         "Commands, each of which takes --help:\n",
         out);
   for (size_t i = 0; i < COMMAND_COUNT; i++)
     fprintf(out, "  %-6s%s\n", COMMANDS[i].name, COMMANDS[i].summary);
+  fputs("\nOptions:\n"
+        "  -v, --version  Print the version\n"
+        "  -h, --help     Print this help\n\n"
+        "`eddy FILE` is short for `eddy run FILE`.\n\n"
+        "Environment:\n"
+        "  EDDY_BACKEND  uring or epoll (default: io_uring where the kernel allows it)\n\n"
+        "Examples:\n"
+        "  eddy app.js\n"
+        "  eddy run -e 'console.log(6 * 7)'\n"
+        "  eddy jobs run urls.txt -j 32 -- curl -fsS {} > pages.txt\n",
+        out);
 }
 
 int eddy_cli_fail(int code) {
@@ -35,10 +47,30 @@ int eddy_cli_fail(int code) {
   return EXIT_FAILURE;
 }
 
+/* A bare word may name a script without its extension, as on Node. */
+static bool is_mistyped_command(const char *word) {
+  static const char *const EXTENSIONS[] = {"", ".js", ".json"};
+  if (!*word || *word == '-' || strpbrk(word, "./"))
+    return false;
+  for (size_t i = 0; i < sizeof EXTENSIONS / sizeof *EXTENSIONS; i++) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s%s", word, EXTENSIONS[i]);
+    if (access(path, F_OK) == 0)
+      return false;
+  }
+  return true;
+}
+
 int main(int argc, char **argv) {
   if (argc < 2 && isatty(STDIN_FILENO)) {
     print_help(stderr);
     return EDDY_CLI_BAD_USAGE;
+  }
+  /* `eddy help COMMAND [WORD]` is `eddy COMMAND --help [WORD]`. */
+  bool wants_help = argc > 1 && !strcmp(argv[1], "help");
+  if (wants_help) {
+    argv[1] = argv[2];
+    argv[argc > 2 ? 2 : 1] = "--help";
   }
   const char *first = argc > 1 ? argv[1] : "";
   if (!strcmp(first, "--help") || !strcmp(first, "-h")) {
@@ -48,6 +80,11 @@ int main(int argc, char **argv) {
   for (size_t i = 0; i < COMMAND_COUNT; i++) {
     if (!strcmp(first, COMMANDS[i].name))
       return COMMANDS[i].run(argc - 1, argv + 1);
+  }
+  if (wants_help || is_mistyped_command(first)) {
+    fprintf(stderr, "eddy: no command%s '%s'\nTry `eddy --help`.\n", wants_help ? "" : " or file",
+            first);
+    return EXIT_FAILURE;
   }
   return eddy_cli_run(argc, argv);
 }

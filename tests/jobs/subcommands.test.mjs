@@ -138,6 +138,8 @@ test('mistakes on the command line are named', async (t) => {
     staus: /did you mean status\?/,
     '--queue a status': /subcommand comes first/,
     'run --retrys 2 -- true': /no option --retrys; did you mean --retries\?/,
+    'status --jsno': /did you mean --json\?/,
+    'help staus': /did you mean status\?/,
     'run --fresh=yes -- true': /takes no value/,
     'status --drain': /status has no option --drain/,
     'run -j many -- true': /--jobs takes a whole number/,
@@ -156,9 +158,17 @@ test('mistakes on the command line are named', async (t) => {
   assert.deepEqual(fs.readdirSync(folder.path), []);
 });
 
+test('a command that is quoted whole is refused before any job fails for it', async (t) => {
+  const folder = new Folder(t);
+  for (const command of ['wc -l {}', './tool {}', 'cat texts/{}']) {
+    const { stderr } = await folder.jobs(['run', '/dev/null', '--', command], '', 2);
+    assert.match(stderr, /do not quote it whole/);
+  }
+});
+
 test('every subcommand has help with an example', async (t) => {
   const folder = new Folder(t);
-  const names = (await folder.jobs(['--help'])).stdout.match(/(?<=^ {2})\w+(?= {2})/gm);
+  const names = (await folder.jobs(['--help'])).stdout.match(/(?<=^ {2})[a-z]+(?= {2})/gm);
   assert.equal(names.length, 13);
   for (const name of names) {
     const { stdout } = await folder.jobs([name, '--help']);

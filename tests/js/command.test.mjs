@@ -54,6 +54,32 @@ test('--version and --help answer, and a wrong option is named', async () => {
   }
 });
 
+test('a mistyped command or option gets a short answer', async () => {
+  const answers = {
+    jbos: /^eddy: no command or file 'jbos'\nTry `eddy --help`.\n$/,
+    'help app.js': /^eddy: no command 'app.js'/,
+    '--verison': /did you mean --version\?/,
+    'run --stal 100 app.js': /did you mean --stall\?/,
+    'run --explain=1 app.js': /--explain takes no value/,
+    'run --profile deno app.js': /--profile takes node\|node10\|browser, not 'deno'/,
+  };
+  for (const [line, answer] of Object.entries(answers)) {
+    const { status, stderr } = await run(eddy, line.split(' '));
+    assert.match(stderr, answer);
+    assert.notEqual(status, 0);
+  }
+  const cwd = temporaryFolder({ 'app.js': 'console.log("ran")' });
+  assert.equal((await run(eddy, ['app'], { cwd })).stdout, 'ran\n');
+});
+
+test('help is a command too', async () => {
+  for (const words of [[], ['run'], ['jobs'], ['jobs', 'add']]) {
+    const help = await run(eddy, ['help', ...words]);
+    assert.deepEqual(help, await run(eddy, [...words, '--help']));
+    assert.match(help.stdout, new RegExp(`^${['Usage: eddy', ...words].join(' ')} [^]*Examples:`));
+  }
+});
+
 test('a failure shows its message, file, line and stack', async () => {
   const thrower = '\nfunction fail() { throw new Error("boom"); }\n';
   const shown = /app\.m?js:2\nfunction fail.*\n *\^\n\nError: boom\n {4}at fail \(.*app\.m?js:2:/;

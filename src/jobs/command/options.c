@@ -81,9 +81,22 @@ static void print_overview(FILE *out) {
         out);
   for (const subcommand *each = eddy__subcommands; each->name; each++)
     fprintf(out, "  %-11s%s\n", each->name, each->summary);
-  fputs("\nExample:\n  eddy jobs run urls.txt -j 32 -- curl -fsS {} > pages.txt\n", out);
+  fputs("\nA TIME is 500ms, 30s, 5m, 2h or 7d, and a bare number is seconds.\n\n"
+        "Environment:\n"
+        "  EDDY_STORE  The store, unless --store names one\n\n"
+        "Exit status:\n"
+        "  0         Success\n"
+        "  1         run or wait found failed or cancelled jobs\n"
+        "  2         The command line or input is wrong, or the store or output failed\n"
+        "  130, 143  run was stopped by SIGINT or SIGTERM\n"
+        "  141       The reader of the output went away\n\n"
+        "Examples:\n"
+        "  eddy jobs run urls.txt -j 32 -- curl -fsS {} > pages.txt\n"
+        "  eddy jobs results --failed\n",
+        out);
 }
 
+/* The man pages and the completions are made from this text. */
 static void print_help(const subcommand *chosen) {
   printf("Usage: eddy jobs %s %s\n\n%s.\n\nOptions:\n", chosen->name, chosen->arguments,
          chosen->summary);
@@ -94,7 +107,7 @@ static void print_help(const subcommand *chosen) {
     width += printf("--%s %s", option->name, option->value ?: "");
     printf("%*s%s\n", 22 - width, "", option->help);
   }
-  printf("\n%s", chosen->details);
+  printf("  -h, --help          Print this help\n\n%s", chosen->details);
 }
 
 /* Returns what may be shown of a misplaced word, which could be a URL with a password. */
@@ -115,7 +128,10 @@ static bool resembles(const char *typed, const char *name) {
       row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
     }
   }
-  return row[size] <= MIN((size + 1) / 3, 2) || (size > 4 && !strncmp(typed, name, 4));
+  bool shuffled =
+      strlen(typed) == size && strspn(typed, name) == size && strspn(name, typed) == size;
+  return row[size] <= (shuffled ? 2 : MIN((size + 1) / 3, 2)) ||
+         (size > 4 && !strncmp(typed, name, 4));
 }
 
 static int refuse_subcommand(const char *word) {
@@ -280,16 +296,22 @@ static int check_command(const invocation *call) {
 }
 
 int eddy__options_parse(invocation *call, int argc, char **argv) {
-  if (argc < 2 || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") ||
-      !strcmp(argv[1], "help")) {
-    print_overview(argc < 2 ? stderr : stdout);
-    return argc < 2 ? eddy_fail(-EINVAL, "name a subcommand") : 1;
+  bool wants_help = argc > 1 && (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") ||
+                                 !strcmp(argv[1], "help"));
+  const char *name = argc > 1 + wants_help ? argv[1 + wants_help] : NULL;
+  if (!name) {
+    print_overview(wants_help ? stdout : stderr);
+    return wants_help ? 1 : eddy_fail(-EINVAL, "name a subcommand");
   }
   const subcommand *chosen = eddy__subcommands;
-  while (chosen->name && strcmp(chosen->name, argv[1]) != 0)
+  while (chosen->name && strcmp(chosen->name, name) != 0)
     chosen++;
   if (!chosen->name)
-    return refuse_subcommand(argv[1]);
+    return refuse_subcommand(name);
+  if (wants_help) {
+    print_help(chosen);
+    return 1;
+  }
   call->subcommand = chosen;
   call->grace = EDDY_SECONDS(30);
   call->retries = call->concurrency = call->keep = call->rate.starts = NOT_GIVEN;

@@ -59,7 +59,9 @@ static bool is_file(const char *path, int access_mode) {
 /* One search serves every job, and a mistyped command is found out before any job fails for it. */
 static int find_program(invocation *call) {
   const char *name = call->command[0];
-  if (strstr(name, PLACEHOLDER))
+  /* The item may name the program, but 'gzip {}' is a command line that was quoted whole. */
+  bool has_words = strstr(name, " " PLACEHOLDER) || name[strcspn(name, " /{")] == ' ';
+  if (strstr(name, PLACEHOLDER) && !has_words)
     return 0;
   const char *entry = strchr(name, '/') ? "" : getenv("PATH") ?: "/usr/local/bin:/usr/bin:/bin";
   for (;; entry++) {
