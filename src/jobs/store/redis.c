@@ -152,8 +152,9 @@ static int run_script(redis_connection *connection, void *data) {
   call->arguments[1] = connection->scripts[kind];
   call->sizes[1] = strlen(connection->scripts[kind]);
   EDDY_TRY(ask_if_told(connection));
-  EDDY_TRY(eddy__redis_send(connection, call->count, call->arguments, call->sizes, 0));
   eddy__reply_clear(call->reply);
+  redis_sending how = {.ask_ahead = must_be_logged(call->request, call->reply)};
+  EDDY_TRY(eddy__redis_send(connection, call->count, call->arguments, call->sizes, how));
   EDDY_TRY(eddy__redis_decode(connection->reply, call->request, call->reply));
   return must_be_logged(call->request, call->reply) ? eddy__redis_confirm(connection) : 0;
 }
@@ -208,7 +209,7 @@ static int read_signal(redis_connection *connection, void *data) {
   const char *arguments[] = {"XREAD", "BLOCK", milliseconds, "STREAMS", wait->key, wait->after};
   EDDY_TRY(ask_if_told(connection));
   EDDY_TRY(eddy__redis_send(connection, sizeof arguments / sizeof *arguments, arguments, NULL,
-                            wait->timeout));
+                            (redis_sending){.blocking = wait->timeout}));
   return connection->reply->type != REDIS_REPLY_NIL;
 }
 

@@ -40,6 +40,7 @@ typedef struct {
   redisReader *reader;
   redisReply *reply;              /* the latest */
   bool asking;                    /* the next keyed command follows an ASK */
+  bool asked_ahead;               /* the next reply tells of the log */
   bool broken;                    /* requests and replies are out of step */
   char scripts[SCRIPT_KINDS][41]; /* digests, once loaded */
 } redis_connection;
@@ -59,14 +60,19 @@ void eddy__redis_give_back(redis_connection *connection);
 
 void eddy__redis_disconnect(redis_connection *connection);
 
-/* Sends a command and leaves its answer in `connection->reply`. The server may take `blocking`
- * longer than usual. An error reply is a failure: -EREMOTE for MOVED and ASK. */
+typedef struct {
+  eddy_time blocking; /* how much longer than usual the server may take */
+  bool ask_ahead;     /* eddy__redis_confirm() will follow, if the command succeeds */
+} redis_sending;
+
+/* Sends a command and leaves its answer in `connection->reply`. An error reply is a failure:
+ * -EREMOTE for MOVED and ASK. */
 int eddy__redis_send(redis_connection *connection, int count, const char **arguments,
-                     const size_t *sizes, eddy_time blocking);
+                     const size_t *sizes, redis_sending how);
 
 #define REDIS(connection, ...)                                                                     \
   eddy__redis_send(connection, sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *),             \
-                   (const char *[]){__VA_ARGS__}, NULL, 0)
+                   (const char *[]){__VA_ARGS__}, NULL, (redis_sending){0})
 
 /* Waits until the server has written all that it has acknowledged to its log. */
 int eddy__redis_confirm(redis_connection *connection);

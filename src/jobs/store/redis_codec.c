@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { HEADER_FIELDS = 5, JOB_FIELDS = 4, MEMBER_FIELDS = 2 };
+enum { CALL_NUMBERS = 7, HEADER_FIELDS = 5, GROUP_FIELDS = 3, MEMBER_FIELDS = 2 };
 
 #define RECEIPT_SPARE_LIFE EDDY_SECONDS(120)
 
@@ -49,16 +49,14 @@ static void add_number(redis_command *command, int64_t number) {
   add_bytes(command, (eddy_bytes){text, snprintf(text, sizeof text, "%" PRId64, number)});
 }
 
-static void add_call(redis_command *command, const char *name, const int64_t *numbers,
-                     size_t count) {
+static void add_call(redis_command *command, const char *name, const int64_t *numbers) {
   add_text(command, name);
-  for (size_t i = 0; i < count; i++)
-    add_number(command, numbers[i]);
+  for (size_t i = 0; i < CALL_NUMBERS; i++)
+    put_integer(command, numbers[i], 8);
+  end_argument(command);
 }
 
-#define ADD_CALL(command, name, ...)                                                               \
-  add_call(command, name, (int64_t[]){__VA_ARGS__},                                                \
-           sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
+#define ADD_CALL(command, name, ...) add_call(command, name, (int64_t[CALL_NUMBERS]){__VA_ARGS__})
 
 static void add_keys(redis_command *command, const eddy_jobs_queue *queue, bool receipt) {
   static const char *const parts[] = {"meta",  "states", "bodies",   "large",   "results",
@@ -89,11 +87,12 @@ static void add_body(redis_command *command, const job_addition *job) {
   add_bytes(command, job->body.item);
 }
 
-static void put_state(redis_command *command, const job_state *state) {
+static void put_change(redis_command *command, const job_change *change) {
+  const job_state *state = &change->state;
+  put_integer(command, state->number, 8);
+  put_integer(command, change->kind, 1);
   put_integer(command, state->stage, 1);
   put_integer(command, state->version, 4);
-  put_integer(command, state->position, 8);
-  put_integer(command, state->priority, 4);
   put_integer(command, state->cohort, 4);
   put_integer(command, state->worker, 8);
   put_integer(command, state->at, 8);
@@ -105,7 +104,7 @@ static void put_state(redis_command *command, const job_state *state) {
   put_integer(command, state->has_result, 1);
 }
 
-static void put_result(redis_command *command, const job_result *result) {
+static void add_result(redis_command *command, const job_result *result) {
   put_integer(command, result->error, 4);
   put_integer(command, result->exit_status, 4);
   put_integer(command, result->log_dropped, 8);
@@ -113,7 +112,7 @@ static void put_result(redis_command *command, const job_result *result) {
   put_bytes(command, result->message);
   put_integer(command, (int64_t)result->log.size, 4);
   put_bytes(command, result->log);
-  put_bytes(command, result->output);
+  add_bytes(command, result->output);
 }
 
 static void add_additions(redis_command *command, redis_store *store, const jobs_request *request) {
@@ -128,14 +127,12 @@ static void add_exchange(redis_command *command, const jobs_request *request) {
   const job_change *changes = request->exchange.changes;
   ADD_CALL(command, "exchange", request->exchange.worker, request->exchange.wanted,
            request->exchange.suspects, request->exchange.cohort);
-  for (size_t i = 0; i < request->exchange.count; i++) {
-    put_integer(command, changes[i].state.number, 8);
-    put_integer(command, changes[i].kind, 1);
-    put_state(command, &changes[i].state);
+  for (size_t i = 0; i < request->exchange.count; i++)
+    put_change(command, &changes[i]);
+  end_argument(command);
+  for (size_t i = 0; i < request->exchange.count; i++)
     if (changes[i].kind == CHANGE_SET_RESULT)
-      put_result(command, changes[i].result);
-    end_argument(command);
-  }
+      add_result(command, changes[i].result);
 }
 
 static void add_request(redis_command *command, redis_store *store, const jobs_request *request) {
@@ -168,7 +165,7 @@ static void add_request(redis_command *command, redis_store *store, const jobs_r
              request->limits.keep, request->limits.period);
     break;
   case REQUEST_SHELVE:
-    add_text(command, "shelve");
+    ADD_CALL(command, "shelve", 0);
     break;
   case REQUEST_JOIN:
   case REQUEST_RENEW:
@@ -215,9 +212,8 @@ static eddy_bytes bytes_of(const redisReply *string) {
   return (eddy_bytes){string->str, string->str ? string->len : 0};
 }
 
-static job_state read_state(redisReply *const *fields) {
-  eddy_bytes record = bytes_of(fields[1]);
-  job_state state = {.number = fields[0]->integer};
+static job_state read_state(int64_t number, eddy_bytes record) {
+  job_state state = {.number = number};
   int64_t stage = take_integer(&record, 1);
   state.stage = (uint8_t)MIN(stage, STAGE_CANCELLED);
   state.version = (uint32_t)take_integer(&record, 4);
@@ -256,15 +252,21 @@ static int read_result(eddy_bytes record, job_result *result, jobs_reply *reply)
   return 0;
 }
 
+/* A number, a state and a result are followed by the bodies of the neighbours that share them. */
 static int read_jobs(const redisReply *list, jobs_reply *reply) {
-  for (size_t i = 0; i + JOB_FIELDS <= list->elements; i += JOB_FIELDS) {
-    redisReply *const *fields = list->element + i;
-    job_record *job = eddy__reply_add_job(reply);
-    if (!job)
-      return -ENOMEM;
-    job->state = read_state(fields);
-    EDDY_TRY(read_body(bytes_of(fields[2]), &job->body, reply));
-    EDDY_TRY(read_result(bytes_of(fields[3]), &job->result, reply));
+  for (size_t i = 0; i + GROUP_FIELDS < list->elements;) {
+    redisReply *const *group = list->element + i;
+    int64_t number = group[0]->integer;
+    job_result result;
+    EDDY_TRY(read_result(bytes_of(group[2]), &result, reply));
+    for (i += GROUP_FIELDS; i < list->elements && list->element[i]->str; i++) {
+      job_record *job = eddy__reply_add_job(reply);
+      if (!job)
+        return -ENOMEM;
+      job->state = read_state(number++, bytes_of(group[1]));
+      job->result = result;
+      EDDY_TRY(read_body(bytes_of(list->element[i]), &job->body, reply));
+    }
   }
   return 0;
 }
@@ -310,10 +312,11 @@ static void read_marks(const redisReply *marks, int64_t cursor, jobs_request *re
 
 int eddy__redis_decode(const redisReply *answer, jobs_request *request, jobs_reply *reply) {
   int64_t header[HEADER_FIELDS + SUMMARY_FIELDS];
-  if (answer->elements != 4 || answer->element[0]->elements != HEADER_FIELDS + SUMMARY_FIELDS)
+  if (answer->elements != 4 || bytes_of(answer->element[0]).size != sizeof header)
     return eddy_fail(-EIO, "Redis gave an answer of the wrong shape");
+  eddy_bytes record = bytes_of(answer->element[0]);
   for (size_t i = 0; i < HEADER_FIELDS + SUMMARY_FIELDS; i++)
-    header[i] = answer->element[0]->element[i]->integer;
+    header[i] = take_integer(&record, 8);
   reply->now = header[0];
   reply->claim_in = header[1];
   reply->bytes = header[2];

@@ -10,6 +10,10 @@
 #define LONGEST_SILENCE EDDY_SECONDS(5)
 #define SLOWEST_BYTE EDDY_US(1)
 
+/* Redis writes its log after all the commands that it has read together. A question about the log
+ * that comes this much later mostly finds it written, and has not cost a round trip of its own. */
+#define HEAD_START EDDY_US(40)
+
 enum { OLDEST_REDIS = 7 };
 
 static const char *address_of(const redis_connection *connection) {
@@ -65,9 +69,13 @@ static int refusal(redis_connection *connection) {
                    text);
 }
 
-static int trade(redis_connection *connection, eddy_bytes command, eddy_time blocking) {
-  EDDY_SCOPE(scope, .timeout = LONGEST_SILENCE + blocking + (eddy_time)command.size * SLOWEST_BYTE);
-  EDDY_TRY(eddy_write(connection->stream, command.data, command.size));
+static void drop_reply(redis_connection *connection) {
+  freeReplyObject(connection->reply);
+  connection->reply = NULL;
+}
+
+static int receive(redis_connection *connection, eddy_scope *scope) {
+  drop_reply(connection);
   for (;;) {
     void *reply;
     if (redisReaderGetReply(connection->reader, &reply) != REDIS_OK)
@@ -86,23 +94,39 @@ static int trade(redis_connection *connection, eddy_bytes command, eddy_time blo
   }
 }
 
-static void drop_reply(redis_connection *connection) {
-  freeReplyObject(connection->reply);
-  connection->reply = NULL;
+/* An empty command stands for the question that was asked ahead. */
+static int trade(redis_connection *connection, eddy_bytes command, redis_sending how) {
+  static const char question[] = "*2\r\n$4\r\nINFO\r\n$11\r\npersistence\r\n";
+  eddy_time slack = how.blocking + (eddy_time)command.size * SLOWEST_BYTE;
+  EDDY_SCOPE(scope, .timeout = LONGEST_SILENCE + slack);
+  if (connection->asked_ahead)
+    EDDY_TRY(receive(connection, scope));
+  connection->asked_ahead = how.ask_ahead;
+  if (!command.size)
+    return 0;
+  EDDY_TRY(eddy_write(connection->stream, command.data, command.size));
+  if (how.ask_ahead) {
+    EDDY_TRY(eddy_sleep(HEAD_START));
+    EDDY_TRY(eddy_write(connection->stream, question, sizeof question - 1));
+  }
+  return receive(connection, scope);
+}
+
+static int judge(redis_connection *connection, int result) {
+  if (result < 0)
+    return lost(connection, result);
+  return connection->reply->type == REDIS_REPLY_ERROR ? refusal(connection) : 0;
 }
 
 int eddy__redis_send(redis_connection *connection, int count, const char **arguments,
-                     const size_t *sizes, eddy_time blocking) {
+                     const size_t *sizes, redis_sending how) {
   char *command;
   int size = redisFormatCommandArgv(&command, count, arguments, sizes);
   if (size < 0)
     return -ENOMEM;
-  drop_reply(connection);
-  int result = trade(connection, (eddy_bytes){command, size}, blocking);
+  int result = trade(connection, (eddy_bytes){command, size}, how);
   redisFreeCommand(command);
-  if (result < 0)
-    return lost(connection, result);
-  return connection->reply->type == REDIS_REPLY_ERROR ? refusal(connection) : 0;
+  return judge(connection, result);
 }
 
 /* Returns the value of a line of the latest INFO, up to the end of the text. */
@@ -152,7 +176,9 @@ static int check_server(redis_connection *connection) {
 int eddy__redis_confirm(redis_connection *connection) {
   int64_t first_size = INT64_MAX, goal = 0;
   for (;;) {
-    EDDY_TRY(REDIS(connection, "INFO", "persistence"));
+    bool ahead = connection->asked_ahead;
+    EDDY_TRY(ahead ? judge(connection, trade(connection, (eddy_bytes){0}, (redis_sending){0}))
+                   : REDIS(connection, "INFO", "persistence"));
     EDDY_TRY(check_log(connection));
     int64_t size = info_number(connection, "aof_current_size");
     int64_t unwritten = info_number(connection, "aof_buffer_length");
@@ -165,7 +191,8 @@ int eddy__redis_confirm(redis_connection *connection) {
     if (starts_with(info(connection, "aof_last_write_status"), "err"))
       return eddy_fail(-ENOSPC, "Redis at %s cannot write its log; its disk may be full",
                        address_of(connection));
-    EDDY_TRY(eddy_sleep(EDDY_MS(1)));
+    if (!ahead)
+      EDDY_TRY(eddy_sleep(EDDY_MS(1)));
   }
 }
 

@@ -1,6 +1,6 @@
 -- Adding jobs.
 
-local FIRST_BODY = 5
+local FIRST_BODY = 3
 
 -- A running job keeps its version, which its holder needs.
 local function unshelve(number, new_position)

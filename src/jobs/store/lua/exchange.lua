@@ -1,6 +1,9 @@
 -- Changing jobs, and claiming them.
 
-local FIRST_CHANGE, CHANGE, CHANGE_SIZE = 6, '<i8B' .. STATE:sub(2), 9 + STATE_SIZE
+-- One argument has the changes: each a number, an order and a state's tail. Their results follow.
+local CHANGES, CHANGE, CHANGE_SIZE = 3, '<i8c26c26', 60
+-- kind, stage, the expected version, cohort, worker, delay
+local ORDER = '<BBI4i4i8i8'
 
 local function delete(number, position)
   local _, _, key = parse(BODY, get_body(number))
@@ -16,34 +19,50 @@ local function delete(number, position)
   queue.total = queue.total - 1
 end
 
--- Returns false if the job has changed meanwhile.
-local function apply(change, from_outside)
-  local number, kind, stage, expected, _, _, cohort, worker, delay, tail = parse(CHANGE, change)
-  local old = get_state(number)
-  if not old then return false end
-  local old_stage, version, position, priority, old_cohort, holder = parse(STATE_HEAD, old)
-  if version ~= expected then return false end
-  if position == 0 then position = number end
-  leave(number, old_stage, position, old_cohort)
-  if old_stage == IS_RUNNING then tally(holder, number, -1, from_outside and 1 or 0) end
-  if kind == DELETE then
-    delete(number, position)
-    return true
+local function arrive(number, stage, position, priority, cohort, at)
+  enter(number, stage, position, priority, cohort, at)
+  if stage >= IS_DONE then queue.ended_at = now end
+  if stage >= IS_DONE and stage ~= IS_CANCELLED then queue.finished = queue.finished + 1 end
+  signal = signal or stage < IS_RUNNING or queue.concurrency > 0
+end
+
+-- Neighbours mostly share their order and their state, which are then read only once.
+local function apply_changes(from_outside)
+  local changes, result_index = ARGV[CHANGES], CHANGES
+  local known_order, kind, stage, expected, cohort, worker, delay
+  local known_old, old_stage, version, stored_position, priority, old_cohort, holder, head
+  for offset = 1, #changes, CHANGE_SIZE do
+    local number, order, tail = parse(CHANGE, changes, offset)
+    local old = get_state(number)
+    if order ~= known_order then
+      known_order, known_old = order, nil
+      kind, stage, expected, cohort, worker, delay = parse(ORDER, order)
+    end
+    if old and old ~= known_old then
+      known_old = old
+      old_stage, version, stored_position, priority, old_cohort, holder = parse(STATE_HEAD, old)
+      head = pack(STATE_HEAD, stage, version + 1, stored_position, priority, cohort, worker,
+                  now + delay)
+    end
+    if kind == SET_RESULT then result_index = result_index + 1 end
+    if not old or version ~= expected then
+      marks[#marks + 1] = (offset - 1) / CHANGE_SIZE
+    else
+      local position = stored_position == 0 and number or stored_position
+      leave(number, old_stage, position, old_cohort)
+      if old_stage == IS_RUNNING then tally(holder, number, -1, from_outside and 1 or 0) end
+      if kind == DELETE then
+        delete(number, position)
+      else
+        set_state(number, head .. tail)
+        if kind == SET_RESULT then put(set_result, text(number), ARGV[result_index]) end
+        if kind == DROP_RESULT then put(drop_result, text(number)) end
+        if position >= queue.floor then
+          arrive(number, stage, position, priority, cohort, now + delay)
+        end
+      end
+    end
   end
-  set_state(number,
-            pack(STATE, stage, version + 1, position, priority, cohort, worker, now + delay, tail))
-  if kind == SET_RESULT then
-    put(set_result, text(number), change:sub(CHANGE_SIZE + 1))
-  elseif kind == DROP_RESULT then
-    put(drop_result, text(number))
-  end
-  if position >= queue.floor then
-    enter(number, stage, position, priority, cohort, now + delay)
-    if stage >= IS_DONE then queue.ended_at = now end
-    if stage >= IS_DONE and stage ~= IS_CANCELLED then queue.finished = queue.finished + 1 end
-    signal = signal or stage < IS_RUNNING or queue.concurrency > 0
-  end
-  return true
 end
 
 local function promote_due()
@@ -71,20 +90,27 @@ local function allowance(wanted)
 end
 
 local claimed, claimed_bytes = 0, 0
+local last_ready, last_position, last_cohort, last_running
 
 -- Claims a job if it is ready: a suspect, or else an ordinary job that is still at `place`.
 local function take(number, place, worker)
   local state = get_state(number)
   if not state then return end
-  local stage, version, position, priority, cohort, _, _, tail = read_state(state, number)
-  if stage ~= IS_READY or (place and (cohort ~= 0 or position ~= place)) then return end
-  state = pack(STATE, IS_RUNNING, version + 1, position, priority, cohort, worker, now, tail)
-  set_state(number, state)
-  if cohort ~= 0 then put(unsuspect, text(number)) end
+  if state ~= last_ready then
+    local stage, version, position, priority, cohort, _, _, tail = parse(STATE, state)
+    if stage ~= IS_READY then return end
+    last_ready, last_position, last_cohort = state, position, cohort
+    last_running =
+      pack(STATE, IS_RUNNING, version + 1, position, priority, cohort, worker, now, tail)
+  end
+  local position = last_position == 0 and number or last_position
+  if place and (last_cohort ~= 0 or position ~= place) then return end
+  set_state(number, last_running)
+  if last_cohort ~= 0 then put(unsuspect, text(number)) end
   tally(worker, number, 1, 0)
   local body = get_body(number)
   claimed, claimed_bytes = claimed + 1, claimed_bytes + #body
-  reply_job(number, state, body, '')
+  reply_job(number, last_running, body, '')
 end
 
 local function take_suspects(allowed, worker, suspects, cohort)
@@ -141,9 +167,7 @@ end
 function requests.exchange(worker, wanted, suspects, cohort)
   local member = worker ~= 0 and read_member(worker)
   if worker ~= 0 and (not member or member.evicted ~= 0) then return STALE end
-  for i = FIRST_CHANGE, #ARGV do
-    if not apply(ARGV[i], worker == 0) then marks[#marks + 1] = i - FIRST_CHANGE end
-  end
+  apply_changes(worker == 0)
   flush()
   if wanted > 0 and queue.paused == 0 then claim(worker, wanted, suspects, cohort) end
 end

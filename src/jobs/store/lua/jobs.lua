@@ -1,6 +1,6 @@
 -- A job's state, and the counts and indexes that follow from it.
 
--- A position of 0 stands for the job's number, so that new jobs can share one state string.
+-- A position of 0 stands for the job's number, so that neighbours can share one state string.
 local function read_state(state, number)
   local stage, version, position, priority, cohort, worker, at, tail = parse(STATE, state)
   return stage, version, position == 0 and number or position, priority, cohort, worker, at, tail
@@ -82,9 +82,16 @@ local function drop_empty_pages()
   end
 end
 
+local replied, reply_size, next_number, last_state, last_result = 0, 0
+
+-- A number, a state and a result are followed by the bodies of the neighbours that share them.
 local function reply_job(number, state, body, result)
-  local size = #jobs
-  jobs[size + 1], jobs[size + 2], jobs[size + 3], jobs[size + 4] = number, state, body, result
+  if number ~= next_number or state ~= last_state or result ~= last_result then
+    jobs[reply_size + 1], jobs[reply_size + 2], jobs[reply_size + 3] = number, state, result
+    reply_size, last_state, last_result = reply_size + 3, state, result
+  end
+  replied, reply_size, next_number = replied + 1, reply_size + 1, number + 1
+  jobs[reply_size] = body
 end
 
 -- Returns about how many bytes it added to the reply.

@@ -1,8 +1,8 @@
--- ARGV[1] names the request. The reply is {header, jobs, members, marks}.
+-- ARGV[1] names the request, and ARGV[2] has its numbers.
+-- The reply is {header, jobs, members, marks}.
 
-local MOST_NUMBERS = 7
-local numbers = {}
-for i = 1, MOST_NUMBERS do numbers[i] = tonumber(ARGV[i + 1] or 0) or 0 end
+local HEADER = '<' .. string.rep('i8', 5 + #FIELDS - 1)
+local numbers = {parse('<i8i8i8i8i8i8i8', ARGV[2])}
 
 if reads[ARGV[1]] then
   reads[ARGV[1]](unpack(numbers))
@@ -17,6 +17,6 @@ else
   save_queue()
 end
 
-local header = {now, claim_in, bytes, blocked, cursor}
-for i = 1, #FIELDS - 1 do header[#header + 1] = queue[FIELDS[i]] end
+for i = 1, #FIELDS do stored[i] = queue[FIELDS[i]] end
+local header = pack(HEADER, now, claim_in, bytes, blocked, cursor, unpack(stored))
 return {header, jobs, members, marks}

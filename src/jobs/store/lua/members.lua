@@ -24,8 +24,11 @@ end
 local tallies = {}
 
 local function tally(worker, number, held, revoked)
-  local sums = tallies[worker] or {held = 0, revoked = 0, sheets = {}}
-  tallies[worker] = sums
+  local sums = tallies[worker]
+  if not sums then
+    sums = {held = 0, revoked = 0, sheets = {}}
+    tallies[worker] = sums
+  end
   sums.held, sums.revoked = sums.held + held, sums.revoked + revoked
   sums.sheets[number - number % SHEET] = true
 end
@@ -50,13 +53,13 @@ local STALE = 'EDDYSTALE no such lease'
 
 function requests.join(id, lease)
   write_member({id = id, expires_at = now + lease, revoked = 0, held = 0, evicted = 0,
-                about = ARGV[4]})
+                about = ARGV[3]})
 end
 
 function requests.renew(id, lease)
   local member = read_member(id)
   if not member or member.evicted ~= 0 then return STALE end
-  member.expires_at, member.about = now + lease, ARGV[4]
+  member.expires_at, member.about = now + lease, ARGV[3]
   members = {id, write_member(member)}
 end
 

@@ -15,7 +15,7 @@ local SET_RESULT, DROP_RESULT, DELETE = 1, 2, 3
 local WITH_BODY, WITH_RESULT = 1, 2
 
 -- stage, version, position, priority, cohort, worker, at, and a tail that only clients read
-local STATE, STATE_HEAD, STATE_SIZE = '<BI4i8i4i4i8i8c26', '<BI4i8i4i4i8', 63
+local STATE, STATE_HEAD = '<BI4i8i4i4i8i8c26', '<BI4i8i4i4i8i8'
 -- priority, delay, the job's policy (which only clients read), and the key; the item follows
 local BODY = '<i4i8' .. string.rep('x', 20) .. 'Hc0'
 -- expires_at, revoked, held, evicted; the member's JSON follows
@@ -35,9 +35,9 @@ local FIELDS = {'ready', 'delayed', 'running', 'done', 'failed', 'cancelled', 't
 
 local stored = call('HMGET', META, unpack(FIELDS))
 local queue = {}
-for i, field in ipairs(FIELDS) do
-  stored[i] = tonumber(stored[i]) or 0
-  queue[field] = stored[i]
+for i = 1, #FIELDS do
+  local value = (stored[i] or 0) + 0
+  stored[i], queue[FIELDS[i]] = value, value
 end
 if queue.format > FORMAT then return redis.error_reply('EDDYFORMAT ' .. queue.format) end
 queue.floor, queue.next = max(queue.floor, 1), max(queue.next, 1)
@@ -61,10 +61,10 @@ local function save_queue()
   if queue.ready == 0 and stored[1] > 0 then call('UNLINK', READY) end
   queue.format = FORMAT
   local changed = {}
-  for i, field in ipairs(FIELDS) do
-    if queue[field] ~= stored[i] then
-      changed[#changed + 1] = field
-      changed[#changed + 1] = text(queue[field])
+  for i = 1, #FIELDS do
+    local value = queue[FIELDS[i]]
+    if value ~= stored[i] then
+      changed[#changed + 1], changed[#changed + 2] = FIELDS[i], text(value)
     end
   end
   if #changed > 0 then call('HSET', META, unpack(changed)) end

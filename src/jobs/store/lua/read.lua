@@ -13,7 +13,7 @@ function reads.scan(from, to, shelved, stages, follow, limit, detail)
     for _, number in ipairs(jobs_between(cursor, min((page + 1) * PAGE, to))) do
       if number then
         local stage = get_state(number):byte()
-        if #jobs == limit * 4 or size >= BATCH_BYTES then return end
+        if replied == limit or size >= BATCH_BYTES then return end
         if follow == 1 and stage < IS_DONE then
           blocked = 1
           return
@@ -29,7 +29,7 @@ function reads.scan(from, to, shelved, stages, follow, limit, detail)
 end
 
 function reads.find(number, detail)
-  if number == 0 then number = tonumber(call('HGET', BY_KEY, ARGV[4])) end
+  if number == 0 then number = tonumber(call('HGET', BY_KEY, ARGV[3])) end
   if number and get_state(number) then reply_in_detail(number, detail) end
 end
 

@@ -47,17 +47,28 @@ local function flush()
   end
 end
 
+local function alike(sheet, other)
+  for slot = 1, SHEET do
+    if sheet[slot] ~= other[slot] then return false end
+  end
+  return true
+end
+
 -- A field in a large hash costs more time and memory than the rest of a job, so SHEET neighbours
 -- share one. Returns functions to get and set a job's entry, which is false if it has none, and to
--- save what was set.
+-- save what was set. Lua hashes every byte of a new string, so equal sheets are coded only once.
 local function sheets_in(key)
   local drop, write = gathered('HDEL', key), gathered('HSET', key)
   local sheets, changed, first_unused = {}, {}, queue.next
+  local last_packed, last_entries
 
   local function load(index)
     local packed = index * SHEET < first_unused and call('HGET', key, text(index))
-    local sheet = packed and cmsgpack.unpack(packed) or {}
-    for slot = #sheet + 1, SHEET do sheet[slot] = false end
+    if packed ~= last_packed then
+      last_packed, last_entries = packed, packed and cmsgpack.unpack(packed) or {}
+      for slot = #last_entries + 1, SHEET do last_entries[slot] = false end
+    end
+    local sheet = {unpack(last_entries)}
     sheets[index] = sheet
     return sheet
   end
@@ -76,8 +87,9 @@ local function sheets_in(key)
   end
 
   local function save()
+    local last, packed
     for index, sheet in pairs(changed) do
-      local packed = cmsgpack.pack(sheet)
+      if not (last and alike(sheet, last)) then last, packed = sheet, cmsgpack.pack(sheet) end
       local empty = #packed <= SHEET + 3 -- an array's header, and a byte for each false
       if empty then put(drop, text(index)) else put(write, text(index), packed) end
     end
