@@ -22,8 +22,14 @@ const worker = (body) => [
 onEachStore((open) => {
   test('10,000 jobs are in flight in two processes, and may end in any order', async (t) => {
     const folder = await open(t);
+    // A process that answered before the other was full would be given the other's last job.
     const body = `if (held.push(request) < 5000) return;
-      for (const { id, item } of held.reverse()) answer(id, { output: item + '\\n' });`;
+      note('full', id);
+      const timer = setInterval(() => {
+        if (fs.readFileSync('full', 'utf8').split('\\n').length < 3) return;
+        clearInterval(timer);
+        for (const { id, item } of held.reverse()) answer(id, { output: item + '\\n' });
+      }, 10);`;
     const run = ['run', '-j', '10000', '--workers', '2', ...worker(body)];
     assert.equal((await folder.jobs(run, numbers(10_000))).stdout, lines(numbers(10_000)));
     assert.equal(folder.lines('pids').length, 2);
