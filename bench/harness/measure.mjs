@@ -25,6 +25,9 @@ import { Trial } from './trial.mjs';
 
 const TRIAL_LIMIT_SECONDS = 180;
 
+/** A peer that is this far behind another in each of the first rounds sits out the rest. */
+const HOPELESS = { ratio: 1.5, rounds: 2 };
+
 /** @param {number[]} figures */
 function median(figures) {
   const sorted = figures.toSorted((a, b) => a - b);
@@ -65,6 +68,13 @@ export async function measure(row, repeats) {
     program,
     figures: /** @type {number[]} */ ([]),
   }));
+  /** @type {(figure: number, other: number) => number} how many times better `figure` is */
+  const lead = (figure, other) => (row.higherIsBetter ? figure / other : other / figure);
+  const isHopeless = (/** @type {number[]} */ figures) =>
+    figures.length === HOPELESS.rounds &&
+    contestants
+      .slice(1)
+      .some((peer) => figures.every((figure, i) => lead(peer.figures[i], figure) > HOPELESS.ratio));
   const rowTrial = new Trial();
   try {
     const shared = await row.setup?.(rowTrial);
@@ -72,6 +82,7 @@ export async function measure(row, repeats) {
     const round = async (/** @type {number} */ number) => {
       for (let i = 0; i < contestants.length; i++) {
         const { name, program, figures } = contestants[(number + i) % contestants.length];
+        if (name !== 'eddy' && isHopeless(figures)) continue;
         figures.push(await measureOnce(row, program, { name, shared }));
       }
     };
@@ -84,8 +95,7 @@ export async function measure(row, repeats) {
 
   const all = contestants.map(({ name, figures }) => ({ name, figures, median: median(figures) }));
   const [eddy, ...peers] = all;
-  const ratioTo = (/** @type {typeof eddy} */ peer) =>
-    row.higherIsBetter ? eddy.median / peer.median : peer.median / eddy.median;
+  const ratioTo = (/** @type {typeof eddy} */ peer) => lead(eddy.median, peer.median);
   const [best] = peers.toSorted((a, b) => ratioTo(a) - ratioTo(b));
   return { all, eddy, best, ratio: ratioTo(best) };
 }

@@ -48,8 +48,8 @@ export default [
   throughput('jobs-sqlite', 'the same on SQLite, synced; peers on Redis', 'drain', {
     file: 'jobs.db',
   }),
-  corner('jobs-add-one', 'add 2,000 jobs, awaiting each, Redis', 'add', [2000, 1, 1, 16]),
-  corner('jobs-work-one', 'drain 2,000 jobs one at a time, Redis', 'drain', [2000, 1, 1000, 16]),
+  corner('jobs-add-one', 'add 5,000 jobs, each until Redis logs it', 'add', [5000, 1, 1, 16]),
+  corner('jobs-work-one', 'drain 5,000 jobs one at a time, Redis', 'drain', [5000, 1, 1000, 16]),
   corner('jobs-large', 'add and drain 300 jobs of 100 kB, Redis', 'both', [300, 16, 20, 100_000]),
   {
     name: 'jobs-recover',
