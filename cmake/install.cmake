@@ -78,6 +78,24 @@ function(eddy_install_library name uses links)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 
+# The man pages and completions are made from the headers and from the built command's --help.
+function(eddy_install_manual)
+  set(made ${PROJECT_BINARY_DIR}/manual)
+  file(GLOB inputs CONFIGURE_DEPENDS scripts/manual/*.mjs include/eddy/*.h)
+  add_custom_command(OUTPUT ${made}/man/man1/eddy.1 DEPENDS eddy-cli eddy-jobs ${inputs}
+    COMMAND ${EDDY_NODE} ${PROJECT_SOURCE_DIR}/scripts/manual/installed.mjs
+            $<TARGET_FILE:eddy-cli> ${PROJECT_VERSION} ${made}
+    COMMENT "Writing the man pages and completions" VERBATIM)
+  add_custom_target(eddy-manual ALL DEPENDS ${made}/man/man1/eddy.1)
+  install(DIRECTORY ${made}/man/ TYPE MAN MESSAGE_NEVER)
+  install(DIRECTORY ${made}/completion/ TYPE DATA)
+
+  set(documents ${CMAKE_INSTALL_DATAROOTDIR}/doc/eddy)
+  install(FILES README.md CHANGELOG.md DESTINATION ${documents})
+  install(DIRECTORY docs examples DESTINATION ${documents} MESSAGE_NEVER
+          PATTERN CMakeLists.txt EXCLUDE)
+endfunction()
+
 # Installs what the libraries share, once all of them are defined.
 function(eddy_install_project)
   install(DIRECTORY include/eddy TYPE INCLUDE)
@@ -86,6 +104,7 @@ function(eddy_install_project)
   if(TARGET eddy-cli)
     install(TARGETS eddy-cli)
     install(FILES types/eddy.d.ts DESTINATION ${CMAKE_INSTALL_DATADIR}/eddy)
+    eddy_install_manual()
   endif()
 
   set(package ${CMAKE_INSTALL_LIBDIR}/cmake/eddy)

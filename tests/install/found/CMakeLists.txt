@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.21)
+project(server C)
+find_package(eddy 0.1 REQUIRED)
+add_executable(server server.c)
+target_link_libraries(server eddy::eddy)
