@@ -67,6 +67,9 @@ foreach(layer web fetch jobs js)
     eddy_test_layer(${layer} eddy-${layer})
   endif()
 endforeach()
+if(TARGET eddy-js AND TARGET eddy-jobs)
+  eddy_test_layer(soak)
+endif()
 
 # Certificates are made afresh, so that none is checked in. C tests find them under CERTIFICATES.
 if(TARGET eddy-web)

@@ -1,0 +1,82 @@
+// Samples of memory and descriptors, and the verdict on them.
+import fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+export const MIB = 1 << 20;
+
+// Pools of connections and of children hold a few more or fewer at any moment.
+const SPARE_DESCRIPTORS = 8;
+// Free lists and malloc() keep their peak, which a random load raises now and then.
+const SPARE_SHARE = 0.03;
+const REST_PATIENCE = 6000;
+
+/** The median of each third. The first third is the warm-up. */
+function thirds(samples) {
+  return [0, 1, 2].map((index) => {
+    const part = samples.slice((index * samples.length) / 3, ((index + 1) * samples.length) / 3);
+    return part.sort((a, b) => a - b)[part.length >> 1];
+  });
+}
+
+export class Gauge {
+  #bytes = [];
+  #descriptors = [];
+  #resting;
+
+  /** `read()` gives `{ bytes, descriptors }`. */
+  constructor(name, read) {
+    this.name = name;
+    this.read = read;
+  }
+
+  /** Counts the memory that is the process's own, and not that of the files which it maps. */
+  static ofProcess(name, { pid }) {
+    return new Gauge(name, () => {
+      const sizes = fs.readFileSync(`/proc/${pid}/status`, 'utf8');
+      const kibibytes = (field) => Number(new RegExp(`${field}:\\s*(\\d+)`).exec(sizes)[1]);
+      return {
+        bytes: 1024 * (kibibytes('RssAnon') + kibibytes('VmSwap')),
+        descriptors: fs.readdirSync(`/proc/${pid}/fd`).length,
+      };
+    });
+  }
+
+  sample() {
+    const { bytes, descriptors = 0 } = this.read();
+    this.#bytes.push(bytes);
+    this.#descriptors.push(descriptors);
+  }
+
+  /** Once the load has ended, gives the process time to close what is left. */
+  async rest() {
+    const most = thirds(this.#descriptors)[0] + SPARE_DESCRIPTORS;
+    for (let waited = 0; waited <= REST_PATIENCE; waited += 100) {
+      this.#resting = this.read().descriptors ?? 0;
+      if (this.#resting <= most) return;
+      await sleep(100);
+    }
+  }
+
+  verdict(slack) {
+    const bytes = thirds(this.#bytes);
+    const descriptors = [...thirds(this.#descriptors), this.#resting];
+    const faults = [];
+    if (bytes[2] > bytes[1] * (1 + SPARE_SHARE) + slack) faults.push('memory grows');
+    if (this.#resting > descriptors[0] + SPARE_DESCRIPTORS) faults.push('descriptors grow');
+    return { bytes, descriptors, faults };
+  }
+}
+
+/** Prints a line for each gauge, and returns whether all are flat. */
+export function judge(gauges, slack) {
+  const columns = (cells) => cells.map((cell) => String(cell).padStart(7)).join('');
+  console.log(`\n${''.padEnd(24)}${'MiB, by thirds'.padStart(21)}  descriptors, and at rest`);
+  let flat = true;
+  for (const gauge of gauges) {
+    const { bytes, descriptors, faults } = gauge.verdict(slack);
+    const cells = [...bytes.map((size) => (size / MIB).toFixed(2)), ...descriptors];
+    console.log(`${gauge.name.padEnd(24)}${columns(cells)}  ${faults.join(', ') || 'flat'}`);
+    flat &&= faults.length === 0;
+  }
+  return flat;
+}
