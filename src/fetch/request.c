@@ -10,7 +10,6 @@ enum {
   MAX_REDIRECTS = 20,
   CONNECT_SECONDS = 30,
   STALL_SECONDS = 300,
-  /* gzip can make a thousand times this of it, and libcurl keeps at most 64 MiB while paused. */
   READ_SIZE = 32 * 1024,
 };
 
@@ -39,17 +38,29 @@ static int set_identity(CURL *easy, eddy_pem certificate, eddy_pem key) {
              ?: set_pem(easy, CURLOPT_SSLKEY, CURLOPT_SSLKEY_BLOB, key);
 }
 
+/* libcurl, unlike OpenSSL and the curl command, does not look at these variables. */
+static int set_authorities(CURL *easy, eddy_pem given) {
+  bool system = !given.file && !given.text;
+  const char *folder = system ? secure_getenv("SSL_CERT_DIR") : NULL;
+  given.file = system ? secure_getenv("SSL_CERT_FILE") : given.file;
+  if (given.file || given.text)
+    EDDY_TRY(set_pem(easy, CURLOPT_CAINFO, CURLOPT_CAINFO_BLOB, given));
+  /* Without a folder, libcurl loads the file once rather than for each connection. But on some
+   * systems its own folder is all that it has. */
+  const char *own_file = NULL;
+  curl_easy_getinfo(easy, CURLINFO_CAINFO, &own_file);
+  if (folder || own_file || !system)
+    SET(easy, CAPATH, folder);
+  return 0;
+}
+
 static int set_tls(CURL *easy, const eddy_fetch_options *options) {
   SET(easy, SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
   SET(easy, SSL_VERIFYPEER, options->insecure ? 0L : 1L);
   SET(easy, SSL_VERIFYHOST, options->insecure ? 0L : 2L);
-  /* Without a folder of authorities, libcurl loads the file once rather than for each connection.
-   */
-  SET(easy, CAPATH, NULL);
   /* Or else OpenSSL would ask on the terminal. */
   SET(easy, KEYPASSWD, "");
-  if (options->authorities.file || options->authorities.text)
-    EDDY_TRY(set_pem(easy, CURLOPT_CAINFO, CURLOPT_CAINFO_BLOB, options->authorities));
+  EDDY_TRY(set_authorities(easy, options->authorities));
   return set_identity(easy, options->certificate, options->key);
 }
 
@@ -73,7 +84,6 @@ static int set_transport(CURL *easy, const eddy_fetch_options *options) {
   SET(easy, LOW_SPEED_LIMIT, 1L);
   SET(easy, LOW_SPEED_TIME, in_units(stall, EDDY_SECONDS(1)));
   SET(easy, USERAGENT, "eddy");
-  SET(easy, ACCEPT_ENCODING, options->keep_encoding ? NULL : "gzip, deflate");
   return 0;
 }
 
@@ -137,6 +147,8 @@ static int set_headers(eddy_response *response, eddy_http_fields headers) {
   struct curl_slist **list = &response->request_headers;
   for (size_t i = 0; i < headers.count; i++)
     EDDY_TRY(add_header(list, headers.items[i]));
+  if (!response->keep_encoding && !eddy_http_find(headers, "Accept-Encoding"))
+    EDDY_TRY(add_line(list, "Accept-Encoding: gzip, deflate"));
   /* libcurl would call any body a form, and wait a second for leave to send a large one. */
   return add_line(list, "Content-Type:") ?: add_line(list, "Expect:");
 }
@@ -272,6 +284,7 @@ static int exchange(request *self) {
 static int prepare(request *self, const char *url, const eddy_fetch_options *options) {
   eddy_response *response = self->response;
   self->redirect = options->redirect;
+  response->keep_encoding = options->keep_encoding;
   self->deadline = options->timeout ? eddy_deadline(options->timeout) : EDDY_FOREVER;
   self->url = curl_url();
   EDDY_TRY(self->url ? move_to(self, url) : -ENOMEM);

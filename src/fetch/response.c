@@ -114,9 +114,7 @@ static size_t take_header(char *line, size_t one, size_t size, void *data) {
 
 static size_t take_body(char *bytes, size_t one, size_t size, void *data) {
   eddy_response *self = data;
-  /* While paused, libcurl keeps what one read decoded to. Pausing in the middle of that would have
-   * it copy the rest again and again. */
-  if (self->end >= EDDY_STREAM_BUFFER && !self->resuming) {
+  if (self->end >= EDDY_STREAM_BUFFER) {
     self->paused |= CURLPAUSE_RECV;
     return CURL_WRITEFUNC_PAUSE;
   }
@@ -140,25 +138,41 @@ static void resume(eddy_response *self, int direction) {
   if (!self->running || !(self->paused & direction))
     return;
   self->paused &= ~direction;
-  self->resuming = true;
   CURLcode outcome = curl_easy_pause(self->easy, self->paused);
-  self->resuming = false;
   if (outcome != CURLE_OK)
     eddy__response_conclude(self, outcome);
 }
 
-static ssize_t read_body(void *state, void *buffer, size_t size) {
-  eddy_response *self = state;
-  if (self->start == self->end) {
-    self->start = self->end = 0;
-    resume(self, CURLPAUSE_RECV);
+/* Returns 0 only if nothing is left of what was received. */
+static ssize_t take_received(eddy_response *self, void *buffer, size_t size) {
+  eddy_bytes unread = {self->received + self->start, self->end - self->start};
+  if (self->decoder) {
+    ssize_t count = eddy__decode(self->decoder, &unread, buffer, size);
+    self->start = self->end - unread.size;
+    return count;
   }
-  size = MIN(size, self->end - self->start);
-  if (size == 0)
-    return self->error ? eddy_rethrow(eddy_error_retain(self->error)) : self->running ? -EAGAIN : 0;
-  memcpy(buffer, self->received + self->start, size);
+  size = MIN(size, unread.size);
+  memcpy(buffer, unread.data, size);
   self->start += size;
   return (ssize_t)size;
+}
+
+static ssize_t read_body(void *state, void *buffer, size_t size) {
+  eddy_response *self = state;
+  do {
+    if (self->end > 0 && !self->keep_encoding && !self->decoder) {
+      EDDY_TRY(eddy__decoder_new(self->head->headers, &self->decoder));
+      self->keep_encoding = !self->decoder;
+    }
+    ssize_t count = self->end > 0 ? take_received(self, buffer, size) : 0;
+    if (count != 0)
+      return count;
+    self->start = self->end = 0;
+    resume(self, CURLPAUSE_RECV);
+  } while (self->end > 0);
+  if (self->error)
+    return eddy_rethrow(eddy_error_retain(self->error));
+  return self->running ? -EAGAIN : self->decoder ? eddy__decoder_finish(self->decoder) : 0;
 }
 
 static int resume_upload(int error, eddy_value unused, void *data) {
@@ -217,6 +231,7 @@ static void free_response(void *state) {
   curl_free(self->url);
   eddy_http_parser_free(self->parser);
   eddy_error_release(self->error);
+  eddy__decoder_free(self->decoder);
   free(self->received);
   if (!self->upload_waiting)
     free(self);

@@ -3,6 +3,8 @@
 #ifndef EDDY_FETCH_TRANSFER_H
 #define EDDY_FETCH_TRANSFER_H
 
+#include "decode.h"
+
 #include <curl/curl.h>
 #include <eddy/fetch.h>
 #include <eddy/op.h>
@@ -33,8 +35,9 @@ struct eddy_response {
   eddy_stream *body; /* NULL once closed */
   char *received;    /* from `start` to `end` is unread */
   size_t start, end, capacity;
-  bool resuming;
-  int paused; /* CURLPAUSE_ bits */
+  bool keep_encoding;
+  decoder *decoder; /* made by the first read, so that a body which nobody reads cannot fail */
+  int paused;       /* CURLPAUSE_ bits */
 
   eddy_stream *upload;
   int64_t upload_left; /* negative if its size is unknown */

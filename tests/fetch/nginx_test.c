@@ -122,6 +122,15 @@ TASK_TEST(bad_certificates_are_refused_by_default) {
   return 0;
 }
 
+TASK_TEST(the_environment_moves_the_systems_authorities) {
+  start_nginx();
+  setenv("SSL_CERT_FILE", authority.file, true);
+  assert_fetches("200 1", at(SECURE, "/count"));
+  assert_fetches("EKEYREJECTED", at(SECURE, "/count"),
+                 .authorities.file = CERTIFICATES "self-signed.crt");
+  return unsetenv("SSL_CERT_FILE");
+}
+
 TASK_TEST(credentials_stay_with_their_origin) {
   start_nginx();
   eddy_http_fields headers = HEADERS({"authorization", "a"}, {"Cookie", "b"}, {"X-Api-Key", "c"});
@@ -253,6 +262,7 @@ int main(void) {
       cmocka_unit_test(connections_are_reused),
       cmocka_unit_test(a_large_body_streams_in_bounded_memory_even_if_compressed),
       cmocka_unit_test(bad_certificates_are_refused_by_default),
+      cmocka_unit_test(the_environment_moves_the_systems_authorities),
       cmocka_unit_test(credentials_stay_with_their_origin),
       cmocka_unit_test(redirects_follow_the_rules_of_browsers),
       cmocka_unit_test(a_stream_is_uploaded),
