@@ -26,7 +26,9 @@ struct eddy_http_parser {
   section head, trailers;
   section *filling;
   size_t framing_size; /* bytes since the last event */
-  char last_byte;      /* of those */
+  char last_bytes[3];  /* of those, the latest first */
+  const char *piece;   /* what llhttp is working on */
+  bool version_seen;
   bool answers_head, answers_connect;
   int failure;
   eddy_http_fault fault;
@@ -66,6 +68,20 @@ static int begin_message(llhttp_t *llhttp) {
   clear_section(&parser->trailers);
   parser->filling = &parser->head;
   parser->stage = IN_HEAD;
+  parser->version_seen = false;
+  return 0;
+}
+
+/* llhttp also takes "RTSP/" and "ICE/" before a version, and only its latest releases tell. The
+ * third byte back sets "HTTP/" apart. */
+static int check_protocol(llhttp_t *llhttp, const char *version, size_t size) {
+  eddy_http_parser *parser = parser_of(llhttp);
+  if (parser->version_seen)
+    return 0;
+  parser->version_seen = true;
+  size_t back = sizeof parser->last_bytes, here = version - parser->piece;
+  if ((here >= back ? *(version - back) : parser->last_bytes[back - here - 1]) != 'T')
+    return refuse(parser, 400, "HPE_INVALID_CONSTANT", "the protocol is not HTTP");
   return 0;
 }
 
@@ -224,6 +240,7 @@ static const llhttp_settings_t callbacks = {
     .on_message_begin = begin_message,
     .on_url = add_to_string,
     .on_url_complete = end_string,
+    .on_version = check_protocol,
     .on_status = add_to_reason,
     .on_status_complete = end_string,
     .on_header_field = add_to_string,
@@ -255,14 +272,16 @@ static void check_framing(eddy_http_parser *parser, const char *bytes, size_t si
   parser->framing_size += size;
   if (parser->framing_size > parser->options.max_head_size)
     refuse(parser, 431, "HPE_HEADER_OVERFLOW", "the headers are too large");
-  if (!has_plain_lines(parser->last_byte, bytes, size))
+  if (!has_plain_lines(parser->last_bytes[0], bytes, size))
     refuse(parser, 400, "HPE_STRICT", "a line is folded, or has a CR or LF on its own");
-  parser->last_byte = bytes[size - 1];
+  for (size_t i = sizeof parser->last_bytes; i-- > 0;)
+    parser->last_bytes[i] = (char)(i < size ? bytes[size - 1 - i] : parser->last_bytes[i - size]);
 }
 
 /* Returns how many of the bytes llhttp used. */
 static size_t execute(eddy_http_parser *parser, const char *bytes, size_t size) {
   llhttp_t *llhttp = &parser->llhttp;
+  parser->piece = bytes;
   llhttp_errno_t outcome = llhttp_execute(llhttp, bytes, size);
   if (outcome == HPE_OK)
     return size;
@@ -303,7 +322,7 @@ ssize_t eddy_http_parse(eddy_http_parser *parser, const void *bytes, size_t size
     return report_failure(parser);
   if (parser->event.kind != EDDY_HTTP_MORE) {
     parser->framing_size = 0;
-    parser->last_byte = '\0';
+    parser->last_bytes[0] = '\0';
   }
   *event = parser->event;
   return (ssize_t)used;
