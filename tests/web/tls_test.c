@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <time.h>
+#include <unistd.h>
 
 /* One side of a handshake. shake() takes over its context. */
 typedef struct {
@@ -151,6 +152,22 @@ TASK_TEST(a_connection_cut_short_is_an_error) {
   assert_int_equal(shutdown(eddy_stream_descriptor(server.stream), SHUT_WR), 0);
   assert_int_equal(eddy_read(client.stream, received, 100), 4);
   assert_int_equal(eddy_read(client.stream, received, 100), -ECONNRESET);
+  return 0;
+}
+
+/* OpenSSL allows no call on a session after a fatal error. */
+TASK_TEST(a_damaged_record_ends_both_directions) {
+  static const char record[] = "\x17\x03\x03\x00\x14twenty bytes of junk";
+  side client = trusting_client("127.0.0.1"), server = server_of("server");
+  shake(&client, &server);
+  assert_int_equal(write(eddy_stream_descriptor(client.stream), record, sizeof record - 1),
+                   sizeof record - 1);
+  assert_int_equal(eddy_read(server.stream, received, 1), -EPROTO);
+  assert_int_equal(eddy_write(server.stream, "late", 4) ?: eddy_flush(server.stream), -EPROTO);
+  eddy_error *error = eddy_error_take(-EPROTO);
+  assert_non_null(strstr(eddy_error_message(error), "bad record mac"));
+  eddy_error_release(error);
+  assert_int_equal(eddy_read(client.stream, received, 1), -EPROTO);
   return 0;
 }
 
@@ -307,6 +324,7 @@ int main(void) {
       cmocka_unit_test(opting_out_still_tells_the_problem),
       cmocka_unit_test(a_client_needs_a_host),
       cmocka_unit_test(a_connection_cut_short_is_an_error),
+      cmocka_unit_test(a_damaged_record_ends_both_directions),
       cmocka_unit_test(the_servers_best_protocol_wins),
       cmocka_unit_test(the_name_chooses_the_certificate),
       cmocka_unit_test(a_server_can_demand_a_certificate),

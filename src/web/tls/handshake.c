@@ -146,7 +146,7 @@ static int prepare_server(tls_session *session, const eddy_tls_options *options)
 
 static int exchange(tls_session *session) {
   for (;;) {
-    eddy__tls_begin_call(session);
+    EDDY_TRY(eddy__tls_begin_call(session));
     int result = SSL_do_handshake(session->ssl);
     if (result > 0)
       return 0;

@@ -2,6 +2,7 @@
 #include "tls.h"
 
 #include <eddy/job.h>
+#include <eddy/scope.h>
 #include <openssl/err.h>
 #include <string.h>
 
@@ -60,32 +61,38 @@ static long control_lower(BIO *bio, int command, long number, void *pointer) {
   return command == BIO_CTRL_FLUSH;
 }
 
-void eddy__tls_begin_call(tls_session *session) {
+int eddy__tls_begin_call(tls_session *session) {
+  if (session->fatal)
+    return eddy_rethrow(eddy_error_retain(session->fatal));
   session->lower_failure = 0;
   if (ERR_peek_error())
     ERR_clear_error();
+  return 0;
 }
 
 int eddy__tls_explain(tls_session *session, int result) {
   int kind = SSL_get_error(session->ssl, result);
   if (kind == SSL_ERROR_ZERO_RETURN && !session->lower_failure)
     return 0;
-  if (kind == SSL_ERROR_SSL || !session->lower_failure)
-    return kind == SSL_ERROR_WANT_READ ? -EAGAIN : eddy__tls_fail(-EPROTO, "TLS failed");
-  return session->lower_failure;
+  if (kind != SSL_ERROR_SSL && session->lower_failure)
+    return session->lower_failure;
+  if (kind == SSL_ERROR_WANT_READ)
+    return -EAGAIN;
+  session->fatal = eddy_error_take(eddy__tls_fail(-EPROTO, "TLS failed"));
+  return eddy_rethrow(eddy_error_retain(session->fatal));
 }
 
 static ssize_t read_session(void *state, void *buffer, size_t size) {
   tls_session *session = state;
   size_t count;
-  eddy__tls_begin_call(session);
+  EDDY_TRY(eddy__tls_begin_call(session));
   int result = SSL_read_ex(session->ssl, buffer, size, &count);
   return result > 0 ? (ssize_t)count : eddy__tls_explain(session, result);
 }
 
 static ssize_t write_records(tls_session *session, const void *bytes, size_t size) {
   size_t count;
-  eddy__tls_begin_call(session);
+  EDDY_TRY(eddy__tls_begin_call(session));
   int result = SSL_write_ex(session->ssl, bytes, size, &count);
   return result > 0 ? (ssize_t)count : eddy__tls_explain(session, result) ?: -EPIPE;
 }
@@ -108,7 +115,7 @@ static ssize_t write_session(void *state, const void *bytes, size_t size) {
 
 static int shut_session_down(void *state) {
   tls_session *session = state;
-  eddy__tls_begin_call(session);
+  EDDY_TRY(eddy__tls_begin_call(session));
   int result = SSL_shutdown(session->ssl);
   return result >= 0 ? 0 : eddy__tls_explain(session, result);
 }
@@ -117,6 +124,7 @@ static void free_session(void *state) {
   tls_session *session = state;
   SSL_free(session->ssl);
   BIO_meth_free(session->method);
+  eddy_error_release(session->fatal);
   free(session->server_name);
   free(session->protocol);
   free(session);

@@ -20,6 +20,7 @@ typedef struct tls_session {
   eddy_stream *lower;
   struct record_batch *batch; /* where records go during a large write */
   int lower_failure; /* of the present call into OpenSSL; its details are the current error */
+  eddy_error *fatal; /* after which OpenSSL allows no further call */
   int problem;       /* an X509_V_ code */
   bool report_only;
   const struct tls_settings *settings; /* during the handshake */
@@ -59,8 +60,9 @@ extern const eddy_transport eddy__tls_transport;
 tls_session *eddy__tls_session_new(const eddy_tls_context *context, eddy_stream *lower);
 
 /* Call the first before each call into OpenSSL that moves bytes, and the second if it did not
- * succeed. That returns -EAGAIN, 0 for the peer's closing message, or a failure. */
-void eddy__tls_begin_call(tls_session *session);
+ * succeed. The first repeats an earlier fatal failure. The second returns -EAGAIN, 0 for the peer's
+ * closing message, or a failure. */
+int eddy__tls_begin_call(tls_session *session);
 int eddy__tls_explain(tls_session *session, int result);
 
 #endif
