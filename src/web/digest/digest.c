@@ -7,6 +7,8 @@
 #include <openssl/evp.h>
 #include <openssl/kdf.h>
 
+enum { KECCAK_STATE_SIZE = 200 };
+
 /* One of the two is set. */
 struct eddy_digest {
   EVP_MD_CTX *hash;
@@ -78,6 +80,9 @@ void eddy_digest_free(eddy_digest *digest) {
 size_t eddy_digest_size(const eddy_digest *digest) {
   if (digest->mac)
     return EVP_MAC_CTX_get_mac_size(digest->mac);
+  /* From 3.4, OpenSSL has no default size for SHAKE. It was half of the state outside the block. */
+  if (eddy_digest_extendable(digest))
+    return (KECCAK_STATE_SIZE - EVP_MD_CTX_get_block_size(digest->hash)) / 2;
   return EVP_MD_CTX_get_size(digest->hash);
 }
 
