@@ -179,7 +179,11 @@ TASK_TEST(a_full_terminal_does_not_block_the_loop) {
   assert_ok(eddy_write_cb(pair.client, pattern(), SIZE, NULL, NULL));
   assert_int_equal(eddy_peek(pair.server, SIZE, &bytes), SIZE);
   assert_memory_equal(bytes, pattern(), SIZE);
-  assert_int_equal(fcntl(slave, F_GETFL) & O_NONBLOCK, 0);
+  /* A master cannot be opened anew. */
+  assert_ok(eddy_write_cb(pair.server, pattern(), SIZE, NULL, NULL));
+  assert_int_equal(eddy_peek(pair.client, SIZE, &bytes), SIZE);
+  assert_memory_equal(bytes, pattern(), SIZE);
+  assert_int_equal((fcntl(slave, F_GETFL) | fcntl(master, F_GETFL)) & O_NONBLOCK, 0);
   return close(slave);
 }
 

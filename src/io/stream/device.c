@@ -11,8 +11,13 @@
 #include <limits.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/uio.h>
 #include <unistd.h>
+
+/* Being writable promises room for PIPE_BUF bytes in a pipe, but in a terminal only for the
+ * kernel's smallest buffer. */
+enum { TERMINAL_ROOM = 256 };
 
 /* Returns 0 for what is no terminal. */
 static unsigned terminal_number(int fd) {
@@ -52,9 +57,8 @@ static ssize_t transfer(descriptor *self, short direction, struct iovec bytes) {
   if (self->blocking && self->twin < 0) {
     if (poll(&(struct pollfd){.fd = fd, .events = direction}, 1, 0) <= 0)
       return -EAGAIN;
-    /* Being writable promises no more room than this. */
-    if (direction == POLLOUT && bytes.iov_len > PIPE_BUF)
-      bytes.iov_len = PIPE_BUF;
+    if (direction == POLLOUT)
+      bytes.iov_len = MIN(bytes.iov_len, isatty(fd) ? TERMINAL_ROOM : PIPE_BUF);
   }
   ssize_t count = TEMP_FAILURE_RETRY(call(fd, &bytes, 1, -1, 0));
   return count < 0 ? -errno : count;
