@@ -1,6 +1,7 @@
 /* Which Redis servers are refused, and how one is reached. */
 #include "fixture.h"
 
+#include <eddy/net.h>
 #include <signal.h>
 
 static int try_open(const char *url) {
@@ -24,6 +25,33 @@ TASK_TEST(a_server_without_a_log_is_refused_even_with_config_turned_off) {
   assert_failure(try_open(forgetful.url), -ENOTSUP, "set \"appendonly yes\"");
   assert_string_equal(server_ask(&forgetful, "dbsize"), "0");
   server_kill(&forgetful);
+  return 0;
+}
+
+static int answer_with(eddy_stream *peer, void *answer) {
+  EDDY_TRY(eddy_write(peer, answer, strlen(answer)));
+  for (char ignored[64]; eddy_read(peer, ignored, sizeof ignored) > 0;)
+    continue;
+  return 0;
+}
+
+static void assert_unfit(const char *credentials, const char *answer, const char *words) {
+  eddy_listener *listener;
+  assert_ok(eddy_listen("127.0.0.1:0", NULL, &listener));
+  assert_ok(eddy_serve_on_cb(listener, answer_with, (void *)answer, NULL, NULL, NULL));
+  const char *url =
+      text("redis://%s%s", credentials, eddy_address_format(eddy_listener_address(listener)).text);
+  assert_failure(try_open(url), -ENOTSUP, words);
+  eddy_listener_close(listener);
+}
+
+TASK_TEST(an_old_server_or_a_sentinel_is_named_as_such) {
+  assert_unfit("", "$32\r\n# Server\r\nredis_version:6.2.14\r\n\r\n",
+               "is version 6.2.14, and jobs need 7 or later");
+  assert_unfit("ann:secret@", "-ERR wrong number of arguments for 'auth' command\r\n",
+               "is version 5 or older");
+  assert_unfit("", "$53\r\n# Server\r\nredis_version:7.0.15\r\nredis_mode:sentinel\r\n\r\n",
+               "is a Sentinel");
   return 0;
 }
 
@@ -147,6 +175,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_server_that_may_evict_is_refused),
       cmocka_unit_test(a_server_without_a_log_is_refused_even_with_config_turned_off),
+      cmocka_unit_test(an_old_server_or_a_sentinel_is_named_as_such),
       cmocka_unit_test(passwords_may_be_encoded_and_are_never_shown),
       cmocka_unit_test(tls_verifies_the_server_and_shows_a_certificate),
       cmocka_unit_test(a_newer_format_is_refused),

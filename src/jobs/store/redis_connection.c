@@ -150,12 +150,20 @@ static int check_log(const redis_connection *connection) {
                    address_of(connection));
 }
 
+static int refuse_version(const redis_connection *connection, const char *version) {
+  version = *version ? version : "unknown";
+  return eddy_fail(-ENOTSUP, "Redis at %s is version %.*s, and jobs need %d or later: upgrade it",
+                   address_of(connection), (int)strcspn(version, "\r"), version, OLDEST_REDIS);
+}
+
 /* INFO answers even where CONFIG is turned off. */
 static int check_server(redis_connection *connection) {
   EDDY_TRY(REDIS(connection, "INFO"));
   if (info_number(connection, "redis_version") < OLDEST_REDIS)
-    return eddy_fail(-ENOTSUP, "Redis at %s is older than version %d", address_of(connection),
-                     OLDEST_REDIS);
+    return refuse_version(connection, info(connection, "redis_version"));
+  if (starts_with(info(connection, "redis_mode"), "sentinel"))
+    return eddy_fail(-ENOTSUP, "Redis at %s is a Sentinel: name the server that it watches",
+                     address_of(connection));
   connection->store->answered = true;
   /* Until it has read its log, a server says that it keeps none. */
   if (info_number(connection, "loading"))
@@ -203,6 +211,9 @@ static int authenticate(redis_connection *connection) {
                          : REDIS(connection, "AUTH", url->password);
   if (result == 0 || connection->broken)
     return result;
+  /* User names came with version 6. */
+  if (url->user && starts_with(connection->reply->str ?: "", "ERR wrong number of arguments"))
+    return refuse_version(connection, "5 or older");
   return eddy_fail(-EACCES, "Redis at %s refused the user name or password",
                    address_of(connection));
 }
