@@ -1,6 +1,10 @@
 /* Which files are refused as SQLite stores, and what happens when one is locked. */
 #include "fixture.h"
 
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char *sql(const char *path, const char *statements) {
@@ -77,6 +81,45 @@ TASK_TEST(a_lock_is_waited_for_off_the_loop) {
   return 0;
 }
 
+static int checkpoints, unguarded_checkpoints;
+
+/* The locks' places are part of SQLite's file format. */
+static int watch_locks(int fd, int command, void *argument) {
+  enum { WRITE_LOCK = 120, CHECKPOINT_LOCK = 121 };
+  static bool writing;
+  const struct flock *lock = argument;
+  int result = fcntl(fd, command, argument);
+  if (result < 0 || command != F_SETLK)
+    return result;
+  if (lock->l_start == WRITE_LOCK)
+    writing = lock->l_type == F_WRLCK;
+  if (lock->l_start == CHECKPOINT_LOCK && lock->l_len == 1 && lock->l_type == F_WRLCK) {
+    checkpoints++;
+    unguarded_checkpoints += !writing;
+  }
+  return result;
+}
+
+TASK_TEST(checkpoints_keep_writers_out_and_the_log_short) {
+  static char item[EDDY_JOBS_ITEM_MAX];
+  typeof(sqlite3_vfs_find) *find = dlsym(RTLD_DEFAULT, "sqlite3_vfs_find");
+  sqlite3_vfs *files = find(NULL);
+  assert_ok(files->xSetSystemCall(files, "fcntl", (sqlite3_syscall_ptr)watch_locks));
+  eddy_jobs_queue *queue = new_queue();
+  for (int i = 0; i < 10; i++)
+    assert_int_equal(
+        eddy_jobs_add(queue, &(eddy_jobs_spec){.item = item, .item_size = sizeof item}, 1, NULL),
+        1);
+  files->xSetSystemCall(files, "fcntl", NULL);
+  assert_true(checkpoints >= 2);
+  assert_int_equal(unguarded_checkpoints, 0);
+  struct stat log;
+  assert_ok(stat(text("%s-wal", location), &log));
+  assert_in_range(log.st_size, 1, 6 << 20);
+  assert_string_equal(sql(location, "PRAGMA integrity_check"), "ok");
+  return 0;
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(other_files_are_refused_untouched),
@@ -84,6 +127,7 @@ int main(void) {
       cmocka_unit_test(a_newer_format_is_refused),
       cmocka_unit_test(many_processes_may_create_one_file_at_once),
       cmocka_unit_test(a_lock_is_waited_for_off_the_loop),
+      cmocka_unit_test(checkpoints_keep_writers_out_and_the_log_short),
   };
   return run_on_stores(&(store_run){0, tests, COUNT(tests)}, 1);
 }

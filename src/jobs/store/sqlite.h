@@ -13,6 +13,7 @@ typedef struct {
   eddy_jobs_store store;
   sqlite3 *database;
   bool must_exist;
+  bool log_is_long;
   eddy_time blocked_since; /* by another connection's lock */
   eddy_event *changed;     /* pulsed when this connection moves a stamp */
   struct {

@@ -9,6 +9,8 @@
 #define APPLICATION_ID 1701078137 /* "eddy" */
 #define FORMAT 1
 
+enum { LONG_LOG_PAGES = 1000, OPEN_FLAGS = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX };
+
 /* clang-format off */
 static const char schema[] =
     "PRAGMA application_id = " EDDY_QUOTE(APPLICATION_ID) ";"
@@ -164,13 +166,43 @@ void eddy__sqlite_begin(transaction *t, bool write) {
   check_format(t);
 }
 
-int eddy__sqlite_end(transaction *t) {
+static int finish(transaction *t) {
   sqlite_store *store = t->store;
   for (size_t i = 0; store->statements[i].sql; i++)
     sqlite3_reset(store->statements[i].statement);
   eddy__sqlite_run(t, SQL(t, "COMMIT"));
   if (!sqlite3_get_autocommit(store->database))
     sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
+  return t->error;
+}
+
+static int note_log_length(void *store, sqlite3 *database, const char *name, int pages) {
+  ((sqlite_store *)store)->log_is_long = pages >= LONG_LOG_PAGES;
+  return SQLITE_OK;
+}
+
+/* Before SQLite 3.51.3, a checkpoint that starts just as another process commits can corrupt the
+ * file (the "WAL-reset bug"). So a second connection makes it, while this one keeps writers out.
+ * SQLite's modes that do so themselves also wait for readers, or else go on without the lock.
+ * If the lock is taken or anything fails, whoever commits next tries again. */
+static void checkpoint(sqlite_store *store) {
+  transaction guard = {.store = store};
+  store->log_is_long = false;
+  sqlite3_busy_handler(store->database, NULL, NULL);
+  start(&guard, true);
+  sqlite3_busy_handler(store->database, wait_for_lock, store);
+  sqlite3 *second = NULL;
+  if (!guard.error &&
+      sqlite3_open_v2(store->store.location, &second, OPEN_FLAGS, NULL) == SQLITE_OK)
+    sqlite3_exec(second, "PRAGMA synchronous = FULL; PRAGMA wal_checkpoint", NULL, NULL, NULL);
+  sqlite3_close(second);
+  if (finish(&guard) < 0)
+    eddy_error_release(eddy_error_swap(NULL));
+}
+
+int eddy__sqlite_end(transaction *t) {
+  if (finish(t) == 0 && t->store->log_is_long)
+    checkpoint(t->store);
   return t->error;
 }
 
@@ -200,8 +232,7 @@ static void use_wal(transaction *t) {
 int eddy__sqlite_open(void *data) {
   transaction t = {.store = data};
   sqlite_store *store = data;
-  int flags =
-      SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (store->must_exist ? 0 : SQLITE_OPEN_CREATE);
+  int flags = OPEN_FLAGS | (store->must_exist ? 0 : SQLITE_OPEN_CREATE);
   if (sqlite3_open_v2(store->store.location, &store->database, flags, NULL) != SQLITE_OK)
     return describe_failure(store);
   /* SQLite takes a file of one byte for an empty one, and would overwrite it. */
@@ -209,6 +240,7 @@ int eddy__sqlite_open(void *data) {
   if (stat(store->store.location, &file) == 0 && file.st_size == 1)
     return eddy_fail(-EINVAL, "%s is not a job store", store->store.name);
   sqlite3_busy_handler(store->database, wait_for_lock, store);
+  sqlite3_wal_hook(store->database, note_log_length, store); /* ends automatic checkpoints */
   /* Debian's build overwrites what is deleted, which would double the cost of cleaning. */
   execute(&t, "PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST; PRAGMA cache_size = -8192;"
               "PRAGMA journal_size_limit = 16777216");
