@@ -9,6 +9,8 @@ target_include_directories(eddy-headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SO
 target_compile_options(eddy-headers INTERFACE -fstack-clash-protection)
 
 eddy_library(eddy DIRECTORIES loop async io inspect LINKS PkgConfig::URING Threads::Threads)
+# Pairing a list's two pointers in a vector register slows every hand-over of a job by a tenth.
+target_compile_options(eddy-objects PRIVATE -fno-tree-slp-vectorize)
 
 if(NOT EDDY_CORE_ONLY)
   foreach(layer web fetch jobs js cli)

@@ -31,7 +31,13 @@ export default [
   {
     ...timers('restart'),
     name: 'timer-restart',
-    work: '1M restarts among 100,000 timers of mixed delays',
+    work: '1M restarts among 100,000 timers of mixed delays, from the time of the turn',
+    target: 1,
+  },
+  {
+    ...timers('exact'),
+    name: 'timer-exact',
+    work: 'the same restarts, each from its own moment',
     target: 1,
   },
   { ...againstLibuv('pool', 500_000, 0), work: 'no-op work, 64 in flight', target: 2 },

@@ -4,6 +4,7 @@
 
 static eddy_loop *loop;
 static eddy_id *timers;
+static eddy_time turn_time;
 
 static int on_timer(void *data) {
   fired++;
@@ -18,10 +19,15 @@ static void start_timer(long index, unsigned milliseconds) {
 static void stop_timer(long index) { BENCH_CHECK(eddy_cancel(timers[index]) == 0); }
 
 static void restart_timer(long index, unsigned milliseconds) {
-  BENCH_CHECK(eddy_timer_restart(timers[index], EDDY_MS(milliseconds)) == 0);
+  eddy_time delay = EDDY_MS(milliseconds);
+  BENCH_CHECK((exact ? eddy_timer_restart(timers[index], delay)
+                     : eddy_timer_restart_at(timers[index], turn_time + delay)) == 0);
 }
 
-static void turn_loop(void) { BENCH_CHECK(eddy_loop_run(loop, EDDY_RUN_NO_WAIT) >= 0); }
+static void turn_loop(void) {
+  BENCH_CHECK(eddy_loop_run(loop, EDDY_RUN_NO_WAIT) >= 0);
+  turn_time = eddy_now();
+}
 
 static void run_loop(void) { BENCH_CHECK(eddy_loop_run(loop, EDDY_RUN_UNTIL_DONE) == 0); }
 

@@ -16,6 +16,8 @@ static void start_timer(long index, unsigned milliseconds) {
 static void stop_timer(long index) { ev_timer_stop(loop, &timers[index]); }
 
 static void restart_timer(long index, unsigned milliseconds) {
+  if (exact)
+    ev_now_update(loop);
   timers[index].repeat = milliseconds * 1e-3;
   ev_timer_again(loop, &timers[index]);
   timers[index].repeat = 0;

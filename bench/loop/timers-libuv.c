@@ -15,6 +15,8 @@ static void start_timer(long index, unsigned milliseconds) {
 static void stop_timer(long index) { uv_timer_stop(&timers[index]); }
 
 static void restart_timer(long index, unsigned milliseconds) {
+  if (exact)
+    uv_update_time(loop);
   BENCH_CHECK(uv_timer_start(&timers[index], on_timer, milliseconds, 0) == 0);
 }
 

@@ -2,7 +2,9 @@
  *
  *   churn COUNT   time to start COUNT timers of up to a minute, and then stop them all
  *   fire COUNT    CPU to fire COUNT timers that were started with delays of up to 200 ms
- *   restart COUNT time for COUNT restarts of a tenth as many timers, 64 to a turn of the loop
+ *   restart COUNT time for COUNT restarts of a tenth as many timers, 64 to a turn of the loop.
+ *                 Each counts from the time that its turn began, as the peers' do by default.
+ *   exact COUNT   the same, but each counts from its own moment, so that none can fire early
  *
  * The peers' timers lie in one array, their cheapest home. Like eddy's, its pages are first touched
  * while the timers start. */
@@ -22,6 +24,7 @@ static void run_loop(void);
 static void turn_loop(void);
 
 static long fired;
+static bool exact;
 
 static uint64_t random_below(uint64_t limit) {
   static uint64_t state = 1;
@@ -36,6 +39,7 @@ static int measure_restarts(long count) {
   long connections = count / 10;
   for (long i = 0; i < connections; i++)
     start_timer(i, delays[random_below(STAGES)]);
+  turn_loop();
 
   double start = bench_now();
   for (long i = 1; i <= count; i++) {
@@ -55,7 +59,8 @@ static int measure_restarts(long count) {
 }
 
 static int measure_timers(const char *mode, long count) {
-  if (strcmp(mode, "restart") == 0)
+  exact = strcmp(mode, "exact") == 0;
+  if (exact || strcmp(mode, "restart") == 0)
     return measure_restarts(count);
   bool churn = strcmp(mode, "churn") == 0;
   uint64_t longest = churn ? 60000 : 200;

@@ -49,14 +49,15 @@ struct eddy_job {
    * each rest and every few turns. An owner that keeps a deadline itself may set both. */
   eddy_time due;
   const eddy_job_type *type;
+  uint32_t slot;
+  uint16_t wheel_slot; /* where it lies while it is among the timers */
+  bool referenced;
+  bool cancelled : 1;
+  bool timed : 1;
+  bool internal : 1;     /* the owner may set this, to keep its machinery out of dumps and traces */
   eddy_context *context; /* NULL once closed */
   const char *site;      /* the owner may set a better one */
   eddy_link member;
-  uint32_t slot;
-  bool referenced;
-  bool cancelled;
-  bool timed;
-  bool internal; /* the owner may set this, to keep its machinery out of dumps and traces */
 };
 
 /* The job whose `link` this is. */

@@ -93,7 +93,8 @@ const char *eddy_loop_fallback_reason(const eddy_loop *loop);
 /* Reads the monotonic clock, or the virtual one if this thread's loop has it. Any thread. */
 eddy_time eddy_now(void);
 
-/* Returns the moment `delay` from now, at most EDDY_FOREVER. A negative delay counts as 0. */
+/* Returns the moment `delay` from now, at most EDDY_FOREVER. A negative delay counts as 0. One of
+ * 100 ms or more may come out about 10 µs longer on the real clock, but never shorter. */
 eddy_time eddy_deadline(eddy_time delay);
 
 /* Moves a virtual clock forward, as if work had taken that long. Fails with -EINVAL on a real

@@ -28,6 +28,10 @@ eddy_id eddy_interval(eddy_time period, eddy_fn *fn, void *data);
  * starts anew there. Fails with -ENOENT unless `id` names a live timer. */
 int eddy_timer_restart(eddy_id id, eddy_time delay);
 
+/* Like eddy_timer_restart(), for a moment on the clock of eddy_now(). It reads no clock, so one
+ * reading can serve many timers. */
+int eddy_timer_restart_at(eddy_id id, eddy_time deadline);
+
 /* Calls `fn` in the next check phase. The loop does not block meanwhile. */
 eddy_id eddy_immediate(eddy_fn *fn, void *data);
 #define eddy_immediate(...) EDDY_SITED(eddy_immediate, __VA_ARGS__)

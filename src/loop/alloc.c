@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { FIRST_CHUNK = 16 << 10, HUGE_PAGE = 2 << 20 };
+enum { FIRST_CHUNK = 16 << 10, HUGE_PAGE = 2 << 20, FETCH_AHEAD = 1024 };
 
 /* A huge page is normally ten times cheaper than its small ones. In a virtual machine that hands
  * free memory back to its host it can be eight times dearer, so one slow fault ends their use. */
@@ -40,6 +40,9 @@ void *eddy__allocate_fresh(allocator *memory, size_t size) {
     return NULL;
   memory->fresh += size;
   memory->fresh_size -= size;
+  /* Most of a chunk has left the cache since the kernel cleared it. */
+  __builtin_prefetch(memory->fresh + FETCH_AHEAD, 1);
+  __builtin_prefetch(memory->fresh + FETCH_AHEAD + CACHE_LINE, 1);
   return memory->fresh - size;
 }
 

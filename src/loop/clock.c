@@ -13,11 +13,16 @@ eddy_time eddy_now(void) {
   return loop && loop->options.virtual_time ? loop->virtual_now : eddy_real_now();
 }
 
-eddy_time eddy_deadline(eddy_time delay) {
-  eddy_time deadline;
-  bool overflow = __builtin_add_overflow(eddy_now(), delay > 0 ? delay : 0, &deadline);
-  return overflow ? EDDY_FOREVER : deadline;
+eddy_time eddy__burst_clock_renew(burst_clock *clock, uint64_t cycles) {
+  eddy_time now = eddy_real_now();
+  /* Only a counter that has just kept pace with the clock is trusted. */
+  bool kept_pace = (int64_t)(cycles - clock->cycles) > now - clock->reading;
+  clock->lifetime = kept_pace ? BURST_CYCLES : 0;
+  clock->cycles = cycles;
+  return clock->reading = now;
 }
+
+eddy_time eddy_deadline(eddy_time delay) { return deadline_in(eddy__loop, delay); }
 
 int eddy_clock_advance(eddy_time duration) {
   eddy_loop *loop = eddy__loop;

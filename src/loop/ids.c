@@ -21,13 +21,7 @@ bool eddy__ids_grow(id_table *table) {
 
 eddy_id eddy_job_id(eddy_job *job) { return id_of(&eddy__loop->ids, job); }
 
-eddy_job *eddy_job_find(eddy_id id) {
-  const eddy_loop *loop = eddy__loop;
-  uint32_t index = (uint32_t)id;
-  if (!loop || index >= loop->ids.used || loop->ids.slots[index].generation != id >> 32)
-    return NULL;
-  return loop->ids.slots[index].job;
-}
+eddy_job *eddy_job_find(eddy_id id) { return eddy__loop ? job_of(&eddy__loop->ids, id) : NULL; }
 
 static int no_such_job(void) { return eddy__loop ? -ENOENT : eddy__no_loop(); }
 

@@ -36,6 +36,12 @@ static inline eddy_id id_of(id_table *table, eddy_job *job) {
   return (eddy_id)table->slots[index].generation << 32 | index;
 }
 
+static inline eddy_job *job_of(const id_table *table, eddy_id id) {
+  uint32_t index = (uint32_t)id;
+  bool current = index < table->used && table->slots[index].generation == id >> 32;
+  return current ? table->slots[index].job : NULL;
+}
+
 static inline void retire_id(id_table *table, uint32_t index) {
   id_slot *slot = &table->slots[index];
   slot->job = NULL;

@@ -12,19 +12,7 @@ void eddy_job_close(eddy_job *job) { close_job(eddy__loop, job); }
 void eddy_job_schedule(eddy_job *job, eddy_phase phase) { schedule_job(eddy__loop, job, phase); }
 
 void eddy_job_schedule_at(eddy_job *job, eddy_time deadline) {
-  eddy_loop *loop = eddy__loop;
-  job->due = deadline;
-  job->timed = true;
-  /* In the wheel it would join a timers phase that is under way, perhaps again and again. */
-  if (deadline <= loop->timers_due_by && loop->phase == EDDY_PHASE_TIMERS) {
-    schedule_job(loop, job, EDDY_PHASE_TIMERS);
-    return;
-  }
-  if (!eddy_list_empty(&job->link))
-    eddy_list_remove(&job->link);
-  eddy__wheel_add(&loop->timers, job);
-  if (is_observed(loop))
-    eddy__observe_scheduling(loop, job, EDDY_PHASE_TIMERS);
+  schedule_job_at(eddy__loop, job, deadline);
 }
 
 void eddy_job_schedule_next(eddy_job *job) {

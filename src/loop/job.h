@@ -46,4 +46,19 @@ static inline void schedule_job(eddy_loop *loop, eddy_job *job, eddy_phase phase
     loop->engine.hold_place(loop->engine.data);
 }
 
+static inline void schedule_job_at(eddy_loop *loop, eddy_job *job, eddy_time deadline) {
+  job->due = deadline;
+  job->timed = true;
+  /* In the wheel it would join a timers phase that is under way, perhaps again and again. */
+  if (deadline <= loop->timers_due_by && loop->phase == EDDY_PHASE_TIMERS) {
+    schedule_job(loop, job, EDDY_PHASE_TIMERS);
+    return;
+  }
+  if (!eddy_list_empty(&job->link))
+    eddy_list_remove(&job->link);
+  eddy__wheel_add(&loop->timers, job);
+  if (is_observed(loop))
+    eddy__observe_scheduling(loop, job, EDDY_PHASE_TIMERS);
+}
+
 #endif

@@ -3,6 +3,7 @@
 #define EDDY_LOOP_LOOP_H
 
 #include "alloc.h"
+#include "clock.h"
 #include "ids.h"
 #include "inbox.h"
 #include "wheel.h"
@@ -13,6 +14,8 @@
 
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+/* For steps with several callers, where a call would show in every callback. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define PHASE_BIT(name) (1U << EDDY_PHASE_##name)
 
 enum { LANE_DETACHED = 2, LANE_COUNT }; /* after those of eddy_lane */
@@ -39,6 +42,7 @@ struct eddy_loop {
   uint64_t turns;
   eddy_time recent_time; /* of the real clock; the next two count up to it */
   eddy_time busy_time, idle_time;
+  burst_clock burst_clock;
   eddy_link flushers;
   eddy_link observers;
   eddy_microtask_engine engine;
@@ -118,6 +122,13 @@ bool eddy__work_cancelled(void);
 static inline void release_context(eddy_context *context) {
   if (--context->holds == 0)
     context->type->drained(context);
+}
+
+/* eddy_deadline(), for a `loop` that may be NULL. */
+static inline eddy_time deadline_in(eddy_loop *loop, eddy_time delay) {
+  bool exact = delay < SHORTEST_WITH_SLACK || !loop || loop->options.virtual_time;
+  eddy_time start = exact ? eddy_now() : now_or_just_after(&loop->burst_clock), deadline;
+  return __builtin_add_overflow(start, delay > 0 ? delay : 0, &deadline) ? EDDY_FOREVER : deadline;
 }
 
 static inline bool engine_pending(const eddy_loop *loop) {

@@ -79,8 +79,8 @@ static const call_type idle_type = CALL_TYPE("idle watcher", IDLE, true);
 static const call_type prepare_type = CALL_TYPE("prepare watcher", PREPARE, true);
 static const call_type check_type = CALL_TYPE("check watcher", CHECK, true);
 
-static eddy_id start_call(const call_type *type, eddy_fn *fn, void *data, eddy_time deadline,
-                          eddy_time period) {
+static ALWAYS_INLINE eddy_id start_call(const call_type *type, eddy_fn *fn, void *data,
+                                        eddy_time deadline, eddy_time period) {
   eddy_loop *loop = eddy__loop;
   if (UNLIKELY(!loop))
     return eddy__no_loop();
@@ -99,14 +99,14 @@ static eddy_id start_call(const call_type *type, eddy_fn *fn, void *data, eddy_t
   if (id < 0)
     end_call(call);
   else if (type->phase == EDDY_PHASE_TIMERS)
-    eddy_job_schedule_at(&call->job, deadline);
+    schedule_job_at(loop, &call->job, deadline);
   else
     schedule_job(loop, &call->job, type->phase);
   return id;
 }
 
 eddy_id(eddy_timeout)(eddy_time delay, eddy_fn *fn, void *data) {
-  return start_call(&timer_type, fn, data, eddy_deadline(delay), 0);
+  return start_call(&timer_type, fn, data, deadline_in(eddy__loop, delay), 0);
 }
 
 eddy_id(eddy_timeout_at)(eddy_time deadline, eddy_fn *fn, void *data) {
@@ -140,18 +140,25 @@ eddy_id(eddy_watch_check)(eddy_fn *fn, void *data) {
 }
 
 static call *find_call(eddy_id id) {
-  eddy_job *job = eddy_job_find(id);
+  eddy_job *job = eddy__loop ? job_of(&eddy__loop->ids, id) : NULL;
   return job && job->type->run == run_call && !job->cancelled ? (call *)job : NULL;
 }
 
-int eddy_timer_restart(eddy_id id, eddy_time delay) {
-  /* Reading the clock waits for all earlier loads, so it precedes two that may miss the cache. */
-  eddy_time deadline = eddy_deadline(delay);
+int eddy_timer_restart_at(eddy_id id, eddy_time deadline) {
+  eddy_loop *loop = eddy__loop;
   call *call = find_call(id);
   if (!call || type_of(call)->phase != EDDY_PHASE_TIMERS)
     return -ENOENT;
-  eddy_job_schedule_at(&call->job, deadline);
+  /* On the real clock nobody can tell a tie, so the timer need not move to its place in line. */
+  bool may_stay = call->job.due > loop->timers_due_by && deadline > loop->timers_due_by &&
+                  !loop->options.virtual_time && !is_observed(loop);
+  if (!may_stay || !wheel_postpone(&loop->timers, &call->job, deadline))
+    eddy_job_schedule_at(&call->job, deadline);
   return 0;
+}
+
+int eddy_timer_restart(eddy_id id, eddy_time delay) {
+  return eddy_timer_restart_at(id, eddy_deadline(delay));
 }
 
 int eddy_own_data(eddy_id id, eddy_drop *drop) {

@@ -3,9 +3,6 @@
 
 #include <eddy/embed.h>
 
-/* For the steps of the turn, which both kinds of run use: a call would show in every callback. */
-#define ALWAYS_INLINE inline __attribute__((always_inline))
-
 /* Tasks that keep waking each other give way to timers and I/O after this many callbacks. */
 enum { PENDING_BUDGET = 512 };
 

@@ -14,6 +14,7 @@ static inline void add(wheel *wheel, eddy_job *job) {
   unsigned level = (63U - __builtin_clzll((due ^ wheel->base) | 1)) / WHEEL_BITS;
   unsigned index = (due >> level * WHEEL_BITS) & (WHEEL_SLOTS - 1);
   wheel_slot *slot = &wheel->slots[level][index];
+  job->wheel_slot = level * WHEEL_SLOTS + index;
   if (!(wheel->marked_slots[level] >> index & 1)) {
     wheel->marked_levels |= 1U << level;
     wheel->marked_slots[level] |= 1ULL << index;

@@ -31,6 +31,17 @@ typedef struct wheel {
 /* Adds a job that is in no list, by its `due`. */
 void eddy__wheel_add(wheel *wheel, eddy_job *job);
 
+/* Gives a job in the wheel a new deadline and leaves it where it lies, unless it would be found too
+ * late there. It moves on once that slot comes due, and so may fall behind a newer job on a tie. */
+static inline bool wheel_postpone(wheel *wheel, eddy_job *job, eddy_time deadline) {
+  wheel_slot *slot = &wheel->slots[job->wheel_slot / WHEEL_SLOTS][job->wheel_slot % WHEEL_SLOTS];
+  if (deadline < slot->earliest)
+    return false;
+  slot->latest = EDDY_FOREVER;
+  job->due = deadline;
+  return true;
+}
+
 /* Returns a moment no later than the first deadline, or EDDY_FOREVER if there is no timer. */
 eddy_time eddy__wheel_next(wheel *wheel);
 

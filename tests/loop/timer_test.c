@@ -146,6 +146,56 @@ static void timers_fire_by_deadline_and_then_by_age(void **state) {
   }
 }
 
+static eddy_time last_deadline;
+
+static void restart_some(int count) {
+  while (count--) {
+    struct entry *entry = &entries[random_below(&model_seed, MODEL_SIZE)];
+    eddy_time deadline = eddy_now() + (random_below(&model_seed, EDDY_MS(40)) >> (count % 3 * 6));
+    assert_int_equal(eddy_timer_restart_at(entry->id, deadline), entry->live ? 0 : -ENOENT);
+    entry->deadline = deadline;
+  }
+}
+
+static int restart_one(void *data) {
+  restart_some(1);
+  return 0;
+}
+
+static int fire_restarted(void *data) {
+  struct entry *fired = data;
+  assert_true(fired->live && fired->deadline >= last_deadline && eddy_now() >= fired->deadline);
+  last_deadline = fired->deadline;
+  fired->live = false;
+  return eddy_next_tick(restart_one, NULL) < 0 ? -ENOMEM : 0;
+}
+
+/* Only on the real clock does a restarted timer stay where it lies. */
+TASK_TEST(restarted_timers_fire_by_their_new_deadlines) {
+  model_seed = 1;
+  EDDY_SCOPE(scope, .name = "restarts");
+  for (struct entry *entry = entries; entry < entries + MODEL_SIZE; entry++) {
+    eddy_time deadline = eddy_now() + random_below(&model_seed, EDDY_MS(40));
+    *entry = (struct entry){eddy_timeout_at(deadline, fire_restarted, entry), deadline, true};
+  }
+  restart_some(2 * MODEL_SIZE);
+  assert_ok(eddy_scope_join(scope));
+  for (size_t i = 0; i < MODEL_SIZE; i++)
+    assert_false(entries[i].live);
+  return 0;
+}
+
+TASK_TEST(long_deadlines_in_a_burst_keep_their_order_and_are_never_short) {
+  eddy_time previous = 0;
+  for (int i = 0; i < 100000; i++) {
+    eddy_time before = eddy_now(), start = eddy_deadline(EDDY_SECONDS(1)) - EDDY_SECONDS(1);
+    assert_in_range(start, before, eddy_now() + EDDY_US(11));
+    assert_true(start > previous);
+    previous = start;
+  }
+  return 0;
+}
+
 static void note_drop(void *word) { note("dropped"); }
 
 VIRTUAL_TEST(owned_data_is_dropped_once) {
@@ -167,6 +217,8 @@ int main(void) {
       cmocka_unit_test(a_timer_clears_itself_and_starts_another),
       cmocka_unit_test(a_timer_restarts_itself),
       cmocka_unit_test(timers_fire_by_deadline_and_then_by_age),
+      cmocka_unit_test(restarted_timers_fire_by_their_new_deadlines),
+      cmocka_unit_test(long_deadlines_in_a_burst_keep_their_order_and_are_never_short),
       cmocka_unit_test(owned_data_is_dropped_once),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
