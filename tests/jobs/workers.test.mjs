@@ -59,6 +59,17 @@ test('answers carry bytes, JSON, errors and logs', async (t) => {
   assert.deepEqual(failures, [['no 2', 'details'], ['no 1', 'details']]);
 });
 
+test('base64 may be in lines, but must be base64, and a log may be any value', async (t) => {
+  const folder = new Folder(t);
+  const body = `answer(id, { output_base64: item.replaceAll('|', '\\n'), log: { n: 1 } })`;
+  const items = ['QQ==|', 'QUJD|RA==|', 'QQ=AQUJD', '====', 'QUJD----'];
+  const { stdout } = await folder.jobs(['run', '--workers', '1', ...worker(body)], items, 1);
+  assert.equal(stdout, 'AABCD');
+  const failed = await folder.results('--failed');
+  assert.deepEqual(failed.map((job) => job.item), items.slice(2));
+  assert.ok(failed.every((job) => /not base64/.test(job.error) && job.log === '{"n":1}\n'));
+});
+
 test('a job that crashes its process fails, and costs the others nothing', async (t) => {
   const folder = new Folder(t);
   folder.write('crash.js', `module.exports = async (item) => {

@@ -1,6 +1,7 @@
 /* The JSON lines that long-lived workers read and write. docs/jobs.md describes them. */
 #include "command.h"
 
+#include <ctype.h>
 #include <float.h>
 #include <openssl/evp.h>
 
@@ -85,18 +86,24 @@ int64_t eddy__protocol_read(eddy_stream *from, json_t **answer) {
                    eddy__phrase_excerpt(line, (size_t)size - 1).text);
 }
 
+/* OpenSSL takes no line breaks, takes "=" anywhere, and counts the padding as bytes. */
 static int write_base64(eddy_jobs_attempt *attempt, const json_t *value) {
   const char *text = json_string_value(value);
-  size_t length = json_string_length(value);
-  OWNED unsigned char *bytes = malloc(length + 1);
-  if (!bytes)
+  size_t size = json_string_length(value), length = 0, padding = 0;
+  OWNED unsigned char *digits = malloc(size + 1), *bytes = malloc(size + 1);
+  if (!digits || !bytes)
     return -ENOMEM;
-  int size = text ? EVP_DecodeBlock(bytes, (const unsigned char *)text, (int)length) : -1;
-  if (size < 0)
+  bool valid = text != NULL;
+  for (size_t i = 0; i < size; i++) {
+    if (isspace((unsigned char)text[i]))
+      continue;
+    valid &= text[i] == '=' ? ++padding <= 2 : !padding;
+    digits[length++] = text[i];
+  }
+  int decoded = valid ? EVP_DecodeBlock(bytes, digits, (int)length) : -1;
+  if (decoded < 0 || (size_t)decoded / 3 * 4 != length)
     return eddy_fail(-EPROTO, "the answer's output_base64 is not base64");
-  while (size && text[--length] == '=')
-    size--;
-  return eddy_jobs_write(attempt, bytes, (size_t)size);
+  return eddy_jobs_write(attempt, bytes, decoded - padding);
 }
 
 /* The library's own 17 digits would turn 0.1 into 0.10000000000000001. */
@@ -112,24 +119,30 @@ static char *dump_exactly(const json_t *value) {
   }
 }
 
-static int write_output(eddy_jobs_attempt *attempt, const json_t *output) {
-  if (json_is_string(output))
-    return eddy_jobs_write(attempt, json_string_value(output), json_string_length(output));
-  OWNED char *text = dump_exactly(output);
+static int write_log(eddy_jobs_attempt *attempt, const void *bytes, size_t size) {
+  eddy_jobs_log(attempt, bytes, size);
+  return 0;
+}
+
+/* A string is stored exactly, and any other value as a line of JSON. */
+static int store_value(eddy_jobs_attempt *attempt, const json_t *value, typeof(write_log) *store) {
+  if (json_is_string(value))
+    return store(attempt, json_string_value(value), json_string_length(value));
+  OWNED char *text = dump_exactly(value);
   if (!text)
     return -ENOMEM;
-  EDDY_TRY(eddy_jobs_write(attempt, text, strlen(text)));
-  return eddy_jobs_write(attempt, "\n", 1);
+  EDDY_TRY(store(attempt, text, strlen(text)));
+  return store(attempt, "\n", 1);
 }
 
 int eddy__protocol_apply(const json_t *answer, eddy_jobs_attempt *attempt) {
   const json_t *value;
   if ((value = field(answer, "log")))
-    eddy_jobs_log(attempt, json_string_value(value) ?: "", json_string_length(value));
+    EDDY_TRY(store_value(attempt, value, write_log));
   if ((value = field(answer, "output_base64")))
     EDDY_TRY(write_base64(attempt, value));
   else if ((value = field(answer, "output")))
-    EDDY_TRY(write_output(attempt, value));
+    EDDY_TRY(store_value(attempt, value, eddy_jobs_write));
   if (!(value = field(answer, "error")) || json_is_false(value))
     return 0;
   if (json_is_false(field(answer, "retry")))
