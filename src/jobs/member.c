@@ -94,7 +94,7 @@ member_about eddy__member_decode(const jobs_member *member) {
                .running = member->held,
                .finished = get_integer(json, "finished"),
                .rate = json_number_value(json_object_get(json, "rate")),
-               .started_at = from_micros(get_integer(json, "started_at"))},
+               .started_at = from_micros(MAX(get_integer(json, "started_at"), 0))},
   };
   get_text(json, "machine", about.machine, sizeof about.machine);
   get_text(json, "host", about.info.host, sizeof about.info.host);

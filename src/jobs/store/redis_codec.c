@@ -208,6 +208,11 @@ static int64_t take_integer(eddy_bytes *record, size_t size) {
   return (int64_t)le64toh(little);
 }
 
+/* No true count or time is outside this range, and within it no sum of a few overflows. */
+static int64_t as_amount(int64_t number) { return MIN(MAX(number, 0), INT64_C(1) << 56); }
+
+static int64_t take_amount(eddy_bytes *record) { return as_amount(take_integer(record, 8)); }
+
 static eddy_bytes bytes_of(const redisReply *string) {
   return (eddy_bytes){string->str, string->str ? string->len : 0};
 }
@@ -217,13 +222,13 @@ static job_state read_state(int64_t number, eddy_bytes record) {
   int64_t stage = take_integer(&record, 1);
   state.stage = (uint8_t)MIN(stage, STAGE_CANCELLED);
   state.version = (uint32_t)take_integer(&record, 4);
-  state.position = take_integer(&record, 8) ?: state.number;
+  state.position = take_amount(&record) ?: state.number;
   state.priority = (int32_t)take_integer(&record, 4);
   state.cohort = (int32_t)take_integer(&record, 4);
-  state.worker = take_integer(&record, 8);
-  state.at = take_integer(&record, 8);
-  state.added_at = take_integer(&record, 8);
-  state.duration = take_integer(&record, 8);
+  state.worker = take_amount(&record);
+  state.at = take_amount(&record);
+  state.added_at = take_amount(&record);
+  state.duration = take_amount(&record);
   state.attempts = (uint32_t)take_integer(&record, 4);
   state.deaths = (uint32_t)take_integer(&record, 4);
   state.lone_deaths = (uint8_t)take_integer(&record, 1);
@@ -234,8 +239,8 @@ static job_state read_state(int64_t number, eddy_bytes record) {
 static int read_body(eddy_bytes record, job_body *body, jobs_reply *reply) {
   take_bytes(&record, 4 + 8); /* the priority and delay that it was added with */
   body->retries = (int32_t)take_integer(&record, 4);
-  body->backoff = take_integer(&record, 8);
-  body->timeout = take_integer(&record, 8);
+  body->backoff = take_amount(&record);
+  body->timeout = take_amount(&record);
   body->key = take_bytes(&record, take_integer(&record, 2));
   body->item = record;
   return eddy__reply_keep(reply, &body->key) ?: eddy__reply_keep(reply, &body->item);
@@ -245,7 +250,7 @@ static int read_result(eddy_bytes record, job_result *result, jobs_reply *reply)
   EDDY_TRY(eddy__reply_keep(reply, &record));
   result->error = (int32_t)take_integer(&record, 4);
   result->exit_status = (int32_t)take_integer(&record, 4);
-  result->log_dropped = take_integer(&record, 8);
+  result->log_dropped = take_amount(&record);
   result->message = take_bytes(&record, take_integer(&record, 4));
   result->log = take_bytes(&record, take_integer(&record, 4));
   result->output = record;
@@ -256,7 +261,7 @@ static int read_result(eddy_bytes record, job_result *result, jobs_reply *reply)
 static int read_jobs(const redisReply *list, jobs_reply *reply) {
   for (size_t i = 0; i + GROUP_FIELDS < list->elements;) {
     redisReply *const *group = list->element + i;
-    int64_t number = group[0]->integer;
+    int64_t number = as_amount(group[0]->integer);
     job_result result;
     EDDY_TRY(read_result(bytes_of(group[2]), &result, reply));
     for (i += GROUP_FIELDS; i < list->elements && list->element[i]->str; i++) {
@@ -278,9 +283,9 @@ static int read_members(const redisReply *list, jobs_reply *reply) {
     if (!member)
       return -ENOMEM;
     member->id = list->element[i]->integer;
-    member->expires_at = take_integer(&record, 8);
-    member->revoked = take_integer(&record, 8);
-    member->held = take_integer(&record, 8);
+    member->expires_at = take_amount(&record);
+    member->revoked = take_amount(&record);
+    member->held = take_amount(&record);
     member->evicted = take_integer(&record, 1);
     member->about = record;
     EDDY_TRY(eddy__reply_keep(reply, &member->about));
@@ -310,13 +315,17 @@ static void read_marks(const redisReply *marks, int64_t cursor, jobs_request *re
   }
 }
 
+static int misshapen(void) { return eddy_fail(-EIO, "Redis gave an answer of the wrong shape"); }
+
 int eddy__redis_decode(const redisReply *answer, jobs_request *request, jobs_reply *reply) {
   int64_t header[HEADER_FIELDS + SUMMARY_FIELDS];
   if (answer->elements != 4 || bytes_of(answer->element[0]).size != sizeof header)
-    return eddy_fail(-EIO, "Redis gave an answer of the wrong shape");
+    return misshapen();
   eddy_bytes record = bytes_of(answer->element[0]);
-  for (size_t i = 0; i < HEADER_FIELDS + SUMMARY_FIELDS; i++)
-    header[i] = take_integer(&record, 8);
+  for (size_t i = 0; i < HEADER_FIELDS + SUMMARY_FIELDS; i++) {
+    int64_t number = take_integer(&record, 8);
+    header[i] = i == 1 && number < 0 ? -1 : as_amount(number); /* claim_in, where -1 is never */
+  }
   reply->now = header[0];
   reply->claim_in = header[1];
   reply->bytes = header[2];
@@ -325,5 +334,5 @@ int eddy__redis_decode(const redisReply *answer, jobs_request *request, jobs_rep
   EDDY_TRY(read_jobs(answer->element[1], reply));
   EDDY_TRY(read_members(answer->element[2], reply));
   read_marks(answer->element[3], header[4], request, reply);
-  return 0;
+  return request->kind == REQUEST_RENEW && !reply->member_count ? misshapen() : 0;
 }

@@ -47,7 +47,10 @@ static int parse_query(char *query, redis_url *url) {
 }
 
 static int parse_address(char *host, redis_url *url) {
-  char *port = strchr(*host == '[' ? strchrnul(host, ']') : host, ':');
+  char *end = *host == '[' ? strchr(host, ']') : host;
+  if (!end)
+    return refuse("its IPv6 address lacks the closing bracket");
+  char *port = strchr(end, ':');
   if (port)
     *port++ = '\0';
   if (port && !is_number(port, 1, UINT16_MAX))
