@@ -14,6 +14,7 @@ const cwd = temporaryFolder({
       '#kind': { import: './lib/es.mjs', require: './lib/plain.js' },
       '#lib/*': './lib/*.js',
       '#outer': 'legacy',
+      '#circle': '#circle',
     },
   },
   'lib/plain.js': says('plain'),
@@ -94,6 +95,13 @@ test('import() resolves as on Node, from both kinds of module', async () => {
   await compareProgram('import.mjs', source);
   await compareProgram('import.cjs', source, ['--conditions', 'special']);
 });
+
+test('an import is refused if it hides a separator, or names another import', () =>
+  compareProgram(
+    'refused.mjs',
+    `for (const request of ['./lib%2Fes.mjs', 'legacy/..%2ftyped/main.js', './lib%5c', '#circle'])
+      console.log(request, await import(request).catch((error) => error.code));`,
+  ));
 
 test('CommonJS gives named exports, and runs in the order of the imports', () =>
   compareProgram(

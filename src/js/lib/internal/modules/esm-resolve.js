@@ -10,6 +10,15 @@ const { packageIn, searchPaths, splitRequest } = require('./packages');
 
 const errors = () => require('./resolution-errors');
 
+/** A name in a URL stays one name. @param {string} url @param {string} parent */
+function checkedPath(url, parent) {
+  if (url.includes('%') && /^[^?#]*%(2f|5c)/i.test(url)) {
+    const why = 'must not include encoded "/" or "\\" characters';
+    throw errors().ERR_INVALID_MODULE_SPECIFIER(url, why, parent);
+  }
+  return toPath(url);
+}
+
 /** @param {string} request @param {string} parent @returns {string} a path */
 function resolvePackage(request, parent) {
   const [name, subpath] = splitRequest(request);
@@ -22,7 +31,7 @@ function resolvePackage(request, parent) {
   const owner = packageIn(folder);
   if (owner?.exports != null)
     return require('./package-maps').resolveExport(owner, subpath, 'import');
-  if (subpath !== '.') return path.resolve(folder, toPath(subpath));
+  if (subpath !== '.') return path.resolve(folder, checkedPath(subpath, parent));
   return findInFolder(folder, ['.js', '.json', '.node']) ?? `${folder}/index.js`;
 }
 
@@ -42,12 +51,14 @@ function resolveUrl(specifier, parent, mustExist) {
   let file;
   let suffix = '';
   if (scheme || isRelative(specifier) || specifier.startsWith('/')) {
-    const written = toPath(specifier);
+    const written = checkedPath(specifier, parent);
     file =
       path.resolve(path.dirname(parent), written) + (/(^|\/)\.{0,2}$/.test(written) ? '/' : '');
     suffix = suffixOf(specifier);
   } else {
     file = resolveInOwnPackage(specifier, parent, 'import') ?? resolvePackage(specifier, parent);
+    // One of a package's imports cannot name another.
+    if (file.startsWith('#')) file = resolvePackage(file, parent);
     if (!file.startsWith('/')) return resolveUrl(file, parent, mustExist);
   }
   const kind = file.endsWith('/') ? 'folder' : kindOf(file);

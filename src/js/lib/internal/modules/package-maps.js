@@ -13,6 +13,9 @@ const errors = () => require('./resolution-errors');
 const CONDITIONS = ['default', 'eddy', 'node', 'module-sync', ...flagValues('--conditions', '-C')];
 const FORBIDDEN_SEGMENT = /(^|[\\/])(\.\.?|node_modules)([\\/]|$)/i;
 
+/** @param {string} part of a path in a package */
+const leaves = (part) => FORBIDDEN_SEGMENT.test(decodeURIComponent(part));
+
 /**
  * @param {string} target
  * @param {Match} match
@@ -21,10 +24,11 @@ const FORBIDDEN_SEGMENT = /(^|[\\/])(\.\.?|node_modules)([\\/]|$)/i;
 function resolveString(target, { owner, key, star }) {
   const filled = star === undefined ? target : target.split('*').join(star);
   if (key.startsWith('#') && !/^(\.\.?\/|\/)/.test(target)) return filled;
-  if (!target.startsWith('./') || FORBIDDEN_SEGMENT.test(decodeURIComponent(target.slice(2)))) {
+  if (!target.startsWith('./') || leaves(target.slice(2))) {
     throw errors().ERR_INVALID_PACKAGE_TARGET(target, key, owner.file);
   }
-  if (star !== undefined && FORBIDDEN_SEGMENT.test(decodeURIComponent(star))) {
+  // A match may also complete a segment that the target begins.
+  if (star !== undefined && [star, filled.slice(2)].some(leaves)) {
     throw errors().ERR_INVALID_MODULE_SPECIFIER(
       star,
       `is not a valid match in pattern "${key}"`,
