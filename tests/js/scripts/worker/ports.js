@@ -7,6 +7,13 @@ async function main() {
   port1.postMessage(new Map([['bytes', bytes]]), [bytes.buffer]);
   console.log(bytes.length, receiveMessageOnPort(port2), receiveMessageOnPort(port2));
 
+  const resizable = new ArrayBuffer(2, { maxByteLength: 8 });
+  for (const transfer of [[], [resizable]]) {
+    port1.postMessage(resizable, transfer);
+    const { message } = receiveMessageOnPort(port2);
+    console.log(message.byteLength, message.maxByteLength);
+  }
+
   // Messages that wait at a port travel with it.
   const inner = new MessageChannel();
   inner.port1.postMessage('waited');

@@ -24,6 +24,9 @@ function uncloneable(value) {
   return cloneError(`${text} could not be cloned.`);
 }
 
+/** @template T @param {T[]} list */
+const placesOf = (list) => new Map(list.map((item, i) => [item, i]));
+
 class Flattener {
   /** @type {Map<object, number>} */
   #numbers = new Map();
@@ -35,8 +38,8 @@ class Flattener {
    * @param {object[]} hosts
    */
   constructor(buffers, hosts) {
-    this.buffers = buffers;
-    this.hosts = hosts;
+    this.buffers = placesOf(buffers);
+    this.hosts = placesOf(hosts);
   }
 
   /** @param {any} value @returns {unknown} */
@@ -77,7 +80,7 @@ class Flattener {
   /** @param {any} value */
   #ordinary(value) {
     if (value[TRANSFER]) {
-      if (this.hosts.includes(value)) return ['host', this.hosts.indexOf(value)];
+      if (this.hosts.has(value)) return ['host', this.hosts.get(value)];
       const message =
         'Object that needs transfer was found in message but not listed in transferList';
       throw require('../errors').defineError(
@@ -108,11 +111,12 @@ class Flattener {
 
   /** @param {any} memory */
   #memory(memory) {
-    if (types.isSharedArrayBuffer(memory) && !this.buffers.includes(memory))
-      this.buffers.push(memory);
-    if (this.buffers.includes(memory)) return ['buffer', this.buffers.indexOf(memory)];
+    if (types.isSharedArrayBuffer(memory) && !this.buffers.has(memory))
+      this.buffers.set(memory, this.buffers.size);
+    const room = memory.resizable ? [memory.maxByteLength] : [];
+    if (this.buffers.has(memory)) return ['buffer', this.buffers.get(memory), ...room];
     if (memory.detached) throw cloneError('An ArrayBuffer is detached and could not be cloned.');
-    return ['bytes', this.#copy(new Uint8Array(memory))];
+    return ['bytes', this.#copy(new Uint8Array(memory)), ...room];
   }
 
   /** @param {any} error */
@@ -175,7 +179,7 @@ function flatten(value, transferList = []) {
     throw cloneError('An ArrayBuffer is detached and could not be cloned.');
   const flattener = new Flattener(moved, hosts);
   const tree = flattener.flatten(value);
-  const buffers = flattener.buffers.map((memory) =>
+  const buffers = [...flattener.buffers.keys()].map((memory) =>
     memory instanceof ArrayBuffer ? memory.transfer() : memory,
   );
   return { tree, copied: flattener.copied, buffers, hosts };

@@ -7,6 +7,14 @@ const VIEWS = [
   ...[Uint8Array, Uint8ClampedArray, Uint16Array, Uint32Array, BigUint64Array],
 ];
 
+/** Makes a buffer resizable again. @param {any} buffer @param {number} [maxByteLength] */
+function withRoom(buffer, maxByteLength) {
+  if (maxByteLength === undefined || buffer.resizable) return buffer;
+  const resizable = new ArrayBuffer(buffer.byteLength, { maxByteLength });
+  new Uint8Array(resizable).set(new Uint8Array(buffer));
+  return resizable;
+}
+
 /**
  * @param {{tree: unknown, copied: Uint8Array[], buffers: ArrayBufferLike[], hosts: object[]}}
  * parts
@@ -38,8 +46,8 @@ function rebuild({ tree, copied, buffers, hosts }) {
    */
   const leaves = {
     host: (index) => hosts[index],
-    buffer: (index) => buffers[index],
-    bytes: (index) => copied[index].buffer,
+    buffer: (index, room) => withRoom(buffers[index], room),
+    bytes: (index, room) => withRoom(copied[index].buffer, room),
     view: (kind, memory, offset, length) =>
       Reflect.construct(
         VIEWS.find(({ name }) => name === kind) ?? Reflect.get(globalThis, 'Float16Array'),
