@@ -80,3 +80,5 @@ if(TARGET eddy-web)
   add_dependencies(test-support test-certificates)
   target_compile_definitions(test-support INTERFACE CERTIFICATES="${certificates}/")
 endif()
+
+add_subdirectory(fuzz)

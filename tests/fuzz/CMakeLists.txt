@@ -1,0 +1,46 @@
+# NAME_fuzz.c is the program fuzz-NAME, which starts from seeds/NAME. With EDDY_FUZZ it is a
+# libFuzzer program, and its test is a short run from a fixed seed. Otherwise the test only replays
+# the seeds. The libraries are linked statically, so that a target can replace what they call.
+add_library(fuzz-support OBJECT fuzz.c)
+target_link_libraries(fuzz-support PUBLIC eddy-headers)
+target_compile_definitions(fuzz-support INTERFACE SOURCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/")
+add_library(fuzz-replay OBJECT EXCLUDE_FROM_ALL replay.c)
+target_link_libraries(fuzz-replay PRIVATE eddy-headers)
+
+# eddy_fuzz_target(NAME RUNS count LINKS library... [WITH source...] [MOCKS symbol...])
+function(eddy_fuzz_target name)
+  cmake_parse_arguments(ARG "" "RUNS" "LINKS;WITH;MOCKS" ${ARGN})
+  string(REPLACE "-" "_" source ${name}_fuzz.c)
+  add_executable(fuzz-${name} ${source} ${ARG_WITH})
+  target_include_directories(fuzz-${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(fuzz-${name} PRIVATE fuzz-support ${ARG_LINKS})
+  list(TRANSFORM ARG_MOCKS PREPEND "LINKER:--wrap=")
+  target_link_options(fuzz-${name} PRIVATE ${ARG_MOCKS})
+  if(EDDY_FUZZ)
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+    add_test(NAME fuzz-${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run $<TARGET_FILE:fuzz-${name}>
+             -seed=1 -runs=${ARG_RUNS})
+  else()
+    target_link_libraries(fuzz-${name} PRIVATE fuzz-replay)
+    file(GLOB seeds CONFIGURE_DEPENDS seeds/${name}/*)
+    add_test(NAME fuzz-${name} COMMAND fuzz-${name} ${seeds})
+  endif()
+  set_tests_properties(fuzz-${name} PROPERTIES TIMEOUT 300 LABELS fuzz)
+endfunction()
+
+if(TARGET eddy-web)
+  eddy_fuzz_target(http-codec RUNS 5000 LINKS eddy-web-static)
+  eddy_fuzz_target(http-server RUNS 2000 LINKS eddy-web-static)
+endif()
+if(TARGET eddy-jobs)
+  eddy_fuzz_target(items RUNS 500 LINKS eddy-jobs-static MOCKS eddy_jobs_add)
+  eddy_fuzz_target(store-url RUNS 10000 LINKS eddy-jobs-static)
+  eddy_fuzz_target(answers RUNS 5000 LINKS eddy-jobs-static
+                   MOCKS eddy_jobs_write eddy_jobs_log eddy_jobs_give_up)
+  eddy_fuzz_target(redis RUNS 1500 LINKS eddy-jobs-static WITH mock_redis.c
+                   MOCKS eddy_connect eddy_tls_connect eddy_write)
+endif()
+if(TARGET eddy-js)
+  eddy_fuzz_target(resolve RUNS 500 LINKS eddy-js-static WITH script.c MOCKS stat)
+  eddy_fuzz_target(messages RUNS 1000 LINKS eddy-js-static WITH script.c)
+endif()
