@@ -147,6 +147,9 @@ test('passing the memory limit is an error, but garbage does not count', async (
     'for (const all = []; ; ) all.push("x".repeat(1000) + all.length)',
     'for (let list; ; ) try { list = { list, bytes: new Uint8Array(1000) }; } catch {}',
     'new Uint8Array(100_000_000)',
+    'new SharedArrayBuffer(100_000_000)',
+    `const fs = require('fs'); fs.writeFileSync('big', Buffer.alloc(1 << 20));
+    Array.from({ length: 50 }, () => fs.readFileSync('big'))`,
     'const grow = (list) => setImmediate(grow, { list, text: "x".repeat(1000) }); grow()',
   ]) {
     await assertFails('app.js', source, /out of memory/, flags);
@@ -154,4 +157,16 @@ test('passing the memory limit is an error, but garbage does not count', async (
   const cycles = `const kept = Array.from({ length: 90_000 }, () => ({}));
     for (let i = 0; i < 500_000; i++) { const a = { kept }; a.self = a; }`;
   assert.equal((await run(eddy, [...flags, '-e', cycles])).status, 0);
+});
+
+test('small cycles that hold large buffers are collected', async () => {
+  for (const large of ['fs.readFileSync("big")', 'new SharedArrayBuffer(1 << 20)']) {
+    const source = `fs.writeFileSync('big', Buffer.alloc(1 << 20));
+      const cycle = (self = { large: ${large} }) => new WeakRef((self.self = self));
+      const first = cycle();
+      for (let i = 0; i < 30; i++) cycle();
+      console.log(typeof first.deref())`;
+    const { stdout, stderr } = await run(eddy, ['-e', source]);
+    assert.equal(stdout, 'undefined\n', stderr);
+  }
 });

@@ -28,8 +28,7 @@ static size_t block_size(size_t size) {
   return size > SIZE_MAX / 2 ? 0 : (size + sizeof(header) + BLOCK_STEP - 1) & -(size_t)BLOCK_STEP;
 }
 
-static inline bool may_grow(JSMallocState *state, size_t added, size_t size) {
-  eddy_js *js = state->opaque;
+static inline bool may_grow(eddy_js *js, size_t added, size_t size) {
   size_t total = js->heap_size + added;
   if (__builtin_expect(total <= js->heap_limit, true))
     return true;
@@ -48,7 +47,7 @@ static inline void account(JSMallocState *state, size_t added) {
 
 static void *allocate(JSMallocState *state, size_t size) {
   size = block_size(size);
-  if (!size || !may_grow(state, size, size))
+  if (!size || !may_grow(state->opaque, size, size))
     return NULL;
   header *block = size <= SMALL_BLOCK ? eddy_alloc(size) : malloc(size);
   if (!block)
@@ -75,7 +74,7 @@ static size_t usable_size(const void *memory) {
 
 static void *resize_large(JSMallocState *state, header *block, size_t size) {
   size_t old_size = *block;
-  if (size > old_size && !may_grow(state, size - old_size, size))
+  if (size > old_size && !may_grow(state->opaque, size - old_size, size))
     return NULL;
   block = realloc(block, size);
   if (!block)
@@ -113,6 +112,15 @@ JSRuntime *eddy__js_heap_new(eddy_js *js) {
     JS_SetGCThreshold(rt, BALLAST + BALLAST / 2);
   return rt;
 }
+
+/* The engine learns of the new size with its next block. */
+bool eddy__js_heap_charge(eddy_js *js, size_t size) {
+  bool allowed = may_grow(js, size, size);
+  js->heap_size += allowed ? size : 0;
+  return allowed;
+}
+
+void eddy__js_heap_refund(eddy_js *js, size_t size) { js->heap_size -= size; }
 
 void eddy__js_heap_check(eddy_js *js) {
   JS_RunGC(js->rt);

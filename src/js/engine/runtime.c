@@ -152,7 +152,9 @@ static bool new_engine(eddy_js *js) {
   JS_SetContextOpaque(js->ctx, js);
   JS_SetMaxStackSize(js->rt, js->options.stack_size ?: DEFAULT_STACK_SIZE);
   JS_SetInterruptHandler(js->rt, should_unwind, js);
-  JS_SetSharedArrayBufferFunctions(js->rt, &eddy__js_shared_memory);
+  JSSharedArrayBufferFunctions shared_memory = eddy__js_shared_memory;
+  shared_memory.sab_opaque = js;
+  JS_SetSharedArrayBufferFunctions(js->rt, &shared_memory);
   JS_SetCanBlock(js->rt, js->options.time_limit <= 0); /* nothing interrupts Atomics.wait() */
   JSValue global = JS_GetGlobalObject(js->ctx);
   js->error_class = JS_GetPropertyStr(js->ctx, global, "Error");

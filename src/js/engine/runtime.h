@@ -80,6 +80,12 @@ void eddy__js_builtins_close(eddy_js *js);
 /* Returns an engine that allocates from the loop, without a limit so far, or NULL. */
 JSRuntime *eddy__js_heap_new(eddy_js *js);
 
+/* Count memory that an object holds outside the heap. The engine looks for cycles only as its heap
+ * grows, so small garbage could otherwise hold any amount. False means that the limit forbids it.
+ */
+bool eddy__js_heap_charge(eddy_js *js, size_t size);
+void eddy__js_heap_refund(eddy_js *js, size_t size);
+
 /* Collects garbage, and ends the script with an error if the heap is still full. */
 void eddy__js_heap_check(eddy_js *js);
 

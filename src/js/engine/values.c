@@ -87,12 +87,20 @@ JSValue eddy__js_buffer_copy(JSContext *ctx, const void *data, size_t size) {
   return eddy__js_buffer_view(ctx, JS_NewArrayBufferCopy(ctx, data, size), 0, size);
 }
 
+typedef struct adoption {
+  eddy_js *js;
+  eddy_value owner;
+  size_t size;
+} adoption;
+
 /* After a transfer the engine calls this twice, the second time without the data. */
-static void drop_owner(JSRuntime *rt, void *owner, void *data) {
+static void drop_owner(JSRuntime *rt, void *opaque, void *data) {
+  adoption *kept = opaque;
   if (!data)
     return;
-  eddy_value_drop(*(eddy_value *)owner);
-  js_free_rt(rt, owner);
+  eddy__js_heap_refund(kept->js, kept->size);
+  eddy_value_drop(kept->owner);
+  js_free_rt(rt, kept);
 }
 
 JSValue eddy__js_buffer_adopt(JSContext *ctx, void *data, size_t size, eddy_value owner) {
@@ -100,15 +108,17 @@ JSValue eddy__js_buffer_adopt(JSContext *ctx, void *data, size_t size, eddy_valu
     eddy_value_drop(owner);
     return eddy__js_buffer_copy(ctx, "", 0);
   }
-  eddy_value *kept = js_malloc(ctx, sizeof *kept);
-  JSValue memory =
-      kept ? JS_NewArrayBuffer(ctx, data, size, drop_owner, kept, false) : JS_EXCEPTION;
-  if (JS_IsException(memory)) {
+  eddy_js *js = eddy__js_of(ctx);
+  adoption *kept = js_malloc(ctx, sizeof *kept);
+  if (!kept || !eddy__js_heap_charge(js, size)) {
     js_free(ctx, kept);
     eddy_value_drop(owner);
-    return memory;
+    return JS_ThrowOutOfMemory(ctx);
   }
-  *kept = owner;
+  *kept = (adoption){js, owner, size};
+  JSValue memory = JS_NewArrayBuffer(ctx, data, size, drop_owner, kept, false);
+  if (JS_IsException(memory))
+    drop_owner(js->rt, kept, data);
   return eddy__js_buffer_view(ctx, memory, 0, size);
 }
 
