@@ -1,9 +1,11 @@
 /* The client with bad arguments, and against servers that misbehave. */
 #include "client.h"
 
+#include <fcntl.h>
 #include <netdb.h>
 #include <semaphore.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static char request[4096];
 
@@ -85,6 +87,23 @@ TASK_TEST(only_the_option_names_a_proxy) {
   assert_fetches("200 direct", direct);
   unsetenv("http_proxy");
   assert_fetches("200 proxy", direct, .proxy = proxy.text);
+  return 0;
+}
+
+TASK_TEST(connections_close_on_exec) {
+  eddy_response *response;
+  assert_ok(eddy_fetch(answering(OK "Content-Length: 0\r\n\r\n").text, NULL, &response));
+  int connections = 0;
+  for (int fd = STDERR_FILENO + 1; fd < 256; fd++) {
+    struct sockaddr address;
+    if (getsockname(fd, &address, &(socklen_t){sizeof address}) == 0 &&
+        address.sa_family == AF_INET) {
+      assert_int_equal(fcntl(fd, F_GETFD), FD_CLOEXEC);
+      connections++;
+    }
+  }
+  assert_true(connections > 0);
+  eddy_response_close(response);
   return 0;
 }
 
@@ -190,6 +209,7 @@ int main(void) {
       cmocka_unit_test(a_silent_server_times_out),
       cmocka_unit_test(bad_requests_are_not_sent),
       cmocka_unit_test(only_the_option_names_a_proxy),
+      cmocka_unit_test(connections_close_on_exec),
       cmocka_unit_test(a_body_that_waits_for_its_reader_arrives_whole),
       cmocka_unit_test(cancelling_does_not_wait_for_a_stalled_lookup),
       cmocka_unit_test(harmless_headers_follow_a_redirect_to_another_origin),
