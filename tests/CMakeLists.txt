@@ -82,3 +82,12 @@ if(TARGET eddy-web)
 endif()
 
 add_subdirectory(fuzz)
+
+# The manual's samples are built as users build them, against an install of this whole build.
+if(TARGET eddy-cli AND NOT EDDY_SANITIZE)
+  foreach(name samples text)
+    add_test(NAME docs-${name} COMMAND ${EDDY_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/docs/${name}.test.mjs)
+    set_tests_properties(docs-${name} PROPERTIES
+      TIMEOUT 300 LABELS docs ENVIRONMENT EDDY_BUILD=${PROJECT_BINARY_DIR})
+  endforeach()
+endif()

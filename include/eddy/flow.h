@@ -14,7 +14,7 @@
  * A bad argument gives a flow that fails with -EINVAL. Each `data` is borrowed: see
  * eddy_flow_own().
  *
- * Items are eddy_values, and each is delivered or dropped exactly once. An item with no destructor
+ * An item is an eddy_value, and is delivered or dropped exactly once. An item with no destructor
  * must stay valid for as long as the collector may use it, because operators can hold items back.
  */
 #ifndef EDDY_FLOW_H

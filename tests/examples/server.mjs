@@ -15,7 +15,7 @@ export async function until(condition) {
   while (!(await condition())) await sleep(10);
 }
 
-async function freePort() {
+export async function freePort() {
   const probe = net.createServer().listen(0, '127.0.0.1');
   await once(probe, 'listening');
   const { port } = probe.address();
