@@ -16,6 +16,7 @@ enum {
   LARGEST_REGION = 4096,
   KEPT_WARM = 1024,
   TRIMMED_AT_ONCE = 256,
+  NO_SUCH_ADVICE = -1,
 };
 
 #define TRIM_DELAY EDDY_MS(100)
@@ -62,8 +63,16 @@ static char *map(size_t size) {
 
 static int no_room(void) { return eddy_fail(-ENOMEM, "no memory for a task's stack"); }
 
+/* qemu-user accepts all advice and follows little of it, which would leave stacks unguarded. */
+static bool advice_is_heeded(void) {
+  static __thread int heeded;
+  if (!heeded)
+    heeded = madvise(NULL, 0, NO_SUCH_ADVICE) < 0 ? 1 : -1;
+  return heeded > 0;
+}
+
 static int guard(char *start) {
-  if (madvise(start, STACK_GUARD, MADV_GUARD_INSTALL) == 0 ||
+  if ((advice_is_heeded() && madvise(start, STACK_GUARD, MADV_GUARD_INSTALL) == 0) ||
       mprotect(start, STACK_GUARD, PROT_NONE) == 0)
     return 0;
   return eddy_fail(-ENOMEM, "cannot guard another task's stack: before Linux 6.13, "
