@@ -268,6 +268,18 @@ static void a_callback_that_takes_too_long_ends_the_script(void **state) {
   }
 }
 
+/* The jumps in the loop decide where in it the engine's interrupts fall. */
+static void no_loop_falls_between_the_interrupts(void **state) {
+  for (int i = 0; i < 16; i++) {
+    char source[160];
+    snprintf(source, sizeof source,
+             "for (let i = 0; ; ) { (async () => { for (;;); })(); for (i = %d; i--; ); }", i);
+    recreate((eddy_js_options){.time_limit = EDDY_MS(50)});
+    run(source);
+    assert_uncaught(-ETIMEDOUT, "the limit of 50 ms");
+  }
+}
+
 static void the_time_limit_is_for_each_callback(void **state) {
   recreate((eddy_js_options){.time_limit = EDDY_MS(700)});
   run("(async () => { for (const end = Date.now() + 800; Date.now() < end; ) await 0;"
@@ -408,6 +420,7 @@ int main(void) {
       HOST_TEST(the_host_decides_about_uncaught_errors),
       HOST_TEST(a_page_reports_to_the_host_too),
       HOST_TEST(a_callback_that_takes_too_long_ends_the_script),
+      HOST_TEST(no_loop_falls_between_the_interrupts),
       HOST_TEST(the_time_limit_is_for_each_callback),
       HOST_TEST(a_full_heap_ends_the_script),
       HOST_TEST(a_runtime_can_be_replaced_from_its_own_callbacks),

@@ -112,6 +112,14 @@ void eddy__js_stop(eddy_js *js, int status) {
 
 void eddy__js_interrupt(eddy_js *js) { __atomic_store_n(&js->interrupted, true, __ATOMIC_RELAXED); }
 
+/* The engine interrupts at every 10,000th jump or call, which in a loop may be the same one each
+ * time. Calls that fail at once use up a random few. */
+static void move_next_interrupt(eddy_js *js) {
+  js->interrupt_seed = js->interrupt_seed * 1664525 + 1013904223;
+  for (unsigned left = js->interrupt_seed >> 29; left > 0; left--)
+    JS_Call(js->ctx, JS_UNDEFINED, JS_UNDEFINED, 0, NULL);
+}
+
 /* An async function turns even an uncatchable error into a rejection, and its caller runs on. So
  * a stopped script is interrupted again and again, until none of its frames is left. */
 static int should_unwind(JSRuntime *rt, void *data) {
@@ -123,8 +131,10 @@ static int should_unwind(JSRuntime *rt, void *data) {
   if (js->deadline && !js->shaping_stack)
     eddy__js_time_check(js);
   /* With no room for calls, a loop cannot hide from the interrupts in new async functions. */
-  if (js->stopped)
+  if (js->stopped) {
     JS_SetMaxStackSize(rt, 1);
+    move_next_interrupt(js);
+  }
   return js->stopped;
 }
 

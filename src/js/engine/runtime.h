@@ -50,6 +50,7 @@ struct eddy_js {
   bool blocks_sigpipe; /* around blocking writes, since the host does not ignore it */
   bool waiting;        /* eddy_js_wait() runs the loop */
   bool stopped;
+  uint32_t interrupt_seed;
   bool interrupted; /* atomic */
   int status;       /* -ECANCELED until the script ends by itself */
 };
