@@ -36,7 +36,10 @@ eddy_exit eddy_process_exit(const eddy_process *process) { return process->exit;
 int eddy_process_signal(eddy_process *process, int signal) {
   if (!process->running)
     return -ESRCH;
-  return syscall(SYS_pidfd_send_signal, process->child.pidfd, signal, NULL, 0) < 0 ? -errno : 0;
+  if (syscall(SYS_pidfd_send_signal, process->child.pidfd, signal, NULL, 0) == 0)
+    return 0;
+  /* Valgrind 3.19 lacks that call. Until we reap the child, its number is still its own. */
+  return errno == ENOSYS && kill(process->child.pid, signal) == 0 ? 0 : -errno;
 }
 
 static bool exists(pid_t target) { return kill(target, 0) == 0 || errno == EPERM; }
