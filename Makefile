@@ -2,6 +2,8 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 CORES := $(shell nproc)
+# Tests spend half of their time waiting.
+CTEST = ctest --test-dir "$(BUILD)" -j $$((2 * $(CORES))) --output-on-failure --no-tests=error $(CTEST_FLAGS)
 FILE ?= examples/hello.js
 # The shell reads the name from its environment, where no character of it needs quoting.
 export EDDY_FILE := $(value FILE)
@@ -15,7 +17,7 @@ define build
 @cmake --build "$(BUILD)" -j $(CORES) $(3) >&2
 endef
 
-.PHONY: all core run test bench lint install deb clean
+.PHONY: all core run test coverage bench lint install deb clean
 .NOTPARALLEL:
 
 all:
@@ -30,7 +32,15 @@ run:
 
 test:
 	$(call build,test,-DEDDY_CORE_ONLY=OFF -DEDDY_TESTS=ON)
-	@ctest --test-dir "$(BUILD)" -j $(CORES) --output-on-failure --no-tests=error $(CTEST_FLAGS)
+	@$(CTEST)
+
+# Above libeddy the backend makes no difference to what runs, so one will do.
+coverage: BUILD = build-coverage
+coverage:
+	$(call build,test,-DEDDY_TESTS=ON -DEDDY_COVERAGE=ON -DCMAKE_BUILD_TYPE=Debug)
+	@node scripts/coverage.mjs "$(BUILD)" --clear
+	@$(CTEST) -E '^(examples|web|fetch|jobs|js)-.*epoll$$' -LE docs
+	@node scripts/coverage.mjs "$(BUILD)"
 
 bench:
 	@EDDY_BUILD="$(BUILD)" bench/run
@@ -38,8 +48,9 @@ bench:
 lint:
 	@EDDY_BUILD="$(BUILD)" scripts/lint
 
-# Installs what `make` or `make core` has built, so that `sudo make install` compiles nothing.
+# Keeps the choice of `make` or `make core`, after which `sudo make install` compiles nothing.
 install: $(if $(wildcard $(BUILD)/CMakeCache.txt),,all)
+	@cmake --build "$(BUILD)" -j $(CORES) >&2
 	@cmake --install "$(BUILD)" --prefix "$(PREFIX)"
 
 deb: all

@@ -1,3 +1,5 @@
+include(${PROJECT_SOURCE_DIR}/cmake/hardening.cmake)
+
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(URING REQUIRED IMPORTED_TARGET liburing>=2.3)

@@ -10,6 +10,13 @@ target_compile_definitions(eddy-js-objects PRIVATE EDDY_VERSION="${PROJECT_VERSI
 
 # bindings/NAME.c is the binding NAME.
 file(GLOB bindings CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/bindings bindings/*.c)
+if(EDDY_COVERAGE)
+  list(APPEND bindings coverage.c)
+  target_sources(eddy-js-objects PRIVATE tools/coverage-binding.c)
+  set_property(SOURCE tools/coverage-binding.c
+               PROPERTY COMPILE_DEFINITIONS MARKS_FILE="${CMAKE_CURRENT_BINARY_DIR}/marks")
+  set(pack_options --coverage)
+endif()
 list(TRANSFORM bindings REPLACE "(.*)\\.c" "BINDING(\\1)\n")
 string(JOIN "" bindings ${bindings})
 file(CONFIGURE OUTPUT bindings.inc CONTENT "${bindings}")
@@ -20,8 +27,8 @@ target_link_libraries(eddy-js-compile PRIVATE quickjs)
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS lib/*.js)
 add_custom_command(OUTPUT bytecode.c BYPRODUCTS bytecode.bin
   COMMAND ${EDDY_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/tools/pack.js $<TARGET_FILE:eddy-js-compile>
-          ${CMAKE_CURRENT_BINARY_DIR}
-  DEPENDS eddy-js-compile tools/pack.js tools/package-edits.js ${scripts}
+          ${CMAKE_CURRENT_BINARY_DIR} ${pack_options}
+  DEPENDS eddy-js-compile tools/pack.js tools/package-edits.js tools/coverage-marks.js ${scripts}
           ${PROJECT_SOURCE_DIR}/package-lock.json
   COMMENT "Compiling the JavaScript library")
 target_sources(eddy-js-objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/bytecode.c)

@@ -5,11 +5,11 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-/* The address sanitizer can only watch blocks that come from malloc(). */
+/* ASan and Valgrind can only watch blocks that come from malloc(). */
 #ifndef __has_feature
 #define __has_feature(feature) 0
 #endif
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer) || defined(EDDY_VALGRIND)
 #define POOLED(size) false
 #else
 #define POOLED(size) ((size)-1 < BLOCK_LARGEST)

@@ -212,7 +212,7 @@ int main(void) {
       SCRATCH_TEST(every_kind_of_request_calls_back_once),
       SCRATCH_TEST(a_cancelled_request_did_not_happen),
       SCRATCH_TEST(a_cancelled_read_from_the_disk_takes_nothing),
-      SCRATCH_TEST(walks_watchers_signals_and_processes_leave_nothing),
+      UNLESS(UNDER_QEMU, SCRATCH_TEST(walks_watchers_signals_and_processes_leave_nothing)),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

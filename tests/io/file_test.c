@@ -296,7 +296,7 @@ int main(void) {
       SCRATCH_TEST(failures_name_the_path),
       SCRATCH_TEST(whole_files_of_every_size),
       SCRATCH_TEST(a_partly_cached_file_is_read_in_full),
-      SCRATCH_TEST(cached_work_needs_no_thread),
+      UNLESS(UNDER_VALGRIND, SCRATCH_TEST(cached_work_needs_no_thread)),
       SCRATCH_TEST(vectors_may_be_longer_than_the_kernel_takes),
       SCRATCH_TEST(closing_waits_for_writes_in_flight),
       SCRATCH_TEST(a_cancelled_close_still_closes),

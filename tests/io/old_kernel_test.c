@@ -47,6 +47,8 @@ TASK_TEST(a_child_inherits_no_descriptor_even_past_the_limit) {
 }
 
 int main(void) {
+  if (UNDER_QEMU)
+    return SKIPPED;
   refuse_call(SYS_openat2, ENOSYS);
   refuse_call(SYS_close_range, ENOSYS);
   refuse_call(SYS_copy_file_range, ENOSYS);

@@ -400,13 +400,16 @@ TASK_TEST(a_start_that_skips_most_descriptors_leaves_ours_alone) {
 int main(int argc, char **argv) {
   if (argc > 1)
     return eddy_main(start_and_die, NULL);
+  if (UNDER_QEMU)
+    return SKIPPED;
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(arguments_reach_the_program_as_they_are),
-      SCRATCH_TEST(programs_are_sought_in_the_childs_path),
+      UNLESS(UNDER_VALGRIND, SCRATCH_TEST(programs_are_sought_in_the_childs_path)),
       SCRATCH_TEST(a_child_inherits_no_descriptor_or_signal_setting),
       SCRATCH_TEST(descriptors_can_be_rearranged),
       SCRATCH_TEST(a_terminal_is_input_only_for_a_group_that_can_read_it),
-      SCRATCH_TEST(running_out_of_descriptors_at_any_step_is_a_clean_failure),
+      UNLESS(UNDER_VALGRIND,
+             SCRATCH_TEST(running_out_of_descriptors_at_any_step_is_a_clean_failure)),
       SCRATCH_TEST(the_user_can_be_changed_by_root_alone),
       SCRATCH_TEST(groups_and_signals),
       SCRATCH_TEST(cancelling_gives_the_whole_group_its_grace),
@@ -415,11 +418,11 @@ int main(int argc, char **argv) {
       SCRATCH_TEST(a_timeout_keeps_the_output_and_stops_what_holds_the_pipe),
       SCRATCH_TEST(input_and_output_flow_at_once),
       SCRATCH_TEST(output_is_bounded),
-      SCRATCH_TEST(a_run_can_be_a_promise_or_block),
+      UNLESS(UNDER_VALGRIND, SCRATCH_TEST(a_run_can_be_a_promise_or_block)),
       SCRATCH_TEST(the_hosts_children_are_left_alone),
       SCRATCH_TEST(the_loops_end_stops_a_child_unless_it_may_outlive),
       SCRATCH_TEST(a_child_that_was_let_go_is_still_reaped),
-      SCRATCH_TEST(a_killed_parent_takes_its_groups_along),
+      UNLESS(UNDER_VALGRIND, SCRATCH_TEST(a_killed_parent_takes_its_groups_along)),
       SCRATCH_TEST(a_start_that_skips_most_descriptors_leaves_ours_alone),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -166,10 +166,10 @@ int main(void) {
       cmocka_unit_test(sends_and_receives_in_batches),
       cmocka_unit_test(a_connected_socket_needs_no_address_and_hears_of_refusal),
       cmocka_unit_test(closing_cancels_receives_and_frees_the_port),
-      cmocka_unit_test(multicast_reaches_members_only),
+      UNLESS(UNDER_QEMU, cmocka_unit_test(multicast_reaches_members_only)),
       cmocka_unit_test(a_broadcast_needs_permission),
       cmocka_unit_test(adopts_a_blocking_datagram_socket_and_no_other),
-      cmocka_unit_test(ipv6_multicast_settings_reach_the_kernel),
+      UNLESS(UNDER_QEMU, cmocka_unit_test(ipv6_multicast_settings_reach_the_kernel)),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,8 +4,6 @@
 
 #include <sched.h>
 
-enum { SKIPPED = 77 };
-
 /* Returns a process that holds a new namespace, from which Redis is at 10.0.NUMBER.1. */
 static eddy_process *add_machine(int number, char path[64]) {
   const char *ready = text("echo machine %d >> $JOURNAL; exec sleep 600", number);

@@ -177,7 +177,7 @@ int main(void) {
       cmocka_unit_test(a_half_closed_peer_does_not_make_a_full_socket_writable),
       cmocka_unit_test(files_are_ready_and_bad_waits_fail),
       cmocka_unit_test(a_late_cancel_misses_the_heir_of_its_slot_and_descriptor),
-      cmocka_unit_test(a_refused_ring_falls_back_to_epoll),
+      UNLESS(UNDER_QEMU, cmocka_unit_test(a_refused_ring_falls_back_to_epoll)),
       cmocka_unit_test(a_missing_operation_falls_back_to_epoll),
       cmocka_unit_test(a_raw_read_takes_a_file_at_its_offset_where_the_backend_can),
   };

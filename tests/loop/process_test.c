@@ -97,7 +97,7 @@ static void both_sides_of_a_fork_work(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(idle_loops_use_no_threads_and_never_wake),
-      cmocka_unit_test(both_sides_of_a_fork_work),
+      UNLESS(UNDER_QEMU, cmocka_unit_test(both_sides_of_a_fork_work)),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

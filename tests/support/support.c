@@ -20,6 +20,12 @@ void check_ok(int64_t result, const char *text, const char *file, int line) {
   abort();
 }
 
+static void skipped(void **state) { skip(); }
+
+struct CMUnitTest unless(bool condition, struct CMUnitTest test) {
+  return condition ? (struct CMUnitTest){.name = test.name, .test_func = skipped} : test;
+}
+
 typedef struct {
   eddy_fn *body;
   void *data;

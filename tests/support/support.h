@@ -14,6 +14,21 @@
 #ifndef SANITIZED
 #define SANITIZED 0
 #endif
+/* Valgrind has no openat2(), and gives a child a copy of its parent's memory even before exec. */
+#ifndef UNDER_VALGRIND
+#define UNDER_VALGRIND 0
+#endif
+/* qemu-user has no seccomp, no CLONE_PIDFD, few socket options and no threads after a fork. */
+#ifndef UNDER_QEMU
+#define UNDER_QEMU 0
+#endif
+
+/* The exit status of a program that can run none of its tests. */
+enum { SKIPPED = 77 };
+
+/* Wraps an entry in a list of tests, which is reported as skipped if the condition holds. */
+#define UNLESS(condition, ...) unless(condition, (struct CMUnitTest)__VA_ARGS__)
+struct CMUnitTest unless(bool condition, struct CMUnitTest test);
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 

@@ -1,5 +1,5 @@
 'use strict';
-// A build tool: node pack.js COMPILER FOLDER
+// A build tool: node pack.js COMPILER FOLDER [--coverage]
 //
 // Gathers lib and the npm files that it requires, resolves every require() to a fixed id, and
 // writes their bytecode and its index to FOLDER.
@@ -11,10 +11,12 @@ const { endianness } = require('node:os');
 const path = require('node:path');
 const { tokenizer, tokTypes } = require('acorn');
 const { repairSource } = require('../lib/internal/modules/repair');
+const { addMarks, writeMarks } = require('./coverage-marks');
 const { editPackageFile } = require('./package-edits');
 
 const LIB = path.resolve(__dirname, '../lib');
 const CATALOG = 'internal/catalog';
+const COVERAGE = process.argv[4] === '--coverage';
 
 /** @param {string} file @returns {string} */
 function idOf(file) {
@@ -88,7 +90,8 @@ function sourceOf(file) {
   if (idOf(file) === CATALOG) return catalog();
   const source = editPackageFile(nameInPackages(file), fs.readFileSync(file, 'utf8'));
   if (file.endsWith('.json')) return `module.exports = ${source};`;
-  return repairSource(resolveRequires(source, file), 'script');
+  const marked = COVERAGE && ownFiles.includes(file) ? addMarks(source, file) : source;
+  return repairSource(resolveRequires(marked, file), 'script');
 }
 
 /** @param {string} id @param {string} source @returns {string} */
@@ -132,3 +135,4 @@ ${rows.join('\n')}
 }
 
 pack(process.argv[2], process.argv[3]);
+if (COVERAGE) writeMarks(process.argv[3]);
