@@ -7,15 +7,25 @@ export const MIB = 1 << 20;
 // Pools of connections and of children hold a few more or fewer at any moment.
 const SPARE_DESCRIPTORS = 8;
 // Free lists and malloc() keep their peak, which a random load raises now and then.
+const PEAK_SHARE = 0.25;
 const SPARE_SHARE = 0.03;
 const REST_PATIENCE = 6000;
 
-/** The median of each third. The first third is the warm-up. */
-function thirds(samples) {
-  return [0, 1, 2].map((index) => {
-    const part = samples.slice((index * samples.length) / 3, ((index + 1) * samples.length) / 3);
+/** Cuts the samples into `count` parts, and gives the median of each. */
+function medians(samples, count) {
+  const share = samples.length / count;
+  return Array.from({ length: count }, (_, index) => {
+    const part = samples.slice(index * share, Math.ceil((index + 1) * share));
     return part.sort((a, b) => a - b)[part.length >> 1];
   });
+}
+
+/** The first third is the warm-up. A leak shows in every later ninth, and a new peak in one. */
+function grows(samples, slack) {
+  const levels = medians(samples, 9).slice(3);
+  const steps = levels.slice(1).map((level, index) => level - levels[index]);
+  const peak = Math.min(Math.max(0, ...steps), levels[0] * PEAK_SHARE);
+  return levels.at(-1) - levels[0] - peak > levels[0] * SPARE_SHARE + slack;
 }
 
 export class Gauge {
@@ -49,7 +59,7 @@ export class Gauge {
 
   /** Once the load has ended, gives the process time to close what is left. */
   async rest() {
-    const most = thirds(this.#descriptors)[0] + SPARE_DESCRIPTORS;
+    const most = medians(this.#descriptors, 3)[0] + SPARE_DESCRIPTORS;
     for (let waited = 0; waited <= REST_PATIENCE; waited += 100) {
       this.#resting = this.read().descriptors ?? 0;
       if (this.#resting <= most) return;
@@ -58,10 +68,10 @@ export class Gauge {
   }
 
   verdict(slack) {
-    const bytes = thirds(this.#bytes);
-    const descriptors = [...thirds(this.#descriptors), this.#resting];
+    const bytes = medians(this.#bytes, 3);
+    const descriptors = [...medians(this.#descriptors, 3), this.#resting];
     const faults = [];
-    if (bytes[2] > bytes[1] * (1 + SPARE_SHARE) + slack) faults.push('memory grows');
+    if (grows(this.#bytes, slack)) faults.push('memory grows');
     if (this.#resting > descriptors[0] + SPARE_DESCRIPTORS) faults.push('descriptors grow');
     return { bytes, descriptors, faults };
   }

@@ -21,7 +21,7 @@ describe('the soak', { concurrency: true }, () => {
     assert.match(stdout, /^script server .* descriptors grow$/m);
   });
 
-  test('tells a slow leak of memory from a warm-up', async () => {
+  test('tells a slow leak of memory from a warm-up and from a new peak', async () => {
     async function faultsOf(mebibytesAt) {
       let time = 0;
       const gauge = new Gauge('', () => ({ bytes: mebibytesAt(time) * MIB }));
@@ -30,6 +30,8 @@ describe('the soak', { concurrency: true }, () => {
       return gauge.verdict(MIB).faults;
     }
     assert.deepEqual(await faultsOf((time) => Math.min(time, 25) + (time % 3)), []);
+    assert.deepEqual(await faultsOf((time) => (time < 64 ? 18 : 22)), []);
+    assert.deepEqual(await faultsOf((time) => (time < 64 ? 18 : 30)), ['memory grows']);
     assert.deepEqual(await faultsOf((time) => 10 + time / 20), ['memory grows']);
   });
 });
