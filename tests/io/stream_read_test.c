@@ -148,7 +148,7 @@ TASK_TEST(a_reader_that_lags_stops_the_sender) {
 }
 
 TASK_TEST(a_burst_on_many_sockets_outlasts_the_shared_buffers) {
-  stream_pair pairs[200];
+  stream_pair pairs[400];
   char buffer[20000];
   for (size_t i = 0; i < COUNT(pairs); i++) {
     pairs[i] = unix_pair();

@@ -15,7 +15,7 @@ void eddy_stream_wake(eddy_stream *stream) {
     eddy__stream_advance_close(stream);
     return;
   }
-  if (stream->reader)
+  if (stream->reader && !stream->receiving)
     eddy__stream_serve_reader(stream);
   if (stream->keeper.context)
     eddy__stream_pump(stream);

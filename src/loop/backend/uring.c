@@ -1,23 +1,16 @@
 /* The io_uring backend. */
 #include "backend.h"
+#include "uring_buffers.h"
 
 #include <liburing.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 enum {
   SUBMISSION_ENTRIES = 256,
-  COMPLETION_ENTRIES = 4096,
-  /* Receives share these buffers. Only as many are lent as bursts have needed, because the kernel
-   * uses them in rotation, and a short rotation stays in the cache. */
-  FIRST_BUFFERS = 32,
-  MOST_BUFFERS = 2048,
-  BUFFER_SIZE = 4096 + 64, /* not a power of two, so that the buffers start in different sets */
-  BUFFER_GROUP = 0,
-  BUFFER_RING_SIZE = MOST_BUFFERS * sizeof(struct io_uring_buf),
-  MAPPING_SIZE = BUFFER_RING_SIZE + MOST_BUFFERS * BUFFER_SIZE,
+  /* A receive that finds no buffer, or no room for its completion, must be started anew. */
+  COMPLETION_ENTRIES = 8192,
 };
 
 #define WAKE_KEY UINT64_C(0)
@@ -26,8 +19,7 @@ enum {
 typedef struct {
   backend base;
   struct io_uring ring;
-  struct io_uring_buf_ring *buffer_ring; /* the buffers follow it */
-  unsigned buffer_count;
+  receive_buffers buffers;
   size_t sends_since_wait;
   int wake_fd;
   int failure;                    /* of a submission; the next wait returns it */
@@ -48,21 +40,6 @@ static struct io_uring_sqe *next_entry(uring *self) {
     }
   }
   return entry;
-}
-
-static char *buffer_at(const uring *self, unsigned index) {
-  return (char *)self->buffer_ring + BUFFER_RING_SIZE + (size_t)index * BUFFER_SIZE;
-}
-
-static void lend_buffer(uring *self, unsigned index) {
-  io_uring_buf_ring_add(self->buffer_ring, buffer_at(self, index), BUFFER_SIZE, index,
-                        MOST_BUFFERS - 1, 0);
-  io_uring_buf_ring_advance(self->buffer_ring, 1);
-}
-
-static void lend_more_buffers(uring *self, unsigned count) {
-  for (; count > 0 && self->buffer_count < MOST_BUFFERS; count--)
-    lend_buffer(self, self->buffer_count++);
 }
 
 static void queue_edge_poll(uring *self, int fd, unsigned mask, uint64_t key) {
@@ -90,7 +67,7 @@ static void queue_request(uring *self, const eddy_io *io) {
   case EDDY_IO_RECEIVE:
     io_uring_prep_recv_multishot(entry, io->fd, NULL, 0, 0);
     entry->flags |= IOSQE_BUFFER_SELECT;
-    entry->buf_group = BUFFER_GROUP;
+    entry->buf_group = self->buffers.group;
     break;
   }
   io_uring_sqe_set_data64(entry, io->key);
@@ -147,7 +124,7 @@ static void report(uring *self, uint64_t key, int result, bool more, const void 
     return; /* a poll for edges that has served its purpose */
   if (!more && was_dropped(io, result)) {
     if (result == -ENOBUFS)
-      lend_more_buffers(self, 2);
+      eddy__buffers_grow(&self->buffers, &self->ring);
     queue_request(self, io);
     if (result < 0)
       return;
@@ -170,8 +147,8 @@ static void handle_completion(uring *self, uint64_t key, int result, unsigned fl
     retry_cancel(self, key & ~CANCEL_BIT);
   } else if (flags & IORING_CQE_F_BUFFER) {
     unsigned index = flags >> IORING_CQE_BUFFER_SHIFT;
-    report(self, key, result, more, buffer_at(self, index));
-    lend_buffer(self, index);
+    report(self, key, result, more, buffer_at(&self->buffers, index));
+    lend_buffer(&self->buffers, index);
   } else {
     report(self, key, result, more, NULL);
   }
@@ -243,28 +220,10 @@ static int check_operations(struct io_uring *ring) {
   return result;
 }
 
-static int register_buffers(uring *self) {
-  void *mapping = mmap(NULL, MAPPING_SIZE, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (mapping == MAP_FAILED)
-    return eddy_fail(-ENOMEM, "no memory for io_uring's receive buffers");
-  /* A huge page would make 2 MiB resident for the first byte. */
-  madvise(mapping, MAPPING_SIZE, MADV_NOHUGEPAGE);
-  self->buffer_ring = mapping;
-  struct io_uring_buf_reg request = {
-      .ring_addr = (uintptr_t)mapping, .ring_entries = MOST_BUFFERS, .bgid = BUFFER_GROUP};
-  int result = io_uring_register_buf_ring(&self->ring, &request, 0);
-  if (result < 0)
-    return eddy_fail(result, "io_uring refuses a buffer ring: %s", strerror(-result));
-  lend_more_buffers(self, FIRST_BUFFERS);
-  return 0;
-}
-
 static void uring_close(backend *base) {
   uring *self = (uring *)base;
   io_uring_queue_exit(&self->ring);
-  if (self->buffer_ring)
-    munmap(self->buffer_ring, MAPPING_SIZE);
+  eddy__buffers_close(&self->buffers);
   free(base->slots);
   free(self);
 }
@@ -288,7 +247,7 @@ static int uring_open(int wake_fd, backend **opened) {
     free(self);
     return eddy_fail(result, "io_uring_setup: %s", strerror(-result));
   }
-  result = check_operations(&self->ring) ?: register_buffers(self);
+  result = check_operations(&self->ring) ?: eddy__buffers_open(&self->buffers, &self->ring);
   if (result < 0) {
     uring_close(&self->base);
     return result;
