@@ -15,11 +15,9 @@ enum {
 
 typedef struct {
   eddy_response *response;
-  CURLU *url;
-  char *origin;
   eddy_time deadline;
   eddy_redirect_mode redirect;
-  bool is_post, is_head, streams;
+  bool is_post, is_head, has_body, streams;
 } request;
 
 /* With constant options, the only failure is that a string cannot be copied. */
@@ -113,7 +111,8 @@ static int set_body(request *self, const eddy_fetch_options *options) {
   self->response->repeatable = is_idempotent(method);
   if (strcmp(method, "CONNECT") == 0 || (self->is_head && has_body))
     return eddy_fail(-EINVAL, "fetch: cannot send a CONNECT, or a HEAD with a body");
-  SET(easy, CUSTOMREQUEST, method);
+  SET(easy, CUSTOMREQUEST, options->method || has_body ? method : NULL);
+  self->has_body = has_body || self->is_post || !strcmp(method, "PUT") || !strcmp(method, "PATCH");
   if (self->is_head) {
     SET(easy, NOBODY, 1L);
   } else if (self->streams) {
@@ -122,7 +121,7 @@ static int set_body(request *self, const eddy_fetch_options *options) {
     SET(easy, INFILESIZE_LARGE, (curl_off_t)self->response->upload_left);
     /* A kept connection may turn out to be dead, and the body cannot be sent again. */
     SET(easy, FRESH_CONNECT, 1L);
-  } else if (has_body || self->is_post || !strcmp(method, "PUT") || !strcmp(method, "PATCH")) {
+  } else if (self->has_body) {
     SET(easy, POSTFIELDSIZE_LARGE, (curl_off_t)options->body.size);
     SET(easy, COPYPOSTFIELDS, options->body.data ?: "");
   }
@@ -149,14 +148,14 @@ static int add_header(struct curl_slist **list, eddy_http_field header) {
   return status;
 }
 
-static int set_headers(eddy_response *response, eddy_http_fields headers) {
-  struct curl_slist **list = &response->request_headers;
+static int set_headers(const request *self, eddy_http_fields headers) {
+  struct curl_slist **list = &self->response->request_headers;
   for (size_t i = 0; i < headers.count; i++)
     EDDY_TRY(add_header(list, headers.items[i]));
-  if (!response->keep_encoding && !eddy_http_find(headers, "Accept-Encoding"))
+  if (!self->response->keep_encoding && !eddy_http_find(headers, "Accept-Encoding"))
     EDDY_TRY(add_line(list, "Accept-Encoding: gzip, deflate"));
   /* libcurl would call any body a form, and wait a second for leave to send a large one. */
-  return add_line(list, "Content-Type:") ?: add_line(list, "Expect:");
+  return self->has_body ? add_line(list, "Content-Type:") ?: add_line(list, "Expect:") : 0;
 }
 
 static bool is_among(const char *line, const char *const *names) {
@@ -208,42 +207,71 @@ static void drop_headers(eddy_response *response, bool (*unwanted)(const char *l
   }
 }
 
-static int find_origin(CURLU *url, char **origin) {
-  char *scheme = NULL, *host = NULL, *port = NULL;
+/* Returns text for free(), or NULL. */
+static char *origin_of(CURLU *url) {
+  char *scheme = NULL, *host = NULL, *port = NULL, *origin;
   curl_url_get(url, CURLUPART_SCHEME, &scheme, 0);
   curl_url_get(url, CURLUPART_HOST, &host, 0);
   curl_url_get(url, CURLUPART_PORT, &port, CURLU_DEFAULT_PORT);
-  int status = 0;
-  if (scheme && strcmp(scheme, "http") != 0 && strcmp(scheme, "https") != 0)
-    status = eddy_fail(-EPROTONOSUPPORT, "fetch: the scheme %s is not http or https", scheme);
-  else if (!scheme || !host || !port || asprintf(origin, "%s://%s:%s", scheme, host, port) < 0)
-    status = -ENOMEM;
+  if (!scheme || !host || !port || asprintf(&origin, "%s://%s:%s", scheme, host, port) < 0)
+    origin = NULL;
   curl_free(scheme);
   curl_free(host);
   curl_free(port);
+  return origin;
+}
+
+static int check_scheme(CURLU *url) {
+  char *scheme;
+  if (curl_url_get(url, CURLUPART_SCHEME, &scheme, 0))
+    return -ENOMEM;
+  int status = 0;
+  if (strcmp(scheme, "http") != 0 && strcmp(scheme, "https") != 0)
+    status = eddy_fail(-EPROTONOSUPPORT, "fetch: the scheme %s is not http or https", scheme);
+  curl_free(scheme);
   return status;
 }
 
+/* A parsed URL spares libcurl a tenth of a request's work. But before 8.4 its copy of one loses an
+ * IPv6 zone, so such a URL goes as text. */
+static int hand_url_over(eddy_response *response) {
+  char *zone = NULL, *text = NULL;
+  bool zoned = curl_url_get(response->url, CURLUPART_ZONEID, &zone, 0) != CURLUE_NO_ZONEID;
+  bool failed = (zoned && curl_url_get(response->url, CURLUPART_URL, &text, 0)) ||
+                curl_easy_setopt(response->easy, CURLOPT_CURLU, zoned ? NULL : response->url) ||
+                curl_easy_setopt(response->easy, CURLOPT_URL, text);
+  curl_free(zone);
+  curl_free(text);
+  return failed ? -ENOMEM : 0;
+}
+
 /* `reference` may be relative to the present URL. */
-static int move_to(request *self, const char *reference) {
-  eddy_response *response = self->response;
-  CURLUcode fault = curl_url_set(self->url, CURLUPART_URL, reference,
+static int move_to(eddy_response *response, const char *reference) {
+  CURLUcode fault = curl_url_set(response->url, CURLUPART_URL, reference,
                                  CURLU_NON_SUPPORT_SCHEME | CURLU_URLENCODE | CURLU_ALLOW_SPACE);
+  if (fault == CURLUE_OUT_OF_MEMORY)
+    return -ENOMEM;
   if (fault)
     return eddy_fail(response->redirected ? -EPROTO : -EINVAL, "fetch: bad %s: %s",
                      response->redirected ? "redirect" : "URL", curl_url_strerror(fault));
-  char *origin = NULL;
-  EDDY_TRY(find_origin(self->url, &origin));
-  bool crossed = self->origin && strcasecmp(self->origin, origin) != 0;
-  free(self->origin);
-  self->origin = origin;
-  if (crossed) {
+  return check_scheme(response->url) ?: hand_url_over(response);
+}
+
+static int redirect_to(request *self, const char *location) {
+  eddy_response *response = self->response;
+  char *before = origin_of(response->url);
+  int status = move_to(response, location);
+  char *after = origin_of(response->url);
+  if (status == 0 && (!before || !after))
+    status = -ENOMEM;
+  if (status == 0 && strcasecmp(before, after) != 0) {
     bool trusting = self->redirect == EDDY_REDIRECT_FOLLOW_WITH_HEADERS;
     drop_headers(response, trusting ? is_standard_credential : may_be_credential);
-    EDDY_TRY(set_identity(response->easy, (eddy_pem){0}, (eddy_pem){0}));
+    status = set_identity(response->easy, (eddy_pem){0}, (eddy_pem){0});
   }
-  curl_free(response->url);
-  return curl_url_get(self->url, CURLUPART_URL, &response->url, 0) ? -ENOMEM : 0;
+  free(before);
+  free(after);
+  return status;
 }
 
 static int follow(request *self, const char *location) {
@@ -261,7 +289,7 @@ static int follow(request *self, const char *location) {
   }
   if (self->streams)
     return eddy_fail(-ESPIPE, "fetch: a %d asks for a streamed body to be sent again", status);
-  return move_to(self, location);
+  return redirect_to(self, location);
 }
 
 static const char *redirection(const eddy_response *response) {
@@ -273,7 +301,6 @@ static const char *redirection(const eddy_response *response) {
 static int exchange(request *self) {
   eddy_response *response = self->response;
   for (int redirects = 0;; redirects++) {
-    SET(response->easy, URL, response->url);
     SET(response->easy, HTTPHEADER, response->request_headers);
     if (self->deadline != EDDY_FOREVER)
       SET(response->easy, TIMEOUT_MS, in_units(self->deadline - eddy_now(), EDDY_MS(1)));
@@ -292,12 +319,12 @@ static int prepare(request *self, const char *url, const eddy_fetch_options *opt
   self->redirect = options->redirect;
   response->keep_encoding = options->keep_encoding;
   self->deadline = options->timeout ? eddy_deadline(options->timeout) : EDDY_FOREVER;
-  self->url = curl_url();
-  EDDY_TRY(self->url ? move_to(self, url) : -ENOMEM);
+  response->url = curl_url();
+  EDDY_TRY(response->url ? move_to(response, url) : -ENOMEM);
   EDDY_TRY(set_transport(response->easy, options));
   EDDY_TRY(set_tls(response->easy, options));
   EDDY_TRY(set_body(self, options));
-  return set_headers(response, options->headers);
+  return set_headers(self, options->headers);
 }
 
 int(eddy_fetch)(const char *url, const eddy_fetch_options *options, eddy_response **response) {
@@ -306,8 +333,6 @@ int(eddy_fetch)(const char *url, const eddy_fetch_options *options, eddy_respons
   request self = {0};
   EDDY_TRY(eddy__response_new(options->body_stream, &self.response));
   int status = prepare(&self, url, options) ?: exchange(&self);
-  curl_url_cleanup(self.url);
-  free(self.origin);
   if (status < 0)
     eddy_response_close(self.response);
   else

@@ -228,7 +228,7 @@ static void free_response(void *state) {
   eddy_list_remove(&self->news);
   eddy_stream_release(self->upload);
   curl_slist_free_all(self->request_headers);
-  curl_free(self->url);
+  curl_url_cleanup(self->url);
   eddy_http_parser_free(self->parser);
   eddy_error_release(self->error);
   eddy__decoder_free(self->decoder);
@@ -319,7 +319,11 @@ int eddy_response_status(const eddy_response *response) { return response->head-
 
 const char *eddy_response_reason(const eddy_response *response) { return response->head->reason; }
 
-const char *eddy_response_url(const eddy_response *response) { return response->url; }
+const char *eddy_response_url(const eddy_response *response) {
+  char *url = NULL;
+  curl_easy_getinfo(response->easy, CURLINFO_EFFECTIVE_URL, &url);
+  return url;
+}
 
 bool eddy_response_redirected(const eddy_response *response) { return response->redirected; }
 

@@ -18,7 +18,7 @@ struct eddy_response {
   driver *driver;
   CURL *easy;
   struct curl_slist *request_headers;
-  char *url;
+  CURLU *url;
   bool redirected;
   bool repeatable; /* sending the request twice does no more than sending it once */
   bool sent;
