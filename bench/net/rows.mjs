@@ -23,6 +23,20 @@ const wholeMessages = ({ size, connections, messages, waves }) => ({
   },
 });
 
+/** @type {(sockets: number) => Omit<Row, 'name' | 'work'>} */
+const datagrams = (sockets) => ({
+  unit: 'ns',
+  target: 1,
+  eddy: c('net/udp-eddy.c'),
+  peers: { libuv: c('net/udp-libuv.c') },
+  uses: [udpLoad],
+  async measure(trial, program) {
+    const server = trial.start(program);
+    const port = await server.line();
+    return (await trial.run(udpLoad, [port, Number(server.child.pid), 2000, sockets])).figure;
+  },
+});
+
 /** @import { Row } from '../harness/measure.mjs' */
 /** @type {Row[]} */
 export default [
@@ -52,18 +66,6 @@ export default [
       return (await trial.run(latencyLoad, args)).figure / 1000;
     },
   },
-  {
-    name: 'udp',
-    work: 'server CPU a 64-byte datagram echoed, 64 in flight',
-    unit: 'ns',
-    target: 1,
-    eddy: c('net/udp-eddy.c'),
-    peers: { libuv: c('net/udp-libuv.c') },
-    uses: [udpLoad],
-    async measure(trial, program) {
-      const server = trial.start(program);
-      const port = await server.line();
-      return (await trial.run(udpLoad, [port, Number(server.child.pid), 2000])).figure;
-    },
-  },
+  { name: 'udp', work: 'server CPU a 64-byte datagram echoed, 64 in flight from 16 peers', ...datagrams(16) },
+  { name: 'udp-one-peer', work: 'the same from one peer', ...datagrams(1) },
 ];

@@ -41,7 +41,8 @@ typedef struct eddy_datagram {
 } eddy_datagram;
 
 /* Waits for room, and sends as many of the datagrams as then fit, many to a system call. Returns
- * that count, which is at least 1. A failure is that of the first datagram. */
+ * that count, which is at least 1. A failure is that of the first datagram. Neighbours with the
+ * same size and peer are much cheaper, as they pass through the kernel as one (UDP_SEGMENT). */
 ssize_t eddy_udp_send(eddy_udp *udp, const eddy_datagram *datagrams, size_t count);
 #define eddy_udp_send(...) EDDY_SITED(eddy_udp_send, __VA_ARGS__)
 eddy_id eddy_udp_send_cb(eddy_udp *udp, const eddy_datagram *datagrams, size_t count,

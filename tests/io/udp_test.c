@@ -39,6 +39,52 @@ TASK_TEST(sends_and_receives_in_batches) {
   return 0;
 }
 
+static void expect_datagram(eddy_udp *udp, const eddy_datagram *sent) {
+  char buffer[4000];
+  eddy_datagram got = {.data = buffer, .capacity = sizeof buffer};
+  assert_int_equal(eddy_udp_receive(udp, &got, 1), 1);
+  assert_int_equal(got.size, sent->size);
+  assert_memory_equal(buffer, sent->data, got.size);
+}
+
+TASK_TEST(runs_of_equal_datagrams_arrive_as_they_were_sent) {
+  static const size_t sizes[] = {0, 1, 64, 1472, 1473};
+  endpoint sender = open_at("127.0.0.1:0");
+  endpoint receivers[] = {open_at("127.0.0.1:0"), open_at("127.0.0.1:0")};
+  uint64_t seed = 1;
+  for (int round = 0; round < 40; round++) {
+    /* Without checksums, the kernel refuses segments. */
+    int unchecked = round >= 30;
+    assert_ok(setsockopt(eddy_udp_descriptor(sender.udp), SOL_SOCKET, SO_NO_CHECK, &unchecked,
+                         sizeof unchecked));
+    eddy_datagram out[40];
+    size_t targets[COUNT(out)], target = 0, size = 64;
+    for (size_t i = 0; i < COUNT(out); i++) {
+      size = random_below(&seed, 8) ? size : sizes[random_below(&seed, COUNT(sizes))];
+      targets[i] = target = random_below(&seed, 8) ? target : !target;
+      out[i] = (eddy_datagram){(void *)(pattern() + i), size, .peer = receivers[target].address};
+    }
+    for (ssize_t sent = 0, count; sent < (ssize_t)COUNT(out); sent += count)
+      assert_ok(count = eddy_udp_send(sender.udp, out + sent, COUNT(out) - sent));
+    for (size_t i = 0; i < COUNT(out); i++)
+      expect_datagram(receivers[targets[i]].udp, &out[i]);
+  }
+  return 0;
+}
+
+TASK_TEST(a_run_on_another_kind_of_socket_is_not_joined) {
+  int fds[2];
+  eddy_udp *sender, *receiver;
+  assert_ok(socketpair(AF_UNIX, SOCK_DGRAM, 0, fds));
+  assert_ok(eddy_udp_adopt(fds[0], &sender));
+  assert_ok(eddy_udp_adopt(fds[1], &receiver));
+  eddy_datagram out[] = {{.data = "one", .size = 3}, {.data = "two", .size = 3}};
+  assert_int_equal(eddy_udp_send(sender, out, 2), 2);
+  expect_datagram(receiver, &out[0]);
+  expect_datagram(receiver, &out[1]);
+  return 0;
+}
+
 TASK_TEST(a_connected_socket_needs_no_address_and_hears_of_refusal) {
   endpoint sender = open_at("127.0.0.1:0"), receiver = open_at("127.0.0.1:0");
   char byte = 'x';
@@ -164,6 +210,8 @@ TASK_TEST(ipv6_multicast_settings_reach_the_kernel) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(sends_and_receives_in_batches),
+      cmocka_unit_test(runs_of_equal_datagrams_arrive_as_they_were_sent),
+      cmocka_unit_test(a_run_on_another_kind_of_socket_is_not_joined),
       cmocka_unit_test(a_connected_socket_needs_no_address_and_hears_of_refusal),
       cmocka_unit_test(closing_cancels_receives_and_frees_the_port),
       UNLESS(UNDER_QEMU, cmocka_unit_test(multicast_reaches_members_only)),

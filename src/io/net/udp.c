@@ -5,11 +5,13 @@
 #include <eddy/io.h>
 #include <eddy/task.h>
 #include <eddy/udp.h>
+#include <netinet/udp.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-enum { MOST_IN_BATCH = 32 };
+enum { MOST_IN_BATCH = 32, LARGEST_SEGMENT = 1472 /* what Ethernet carries whole */ };
 
 /* Sending or receiving: the operations that wait, and the poll that they wait for. */
 typedef struct {
@@ -22,6 +24,7 @@ struct eddy_udp {
   direction in, out;
   eddy_job keeper; /* open from the close to the last report */
   eddy_resource resource;
+  bool segments; /* the kernel can cut one message into datagrams */
 };
 
 typedef struct {
@@ -35,6 +38,7 @@ typedef struct {
   struct mmsghdr headers[MOST_IN_BATCH];
   struct iovec bodies[MOST_IN_BATCH];
   system_address peers[MOST_IN_BATCH];
+  _Alignas(struct cmsghdr) char segment_sizes[MOST_IN_BATCH][CMSG_SPACE(sizeof(uint16_t))];
 } batch;
 
 static void describe(batch *batch, unsigned index, const eddy_datagram *datagram, bool sending) {
@@ -54,20 +58,62 @@ static void describe(batch *batch, unsigned index, const eddy_datagram *datagram
   };
 }
 
-static int transfer_batch(const direction *way, eddy_datagram *datagrams, unsigned count) {
-  bool sending = way->io.events == EDDY_WRITABLE;
+static bool continues_run(const struct msghdr *run, const struct msghdr *next) {
+  size_t size = next->msg_iov->iov_len;
+  return size == run->msg_iov->iov_len && size > 0 && size <= LARGEST_SEGMENT &&
+         next->msg_namelen == run->msg_namelen &&
+         (!run->msg_name || memcmp(next->msg_name, run->msg_name, run->msg_namelen) == 0);
+}
+
+/* Makes one message of each run of datagrams of one size to one peer. It passes through the network
+ * stack once, and is cut up again at its end. Returns how many messages there are. */
+static unsigned join_runs(batch *batch, unsigned count) {
+  unsigned last = 0;
+  for (unsigned i = 1; i < count; i++) {
+    struct msghdr *run = &batch->headers[last].msg_hdr;
+    if (!continues_run(run, &batch->headers[i].msg_hdr)) {
+      batch->headers[++last] = batch->headers[i];
+    } else if (run->msg_iovlen++ == 1) {
+      run->msg_control = memset(batch->segment_sizes[last], 0, sizeof *batch->segment_sizes);
+      run->msg_controllen = sizeof *batch->segment_sizes;
+      struct cmsghdr *option = run->msg_control;
+      *option = (struct cmsghdr){CMSG_LEN(sizeof(uint16_t)), SOL_UDP, UDP_SEGMENT};
+      memcpy(CMSG_DATA(option), &(uint16_t){run->msg_iov->iov_len}, sizeof(uint16_t));
+    }
+  }
+  return last + 1;
+}
+
+static int send_batch(eddy_udp *udp, eddy_datagram *datagrams, unsigned count) {
+  for (;; udp->segments = false) {
+    batch batch;
+    for (unsigned i = 0; i < count; i++)
+      describe(&batch, i, &datagrams[i], true);
+    unsigned messages = udp->segments ? join_runs(&batch, count) : count;
+    int sent = sendmmsg(udp->out.io.fd, batch.headers, messages, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (sent == (int)messages)
+      return (int)count;
+    if (sent >= 0)
+      return (int)(batch.headers[sent].msg_hdr.msg_iov - batch.bodies);
+    /* A route with small packets refuses segments, as do some devices and socket options. */
+    bool refused = errno == EINVAL || errno == EIO || errno == EMSGSIZE;
+    if (!refused || batch.headers[0].msg_hdr.msg_iovlen == 1)
+      return -errno;
+  }
+}
+
+static int receive_batch(eddy_udp *udp, eddy_datagram *datagrams, unsigned count) {
   batch batch;
   for (unsigned i = 0; i < count; i++)
-    describe(&batch, i, &datagrams[i], sending);
-  int moved = sending ? sendmmsg(way->io.fd, batch.headers, count, MSG_DONTWAIT | MSG_NOSIGNAL)
-                      : recvmmsg(way->io.fd, batch.headers, count, MSG_DONTWAIT, NULL);
-  for (int i = 0; !sending && i < moved; i++) {
+    describe(&batch, i, &datagrams[i], false);
+  int received = recvmmsg(udp->in.io.fd, batch.headers, count, MSG_DONTWAIT, NULL);
+  for (int i = 0; i < received; i++) {
     const struct msghdr *header = &batch.headers[i].msg_hdr;
     datagrams[i].size = batch.headers[i].msg_len;
     datagrams[i].truncated = header->msg_flags & MSG_TRUNC;
     datagrams[i].peer = eddy__address_from_system(header->msg_name, header->msg_namelen);
   }
-  return moved < 0 ? -errno : moved;
+  return received < 0 ? -errno : received;
 }
 
 /* Returns how many datagrams moved, a failure, or EDDY_PENDING once the poll is started. */
@@ -76,8 +122,8 @@ static int64_t attempt(const transfer_op *transfer) {
   size_t total = 0;
   int moved;
   do {
-    moved = transfer_batch(way, transfer->datagrams + total,
-                           MIN(transfer->count - total, MOST_IN_BATCH));
+    moved = (way == &way->udp->out ? send_batch : receive_batch)(
+        way->udp, transfer->datagrams + total, MIN(transfer->count - total, MOST_IN_BATCH));
     total += MAX(moved, 0);
   } while (moved == MOST_IN_BATCH && total < transfer->count);
   if (total > 0 || moved != -EAGAIN)
@@ -185,6 +231,8 @@ int(eddy_udp_adopt)(int fd, eddy_udp **made) {
     return -ENOMEM;
   init_direction(&udp->in, udp, fd, EDDY_READABLE);
   init_direction(&udp->out, udp, fd, EDDY_WRITABLE);
+  /* Other kinds of socket, and old kernels, would send a joined message whole. */
+  udp->segments = getsockopt(fd, SOL_UDP, UDP_SEGMENT, &(int){0}, &(socklen_t){sizeof(int)}) == 0;
   eddy_resource_open(&udp->resource, "udp socket", close_resource);
   *made = udp;
   return 0;
