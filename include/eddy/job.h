@@ -173,6 +173,13 @@ void *eddy_alloc(size_t size) __attribute__((malloc, alloc_size(1)));
 /* Frees memory from eddy_alloc(), before the loop is freed. `size` must be the same. */
 void eddy_dealloc(void *memory, size_t size);
 
+enum { EDDY_HUGE_PAGE = 2 << 20 };
+
+/* Has the kernel provide the EDDY_HUGE_PAGE bytes at `memory`, which is aligned to that and about
+ * to be filled. That is cheaper than a fault for each page. `huge_pages_are_slow` starts out false,
+ * and remembers between calls. Any thread. */
+void eddy_fault_in(void *memory, bool *huge_pages_are_slow);
+
 /* Describes state that a library keeps once for each loop. Its address is the key. */
 typedef struct eddy_loop_state_type {
   size_t size;

@@ -3,16 +3,16 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { FIRST_CHUNK = 16 << 10, HUGE_PAGE = 2 << 20, FETCH_AHEAD = 1024 };
+enum { FIRST_CHUNK = 16 << 10, HUGE_PAGE = EDDY_HUGE_PAGE, FETCH_AHEAD = 1024 };
 
 /* A huge page is normally ten times cheaper than its small ones. In a virtual machine that hands
  * free memory back to its host it can be eight times dearer, so one slow fault ends their use. */
-static void fault_in(allocator *memory, void *chunk) {
+void eddy_fault_in(void *memory, bool *huge_pages_are_slow) {
   eddy_time start = eddy_real_now();
-  if (!memory->huge_pages_are_slow)
-    madvise(chunk, HUGE_PAGE, MADV_HUGEPAGE);
-  madvise(chunk, HUGE_PAGE, MADV_POPULATE_WRITE);
-  memory->huge_pages_are_slow |= eddy_real_now() - start > EDDY_MS(2);
+  if (!*huge_pages_are_slow)
+    madvise(memory, HUGE_PAGE, MADV_HUGEPAGE);
+  madvise(memory, HUGE_PAGE, MADV_POPULATE_WRITE);
+  *huge_pages_are_slow |= eddy_real_now() - start > EDDY_MS(2);
 }
 
 /* Chunks double up to a huge page: with a million timers, page faults cost more than the timers. */
@@ -25,7 +25,7 @@ __attribute__((noinline)) static bool add_chunk(allocator *memory) {
   if (!chunk)
     return false;
   if (huge)
-    fault_in(memory, chunk);
+    eddy_fault_in(chunk, &memory->huge_pages_are_slow);
   chunk->next = memory->chunks;
   memory->chunks = chunk;
   memory->total_size += size;

@@ -1,6 +1,7 @@
 /* Reading, writing and replacing a file as a whole. */
 #include "draft.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 enum { UNKNOWN_SIZE_GUESS = 16 << 10 };
@@ -47,9 +48,22 @@ int64_t eddy__fs_read_file_cached(fs_call *call) {
   return result;
 }
 
+/* Returns how much of the `room` at `next` one read should fill. Page faults cost more than copying
+ * does, so memory that `expected` bytes will fill is faulted in ahead, a huge page at a time. */
+static size_t prepare_room(char *next, size_t room, size_t expected, bool *huge_pages_are_slow) {
+  if (expected < EDDY_HUGE_PAGE)
+    return room;
+  size_t offset = (uintptr_t)next % EDDY_HUGE_PAGE;
+  if (offset == 0)
+    eddy_fault_in(next, huge_pages_are_slow);
+  return EDDY_HUGE_PAGE - offset;
+}
+
 /* Reads to the end into `*contents`, which it resizes, and returns the size. */
-static int64_t read_to_end(fs_call *call, int fd, size_t capacity, eddy_contents **contents) {
+static int64_t read_to_end(fs_call *call, int fd, size_t expected, eddy_contents **contents) {
   size_t size = 0, limit = read_limit(call);
+  size_t capacity = expected ? expected + 1 : UNKNOWN_SIZE_GUESS;
+  bool huge_pages_are_slow = false;
   for (;; capacity = capacity > limit / 2 ? limit + 1 : capacity * 2) {
     eddy_contents *grown = realloc(*contents, sizeof *grown + capacity);
     if (!grown)
@@ -58,7 +72,10 @@ static int64_t read_to_end(fs_call *call, int fd, size_t capacity, eddy_contents
     while (size < capacity) {
       if (eddy__fs_cancelled(call))
         return -ECANCELED;
-      int64_t got = eddy__fs_read_some(call, fd, grown->data + size, capacity - size);
+      char *next = grown->data + size;
+      size_t room =
+          prepare_room(next, capacity - size, expected - MIN(size, expected), &huge_pages_are_slow);
+      int64_t got = eddy__fs_read_some(call, fd, next, room);
       if (got <= 0)
         return got < 0 ? got : (int64_t)size;
       size += (size_t)got;
@@ -76,7 +93,7 @@ static int64_t read_contents(fs_call *call, int fd) {
   if (expected > read_limit(call))
     return -EFBIG;
   eddy_contents *contents = NULL;
-  int64_t size = read_to_end(call, fd, expected ? expected + 1 : UNKNOWN_SIZE_GUESS, &contents);
+  int64_t size = read_to_end(call, fd, expected, &contents);
   if (size < 0) {
     free(contents);
     return size;

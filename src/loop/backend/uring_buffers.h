@@ -1,8 +1,8 @@
 /* The buffers that io_uring's receives share.
  *
  * Only as many are lent as bursts have needed, because the kernel uses them in rotation, and a
- * short rotation stays in the cache. It also pins the whole of a group's ring, so a loop starts with
- * a small group, and gets a large one only once a crowd of sockets has outgrown that. */
+ * short rotation stays in the cache. It also pins the whole of a group's ring, so a loop starts
+ * with a small group, and gets a large one only once a crowd of sockets has outgrown that. */
 #ifndef EDDY_LOOP_URING_BUFFERS_H
 #define EDDY_LOOP_URING_BUFFERS_H
 
