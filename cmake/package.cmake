@@ -7,7 +7,7 @@ with their headers: an event loop, tasks, promises, flows, TLS, HTTP and a job q
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION libs)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, libbrotli1, zlib1g")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
 # It is loaded on first use, so the search for linked libraries misses it.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS libicu72)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

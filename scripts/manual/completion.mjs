@@ -27,7 +27,9 @@ function bashCase(command) {
   return `  ${lineOf(command)})
     case $previous in
 ${values.join('\n')}
-    *) if [[ $word == -* ]]; then offers=${quote(flags)}; else offers=${quote(namesUnder(command).join(' '))}${files}; fi ;;
+    *)
+      if [[ $word == -* ]]; then offers=${quote(flags)}
+      else offers=${quote(namesUnder(command).join(' '))}${files}; fi ;;
     esac ;;`;
 }
 

@@ -27,4 +27,5 @@ function readPage(file) {
   return { file, text, prose: text.replace(BLOCK, ''), blocks };
 }
 
-export const pages = ['README.md', 'CHANGELOG.md', 'bench/README.md', ...filesUnder('docs', /\.md$/)].map(readPage);
+const files = ['README.md', 'CHANGELOG.md', 'bench/README.md', ...filesUnder('docs', /\.md$/)];
+export const pages = files.map(readPage);

@@ -82,7 +82,7 @@ function patternOf({ shown, varies }) {
   const source = shown.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&').replace(/(\\\.){3}/g, '.*');
   if (!varies) return new RegExp(`^${source}$`);
   const unit = '(?: (?:ns|us|ms|s|min)\\b)?';
-  const figure = new RegExp(`(?<![:\\w])\\d+(\\\\\\.\\d+)?${unit}`, 'g');
+  const figure = new RegExp(`(?<![:\\w]|status )\\d+(\\\\\\.\\d+)?${unit}`, 'g');
   const lines = source.replace(figure, `[\\d.]+${unit}`).split(/(?<=\n)/);
   return new RegExp(lines.map((line) => `^${line}`).join('[^]*'), 'm');
 }
@@ -99,7 +99,8 @@ async function follow(t, page) {
 
   const [cwd, notes] = [temporaryFolder(), temporaryFolder()];
   const script = steps.map(({ command }, i) => {
-    const run = `{ ${replace(command, 0, 1)}\n} >${notes}/${i} 2>&1 || { echo "failed with $?" >>${notes}/${i}; exit; }`;
+    const stop = `{ echo "failed with $?" >>${notes}/${i}; exit; }`;
+    const run = `{ ${replace(command, 0, 1)}\n} >${notes}/${i} 2>&1 || ${stop}`;
     return command.endsWith('&') ? `before=$(listeners)\n${run}\nuntil_it_listens` : run;
   });
   const inHex = ports.map(([, port]) => Number(port).toString(16).toUpperCase().padStart(4, '0'));
