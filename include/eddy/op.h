@@ -77,6 +77,10 @@ void eddy_op_fail(eddy_op *op, eddy_error *error);
  * and a failure goes to the scope. Returns an id, or fails with -EPERM, -ENOMEM or -ECANCELED. */
 eddy_id eddy_op_submit(const eddy_op_type *type, eddy_op *op, eddy_callback *callback, void *data);
 
+/* Given as the callback, this makes a start fail with -ENOMEM. It is for a caller that has no
+ * memory for its own part, so that the start still frees what it takes over. */
+int eddy_op_no_memory(int error, eddy_value result, void *data);
+
 /* The steps that both forms share, for building another. eddy_op_begin() opens the job, as a
  * `job_type` whose cancel function is eddy_op_cancel_job(), and runs the primitive. It returns
  * `op->result`. Once that is known, eddy_op_end() closes the job, makes the operation's error

@@ -110,15 +110,15 @@ eddy_promise *eddy_async(int (*fn)(eddy_value *result, void *data), void *data);
 #define EDDY_PROMISE(function, ...)                                                                \
   __extension__({                                                                                  \
     eddy_promise *eddy_promised = EDDY_SITED(eddy_promise_starting, );                             \
-    eddy_promised                                                                                  \
-        ? eddy_promise_started(eddy_promised,                                                      \
-                               function(__VA_ARGS__, eddy_promise_callback, eddy_promised))        \
-        : NULL;                                                                                    \
+    eddy_promise_started(                                                                          \
+        eddy_promised,                                                                             \
+        function(__VA_ARGS__, eddy_promise_callback_for(eddy_promised), eddy_promised));           \
   })
 
 /* The parts of EDDY_PROMISE(). */
 eddy_promise *eddy_promise_starting(void);
 int eddy_promise_callback(int error, eddy_value result, void *promise);
+eddy_callback *eddy_promise_callback_for(const eddy_promise *promise);
 eddy_promise *eddy_promise_started(eddy_promise *promise, eddy_id id);
 
 /* Asks the operation behind a promise from EDDY_PROMISE() or eddy_async() to stop, as eddy_cancel()

@@ -16,6 +16,7 @@ typedef struct steps_op {
   eddy_op op;
   steps_call *call;
   eddy_context *task;
+  int *refusal; /* set if there is no task to be had */
   bool suspended;
 } steps_op;
 
@@ -32,12 +33,19 @@ static int run_steps(void *data) {
   return 0;
 }
 
+static int say_nothing(int error, eddy_value result, void *data) { return 0; }
+
 static int64_t start_steps(eddy_op *op) {
   steps_op *self = (steps_op *)op;
   eddy_task_options options = {.name = op->type->name, .eager = true};
   int status = eddy__task_launch(op->job.context, false, run_steps, self, &options, NULL);
   self->suspended = true;
-  return status < 0 ? status : op->result;
+  if (status == 0)
+    return op->result;
+  /* The steps have taken nothing over, which the caller learns only from a start that fails. */
+  *self->refusal = status;
+  op->callback = say_nothing;
+  return 0;
 }
 
 static void cancel_steps(eddy_op *op) { eddy_context_cancel(((steps_op *)op)->task); }
@@ -67,5 +75,8 @@ eddy_id eddy_task_submit(const char *name, eddy_steps *steps, const void *argume
   call->size = size;
   if (size)
     memcpy(call->arguments, arguments, size);
-  return eddy_op_submit(&call->type, &(steps_op){.call = call}.op, callback, data);
+  int refusal = 0;
+  eddy_id id = eddy_op_submit(&call->type, &(steps_op){.call = call, .refusal = &refusal}.op,
+                              callback, data);
+  return refusal ?: id;
 }

@@ -110,6 +110,11 @@ static int call_back(eddy_job *job) {
   return status;
 }
 
+int eddy_op_no_memory(int error, eddy_value result, void *data) {
+  eddy_value_drop(result);
+  return 0;
+}
+
 eddy_id eddy_op_submit(const eddy_op_type *type, eddy_op *op, eddy_callback *callback, void *data) {
   static const eddy_job_type job_types[] = {
       {"request", call_back, eddy_op_cancel_job, .passive = false},
@@ -119,7 +124,7 @@ eddy_id eddy_op_submit(const eddy_op_type *type, eddy_op *op, eddy_callback *cal
     return eddy_op_refuse(op, type, eddy__no_loop());
   if (eddy__loop->context->cancelled && !type->must_start)
     return eddy_op_refuse(op, type, -ECANCELED);
-  eddy_op *copy = eddy_alloc(type->size);
+  eddy_op *copy = callback == eddy_op_no_memory ? NULL : eddy_alloc(type->size);
   if (!copy)
     return eddy_op_refuse(op, type, -ENOMEM);
   memcpy(copy, op, type->size);

@@ -83,8 +83,14 @@ eddy_promise *eddy_promise_starting(void) {
   return promise;
 }
 
+eddy_callback *eddy_promise_callback_for(const eddy_promise *promise) {
+  return promise ? eddy_promise_callback : eddy_op_no_memory;
+}
+
 eddy_promise *eddy_promise_started(eddy_promise *promise, eddy_id id) {
-  if (id < 0)
+  if (!promise)
+    eddy_error_release(eddy_error_swap(NULL));
+  else if (id < 0)
     eddy__promise_reject(promise, eddy_error_take((int)id));
   else
     promise->operation = id;
