@@ -11,7 +11,6 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 enum { STANDARD_DESCRIPTORS = 3, CHILD_STACK_SIZE = 24 << 10, WORTH_SKIPPING = 1024 };
 
@@ -82,7 +81,7 @@ static int open_source(stdio_slot *slot, eddy_stdio_kind kind, size_t index) {
   else if (kind == EDDY_STDIO_SOCKET)
     result = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
   else if (kind == EDDY_STDIO_NULL || (kind == EDDY_STDIO_INHERIT && slot->source < 0))
-    result = ends[0] = ends[1] = open("/dev/null", O_RDWR | O_CLOEXEC);
+    result = ends[0] = ends[1] = TEMP_FAILURE_RETRY(open("/dev/null", O_RDWR | O_CLOEXEC));
   else
     return (unsigned)kind <= EDDY_STDIO_OUTPUT ? 0 : -EINVAL;
   if (result < 0)
@@ -164,9 +163,12 @@ static int create(exec_plan *plan) {
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, &mask);
   plan->first_unneeded = first_unneeded(self);
-  int flags = CLONE_VM | CLONE_VFORK | CLONE_PIDFD | (plan->first_unneeded ? CLONE_FILES : 0);
+  int flags = CLONE_VM | CLONE_VFORK | (eddy__has_pidfds() ? CLONE_PIDFD : 0) |
+              (plan->first_unneeded ? CLONE_FILES : 0);
   self->pid = plain_clone(eddy__exec, stack + sizeof stack, flags | SIGCHLD, plan, &self->pidfd);
   int result = self->pid < 0 ? -errno : plan->error;
+  if (result == 0 && !eddy__has_pidfds() && (result = eddy__child_imitate_pidfd(self)) < 0)
+    eddy__child_signal(self, SIGKILL);
   pthread_sigmask(SIG_SETMASK, &mask, NULL);
   if (was_dumpable)
     prctl(PR_SET_DUMPABLE, 1);
@@ -174,7 +176,7 @@ static int create(exec_plan *plan) {
   if (self->pid < 0)
     self->pidfd = -1;
   else if (result < 0)
-    TEMP_FAILURE_RETRY(waitid(P_PIDFD, (id_t)self->pidfd, &(siginfo_t){0}, WEXITED));
+    eddy__child_reap(self, &(siginfo_t){0});
   else
     move_our_ends_up(self);
   return result;

@@ -5,6 +5,7 @@
 #include "tether.h"
 
 #include <eddy/process.h>
+#include <signal.h>
 
 /* One of the child's descriptors. */
 typedef struct stdio_slot {
@@ -26,6 +27,21 @@ int eddy__launch(const char *const *argv, const eddy_process_options *options, c
 
 /* Closes and frees what is left of a child, but neither signals nor reaps it. */
 void eddy__child_release(child *self);
+
+/* pidfd.c */
+
+bool eddy__has_pidfds(void);
+
+/* Without them, sets `pidfd` to a descriptor that a thread makes readable when the child ends.
+ * Call it with all signals blocked. */
+int eddy__child_imitate_pidfd(child *self);
+
+int eddy__child_signal(const child *self, int signal);
+
+/* Waits for the child to end. */
+int eddy__child_reap(const child *self, siginfo_t *info);
+
+/* exec.c */
 
 /* All that the child needs before exec, worked out beforehand. It lies in shared memory. */
 typedef struct exec_plan {

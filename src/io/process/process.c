@@ -5,8 +5,6 @@
 #include <eddy/stream.h>
 #include <eddy/task.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 
 #define DEFAULT_GRACE EDDY_SECONDS(2)
 
@@ -34,12 +32,7 @@ pid_t eddy_process_pid(const eddy_process *process) { return process->child.pid;
 eddy_exit eddy_process_exit(const eddy_process *process) { return process->exit; }
 
 int eddy_process_signal(eddy_process *process, int signal) {
-  if (!process->running)
-    return -ESRCH;
-  if (syscall(SYS_pidfd_send_signal, process->child.pidfd, signal, NULL, 0) == 0)
-    return 0;
-  /* Valgrind 3.19 lacks that call. Until we reap the child, its number is still its own. */
-  return errno == ENOSYS && kill(process->child.pid, signal) == 0 ? 0 : -errno;
+  return process->running ? eddy__child_signal(&process->child, signal) : -ESRCH;
 }
 
 static bool exists(pid_t target) { return kill(target, 0) == 0 || errno == EPERM; }
@@ -138,8 +131,9 @@ static void give_up(eddy_job *job) {
 
 static eddy_exit reap(const child *ended) {
   siginfo_t info = {0};
-  if (TEMP_FAILURE_RETRY(waitid(P_PIDFD, (id_t)ended->pidfd, &info, WEXITED)) < 0)
-    return (eddy_exit){.code = -errno};
+  int result = eddy__child_reap(ended, &info);
+  if (result < 0)
+    return (eddy_exit){.code = result};
   if (info.si_code == CLD_EXITED)
     return (eddy_exit){.code = info.si_status};
   return (eddy_exit){SIGNAL_EXIT_BASE + info.si_status, info.si_status};
@@ -152,10 +146,13 @@ static void end_waits(eddy_process *process, int result) {
 
 static int on_ended(int error, eddy_value ready, void *data) {
   eddy_process *process = data;
-  /* A child that we can no longer watch must not run on unasked. */
-  if (error && !process->outlive)
+  /* A child that we can no longer watch must not run on unasked, nor seem to have died by itself.
+   */
+  if (error && !process->outlive) {
     kill_all(process);
-  process->exit = error && process->outlive ? (eddy_exit){.code = error} : reap(&process->child);
+    reap(&process->child);
+  }
+  process->exit = error ? (eddy_exit){.code = error} : reap(&process->child);
   process->running = false;
   close(process->child.pidfd);
   process->child.pidfd = -1;

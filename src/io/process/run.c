@@ -63,7 +63,8 @@ static ssize_t take_output(capture *self) {
     return 0;
   if (self->size == self->capacity && make_room(self) < 0)
     return -ENOMEM;
-  ssize_t got = read(self->fd, self->bytes + self->size, self->capacity - self->size);
+  ssize_t got =
+      TEMP_FAILURE_RETRY(read(self->fd, self->bytes + self->size, self->capacity - self->size));
   if (got < 0)
     return errno == ECONNRESET ? 0 : -errno;
   self->size += (size_t)got;
@@ -271,9 +272,13 @@ static void *run_errand(void *data) {
     status = eddy_process_run_cb(self->command.argv, &self->command.options, finish_errand, self);
   if (status >= 0)
     status = eddy_loop_run(loop, EDDY_RUN_UNTIL_DONE);
+  /* Freeing the loop cancels a run that the loop's own failure has left unfinished. */
+  eddy_error *failure = self->output || self->error ? NULL : eddy_error_take((int)status);
   eddy_loop_free(loop);
-  if (!self->output && !self->error)
-    self->error = eddy_error_take((int)status);
+  if (!self->output && failure)
+    self->error = eddy_error_add(self->error, failure);
+  else
+    eddy_error_release(failure);
   return NULL;
 }
 
