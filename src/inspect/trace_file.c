@@ -79,7 +79,7 @@ void eddy__trace_thread_name(trace_file *self, pid_t thread, const char *name) {
 
 int eddy__trace_file_open(trace_file *self, const char *path) {
   *self = (trace_file){.process = getpid(), .origin = eddy_real_now()};
-  self->fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  self->fd = TEMP_FAILURE_RETRY(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   if (self->fd < 0)
     return -errno;
   self->seekable = lseek(self->fd, 0, SEEK_CUR) >= 0;

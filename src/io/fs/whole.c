@@ -141,6 +141,9 @@ static int64_t fill_draft(fs_call *call, int fd, const struct stat *old) {
 int64_t eddy__fs_replace_file(fs_call *call) {
   struct stat old;
   bool exists = stat(call->request.path, &old) == 0;
+  /* Otherwise a private file could be replaced by one that anyone may read. */
+  if (!exists && errno != ENOENT)
+    return -errno;
   if (exists && !S_ISREG(old.st_mode))
     return S_ISDIR(old.st_mode) ? -EISDIR : -EINVAL;
   fs_draft draft;

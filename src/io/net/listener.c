@@ -199,15 +199,17 @@ static void close_resource(eddy_resource *resource) {
 static int new_listener(int fd, eddy_listener **made) {
   if (!eddy_context_current())
     return -EPERM;
+  eddy_address address;
+  EDDY_TRY(eddy__socket_address(fd, false, &address));
   eddy_listener *listener = malloc(sizeof *listener);
   if (!listener)
     return -ENOMEM;
   *listener = (eddy_listener){
       .io = {.kind = EDDY_IO_ACCEPT, .fd = fd, .report = report_client},
       .holds = 1,
+      .address = address,
   };
   eddy_list_init(&listener->waiters);
-  eddy__socket_address(fd, false, &listener->address);
   eddy_resource_open(&listener->resource, "listener", close_resource);
   *made = listener;
   return 0;

@@ -55,11 +55,24 @@ static write_op *first_writer(const eddy_stream *stream) {
   return eddy_list_empty(&stream->writers) ? NULL : (write_op *)EDDY_OP_OF(stream->writers.next);
 }
 
+/* The peer knows nothing of output that we lost for want of memory, so a read could wait for ever
+ * for its answer. */
+static void fail_input_too(eddy_stream *stream) {
+  int code = eddy_error_code(stream->output_error);
+  if ((code != -ENOMEM && code != -ENOBUFS) || stream->input_ended || stream->stage != STREAM_OPEN)
+    return;
+  stream->input_ended = true;
+  stream->input_error = eddy_error_retain(stream->output_error);
+  eddy__stream_wake_soon(stream);
+}
+
 void eddy__stream_fail_output(eddy_stream *stream, eddy_error *error) {
-  if (stream->output_error)
+  if (stream->output_error) {
     eddy_error_release(error);
-  else
+  } else {
     stream->output_error = error;
+    fail_input_too(stream);
+  }
   for (write_op *write; (write = first_writer(stream));)
     eddy_op_fail(&write->op, eddy_error_retain(stream->output_error));
   stream->waiting_size = 0;

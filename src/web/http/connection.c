@@ -13,7 +13,8 @@ void eddy__http_limit_wait(connection *self, eddy_time *deadline, eddy_time limi
 }
 
 int eddy__http_blame_client(connection *self, int result) {
-  if (result < 0 && result != -ECANCELED && result != -EPERM && !self->request.refusal)
+  bool ours = result == -ECANCELED || result == -EPERM || result == -ENOMEM || result == -ENOBUFS;
+  if (result < 0 && !ours && !self->request.refusal)
     self->request.refusal = eddy_http_parser_fault(self->parser).status ?: 400;
   return result;
 }
