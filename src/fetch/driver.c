@@ -3,16 +3,16 @@
 #include "transfer.h"
 
 #include <eddy/io.h>
-#include <eddy/timer.h>
 #include <stdlib.h>
 
 enum { KEPT_CONNECTIONS = 256 };
 
 struct driver {
   CURLM *multi;
-  eddy_id timer;
+  eddy_job timer; /* open while there are transfers */
   size_t transfers;
-  eddy_link stirred;
+  eddy_link running, stirred;
+  int failure; /* to watch a socket; the timer then ends every transfer with it */
 };
 
 /* One interest in one socket. A change of interest makes a new one, as the wait for the old one
@@ -30,6 +30,19 @@ void eddy__transfer_stir(eddy_response *response) {
     eddy_list_push(&response->driver->stirred, &response->news);
 }
 
+static void wake_stirred(driver *self) {
+  for (eddy_link *link; (link = eddy_list_pop(&self->stirred));)
+    eddy__response_wake(EDDY_CONTAINER(link, eddy_response, news));
+}
+
+/* Told of a failure, libcurl would leave its transfers waiting for good. Any may use the socket. */
+static void give_up_soon(driver *self, int code) {
+  if (self->transfers == 0)
+    return;
+  self->failure = code;
+  eddy_job_schedule(&self->timer, EDDY_PHASE_PENDING);
+}
+
 static void act(driver *self, curl_socket_t fd, int events) {
   int count;
   curl_multi_socket_action(self->multi, fd, events, &count);
@@ -38,29 +51,36 @@ static void act(driver *self, curl_socket_t fd, int events) {
     curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &response);
     eddy__response_conclude((eddy_response *)response, message->data.result);
   }
-  for (eddy_link *link; (link = eddy_list_pop(&self->stirred));)
-    eddy__response_wake(EDDY_CONTAINER(link, eddy_response, news));
+  wake_stirred(self);
 }
 
-static int arm(watch *self);
+static void arm(watch *self);
 
 static int on_ready(int error, eddy_value ready, void *data) {
   watch *self = data;
   int events = (ready.number & EDDY_READABLE ? CURL_CSELECT_IN : 0) |
                (ready.number & EDDY_WRITABLE ? CURL_CSELECT_OUT : 0);
-  if (!self->dropped)
-    act(self->driver, self->fd, error ? CURL_CSELECT_ERR : events);
-  if (!self->dropped)
-    return arm(self);
-  free(self);
+  if (!self->dropped && !error)
+    act(self->driver, self->fd, events);
+  if (self->dropped) {
+    free(self);
+  } else if (error) {
+    self->wait = error;
+    give_up_soon(self->driver, error);
+  } else {
+    arm(self);
+  }
   return 0;
 }
 
-static int arm(watch *self) {
+static void arm(watch *self) {
   eddy_context *caller = eddy_context_enter(eddy_context_background());
   self->wait = eddy_wait_ready_cb(self->fd, self->events, on_ready, self);
   eddy_context_enter(caller);
-  return self->wait < 0 ? (int)self->wait : eddy_unref(self->wait);
+  if (self->wait < 0)
+    give_up_soon(self->driver, (int)self->wait);
+  else
+    eddy_unref(self->wait);
 }
 
 static void drop(watch *self) {
@@ -79,29 +99,36 @@ static int change_interest(CURL *easy, curl_socket_t fd, int what, void *data, v
       (what & CURL_POLL_IN ? EDDY_READABLE : 0) | (what & CURL_POLL_OUT ? EDDY_WRITABLE : 0);
   watch *fresh = events ? malloc(sizeof *fresh) : NULL;
   curl_multi_assign(self->multi, fd, fresh);
-  if (!fresh)
-    return events ? -1 : 0;
-  *fresh = (watch){.driver = self, .fd = fd, .events = events};
-  return arm(fresh) < 0 ? -1 : 0;
+  if (fresh) {
+    *fresh = (watch){.driver = self, .fd = fd, .events = events};
+    arm(fresh);
+  } else if (events) {
+    give_up_soon(self, -ENOMEM);
+  }
+  return 0;
 }
 
-static int on_timer(void *self) {
-  act(self, CURL_SOCKET_TIMEOUT, 0);
+static int on_timer(eddy_job *timer) {
+  driver *self = EDDY_CONTAINER(timer, driver, timer);
+  if (!self->failure) {
+    act(self, CURL_SOCKET_TIMEOUT, 0);
+    return 0;
+  }
+  while (self->failure)
+    eddy__response_abort(EDDY_CONTAINER(self->running.next, eddy_response, link), self->failure);
+  wake_stirred(self);
   return 0;
 }
 
 static int change_timer(CURLM *multi, long milliseconds, void *data) {
   driver *self = data;
-  eddy_error *current = eddy_error_swap(NULL);
-  if (self->timer > 0)
-    eddy_cancel(self->timer);
-  eddy_context *caller = eddy_context_enter(eddy_context_background());
-  self->timer = milliseconds < 0 ? 0 : eddy_timeout(EDDY_MS(milliseconds), on_timer, self);
-  eddy_context_enter(caller);
-  if (self->timer > 0)
-    eddy_unref(self->timer);
-  eddy_error_release(eddy_error_swap(current));
-  return self->timer < 0 ? -1 : 0;
+  if (self->failure || self->transfers == 0)
+    return 0;
+  if (milliseconds < 0)
+    eddy_job_unschedule(&self->timer);
+  else
+    eddy_job_schedule_at(&self->timer, eddy_deadline(EDDY_MS(milliseconds)));
+  return 0;
 }
 
 static void finish_driver(void *data) {
@@ -122,6 +149,7 @@ static driver *loop_driver(void) {
   self->multi = curl_multi_init();
   if (!self->multi)
     return NULL;
+  eddy_list_init(&self->running);
   eddy_list_init(&self->stirred);
   curl_multi_setopt(self->multi, CURLMOPT_SOCKETFUNCTION, change_interest);
   curl_multi_setopt(self->multi, CURLMOPT_SOCKETDATA, self);
@@ -134,18 +162,31 @@ static driver *loop_driver(void) {
  * close their connection. It is checked as a transfer ends, whose connection is by then a kept one.
  */
 static void count_transfers(driver *self, int change) {
+  static const eddy_job_type timer_type = {.name = "timer", .run = on_timer};
+  if (self->transfers == 0) {
+    eddy_job_open(&self->timer, &timer_type, eddy_context_background());
+    eddy_job_set_referenced(&self->timer, false);
+  }
   self->transfers += change;
+  if (self->transfers == 0) {
+    eddy_job_close(&self->timer);
+    self->failure = 0;
+  }
   curl_multi_setopt(self->multi, CURLMOPT_MAXCONNECTS,
                     KEPT_CONNECTIONS + (long)self->transfers - 1);
 }
 
 int eddy__transfer_start(eddy_response *response) {
   driver *self = response->driver = loop_driver();
-  if (!self || curl_multi_add_handle(self->multi, response->easy) != CURLM_OK)
+  if (!self)
     return -ENOMEM;
   response->running = true;
+  eddy_list_push(&self->running, &response->link);
   count_transfers(self, 1);
-  return 0;
+  if (curl_multi_add_handle(self->multi, response->easy) == CURLM_OK)
+    return 0;
+  eddy__transfer_stop(response);
+  return -ENOMEM;
 }
 
 void eddy__transfer_stop(eddy_response *response) {
@@ -154,7 +195,6 @@ void eddy__transfer_stop(eddy_response *response) {
     return;
   response->running = false;
   curl_multi_remove_handle(self->multi, response->easy);
+  eddy_list_remove(&response->link);
   count_transfers(self, -1);
-  if (self->transfers == 0)
-    change_timer(self->multi, -1, self);
 }

@@ -34,6 +34,14 @@ static int permit_sending(void *data, char *peer, char *local, int peer_port, in
   return CURL_PREREQFUNC_OK;
 }
 
+/* libcurl does not say why it has no socket, which would pass for a refused connection. */
+static curl_socket_t open_socket(void *data, curlsocktype purpose, struct curl_sockaddr *address) {
+  eddy_response *self = data;
+  int fd = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+  self->socket_failure = fd < 0 ? errno : 0;
+  return fd;
+}
+
 static int code_of(const eddy_response *self, CURLcode outcome) {
   long cause = 0;
   switch (outcome) {
@@ -42,7 +50,7 @@ static int code_of(const eddy_response *self, CURLcode outcome) {
     return -ENXIO;
   case CURLE_COULDNT_CONNECT:
     curl_easy_getinfo(self->easy, CURLINFO_OS_ERRNO, &cause);
-    return cause ? -(int)cause : -ECONNREFUSED;
+    return -((int)cause ?: self->socket_failure ?: ECONNREFUSED);
   case CURLE_OPERATION_TIMEDOUT:
     return -ETIMEDOUT;
   case CURLE_PEER_FAILED_VERIFICATION:
@@ -77,6 +85,11 @@ void eddy__response_conclude(eddy_response *self, CURLcode outcome) {
                        *self->error_text ? self->error_text : curl_easy_strerror(outcome));
   eddy__transfer_stop(self);
   eddy__transfer_stir(self);
+}
+
+void eddy__response_abort(eddy_response *self, int code) {
+  fail_with(self, eddy_fail(code, "fetch: cannot wait for the server: %s", strerror(-code)));
+  eddy__response_conclude(self, CURLE_ABORTED_BY_CALLBACK);
 }
 
 void eddy__response_wake(eddy_response *self) {
@@ -268,6 +281,8 @@ int eddy__response_new(eddy_stream *upload, eddy_response **made) {
   eddy_resource_open(&self->resource, transport.name, close_resource);
   curl_easy_setopt(easy, CURLOPT_PRIVATE, self);
   curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, self->error_text);
+  curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
+  curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, self);
   curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, permit_sending);
   curl_easy_setopt(easy, CURLOPT_PREREQDATA, self);
   curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, take_header);

@@ -22,8 +22,10 @@ struct eddy_response {
   bool redirected;
   bool repeatable; /* sending the request twice does no more than sending it once */
   bool sent;
-  bool running;   /* libcurl has the transfer */
-  eddy_link news; /* in the driver's list while there is something to tell */
+  int socket_failure; /* the errno of the last try to make one, or 0 */
+  bool running;       /* libcurl has the transfer */
+  eddy_link link;     /* in the driver's list meanwhile */
+  eddy_link news;     /* in the driver's list while there is something to tell */
   eddy_error *error;
   char error_text[CURL_ERROR_SIZE];
 
@@ -63,6 +65,9 @@ int eddy__response_await_head(eddy_response *response);
 
 /* Records how libcurl ended the transfer, unless it has already failed. */
 void eddy__response_conclude(eddy_response *response, CURLcode outcome);
+
+/* Ends a running transfer for a failure that libcurl knows nothing of. */
+void eddy__response_abort(eddy_response *response, int code);
 
 void eddy__response_wake(eddy_response *response);
 
