@@ -36,7 +36,10 @@ typedef struct {
 } input_part;
 
 static int count_failure(eddy_jobs_input *input) {
-  return eddy_fail(sqlite3_errcode(input->seen) == SQLITE_FULL ? -ENOSPC : -EIO,
+  int code = sqlite3_errcode(input->seen);
+  return eddy_fail(code == SQLITE_FULL    ? -ENOSPC
+                   : code == SQLITE_NOMEM ? -ENOMEM
+                                          : -EIO,
                    "cannot count the input's items in a temporary file: %s",
                    sqlite3_errmsg(input->seen));
 }
@@ -116,7 +119,9 @@ static int64_t add_part(input_part part) {
   EDDY_TRY(eddy_work(EDDY_LANE_BLOCKING, make_keys, &part));
   while (part.count) {
     if (input->lease->evicted)
-      return eddy_fail(-ESTALE, "the lease on the input of queue %s ended", input->queue->name);
+      return eddy_rethrow(eddy_error_new(-ESTALE, atomic_exchange(&input->lease->trouble, NULL),
+                                         "the lease on the input of queue %s ended",
+                                         input->queue->name));
     size_t count = eddy__jobs_batch(part.jobs, part.count);
     jobs_request request = {REQUEST_ADD, .add = {part.jobs, count, .loose = false}};
     EDDY_TRY(eddy__jobs_call(input->queue, &request, NULL));

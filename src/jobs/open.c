@@ -9,7 +9,8 @@ void eddy__jobs_release(eddy_jobs_store *const *held) {
   eddy_jobs_store *store = *held;
   if (!store || --store->holds)
     return;
-  store->type->close(store);
+  if (store->type) /* its opening has begun */
+    store->type->close(store);
   for (eddy_link *link; (link = eddy_list_pop(&store->queues));)
     free(EDDY_CONTAINER(link, eddy_jobs_queue, link));
   eddy_mutex_free(store->mutex);
@@ -43,7 +44,6 @@ int eddy__jobs_open(const char *location, const eddy_jobs_store_options *options
   eddy_jobs_store *store = calloc(1, type->size);
   if (!store)
     return -ENOMEM;
-  store->type = type;
   store->patience = options && options->patience > 0 ? options->patience : DEFAULT_PATIENCE;
   eddy_list_init(&store->queues);
   HOLD_STORE(store);
@@ -51,6 +51,7 @@ int eddy__jobs_open(const char *location, const eddy_jobs_store_options *options
   if (!store->location)
     return -ENOMEM;
   EDDY_TRY(eddy_mutex_new(&store->mutex));
+  store->type = type;
   EDDY_TRY(type->open(store, options && options->must_exist));
   *opened = hold_store(store);
   return 0;
