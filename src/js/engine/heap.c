@@ -2,10 +2,12 @@
  *
  * Small blocks come from the loop's free lists, which are much faster than malloc(). The limit is
  * soft for them, because the engine does not survive every failed allocation: passing it only sets
- * a mark, and the script is ended at its next safe point. */
+ * a mark, and the script is ended at its next safe point. So it is when the system has no more: a
+ * reserve of address space is given up, and the script goes on only if that can be had again. */
 #include "engine/runtime.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #define SMALL_BLOCK 512
 #define BLOCK_STEP 16
@@ -13,6 +15,8 @@
 #define REFUSABLE_BLOCK ((size_t)64 << 10)
 /* How far small blocks may pass the limit between two safe points. */
 #define OVERDRAFT ((size_t)64 << 20)
+/* Enough to reach a safe point and report from there. Its pages are never touched. */
+#define RESERVE ((size_t)16 << 20)
 
 /* The engine collects cycles whenever the heap has grown by half, which for a small heap is all the
  * time. So it is told that the heap is this much larger. */
@@ -45,13 +49,37 @@ static inline void account(JSMallocState *state, size_t added) {
   state->malloc_size = js->heap_size + BALLAST;
 }
 
+static bool take_reserve(eddy_js *js) {
+  void *start = js->reserve
+                    ?: mmap(NULL, RESERVE, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  js->reserve = start == MAP_FAILED ? NULL : start;
+  return js->reserve;
+}
+
+static void drop_reserve(eddy_js *js) {
+  if (js->reserve)
+    munmap(js->reserve, RESERVE);
+  js->reserve = NULL;
+}
+
+/* Returns true if a block that the system has refused is worth asking for again. */
+__attribute__((cold)) static bool make_room(eddy_js *js, size_t size) {
+  if (size >= REFUSABLE_BLOCK || !js->reserve)
+    return false;
+  drop_reserve(js);
+  js->heap_full = true;
+  return true;
+}
+
 static void *allocate(JSMallocState *state, size_t size) {
   size = block_size(size);
   if (!size || !may_grow(state->opaque, size, size))
     return NULL;
-  header *block = size <= SMALL_BLOCK ? eddy_alloc(size) : malloc(size);
-  if (!block)
-    return NULL;
+  header *block;
+  while (!(block = size <= SMALL_BLOCK ? eddy_alloc(size) : malloc(size)))
+    if (!make_room(state->opaque, size))
+      return NULL;
   *block = size;
   account(state, size);
   return block + 1;
@@ -76,12 +104,13 @@ static void *resize_large(JSMallocState *state, header *block, size_t size) {
   size_t old_size = *block;
   if (size > old_size && !may_grow(state->opaque, size - old_size, size))
     return NULL;
-  block = realloc(block, size);
-  if (!block)
-    return NULL;
-  *block = size;
+  header *moved;
+  while (!(moved = realloc(block, size)))
+    if (!make_room(state->opaque, size))
+      return NULL;
+  *moved = size;
   account(state, size - old_size);
-  return block + 1;
+  return moved + 1;
 }
 
 static void *reallocate(JSMallocState *state, void *memory, size_t size) {
@@ -107,9 +136,11 @@ static void *reallocate(JSMallocState *state, void *memory, size_t size) {
 JSRuntime *eddy__js_heap_new(eddy_js *js) {
   static const JSMallocFunctions FUNCTIONS = {allocate, release, reallocate, usable_size};
   js->heap_limit = SIZE_MAX / 2;
-  JSRuntime *rt = JS_NewRuntime2(&FUNCTIONS, js);
+  JSRuntime *rt = take_reserve(js) ? JS_NewRuntime2(&FUNCTIONS, js) : NULL;
   if (rt)
     JS_SetGCThreshold(rt, BALLAST + BALLAST / 2);
+  else
+    drop_reserve(js);
   return rt;
 }
 
@@ -122,13 +153,19 @@ bool eddy__js_heap_charge(eddy_js *js, size_t size) {
 
 void eddy__js_heap_refund(eddy_js *js, size_t size) { js->heap_size -= size; }
 
+void eddy__js_heap_free(eddy_js *js) {
+  JS_FreeRuntime(js->rt);
+  drop_reserve(js);
+}
+
 void eddy__js_heap_check(eddy_js *js) {
   JS_RunGC(js->rt);
   js->heap_full = false;
   /* With less than this to spare, the script would do little but collect garbage. */
-  if (js->heap_size < js->heap_limit - js->heap_limit / 16)
+  bool at_limit = js->heap_size >= js->heap_limit - js->heap_limit / 16;
+  if (!at_limit && take_reserve(js))
     return;
-  JSValue limit = JS_NewInt64(js->ctx, (int64_t)js->heap_limit);
+  JSValue limit = JS_NewInt64(js->ctx, at_limit ? (int64_t)js->heap_limit : 0);
   js->heap_limit = SIZE_MAX / 2;
   eddy__js_call_lib(js, "internal/lifecycle", "outOfMemory", 1, &limit);
 }

@@ -59,7 +59,7 @@ static void free_engine(eddy_js *js) {
   JS_FreeValue(js->ctx, js->error_class);
   JS_FreeAtom(js->ctx, js->stack_atom);
   JS_FreeContext(js->ctx);
-  JS_FreeRuntime(js->rt);
+  eddy__js_heap_free(js);
   for (eddy_link *link; (link = eddy_list_pop(&js->states));)
     free(EDDY_CONTAINER(link, state, link));
 }
@@ -156,7 +156,7 @@ static bool new_engine(eddy_js *js) {
   js->ctx = js->rt ? JS_NewContext(js->rt) : NULL;
   if (!js->ctx) {
     if (js->rt)
-      JS_FreeRuntime(js->rt);
+      eddy__js_heap_free(js);
     return false;
   }
   JS_SetContextOpaque(js->ctx, js);

@@ -34,7 +34,8 @@ struct eddy_js {
   eddy_job batch_end;
 
   size_t heap_size, heap_limit;
-  bool heap_full; /* the limit has been passed since the last check */
+  void *reserve;  /* address space to give up when the system has no more */
+  bool heap_full; /* the limit has been passed, or the reserve given up, since the last check */
 
   eddy_time time_limit; /* the option, once the runtime has started */
   eddy_time deadline;   /* of the running callback, on the real clock; 0 if there is none */
@@ -80,6 +81,7 @@ void eddy__js_builtins_close(eddy_js *js);
 
 /* Returns an engine that allocates from the loop, without a limit so far, or NULL. */
 JSRuntime *eddy__js_heap_new(eddy_js *js);
+void eddy__js_heap_free(eddy_js *js);
 
 /* Count memory that an object holds outside the heap. The engine looks for cycles only as its heap
  * grows, so small garbage could otherwise hold any amount. False means that the limit forbids it.

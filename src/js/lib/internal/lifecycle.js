@@ -84,11 +84,13 @@ function uncaught(error, origin = 'uncaughtException') {
   binding.exit(process.exitCode ?? 1);
 }
 
-/** No listener is told, since none could be given the memory to run. @param {number} limit bytes */
+/**
+ * No listener is told, since none could be given the memory to run.
+ * @param {number} limit bytes, or 0 if it is the system that has run out
+ */
 function outOfMemory(limit) {
-  const error = new RangeError(
-    `JavaScript heap out of memory: the limit is ${limit / 2 ** 20} MiB`,
-  );
+  const cause = limit ? `the limit is ${limit / 2 ** 20} MiB` : 'the system has no more';
+  const error = new RangeError(`JavaScript heap out of memory: ${cause}`);
   Error.captureStackTrace(error, outOfMemory);
   endAtLimit(Object.assign(error, { code: 'ERR_OUT_OF_MEMORY' }), host().OUT_OF_MEMORY);
 }

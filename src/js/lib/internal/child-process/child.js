@@ -32,10 +32,26 @@ const ERR_IPC_ONE_PIPE = defineError(
 /** Failures to start that come as an event. Others are thrown. */
 const REPORTED_LATER = /^E(ACCES|AGAIN|MFILE|NFILE|NOENT)$/;
 
+/**
+ * Gives our end of a pipe to `adopt`, and closes it if that throws.
+ * @param {any} handle @param {number} index @param {(fd: number) => any} adopt
+ */
+function takePipe(handle, index, adopt) {
+  const fd = handle.takeFd(index);
+  try {
+    return adopt(fd);
+  } catch (error) {
+    require('node:fs').closeSync(fd);
+    throw error;
+  }
+}
+
 /** @param {number} index @param {any} handle null if the start failed */
 function openPipe(index, handle) {
   const options = { readable: index > 0, writable: index === 0 || index > 2 };
-  if (handle) return new (require('node:net').Socket)({ ...options, fd: handle.takeFd(index) });
+  if (handle) {
+    return takePipe(handle, index, (fd) => new (require('node:net').Socket)({ ...options, fd }));
+  }
   const write = (/** @type {any[]} */ ...args) => args.at(-1)();
   const stream = new (require('node:stream').Duplex)({ ...options, write, read() {} });
   if (index > 0) process.nextTick(() => stream.end().push(null));
@@ -124,7 +140,9 @@ class ChildProcess extends EventEmitter {
     if (this._handle && stdio[0]._handle && stdio[0].readable) this.#borrow(stdio[0]);
     if (channel >= 0 && this._handle) {
       this.#closeAfter(
-        require('./channel').attachChannel(this, started.takeFd(channel), serialization),
+        takePipe(started, channel, (fd) =>
+          require('./channel').attachChannel(this, fd, serialization),
+        ),
         'close',
       );
     }
