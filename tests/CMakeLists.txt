@@ -75,6 +75,8 @@ if(TARGET eddy-js AND TARGET eddy-jobs)
   eddy_test_layer(soak)
 endif()
 
+add_subdirectory(faults)
+
 # Certificates are made afresh, so that none is checked in. C tests find them under CERTIFICATES.
 if(TARGET eddy-web)
   set(certificates ${CMAKE_CURRENT_BINARY_DIR}/certificates)
