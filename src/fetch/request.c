@@ -67,11 +67,6 @@ static long in_units(eddy_time duration, eddy_time unit) {
   return MIN(MAX(duration - 1, 0) / unit + 1, INT32_MAX / (unit / EDDY_MS(1)));
 }
 
-/* libcurl's own sockets would stay open in the programs that a host starts. */
-static curl_socket_t open_socket(void *data, curlsocktype purpose, struct curl_sockaddr *address) {
-  return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
-}
-
 static int set_transport(CURL *easy, const eddy_fetch_options *options) {
   eddy_time stall = options->stall_timeout ?: EDDY_SECONDS(STALL_SECONDS);
   SET(easy, PROTOCOLS_STR, "http,https");
@@ -80,7 +75,6 @@ static int set_transport(CURL *easy, const eddy_fetch_options *options) {
   SET(easy, NOPROXY, "");
   SET(easy, SUPPRESS_CONNECT_HEADERS, 1L);
   SET(easy, NOSIGNAL, 1L);
-  SET(easy, OPENSOCKETFUNCTION, open_socket);
   /* Otherwise cancelling would block until a name lookup's thread has ended. */
   SET(easy, QUICK_EXIT, 1L);
   SET(easy, BUFFERSIZE, (long)READ_SIZE);

@@ -34,7 +34,8 @@ static int permit_sending(void *data, char *peer, char *local, int peer_port, in
   return CURL_PREREQFUNC_OK;
 }
 
-/* libcurl does not say why it has no socket, which would pass for a refused connection. */
+/* libcurl's own sockets would stay open in the programs that a host starts. Nor does it say why it
+ * has none, which would pass for a refused connection. */
 static curl_socket_t open_socket(void *data, curlsocktype purpose, struct curl_sockaddr *address) {
   eddy_response *self = data;
   int fd = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
