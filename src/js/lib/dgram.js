@@ -349,8 +349,9 @@ class Socket extends EventEmitter {
   #bufferSize(method, size) {
     if (size >>> 0 !== size) throw ERR_SOCKET_BAD_BUFFER_SIZE();
     const result = size >= 2 ** 31 ? EINVAL : (this.#handle?.[method](size) ?? EBADF);
-    if (result < 0) throw ERR_SOCKET_BUFFER_SIZE(errnoError(result, 'setsockopt'));
-    return result;
+    if (result >= 0) return result;
+    const error = ERR_SOCKET_BUFFER_SIZE(errnoError(result, 'setsockopt'));
+    throw Object.assign(error, { name: 'SystemError' });
   }
 
   /** @param {number} size */
