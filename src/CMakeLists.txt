@@ -13,6 +13,10 @@ target_compile_options(eddy-headers INTERFACE -fstack-clash-protection)
 eddy_library(eddy DIRECTORIES loop async io inspect LINKS PkgConfig::URING Threads::Threads)
 # Pairing a list's two pointers in a vector register slows every hand-over of a job by a tenth.
 target_compile_options(eddy-objects PRIVATE -fno-tree-slp-vectorize)
+# Without this, a prefetch for writing only reads, and leaves the line shared with other threads.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  target_compile_options(eddy-objects PRIVATE -mprfchw)
+endif()
 
 if(NOT EDDY_CORE_ONLY)
   foreach(layer web fetch jobs js cli)

@@ -26,6 +26,7 @@ typedef struct inbox {
   int wake_fd;
   char after[CACHE_LINE];
   spinner spinner;
+  bool had_posts; /* since the loop last rested */
 } inbox;
 
 /* Wakes the loop, or the host that waits for it, if it sleeps. Any thread. */

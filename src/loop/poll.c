@@ -88,8 +88,10 @@ static void rest(eddy_loop *loop) {
     eddy_time now = eddy_real_now();
     timeout = timeout > now ? timeout - now : 0;
   }
-  /* Short work comes back sooner than this thread could sleep and wake. */
-  if (timeout && loop->work_in_flight && !inbox_has_mail(&loop->inbox)) {
+  /* Short work, or the next post of an exchange, comes sooner than this could sleep and wake. */
+  bool expects_mail = loop->work_in_flight || loop->inbox.had_posts;
+  if (timeout && expects_mail && !inbox_has_mail(&loop->inbox)) {
+    loop->inbox.had_posts = false;
     loop->backend->type->flush(loop->backend);
     if (has_ready_work(loop) || eddy__spin(&loop->inbox.spinner, inbox_has_mail, &loop->inbox))
       timeout = 0;

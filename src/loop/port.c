@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { FIRST_CAPACITY = 16, KEPT_CAPACITY = 1 << 16 };
+enum { FIRST_CAPACITY = 16, KEPT_CAPACITY = 1 << 16, FETCH_AHEAD = 32 };
 
 typedef struct post_list {
   struct post {
@@ -75,6 +75,7 @@ static void take_posts(message *announcement) {
   port->incoming = spare;
   port->last_batch = port->announced = port->closed;
   unlock(port);
+  port->inbox->had_posts |= port->taken.count > 0;
   eddy_job_schedule(&port->job, EDDY_PHASE_POLL);
 }
 
@@ -144,6 +145,8 @@ static int append(post_list *list, struct post post) {
     list->posts = posts;
     list->capacity = capacity;
   }
+  /* The loop read these places last, and taking the lock waits for every earlier store. */
+  __builtin_prefetch(&list->posts[(list->count + FETCH_AHEAD) & (list->capacity - 1)], 1);
   list->posts[list->count++] = post;
   return 0;
 }

@@ -8,12 +8,6 @@
 
 enum { FIRST_RING_SIZE = 8, FETCH_AHEAD = 24 };
 
-#ifdef __x86_64__ /* where the compiler would fetch to read, which leaves the line shared */
-#define PREFETCHES_TO_WRITE __attribute__((target("prfchw")))
-#else
-#define PREFETCHES_TO_WRITE
-#endif
-
 /* ---- Waiters ---- */
 
 int eddy__wait_open_port(eddy__wait *wait) {
@@ -205,7 +199,7 @@ int eddy__channel_get(eddy_channel *channel, eddy_value *value, eddy__sequel *se
   return channel->error ? eddy_rethrow(eddy_error_retain(channel->error)) : 0;
 }
 
-PREFETCHES_TO_WRITE bool eddy__channel_stream_in(eddy_channel *channel, eddy_value *value) {
+bool eddy__channel_stream_in(eddy_channel *channel, eddy_value *value) {
   eddy_value_park(*value);
   pthread_mutex_lock(&channel->in.lock);
   bool open = !channel->closed && eddy_list_empty(&channel->receivers);

@@ -17,7 +17,6 @@ typedef struct eddy__channel_end {
   atomic_size_t position; /* how many values have passed this end */
   size_t other_position;  /* of the other end, when it was last read */
   unsigned close_looks;   /* such reads in a row that found it only a little further on */
-  atomic_uint misses;     /* waits here since trying again last spared one */
 } eddy__channel_end;
 
 /* Changing anything outside the ends takes both locks, so either is enough for reading it. */
@@ -97,6 +96,10 @@ void eddy__sequel_run(eddy__sequel sequel);
  * that concerns only one end, and say whether they did. */
 bool eddy__channel_stream_in(eddy_channel *channel, eddy_value *value);
 bool eddy__channel_stream_out(eddy_channel *channel, eddy_value *value);
+
+/* Sends or receives as those four do, and takes only the locks that it needs. */
+int eddy__channel_move(eddy_channel *channel, eddy_value *value, bool sending,
+                       eddy__sequel *sequel);
 
 /* Lets other threads claim and wake `wait`. Fails with -ENOMEM. */
 int eddy__wait_open_port(eddy__wait *wait);

@@ -89,7 +89,9 @@ static size_t first_to_try(size_t count) {
   return ((*state >> 32) * count) >> 32;
 }
 
-static int try_case(eddy_case *option, eddy__sequel *sequel) {
+static int try_case(eddy_case *option, bool locked, eddy__sequel *sequel) {
+  if (channel_of(option) && !locked)
+    return eddy__channel_move(channel_of(option), &option->value, option->send != NULL, sequel);
   if (option->receive)
     return eddy__channel_get(option->receive, &option->value, sequel);
   if (option->send)
@@ -108,11 +110,11 @@ static int choose(select_op *select, size_t index, int result) {
 }
 
 /* Returns the index of the case that it completed, or -ETIMEDOUT. */
-static int try_cases(select_op *select, eddy__sequel *sequel) {
+static int try_cases(select_op *select, bool locked, eddy__sequel *sequel) {
   size_t first = first_to_try(select->count);
   for (size_t i = 0; i < select->count; i++) {
     size_t index = (first + i) % select->count;
-    int result = try_case(&select->cases[index], sequel);
+    int result = try_case(&select->cases[index], locked, sequel);
     if (result != EDDY__NOT_READY)
       return choose(select, index, result);
   }
@@ -135,7 +137,7 @@ static int promise_ready(eddy_job *job) {
   size_t index = watcher - select->branches;
   if (eddy__wait_claim(&select->wait))
     eddy_op_complete(&select->wait.op,
-                     choose(select, index, try_case(&select->cases[index], NULL)));
+                     choose(select, index, try_case(&select->cases[index], false, NULL)));
   return 0;
 }
 
@@ -179,17 +181,27 @@ static int64_t wait_for_cases(select_op *select) {
 
 /* ---- The operation ---- */
 
+/* Another thread may have made a case ready meanwhile, so this looks again with every lock held. */
+static int64_t lock_and_wait(select_op *select, eddy__sequel *sequel) {
+  if (list_guarded(select) < 0)
+    return -ENOMEM;
+  for_each_guarded(select, eddy__channel_lock);
+  int64_t result = select->guarded ? try_cases(select, true, sequel) : -ETIMEDOUT;
+  if (result == -ETIMEDOUT)
+    result = wait_for_cases(select);
+  for_each_guarded(select, eddy__channel_unlock);
+  return result;
+}
+
 static int64_t select_start(eddy_op *op) {
   select_op *select = (select_op *)op;
   int64_t result = check_cases(select);
-  if (result < 0 || (result = list_guarded(select)) < 0)
+  if (result < 0)
     return result;
   eddy__sequel sequel = {0};
-  for_each_guarded(select, eddy__channel_lock);
-  result = try_cases(select, &sequel);
+  result = try_cases(select, false, &sequel);
   if (result == -ETIMEDOUT && select->timeout > 0)
-    result = wait_for_cases(select);
-  for_each_guarded(select, eddy__channel_unlock);
+    result = lock_and_wait(select, &sequel);
   eddy__sequel_run(sequel);
   return result;
 }

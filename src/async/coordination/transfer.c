@@ -1,9 +1,7 @@
 /* Sending and receiving: at once if that is possible, and otherwise as an operation. */
 #include "channel.h"
 
-#include <eddy/stats.h>
 #include <eddy/task.h>
-#include <sched.h>
 
 typedef struct {
   int (*locked)(eddy_channel *channel, eddy_value *value, eddy__sequel *sequel);
@@ -16,18 +14,32 @@ static const direction outward = {eddy__channel_get, eddy__channel_stream_out, 1
 
 /* ---- Without waiting ---- */
 
+static inline bool streams(eddy_channel *channel, eddy_value *value, const direction *way) {
+  return eddy__channel_is_cross_thread(channel) && way->stream(channel, value);
+}
+
+static inline int move(eddy_channel *channel, eddy_value *value, const direction *way,
+                       eddy__sequel *sequel) {
+  if (streams(channel, value, way))
+    return way->success;
+  eddy__channel_lock(channel);
+  int result = way->locked(channel, value, sequel);
+  eddy__channel_unlock(channel);
+  return result;
+}
+
+int eddy__channel_move(eddy_channel *channel, eddy_value *value, bool sending,
+                       eddy__sequel *sequel) {
+  return move(channel, value, sending ? &inward : &outward, sequel);
+}
+
 /* Returns as the task forms do, or EDDY__NOT_READY. */
 static inline int try_transfer(eddy_channel *channel, eddy_value *value, const direction *way) {
   if (eddy__channel_check(channel) < 0)
     return -EPERM;
-  int result = way->success;
-  if (!eddy__channel_is_cross_thread(channel) || !way->stream(channel, value)) {
-    eddy__sequel sequel = {0};
-    eddy__channel_lock(channel);
-    result = way->locked(channel, value, &sequel);
-    eddy__channel_unlock(channel);
-    eddy__sequel_run(sequel);
-  }
+  eddy__sequel sequel = {0};
+  int result = move(channel, value, way, &sequel);
+  eddy__sequel_run(sequel);
   if (result == outward.success)
     eddy_value_unpark(*value);
   return result;
@@ -46,31 +58,11 @@ int eddy_channel_try_receive(eddy_channel *channel, eddy_value *value) {
   return result == EDDY__NOT_READY ? -EAGAIN : result;
 }
 
-/* In a busy stream, the other thread makes progress sooner than this one could sleep and be woken.
- * So this keeps trying for about that long, but ever more rarely while it does not pay. */
-static int keep_trying(eddy_channel *channel, eddy_value *value, const direction *way) {
-  atomic_uint *misses = way == &inward ? &channel->in.misses : &channel->out.misses;
-  unsigned earlier = atomic_fetch_add_explicit(misses, 1, memory_order_relaxed);
-  if (earlier > 2 && earlier % 64)
-    return EDDY__NOT_READY;
-  int result;
-  eddy_time end = eddy_real_now() + EDDY_US(20);
-  do {
-    sched_yield(); /* unlike a pause, this also helps if the other thread wants this core */
-    result = try_transfer(channel, value, way);
-  } while (result == EDDY__NOT_READY && eddy_real_now() < end);
-  if (result != EDDY__NOT_READY)
-    atomic_store_explicit(misses, 0, memory_order_relaxed);
-  return result;
-}
-
 /* A task's short cut past the cost of an operation. Returns as try_transfer() does. */
 static inline int try_in_task(eddy_channel *channel, eddy_value *value, const direction *way) {
   if (!eddy_task_current() || eddy_cancelled())
     return EDDY__NOT_READY;
   int result = try_transfer(channel, value, way);
-  if (result == EDDY__NOT_READY && eddy__channel_is_cross_thread(channel) && channel->capacity)
-    result = keep_trying(channel, value, way);
   /* Only now, and whatever it returns: the transfer has happened. */
   if (result != EDDY__NOT_READY)
     eddy_checkpoint();
@@ -118,6 +110,8 @@ static inline int64_t transfer_start(transfer_op *transfer, eddy_value *value, c
   eddy_channel *channel = transfer->channel;
   if (eddy__channel_check(channel) < 0)
     return -EPERM;
+  if (streams(channel, value, way))
+    return 0;
   eddy__sequel sequel = {0};
   eddy__channel_lock(channel);
   int moved = way->locked(channel, value, &sequel);
