@@ -8,11 +8,6 @@ enum { FIRST_CAPACITY = 16 };
 /* Set in every hash, so that no tag is 0. It also bounds the capacity. */
 #define OCCUPIED (UINT32_C(1) << 31)
 
-typedef struct __attribute__((packed)) table_slot {
-  eddy__stored_key *stored;
-  uint32_t hash;
-} table_slot;
-
 static inline uint64_t rotate(uint64_t word, int bits) {
   return word << bits | word >> (64 - bits);
 }
@@ -67,12 +62,18 @@ static size_t home_slot(const eddy__table *table, uint32_t hash) {
 
 static uint8_t tag_of(uint32_t hash) { return hash >> 24; }
 
-static void place(eddy__table *table, table_slot content) {
-  size_t slot = home_slot(table, content.hash);
+static size_t claim_slot(eddy__table *table, uint32_t hash) {
+  size_t slot = home_slot(table, hash);
   while (table->tags[slot])
     slot = slot_after(table, slot);
-  table->tags[slot] = tag_of(content.hash);
-  table->slots[slot] = content;
+  table->tags[slot] = tag_of(hash);
+  return slot;
+}
+
+static void store_newest(eddy__table *table) {
+  if (table->newest.stored)
+    table->slots[table->newest_slot] = table->newest;
+  table->newest.stored = NULL;
 }
 
 static int resize(eddy__table *table, size_t capacity) {
@@ -87,7 +88,7 @@ static int resize(eddy__table *table, size_t capacity) {
   table->capacity = capacity;
   for (size_t slot = 0; slot < old.capacity; slot++)
     if (old.tags[slot])
-      place(table, old.slots[slot]);
+      slots[claim_slot(table, old.slots[slot].hash)] = old.slots[slot];
   eddy__table_free(&old);
   return 0;
 }
@@ -102,26 +103,32 @@ int eddy__table_init(eddy__table *table) {
 void eddy__table_free(eddy__table *table) { free(table->slots); }
 
 eddy__stored_key *eddy__table_find(const eddy__table *table, eddy_key key, uint32_t hash) {
-  __builtin_prefetch(&table->slots[home_slot(table, hash)]); /* a hit reads it, a miss writes it */
+  __builtin_prefetch(&table->slots[home_slot(table, hash)], 1); /* a hit reads it, a miss writes it */
   for (size_t slot = home_slot(table, hash); table->tags[slot]; slot = slot_after(table, slot)) {
-    if (table->tags[slot] != tag_of(hash) || table->slots[slot].hash != hash)
+    if (table->tags[slot] != tag_of(hash))
       continue;
-    eddy__stored_key *stored = table->slots[slot].stored;
-    if (stored->size == key.size && (!key.size || memcmp(stored->data, key.data, key.size) == 0))
+    bool is_newest = table->newest.stored && slot == table->newest_slot;
+    table_slot content = is_newest ? table->newest : table->slots[slot];
+    eddy__stored_key *stored = content.stored;
+    if (content.hash == hash && stored->size == key.size &&
+        (!key.size || memcmp(stored->data, key.data, key.size) == 0))
       return stored;
   }
   return NULL;
 }
 
 int eddy__table_insert(eddy__table *table, eddy__stored_key *stored, uint32_t hash) {
+  store_newest(table);
   if (table->count >= table->capacity / 4 * 3 && resize(table, table->capacity * 2) < 0)
     return -ENOMEM;
-  place(table, (table_slot){stored, hash});
+  table->newest = (table_slot){stored, hash};
+  table->newest_slot = claim_slot(table, hash);
   table->count++;
   return 0;
 }
 
 void eddy__table_remove(eddy__table *table, const eddy__stored_key *stored) {
+  store_newest(table);
   size_t gap = home_slot(table, eddy__table_hash(table, eddy__key_of(stored)));
   while (table->slots[gap].stored != stored)
     gap = slot_after(table, gap);

@@ -9,11 +9,19 @@ typedef struct eddy__stored_key {
   char data[];
 } eddy__stored_key;
 
+typedef struct __attribute__((packed)) table_slot {
+  eddy__stored_key *stored;
+  uint32_t hash;
+} table_slot;
+
 /* Linear probing. Looking for an absent key reads only the tags, which are small enough to stay in
  * the cache. Slots keep the hash, so that growing touches no key. */
 typedef struct eddy__table {
   uint8_t *tags; /* a byte of each slot's hash; 0 marks a free slot */
-  struct table_slot *slots;
+  table_slot *slots;
+  /* Its slot is written only at the next change, when that has had time to reach the cache. */
+  table_slot newest;
+  size_t newest_slot;
   size_t capacity, count;
   uint64_t seed[2];
 } eddy__table;
