@@ -23,6 +23,15 @@ export default [
     peers: { Go: go('flows/threads.go', { env: { GOMAXPROCS: '2' } }) },
   },
   {
+    name: 'channel-handoff',
+    work: 'the same through a buffer of 1, with each side tied to its thread',
+    unit: 'ns',
+    target: 1,
+    args: [30_000, 1, 'tied'],
+    eddy: c('flows/threads-eddy.c'),
+    peers: { Go: go('flows/threads.go', { env: { GOMAXPROCS: '2' } }) },
+  },
+  {
     name: 'flow',
     work: '10M items through map, filter, fold',
     unit: 'ns',

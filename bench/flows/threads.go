@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"strconv"
 	"time"
 )
@@ -15,13 +16,21 @@ func argument(index int) int {
 	return number
 }
 
-// The goroutines are not tied to threads, so Go may run both on one if that is faster.
+// Unless the third argument is "tied", Go may run both goroutines on one thread if that is faster.
+func takeThread() {
+	if len(os.Args) > 3 && os.Args[3] == "tied" {
+		runtime.LockOSThread()
+	}
+}
+
 func main() {
 	count, channel := argument(1), make(chan int, argument(2))
+	takeThread()
 
 	total := 0
 	start := time.Now()
 	go func() {
+		takeThread()
 		for i := range count {
 			channel <- i
 		}

@@ -11,7 +11,8 @@ static int receive(void *number) {
 }
 
 static void *produce(void *port) {
-  for (intptr_t i = 0; i < count; i++)
+  /* A copy, because `count` shares a cache line with what the other thread writes. */
+  for (intptr_t i = 0, end = count; i < end; i++)
     BENCH_CHECK(eddy_post(port, receive, (void *)i) == 0);
   eddy_port_release(port);
   return NULL;

@@ -16,31 +16,36 @@ typedef struct batch {
 } batch;
 
 static uv_async_t wake;
-static uv_mutex_t lock;
-static batch filling, draining;
+static batch draining;
 static long count, received;
 
+/* On cache lines of its own, away from what the loop writes for each post. */
+static struct {
+  _Alignas(128) uv_mutex_t lock;
+  batch filling;
+} shared;
+
 static void send_post(post message) {
-  uv_mutex_lock(&lock);
-  if (filling.length == filling.capacity) {
-    filling.capacity = filling.capacity * 2 + 1024;
-    post *grown = realloc(filling.posts, filling.capacity * sizeof *grown);
+  uv_mutex_lock(&shared.lock);
+  if (shared.filling.length == shared.filling.capacity) {
+    shared.filling.capacity = shared.filling.capacity * 2 + 1024;
+    post *grown = realloc(shared.filling.posts, shared.filling.capacity * sizeof *grown);
     BENCH_CHECK(grown);
-    filling.posts = grown;
+    shared.filling.posts = grown;
   }
-  size_t position = filling.length++;
-  filling.posts[position] = message;
-  uv_mutex_unlock(&lock);
+  size_t position = shared.filling.length++;
+  shared.filling.posts[position] = message;
+  uv_mutex_unlock(&shared.lock);
   if (position == 0)
     uv_async_send(&wake);
 }
 
 static void on_wake(uv_async_t *handle) {
-  uv_mutex_lock(&lock);
-  batch full = filling;
-  filling = (batch){draining.posts, 0, draining.capacity};
+  uv_mutex_lock(&shared.lock);
+  batch full = shared.filling;
+  shared.filling = (batch){draining.posts, 0, draining.capacity};
   draining = full;
-  uv_mutex_unlock(&lock);
+  uv_mutex_unlock(&shared.lock);
   for (size_t i = 0; i < draining.length; i++)
     draining.posts[i].fn(draining.posts[i].data);
   if (received == count)
@@ -50,14 +55,14 @@ static void on_wake(uv_async_t *handle) {
 static void receive(void *number) { BENCH_CHECK((intptr_t)number == received++); }
 
 static void produce(void *data) {
-  for (intptr_t i = 0; i < count; i++)
+  for (intptr_t i = 0, end = count; i < end; i++)
     send_post((post){receive, (void *)i});
 }
 
 int main(int argc, char **argv) {
   count = bench_argument(argc, argv, 1);
   uv_loop_t *loop = uv_default_loop();
-  BENCH_CHECK(uv_mutex_init(&lock) == 0 && uv_async_init(loop, &wake, on_wake) == 0);
+  BENCH_CHECK(uv_mutex_init(&shared.lock) == 0 && uv_async_init(loop, &wake, on_wake) == 0);
 
   double start = bench_now();
   uv_thread_t producer;
