@@ -45,7 +45,9 @@ static void give_up_soon(driver *self, int code) {
 
 static void act(driver *self, curl_socket_t fd, int events) {
   int count;
-  curl_multi_socket_action(self->multi, fd, events, &count);
+  CURLMcode outcome = curl_multi_socket_action(self->multi, fd, events, &count);
+  if (outcome > CURLM_OK) /* no transfer can be relied on to go on */
+    give_up_soon(self, outcome == CURLM_OUT_OF_MEMORY ? -ENOMEM : -EIO);
   for (CURLMsg *message; (message = curl_multi_info_read(self->multi, &count));) {
     char *response;
     curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &response);
