@@ -186,6 +186,7 @@ JS_FUNCTION(promise_result) { return JS_PromiseResult(ctx, argv[0]); }
 
 JS_BINDING(loader) {
   static const JSCFunctionListEntry FUNCTIONS[] = {
+      JS_CFUNC_DEF("defineLazyProperties", 0, eddy__js_define_lazy_properties),
       JS_CFUNC_DEF("kindOf", 1, kind_of),
       JS_CFUNC_DEF("realPath", 1, real_path),
       JS_CFUNC_DEF("readText", 1, read_text),

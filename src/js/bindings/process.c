@@ -96,7 +96,8 @@ JS_FUNCTION(forkable) { return JS_NewBool(ctx, eddy__js_of(ctx)->options.forkabl
 
 JS_FUNCTION(executable) {
   char path[PATH_MAX];
-  return JS_NewString(ctx, realpath("/proc/self/exe", path) ?: program_invocation_name);
+  ssize_t size = readlink("/proc/self/exe", path, sizeof path);
+  return size < 0 ? JS_NewString(ctx, program_invocation_name) : JS_NewStringLen(ctx, path, size);
 }
 
 JS_FUNCTION(invocation_name) { return JS_NewString(ctx, program_invocation_name); }

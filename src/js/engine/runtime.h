@@ -75,6 +75,20 @@ extern const js_builtin eddy__js_builtins[];
 extern const size_t eddy__js_builtin_count;
 extern const uint8_t eddy__js_bytecode[];
 
+/* What an "expose:" comment in lib declares. The table ends with a NULL name. */
+typedef struct js_lazy_property {
+  const char *name, *id;
+  bool of_process; /* and not of the global object */
+  bool whole;      /* its value is the module, and not the export of that name */
+  bool enumerable;
+} js_lazy_property;
+
+extern const js_lazy_property eddy__js_lazy_properties[];
+
+/* Defines them all, for a binding. */
+JSValue eddy__js_define_lazy_properties(JSContext *ctx, JSValueConst self, int argc,
+                                        JSValueConst *argv);
+
 /* Set up and free the loading of built-in modules. The first returns false without memory. */
 bool eddy__js_builtins_open(eddy_js *js);
 void eddy__js_builtins_close(eddy_js *js);

@@ -3,10 +3,11 @@
 // expose: globalThis.console=module
 
 const { StandardOutput, StreamOutput } = require('./internal/console/output');
-const { formatValues } = require('./internal/inspect/format');
 
 const errors = () => require('./internal/errors');
 const validators = () => require('./internal/validators');
+/** @type {typeof import('./internal/inspect/format') | undefined} */
+let formatting;
 const IS_CONSOLE = Symbol('console');
 
 /** @typedef {InstanceType<typeof StreamOutput>} Output */
@@ -41,8 +42,9 @@ function equip(self, out, err, { colorMode = 'auto', inspectOptions, groupIndent
 
   /** @param {Output} output @param {unknown[]} values */
   function format(output, values) {
-    const plain = values.length === 1 && typeof values[0] === 'string';
-    return plain ? `${values[0]}` : formatValues(optionsFor(output), values);
+    if (values.length === 1 && typeof values[0] === 'string') return values[0];
+    formatting ??= require('./internal/inspect/format');
+    return formatting.formatValues(optionsFor(output), values);
   }
 
   /** @param {Output} output @param {string} text */

@@ -73,16 +73,28 @@ function resolveRequires(source, file) {
   return result + source.slice(copied);
 }
 
-/** @returns {string} the source of lib's list of public modules and lazy properties */
-function catalog() {
-  const exposed = ownFiles.flatMap((file) =>
+const ENUMERABLE_GLOBALS =
+  /^(set|clear)[A-Z]|^(queueMicrotask|structuredClone|atob|btoa|performance|fetch|crypto)$/;
+
+/** @returns {string[]} a js_lazy_property for each that lib's comments expose */
+function lazyProperties() {
+  return ownFiles.flatMap((file) =>
     [...fs.readFileSync(file, 'utf8').matchAll(/^\/\/ expose: (.*)$/gm)]
       .flatMap((match) => match[1].split(/[ ,]+/))
-      .map((place) => [...place.split('.'), idOf(file)]),
+      .map((place) => {
+        const [owner, name, whole] = place.split(/[.=]/);
+        const ofProcess = owner === 'process';
+        const enumerable = ofProcess || ENUMERABLE_GLOBALS.test(name);
+        return `    {"${name}", "${idOf(file)}", ${ofProcess}, ${!!whole}, ${enumerable}},`;
+      }),
   );
+}
+
+/** @returns {string} the source of lib's list of public modules */
+function catalog() {
   const ids = ownFiles.map(idOf).filter((id) => !id.startsWith('internal/'));
   const publicIds = ids.map((id) => id.replace(/^eddy\//, 'eddy:')).sort();
-  return `module.exports = ${JSON.stringify({ publicIds, exposed })};`;
+  return `module.exports = ${JSON.stringify({ publicIds })};`;
 }
 
 /** @param {string} file @returns {string} */
@@ -129,6 +141,11 @@ __asm__(".section .rodata\n.global eddy__js_bytecode\n.hidden eddy__js_bytecode\
 const size_t eddy__js_builtin_count = ${ids.length};
 const js_builtin eddy__js_builtins[] = {
 ${rows.join('\n')}
+};
+
+const js_lazy_property eddy__js_lazy_properties[] = {
+${lazyProperties().join('\n')}
+    {0},
 };
 `,
   );

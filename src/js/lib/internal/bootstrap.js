@@ -1,14 +1,10 @@
 'use strict';
 // The first module to run. Every start pays for it, so it only sets up what loads the rest.
 
-const { exposed } = require('./catalog');
-const { defineLazy } = require('./lazy');
 const { startup, hasFlag } = require('./options');
 
 /** In the order of eddy_js_profile. */
 const PROFILES = ['node', 'node10', 'browser'];
-const ENUMERABLE_GLOBALS =
-  /^(set|clear)[A-Z]|^(queueMicrotask|structuredClone|atob|btoa|performance|fetch|crypto)$/;
 
 /** @param {number} profile @param {string[]} args @param {string[]} flags */
 function bootstrap(profile, args, flags) {
@@ -16,12 +12,7 @@ function bootstrap(profile, args, flags) {
   require('./language');
   require('./process/setup').setUpProcess(args, flags);
 
-  for (const [owner, place, id] of exposed) {
-    const [name, whole] = place.split('=');
-    const load = () => (whole ? require(id) : require(id)[name]);
-    if (owner === 'process') defineLazy(process, name, load);
-    else defineLazy(globalThis, name, load, ENUMERABLE_GLOBALS.test(name));
-  }
+  require('binding:loader').defineLazyProperties();
   Object.defineProperty(globalThis, 'process', {
     value: process,
     writable: true,

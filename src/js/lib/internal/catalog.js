@@ -4,9 +4,4 @@
 module.exports = {
   /** @type {string[]} the modules that scripts can require */
   publicIds: [],
-  /**
-   * @type {['globalThis' | 'process', string, string][]} owner, name and module of each lazy
-   *   property
-   */
-  exposed: [],
 };
