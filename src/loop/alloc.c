@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { FIRST_CHUNK = 16 << 10, HUGE_PAGE = EDDY_HUGE_PAGE, FETCH_AHEAD = 1024 };
+enum { SOON_USED = 128 << 10 };
 
 /* A huge page is normally ten times cheaper than its small ones. In a virtual machine that hands
  * free memory back to its host it can be eight times dearer, so one slow fault ends their use. */
@@ -13,6 +15,12 @@ void eddy_fault_in(void *memory, bool *huge_pages_are_slow) {
     madvise(memory, HUGE_PAGE, MADV_HUGEPAGE);
   madvise(memory, HUGE_PAGE, MADV_POPULATE_WRITE);
   *huge_pages_are_slow |= eddy_real_now() - start > EDDY_MS(2);
+}
+
+/* One call is about twice as fast as a fault for each page. */
+static void fault_in_small(void *chunk, size_t size) {
+  size_t offset = (uintptr_t)chunk % (size_t)getpagesize();
+  madvise((char *)chunk - offset, size + offset, MADV_POPULATE_WRITE);
 }
 
 /* Chunks double up to a huge page: with a million timers, page faults cost more than the timers. */
@@ -26,6 +34,8 @@ __attribute__((noinline)) static bool add_chunk(allocator *memory) {
     return false;
   if (huge)
     eddy_fault_in(chunk, &memory->huge_pages_are_slow);
+  else if (size <= SOON_USED)
+    fault_in_small(chunk, size);
   chunk->next = memory->chunks;
   memory->chunks = chunk;
   memory->total_size += size;
