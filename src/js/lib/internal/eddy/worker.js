@@ -72,7 +72,7 @@ function runWorker(worker, handler, { signal, grace = 30_000, onTrouble }) {
   }
 
   /**
-   * An async function here would take half as much memory again for each job in flight.
+   * An async function here, or bound ones, would take more memory for each job in flight.
    * @param {number} slot @param {string} item @param {number} number @param {number} attempt
    * @param {string} [id]
    */
@@ -80,7 +80,10 @@ function runWorker(worker, handler, { signal, grace = 30_000, onTrouble }) {
     const job = (jobs[slot] = new Job(number, attempt, id, slot, readBytes));
     try {
       const result = Promise.resolve(handler(item, job));
-      result.then(succeed.bind(null, slot, job), fail.bind(null, slot, job));
+      result.then(
+        (value) => succeed(slot, job, value),
+        (thrown) => fail(slot, job, thrown),
+      );
     } catch (thrown) {
       fail(slot, job, thrown);
     }
