@@ -1,18 +1,22 @@
 -- How records reach the keys. A call into Redis costs several times what one more argument does, so
 -- writes are gathered.
 
-local writes = {}
+local commands, targets, arguments, write_count = {}, {}, {}, 0
 
 local function gathered(command, key)
-  local write = {command = command, key = key, count = 0}
-  writes[#writes + 1] = write
-  return write
+  write_count = write_count + 1
+  commands[write_count], targets[write_count] = command, key
+  return write_count
 end
 
 local function put(write, first, second)
-  local count = write.count
-  write[count + 1], write[count + 2] = first, second
-  write.count = second and count + 2 or count + 1
+  local list = arguments[write]
+  if list then
+    local count = #list
+    list[count + 1], list[count + 2] = first, second
+  else
+    arguments[write] = {first, second}
+  end
 end
 
 -- They are sent in this order, so that a job can leave an index and enter it again.
@@ -39,12 +43,13 @@ end
 local function flush()
   local MOST_ARGUMENTS = 4096
   end_run()
-  for _, write in ipairs(writes) do
-    for i = 1, write.count, MOST_ARGUMENTS do
-      call(write.command, write.key, unpack(write, i, min(i + MOST_ARGUMENTS - 1, write.count)))
+  for write = 1, write_count do
+    local list = arguments[write]
+    for i = 1, list and #list or 0, MOST_ARGUMENTS do
+      call(commands[write], targets[write], unpack(list, i, min(i + MOST_ARGUMENTS - 1, #list)))
     end
-    write.count = 0
   end
+  arguments = {}
 end
 
 local function alike(sheet, other)
