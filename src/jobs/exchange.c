@@ -2,7 +2,7 @@
 #include "worker.h"
 
 /* Quick jobs are claimed this far ahead, so that no handler idles during a commit. */
-#define LOOK_AHEAD EDDY_MS(10)
+#define LOOK_AHEAD EDDY_MS(25)
 #define SLOW_JOB EDDY_MS(50)
 
 /* The most jobs that a worker holds, started or not, and so the most that its death reruns. */

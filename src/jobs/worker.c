@@ -11,7 +11,7 @@
 #define LONGEST_FAILING EDDY_SECONDS(2) /* of a store that is there, but refuses */
 #define LAST_CALL EDDY_SECONDS(3)       /* for a store that seems well to answer, past the grace */
 
-enum { LARGEST_CONCURRENCY = 1 << 24, MOST_GATHERED = 16 };
+enum { LARGEST_CONCURRENCY = 1 << 24, MOST_GATHERED = 32 };
 
 int eddy_jobs_worker_new(eddy_jobs_queue *queue, const eddy_jobs_worker_options *options,
                          eddy_jobs_worker **made) {
