@@ -20,7 +20,7 @@ static JSValue load(JSContext *ctx, const js_lazy_property *property) {
   return value;
 }
 
-/* Both the getter and the setter. Either leaves an ordinary property, unless its owner is frozen. */
+/* The getter and the setter. Either leaves an ordinary property, unless its owner is frozen. */
 static JSValue settle(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv, int index) {
   const js_lazy_property *property = &eddy__js_lazy_properties[index];
   JSValue value = argc ? JS_DupValue(ctx, argv[0]) : load(ctx, property);
