@@ -56,6 +56,7 @@ CALL(recvmmsg, ENOMEM, 0)
 CALL(sendmmsg, ENOBUFS, 0)
 
 CALL(open, EMFILE, OPENS)
+CALL(__open_2, EMFILE, OPENS)
 CALL(open64, EMFILE, OPENS)
 CALL(openat, EMFILE, 0)
 CALL(openat64, EMFILE, 0)
