@@ -109,7 +109,8 @@ static int trade(redis_connection *connection, eddy_bytes command, redis_sending
     EDDY_TRY(eddy_sleep(HEAD_START));
     EDDY_TRY(eddy_write(connection->stream, question, sizeof question - 1));
   }
-  return receive(connection, scope);
+  EDDY_TRY(receive(connection, scope)); /* not a plain return: a timeout must come out as one */
+  return 0;
 }
 
 static int judge(redis_connection *connection, int result) {
