@@ -5,14 +5,19 @@
 #include <eddy/io.h>
 #include <stdlib.h>
 
-enum { KEPT_CONNECTIONS = 256 };
+/* For each request, libcurl goes through lists as long as its handle has transfers. So a crowd
+ * spills over to spare drivers, which give their connections up soon after it has gone. */
+enum { MOST_TRANSFERS = 256, KEPT_CONNECTIONS = 256 };
+#define SPARE_DRIVER_TIME EDDY_SECONDS(5)
 
 struct driver {
-  CURLM *multi;
-  eddy_job timer; /* open while there are transfers */
+  CURLM *multi;   /* NULL while the driver is not in use */
+  eddy_job timer; /* open while there are transfers, or a spare driver waits for more */
   size_t transfers;
   eddy_link running, stirred;
   int failure; /* to watch a socket; the timer then ends every transfer with it */
+  bool spare;
+  driver *next;
 };
 
 /* One interest in one socket. A change of interest makes a new one, as the wait for the old one
@@ -110,12 +115,19 @@ static int change_interest(CURL *easy, curl_socket_t fd, int what, void *data, v
   return 0;
 }
 
+static void close_driver(driver *self) {
+  curl_multi_cleanup(self->multi);
+  self->multi = NULL;
+  if (self->timer.context)
+    eddy_job_close(&self->timer);
+}
+
 static int on_timer(eddy_job *timer) {
   driver *self = EDDY_CONTAINER(timer, driver, timer);
-  if (!self->failure) {
+  if (self->transfers == 0)
+    close_driver(self);
+  else if (!self->failure)
     act(self, CURL_SOCKET_TIMEOUT, 0);
-    return 0;
-  }
   while (self->failure)
     eddy__response_abort(EDDY_CONTAINER(self->running.next, eddy_response, link), self->failure);
   wake_stirred(self);
@@ -133,31 +145,42 @@ static int change_timer(CURLM *multi, long milliseconds, void *data) {
   return 0;
 }
 
-static void finish_driver(void *data) {
-  driver *self = data;
-  if (!self->multi)
-    return;
-  /* The loop can run nothing more. */
-  curl_multi_setopt(self->multi, CURLMOPT_SOCKETFUNCTION, NULL);
-  curl_multi_setopt(self->multi, CURLMOPT_TIMERFUNCTION, NULL);
-  curl_multi_cleanup(self->multi);
-}
-
-static driver *loop_driver(void) {
-  static const eddy_loop_state_type type = {sizeof(driver), finish_driver};
-  driver *self = eddy_loop_state(&type);
-  if (!self || self->multi)
-    return self;
+static int open_driver(driver *self) {
   self->multi = curl_multi_init();
   if (!self->multi)
-    return NULL;
-  eddy_list_init(&self->running);
-  eddy_list_init(&self->stirred);
+    return -ENOMEM;
+  if (!self->running.next) {
+    eddy_list_init(&self->running);
+    eddy_list_init(&self->stirred);
+  }
   curl_multi_setopt(self->multi, CURLMOPT_SOCKETFUNCTION, change_interest);
   curl_multi_setopt(self->multi, CURLMOPT_SOCKETDATA, self);
   curl_multi_setopt(self->multi, CURLMOPT_TIMERFUNCTION, change_timer);
   curl_multi_setopt(self->multi, CURLMOPT_TIMERDATA, self);
-  return self;
+  return 0;
+}
+
+static void free_drivers(void *first) {
+  for (driver *self = first, *next; self; self = next) {
+    next = self->next;
+    if (self->multi) {
+      /* The loop can run nothing more. */
+      curl_multi_setopt(self->multi, CURLMOPT_SOCKETFUNCTION, NULL);
+      curl_multi_setopt(self->multi, CURLMOPT_TIMERFUNCTION, NULL);
+      close_driver(self);
+    }
+    if (self->spare)
+      free(self);
+  }
+}
+
+static driver *driver_with_room(void) {
+  static const eddy_loop_state_type type = {sizeof(driver), free_drivers};
+  driver *self = eddy_loop_state(&type);
+  for (; self && self->transfers == MOST_TRANSFERS; self = self->next)
+    if (!self->next && (self->next = calloc(1, sizeof *self)))
+      self->next->spare = true;
+  return self && (self->multi || open_driver(self) == 0) ? self : NULL;
 }
 
 /* libcurl's limit counts busy connections too. With a fixed one, a crowd of requests would each
@@ -165,21 +188,24 @@ static driver *loop_driver(void) {
  */
 static void count_transfers(driver *self, int change) {
   static const eddy_job_type timer_type = {.name = "timer", .run = on_timer};
-  if (self->transfers == 0) {
+  if (!self->timer.context) {
     eddy_job_open(&self->timer, &timer_type, eddy_context_background());
     eddy_job_set_referenced(&self->timer, false);
   }
   self->transfers += change;
   if (self->transfers == 0) {
-    eddy_job_close(&self->timer);
     self->failure = 0;
+    if (self->spare)
+      eddy_job_schedule_at(&self->timer, eddy_deadline(SPARE_DRIVER_TIME));
+    else
+      eddy_job_close(&self->timer);
   }
-  curl_multi_setopt(self->multi, CURLMOPT_MAXCONNECTS,
-                    KEPT_CONNECTIONS + (long)self->transfers - 1);
+  long most = self->spare ? MOST_TRANSFERS : KEPT_CONNECTIONS + (long)self->transfers - 1;
+  curl_multi_setopt(self->multi, CURLMOPT_MAXCONNECTS, most);
 }
 
 int eddy__transfer_start(eddy_response *response) {
-  driver *self = response->driver = loop_driver();
+  driver *self = response->driver = driver_with_room();
   if (!self)
     return -ENOMEM;
   response->running = true;

@@ -47,9 +47,38 @@ TASK_TEST(busy_connections_do_not_count_against_kept_ones) {
   return 0;
 }
 
+static int fetch_once(void *url) {
+  assert_fetches("200 ok", *(url_text *)url);
+  return 0;
+}
+
+static void fetch_in_waves(eddy_listener *listener) {
+  EDDY_SCOPE(scope);
+  url_text url = url_of("http", eddy_address_format(eddy_listener_address(listener)).text, "/");
+  assert_ok(eddy_serve_on_cb(listener, serve, NULL, NULL, expect_cancelled, NULL));
+  connections = 0;
+  for (int wave = 0; wave < 3; wave++) {
+    EDDY_SCOPE(clients);
+    for (int i = 0; i < CROWD; i++)
+      assert_ok(eddy_spawn(clients, fetch_once, &url));
+    assert_ok(eddy_scope_join(clients));
+  }
+  assert_in_range(connections, 1, CROWD);
+  eddy_scope_cancel(scope);
+}
+
+TASK_TEST(a_crowd_that_comes_back_finds_its_connections) {
+  eddy_listener *listener;
+  assert_ok(eddy_listen("127.0.0.1:0", NULL, &listener));
+  fetch_in_waves(listener);
+  eddy_listener_close(listener);
+  return 0;
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(busy_connections_do_not_count_against_kept_ones),
+      cmocka_unit_test(a_crowd_that_comes_back_finds_its_connections),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
