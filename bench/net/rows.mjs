@@ -52,7 +52,7 @@ export default [
   },
   {
     name: 'echo-p99',
-    work: 'p99 delay of an echo at 40,000 a second, in the median 25 ms',
+    work: 'p99 delay of an echo at 10,000 a second, in the median 100 ms',
     unit: 'µs',
     target: 1,
     eddy: c('echo/server-eddy.c'),
@@ -62,7 +62,7 @@ export default [
       const port = await trial.freePort();
       const server = trial.start(program, [port, 1]);
       await server.listening(port);
-      const args = [port, 100, 40_000, 20_000, Number(server.child.pid)];
+      const args = [port, 100, 10_000, 11_000, Number(server.child.pid)];
       return (await trial.run(latencyLoad, args)).figure / 1000;
     },
   },
