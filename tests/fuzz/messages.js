@@ -10,6 +10,7 @@ const choices = require('./choices.js');
 
 const STRINGS = ['', 'a', '0', '1', 'length', '__proto__', 'toJSON', 'constructor', 'ref', '\n'];
 STRINGS.push('\0', '\ud800', '\udc00\ud800', '\ufeff', 'é😀', '4294967295', 'message', 'name');
+const ARRAY_KEYS = STRINGS.filter((key) => key !== 'length');
 const PRIMITIVES = [undefined, null, true, 0, -0, NaN, -Infinity, 5e-324, 1e21, 0.1, -(2n ** 70n)];
 const VIEWS = [Uint8Array, Int16Array, Float64Array, BigInt64Array, DataView];
 
@@ -20,7 +21,7 @@ function make(input) {
   const keep = (object, fill) => (objects.push(object), fill?.(object), object);
   const define = (object, key, enumerable) =>
     Reflect.defineProperty(object, key, { value: any(), enumerable, writable: true, configurable: true });
-  const addKeys = (object) => some(4, () => define(object, pick(STRINGS), true));
+  const addKeys = (object) => some(4, () => define(object, pick(Array.isArray(object) ? ARRAY_KEYS : STRINGS), true));
   const memory = () =>
     pick([
       () => keep(Uint8Array.from(some(20, () => below(256))).buffer),

@@ -226,12 +226,14 @@ static int read_names(redis_connection *connection, void *data) {
   EDDY_TRY(REDIS(connection, "HKEYS", STORE_KEY));
   for (size_t i = 0; i < connection->reply->elements; i++) {
     const redisReply *field = connection->reply->element[i];
-    if (!field->str || strncmp(field->str, QUEUE_FIELD, prefix) != 0)
+    size_t size = field->str ? strlen(field->str) : 0;
+    if (size <= prefix || size > prefix + EDDY_JOBS_NAME_MAX ||
+        strncmp(field->str, QUEUE_FIELD, prefix) != 0)
       continue;
     queue_name *name = eddy__reply_add_name(data);
     if (!name)
       return -ENOMEM;
-    name->name = (eddy_bytes){field->str + prefix, field->len - prefix};
+    name->name = (eddy_bytes){field->str + prefix, size - prefix};
     EDDY_TRY(eddy__reply_keep(data, &name->name));
   }
   return 0;
