@@ -75,6 +75,7 @@ static int renew(keeper *keeper) {
   JOBS_REPLY(reply);
   EDDY_TRY(connect_keeper(keeper));
   EDDY_TRY(send_member(keeper->lease, keeper->queue, REQUEST_RENEW, &keeper->about, &reply));
+  keeper->lease->renewed = true;
   keeper->lease->revoked = reply.members->revoked;
   bool gap = keeper->breaks != keeper->store->breaks ||
              reply.now - keeper->renewed_at > to_micros(AMNESTY);
@@ -148,6 +149,7 @@ static int keep(void *data) {
 static int report_failure(eddy_error *error, void *data) {
   jobs_lease *lease = data;
   eddy_error_release(atomic_exchange(&lease->trouble, eddy_error_retain(error)));
+  lease->failure = lease->renewed ? 0 : eddy_error_code(error);
   lease->evicted = true;
   return 0;
 }

@@ -56,6 +56,8 @@ typedef struct {
   _Atomic eddy_time renewed_at; /* when the last renewal that succeeded was sent */
   _Atomic int64_t revoked;
   _Atomic bool evicted;
+  _Atomic int failure; /* why the keeper could not run, if it ended before its first renewal */
+  bool renewed;        /* ever; only the keeper uses this */
   _Atomic(eddy_error *) trouble; /* the reader takes it */
   /* From the holder. */
   _Atomic int64_t finished;

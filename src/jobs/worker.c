@@ -11,7 +11,7 @@
 #define LONGEST_FAILING EDDY_SECONDS(2) /* of a store that is there, but refuses */
 #define LAST_CALL EDDY_SECONDS(3)       /* for a store that seems well to answer, past the grace */
 
-enum { LARGEST_CONCURRENCY = 1 << 24, MOST_GATHERED = 32 };
+enum { LARGEST_CONCURRENCY = 1 << 24, MOST_FAILED_KEEPERS = 5, MOST_GATHERED = 32 };
 
 int eddy_jobs_worker_new(eddy_jobs_queue *queue, const eddy_jobs_worker_options *options,
                          eddy_jobs_worker **made) {
@@ -187,6 +187,12 @@ static int abandon(eddy_jobs_worker *worker) {
   eddy__attempts_forget(worker, worker->ended.count);
   jobs_lease *lease = worker->lease;
   worker->lease = NULL;
+  worker->failed_keepers = lease->failure ? worker->failed_keepers + 1 : 0;
+  if (worker->failed_keepers == MOST_FAILED_KEEPERS && !worker->failure) {
+    worker->failure = eddy_error_new(lease->failure, NULL, "cannot renew the worker's lease: %s",
+                                     strerror(-lease->failure));
+    eddy_jobs_worker_stop(worker, 0);
+  }
   eddy__lease_end(lease);
   return eddy_sleep(RETRY_PAUSE);
 }

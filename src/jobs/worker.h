@@ -69,6 +69,7 @@ struct eddy_jobs_worker {
   eddy_scope *step; /* of the present talk with the store */
   eddy_time step_began, ticked_at;
   eddy_time failing_since; /* or 0 */
+  int failed_keepers;      /* in a row */
   eddy_error *failure;
   bool gave_up; /* on the store */
 };
