@@ -73,6 +73,10 @@ foreach(layer web fetch jobs js)
 endforeach()
 if(TARGET eddy-js AND TARGET eddy-jobs)
   eddy_test_layer(soak)
+  # A sanitizer cannot start under a cap on memory.
+  if(NOT EDDY_SANITIZE)
+    eddy_test_layer(limits eddy-jobs)
+  endif()
 endif()
 
 add_subdirectory(faults)

@@ -196,7 +196,7 @@ static int set(invocation *call, const setting *option, char *text) {
   void *field = (char *)call + option->offset;
   int64_t *number = field;
   bool valid = false;
-  char wanted[64] = "a time, such as 500ms, 30s, 5m, 2h or 7d";
+  char wanted[64] = "a time, such as 500ms, 30s, 5m, 2h or 7d, up to 3650d";
   switch (option->kind) {
   case FLAG:
     *(bool *)field = true;
@@ -220,7 +220,7 @@ static int set(invocation *call, const setting *option, char *text) {
     break;
   case RATE:
     valid = parse_rate(text, field);
-    strcpy(wanted, "a rate, such as 10, 600/m or 1/5s");
+    strcpy(wanted, "a rate, such as 10, 600/m or 1/5s, up to " EDDY_QUOTE(LARGEST));
   }
   if (valid && *number >= option->least && *number <= option->most)
     return 0;

@@ -8,6 +8,9 @@
 /* Room for the largest output as base64, or as text with a fair share of escapes. */
 #define LONGEST_ANSWER ((size_t)2 * EDDY_JOBS_OUTPUT_MAX)
 
+/* A parsed value takes dozens of times its text. The default output has no room for more. */
+enum { MOST_VALUES = EDDY_JOBS_OUTPUT_DEFAULT / 2 };
+
 int eddy__protocol_ask(eddy_stream *to, int64_t id, const eddy_jobs_job *job) {
   json_auto_t *request =
       job ? json_pack("{sI sI sI}", "id", (json_int_t)id, "number", (json_int_t)job->number,
@@ -33,6 +36,21 @@ static ssize_t peek_line(eddy_stream *from, const char **line) {
     searched = (size_t)size;
   }
   return eddy_fail(-EPROTO, "a worker wrote a line of more than %zu bytes", LONGEST_ANSWER);
+}
+
+static int check_value_count(const char *line, size_t size) {
+  size_t values = 0;
+  bool quoted = false;
+  for (size_t i = 0; size > MOST_VALUES && i < size; i++) {
+    quoted ^= line[i] == '"';
+    values += !quoted && (line[i] == ',' || line[i] == '[' || line[i] == '{');
+    i += line[i] == '\\';
+  }
+  if (values <= MOST_VALUES)
+    return 0;
+  return eddy_fail(-EPROTO,
+                   "a worker's answer has more than %d values: send its output as a string",
+                   MOST_VALUES);
 }
 
 /* A null counts as absent. */
@@ -71,6 +89,7 @@ int64_t eddy__protocol_read(eddy_stream *from, json_t **answer) {
     eddy_stream_consume(from, (size_t)size);
   } while (line[0] == '\n' || (line[0] == '\r' && line[1] == '\n'));
 
+  EDDY_TRY(check_value_count(line, (size_t)size));
   json_error_t problem;
   *answer = json_loadb(line, (size_t)size, JSON_ALLOW_NUL, &problem);
   int64_t id = json_integer_value(json_object_get(*answer, "id"));

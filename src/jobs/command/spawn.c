@@ -40,6 +40,8 @@ static int collect_errors(void *data) {
 
 /* If the program is the same for every item and cannot be run, all of them would fail. */
 static int check_start(shift *owner, int result) {
+  if (result == -E2BIG)
+    return eddy_wrap(result, "the item is too long for an argument, so use --workers or --handler");
   bool unusable = result == -ENOEXEC || result == -ENOENT || result == -EACCES;
   if (!unusable || !owner->call->program)
     return result;

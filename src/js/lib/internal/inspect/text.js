@@ -5,7 +5,7 @@
 const NEEDS_ESCAPE = /[\0-\x1f'\\\x7f-\x9f\ud800-\udfff]/;
 const ESCAPED = /[\0-\x1f'\\\x7f-\x9f\ud800-\udfff]/gu;
 const TERMINAL_CODE =
-  /[\x1b\x9b][[\]()#;?]*(?:[-\w/#&.:=?%@~;]*(?:\x07|\x1b\\|\x9c)|(?:\d{1,4}(?:;\d{0,4})*)?[\dA-PR-TZcf-nq-uy=><~])/g;
+  /[\x1b\x9b][[\]()#;?]*(?![[\]()#;?])(?:[-\w/#&.:=?%@~;]*(?:\x07|\x1b\\|\x9c)|(?:\d{1,4}(?:;\d{0,4})*)?[\dA-PR-TZcf-nq-uy=><~])/g;
 const COLOR_CODE = /\x1b\[\d\d?m/g;
 const NOT_PLAIN = /[^ -~]/;
 const NO_WIDTH = /(?!\xad)[\p{Cc}\p{Cf}\p{Me}\p{Mn}]/u;

@@ -5,6 +5,8 @@ const { encodeControls, percentDecode } = require('./percent');
 
 const FORBIDDEN = /[\0\t\n\r #/:<>?@[\\\]^|]/;
 const FORBIDDEN_IN_DOMAIN = /[\0- #%/:<>?@[\\\]^|\x7f]/;
+/** Punycode takes quadratic time, and DNS allows a label only 63 bytes. */
+const LONGEST_LABEL = 1024;
 const ENDS_IN_NUMBER = /(^|\.)(\d+|0x[\da-f]*)\.?$/;
 const DOTTED_QUAD = /^((0|[1-9]\d{0,2})(\.(?!$)|$)){4}$/;
 
@@ -71,6 +73,7 @@ const isValidLabel = (label) =>
 function labelToAscii(label) {
   const punycode = require('node:punycode');
   const encoded = label.startsWith('xn--');
+  if (label.length > LONGEST_LABEL) throw new RangeError(label);
   const text = encoded ? punycode.decode(label.slice(4)) : label;
   const plain = !/\P{ASCII}/u.test(text);
   if (!isValidLabel(text) || (encoded && (plain || text !== mapDomain(text))))

@@ -148,7 +148,30 @@ class CustomEvent extends Event {
  * @property {() => void} [detach] stops listening to its signal
  */
 
-/** @typedef {Set<Listener> & {warned?: boolean}} Listeners */
+/** The listeners of one type, in order. Thousands of requests may share a signal. */
+class Listeners {
+  /** @type {Set<Listener>} */
+  all = new Set();
+  /** @type {Map<unknown, Listener>[]} by whether they capture, and then by callback */
+  #index = [];
+  warned = false;
+
+  /** @param {unknown} callback @param {boolean} capture */
+  find(callback, capture) {
+    return this.#index[+capture]?.get(callback);
+  }
+
+  /** @param {Listener} listener */
+  add(listener) {
+    (this.#index[+listener.capture] ??= new Map()).set(listener.callback, listener);
+    this.all.add(listener);
+  }
+
+  /** @param {Listener} listener @returns {boolean} whether it was there */
+  delete(listener) {
+    return this.all.delete(listener) && this.#index[+listener.capture].delete(listener.callback);
+  }
+}
 
 /** Under a symbol, not private, so that proxies of a target work. */
 const REGISTRY = Symbol('listeners');
@@ -165,34 +188,27 @@ function isListener(callback) {
   throw errors().ERR_INVALID_ARG_TYPE('listener', 'EventListener', callback);
 }
 
-/** @param {Listeners | undefined} listeners @param {unknown} callback @param {boolean} capture */
-function findListener(listeners, callback, capture) {
-  for (const each of listeners ?? []) {
-    if (each.callback === callback && each.capture === capture) return each;
-  }
-  return undefined;
-}
-
 /** @param {any} target @param {string} type @param {Listener} listener */
 function remove(target, type, listener) {
   const listeners = registryOf(target).get(type);
   if (!listeners?.delete(listener)) return;
-  if (listeners.size === 0) registryOf(target).delete(type);
+  if (listeners.all.size === 0) registryOf(target).delete(type);
   listener.detach?.();
-  target[LISTENERS_CHANGED]?.(type, listeners.size);
+  target[LISTENERS_CHANGED]?.(type, listeners.all.size);
 }
 
 /** @param {any} target @param {string} type @param {Listeners} listeners */
 function warnOfLeak(target, type, listeners) {
   const limit = target[MAX_LISTENERS] ?? require('node:events').defaultMaxListeners;
-  if (limit === 0 || listeners.size <= limit || listeners.warned) return;
+  if (limit === 0 || listeners.all.size <= limit || listeners.warned) return;
   listeners.warned = true;
   const warning = new Error(
-    `Possible EventTarget memory leak detected. ${listeners.size} ${type} listeners added to ` +
+    `Possible EventTarget memory leak detected. ${listeners.all.size} ${type} listeners added to ` +
       `${require('node:util').inspect(target, { depth: -1 })}. MaxListeners is ${limit}. ` +
       'Use events.setMaxListeners() to increase limit',
   );
-  const details = { name: 'MaxListenersExceededWarning', target, type, count: listeners.size };
+  const count = listeners.all.size;
+  const details = { name: 'MaxListenersExceededWarning', target, type, count };
   process.emitWarning(Object.assign(warning, details));
 }
 
@@ -217,7 +233,7 @@ function callListener(target, callback, event) {
 /** @param {EventTarget} target @param {Event} event */
 function dispatch(target, event) {
   const state = stateOf(event);
-  const listeners = registryOf(target).get(state.type) ?? new Set();
+  const listeners = registryOf(target).get(state.type)?.all ?? new Set();
   state.target = target;
   state.dispatching = true;
   for (const listener of [...listeners]) {
@@ -246,8 +262,8 @@ class EventTarget {
     require('../validators').validateAbortSignal(signal, 'options.signal');
     if (!isListener(callback) || signal?.aborted) return;
     type = `${type}`;
-    const listeners = registry.get(type) ?? new Set();
-    if (findListener(listeners, callback, !!capture)) return;
+    const listeners = registry.get(type) ?? new Listeners();
+    if (listeners.find(callback, !!capture)) return;
     /** @type {Listener} */
     const listener = {
       callback,
@@ -261,9 +277,10 @@ class EventTarget {
       signal.addEventListener('abort', abort, { once: true, [UNSTOPPABLE]: true });
       listener.detach = () => signal.removeEventListener('abort', abort);
     }
-    registry.set(type, listeners.add(listener));
-    if (listeners.size > 1) warnOfLeak(this, type, listeners);
-    Object(this)[LISTENERS_CHANGED]?.(type, listeners.size);
+    listeners.add(listener);
+    registry.set(type, listeners);
+    if (listeners.all.size > 1) warnOfLeak(this, type, listeners);
+    Object(this)[LISTENERS_CHANGED]?.(type, listeners.all.size);
   }
 
   /** @param {string} type @param {any} callback @param {any} [options] */
@@ -272,7 +289,7 @@ class EventTarget {
     requireArguments(arguments.length, 'type', 'listener');
     if (!isListener(callback)) return;
     const capture = options === true || !!options?.capture;
-    const listener = findListener(registry.get(`${type}`), callback, capture);
+    const listener = registry.get(`${type}`)?.find(callback, capture);
     if (listener) remove(this, `${type}`, listener);
   }
 
@@ -291,7 +308,7 @@ class EventTarget {
 
   /** @param {string} type */
   [LISTENERS](type) {
-    return Array.from(registryOf(this).get(type) ?? [], (listener) => listener.callback);
+    return Array.from(registryOf(this).get(type)?.all ?? [], (listener) => listener.callback);
   }
 }
 
