@@ -15,7 +15,7 @@ void eddy_stream_wake(eddy_stream *stream) {
     eddy__stream_advance_close(stream);
     return;
   }
-  if (stream->reader && !stream->receiving)
+  if (stream->reader && (!stream->receiving || stream->input_ended))
     eddy__stream_serve_reader(stream);
   if (stream->keeper.context)
     eddy__stream_pump(stream);
