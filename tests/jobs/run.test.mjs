@@ -149,6 +149,21 @@ test("{} in a shell's script is refused, however the shell is started", async (t
   assert.ok(!folder.has('eddy-jobs.db'));
 });
 
+test("GNU parallel's other placeholders are refused, and their lookalikes are not", async (t) => {
+  const folder = new Folder(t);
+  for (const form of ['{.}', '{/}', '{//}', '{/.}', '{#}']) {
+    await folder.refused(['run', '--', 'touch', `out-${form}`], /not GNU parallel's \{/, ['a.txt']);
+  }
+  const { stdout } = await folder.jobs(['run', '--', 'echo', '{{.}}', '${#}'], ['a.txt']);
+  assert.equal(stdout, '{{.}} ${#} a.txt\n');
+});
+
+test('a failure points out a blank at the end of its item', async (t) => {
+  const { stderr } = await new Folder(t).jobs(['run', '--', 'false'], ['a', 'b ', 'c\t'], 1);
+  const noted = stderr.match(/job \d(?=.*ends with a space or tab)/g);
+  assert.deepEqual(noted.sort(), ['job 2', 'job 3']);
+});
+
 test('a bad input is refused before anything runs', async (t) => {
   const folder = new Folder(t);
   const run = ['run', ...NOTED];

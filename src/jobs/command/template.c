@@ -38,6 +38,22 @@ static const char *script_of(char *const *arguments) {
   return NULL;
 }
 
+/* GNU parallel replaces these with parts of the item. Left as they are, they would have every job
+ * write to one file. A template's {{.}} and a shell's ${#} are something else. */
+static int check_parallel_placeholders(const char *word) {
+  static const char *const FORMS[] = {"{.}", "{/}", "{//}", "{/.}", "{#}"};
+  for (size_t i = 0; i < COUNT(FORMS); i++) {
+    const char *at = strstr(word, FORMS[i]);
+    if (at && (at == word || !strchr("{$", at[-1])))
+      return eddy_fail(-EINVAL,
+                       "only {} is replaced, and not GNU parallel's %s. If you mean that text "
+                       "itself, put the command in a script. A shell can take the item apart:\n"
+                       "  sh -c 'convert \"$1\" \"${1%%.*}.png\"' sh {}",
+                       FORMS[i]);
+  }
+  return 0;
+}
+
 /* The shell need not come first: env, sudo, timeout or docker may start it. */
 static int check_placeholders(const invocation *call) {
   for (char *const *word = call->command; *word; word++) {
@@ -47,6 +63,8 @@ static int check_placeholders(const invocation *call) {
     if (!call->workers && script && strstr(script, PLACEHOLDER))
       return eddy_fail(-EINVAL, "{} inside a shell's -c script would run the item as code. Pass "
                                 "it as an argument:\n  sh -c 'echo \"$1\"' sh {}");
+    if (!call->workers)
+      EDDY_TRY(check_parallel_placeholders(*word));
   }
   return 0;
 }

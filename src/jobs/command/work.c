@@ -1,6 +1,7 @@
 /* A shift: one worker, its signals, and what it tells the user. */
 #include "command.h"
 
+#include <ctype.h>
 #include <eddy/signal.h>
 #include <sched.h>
 #include <sys/resource.h>
@@ -54,6 +55,14 @@ void eddy__shift_abandon(shift *self, int result) {
   eddy_jobs_worker_stop(self->worker, 0);
 }
 
+/* An editor does not show the blanks that end a line. */
+static const char *hint_for(const eddy_jobs_job *job, int result) {
+  if (result == -EFBIG)
+    return "; see --max-output";
+  bool padded = job->item_size && isblank((unsigned char)job->item[job->item_size - 1]);
+  return padded ? "; note that the item ends with a space or tab" : "";
+}
+
 int eddy__shift_report(eddy_jobs_attempt *attempt, int result) {
   eddy_jobs_stop stop = eddy_jobs_stop_reason(attempt);
   if (stop ? stop != EDDY_JOBS_STOP_TIMEOUT : result >= 0)
@@ -67,8 +76,7 @@ int eddy__shift_report(eddy_jobs_attempt *attempt, int result) {
     sprintf(again, ", attempt %u", job->attempts + 1);
   eddy__say("job %lld (%s)%s: %s%s", (long long)job->number,
             eddy__phrase_excerpt(job->item, job->item_size).text, again,
-            eddy__phrase_excerpt(why.text, strlen(why.text)).text,
-            result == -EFBIG ? "; see --max-output" : "");
+            eddy__phrase_excerpt(why.text, strlen(why.text)).text, hint_for(job, result));
   return eddy_rethrow(error);
 }
 
