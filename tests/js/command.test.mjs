@@ -95,6 +95,8 @@ test('a failure shows its message, file, line and stack', async () => {
   await assertFails('app.js', 'Promise.reject(7)', /rejected with the reason "7"/);
   const utf16 = await run(eddy, [], { input: Buffer.from('\ufeffconsole.log(1)', 'utf16le') });
   assert.match(utf16.stderr, /in UTF-16/);
+  for (const name of ['wide.js', 'wide.mjs'])
+    await assertFails(name, Buffer.from('\ufeffconsole.log(1)', 'utf16le'), /wide\.m?js is in UTF-16/);
   const missing = await run(eddy, ['run', 'absent.js']);
   assert.match(missing.stderr, /Cannot find module '.*absent\.js'/);
   assert.equal(missing.status, 1);

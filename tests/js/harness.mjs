@@ -19,7 +19,8 @@ export function temporaryFolder(files = {}) {
   for (const [name, contents] of Object.entries(files)) {
     const file = path.join(folder, name);
     fs.mkdirSync(path.dirname(file), { recursive: true });
-    fs.writeFileSync(file, typeof contents === 'string' ? contents : JSON.stringify(contents));
+    const isData = typeof contents === 'string' || Buffer.isBuffer(contents);
+    fs.writeFileSync(file, isData ? contents : JSON.stringify(contents));
   }
   return folder;
 }

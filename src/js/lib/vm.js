@@ -90,7 +90,7 @@ class Script {
   /** @param {unknown} code @param {Options} [options] */
   constructor(code, options = {}) {
     const { filename = 'evalmachine.<anonymous>', lineOffset = 0 } = readOptions(options);
-    this.#source = '\n'.repeat(Math.max(lineOffset, 0)) + prepare(`${code}`, 'script');
+    this.#source = '\n'.repeat(Math.max(lineOffset, 0)) + prepare(`${code}`, 'script', filename);
     this.#filename = filename;
     checkSyntax(this.#source, filename);
   }

@@ -165,7 +165,8 @@ function requireFor(module) {
 }
 
 /** @param {string} source @param {string} filename @returns {Function} */
-const compile = (source, filename) => runScript(Module.wrap(prepare(source, 'script')), filename);
+const compile = (source, filename) =>
+  runScript(Module.wrap(prepare(source, 'script', filename)), filename);
 
 /** @param {string} source @returns {boolean} true if it can only be an ES module */
 function isModuleSyntax(source) {

@@ -58,11 +58,11 @@ function withAttributes(source) {
 
 /**
  * Returns a script's text as the engine is to compile it, line for line.
- * @param {string} text @param {'script' | 'module'} type
+ * @param {string} text @param {'script' | 'module'} type @param {string} name for messages
  */
-function prepare(text, type) {
+function prepare(text, type, name) {
   if (text.startsWith('\ufffd\ufffd') && text.includes('\0')) {
-    throw new SyntaxError('The source is in UTF-16. Save it as UTF-8.');
+    throw new SyntaxError(`${name} is in UTF-16. Save it as UTF-8.`);
   }
   let source = stripBom(text);
   if (source.startsWith('#!')) source = `//${source.slice(2)}`;
