@@ -17,6 +17,11 @@ int eddy_wait_ready(int fd, unsigned events);
 eddy_id eddy_wait_ready_cb(int fd, unsigned events, eddy_callback *callback, void *data);
 #define eddy_wait_ready_cb(...) EDDY_SITED(eddy_wait_ready_cb, __VA_ARGS__)
 
+/* Blocks the thread until all of `bytes` are written, even if someone has made `fd` non-blocking.
+ * It is for diagnostics, which cannot wait for the loop. Fails as write() does, SIGPIPE included.
+ * Any thread, and any signal handler. */
+int eddy_write_blocking(int fd, const void *bytes, size_t size);
+
 /* The rest is for writing primitives (op.h), and needs a loop on the calling thread. */
 
 typedef enum eddy_io_kind {

@@ -1,7 +1,6 @@
 #include "snapshot.h"
 
-#include <eddy/base.h>
-#include <poll.h>
+#include <eddy/io.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -34,19 +33,6 @@ static void signal_after(snapshot *self, long delay) {
 }
 
 void eddy__snapshot_request(snapshot *self) { signal_after(self, 1); }
-
-int eddy__write_all(int fd, const char *text, size_t size) {
-  for (size_t done = 0; done < size;) {
-    ssize_t count = write(fd, text + done, size - done);
-    if (count >= 0)
-      done += count;
-    else if (errno == EAGAIN)
-      poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
-    else if (errno != EINTR)
-      return -errno;
-  }
-  return 0;
-}
 
 static void give_up(int signal) { _exit(signal == SIGPROF ? COPY_TOO_SLOW : COPY_FAILED); }
 
@@ -93,7 +79,7 @@ static int run_copy(void (*report)(FILE *out)) {
   if (fflush(out) != 0)
     return COPY_FAILED;
   setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
-  eddy__write_all(STDIN_FILENO, text, size);
+  eddy_write_blocking(STDIN_FILENO, text, size);
   return COPY_DONE;
 }
 
@@ -116,7 +102,7 @@ bool eddy__snapshot_take(snapshot *self, void (*report)(FILE *out)) {
     return false;
   }
   if (outcome != COPY_DONE)
-    eddy__write_all(STDERR_FILENO, apology, sizeof apology - 1);
+    eddy_write_blocking(STDERR_FILENO, apology, sizeof apology - 1);
   self->failures = 0;
   return true;
 }

@@ -30,7 +30,4 @@ void eddy__snapshot_request(snapshot *self);
  * it has failed and will be tried again. */
 bool eddy__snapshot_take(snapshot *self, void (*report)(FILE *out));
 
-/* Writes all of `text`, even to a non-blocking descriptor. Returns 0 or a negative errno value. */
-int eddy__write_all(int fd, const char *text, size_t size);
-
 #endif

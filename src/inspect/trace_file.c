@@ -1,6 +1,6 @@
 #include "trace_file.h"
-#include "snapshot.h"
 
+#include <eddy/io.h>
 #include <eddy/stats.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -16,7 +16,7 @@ static void write_pending(trace_file *self, bool with_ending) {
   if (!self->failure)
     self->failure = fflush(self->pending) || ferror(self->pending)
                         ? -ENOMEM
-                        : eddy__write_all(self->fd, self->text, self->size);
+                        : eddy_write_blocking(self->fd, self->text, self->size);
   rewind(self->pending);
 }
 

@@ -2,9 +2,9 @@
 #include "buffer/text.h"
 #include "engine/runtime.h"
 
+#include <eddy/io.h>
 #include <eddy/signal.h>
 #include <limits.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,20 +36,6 @@ JS_FUNCTION(abort_script) {
   return eddy__js_throw_stop(ctx);
 }
 
-/* Waits for room even if someone has made the descriptor non-blocking. */
-static int write_all(int fd, const js_encoded *text) {
-  for (size_t done = 0; done < text->size;) {
-    ssize_t count = write(fd, text->data + done, text->size - done);
-    if (count >= 0)
-      done += count;
-    else if (errno == EAGAIN)
-      poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
-    else if (errno != EINTR)
-      return -errno;
-  }
-  return 0;
-}
-
 /* Writes all of a string. Returns 0 or a negative errno value. */
 JS_FUNCTION(write_text) {
   int32_t fd;
@@ -61,7 +47,7 @@ JS_FUNCTION(write_text) {
   eddy_sigpipe_guard guard = {0};
   if (eddy__js_of(ctx)->blocks_sigpipe)
     eddy_sigpipe_block(&guard);
-  int result = write_all(fd, &text);
+  int result = eddy_write_blocking(fd, text.data, text.size);
   eddy_sigpipe_restore(&guard, result == -EPIPE);
   eddy__js_encoded_free(ctx, &text);
   return JS_NewInt32(ctx, result);
