@@ -38,6 +38,18 @@ TASK_TEST(targets_are_split_and_heads_have_no_body) {
   return 0;
 }
 
+static int tell_peer(eddy_http_request *request, void *data) {
+  eddy_address peer;
+  EDDY_TRY(eddy_stream_peer_address(eddy_http_connection(request), &peer));
+  eddy_address_text host = eddy_address_host(&peer);
+  return eddy_http_respond(request, 200, host.text, strlen(host.text));
+}
+
+TASK_TEST(a_handler_can_tell_its_client) {
+  check(tell_peer, LAST("GET /"), OK "Content-Length: 9|" CLOSE "127.0.0.1", 0);
+  return 0;
+}
+
 TASK_TEST(an_unread_body_is_skipped_or_ends_the_connection) {
   check(tell_target, REQUEST("PUT /", CHUNKED) "3\r\nGET\r\n0\r\n\r\n" LAST("GET /"),
         OK "Content-Length: 2||/ " OK "Content-Length: 2|" CLOSE "/ ", 0);
@@ -192,6 +204,7 @@ TASK_TEST(stopping_finishes_running_requests_and_closes_the_rest) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(targets_are_split_and_heads_have_no_body),
+      cmocka_unit_test(a_handler_can_tell_its_client),
       cmocka_unit_test(an_unread_body_is_skipped_or_ends_the_connection),
       cmocka_unit_test(bodies_stream_both_ways),
       cmocka_unit_test(a_request_lasts_until_its_callbacks_end),
