@@ -29,7 +29,8 @@ eddy_id eddy_interval(eddy_time period, eddy_fn *fn, void *data);
 int eddy_timer_restart(eddy_id id, eddy_time delay);
 
 /* Like eddy_timer_restart(), for a moment on the clock of eddy_now(). It reads no clock, so one
- * reading can serve many timers. */
+ * reading can serve many timers. On the real clock, a restarted timer has no set place among those
+ * with an equal deadline. */
 int eddy_timer_restart_at(eddy_id id, eddy_time deadline);
 
 /* Calls `fn` in the next check phase. The loop does not block meanwhile. */

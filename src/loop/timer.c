@@ -149,7 +149,7 @@ int eddy_timer_restart_at(eddy_id id, eddy_time deadline) {
   call *call = find_call(id);
   if (!call || type_of(call)->phase != EDDY_PHASE_TIMERS)
     return -ENOENT;
-  /* On the real clock nobody can tell a tie, so the timer need not move to its place in line. */
+  /* On the real clock a restart has no set place in a tie, so the timer need not move. */
   bool may_stay = call->job.due > loop->timers_due_by && deadline > loop->timers_due_by &&
                   !loop->options.virtual_time && !is_observed(loop);
   if (!may_stay || !wheel_postpone(&loop->timers, &call->job, deadline))

@@ -103,8 +103,8 @@ int eddy__table_init(eddy__table *table) {
 void eddy__table_free(eddy__table *table) { free(table->slots); }
 
 eddy__stored_key *eddy__table_find(const eddy__table *table, eddy_key key, uint32_t hash) {
-  __builtin_prefetch(&table->slots[home_slot(table, hash)],
-                     1); /* a hit reads it, a miss writes it */
+  /* A hit reads the slot, and a miss writes it. */
+  __builtin_prefetch(&table->slots[home_slot(table, hash)], 1);
   for (size_t slot = home_slot(table, hash); table->tags[slot]; slot = slot_after(table, slot)) {
     if (table->tags[slot] != tag_of(hash))
       continue;

@@ -146,8 +146,7 @@ static void end_waits(eddy_process *process, int result) {
 
 static int on_ended(int error, eddy_value ready, void *data) {
   eddy_process *process = data;
-  /* A child that we can no longer watch must not run on unasked, nor seem to have died by itself.
-   */
+  /* A child that we can no longer watch must not run on, nor seem to have died by itself. */
   if (error && !process->outlive) {
     kill_all(process);
     reap(&process->child);
