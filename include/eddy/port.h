@@ -17,7 +17,8 @@ eddy_id eddy_port_open(eddy_port **port);
 
 /* Has the loop call `fn` in its poll phase. Any thread, but not a signal handler. Posts run in the
  * order they were accepted, each exactly once, even if the port is cancelled meanwhile.
- * Fails with -ENOMEM, or with -ECANCELED once the port is cancelled or its loop freed. */
+ * Fails with -ECANCELED once the port is cancelled or its loop freed. Fails with -ENOMEM only while
+ * earlier posts have yet to run, so a wake-up is never lost. */
 int eddy_post(eddy_port *port, eddy_fn *fn, void *data);
 
 /* Adds a reference and returns `port`. Any thread. */

@@ -5,15 +5,16 @@
 #include <eddy/port.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-enum { FIRST_CAPACITY = 16, KEPT_CAPACITY = 1 << 16, FETCH_AHEAD = 32 };
+enum { FIRST_CAPACITY = 8, KEPT_CAPACITY = 1 << 16, FETCH_AHEAD = 32 };
 
 typedef struct post_list {
   struct post {
     eddy_fn *fn;
     void *data;
-  } * posts;
+  } * posts, *first; /* `first` lies in the port, and serves until more room is needed */
   size_t count, capacity;
 } post_list;
 
@@ -32,7 +33,16 @@ struct eddy_port {
   bool ended;     /* the loop is done with the port */
   message announcement;
   inbox *inbox;
+  struct post first_posts[2][FIRST_CAPACITY];
 };
+
+static post_list empty_list(struct post *first) {
+  return (post_list){.posts = first, .first = first, .capacity = FIRST_CAPACITY};
+}
+
+static struct post *memory_of(const post_list *list) {
+  return list->posts == list->first ? NULL : list->posts;
+}
 
 /* A mutex would be most of a post's cost: its unlock is a second atomic operation, to look for
  * sleepers. Waiters here poll instead, and sleep in case the holder has a lower priority. */
@@ -62,8 +72,8 @@ static void unlock_or_free(eddy_port *port) {
   unlock(port);
   if (!unused)
     return;
-  free(port->incoming.posts);
-  free(port->taken.posts);
+  free(memory_of(&port->incoming));
+  free(memory_of(&port->taken));
   free(port);
 }
 
@@ -83,7 +93,7 @@ static void finish_batch(eddy_port *port) {
   port->next = port->taken.count = 0;
   if (port->taken.capacity > KEPT_CAPACITY) {
     free(port->taken.posts);
-    port->taken = (post_list){0};
+    port->taken = empty_list(port->taken.first);
   }
   if (!port->last_batch)
     return;
@@ -125,6 +135,8 @@ eddy_id(eddy_port_open)(eddy_port **opened) {
   if (!port)
     return -ENOMEM;
   *port = (eddy_port){.references = 1, .announcement.deliver = take_posts, .inbox = &loop->inbox};
+  port->taken = empty_list(port->first_posts[0]);
+  port->incoming = empty_list(port->first_posts[1]);
   eddy_job_open(&port->job, &type, loop->context);
   eddy_id id = eddy_job_id(&port->job);
   if (id < 0) {
@@ -138,12 +150,11 @@ eddy_id(eddy_port_open)(eddy_port **opened) {
 
 static int append(post_list *list, struct post post) {
   if (UNLIKELY(list->count == list->capacity)) {
-    size_t capacity = list->capacity ? list->capacity * 2 : FIRST_CAPACITY;
-    struct post *posts = reallocarray(list->posts, capacity, sizeof *posts);
+    struct post *old = memory_of(list), *posts = reallocarray(old, list->capacity * 2, sizeof *old);
     if (!posts)
       return -ENOMEM;
-    list->posts = posts;
-    list->capacity = capacity;
+    list->posts = old ? posts : memcpy(posts, list->first, FIRST_CAPACITY * sizeof *posts);
+    list->capacity *= 2;
   }
   /* The loop read these places last, and taking the lock waits for every earlier store. */
   __builtin_prefetch(&list->posts[(list->count + FETCH_AHEAD) & (list->capacity - 1)], 1);

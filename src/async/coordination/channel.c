@@ -2,7 +2,6 @@
 #include "channel.h"
 
 #include <eddy/stats.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -72,9 +71,7 @@ static void wake(eddy__waiter *waiter) {
   }
   /* The wait may end, and release its own reference, before the post returns. */
   eddy_port *port = eddy_port_retain(waiter->wait->port);
-  /* The value has already moved, so giving up would strand the waiter for good. */
-  while (eddy_post(port, complete_wait, waiter) == -ENOMEM)
-    sched_yield();
+  eddy_post(port, complete_wait, waiter); /* the port's only post, so it has room */
   eddy_port_release(port);
 }
 
