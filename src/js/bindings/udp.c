@@ -21,9 +21,9 @@ static void close_udp(js_handle *handle) { eddy_udp_close(((js_udp *)handle)->ud
 
 static int datagram_arrived(int error, eddy_value result, void *data);
 
-static void receive_next(js_udp *self) {
+static bool receive_next(js_udp *self) {
   self->received = (eddy_datagram){.data = self->room, .capacity = sizeof self->room};
-  eddy__js_watch_started(
+  return eddy__js_watch_started(
       &self->input, &self->handle,
       eddy_udp_receive_cb(self->udp, &self->received, 1, datagram_arrived, self));
 }
@@ -36,7 +36,8 @@ static int datagram_arrived(int error, eddy_value result, void *data) {
     JSValue arguments[] = {JS_NewInt32(ctx, error),
                            eddy__js_buffer_copy(ctx, self->room, self->received.size),
                            eddy__js_address_new(ctx, &self->received.peer)};
-    receive_next(self);
+    if (!receive_next(self))
+      arguments[0] = JS_EXCEPTION;
     eddy__js_handle_emit(&self->handle, "onmessage", JS_COUNT(arguments), arguments);
   }
   eddy__js_handle_release(&self->handle);
@@ -60,8 +61,10 @@ JS_FUNCTION(open_udp) {
     return JS_EXCEPTION;
   }
   handle->udp = udp;
-  receive_next(handle);
-  return handle->handle.object;
+  if (receive_next(handle))
+    return handle->handle.object;
+  JS_FreeValue(ctx, handle->handle.object);
+  return JS_EXCEPTION;
 }
 
 typedef struct send_request {

@@ -82,6 +82,8 @@ static int run_call(eddy_job *job) {
   if (answer) {
     answer->promise = call->promise;
     call->promise = NULL;
+  } else if (!js->stopped) {
+    eddy_reject(call->promise, eddy_error_take(-ENOMEM));
   }
   bool filled = answer && fill_lists(call, arguments[1], arguments[2]);
   end_call(job);

@@ -15,9 +15,9 @@ static void close_listener(js_handle *handle) {
 
 static int accepted(int error, eddy_value result, void *data);
 
-static void accept_next(js_listener *self) {
-  eddy__js_watch_started(&self->clients, &self->handle,
-                         eddy_accept_cb(self->listener, accepted, self));
+static bool accept_next(js_listener *self) {
+  return eddy__js_watch_started(&self->clients, &self->handle,
+                                eddy_accept_cb(self->listener, accepted, self));
 }
 
 static int accepted(int error, eddy_value result, void *data) {
@@ -28,7 +28,8 @@ static int accepted(int error, eddy_value result, void *data) {
     JSValue arguments[] = {JS_NewInt32(ctx, error), JS_UNDEFINED};
     if (!error) {
       arguments[1] = eddy__js_stream_new(ctx, eddy_value_take(&result).pointer);
-      accept_next(self);
+      if (!accept_next(self))
+        arguments[0] = JS_EXCEPTION;
     }
     eddy__js_handle_emit(&self->handle, "onconnection", JS_COUNT(arguments), arguments);
   }
@@ -66,6 +67,8 @@ JSValue eddy__js_listener_new(JSContext *ctx, eddy_listener *listener) {
     return JS_EXCEPTION;
   }
   self->listener = listener;
-  accept_next(self);
-  return self->handle.object;
+  if (accept_next(self))
+    return self->handle.object;
+  JS_FreeValue(ctx, self->handle.object);
+  return JS_EXCEPTION;
 }

@@ -26,8 +26,9 @@ typedef struct js_watch {
 } js_watch;
 
 /* Takes what the start of the wait returned. If it did start, the handle is retained, and the
- * callback must release it. */
-void eddy__js_watch_started(js_watch *watch, js_handle *handle, eddy_id id);
+ * callback must release it. If not, the handle would hear nothing more, so this throws and returns
+ * false, unless the script is ending. */
+bool eddy__js_watch_started(js_watch *watch, js_handle *handle, eddy_id id);
 
 /* Says whether the wait, now and later, keeps the loop alive. */
 void eddy__js_watch_set_referenced(js_watch *watch, bool referenced);

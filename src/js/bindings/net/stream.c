@@ -35,10 +35,10 @@ static void emit_outcome(js_stream *self, const char *name, int error) {
 
 static int input_arrived(int error, eddy_value result, void *data);
 
-static void await_input(js_stream *self) {
-  if (self->reading && self->stream && !self->input.id)
-    eddy__js_watch_started(&self->input, &self->handle,
-                           eddy_peek_cb(self->stream, 1, input_arrived, self));
+static bool await_input(js_stream *self) {
+  return !self->reading || !self->stream || self->input.id ||
+         eddy__js_watch_started(&self->input, &self->handle,
+                                eddy_peek_cb(self->stream, 1, input_arrived, self));
 }
 
 /* With this much unread, more is likely waiting in the kernel. */
@@ -83,7 +83,8 @@ static int input_arrived(int error, eddy_value result, void *data) {
   if (self->reading && self->stream && error != -ECANCELED)
     deliver_input(self, error);
   self->input.id = 0;
-  await_input(self);
+  if (!await_input(self))
+    eddy__js_handle_emit(&self->handle, "onend", 1, (JSValue[]){JS_EXCEPTION});
   eddy__js_handle_release(&self->handle);
   return 0;
 }
@@ -96,11 +97,10 @@ static void stop_reading(js_stream *self) {
 
 JS_FUNCTION(read_start) {
   js_stream *handle = open_stream(ctx, self);
-  if (handle) {
-    handle->reading = true;
-    await_input(handle);
-  }
-  return JS_UNDEFINED;
+  if (!handle)
+    return JS_UNDEFINED;
+  handle->reading = true;
+  return await_input(handle) ? JS_UNDEFINED : JS_EXCEPTION;
 }
 
 JS_FUNCTION(read_stop) {

@@ -29,6 +29,11 @@ const ERR_WORKER_OUT_OF_MEMORY = defineError(
   Error,
   'Worker terminated due to reaching memory limit: JS heap out of memory',
 );
+const ERR_WORKER_INIT_FAILED = defineError(
+  'ERR_WORKER_INIT_FAILED',
+  Error,
+  'Worker initialization failure: the cause is on standard error',
+);
 
 /**
  * @param {any} given
@@ -108,6 +113,8 @@ class Worker extends EventEmitter {
   #captured;
   /** @type {any} */
   #stdin = null;
+  /** Until it has spoken or is told to stop, its end means that it could not start. */
+  #starting = true;
 
   /** @param {any} program @param {Record<string, any>} [options] */
   constructor(program, options = {}) {
@@ -163,6 +170,7 @@ class Worker extends EventEmitter {
 
   /** @param {any} message */
   #obey({ type, fd, chunk, error, properties }) {
+    this.#starting = false;
     if (type === 'online') this.emit('online');
     if (type === 'data') this.#print(fd, chunk);
     if (type !== 'error') return;
@@ -204,6 +212,7 @@ class Worker extends EventEmitter {
     this.#outputs.forEach((output) => output.push(null));
     if (status < 0)
       this.emit('error', require('../system-errors').errnoError(status, 'new Worker'));
+    else if (this.#starting) this.emit('error', ERR_WORKER_INIT_FAILED());
     this.emit('exit', status < 0 ? 1 : status);
   }
 
@@ -216,6 +225,7 @@ class Worker extends EventEmitter {
   terminate(callback) {
     if (!this.#thread) return Promise.resolve();
     this.ref();
+    this.#starting = false;
     this.#thread.stop();
     if (typeof callback === 'function') {
       const message =
