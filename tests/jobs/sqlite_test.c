@@ -33,6 +33,19 @@ TASK_TEST(other_files_are_refused_untouched) {
   return 0;
 }
 
+TASK_TEST(a_folder_that_cannot_be_written_is_named_as_the_cause) {
+  eddy_jobs_store *store;
+  const char *folder = strdupa(text("%s/locked", scratch()));
+  assert_ok(chmod(scratch(), 0755) | mkdir(folder, 0555));
+  /* Root can write anywhere. */
+  uid_t user = geteuid();
+  assert_ok(seteuid(user ?: 65534));
+  int result = eddy_jobs_open(text("%s/jobs.db", folder), NULL, &store);
+  assert_ok(seteuid(user));
+  assert_failure(result, -EACCES, "cannot create");
+  return 0;
+}
+
 TASK_TEST(a_name_that_sqlite_treats_specially_is_a_file) {
   eddy_jobs_store *store;
   assert_int_equal(chdir(scratch()), 0);
@@ -123,6 +136,7 @@ TASK_TEST(checkpoints_keep_writers_out_and_the_log_short) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(other_files_are_refused_untouched),
+      cmocka_unit_test(a_folder_that_cannot_be_written_is_named_as_the_cause),
       cmocka_unit_test(a_name_that_sqlite_treats_specially_is_a_file),
       cmocka_unit_test(a_newer_format_is_refused),
       cmocka_unit_test(many_processes_may_create_one_file_at_once),

@@ -1,6 +1,7 @@
 /* The SQLite file: its tables, its locks, and statements on it. */
 #include "sqlite.h"
 
+#include <libgen.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -229,12 +230,23 @@ static void use_wal(transaction *t) {
   check(t, status);
 }
 
+/* SQLite tries to read a file that it could not create, and tells only that it is missing. */
+static int describe_open_failure(sqlite_store *store) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s", store->store.location);
+  if (store->must_exist || sqlite3_system_errno(store->database) != ENOENT ||
+      eaccess(dirname(path), W_OK) == 0)
+    return describe_failure(store);
+  int code = errno;
+  return eddy_fail(-code, "cannot create the job store %s: %s", store->store.name, strerror(code));
+}
+
 int eddy__sqlite_open(void *data) {
   transaction t = {.store = data};
   sqlite_store *store = data;
   int flags = OPEN_FLAGS | (store->must_exist ? 0 : SQLITE_OPEN_CREATE);
   if (sqlite3_open_v2(store->store.location, &store->database, flags, NULL) != SQLITE_OK)
-    return describe_failure(store);
+    return describe_open_failure(store);
   /* SQLite takes a file of one byte for an empty one, and would overwrite it. */
   struct stat file;
   if (stat(store->store.location, &file) == 0 && file.st_size == 1)
