@@ -192,6 +192,22 @@ static int join_queue(jobs_lease *lease) {
   return eddy_wrap(start_keeper(lease), "cannot start the thread that renews a lease");
 }
 
+/* A member that fails to leave is only listed until others see that it is gone. */
+static void leave_queue(jobs_lease *lease) {
+  EDDY_SCOPE(scope, .timeout = LEAVE_TIMEOUT);
+  if (!lease->queue->store->away)
+    eddy__jobs_call(lease->queue, &(jobs_request){REQUEST_LEAVE, .member.id = lease->id}, NULL);
+  eddy_scope_join(scope);
+}
+
+static void free_lease(jobs_lease *lease) {
+  eddy_error *current = eddy_error_swap(NULL);
+  leave_queue(lease);
+  eddy_error_release(lease->trouble);
+  free(lease);
+  eddy_error_release(eddy_error_swap(current));
+}
+
 int eddy__lease_begin(eddy_jobs_queue *queue, eddy_time length, size_t concurrency,
                       jobs_lease **begun) {
   jobs_lease *lease = calloc(1, sizeof *lease);
@@ -205,7 +221,7 @@ int eddy__lease_begin(eddy_jobs_queue *queue, eddy_time length, size_t concurren
   lease->about.info.concurrency = (int64_t)concurrency;
   int result = join_queue(lease);
   if (result < 0)
-    free(lease);
+    free_lease(lease); /* it may have joined, and would keep other inputs out */
   else
     *begun = lease;
   return result;
@@ -221,21 +237,11 @@ static void stop_keeper(jobs_lease *lease) {
   close(lease->stop_fd);
 }
 
-/* A member that fails to leave is only listed until others see that it is gone. */
-static void leave_queue(jobs_lease *lease) {
-  EDDY_SCOPE(scope, .timeout = LEAVE_TIMEOUT);
-  if (!lease->queue->store->away)
-    eddy__jobs_call(lease->queue, &(jobs_request){REQUEST_LEAVE, .member.id = lease->id}, NULL);
-  eddy_scope_join(scope);
-}
-
 void eddy__lease_end(jobs_lease *lease) {
   if (!lease)
     return;
   eddy_error *current = eddy_error_swap(NULL);
   stop_keeper(lease);
-  leave_queue(lease);
-  eddy_error_release(lease->trouble);
-  free(lease);
+  free_lease(lease);
   eddy_error_release(eddy_error_swap(current));
 }
