@@ -74,9 +74,12 @@ static int open_spool(FILE **spool) {
   char path[PATH_MAX];
   snprintf(path, sizeof path, "%s/eddy-items-XXXXXX", getenv("TMPDIR") ?: P_tmpdir);
   int fd = mkostemp(path, O_CLOEXEC);
-  if (fd < 0 || unlink(path) < 0 || !(*spool = fdopen(fd, "w+")))
-    return eddy_fail(-errno, "cannot make the temporary file %s: %m", path);
-  return 0;
+  if (fd >= 0 && unlink(path) == 0 && (*spool = fdopen(fd, "w+")))
+    return 0;
+  int result = eddy_fail(-errno, "cannot make the temporary file %s: %m", path);
+  if (fd >= 0)
+    close(fd);
+  return result;
 }
 
 int eddy__items_spool(invocation *call) {

@@ -21,7 +21,7 @@ static int collect(execution *self, int fd) {
   static char bytes[64 << 10];
   for (;;) {
     EDDY_TRY(eddy_wait_ready(fd, EDDY_READABLE));
-    ssize_t size = read(fd, bytes, sizeof bytes);
+    ssize_t size = TEMP_FAILURE_RETRY(read(fd, bytes, sizeof bytes));
     if (size <= 0)
       return size < 0 ? -errno : 0;
     if (fd == self->output) {
