@@ -30,7 +30,11 @@ typedef struct scenario {
   ((condition) ? (void)0 : reject_run("wrong result: %s, at %s", #condition, EDDY_HERE))
 void reject_run(const char *format, ...) __attribute__((noreturn, format(printf, 1, 2)));
 
-/* Records a failure that the scenario does not return. It is an eddy_error_handler. */
+/* Returns the start of a file, until the next call. */
+const char *text_in(int fd);
+
+/* Records a failure that the scenario does not return. It is an eddy_error_handler. -ENOEXEC is the
+ * failure of a script or command, which must have named the fault on standard error. */
 int note_failure(eddy_error *error, void *data);
 
 /* Does the same for the code of a call, unless that is no failure. Returns the code. */

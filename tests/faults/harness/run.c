@@ -43,18 +43,42 @@ void reject_run(const char *format, ...) {
   _exit(1);
 }
 
+/* pread() is no call of eddy's, and so has no faults. */
+const char *text_in(int fd) {
+  static _Thread_local char text[4096];
+  ssize_t size = pread(fd, text, sizeof text - 1, 0);
+  EXPECT(size >= 0);
+  text[size] = '\0';
+  return text;
+}
+
+/* Whether the run has printed `code`: in the C library's words, or in eddy's own. */
+static bool has_printed(int code) {
+  static const struct {
+    int code;
+    const char *words;
+  } wordings[] = {{ENOMEM, "out of memory"},
+                  {ENOMEM, "no memory"},
+                  {ENOSPC, "the disk is full"},
+                  {ENOSYS, "io_uring does not list"}};
+  const char *text = text_in(STDERR_FILENO);
+  bool found = strcasestr(text, strerrordesc_np(code));
+  for (size_t i = 0; i < COUNT(wordings); i++)
+    found |= wordings[i].code == code && strstr(text, wordings[i].words);
+  return found;
+}
+
+static bool stands_for(int code, int fault) {
+  return code == fault || (code == ENOEXEC && has_printed(fault));
+}
+
 static bool explains(const eddy_error *error) {
   if (!error)
     return false;
   int code = -eddy_error_code(error);
-  const char *words = eddy_error_message(error);
-  /* The failure of a script or command, which has only words. */
-  if (code == ENOEXEC && (strcasestr(words, strerrordesc_np(current_run->code)) ||
-                          (current_run->code == ENOMEM && strstr(words, "out of memory"))))
-    return true;
-  bool found = code == current_run->code || explains(eddy_error_cause(error));
+  bool found = stands_for(code, current_run->code) || explains(eddy_error_cause(error));
   for (const int *other = current->consequences; *other; other++)
-    found |= code == *other;
+    found |= stands_for(code, *other);
   for (size_t i = 0; eddy_error_other(error, i); i++)
     found |= explains(eddy_error_other(error, i));
   return found;
