@@ -7,7 +7,7 @@ export default [
     work: 'cached 4 KiB reads, one at a time',
     unit: 'ns',
     target: 8,
-    args: [40_000],
+    args: [20_000],
     eddy: c('files/read-eddy.c'),
     peers: { libuv: c('files/read-libuv.c') },
   },

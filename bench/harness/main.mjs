@@ -8,7 +8,7 @@ import { benchFolder, build } from './programs.mjs';
 import { publish } from './publish.mjs';
 
 /** @import { Row } from './measure.mjs' */
-/** @typedef {Awaited<ReturnType<typeof measure>>} Result */
+/** @typedef {Awaited<ReturnType<typeof measure>>[number]} Result */
 
 const USAGE = `Usage: bench/run [OPTION...] [ROW...]
 Measures the rows, or all of them, beside their peers. A ratio above 1 means that eddy is better.
@@ -33,6 +33,12 @@ async function loadRows() {
       rows.push(...(await import(pathToFileURL(join(folder, file)).href)).default);
   }
   return rows;
+}
+
+/** @param {Row[]} rows Returns those that are measured together, in the order of their first. */
+function inGroups(rows) {
+  const keyOf = (/** @type {Row} */ row) => row.group ?? row;
+  return [...new Set(rows.map(keyOf))].map((key) => rows.filter((row) => keyOf(row) === key));
 }
 
 /** @param {number} number */
@@ -101,15 +107,17 @@ async function main() {
   if (options['build-only']) return;
 
   if (!options.json) printTableLine('row', 'eddy', 'best peer', '', 'ratio', 'target');
-  for (const row of rows) {
+  const order = known.map(({ name }) => name);
+  for (const group of inGroups(rows)) {
     try {
-      const result = await measure(row, repeats);
-      report(row, result, options.json);
-      if (options.publish) publish(publishedCells(row, result), known.map(({ name }) => name));
-      for (const { name, figures } of options.verbose ? result.all : [])
-        console.error(`  ${name}: ${figures.map(rounded).join(' ')}`);
+      for (const result of await measure(group, repeats)) {
+        report(result.row, result, options.json);
+        if (options.publish) publish(publishedCells(result.row, result), order);
+        for (const { name, figures } of options.verbose ? result.all : [])
+          console.error(`  ${name}: ${figures.map(rounded).join(' ')}`);
+      }
     } catch (error) {
-      fail(error, `${row.name}: `);
+      fail(error, `${group.map(({ name }) => name).join(', ')}: `);
     }
   }
 }

@@ -1,4 +1,4 @@
-// Measures one row: its contestants take turns, and each gets the median of its figures.
+// Measures a row, or a group of rows: the contestants take turns, and each gets the median of its figures.
 import { Trial } from './trial.mjs';
 
 /** @import { Program } from './programs.mjs' */
@@ -17,6 +17,7 @@ import { Trial } from './trial.mjs';
  * @property {(trial: Trial) => unknown} [setup] runs once; its trial lasts as long as the row
  * @property {(trial: Trial, program: Program, context: Context) => Promise<number>} [measure]
  * @property {boolean} [overlap] all repeats run at once: only for rows that wait rather than work
+ * @property {string} [group] rows whose peers do the very same work name one, and share their runs
  *
  * @typedef {object} Context
  * @property {string} name "eddy", or the peer's
@@ -57,45 +58,55 @@ async function measureOnce(row, program, context) {
   }
 }
 
+/** @param {Row} row @param {string} name @param {Program} program */
+const contestant = (row, name, program) => ({
+  row,
+  name,
+  program,
+  figures: /** @type {number[]} */ ([]),
+});
+
 /**
- * Returns every contestant's figures and median, the best peer, and eddy's ratio to it.
- * @param {Row} row
+ * Returns for each row every contestant's figures and median, the best peer, and eddy's ratio to it.
+ * @param {Row[]} rows of one group; the first gives the peers and the setup
  * @param {number} repeats
  */
-export async function measure(row, repeats) {
-  const contestants = Object.entries({ eddy: row.eddy, ...row.peers }).map(([name, program]) => ({
-    name,
-    program,
-    figures: /** @type {number[]} */ ([]),
-  }));
+export async function measure(rows, repeats) {
+  const [first] = rows;
+  const ours = rows.map((row) => contestant(row, 'eddy', row.eddy));
+  const peers = Object.entries(first.peers).map((peer) => contestant(first, ...peer));
+  const contestants = [...ours, ...peers];
   /** @type {(figure: number, other: number) => number} how many times better `figure` is */
-  const lead = (figure, other) => (row.higherIsBetter ? figure / other : other / figure);
+  const lead = (figure, other) => (first.higherIsBetter ? figure / other : other / figure);
   const isHopeless = (/** @type {number[]} */ figures) =>
     figures.length === HOPELESS.rounds &&
-    contestants
-      .slice(1)
-      .some((peer) => figures.every((figure, i) => lead(peer.figures[i], figure) > HOPELESS.ratio));
+    peers.some((peer) => figures.every((figure, i) => lead(peer.figures[i], figure) > HOPELESS.ratio));
   const rowTrial = new Trial();
   try {
-    const shared = await row.setup?.(rowTrial);
+    const shared = await first.setup?.(rowTrial);
     // Each round starts one place further on, so that nobody always runs first.
     const round = async (/** @type {number} */ number) => {
       for (let i = 0; i < contestants.length; i++) {
-        const { name, program, figures } = contestants[(number + i) % contestants.length];
+        const { row, name, program, figures } = contestants[(number + i) % contestants.length];
         if (name !== 'eddy' && isHopeless(figures)) continue;
         figures.push(await measureOnce(row, program, { name, shared }));
       }
     };
     const rounds = [...Array(repeats).keys()];
-    if (row.overlap) await Promise.all(rounds.map(round));
+    if (first.overlap) await Promise.all(rounds.map(round));
     else for (const number of rounds) await round(number);
   } finally {
     await rowTrial.end();
   }
 
-  const all = contestants.map(({ name, figures }) => ({ name, figures, median: median(figures) }));
-  const [eddy, ...peers] = all;
-  const ratioTo = (/** @type {typeof eddy} */ peer) => lead(eddy.median, peer.median);
-  const [best] = peers.toSorted((a, b) => ratioTo(a) - ratioTo(b));
-  return { all, eddy, best, ratio: ratioTo(best) };
+  const all = contestants.map((each) => ({ ...each, median: median(each.figures) }));
+  const theirs = all.slice(ours.length);
+  const best = theirs.reduce((a, b) => (lead(b.median, a.median) > 1 ? b : a));
+  return all.slice(0, ours.length).map((eddy) => ({
+    row: eddy.row,
+    all: [eddy, ...theirs],
+    eddy,
+    best,
+    ratio: lead(eddy.median, best.median),
+  }));
 }

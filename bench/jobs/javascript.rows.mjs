@@ -1,9 +1,7 @@
 import { eddyRun, node } from '../harness/programs.mjs';
-import { redis, startRedis } from './redis.mjs';
+import { CONCURRENCY, JOBS, redis, startRedis } from './redis.mjs';
 
 // As in rows.mjs, but eddy too runs the peers' script.
-const JOBS = 100_000;
-const CONCURRENCY = 256;
 const IN_FLIGHT = 10_000;
 
 const fromNpm = { needs: ['npm:bench'] };
@@ -24,6 +22,7 @@ export default [
     unit: 'jobs/s',
     higherIsBetter: true,
     target: 2,
+    group: 'drain',
     ...contestants,
     async measure(trial, program) {
       const url = await startRedis(trial);

@@ -2,6 +2,9 @@ import { command } from '../harness/programs.mjs';
 
 /** @import { Trial } from '../harness/trial.mjs' */
 
+export const JOBS = 100_000;
+export const CONCURRENCY = 256;
+
 export const redis = command(
   ['redis-server', '--bind', '127.0.0.1', '--save', '', '--appendonly', 'yes', '--logfile', 'log'],
   { needs: ['apt:redis-server'] },
