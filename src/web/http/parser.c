@@ -30,6 +30,7 @@ struct eddy_http_parser {
   const char *piece;   /* what llhttp is working on */
   bool version_seen;
   bool answers_head, answers_connect;
+  bool chunked, until_close; /* as the head says: trailers can change llhttp's own flags */
   int failure;
   eddy_http_fault fault;
   const char *explanation;
@@ -181,12 +182,12 @@ static int frame_request(eddy_http_parser *parser) {
   return 0;
 }
 
-static int64_t body_length(const llhttp_t *llhttp) {
-  if (llhttp->flags & F_SKIPBODY)
+static int64_t body_length(const eddy_http_parser *parser) {
+  if (parser->llhttp.flags & F_SKIPBODY)
     return 0;
-  if (llhttp->flags & F_CHUNKED || llhttp_message_needs_eof(llhttp))
+  if (parser->chunked || parser->until_close)
     return EDDY_HTTP_UNKNOWN_LENGTH;
-  return (int64_t)llhttp->content_length;
+  return (int64_t)parser->llhttp.content_length;
 }
 
 static int end_head(llhttp_t *llhttp) {
@@ -212,7 +213,9 @@ static int end_head(llhttp_t *llhttp) {
   }
   if (parser->failure || check_headers(parser) < 0)
     return -1;
-  message->length = body_length(llhttp);
+  parser->chunked = llhttp->flags & F_CHUNKED;
+  parser->until_close = llhttp_message_needs_eof(llhttp);
+  message->length = body_length(parser);
   message->upgrade = llhttp->upgrade;
   message->keep_alive = llhttp_should_keep_alive(llhttp) || message->status / 100 == 1;
   parser->filling = &parser->trailers;
@@ -311,7 +314,7 @@ ssize_t eddy_http_parse(eddy_http_parser *parser, const void *bytes, size_t size
     return report_failure(parser);
   /* One byte past the limit is enough to fail, and no more than that is copied. */
   size_t allowed = parser->options.max_head_size - parser->framing_size + 1;
-  bool plain_body = parser->stage == IN_BODY && !(parser->llhttp.flags & F_CHUNKED);
+  bool plain_body = parser->stage == IN_BODY && !parser->chunked;
   if (!plain_body && size > allowed)
     size = allowed;
   bytes = size > 0 ? bytes : "";
@@ -332,7 +335,7 @@ int eddy_http_parse_end(eddy_http_parser *parser, eddy_http_event *event) {
   *event = (eddy_http_event){.kind = EDDY_HTTP_MORE};
   if (parser->failure)
     return report_failure(parser);
-  if (parser->stage == IN_BODY && llhttp_message_needs_eof(&parser->llhttp)) {
+  if (parser->stage == IN_BODY && parser->until_close) {
     event->kind = EDDY_HTTP_END;
   } else if (parser->stage == IN_BODY || parser->stage == IN_HEAD) {
     refuse(parser, 400, "HPE_INVALID_EOF_STATE", "it was cut short");
