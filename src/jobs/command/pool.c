@@ -12,6 +12,7 @@
 
 /* For answering a job that was stopped, and for exiting once the input has ended. */
 #define COURTESY EDDY_SECONDS(2)
+#define CHECK_PERIOD EDDY_SECONDS(1)
 
 enum {
   DEATHS_ALONE = 3,     /* before a job fails */
@@ -238,6 +239,21 @@ static runner *start_runner(pool *self) {
   return NULL;
 }
 
+/* A broken pipe means that the process has gone, which its reader is about to find. After any other
+ * failure it would wait for good for the request. */
+static void check_sent(pool *self, int result) {
+  if (result < 0 && result != -EPIPE && result != -ECONNRESET)
+    eddy__shift_abandon(self->owner, eddy_wrap(result, "cannot send a job to a worker"));
+}
+
+/* Requests go out later, and only the next write tells how that went. */
+static int check_runners(void *data) {
+  pool *self = data;
+  EDDY_LIST_EACH (link, &self->runners)
+    check_sent(self, eddy_write_now(RUNNER_OF(link)->requests, "", 0));
+  return 0;
+}
+
 static void send_to(pool *self, runner *to, errand *job) {
   if (!to) {
     finish(self, job, 0);
@@ -249,10 +265,7 @@ static void send_to(pool *self, runner *to, errand *job) {
   to->held++;
   if (job->deaths)
     eddy_jobs_restart_timeout(job->attempt);
-  int result = eddy__protocol_ask(to->requests, job->id, eddy_jobs_attempt_job(job->attempt));
-  /* Any other failure means that the process has gone, which its reader is about to find. */
-  if (result == -ENOMEM)
-    eddy__shift_abandon(self->owner, result);
+  check_sent(self, eddy__protocol_ask(to->requests, job->id, eddy_jobs_attempt_job(job->attempt)));
 }
 
 static void send_anywhere(pool *self, errand *job) {
@@ -345,8 +358,10 @@ static int release_runners(void *data) {
 
 static int work_with(pool *self) {
   EDDY_TRY(eddy_scope_new(&(eddy_scope_options){.name = "workers", .shield = true}, &self->scope));
-  int result = eddy_jobs_worker_run(self->owner->worker);
+  eddy_id check = eddy_interval(CHECK_PERIOD, check_runners, self);
+  int result = check < 0 ? (int)check : eddy_jobs_worker_run(self->owner->worker);
   eddy_error *error = result < 0 ? eddy_error_take(result) : NULL;
+  eddy_cancel(check);
   eddy_scope_call(self->scope, release_runners, self);
   eddy_scope_join(self->scope);
   return error ? eddy_rethrow(error) : 0;
