@@ -71,6 +71,7 @@ static int check_placeholders(const invocation *call) {
 
 static bool is_file(const char *path, int access_mode) {
   struct stat file;
+  errno = 0;
   return stat(path, &file) == 0 && S_ISREG(file.st_mode) && eaccess(path, access_mode) == 0;
 }
 
@@ -82,16 +83,21 @@ static int find_program(invocation *call) {
   if (strstr(name, PLACEHOLDER) && !has_words)
     return 0;
   const char *entry = strchr(name, '/') ? "" : getenv("PATH") ?: "/usr/local/bin:/usr/bin:/bin";
+  int trouble = 0;
   for (;; entry++) {
     char path[PATH_MAX];
     int size = (int)strcspn(entry, ":");
     snprintf(path, sizeof path, "%.*s%s%s", size, entry, size ? "/" : "", name);
     if (is_file(path, X_OK))
       return (call->program = strdup(path)) ? 0 : -ENOMEM;
+    if (errno == EIO || errno == ENOMEM || errno == ELOOP || errno == ESTALE)
+      trouble = errno;
     entry += size;
     if (!*entry)
       break;
   }
+  if (trouble)
+    return eddy_fail(-trouble, "cannot look for '%s': %s", name, strerror(trouble));
   if (is_file(name, F_OK))
     return eddy_fail(-EACCES, "cannot run '%s': %s", name,
                      is_file(name, X_OK) ? "it is not in PATH, so put ./ before it"

@@ -47,6 +47,8 @@ static int describe_failure(sqlite_store *store) {
     return -ENOMEM;
   case SQLITE_NOTADB:
     return eddy_fail(-EINVAL, "%s is not a job store", name);
+  case SQLITE_CORRUPT: /* also for a read that has failed with EIO */
+    return eddy_fail(-EIO, "%s is damaged, or its disk has failed a read: %s", name, message);
   case SQLITE_READONLY:
     return eddy_fail(-EACCES, "cannot write to %s or its folder", name);
   case SQLITE_CANTOPEN:
