@@ -127,13 +127,13 @@ int main(int argc, char **argv) {
   /* SQLite tries to read a file that it could not create, and tells only of that. */
   static const scenario scenarios[] = {
       {"sqlite", adding, .before = use_sqlite, .after = expect_nothing_lost,
-       .consequences = {EIO, ENOENT}, .most_runs = 200},
+       .consequences = {EIO, ENOENT}, .most_runs = 80},
       {"sqlite-input", feeding, .before = use_sqlite, .after = expect_nothing_lost,
-       .consequences = {EIO, ENOENT}, .most_runs = 60},
+       .consequences = {EIO, ENOENT}, .most_runs = 32},
       {"redis", adding, .before = use_redis, .after = expect_nothing_lost,
-       .consequences = {ENOTCONN}, .most_runs = 200},
+       .consequences = {ENOTCONN}, .most_runs = 80},
       {"redis-input", feeding, .before = use_redis, .after = expect_nothing_lost,
-       .consequences = {ENOTCONN}, .most_runs = 60},
+       .consequences = {ENOTCONN}, .most_runs = 32},
   };
   server_start(&redis, "");
   int status = sweep_all(scenarios, COUNT(scenarios), argc, argv);

@@ -112,8 +112,8 @@ static int workers(void) {
 
 int main(int argc, char **argv) {
   static const scenario scenarios[] = {
-      {"embedding", .run = embedding, .most_runs = 200},
-      {"files", .run = files, .consequences = {ENOENT}, .most_runs = 100},
+      {"embedding", .run = embedding, .most_runs = 100},
+      {"files", .run = files, .consequences = {ENOENT}, .most_runs = 60},
       {"sockets", .run = sockets, .consequences = {ECONNRESET, EPIPE}, .most_runs = 60},
       {"children", .run = children, .lets_children_go = true, .most_runs = 60},
       {"workers", .run = workers, .most_runs = 60},

@@ -60,6 +60,7 @@ static bool has_printed(int code) {
   } wordings[] = {{ENOMEM, "out of memory"},
                   {ENOMEM, "no memory"},
                   {ENOSPC, "the disk is full"},
+                  {EIO, "its disk has failed a read"},
                   {ENOSYS, "io_uring does not list"}};
   const char *text = text_in(STDERR_FILENO);
   bool found = strcasestr(text, strerrordesc_np(code));
