@@ -22,7 +22,8 @@ int main(int argc, char **argv) {
   SSL_CTX *context = SSL_CTX_new(TLS_client_method());
   /* The same work for all. */
   BENCH_CHECK(context && SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) &&
-              SSL_CTX_set1_groups_list(context, "X25519"));
+              SSL_CTX_set1_groups_list(context, "X25519") &&
+              SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256"));
   for (long i = 0; i < count / 5; i++) /* to warm up */
     visit(context, port);
   double before = bench_clock(server_cpu);
