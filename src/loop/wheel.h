@@ -37,7 +37,9 @@ static inline bool wheel_postpone(wheel *wheel, eddy_job *job, eddy_time deadlin
   wheel_slot *slot = &wheel->slots[job->wheel_slot / WHEEL_SLOTS][job->wheel_slot % WHEEL_SLOTS];
   if (deadline < slot->earliest)
     return false;
-  slot->latest = EDDY_FOREVER;
+  /* The store's address waits for the job's cache miss, and so can hold up the next restart. */
+  if (slot->latest != EDDY_FOREVER)
+    slot->latest = EDDY_FOREVER;
   job->due = deadline;
   return true;
 }
