@@ -15,7 +15,8 @@ export default [
     async measure(trial, program) {
       const port = await trial.freePort();
       await trial.start(server, [port]).listening(port);
-      return (await trial.run(program, [`http://127.0.0.1:${port}/`, 16, 5000])).figure;
+      // With fewer requests, Bun would still be compiling.
+      return (await trial.run(program, [`http://127.0.0.1:${port}/`, 16, 20_000])).figure;
     },
   },
 ];

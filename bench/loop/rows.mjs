@@ -22,6 +22,14 @@ const againstLibuv = (name, ...args) => ({
   peers: { libuv: c(`loop/${name}-libuv.c`) },
 });
 
+/** libuv's pool has four threads unless it is told to have one a core, as eddy's does. */
+const poolPeers = {
+  libuv: c('loop/pool-libuv.c'),
+  'libuv, tuned': c('loop/pool-libuv.c', {
+    env: { UV_THREADPOOL_SIZE: String(availableParallelism()) },
+  }),
+};
+
 /** @import { Row } from '../harness/measure.mjs' */
 /** @type {Row[]} */
 export default [
@@ -40,18 +48,18 @@ export default [
     work: 'the same restarts, each from its own moment',
     target: 1,
   },
-  { ...againstLibuv('pool', 500_000, 0), work: 'no-op work, 64 in flight', target: 2 },
+  {
+    ...againstLibuv('pool', 500_000, 0),
+    work: 'no-op work, 64 in flight',
+    target: 2,
+    peers: poolPeers,
+  },
   {
     ...againstLibuv('pool', 40_000, 5000),
     name: 'pool-cpu',
     work: 'computations of some 10 µs, 64 in flight',
     target: 1,
-    peers: {
-      libuv: c('loop/pool-libuv.c'),
-      'libuv, tuned': c('loop/pool-libuv.c', {
-        env: { UV_THREADPOOL_SIZE: String(availableParallelism()) },
-      }),
-    },
+    peers: poolPeers,
   },
   { ...againstLibuv('post', 5_000_000), work: 'posts from another thread', target: 2 },
 ];
