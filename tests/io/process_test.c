@@ -391,7 +391,8 @@ TASK_TEST(a_start_that_skips_most_descriptors_leaves_ours_alone) {
     close(fds[i]);
   for (int round = 0; round < 2; round++)
     assert_prints(SHELL("ls /proc/$$/fd; true"), NULL, "0\n1\n2\n");
-  assert_int_equal(failure_of(ARGV("./absent"), NULL), -ENOENT);
+  if (!UNDER_VALGRIND)
+    assert_int_equal(failure_of(ARGV("./absent"), NULL), -ENOENT);
   for (int i = HOLES; i < MANY; i++)
     assert_ok(close(fds[i]));
   return 0;

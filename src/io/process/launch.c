@@ -12,6 +12,12 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#if __has_include(<valgrind/valgrind.h>)
+#include <valgrind/valgrind.h>
+#else
+#define RUNNING_ON_VALGRIND 0
+#endif
+
 enum { STANDARD_DESCRIPTORS = 3, CHILD_STACK_SIZE = 24 << 10, WORTH_SKIPPING = 1024 };
 
 /* glibc's other name for clone(). ThreadSanitizer wraps the usual one as if it were fork(). */
@@ -137,7 +143,8 @@ static int first_unneeded(const child *self) {
   for (size_t i = 0; i < self->slot_count; i++)
     if (self->slots[i].source >= first)
       first = self->slots[i].source + 1;
-  bool worthwhile = self->tether.ends[0] - first >= WORTH_SKIPPING;
+  /* Valgrind ends a program whose child shares the table. */
+  bool worthwhile = self->tether.ends[0] - first >= WORTH_SKIPPING && !RUNNING_ON_VALGRIND;
   return worthwhile && syscall(SYS_close_range, UINT_MAX, UINT_MAX, 0) == 0 ? first : 0;
 }
 
