@@ -2,6 +2,8 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
+set(EDDY_LICENCES ${CMAKE_INSTALL_DATAROOTDIR}/doc/eddy/third-party)
+
 # The command and the libraries find each other by these, also when they use dlopen().
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set(CMAKE_INSTALL_RPATH "$ORIGIN;$ORIGIN/${bin_to_lib}")
@@ -95,6 +97,9 @@ function(eddy_install_manual)
   install(FILES README.md CHANGELOG.md DESTINATION ${documents})
   install(DIRECTORY docs examples DESTINATION ${documents} MESSAGE_NEVER
           PATTERN CMakeLists.txt EXCLUDE)
+  # The manual links to these.
+  install(FILES bench/README.md DESTINATION ${documents}/bench)
+  install(FILES types/eddy.d.ts DESTINATION ${documents}/types)
 endfunction()
 
 # Installs what the libraries share, once all of them are defined.

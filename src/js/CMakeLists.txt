@@ -32,3 +32,10 @@ add_custom_command(OUTPUT bytecode.c BYPRODUCTS bytecode.bin
           ${PROJECT_SOURCE_DIR}/package-lock.json
   COMMENT "Compiling the JavaScript library")
 target_sources(eddy-js-objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/bytecode.c)
+
+# The licences of what is compiled in. QuickJS's is the first comment of its header.
+file(READ ${EDDY_QUICKJS_INCLUDE}/quickjs/quickjs.h header)
+string(FIND "${header}" "*/" end)
+string(SUBSTRING "${header}" 2 ${end} licence)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/licences/quickjs "${licence}\n")
+install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/licences/ DESTINATION ${EDDY_LICENCES})

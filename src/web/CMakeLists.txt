@@ -15,6 +15,8 @@ else()
   target_compile_definitions(${llhttp} PUBLIC LLHTTP_STRICT_MODE=1)
   # It adds zero to a null pointer, among other things that are not ours to fix.
   target_compile_options(${llhttp} PRIVATE -w -fno-sanitize=undefined)
+  install(FILES /usr/share/doc/node-llhttp/copyright DESTINATION ${EDDY_LICENCES} RENAME llhttp
+          OPTIONAL)
 endif()
 
 eddy_library(eddy-web DIRECTORIES . USES eddy LINKS OpenSSL::SSL OpenSSL::Crypto ${llhttp})

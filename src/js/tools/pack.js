@@ -2,7 +2,7 @@
 // A build tool: node pack.js COMPILER FOLDER [--coverage]
 //
 // Gathers lib and the npm files that it requires, resolves every require() to a fixed id, and
-// writes their bytecode and its index to FOLDER.
+// writes their bytecode, its index and their licences to FOLDER.
 
 const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
@@ -151,5 +151,17 @@ ${lazyProperties().join('\n')}
   );
 }
 
+/** Copies the licence of each package that was packed. @param {string} folder */
+function gatherLicences(folder) {
+  const roots = [...files].flatMap((file) => file.match(/.*\/node_modules\/[^/]+/) ?? []);
+  fs.mkdirSync(folder, { recursive: true });
+  for (const root of new Set(roots)) {
+    const name = fs.readdirSync(root).find((entry) => /^licen[cs]e/i.test(entry));
+    if (!name) throw new Error(`${root} has no licence file`);
+    fs.copyFileSync(path.join(root, name), path.join(folder, path.basename(root)));
+  }
+}
+
 pack(process.argv[2], process.argv[3]);
+gatherLicences(path.join(process.argv[3], 'licences'));
 if (COVERAGE) writeMarks(process.argv[3]);
