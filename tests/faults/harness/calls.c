@@ -37,6 +37,7 @@ enum {
   SUBMITS = 1 << 15,
   PROBES = 1 << 16,
   GIVES_EAI = 1 << 18,
+  STARTS_THREAD = 1 << 21,
   SEALED = 1 << 19,      /* nothing inside it fails */
   ONLY_FOR_US = 1 << 20, /* fails only when eddy calls it */
   RAW = 1 << 17,         /* through syscall(), with its number first */
@@ -192,6 +193,28 @@ static void hide_operations(struct io_uring_probe *probe) {
       probe->ops[code].flags = 0;
 }
 
+typedef struct {
+  void *(*function)(void *);
+  void *data;
+} thread_start;
+
+static void *run_unsealed(void *data) {
+  thread_start start = *(thread_start *)data;
+  sealed = false;
+  void *result = start.function(start.data);
+  sealed = true;
+  return result;
+}
+
+static void unseal_thread(long *a) {
+  static thread_start starts[256];
+  static atomic_uint next;
+  thread_start *start = &starts[next++ % COUNT(starts)];
+  *start = (thread_start){(void *(*)(void *))pointer(a[2]), pointer(a[3])};
+  a[2] = (long)run_unsealed;
+  a[3] = (long)start;
+}
+
 static long carry_out(call *self, long *a) {
   struct iovec part;
   bool shortened = self->traits & (MOVES | MOVES_VECTOR | COPIES) && cut_short(self, a, &part);
@@ -199,6 +222,8 @@ static long carry_out(call *self, long *a) {
     remember_edge(a);
   if (self->traits & SUBMITS)
     spoil_requests(pointer(a[0]));
+  if (self->traits & STARTS_THREAD)
+    unseal_thread(a);
   bool was_sealed = sealed;
   sealed |= (self->traits & SEALED) != 0;
   long result = forward(self, a);

@@ -36,7 +36,8 @@ typedef struct {
 /* NULL while no scenario runs. */
 extern trial *_Atomic armed;
 
-/* While set, this thread is spared. */
+/* While set, this thread is spared. It is set outside a thread's own function, where a sanitizer
+ * makes calls that must not fail. */
 extern _Thread_local bool sealed;
 
 /* Counts a place for a fault of `kind`, and returns true if this is the one. */

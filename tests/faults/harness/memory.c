@@ -189,3 +189,11 @@ void free(void *block) {
   let_go(block);
   NEXT(free)(block);
 }
+
+/* The program carries a second libeddy on purpose: see CMakeLists.txt. */
+const char *asan_options(void) __asm__("__asan_default_options");
+const char *asan_options(void) { return "detect_odr_violation=0"; }
+
+/* LeakSanitizer spares the loader's blocks only if the loader calls it directly. */
+const char *leak_suppressions(void) __asm__("__lsan_default_suppressions");
+const char *leak_suppressions(void) { return "leak:ld-linux"; }

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 trial *_Atomic armed;
-_Thread_local bool sealed;
+_Thread_local bool sealed = true;
 
 static const scenario *current;
 static trial *current_run;
@@ -133,6 +133,7 @@ static int run_on_loop(void) {
 
 /* On a thread of its own, so that what libraries keep for a thread is freed with it. */
 static void *run_scenario(void *data) {
+  sealed = false;
   armed = current_run;
   note_result(current->run ? current->run() : run_on_loop());
   armed = NULL;
