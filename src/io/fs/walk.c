@@ -15,8 +15,9 @@ typedef struct walk {
 } walk;
 
 /* One listing at a time would leave the loop and the pool waiting for each other. So the next
- * subdirectories each get a job that lists what lies below them, as far as its budget goes. */
-enum { MOST_JOBS = 8, JOB_BUDGET = 2048, DIRECTORY_COST = 16 /* an entry costs 1 */ };
+ * subdirectories each get a job that lists what lies below them, as far as its budget goes. Real
+ * trees are lopsided, so it takes many jobs to keep the pool busy behind a large one. */
+enum { MOST_JOBS = 32, JOB_BUDGET = 8192, DIRECTORY_COST = 16 /* an entry costs 1 */ };
 
 typedef struct listing {
   eddy_entries *entries;
