@@ -27,6 +27,9 @@ int main(int argc, char **argv) {
   make_file("large", 0, BLOCKS);
   fd = open("large", O_RDONLY);
 
+  /* This takes effect only with UV_USE_IO_URING=1. */
+  BENCH_CHECK(uv_loop_configure(uv_default_loop(), UV_LOOP_USE_IO_URING_SQPOLL) == 0);
+
   double start = bench_now();
   read_next();
   BENCH_CHECK(uv_run(uv_default_loop(), UV_RUN_DEFAULT) == 0 && done == count);

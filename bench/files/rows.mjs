@@ -1,5 +1,11 @@
 import { c, node } from '../harness/programs.mjs';
 
+/** @param {string} file On its pool, and on a ring that a kernel thread polls, which is optional. */
+const libuv = (file) => ({
+  libuv: c(file),
+  'libuv, io_uring': c(file, { env: { UV_USE_IO_URING: '1' } }),
+});
+
 /** @type {import('../harness/measure.mjs').Row[]} */
 export default [
   {
@@ -9,7 +15,7 @@ export default [
     target: 8,
     args: [20_000],
     eddy: c('files/read-eddy.c'),
-    peers: { libuv: c('files/read-libuv.c') },
+    peers: libuv('files/read-libuv.c'),
   },
   {
     name: 'file-small',
@@ -18,7 +24,7 @@ export default [
     target: 2,
     args: [80_000],
     eddy: c('files/small-eddy.c'),
-    peers: { libuv: c('files/small-libuv.c') },
+    peers: libuv('files/small-libuv.c'),
   },
   {
     name: 'spawn',

@@ -48,6 +48,9 @@ int main(int argc, char **argv) {
   count = bench_argument(argc, argv, 1);
   make_small_files();
 
+  /* This takes effect only with UV_USE_IO_URING=1. */
+  BENCH_CHECK(uv_loop_configure(uv_default_loop(), UV_LOOP_USE_IO_URING_SQPOLL) == 0);
+
   double start = bench_now();
   for (int i = 0; i < IN_FLIGHT; i++)
     open_next(&readers[i]);
