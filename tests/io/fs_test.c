@@ -238,7 +238,7 @@ TASK_TEST(walks_go_depth_first_in_order) {
   return 0;
 }
 
-enum { WIDE = 150 }; /* more than one job's budget */
+enum { WIDE = 400 }; /* more than one job's budget */
 
 /* Each directory "t/u/N" holds only "N", and has a file "t/u/N.txt" after it. */
 static int expect_wide_entry(eddy_value *item, void *data) {
