@@ -203,9 +203,13 @@ void eddy_jobs_input_close(eddy_jobs_input *input) {
   if (!input)
     return;
   eddy_resource_forget(&input->resource);
-  int result = eddy__jobs_background("closing an input", free_input, input);
-  if (result < 0)
-    eddy_raise(eddy_error_take(result));
+  eddy_error *current = eddy_error_swap(NULL);
+  if (eddy__jobs_background("closing an input", free_input, input) < 0) {
+    eddy__lease_drop(input->lease);
+    input->lease = NULL;
+    free_input(input);
+  }
+  eddy_error_release(eddy_error_swap(current));
 }
 
 static void close_resource(eddy_resource *resource) {

@@ -245,3 +245,11 @@ void eddy__lease_end(jobs_lease *lease) {
   free_lease(lease);
   eddy_error_release(eddy_error_swap(current));
 }
+
+void eddy__lease_drop(jobs_lease *lease) {
+  eventfd_write(lease->stop_fd, 1);
+  join_thread(lease);
+  close(lease->stop_fd);
+  eddy_error_release(lease->trouble);
+  free(lease);
+}

@@ -77,4 +77,7 @@ int eddy__lease_begin(eddy_jobs_queue *queue, eddy_time length, size_t concurren
  * Jobs that it still holds come back as if it had died. NULL is allowed. */
 void eddy__lease_end(jobs_lease *lease);
 
+/* Frees a lease without a task. It blocks the thread for a moment, and the lease runs out later. */
+void eddy__lease_drop(jobs_lease *lease);
+
 #endif
