@@ -76,8 +76,10 @@ static int load_key(SSL_CTX *ssl, eddy_pem pem, const char *passphrase) {
 static int configure(SSL_CTX *ssl, const eddy_tls_context_options *options) {
   SSL_CTX_set_options(ssl, SSL_OP_NO_RENEGOTIATION | SSL_OP_CIPHER_SERVER_PREFERENCE);
   SSL_CTX_set_mode(ssl, SSL_MODE_RELEASE_BUFFERS);
-  /* Sessions resume from tickets, which cost the server no memory. */
+  /* Sessions resume from tickets, which cost the server no memory. One serves any number of
+   * connections, and each of those gets a new one. */
   SSL_CTX_set_session_cache_mode(ssl, SSL_SESS_CACHE_OFF);
+  SSL_CTX_set_num_tickets(ssl, 1);
   SSL_CTX_set_alpn_select_cb(ssl, eddy__tls_select_protocol, NULL);
   if (!SSL_CTX_set_min_proto_version(ssl, options->min_version ?: EDDY_TLS_1_2) ||
       !SSL_CTX_set_max_proto_version(ssl, options->max_version))
@@ -88,6 +90,8 @@ static int configure(SSL_CTX *ssl, const eddy_tls_context_options *options) {
   int status = 0;
   if (is_given(options->authorities))
     status = load_certificates(ssl, options->authorities, add_authority, "bad authorities");
+  else /* each handshake would search an empty store for the rest of the chain */
+    SSL_CTX_set_mode(ssl, SSL_MODE_NO_AUTO_CHAIN);
   if (!is_given(options->certificate))
     return is_given(options->key) ? eddy_fail(-EINVAL, "a key needs its certificate") : status;
   eddy_pem key = is_given(options->key) ? options->key : options->certificate;
