@@ -20,6 +20,10 @@ function isBuiltin(request) {
   return request.startsWith('node:') || request.startsWith('eddy:') || names.has(request);
 }
 
+/** Whether it has a built-in module's prefix, but names none. @param {string} request */
+const isUnknownBuiltin = (request) =>
+  isBuiltin(request) && !names?.has(request.replace(/^node:/, ''));
+
 /** @param {string} request @returns {any} */
 function loadBuiltin(request) {
   const id = request.replace(/^node:/, '');
@@ -27,4 +31,4 @@ function loadBuiltin(request) {
   throw require('../errors').ERR_UNSUPPORTED_MODULE(request.includes(':') ? request : `node:${id}`);
 }
 
-module.exports = { isBuiltin, loadBuiltin };
+module.exports = { isBuiltin, isUnknownBuiltin, loadBuiltin };

@@ -4,7 +4,7 @@
 const { checkSyntax, readText, runScript } = require('binding:loader');
 const path = require('../../path');
 const { publicIds } = require('../catalog');
-const { isBuiltin, loadBuiltin } = require('./builtins');
+const { isBuiltin, isUnknownBuiltin, loadBuiltin } = require('./builtins');
 const { findFile, isRelative, resolveInOwnPackage } = require('./find');
 const { formatOf, searchPaths } = require('./packages');
 const { prepare, readJson } = require('./source');
@@ -149,6 +149,7 @@ function requireFor(module) {
   /** @param {string} request @param {{paths?: string[]}} [options] */
   function resolve(request, options) {
     require('../validators').validateString(request, 'request');
+    if (isUnknownBuiltin(request)) throw notFound(request, module);
     return Module._resolveFilename(request, module, false, options);
   }
   resolve.paths = (/** @type {string} */ request) => Module._resolveLookupPaths(request, module);
