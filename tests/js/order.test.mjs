@@ -7,6 +7,10 @@ import { program, seeds } from './programs.mjs';
 
 const NODE_10 =
   process.env.EDDY_NODE10 ?? path.join(import.meta.dirname, '../../.deps/node10/bin/node');
+// See need_order_oracles in scripts/setup.
+const NODE_20 = process.versions.uv.startsWith('1.46.')
+  ? process.execPath
+  : path.join(import.meta.dirname, '../../.deps/node20/bin/node');
 const REPORT = "process.on('exit', () => console.log(order.join(' ')));";
 
 const STARTS = [
@@ -31,7 +35,7 @@ async function compareOrder(seed, [extension, start], forms, oracle, flags) {
 test('seeded programs run in the same order as on Node', async () => {
   const forms = [...PROMISES, ...ITERATION, ...MICROTASKS, ...NODE_TASKS, ...NODE_TASKS];
   for (const seed of seeds(24)) {
-    await compareOrder(seed, STARTS[seed % STARTS.length], forms, process.execPath, []);
+    await compareOrder(seed, STARTS[seed % STARTS.length], forms, NODE_20, []);
   }
 });
 
