@@ -135,6 +135,11 @@ static bool is_named(const eddy_http_field *field, const char *lowercase) {
 /* Applications build URLs from it, so it must not bring a user, a path or a second host along. */
 static bool is_host(const char *value) { return !strpbrk(value, " \t\"#/<>?@\\^`{|}"); }
 
+static bool ends_in_chunked(const char *codings) {
+  const char *comma = strrchr(codings, ','), *last = comma ? comma + 1 : codings;
+  return strcasecmp(last + strspn(last, " \t"), "chunked") == 0;
+}
+
 static int check_headers(eddy_http_parser *parser) {
   eddy_http_message *message = &parser->message;
   size_t hosts = 0, lengths = 0, codings = 0;
@@ -144,8 +149,10 @@ static int check_headers(eddy_http_parser *parser) {
     if (is_named(field, "host") && hosts++ == 0)
       host = field->value;
     lengths += is_named(field, "content-length");
-    if (is_named(field, "transfer-encoding") && codings++ == 0)
+    if (is_named(field, "transfer-encoding")) {
+      codings++;
       coding = field->value;
+    }
     if (is_named(field, "expect") && message->minor_version == 1)
       message->expects_continue |= strcasecmp(field->value, "100-continue") == 0;
   }
@@ -153,8 +160,12 @@ static int check_headers(eddy_http_parser *parser) {
     return refuse(parser, 400, "HPE_UNEXPECTED_CONTENT_LENGTH", "the body is framed twice");
   if (coding && message->minor_version == 0)
     return refuse(parser, 400, "HPE_INVALID_TRANSFER_ENCODING", "HTTP/1.0 has no transfer codings");
-  if (parser->options.responses)
+  if (parser->options.responses) {
+    /* llhttp 8 misses the word if a tab follows it. */
+    if (coding && ends_in_chunked(coding))
+      parser->llhttp.flags |= F_CHUNKED;
     return 0;
+  }
   if (coding && (codings > 1 || strcasecmp(coding, "chunked") != 0))
     return refuse(parser, 400, "HPE_INVALID_TRANSFER_ENCODING", "the coding is not just chunked");
   if (hosts > 1 || (hosts == 0 && message->minor_version == 1 && !parser->options.host_optional))
