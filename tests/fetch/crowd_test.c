@@ -24,10 +24,25 @@ static int expect_cancelled(int error, eddy_value result, void *data) {
   return 0;
 }
 
-static void fetch_beside_a_crowd(eddy_listener *listener) {
+typedef void client_fn(eddy_address_text address);
+
+static void serve_during(eddy_listener *listener, client_fn *client) {
   EDDY_SCOPE(scope);
-  eddy_address_text address = eddy_address_format(eddy_listener_address(listener));
+  connections = 0;
   assert_ok(eddy_serve_on_cb(listener, serve, NULL, NULL, expect_cancelled, NULL));
+  client(eddy_address_format(eddy_listener_address(listener)));
+  eddy_scope_cancel(scope);
+}
+
+static int with_server(client_fn *client) {
+  eddy_listener *listener;
+  assert_ok(eddy_listen("127.0.0.1:0", NULL, &listener));
+  serve_during(listener, client);
+  eddy_listener_close(listener);
+  return 0;
+}
+
+static void fetch_beside_a_crowd(eddy_address_text address) {
   for (int i = 0; i < CROWD; i++)
     assert_ok(
         eddy_fetch_cb(url_of("http", address.text, "/wait").text, NULL, expect_cancelled, NULL));
@@ -36,15 +51,10 @@ static void fetch_beside_a_crowd(eddy_listener *listener) {
   for (int i = 0; i < 3; i++)
     assert_fetches("200 ok", url_of("http", address.text, "/"));
   assert_int_equal(connections, CROWD + 1);
-  eddy_scope_cancel(scope);
 }
 
 TASK_TEST(busy_connections_do_not_count_against_kept_ones) {
-  eddy_listener *listener;
-  assert_ok(eddy_listen("127.0.0.1:0", NULL, &listener));
-  fetch_beside_a_crowd(listener);
-  eddy_listener_close(listener);
-  return 0;
+  return with_server(fetch_beside_a_crowd);
 }
 
 static int fetch_once(void *url) {
@@ -52,11 +62,8 @@ static int fetch_once(void *url) {
   return 0;
 }
 
-static void fetch_in_waves(eddy_listener *listener) {
-  EDDY_SCOPE(scope);
-  url_text url = url_of("http", eddy_address_format(eddy_listener_address(listener)).text, "/");
-  assert_ok(eddy_serve_on_cb(listener, serve, NULL, NULL, expect_cancelled, NULL));
-  connections = 0;
+static void fetch_in_waves(eddy_address_text address) {
+  url_text url = url_of("http", address.text, "/");
   for (int wave = 0; wave < 3; wave++) {
     EDDY_SCOPE(clients);
     for (int i = 0; i < CROWD; i++)
@@ -64,16 +71,9 @@ static void fetch_in_waves(eddy_listener *listener) {
     assert_ok(eddy_scope_join(clients));
   }
   assert_in_range(connections, 1, CROWD);
-  eddy_scope_cancel(scope);
 }
 
-TASK_TEST(a_crowd_that_comes_back_finds_its_connections) {
-  eddy_listener *listener;
-  assert_ok(eddy_listen("127.0.0.1:0", NULL, &listener));
-  fetch_in_waves(listener);
-  eddy_listener_close(listener);
-  return 0;
-}
+TASK_TEST(a_crowd_that_comes_back_finds_its_connections) { return with_server(fetch_in_waves); }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
