@@ -87,7 +87,8 @@ static void cascade(wheel *wheel, wheel_slot *slot, unsigned level) {
     if (level == MICROSECONDS_LEVEL) {
       __builtin_prefetch(job->member.next, 1);
       __builtin_prefetch(job->member.previous, 1);
-      __builtin_prefetch(&eddy__loop->ids.slots[job->slot], 1);
+      if (job->slot)
+        __builtin_prefetch(&eddy__loop->ids.slots[job->slot], 1);
     }
     add(wheel, job);
   }

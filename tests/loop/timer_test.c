@@ -208,6 +208,22 @@ VIRTUAL_TEST(owned_data_is_dropped_once) {
   return 0;
 }
 
+static int sleep_by_name(void *name) {
+  assert_ok(eddy_sleep(EDDY_US(10) + (*(char *)name - 'a')));
+  return note(name);
+}
+
+/* Sleeps have no ids, so this loop sorts timers while it has no table of them. */
+VIRTUAL_TEST(sleeps_a_nanosecond_apart_end_in_order) {
+  EDDY_SCOPE(scope, .name = "sleeps");
+  assert_ok(eddy_spawn(scope, sleep_by_name, "c"));
+  assert_ok(eddy_spawn(scope, sleep_by_name, "b"));
+  assert_ok(eddy_spawn(scope, sleep_by_name, "a"));
+  assert_ok(eddy_scope_join(scope));
+  assert_notes("a b c");
+  return 0;
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_sleep_after_long_work_is_not_cut_short),
@@ -220,6 +236,7 @@ int main(void) {
       cmocka_unit_test(restarted_timers_fire_by_their_new_deadlines),
       cmocka_unit_test(long_deadlines_in_a_burst_keep_their_order_and_are_never_short),
       cmocka_unit_test(owned_data_is_dropped_once),
+      cmocka_unit_test(sleeps_a_nanosecond_apart_end_in_order),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
