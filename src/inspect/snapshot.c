@@ -34,7 +34,10 @@ static void signal_after(snapshot *self, long delay) {
 
 void eddy__snapshot_request(snapshot *self) { signal_after(self, 1); }
 
-static void give_up(int signal) { _exit(signal == SIGPROF ? COPY_TOO_SLOW : COPY_FAILED); }
+/* Not _exit(): before a call that never returns, ASan allocates, and so may wait for good. */
+static void end_copy(int outcome) { syscall(SYS_exit_group, outcome); }
+
+static void give_up(int signal) { end_copy(signal == SIGPROF ? COPY_TOO_SLOW : COPY_FAILED); }
 
 /* The copy has one thread, so it sleeps again and again only for a lock that nobody will release.
  */
@@ -87,7 +90,7 @@ static int run_copy(void (*report)(FILE *out)) {
 static int report_in_copy(void (*report)(FILE *out)) {
   pid_t copy = (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);
   if (copy == 0)
-    _exit(run_copy(report));
+    end_copy(run_copy(report));
   int status = -1;
   while (copy > 0 && waitpid(copy, &status, __WCLONE) < 0 && errno == EINTR)
     continue;
