@@ -27,9 +27,14 @@ int eddy_write_blocking(int fd, const void *bytes, size_t size);
 typedef enum eddy_io_kind {
   EDDY_IO_POLL,    /* gives what eddy_wait_ready() does */
   EDDY_IO_SEND,    /* sends what fits of `buffer`, without SIGPIPE: gives the count or -EAGAIN */
-  EDDY_IO_READ,    /* reads a file at `offset`; fails with -ENOTSUP if the backend cannot */
   EDDY_IO_ACCEPT,  /* repeats: gives each new socket, non-blocking and closed on exec */
   EDDY_IO_RECEIVE, /* repeats: gives each run of bytes from a stream socket, then 0 at its end */
+  /* The rest are for files, and fail with -ENOTSUP if the backend cannot serve them. */
+  EDDY_IO_READ,        /* reads at `offset` */
+  EDDY_IO_READ_CACHED, /* the same, but gives a short count or a failure rather than wait */
+  EDDY_IO_OPEN_CACHED, /* opens the path in `buffer`, or fails if looking it up would wait */
+  EDDY_IO_REFUSE_PIPE, /* fails with -ESPIPE on a pipe; resets any other file's read-ahead */
+  EDDY_IO_CLOSE,
 } eddy_io_kind;
 
 typedef struct eddy_io eddy_io;
@@ -49,7 +54,10 @@ struct eddy_io {
   void *buffer;
   size_t size;
   int64_t offset;
-  unsigned events;
+  union {
+    unsigned events;
+    int open_flags; /* O_CLOEXEC is always added */
+  };
   /* Private. */
   bool cancelled;
   uint64_t key;

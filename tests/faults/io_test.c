@@ -166,6 +166,24 @@ static int files(void *data) {
 
 enum { OLD_SIZE = 10, OLD_MODE = 0600 };
 
+static int read_small_file(void *data) {
+  char start[OLD_SIZE];
+  eddy_file *file;
+  EDDY_TRY(eddy_file_open("copied", O_RDONLY, 0, &file));
+  ssize_t count = eddy_file_read(file, start, sizeof start, 0);
+  EDDY_TRY(eddy_file_close(file));
+  EDDY_TRY(count);
+  EXPECT(count == sizeof start && memcmp(start, pattern, sizeof start) == 0);
+  return 0;
+}
+
+/* Enough readers for io_uring to batch their requests. */
+static int file_crowd(void *data) {
+  for (int i = 0; i < 6; i++)
+    EDDY_TRY(eddy_spawn(NULL, read_small_file, NULL));
+  return 0;
+}
+
 static void put_file(const char *path, size_t size) {
   int fd = open(path, O_WRONLY | O_CREAT, OLD_MODE);
   EXPECT(write(fd, pattern, size) == (ssize_t)size && close(fd) == 0);
@@ -276,6 +294,7 @@ int main(int argc, char **argv) {
       {"udp", .task = udp},
       {"pipes", .task = pipes},
       {"files", .task = files},
+      {"file-crowd", file_crowd, .before = put_old_files},
       {"replacing", replacing, .before = put_old_files, .after = expect_old_or_new},
       {"folders", folders, .after = expect_no_folder},
       {"child", .task = run_a_child},

@@ -10,6 +10,7 @@ struct eddy_file {
   eddy_value descriptor;  /* empty while the file is being opened */
   int flags;
   bool nonblocking; /* left so by its open, which only matters to a call that may wait */
+  bool adopted;
   size_t in_flight;
   eddy_op *closer; /* waits for the requests in flight */
   bool abandoned;  /* the last request in flight frees the file */
@@ -54,6 +55,7 @@ int(eddy_file_adopt)(int fd, eddy_file **file) {
   if (!*file)
     return -ENOMEM;
   (*file)->descriptor = eddy__fs_descriptor_value(fd);
+  (*file)->adopted = true;
   return 0;
 }
 
@@ -78,7 +80,7 @@ static int64_t open_start(eddy_op *op) {
   op->value = eddy_resource_value(&file->resource);
   call->result = &file->descriptor;
   call->stays_nonblocking = file->nonblocking = true;
-  return eddy__fs_start(op);
+  return eddy__fs_start_in_batch((fs_op *)op, eddy__fs_start);
 }
 
 static const eddy_op_type opening = {"file open", sizeof(fs_op), open_start, eddy__fs_cancel,
@@ -107,7 +109,7 @@ static int64_t close_start(eddy_op *op) {
   }
   self->request.call.request.fd = descriptor_of(file);
   self->request.call.read_only = (file->flags & O_ACCMODE) == O_RDONLY;
-  return eddy__fs_start(op);
+  return eddy__fs_start_in_batch(&self->request, eddy__fs_start);
 }
 
 /* Only the wait for other requests can be cut short. */
@@ -139,6 +141,15 @@ eddy_id(eddy_file_close_cb)(eddy_file *file, eddy_callback *callback, void *data
   return eddy_op_submit(&closing, &self.request.op, callback, data);
 }
 
+static int64_t use_alone(eddy_op *op) {
+  file_op *self = (file_op *)op;
+  int64_t result = eddy__fs_try_cached(&self->request);
+  if (result != EDDY_PENDING)
+    return result;
+  restore_flags(self->file);
+  return eddy__fs_start_waiting(&self->request);
+}
+
 static int64_t use_start(eddy_op *op) {
   file_op *self = (file_op *)op;
   eddy_fs_request *request = &self->request.call.request;
@@ -147,21 +158,15 @@ static int64_t use_start(eddy_op *op) {
   request->fd = descriptor_of(self->file);
   self->file->in_flight++;
   self->counted = true;
-  int64_t result = eddy__fs_try_cached(&self->request);
-  if (result != EDDY_PENDING)
-    return result;
-  restore_flags(self->file);
-  return eddy__fs_start_waiting(&self->request);
+  self->request.call.result = &op->value;
+  /* On a socket or an unnamed pipe, io_uring would ignore an offset rather than refuse it. */
+  return self->file->adopted ? use_alone(op) : eddy__fs_start_in_batch(&self->request, use_alone);
 }
 
 static void resume_close(eddy_file *file) {
   eddy_op *closer = file->closer;
   file->closer = NULL;
-  int64_t result = close_start(closer);
-  if (result < 0 && result != EDDY_PENDING)
-    eddy_op_fail(closer, eddy_error_take((int)result));
-  else if (result == 0)
-    eddy_op_complete(closer, 0);
+  eddy__fs_started_late(closer, close_start(closer));
 }
 
 static void use_finish(eddy_op *op) {

@@ -1,7 +1,8 @@
 /* Runs a file system request: from the kernel's caches if it can, and otherwise on the pool.
  *
- * io_uring is used only for a read that missed the cache, which it does with no thread. It would
- * hand most other calls to threads of its own, and has no opcode for many of them. */
+ * io_uring is used only for batches (batch.c), and for a read that missed the cache, which it does
+ * with no thread. It would hand most other calls to threads of its own, or has no opcode for them.
+ */
 #include "request.h"
 
 #include <eddy/loop.h>
@@ -100,11 +101,11 @@ static const void *append(char **end, const void *bytes, size_t size) {
   return memcpy(*end - size, bytes, size);
 }
 
-static int copy_arguments(fs_op *self) {
+int eddy__fs_keep_arguments(fs_op *self) {
   eddy_fs_request *request = &self->call.request;
   size_t buffers = request->count * sizeof *request->buffers;
   size_t path = string_size(request->path), target = string_size(request->target);
-  if (buffers + path + target == 0)
+  if (self->copies || buffers + path + target == 0)
     return 0;
   char *end = self->copies = malloc(buffers + path + target);
   if (!end)
@@ -119,7 +120,7 @@ static int64_t start_on_pool(fs_op *self) {
   fs_call *call = &self->call;
   call->on_pool = true;
   self->committed = call->request.kind == EDDY_FS_CLOSE || call->progress.bytes > 0;
-  int64_t result = copy_arguments(self);
+  int64_t result = eddy__fs_keep_arguments(self);
   if (result == 0)
     result = eddy_work_start(&self->op, EDDY_LANE_BLOCKING, run_blocking, call);
   if (result == EDDY_PENDING || !self->committed)
@@ -129,24 +130,32 @@ static int64_t start_on_pool(fs_op *self) {
   return run_blocking(call);
 }
 
+void eddy__fs_started_late(eddy_op *op, int64_t result) {
+  if (result == 0)
+    eddy_op_complete(op, 0);
+  else if (result != EDDY_PENDING)
+    eddy_op_fail(op, eddy_error_take((int)result));
+}
+
+void eddy__fs_end(fs_op *self, int64_t outcome) {
+  eddy_site = self->op.job.site;
+  eddy__fs_started_late(&self->op, conclude(&self->call, outcome));
+}
+
 static void finish_ring_read(eddy_io *io, int64_t outcome, const void *bytes) {
-  fs_op *self = EDDY_CONTAINER(io, fs_op, ring_read);
-  if (conclude(&self->call, outcome) < 0)
-    eddy_op_fail(&self->op, eddy_error_take((int)outcome));
-  else
-    eddy_op_complete(&self->op, 0);
+  eddy__fs_end(EDDY_CONTAINER(io, fs_op, io), outcome);
 }
 
 int64_t eddy__fs_start_waiting(fs_op *self) {
   const eddy_fs_request *request = &self->call.request;
   if (self->call.needs_disk && request->count == 1 && request->offset >= 0) {
-    self->ring_read = (eddy_io){EDDY_IO_READ,
-                                request->fd,
-                                finish_ring_read,
-                                request->buffers->iov_base,
-                                request->buffers->iov_len,
-                                .offset = request->offset};
-    if (eddy_io_start(&self->ring_read) == EDDY_PENDING)
+    self->io = (eddy_io){EDDY_IO_READ,
+                         request->fd,
+                         finish_ring_read,
+                         request->buffers->iov_base,
+                         request->buffers->iov_len,
+                         .offset = request->offset};
+    if (eddy_io_start(&self->io) == EDDY_PENDING)
       return EDDY_PENDING;
   }
   return start_on_pool(self);
@@ -171,8 +180,8 @@ int64_t eddy__fs_start(eddy_op *op) {
 
 void eddy__fs_cancel(eddy_op *op) {
   fs_op *self = (fs_op *)op;
-  if (eddy_io_active(&self->ring_read))
-    eddy_io_cancel(&self->ring_read);
+  if (eddy_io_active(&self->io))
+    eddy_io_cancel(&self->io);
   else if (!self->committed)
     eddy_work_cancel(op);
 }

@@ -9,7 +9,8 @@
 typedef struct fs_op {
   eddy_op op;
   fs_call call; /* its result goes to the operation's value, unless set before the start */
-  eddy_io ring_read;
+  eddy_io io;
+  int64_t (*start_alone)(eddy_op *op); /* if a batch cannot finish it */
   void *copies;   /* of the paths and buffer array, once the request outlives its start */
   bool committed; /* cancelling could no longer mean that nothing happened */
 } fs_op;
@@ -23,6 +24,19 @@ typedef struct fs_op {
 /* A start is the first of these and, if that returns EDDY_PENDING, the second. */
 int64_t eddy__fs_try_cached(fs_op *self);
 int64_t eddy__fs_start_waiting(fs_op *self);
+
+/* Starts a request of an eddy_file in a batch where that pays, and otherwise with `start_alone`. An
+ * open leaves its descriptor non-blocking. */
+int64_t eddy__fs_start_in_batch(fs_op *self, int64_t (*start_alone)(eddy_op *op));
+
+/* Makes the request independent of its caller's paths and buffer array. Fails with -ENOMEM. */
+int eddy__fs_keep_arguments(fs_op *self);
+
+/* Ends an operation with a system call's outcome. */
+void eddy__fs_end(fs_op *self, int64_t outcome);
+
+/* Ends an operation with what a late start of it returned, unless that is EDDY_PENDING. */
+void eddy__fs_started_late(eddy_op *op, int64_t result);
 
 int64_t eddy__fs_start(eddy_op *op);
 void eddy__fs_cancel(eddy_op *op);

@@ -3,6 +3,7 @@
 #include "uring_buffers.h"
 
 #include <liburing.h>
+#include <linux/openat2.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +25,7 @@ typedef struct {
   int wake_fd;
   int failure;                    /* of a submission; the next wait returns it */
   struct io_uring_sqe lost_entry; /* filled in instead of a real one after such a failure */
+  struct open_how open_settings[SUBMISSION_ENTRIES]; /* which an entry has no room for */
 } uring;
 
 static bool is_transient(int result) {
@@ -48,6 +50,12 @@ static void queue_edge_poll(uring *self, int fd, unsigned mask, uint64_t key) {
   io_uring_sqe_set_data64(entry, key);
 }
 
+static void prepare_open(uring *self, struct io_uring_sqe *entry, const eddy_io *io) {
+  struct open_how *how = &self->open_settings[self->ring.sq.sqe_tail % SUBMISSION_ENTRIES];
+  *how = (struct open_how){(unsigned)(io->open_flags | O_CLOEXEC), .resolve = RESOLVE_CACHED};
+  io_uring_prep_openat2(entry, AT_FDCWD, io->buffer, how);
+}
+
 static void queue_request(uring *self, const eddy_io *io) {
   struct io_uring_sqe *entry = next_entry(self);
   unsigned size = io->size < INT32_MAX ? (unsigned)io->size : INT32_MAX;
@@ -58,9 +66,6 @@ static void queue_request(uring *self, const eddy_io *io) {
   case EDDY_IO_SEND:
     io_uring_prep_send(entry, io->fd, io->buffer, size, MSG_NOSIGNAL | MSG_DONTWAIT);
     break;
-  case EDDY_IO_READ:
-    io_uring_prep_read(entry, io->fd, io->buffer, size, io->offset);
-    break;
   case EDDY_IO_ACCEPT:
     io_uring_prep_multishot_accept(entry, io->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     break;
@@ -68,6 +73,21 @@ static void queue_request(uring *self, const eddy_io *io) {
     io_uring_prep_recv_multishot(entry, io->fd, NULL, 0, 0);
     entry->flags |= IOSQE_BUFFER_SELECT;
     entry->buf_group = self->buffers.group;
+    break;
+  case EDDY_IO_READ:
+  case EDDY_IO_READ_CACHED:
+    io_uring_prep_read(entry, io->fd, io->buffer, size, io->offset);
+    entry->rw_flags = io->kind == EDDY_IO_READ_CACHED ? RWF_NOWAIT : 0;
+    break;
+  case EDDY_IO_OPEN_CACHED:
+    prepare_open(self, entry, io);
+    break;
+  case EDDY_IO_REFUSE_PIPE:
+    /* The kernel would hand a stat to one of its threads. */
+    io_uring_prep_fadvise(entry, io->fd, 0, 0, POSIX_FADV_NORMAL);
+    break;
+  case EDDY_IO_CLOSE:
+    io_uring_prep_close(entry, io->fd);
     break;
   }
   io_uring_sqe_set_data64(entry, io->key);
@@ -206,6 +226,9 @@ static int check_operations(struct io_uring *ring) {
       {IORING_OP_SEND, "send"},
       {IORING_OP_RECV, "receive"},
       {IORING_OP_READ, "read"},
+      {IORING_OP_OPENAT2, "open"},
+      {IORING_OP_FADVISE, "advise"},
+      {IORING_OP_CLOSE, "close"},
       /* Flags cannot be probed. This operation came with the same release, Linux 6.0. */
       {IORING_OP_SEND_ZC, "multishot receive"},
   };

@@ -36,12 +36,15 @@ static void spoil(struct io_uring_sqe *entry) {
     reject_run("io_uring is given the operation %d, which it lacks", entry->opcode);
   if (entry->opcode == IORING_OP_ASYNC_CANCEL)
     return;
-  int code = strikes(FAULT_COMPLETION, "a request", failure_of(entry)) ? failure_of(entry)
-             : strikes(FAULT_INTERRUPT, "a request", drop_of(entry))   ? drop_of(entry)
-                                                                       : 0;
+  /* A real close that fails has closed all the same. */
+  bool fails =
+      entry->opcode != IORING_OP_CLOSE && strikes(FAULT_COMPLETION, "a request", failure_of(entry));
+  int code = fails                                                   ? failure_of(entry)
+             : strikes(FAULT_INTERRUPT, "a request", drop_of(entry)) ? drop_of(entry)
+                                                                     : 0;
   bool moves = entry->opcode == IORING_OP_SEND || entry->opcode == IORING_OP_READ;
   if (code) {
-    entry->fd = -1;
+    entry->fd = -1; /* for an open, as the folder of its relative path */
     doomed.key = entry->user_data;
     doomed.code = code;
   } else if (moves && entry->len > 1 && strikes(FAULT_SHORT, "a request", 0)) {

@@ -1,0 +1,123 @@
+/* Cached opens, reads and closes, made many to a system call by io_uring.
+ *
+ * Most of their cost is entering the kernel. But a batch makes each wait for the next poll, and a
+ * batch of one costs more than the plain call, so only a crowd of callers gets them. A batch deals
+ * with plain success alone: any other request starts again, by itself. */
+#include "request.h"
+
+#include <eddy/stats.h>
+#include <eddy/task_tree.h>
+
+/* Callers in one turn. An open takes two turns, in which they ask for nothing. */
+enum { CROWD = 4, CROWD_TURNS = 3 };
+
+typedef struct crowd {
+  uint64_t turn, disperses;
+  const void *last_caller;
+  unsigned callers;
+  bool unsupported;
+} crowd;
+
+static bool count_caller(crowd *self, const eddy_op *op) {
+  uint64_t turn = eddy_turn();
+  if (turn != self->turn)
+    *self = (crowd){.turn = turn, .disperses = self->disperses};
+  /* A task that gets its results at once would otherwise be a crowd by itself. */
+  const void *caller = eddy_job_task(&op->job) ?: (const void *)op;
+  if (caller != self->last_caller && ++self->callers == CROWD)
+    self->disperses = turn + CROWD_TURNS;
+  self->last_caller = caller;
+  return turn < self->disperses;
+}
+
+static void start_again(fs_op *self, int64_t (*start)(eddy_op *op)) {
+  eddy_site = self->op.job.site;
+  bool gives_up = self->op.job.cancelled && self->call.progress.bytes == 0;
+  eddy__fs_started_late(&self->op, gives_up ? -ECANCELED : start(&self->op));
+}
+
+static int64_t start_waiting(eddy_op *op) { return eddy__fs_start_waiting((fs_op *)op); }
+
+/* The pool waits for a named pipe's writer. */
+static void report_pipe_test(eddy_io *io, int64_t result, const void *bytes) {
+  fs_op *self = EDDY_CONTAINER(io, fs_op, io);
+  if (result < 0) {
+    start_again(self, start_waiting);
+    return;
+  }
+  self->call.opened = -1;
+  *self->call.result = eddy__fs_descriptor_value(io->fd);
+  eddy__fs_end(self, 0);
+}
+
+static void report_open(eddy_io *io, int64_t result, const void *bytes) {
+  fs_op *self = EDDY_CONTAINER(io, fs_op, io);
+  if (result < 0) {
+    start_again(self, self->start_alone);
+    return;
+  }
+  self->call.opened = (int)result;
+  *io = (eddy_io){EDDY_IO_REFUSE_PIPE, (int)result, .report = report_pipe_test};
+  if ((result = eddy_io_start(io)) != EDDY_PENDING)
+    report_pipe_test(io, result, NULL);
+}
+
+static void report_read(eddy_io *io, int64_t result, const void *bytes) {
+  fs_op *self = EDDY_CONTAINER(io, fs_op, io);
+  if (result == 0 || result == (int64_t)io->size) {
+    eddy__fs_end(self, result);
+    return;
+  }
+  if (result > 0)
+    self->call.progress = (fs_progress){.within = (size_t)result, .bytes = result};
+  start_again(self, self->start_alone);
+}
+
+static void report_close(eddy_io *io, int64_t result, const void *bytes) {
+  fs_op *self = EDDY_CONTAINER(io, fs_op, io);
+  self->call.closed = true;
+  eddy__fs_end(self, result);
+}
+
+static bool is_batchable(const fs_call *call) {
+  const eddy_fs_request *request = &call->request;
+  if (request->kind == EDDY_FS_OPEN)
+    return request->path &&
+           (request->flags & (O_ACCMODE | O_CREAT | O_TRUNC | O_NONBLOCK)) == O_RDONLY;
+  if (request->kind == EDDY_FS_READ)
+    return request->count == 1 && request->offset >= 0 && request->buffers->iov_len > 0 &&
+           request->buffers->iov_len <= FS_INLINE_LIMIT;
+  return request->kind == EDDY_FS_CLOSE && call->read_only;
+}
+
+static void describe(const eddy_fs_request *request, eddy_io *io) {
+  if (request->kind == EDDY_FS_OPEN)
+    *io = (eddy_io){EDDY_IO_OPEN_CACHED, .report = report_open, .buffer = (char *)request->path,
+                    .open_flags = request->flags | O_NONBLOCK};
+  else if (request->kind == EDDY_FS_READ)
+    *io = (eddy_io){EDDY_IO_READ_CACHED,
+                    request->fd,
+                    report_read,
+                    request->buffers->iov_base,
+                    request->buffers->iov_len,
+                    .offset = request->offset};
+  else
+    *io = (eddy_io){EDDY_IO_CLOSE, request->fd, .report = report_close};
+}
+
+static bool join_batch(fs_op *self) {
+  static const eddy_loop_state_type type = {.size = sizeof(crowd)};
+  crowd *crowd = is_batchable(&self->call) ? eddy_loop_state(&type) : NULL;
+  if (!crowd || crowd->unsupported || !count_caller(crowd, &self->op) ||
+      eddy__fs_keep_arguments(self) < 0)
+    return false;
+  describe(&self->call.request, &self->io);
+  int64_t result = eddy_io_start(&self->io);
+  crowd->unsupported = result == -ENOTSUP;
+  return result == EDDY_PENDING;
+}
+
+int64_t eddy__fs_start_in_batch(fs_op *self, int64_t (*start_alone)(eddy_op *op)) {
+  self->start_alone = start_alone;
+  return join_batch(self) ? EDDY_PENDING : start_alone(&self->op);
+}
