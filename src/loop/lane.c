@@ -9,7 +9,12 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { IDLE_SECONDS = 5 };
+#define IDLE_TIME EDDY_SECONDS(5)
+
+/* Work this short is quicker on one thread, as two would fight over the lock. */
+#define TINY_WORK 500
+#define NAP EDDY_US(200)
+enum { TIMED_ONE_IN = 16, TINY_STREAK = 16 };
 
 struct lane {
   pthread_mutex_t lock; /* guards all that changes */
@@ -18,6 +23,8 @@ struct lane {
   unsigned threads, most_threads;
   unsigned searching; /* threads that will look at the queue without being woken */
   unsigned busy;
+  unsigned standing_by; /* sleepers that will soon look whether the busy threads keep up */
+  unsigned claims;
   eddy_link sleepers; /* the last to sleep wakes first, so that spare threads time out */
   bool spinning;
   bool detached, closed, orphaned;
@@ -34,6 +41,7 @@ typedef struct worker {
   pthread_cond_t woken;
   spinner spinner;
   unsigned seen_publications;
+  unsigned performed, tiny_streak;
 } worker;
 
 static THREAD_LOCAL work *running_work;
@@ -78,7 +86,8 @@ static void start_thread(lane *lane) {
 }
 
 static void recruit(lane *lane) {
-  if (lane->searching == 0 && !wake_sleeper(lane) && lane->threads < lane->most_threads)
+  bool covered = lane->searching || (lane->busy && lane->standing_by);
+  if (!covered && !wake_sleeper(lane) && lane->threads < lane->most_threads)
     start_thread(lane);
 }
 
@@ -100,11 +109,10 @@ static void spin(worker *self) {
 }
 
 /* Returns false if nobody woke the thread in time. */
-static bool sleep_until_needed(worker *self) {
+static bool sleep_until_needed(worker *self, eddy_time longest) {
   lane *lane = self->lane;
-  struct timespec deadline;
-  clock_gettime(CLOCK_MONOTONIC, &deadline);
-  deadline.tv_sec += IDLE_SECONDS;
+  eddy_time end = eddy_real_now() + longest;
+  struct timespec deadline = {end / EDDY_SECONDS(1), end % EDDY_SECONDS(1)};
   lane->searching--;
   eddy_list_push(&lane->sleepers, &self->link);
   int status = 0;
@@ -116,12 +124,26 @@ static bool sleep_until_needed(worker *self) {
   return woken;
 }
 
+/* Leaves tiny work to another thread, for as long as that keeps up its pace. */
+static void stand_by(worker *self) {
+  lane *lane = self->lane;
+  unsigned claims;
+  self->tiny_streak = 0;
+  lane->standing_by++;
+  do
+    claims = lane->claims;
+  while (!sleep_until_needed(self, NAP) && lane->claims - claims >= NAP / TINY_WORK);
+  lane->standing_by--;
+}
+
 /* Returns the next work, or NULL when the thread is to end. */
 static work *claim(worker *self) {
   lane *lane = self->lane;
+  if (self->tiny_streak >= TINY_STREAK && lane->busy + lane->searching > 1 && !lane->closed)
+    stand_by(self);
   if (eddy_list_empty(&lane->queue) && !lane->spinning && !lane->closed)
     spin(self);
-  while (eddy_list_empty(&lane->queue) && !lane->closed && sleep_until_needed(self))
+  while (eddy_list_empty(&lane->queue) && !lane->closed && sleep_until_needed(self, IDLE_TIME))
     continue;
   lane->searching--;
   eddy_link *link = eddy_list_pop(&lane->queue);
@@ -129,18 +151,24 @@ static work *claim(worker *self) {
     return NULL;
   work *claimed = EDDY_CONTAINER(link, work, link);
   claimed->claimed = true;
+  lane->claims++;
+  lane->busy++;
   if (!eddy_list_empty(&lane->queue))
     recruit(lane);
   return claimed;
 }
 
-static void perform(work *work) {
+static void perform(worker *self, work *work) {
   running_work = work;
   eddy_site = work->site;
-  eddy_time began = work->observed ? eddy_real_now() : 0;
+  bool timed = work->observed || ++self->performed % TIMED_ONE_IN == 0;
+  eddy_time began = timed ? eddy_real_now() : 0;
   work->result = work->fn(work->data.pointer);
+  eddy_time ended = timed ? eddy_real_now() : 0;
+  if (timed)
+    self->tiny_streak = ended - began < TINY_WORK ? self->tiny_streak + 1 : 0;
   if (work->observed)
-    *work->span = (eddy_work_span){began, eddy_real_now(), gettid()};
+    *work->span = (eddy_work_span){began, ended, gettid()};
   running_work = NULL;
   eddy_error *error = eddy_error_swap(NULL);
   if (error && eddy_error_code(error) == work->result)
@@ -177,9 +205,8 @@ static void *serve(void *data) {
   pthread_setname_np(pthread_self(), "eddy-pool");
   pthread_mutex_lock(&lane->lock);
   for (work *work; (work = claim(&self));) {
-    lane->busy++;
     pthread_mutex_unlock(&lane->lock);
-    perform(work);
+    perform(&self, work);
     work->outcome.deliver = lane->deliver;
     /* The loop waits for this thread before it is freed, unless the work is detached. */
     if (!lane->detached)

@@ -53,6 +53,28 @@ TASK_TEST_WITH(blocked_work_holds_up_no_other, .cpu_threads = 1) {
   return eddy_scope_join(scope);
 }
 
+static int meet(void *barrier) {
+  pthread_barrier_wait(barrier);
+  return 0;
+}
+
+/* The meeting ends only if the threads that had left the tiny work to one come back. */
+TASK_TEST_WITH(every_thread_serves_again_after_tiny_work, .cpu_threads = 3) {
+  pthread_barrier_t barrier;
+  atomic_int runs = 0;
+  pthread_barrier_init(&barrier, NULL, 3);
+  for (int round = 1; round <= 10; round++) {
+    EDDY_SCOPE(scope, .name = "tiny");
+    for (int i = 0; i < 3000; i++)
+      assert_ok(eddy_work_cb(EDDY_LANE_CPU, increment, &runs, NULL, NULL));
+    for (int i = 0; i < 3; i++)
+      assert_ok(eddy_work_cb(EDDY_LANE_CPU, meet, &barrier, NULL, NULL));
+    assert_ok(eddy_scope_join(scope));
+    assert_int_equal(runs, 3000 * round);
+  }
+  return pthread_barrier_destroy(&barrier);
+}
+
 static int run_until_cancelled(void *started) {
   *(atomic_int *)started = 1;
   while (!eddy_cancelled())
@@ -236,6 +258,7 @@ int main(void) {
       cmocka_unit_test(all_work_runs_and_calls_back_once),
       cmocka_unit_test(a_failure_keeps_its_details),
       cmocka_unit_test(blocked_work_holds_up_no_other),
+      cmocka_unit_test(every_thread_serves_again_after_tiny_work),
       cmocka_unit_test(cancelling_awaits_started_work_and_drops_the_rest),
       cmocka_unit_test(detached_work_outlives_its_loop),
       cmocka_unit_test(virtual_time_stands_still_for_pool_work),
