@@ -64,7 +64,7 @@ static int complete_wait(void *data) {
   return 0;
 }
 
-static void wake(eddy__waiter *waiter) {
+void eddy__waiter_wake(eddy__waiter *waiter) {
   if (!waiter->wait->port) {
     complete_wait(waiter);
     return;
@@ -73,12 +73,6 @@ static void wake(eddy__waiter *waiter) {
   eddy_port *port = eddy_port_retain(waiter->wait->port);
   eddy_post(port, complete_wait, waiter); /* the port's only post, so it has room */
   eddy_port_release(port);
-}
-
-void eddy__sequel_run(eddy__sequel sequel) {
-  if (sequel.woken)
-    wake(sequel.woken);
-  eddy_value_drop(sequel.displaced);
 }
 
 /* ---- The buffer ---- */
@@ -244,7 +238,7 @@ static void close_channel(eddy_channel *channel, eddy_error *error) {
   }
   eddy__channel_unlock(channel);
   for (eddy_link *link; (link = eddy_list_pop(&woken));)
-    wake(EDDY_CONTAINER(link, eddy__waiter, link));
+    eddy__waiter_wake(EDDY_CONTAINER(link, eddy__waiter, link));
 }
 
 int eddy_channel_close(eddy_channel *channel, eddy_error *error) {

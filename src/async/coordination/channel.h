@@ -90,7 +90,15 @@ static inline void eddy__channel_unlock(eddy_channel *channel) {
  * A value that is sent is moved out of `value`. */
 int eddy__channel_put(eddy_channel *channel, eddy_value *value, eddy__sequel *sequel);
 int eddy__channel_get(eddy_channel *channel, eddy_value *value, eddy__sequel *sequel);
-void eddy__sequel_run(eddy__sequel sequel);
+
+/* Completes a claimed waiter's operation, on its own thread. No lock may be held. */
+void eddy__waiter_wake(eddy__waiter *waiter);
+
+static inline void eddy__sequel_run(const eddy__sequel *sequel) {
+  if (sequel->woken)
+    eddy__waiter_wake(sequel->woken);
+  eddy_value_drop(sequel->displaced);
+}
 
 /* For a cross-thread channel, with no lock held: these move a value into or out of the buffer if
  * that concerns only one end, and say whether they did. */

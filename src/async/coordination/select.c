@@ -202,7 +202,7 @@ static int64_t select_start(eddy_op *op) {
   result = try_cases(select, false, &sequel);
   if (result == -ETIMEDOUT && select->timeout > 0)
     result = lock_and_wait(select, &sequel);
-  eddy__sequel_run(sequel);
+  eddy__sequel_run(&sequel);
   return result;
 }
 

@@ -39,7 +39,7 @@ static inline int try_transfer(eddy_channel *channel, eddy_value *value, const d
     return -EPERM;
   eddy__sequel sequel = {0};
   int result = move(channel, value, way, &sequel);
-  eddy__sequel_run(sequel);
+  eddy__sequel_run(&sequel);
   if (result == outward.success)
     eddy_value_unpark(*value);
   return result;
@@ -118,7 +118,7 @@ static inline int64_t transfer_start(transfer_op *transfer, eddy_value *value, c
   int64_t result =
       moved == EDDY__NOT_READY ? wait_in(transfer, line, value) : op_result(transfer, moved);
   eddy__channel_unlock(channel);
-  eddy__sequel_run(sequel);
+  eddy__sequel_run(&sequel);
   return result;
 }
 
