@@ -1,6 +1,8 @@
 #include "table.h"
 
+#include <eddy/job.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/random.h>
 
 enum { FIRST_CAPACITY = 16 };
@@ -76,10 +78,21 @@ static void store_newest(eddy__table *table) {
   table->newest.stored = NULL;
 }
 
+/* Keys land all over a table, so on small pages a large one misses the TLB as well as the cache. */
+static table_slot *allocate_slots(size_t size) {
+  if (size < EDDY_HUGE_PAGE)
+    return malloc(size);
+  char *memory = aligned_alloc(EDDY_HUGE_PAGE, roundup(size, EDDY_HUGE_PAGE));
+  bool huge_pages_are_slow = false;
+  for (size_t offset = 0; memory && offset + EDDY_HUGE_PAGE <= size; offset += EDDY_HUGE_PAGE)
+    eddy_fault_in(memory + offset, &huge_pages_are_slow);
+  return (table_slot *)memory;
+}
+
 static int resize(eddy__table *table, size_t capacity) {
   if (capacity > OCCUPIED)
     return -ENOMEM;
-  table_slot *slots = malloc(capacity * (sizeof *slots + sizeof *table->tags));
+  table_slot *slots = allocate_slots(capacity * (sizeof *slots + sizeof *table->tags));
   if (!slots)
     return -ENOMEM;
   eddy__table old = *table;
