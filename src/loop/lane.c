@@ -12,8 +12,7 @@
 #define IDLE_TIME EDDY_SECONDS(5)
 
 /* Work this short is quicker on one thread, as two would fight over the lock. */
-#define TINY_WORK 500
-#define NAP EDDY_US(200)
+enum { TINY_WORK_NANOSECONDS = 500, NAP = EDDY_US(200) };
 enum { TIMED_ONE_IN = 16, TINY_STREAK = 16 };
 
 struct lane {
@@ -42,6 +41,7 @@ typedef struct worker {
   spinner spinner;
   unsigned seen_publications;
   unsigned performed, tiny_streak;
+  unsigned seen_claims;
 } worker;
 
 static THREAD_LOCAL work *running_work;
@@ -124,6 +124,12 @@ static bool sleep_until_needed(worker *self, eddy_time longest) {
   return woken;
 }
 
+/* True if another thread has claimed work since this one did, and is still awake. */
+static bool has_rival(const worker *self) {
+  const lane *lane = self->lane;
+  return lane->claims != self->seen_claims && lane->busy + lane->searching > 1;
+}
+
 /* Leaves tiny work to another thread, for as long as that keeps up its pace. */
 static void stand_by(worker *self) {
   lane *lane = self->lane;
@@ -132,14 +138,14 @@ static void stand_by(worker *self) {
   lane->standing_by++;
   do
     claims = lane->claims;
-  while (!sleep_until_needed(self, NAP) && lane->claims - claims >= NAP / TINY_WORK);
+  while (!sleep_until_needed(self, NAP) && lane->claims - claims >= NAP / TINY_WORK_NANOSECONDS);
   lane->standing_by--;
 }
 
 /* Returns the next work, or NULL when the thread is to end. */
 static work *claim(worker *self) {
   lane *lane = self->lane;
-  if (self->tiny_streak >= TINY_STREAK && lane->busy + lane->searching > 1 && !lane->closed)
+  if (self->tiny_streak >= TINY_STREAK && has_rival(self) && !lane->closed)
     stand_by(self);
   if (eddy_list_empty(&lane->queue) && !lane->spinning && !lane->closed)
     spin(self);
@@ -151,7 +157,7 @@ static work *claim(worker *self) {
     return NULL;
   work *claimed = EDDY_CONTAINER(link, work, link);
   claimed->claimed = true;
-  lane->claims++;
+  self->seen_claims = ++lane->claims;
   lane->busy++;
   if (!eddy_list_empty(&lane->queue))
     recruit(lane);
@@ -161,12 +167,12 @@ static work *claim(worker *self) {
 static void perform(worker *self, work *work) {
   running_work = work;
   eddy_site = work->site;
-  bool timed = work->observed || ++self->performed % TIMED_ONE_IN == 0;
+  bool sampled = ++self->performed % TIMED_ONE_IN == 0, timed = sampled || work->observed;
   eddy_time began = timed ? eddy_real_now() : 0;
   work->result = work->fn(work->data.pointer);
   eddy_time ended = timed ? eddy_real_now() : 0;
-  if (timed)
-    self->tiny_streak = ended - began < TINY_WORK ? self->tiny_streak + 1 : 0;
+  if (sampled)
+    self->tiny_streak = ended - began < TINY_WORK_NANOSECONDS ? self->tiny_streak + 1 : 0;
   if (work->observed)
     *work->span = (eddy_work_span){began, ended, gettid()};
   running_work = NULL;
