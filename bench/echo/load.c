@@ -2,7 +2,8 @@
  * for each message that it wrote. Usage: load PORT SERVER_PID CONNECTIONS COPIES REQUESTS
  *
  * A load that makes a system call for each send and receive is slower than the servers. They then
- * fill the time with smaller batches, and every figure is the load's own. */
+ * fill the time with smaller batches, and every figure is the load's own. This one has io_uring
+ * batch them. */
 #include "bench.h"
 #include "echo.h"
 

@@ -1,8 +1,9 @@
 /* Files: whole ones by path, and open ones. fs.h has directories, names and permissions.
  *
- * What the kernel has cached is served at once, and the rest on the pool. A failure has the system
- * call's code. Paths are copied; buffers must stay valid until the operation has ended. A callback
- * gets what the task form returns or stores, as a number or as a pointer that it owns. */
+ * What the kernel has cached is served on the loop's thread, and the rest on the pool. A failure
+ * has the system call's code. Paths are copied; buffers must stay valid until the operation has
+ * ended. A callback gets what the task form returns or stores, as a number or as a pointer that it
+ * owns. */
 #ifndef EDDY_FILE_H
 #define EDDY_FILE_H
 

@@ -70,6 +70,10 @@ struct eddy_io {
  * is cancelled, and only a failure can come at once. */
 int64_t eddy_io_start(eddy_io *io);
 
+/* True if cached file requests may be left for the next poll, to share its system call. They may
+ * not if the backend cannot serve them, or if a host or a virtual clock could see the delay. */
+bool eddy_io_may_batch(void);
+
 /* True from a start that gave EDDY_PENDING until the last report. */
 static inline bool eddy_io_active(const eddy_io *io) { return io->key != 0; }
 

@@ -36,10 +36,16 @@ static void submit_for_host(void) {
     eddy_io_submit();
 }
 
+static bool is_for_files(const eddy_io *io) {
+  return io->kind != EDDY_IO_POLL && io->kind != EDDY_IO_SEND && !eddy__io_repeats(io);
+}
+
 int64_t eddy_io_start(eddy_io *io) {
   backend *backend = eddy__backend();
   if (io->fd < 0)
     return -EBADF;
+  if (is_for_files(io) && !backend->type->serves_files)
+    return -ENOTSUP;
   if (backend->first_free == backend->slot_count && add_slots(backend) < 0)
     return -ENOMEM;
   request_slot *slot = &backend->slots[backend->first_free];
@@ -53,6 +59,11 @@ int64_t eddy_io_start(eddy_io *io) {
     retire_key(backend, io);
   submit_for_host();
   return result;
+}
+
+bool eddy_io_may_batch(void) {
+  const eddy_loop *loop = eddy__loop;
+  return loop->backend->type->serves_files && loop->runs_until_done && !loop->options.virtual_time;
 }
 
 void eddy_io_cancel(eddy_io *io) {

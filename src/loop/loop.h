@@ -29,6 +29,7 @@ struct eddy_loop {
   bool in_microtasks;      /* ticks wait until the microtasks are empty */
   eddy_time timers_due_by; /* when the timers phase last began */
   bool running;
+  bool runs_until_done;
   bool stopping;   /* stays set after a run that was cut short */
   bool host_waits; /* for its descriptor, between runs */
   int failure;     /* that ends this run */

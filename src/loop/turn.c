@@ -189,7 +189,9 @@ int eddy_loop_run(eddy_loop *loop, eddy_run_mode mode) {
   int status = begin_run(loop);
   if (status < 0)
     return status;
+  loop->runs_until_done = mode == EDDY_RUN_UNTIL_DONE;
   run_turns(loop, mode);
+  loop->runs_until_done = false;
   return end_run(loop);
 }
 

@@ -1,12 +1,14 @@
 /* A crowd's file requests, which io_uring batches, end as a lone caller's do. THREADED */
 #include "scratch.h"
 
+#include <eddy/embed.h>
 #include <eddy/stats.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-enum { CROWD = 16, MANY = 600 /* more than one submission takes */ };
+enum { CROWD = 16, MANY = 600 };
 
 static int in_crowd(int count, eddy_fn *body, void *data) {
   EDDY_SCOPE(scope);
@@ -55,6 +57,55 @@ TASK_TEST(only_a_crowd_waits_for_the_poll) {
     assert_in_range(together, 3 * (CROWD - 3), 3 * CROWD);
   else
     assert_in_range(together, 0, CROWD * first);
+  return 0;
+}
+
+VIRTUAL_TEST(a_virtual_clock_stands_still_for_a_crowd) {
+  put_text("a", "text");
+  EDDY_SCOPE(scope, .timeout = EDDY_SECONDS(60));
+  assert_ok(in_crowd(CROWD, count_waits, &(int){0}));
+  assert_int_equal(eddy_now(), 0);
+  return eddy_scope_join(scope);
+}
+
+static void a_host_sees_no_batches(void **state) {
+  eddy_loop *loop;
+  int first = 0, together = 0;
+  put_text("a", "text");
+  assert_ok(eddy_loop_new(NULL, &loop));
+  assert_ok(eddy_spawn(NULL, count_waits, &first));
+  assert_ok(eddy_loop_run(loop, EDDY_RUN_UNTIL_DONE));
+  for (int by_turns = 0; by_turns < 2; by_turns++) {
+    for (int i = 0; i < CROWD; i++)
+      assert_ok(eddy_spawn(NULL, count_waits, &together));
+    while (eddy_loop_alive(loop))
+      assert_ok(by_turns ? eddy_loop_run(loop, EDDY_RUN_NO_WAIT)
+                         : eddy_loop_run_for(loop, EDDY_MS(5)));
+  }
+  assert_in_range(together, 0, 2 * CROWD * first);
+  assert_ok(eddy_loop_free(loop));
+}
+
+typedef struct {
+  int now, most;
+} open_count;
+
+static int open_and_close(void *data) {
+  open_count *files = data;
+  files->now++;
+  files->most = MAX(files->most, files->now);
+  assert_ok(eddy_file_close(open_to_read("a")));
+  files->now--;
+  return 0;
+}
+
+TASK_TEST(a_large_crowd_keeps_few_files_open) {
+  open_count files = {0};
+  int waits = 0;
+  put_text("a", "text");
+  COUNT_WAIT(&waits, open_and_close(&files));
+  assert_ok(in_crowd(MANY, open_and_close, &files));
+  assert_in_range(files.most, 1, waits ? MANY : 200); /* the pool sets no such bound */
   return 0;
 }
 
@@ -107,7 +158,7 @@ TASK_TEST(failures_keep_their_message_and_site) {
   return in_crowd(CROWD, fail_in_each_way, NULL);
 }
 
-enum { PIECE = 64 << 10 };
+enum { PIECE = 16 << 10 };
 
 typedef struct {
   eddy_file *file;
@@ -218,6 +269,9 @@ TASK_TEST(a_callback_needs_its_path_only_for_the_start) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(only_a_crowd_waits_for_the_poll),
+      SCRATCH_TEST(a_virtual_clock_stands_still_for_a_crowd),
+      SCRATCH_TEST(a_host_sees_no_batches),
+      SCRATCH_TEST(a_large_crowd_keeps_few_files_open),
       SCRATCH_TEST(each_caller_gets_its_own_file),
       SCRATCH_TEST(failures_keep_their_message_and_site),
       SCRATCH_TEST(a_read_is_whole_where_only_part_is_cached),

@@ -8,26 +8,40 @@
 #include <eddy/stats.h>
 #include <eddy/task_tree.h>
 
-/* Callers in one turn. An open takes two turns, in which they ask for nothing. */
-enum { CROWD = 4, CROWD_TURNS = 3 };
+enum {
+  CROWD = 4,               /* callers in one turn */
+  CROWD_TURNS = 3,         /* an open takes two, in which its caller asks for nothing */
+  LARGEST_BATCH = 64,      /* each member may keep a descriptor open meanwhile */
+  LARGEST_READ = 16 << 10, /* beyond this, copying costs more than entering the kernel */
+};
 
 typedef struct crowd {
-  uint64_t turn, disperses;
-  const void *last_caller;
-  unsigned callers;
-  bool unsupported;
+  uint64_t turn, ends_at_turn;
+  const void *callers[CROWD];
+  unsigned caller_count, batched; /* in that turn */
 } crowd;
 
-static bool count_caller(crowd *self, const eddy_op *op) {
-  uint64_t turn = eddy_turn();
-  if (turn != self->turn)
-    *self = (crowd){.turn = turn, .disperses = self->disperses};
+static void count_caller(crowd *self, const eddy_op *op) {
   /* A task that gets its results at once would otherwise be a crowd by itself. */
   const void *caller = eddy_job_task(&op->job) ?: (const void *)op;
-  if (caller != self->last_caller && ++self->callers == CROWD)
-    self->disperses = turn + CROWD_TURNS;
-  self->last_caller = caller;
-  return turn < self->disperses;
+  for (unsigned i = 0; i < self->caller_count; i++)
+    if (self->callers[i] == caller)
+      return;
+  self->callers[self->caller_count++] = caller;
+  if (self->caller_count == CROWD)
+    self->ends_at_turn = self->turn + CROWD_TURNS;
+}
+
+static bool gets_place_in_batch(const eddy_op *op) {
+  static const eddy_loop_state_type type = {.size = sizeof(crowd)};
+  crowd *self = eddy_loop_state(&type);
+  if (!self)
+    return false;
+  if (self->turn != eddy_turn())
+    *self = (crowd){.turn = eddy_turn(), .ends_at_turn = self->ends_at_turn};
+  if (self->caller_count < CROWD)
+    count_caller(self, op);
+  return self->turn < self->ends_at_turn && self->batched++ < LARGEST_BATCH;
 }
 
 static void start_again(fs_op *self, int64_t (*start)(eddy_op *op)) {
@@ -86,7 +100,7 @@ static bool is_batchable(const fs_call *call) {
            (request->flags & (O_ACCMODE | O_CREAT | O_TRUNC | O_NONBLOCK)) == O_RDONLY;
   if (request->kind == EDDY_FS_READ)
     return request->count == 1 && request->offset >= 0 && request->buffers->iov_len > 0 &&
-           request->buffers->iov_len <= FS_INLINE_LIMIT;
+           request->buffers->iov_len <= LARGEST_READ;
   return request->kind == EDDY_FS_CLOSE && call->read_only;
 }
 
@@ -106,15 +120,11 @@ static void describe(const eddy_fs_request *request, eddy_io *io) {
 }
 
 static bool join_batch(fs_op *self) {
-  static const eddy_loop_state_type type = {.size = sizeof(crowd)};
-  crowd *crowd = is_batchable(&self->call) ? eddy_loop_state(&type) : NULL;
-  if (!crowd || crowd->unsupported || !count_caller(crowd, &self->op) ||
+  if (!eddy_io_may_batch() || !is_batchable(&self->call) || !gets_place_in_batch(&self->op) ||
       eddy__fs_keep_arguments(self) < 0)
     return false;
   describe(&self->call.request, &self->io);
-  int64_t result = eddy_io_start(&self->io);
-  crowd->unsupported = result == -ENOTSUP;
-  return result == EDDY_PENDING;
+  return eddy_io_start(&self->io) == EDDY_PENDING;
 }
 
 int64_t eddy__fs_start_in_batch(fs_op *self, int64_t (*start_alone)(eddy_op *op)) {

@@ -8,6 +8,7 @@ typedef struct backend backend;
 
 typedef struct backend_type {
   const char *name;
+  bool serves_files;
   /* A write to the eventfd `wake_fd`, which the backend never reads, must end a wait.
    * Fails through eddy_fail(), with a message that can serve as the reason for a fallback. */
   int (*open)(int wake_fd, backend **opened);

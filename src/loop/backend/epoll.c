@@ -107,8 +107,6 @@ static int64_t or_errno(int64_t result) { return result < 0 ? -errno : result; }
 
 static int64_t poller_start(backend *base, eddy_io *io) {
   poller *self = (poller *)base;
-  if (io->kind >= EDDY_IO_READ)
-    return -ENOTSUP;
   if (io->kind == EDDY_IO_SEND)
     return eddy__io_send_now(io);
 

@@ -282,6 +282,7 @@ static int uring_open(int wake_fd, backend **opened) {
 
 const backend_type eddy__uring_backend = {
     .name = "uring",
+    .serves_files = true,
     .open = uring_open,
     .close = uring_close,
     .wait = uring_wait,
