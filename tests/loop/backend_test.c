@@ -158,6 +158,32 @@ static void a_missing_operation_falls_back_to_epoll(void **state) {
   _exit(0);
 }
 
+/* Returns 1 as soon as no process of the machine waits for a disk, or 0 if some always does. */
+static int sees_no_iowait(void *tries) {
+  for (int left = *(int *)tries; left > 0; left--) {
+    usleep(10000);
+    char *text = NULL;
+    FILE *stat = fopen("/proc/stat", "r");
+    bool none = getdelim(&text, &(size_t){0}, 0, stat) > 0 && strstr(text, "procs_blocked 0\n");
+    free(text);
+    (void)fclose(stat);
+    if (none)
+      return 1;
+  }
+  return 0;
+}
+
+static int rest_while_watched(void *data) {
+  assert_int_equal(eddy_work(EDDY_LANE_BLOCKING, sees_no_iowait, &(int){6000}), 1);
+  return 0;
+}
+
+static void a_resting_loop_does_not_count_as_iowait(void **state) {
+  if (!sees_no_iowait(&(int){100}))
+    skip();
+  run_task(NULL, rest_while_watched, NULL);
+}
+
 TASK_TEST(a_raw_read_takes_a_file_at_its_offset_where_the_backend_can) {
   static const eddy_op_type type = {"raw read", sizeof(eddy_io_op), eddy_io_op_start,
                                     .cancel = eddy_io_op_cancel};
@@ -179,6 +205,7 @@ int main(void) {
       cmocka_unit_test(a_late_cancel_misses_the_heir_of_its_slot_and_descriptor),
       UNLESS(UNDER_QEMU, cmocka_unit_test(a_refused_ring_falls_back_to_epoll)),
       cmocka_unit_test(a_missing_operation_falls_back_to_epoll),
+      cmocka_unit_test(a_resting_loop_does_not_count_as_iowait),
       cmocka_unit_test(a_raw_read_takes_a_file_at_its_offset_where_the_backend_can),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

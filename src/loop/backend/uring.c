@@ -14,6 +14,9 @@ enum {
   COMPLETION_ENTRIES = 8192,
 };
 
+/* From Linux 6.15, and so newer than the headers that we build with. */
+enum { FEATURE_NO_IOWAIT = 1 << 17, ENTER_NO_IOWAIT = 1 << 7 };
+
 #define WAKE_KEY UINT64_C(0)
 #define CANCEL_BIT (UINT64_C(1) << 63)
 
@@ -191,18 +194,26 @@ static int enter_if_needed(uring *self) {
   return io_uring_submit_and_get_events(&self->ring);
 }
 
-static int enter_and_wait(uring *self, eddy_time timeout) {
-  if (timeout == EDDY_FOREVER)
-    return io_uring_submit_and_wait(&self->ring, 1);
-  struct __kernel_timespec limit = {timeout / EDDY_SECONDS(1), timeout % EDDY_SECONDS(1)};
-  struct io_uring_cqe *first;
-  return io_uring_submit_and_wait_timeout(&self->ring, &first, 1, &limit, NULL);
+/* The kernel takes a plain wait in the ring for a wait for the disk, so an idle server would show
+ * as a whole core in iowait. Where it cannot be told otherwise, the wait is on the ring's
+ * descriptor. */
+static int sleep_until_completion(uring *self, eddy_time timeout) {
+  struct timespec duration = {timeout / EDDY_SECONDS(1), timeout % EDDY_SECONDS(1)};
+  struct timespec *limit = timeout == EDDY_FOREVER ? NULL : &duration;
+  int fd = self->ring.ring_fd;
+  if (!(self->ring.features & FEATURE_NO_IOWAIT))
+    return ppoll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, limit, NULL) < 0 ? -errno : 0;
+  struct io_uring_getevents_arg wait = {.ts = (uintptr_t)limit};
+  unsigned flags = IORING_ENTER_GETEVENTS | IORING_ENTER_EXT_ARG | ENTER_NO_IOWAIT;
+  return io_uring_enter2(fd, 0, 1, flags, (void *)&wait, sizeof wait);
 }
 
 static int uring_wait(backend *base, eddy_time timeout) {
   uring *self = (uring *)base;
-  bool block = timeout > 0 && !io_uring_cq_ready(&self->ring);
-  int result = self->failure ?: block ? enter_and_wait(self, timeout) : enter_if_needed(self);
+  int result = self->failure ?: enter_if_needed(self);
+  bool all_submitted = result >= 0 && !io_uring_sq_ready(&self->ring);
+  if (all_submitted && timeout > 0 && !io_uring_cq_ready(&self->ring))
+    result = sleep_until_completion(self, timeout);
   if (result < 0 && !is_transient(result))
     return eddy_fail(result, "io_uring_enter: %s", strerror(-result));
   self->sends_since_wait = 0;

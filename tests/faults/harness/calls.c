@@ -193,6 +193,12 @@ static void hide_operations(struct io_uring_probe *probe) {
       probe->ops[code].flags = 0;
 }
 
+static void hide_features(struct io_uring *ring) {
+  enum { NO_IOWAIT = 1 << 17 };
+  if (refusal("io_uring feature", &(long){0}))
+    ring->features &= ~NO_IOWAIT;
+}
+
 typedef struct {
   void *(*function)(void *);
   void *data;
@@ -232,6 +238,8 @@ static long carry_out(call *self, long *a) {
     spoil_completions(pointer(a[0]));
   if (self->traits & PROBES)
     hide_operations(pointer(result));
+  if (self == &io_uring_queue_init_params_call && (int)result == 0)
+    hide_features(pointer(a[1]));
   if (shortened)
     renew_edge((unsigned)a[0]);
   if (self->traits & (MAPS | UNMAPS) && result != -1)
