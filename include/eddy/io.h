@@ -58,6 +58,9 @@ struct eddy_io {
     unsigned events;
     int open_flags; /* O_CLOEXEC is always added */
   };
+  /* For a poll: the socket's address must be free as soon as the process has ended, which io_uring
+   * alone does not ensure. That makes the poll dearer. An accept always ensures it. */
+  bool holds_address;
   /* Private. */
   bool cancelled;
   uint64_t key;

@@ -1,4 +1,4 @@
-/* What loops cost a process while idle, and what they leave to a forked child. */
+/* What loops cost a process while idle, and what they leave to a forked child or a successor. */
 #include "support.h"
 
 #include <pthread.h>
@@ -96,10 +96,57 @@ static void both_sides_of_a_fork_work(void **state) {
   assert_ok(eddy_loop_free(loop));
 }
 
+typedef struct {
+  eddy_address tcp, udp;
+} addresses;
+
+static int serve_and_die(void *pipe) {
+  eddy_listener *listener;
+  eddy_udp *udp;
+  eddy_datagram datagram = {0};
+  EDDY_TRY(eddy_listen("127.0.0.77:0", NULL, &listener));
+  EDDY_TRY(eddy_udp_open("127.0.0.77:0", NULL, &udp));
+  addresses held = {.tcp = *eddy_listener_address(listener)};
+  EDDY_TRY(eddy_udp_local_address(udp, &held.udp));
+  EDDY_TRY(eddy_accept_cb(listener, NULL, NULL));
+  EDDY_TRY(eddy_udp_receive_cb(udp, &datagram, 1, NULL, NULL));
+  EDDY_TRY(eddy_sleep(EDDY_MS(1)));
+  return write(*(int *)pipe, &held, sizeof held) == sizeof held ? raise(SIGKILL) : -EIO;
+}
+
+static int take_over(void *data) {
+  const addresses *held = data;
+  eddy_listener *listener;
+  eddy_udp *udp;
+  assert_ok(eddy_listen_on(&held->tcp, NULL, &listener));
+  assert_ok(eddy_udp_open(eddy_address_format(&held->udp).text, NULL, &udp));
+  eddy_listener_close(listener);
+  eddy_udp_close(udp);
+  return 0;
+}
+
+static void a_killed_server_frees_its_ports_at_once(void **state) {
+  for (int round = 0; round < 5; round++) {
+    int ends[2], status;
+    addresses held;
+    assert_int_equal(pipe(ends), 0);
+    pid_t server = fork();
+    if (server == 0)
+      _exit(eddy_main(serve_and_die, &ends[1]));
+    close(ends[1]);
+    assert_int_equal(read(ends[0], &held, sizeof held), sizeof held);
+    close(ends[0]);
+    assert_int_equal(waitpid(server, &status, 0), server);
+    assert_true(WIFSIGNALED(status));
+    run_task(NULL, take_over, &held);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(idle_loops_use_no_threads_and_never_wake),
       UNLESS(UNDER_QEMU, cmocka_unit_test(both_sides_of_a_fork_work)),
+      UNLESS(UNDER_QEMU, cmocka_unit_test(a_killed_server_frees_its_ports_at_once)),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

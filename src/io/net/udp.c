@@ -215,7 +215,11 @@ static void close_resource(eddy_resource *resource) {
 }
 
 static void init_direction(direction *way, eddy_udp *udp, int fd, unsigned events) {
-  way->io = (eddy_io){.kind = EDDY_IO_POLL, .fd = fd, .events = events, .report = report_ready};
+  way->io = (eddy_io){.kind = EDDY_IO_POLL,
+                      .fd = fd,
+                      .events = events,
+                      .report = report_ready,
+                      .holds_address = true};
   way->udp = udp;
   eddy_list_init(&way->waiters);
 }

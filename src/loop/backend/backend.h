@@ -9,8 +9,9 @@ typedef struct backend backend;
 typedef struct backend_type {
   const char *name;
   bool serves_files;
-  /* A write to the eventfd `wake_fd`, which the backend never reads, must end a wait.
-   * Fails through eddy_fail(), with a message that can serve as the reason for a fallback. */
+  /* A write to the eventfd `wake_fd`, which the backend never reads, must end a wait. It may be -1
+   * for epoll. Fails through eddy_fail(), with a message that can serve as the reason for a
+   * fallback. */
   int (*open)(int wake_fd, backend **opened);
   void (*close)(backend *backend);
   /* Submits what is queued, waits for an event for up to `timeout`, and reports completions. With

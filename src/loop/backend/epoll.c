@@ -1,7 +1,8 @@
 /* The epoll backend: waits for readiness, then makes the system call that a request stands for.
  *
  * A descriptor is armed only while it has requests, so closing one needs no notice. Those that
- * repeat arm it edge-triggered, once for their whole life. The others arm it for one event. */
+ * repeat arm it edge-triggered, once for their whole life. The others arm it for one event.
+ * The io_uring backend has one of these too, so keys are looked up in the loop's own backend. */
 #include "backend.h"
 
 #include <poll.h>
@@ -100,7 +101,7 @@ static void remove_request(poller *self, eddy_io *io) {
 
 static void end_request(poller *self, eddy_io *io, int64_t result) {
   remove_request(self, io);
-  eddy__io_end(&self->base, io, result, NULL);
+  eddy__io_end(eddy__backend(), io, result, NULL);
 }
 
 static int64_t or_errno(int64_t result) { return result < 0 ? -errno : result; }
@@ -128,6 +129,11 @@ static void poller_cancel(backend *base, eddy_io *io) {
   end_request((poller *)base, io, -ECANCELED);
 }
 
+/* An accept that finds nobody costs several times this, as it first makes the new socket. */
+static bool may_have_client(int fd) {
+  return poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, 0) != 0;
+}
+
 static void repeat(poller *self, eddy_io *io, uint32_t events) {
   bool receiving = io->kind == EDDY_IO_RECEIVE;
   uint64_t key = io->key;
@@ -142,8 +148,9 @@ static void repeat(poller *self, eddy_io *io, uint32_t events) {
       return;
     }
     io->report(io, result, self->received);
-    bool drained = receiving && result < RECEIVE_SIZE && !(events & UNUSUAL_INPUT);
-    if (drained || !eddy__io_find(&self->base, key))
+    if (!eddy__io_find(eddy__backend(), key))
+      return;
+    if (receiving ? result < RECEIVE_SIZE && !(events & UNUSUAL_INPUT) : !may_have_client(io->fd))
       return;
   }
   arm(self, self->watches[io->fd]);
@@ -233,7 +240,7 @@ static int poller_open(int wake_fd, backend **opened) {
   self->base.type = &eddy__epoll_backend;
   self->fd = epoll_create1(EPOLL_CLOEXEC);
   struct epoll_event wake = {.events = EPOLLIN | EPOLLET};
-  if (self->fd < 0 || epoll_ctl(self->fd, EPOLL_CTL_ADD, wake_fd, &wake) < 0) {
+  if (self->fd < 0 || (wake_fd >= 0 && epoll_ctl(self->fd, EPOLL_CTL_ADD, wake_fd, &wake) < 0)) {
     int result = eddy_fail(-errno, "cannot set up epoll: %s", strerror(errno));
     poller_close(&self->base);
     return result;

@@ -1,4 +1,8 @@
-/* The io_uring backend. */
+/* The io_uring backend.
+ *
+ * A request keeps its socket open, and the kernel ends a dead process's requests only some
+ * milliseconds later. A restarted server would find its port in use. So sockets that hold an
+ * address are watched by an epoll backend, which keeps nothing open, and the ring watches that. */
 #include "backend.h"
 #include "uring_buffers.h"
 
@@ -18,12 +22,15 @@ enum {
 enum { FEATURE_NO_IOWAIT = 1 << 17, ENTER_NO_IOWAIT = 1 << 7 };
 
 #define WAKE_KEY UINT64_C(0)
+#define POLLER_KEY UINT64_C(1) /* no request has generation 0 */
 #define CANCEL_BIT (UINT64_C(1) << 63)
 
 typedef struct {
   backend base;
   struct io_uring ring;
   receive_buffers buffers;
+  backend *poller;
+  bool poller_has_events;
   size_t sends_since_wait;
   int wake_fd;
   int failure;                    /* of a submission; the next wait returns it */
@@ -53,6 +60,17 @@ static void queue_edge_poll(uring *self, int fd, unsigned mask, uint64_t key) {
   io_uring_sqe_set_data64(entry, key);
 }
 
+static void watch_poller(uring *self) {
+  struct io_uring_sqe *entry = next_entry(self);
+  io_uring_prep_poll_add(entry, eddy__epoll_backend.descriptor(self->poller), POLLIN);
+  io_uring_sqe_set_data64(entry, POLLER_KEY);
+  self->poller_has_events = false;
+}
+
+static bool is_for_poller(const eddy_io *io) {
+  return io->kind == EDDY_IO_ACCEPT || io->holds_address;
+}
+
 static void prepare_open(uring *self, struct io_uring_sqe *entry, const eddy_io *io) {
   struct open_how *how = &self->open_settings[self->ring.sq.sqe_tail % SUBMISSION_ENTRIES];
   *how = (struct open_how){(unsigned)(io->open_flags | O_CLOEXEC), .resolve = RESOLVE_CACHED};
@@ -69,8 +87,7 @@ static void queue_request(uring *self, const eddy_io *io) {
   case EDDY_IO_SEND:
     io_uring_prep_send(entry, io->fd, io->buffer, size, MSG_NOSIGNAL | MSG_DONTWAIT);
     break;
-  case EDDY_IO_ACCEPT:
-    io_uring_prep_multishot_accept(entry, io->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+  case EDDY_IO_ACCEPT: /* the poller has these */
     break;
   case EDDY_IO_RECEIVE:
     io_uring_prep_recv_multishot(entry, io->fd, NULL, 0, 0);
@@ -98,6 +115,8 @@ static void queue_request(uring *self, const eddy_io *io) {
 
 static int64_t uring_start(backend *base, eddy_io *io) {
   uring *self = (uring *)base;
+  if (is_for_poller(io))
+    return eddy__epoll_backend.start(self->poller, io);
   /* The ring pays off for many sends. A lone one would cost a further turn for its completion. */
   if (io->kind == EDDY_IO_SEND && self->sends_since_wait++ == 0)
     return eddy__io_send_now(io);
@@ -106,7 +125,12 @@ static int64_t uring_start(backend *base, eddy_io *io) {
 }
 
 static void uring_cancel(backend *base, eddy_io *io) {
-  struct io_uring_sqe *entry = next_entry((uring *)base);
+  uring *self = (uring *)base;
+  if (is_for_poller(io)) {
+    eddy__epoll_backend.cancel(self->poller, io);
+    return;
+  }
+  struct io_uring_sqe *entry = next_entry(self);
   io_uring_prep_cancel64(entry, io->key, 0);
   io_uring_sqe_set_data64(entry, io->key | CANCEL_BIT);
   entry->flags |= IOSQE_CQE_SKIP_SUCCESS;
@@ -126,7 +150,7 @@ static bool was_dropped(const eddy_io *io, int result) {
     return false;
   if (io->kind == EDDY_IO_RECEIVE && (result > 0 || result == -ENOBUFS))
     return true;
-  return result == -ECANCELED || (io->kind == EDDY_IO_ACCEPT && result >= 0);
+  return result == -ECANCELED;
 }
 
 /* The kernel adds POLLRDHUP to every poll, so a wait for room on a socket that the peer has
@@ -166,6 +190,8 @@ static void handle_completion(uring *self, uint64_t key, int result, unsigned fl
   if (key == WAKE_KEY) {
     if (!more)
       queue_edge_poll(self, self->wake_fd, POLLIN, WAKE_KEY);
+  } else if (key == POLLER_KEY) {
+    self->poller_has_events = true;
   } else if (key & CANCEL_BIT) {
     retry_cancel(self, key & ~CANCEL_BIT);
   } else if (flags & IORING_CQE_F_BUFFER) {
@@ -218,7 +244,10 @@ static int uring_wait(backend *base, eddy_time timeout) {
     return eddy_fail(result, "io_uring_enter: %s", strerror(-result));
   self->sends_since_wait = 0;
   reap(self);
-  return 0;
+  if (!self->poller_has_events)
+    return 0;
+  watch_poller(self);
+  return eddy__epoll_backend.wait(self->poller, 0);
 }
 
 /* Entries that a failure leaves in the queue go with the next wait, which reports the failure. */
@@ -233,7 +262,6 @@ static int check_operations(struct io_uring *ring) {
   } needed[] = {
       {IORING_OP_POLL_ADD, "poll"},
       {IORING_OP_ASYNC_CANCEL, "cancel"},
-      {IORING_OP_ACCEPT, "accept"},
       {IORING_OP_SEND, "send"},
       {IORING_OP_RECV, "receive"},
       {IORING_OP_READ, "read"},
@@ -258,6 +286,8 @@ static void uring_close(backend *base) {
   uring *self = (uring *)base;
   io_uring_queue_exit(&self->ring);
   eddy__buffers_close(&self->buffers);
+  if (self->poller)
+    eddy__epoll_backend.close(self->poller);
   free(base->slots);
   free(self);
 }
@@ -281,12 +311,13 @@ static int uring_open(int wake_fd, backend **opened) {
     free(self);
     return eddy_fail(result, "io_uring_setup: %s", strerror(-result));
   }
-  result = check_operations(&self->ring) ?: eddy__buffers_open(&self->buffers, &self->ring);
+  result = check_operations(&self->ring) ?: eddy__buffers_open(&self->buffers, &self->ring) ?: eddy__epoll_backend.open(-1, &self->poller);
   if (result < 0) {
     uring_close(&self->base);
     return result;
   }
   queue_edge_poll(self, self->wake_fd, POLLIN, WAKE_KEY);
+  watch_poller(self);
   *opened = &self->base;
   return 0;
 }

@@ -41,7 +41,6 @@ static const feature features[] = {
     WHOLE("buffer rings", 519, " io_uring_register_buf_ring ", EINVAL),
     WHOLE("IORING_ENTER_NO_IOWAIT", 615, " io_uring feature io_uring_enter2 ", EINVAL),
     OPERATION(POLL_ADD, 501),
-    OPERATION(ACCEPT, 505),
     OPERATION(ASYNC_CANCEL, 505),
     OPERATION(READ, 506),
     OPERATION(OPENAT2, 506),

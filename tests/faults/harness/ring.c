@@ -11,8 +11,6 @@ static _Thread_local struct {
 
 static int failure_of(const struct io_uring_sqe *entry) {
   switch (entry->opcode) {
-  case IORING_OP_ACCEPT:
-    return EMFILE;
   case IORING_OP_RECV:
     return ECONNRESET;
   case IORING_OP_SEND:
