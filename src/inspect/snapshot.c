@@ -2,6 +2,7 @@
 
 #include <eddy/io.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -67,6 +68,8 @@ static void take_over_signals(void) {
 
 static int run_copy(void (*report)(FILE *out)) {
   const struct timeval period = {.tv_usec = CHECK_MICROSECONDS};
+  /* It has the program's sockets open, and may wait long for room on standard error. */
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
   take_over_signals();
   setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
   setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = MOST_CPU_SECONDS}, NULL);

@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { after, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { readTrace, watch } from './support.mjs';
 
 const program = (name) => path.resolve(process.env.EDDY_BUILD, `tests/inspect-${name}-program`);
@@ -30,6 +32,22 @@ test('dumps do no harm in the middle of malloc()', async (context) => {
   for (let i = 0; i < 30; i++) assert.match(await dump(), /task "spinner" .*: running/);
   child.kill('SIGUSR2');
   assert.equal((await ended).stdout, 'carried on\n');
+});
+
+test('a report that waits for room ends with its program', async (context) => {
+  const pipe = path.join(folder, 'full');
+  run('mkfifo', [pipe]);
+  const stderr = fs.openSync(pipe, fs.constants.O_RDWR | fs.constants.O_NONBLOCK);
+  context.after(() => fs.closeSync(stderr));
+  assert.throws(() => {
+    for (;;) fs.writeSync(stderr, 'x'.repeat(4096));
+  }, /EAGAIN/);
+  const child = spawn(program('stuck'), ['spin'], { stdio: ['ignore', 'pipe', stderr] });
+  const hasCopy = () => fs.readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, 'utf8') !== '';
+  while (!hasCopy()) await sleep(20);
+  await sleep(200);
+  child.kill('SIGKILL');
+  await once(child.stdout.resume(), 'end');
 });
 
 test('a deadlock fails the program with the dump', () => {
