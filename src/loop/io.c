@@ -4,6 +4,7 @@
 
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 
 enum { FIRST_SLOT_COUNT = 64, LAST_GENERATION = INT32_MAX };
@@ -91,6 +92,16 @@ void eddy__io_end(backend *backend, eddy_io *io, int64_t result, const void *byt
 int64_t eddy__io_send_now(const eddy_io *io) {
   ssize_t count = send(io->fd, io->buffer, io->size, MSG_NOSIGNAL | MSG_DONTWAIT);
   return count < 0 ? -errno : count;
+}
+
+int eddy__io_wait_readable(int fd, eddy_time timeout) {
+  struct pollfd watch = {.fd = fd, .events = POLLIN};
+  if (timeout == EDDY_FOREVER)
+    return poll(&watch, 1, -1);
+  /* ppoll() is exact, but does not count the time for which the process is stopped. */
+  if (timeout > EDDY_MS(100))
+    return poll(&watch, 1, (int)MIN(timeout / EDDY_MS(1), INT32_MAX));
+  return ppoll(&watch, 1, &(struct timespec){.tv_nsec = timeout}, NULL);
 }
 
 unsigned eddy__io_poll_mask(const eddy_io *io) {

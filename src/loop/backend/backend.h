@@ -67,6 +67,10 @@ void eddy__io_end(backend *backend, eddy_io *io, int64_t result, const void *byt
 /* Carries out an EDDY_IO_SEND request with a system call, and returns its result. */
 int64_t eddy__io_send_now(const eddy_io *io);
 
+/* Waits for up to `timeout` until `fd` is readable, and may return early. Returns as poll() does.
+ */
+int eddy__io_wait_readable(int fd, eddy_time timeout);
+
 /* Returns the poll(2) events that a request waits for. Those of epoll have the same values. */
 unsigned eddy__io_poll_mask(const eddy_io *io);
 

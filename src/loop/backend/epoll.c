@@ -190,7 +190,7 @@ static int collect_events(poller *self, eddy_time timeout) {
     self->lacks_pwait2 = true;
   }
   /* Before Linux 5.11, and in some sandboxes, epoll itself counts only whole milliseconds. */
-  int ready = ppoll(&(struct pollfd){.fd = self->fd, .events = POLLIN}, 1, &limit, NULL);
+  int ready = eddy__io_wait_readable(self->fd, timeout);
   return ready > 0 ? epoll_wait(self->fd, self->events, MOST_EVENTS, 0) : ready;
 }
 

@@ -224,12 +224,11 @@ static int enter_if_needed(uring *self) {
  * as a whole core in iowait. Where it cannot be told otherwise, the wait is on the ring's
  * descriptor. */
 static int sleep_until_completion(uring *self, eddy_time timeout) {
-  struct timespec duration = {timeout / EDDY_SECONDS(1), timeout % EDDY_SECONDS(1)};
-  struct timespec *limit = timeout == EDDY_FOREVER ? NULL : &duration;
   int fd = self->ring.ring_fd;
   if (!(self->ring.features & FEATURE_NO_IOWAIT))
-    return ppoll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, limit, NULL) < 0 ? -errno : 0;
-  struct io_uring_getevents_arg wait = {.ts = (uintptr_t)limit};
+    return eddy__io_wait_readable(fd, timeout) < 0 ? -errno : 0;
+  struct __kernel_timespec limit = {timeout / EDDY_SECONDS(1), timeout % EDDY_SECONDS(1)};
+  struct io_uring_getevents_arg wait = {.ts = timeout == EDDY_FOREVER ? 0 : (uintptr_t)&limit};
   unsigned flags = IORING_ENTER_GETEVENTS | IORING_ENTER_EXT_ARG | ENTER_NO_IOWAIT;
   return io_uring_enter2(fd, 0, 1, flags, (void *)&wait, sizeof wait);
 }
