@@ -22,6 +22,11 @@ eddy_id eddy_wait_ready_cb(int fd, unsigned events, eddy_callback *callback, voi
  * Any thread, and any signal handler. */
 int eddy_write_blocking(int fd, const void *bytes, size_t size);
 
+/* Opens /dev/null as each of standard input, output and error that is closed. Otherwise the next
+ * file would take that place, and be printed into. Call it before opening any, or starting threads.
+ */
+void eddy_fill_standard_descriptors(void);
+
 /* The rest is for writing primitives (op.h), and needs a loop on the calling thread. */
 
 typedef enum eddy_io_kind {

@@ -19,7 +19,8 @@ typedef struct eddy_task_options {
 
 /* Runs `app` as a task on a new loop until no work remains, and frees the loop. Returns an exit
  * status: what `app` returned if that is not negative, or else 1 after printing the failure.
- * A deadlock is one, as for eddy_loop_finish(). Calls eddy_report_overflows(). */
+ * A deadlock is one, as for eddy_loop_finish(). Calls eddy_fill_standard_descriptors() and
+ * eddy_report_overflows(). */
 int eddy_main(eddy_fn *app, void *data);
 #define eddy_main(...) EDDY_SITED(eddy_main, __VA_ARGS__)
 

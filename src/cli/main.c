@@ -2,6 +2,7 @@
 #include "commands.h"
 
 #include <eddy/error.h>
+#include <eddy/io.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -62,6 +63,7 @@ static bool is_mistyped_command(const char *word) {
 }
 
 int main(int argc, char **argv) {
+  eddy_fill_standard_descriptors();
   if (argc < 2 && isatty(STDIN_FILENO)) {
     print_help(stderr);
     return EDDY_CLI_BAD_USAGE;

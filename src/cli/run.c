@@ -28,6 +28,13 @@ static size_t reserve_stack(void) {
   return limit.rlim_cur > 2 * STACK_MARGIN ? limit.rlim_cur - STACK_MARGIN : limit.rlim_cur / 2;
 }
 
+/* Node does so, and servers written for it count on that. */
+static void raise_descriptor_limit(void) {
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
 /* The kernel frees a process much faster than the runtime can be taken apart. */
 static void end_process(int status, void *data) {
   eddy_flush_now();
@@ -47,6 +54,7 @@ int eddy_cli_run(int argc, char **argv) {
   run.options.host_arguments = host_arguments;
   run.options.arguments = argv + optind + (file != NULL);
   run.options.stack_size = reserve_stack();
+  raise_descriptor_limit();
 
   /* As on Node, a closed pipe is the script's EPIPE, and a full file its EFBIG. */
   signal(SIGPIPE, SIG_IGN);

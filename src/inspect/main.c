@@ -1,5 +1,6 @@
 /* A whole program in one call. */
 #include <eddy/inspect.h>
+#include <eddy/io.h>
 #include <eddy/task.h>
 
 typedef struct program {
@@ -31,6 +32,7 @@ static int run_program(eddy_loop *loop, program *program) {
 }
 
 int(eddy_main_with)(eddy_fn *app, void *data, const eddy_loop_options *options) {
+  eddy_fill_standard_descriptors();
   eddy_loop *loop;
   int status = eddy_loop_new(options, &loop);
   if (status < 0)

@@ -1,7 +1,14 @@
-/* Writing without the loop. */
+/* The standard descriptors, and writing without the loop. */
 #include <eddy/io.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
+
+void eddy_fill_standard_descriptors(void) {
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+    if (fcntl(fd, F_GETFD) < 0)
+      open("/dev/null", O_RDWR);
+}
 
 int eddy_write_blocking(int fd, const void *bytes, size_t size) {
   for (size_t done = 0; done < size;) {

@@ -53,6 +53,18 @@ test('a closed pipe is an EPIPE error event', async () => {
   assert.equal(await compareShell('(js 2>&3 | true) 3>&1', code), 'write EPIPE\n');
 });
 
+test('no file takes the place of a closed standard stream', async () => {
+  const code = `const fd = fs.openSync("data", "w");
+    console.error("warning"); console.log("line"); process.stdout.write("text");
+    process.stdin.resume().on("end", () => fs.writeSync(fd, "only this"))`;
+  assert.equal(await compareShell('js <&- >&- 2>&-; echo $?; cat data', code), '0\nonly this');
+});
+
+test('the descriptor limit is raised', async () => {
+  const code = 'for (let i = 0; i < 200; i++) fs.openSync("/dev/null"); console.log("opened")';
+  assert.equal(await compareShell('ulimit -Sn 64; js', code), 'opened\n');
+});
+
 test('a terminal has a size, and leaves raw mode when the script ends', async () => {
   const code = `const { stdin, stdout } = process;
     stdout.write(JSON.stringify([stdin.isTTY, stdout.isTTY, stdout.getWindowSize(), stdin.setRawMode(true).isRaw]));

@@ -109,13 +109,6 @@ static char *take_location(char *option) {
   return location;
 }
 
-/* Otherwise a file of ours could take the place of a closed one, and be printed into. */
-static void fill_standard_descriptors(void) {
-  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-    if (fcntl(fd, F_GETFD) < 0)
-      open("/dev/null", O_RDWR);
-}
-
 int eddy_jobs_command(int argc, char **argv, const char *const *script_host) {
   invocation call = {.script_host = script_host};
   int status = eddy__options_parse(&call, argc, argv);
@@ -127,7 +120,6 @@ int eddy_jobs_command(int argc, char **argv, const char *const *script_host) {
             call.subcommand ? " " : "");
     return status;
   }
-  fill_standard_descriptors();
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);
   call.names_store = call.location != NULL;
