@@ -37,6 +37,13 @@ export default [
   { ...timers('churn'), name: 'timer-churn', work: '1M timers started and stopped' },
   { ...timers('fire'), name: 'timer-fire', work: 'CPU to fire 1M timers' },
   {
+    ...timers('fire'),
+    name: 'timer-trickle',
+    work: 'CPU to fire a timer when 25 come due each millisecond',
+    target: 1,
+    args: [5000],
+  },
+  {
     ...timers('restart'),
     name: 'timer-restart',
     work: '1M restarts among 100,000 timers of mixed delays, from the time of the turn',

@@ -13,7 +13,7 @@ static inline void open_job(eddy_loop *loop, eddy_job *job, const eddy_job_type 
   job->site = eddy_site;
   job->slot = 0;
   job->referenced = true;
-  job->cancelled = job->timed = job->internal = false;
+  job->cancelled = job->timed = job->internal = job->coarse = false;
   eddy_list_push(&context->jobs, &job->member);
   context->holds++;
   loop->active += !type->passive;
@@ -57,6 +57,8 @@ static inline void schedule_job_at(eddy_loop *loop, eddy_job *job, eddy_time dea
   if (!eddy_list_empty(&job->link))
     eddy_list_remove(&job->link);
   eddy__wheel_add(&loop->timers, job);
+  if (!job->coarse)
+    pace_note_timer(&loop->pace, deadline, loop->recent_time);
   if (is_observed(loop))
     eddy__observe_scheduling(loop, job, EDDY_PHASE_TIMERS);
 }

@@ -6,6 +6,7 @@
 #include "clock.h"
 #include "ids.h"
 #include "inbox.h"
+#include "pace.h"
 #include "wheel.h"
 
 #include <eddy/loop.h>
@@ -44,6 +45,7 @@ struct eddy_loop {
   eddy_time recent_time; /* of the real clock; the next two count up to it */
   eddy_time busy_time, idle_time;
   burst_clock burst_clock;
+  pace pace;
   eddy_link flushers;
   eddy_link observers;
   eddy_microtask_engine engine;

@@ -83,10 +83,11 @@ static void rest_in_virtual_time(eddy_loop *loop) {
 }
 
 static void rest(eddy_loop *loop) {
-  eddy_time timeout = eddy__wheel_next(&loop->timers);
-  if (timeout != EDDY_FOREVER) {
+  eddy_time wake = eddy__wheel_next(&loop->timers), timeout = EDDY_FOREVER;
+  if (wake != EDDY_FOREVER) {
     eddy_time now = eddy_real_now();
-    timeout = timeout > now ? timeout - now : 0;
+    wake = wake > now ? pace_wake_time(&loop->pace, wake, now) : now;
+    timeout = wake - now;
   }
   /* Short work, or the next post of an exchange, comes sooner than this could sleep and wake. */
   bool expects_mail = loop->work_in_flight || loop->inbox.had_posts;
@@ -97,6 +98,8 @@ static void rest(eddy_loop *loop) {
       timeout = 0;
   }
   collect(loop, timeout);
+  if (timeout && loop->recent_time >= wake)
+    pace_note_wake(&loop->pace, loop->recent_time);
 }
 
 void eddy__poll(eddy_loop *loop, bool may_wait) {

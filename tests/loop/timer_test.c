@@ -1,3 +1,4 @@
+#include "../../src/loop/pace.h"
 #include "support.h"
 
 static int check_not_early(void *deadline) {
@@ -27,6 +28,41 @@ TASK_TEST(no_short_timer_fires_early) {
   for (size_t i = 0; i < COUNT(deadlines); i++)
     assert_int_equal(deadlines[i], 0);
   return 0;
+}
+
+static int rests;
+
+static void count_rest(eddy_observer *observer) { rests++; }
+
+static int do_nothing(void *data) { return 0; }
+
+TASK_TEST(dense_timers_share_wake_ups) {
+  eddy_observer observer = {.resting = count_rest};
+  eddy_time start = eddy_now();
+  EDDY_SCOPE(scope, .name = "dense");
+  for (int i = 0; i < 2000; i++)
+    assert_ok(eddy_timeout_at(start + EDDY_MS(10) + i * EDDY_US(100), do_nothing, NULL));
+  eddy_observe(&observer);
+  assert_ok(eddy_scope_join(scope));
+  eddy_list_remove(&observer.link);
+  assert_in_range(rests, 0, 50 + (eddy_now() - start) / EDDY_MS(1));
+  return 0;
+}
+
+static void sparse_and_short_timers_are_not_held_back(void **state) {
+  pace pace = {0};
+  eddy_time now = EDDY_SECONDS(1);
+  for (int i = 0; i < 100; i++) {
+    now += i < 90 ? EDDY_MS(2) : EDDY_US(10);
+    pace_note_wake(&pace, now);
+    assert_int_equal(pace_wake_time(&pace, now + 1, now), now + 1);
+  }
+  for (int i = 0; i < 20; i++)
+    pace_note_wake(&pace, now);
+  assert_int_equal(pace_wake_time(&pace, now + 1, now), now + EDDY_MS(1));
+  pace_note_timer(&pace, now + EDDY_US(200), now);
+  assert_int_equal(pace_wake_time(&pace, now + EDDY_US(200), now), now + EDDY_US(200));
+  assert_int_equal(pace_wake_time(&pace, now + 1, now), now + EDDY_US(50));
 }
 
 typedef struct {
@@ -228,6 +264,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_sleep_after_long_work_is_not_cut_short),
       cmocka_unit_test(no_short_timer_fires_early),
+      cmocka_unit_test(dense_timers_share_wake_ups),
+      cmocka_unit_test(sparse_and_short_timers_are_not_held_back),
       cmocka_unit_test(an_interval_holds_its_grid),
       cmocka_unit_test(missed_ticks_are_skipped),
       cmocka_unit_test(a_timer_clears_itself_and_starts_another),
