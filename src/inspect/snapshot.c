@@ -66,10 +66,12 @@ static void take_over_signals(void) {
   sigprocmask(SIG_SETMASK, &blocked, NULL);
 }
 
-static int run_copy(void (*report)(FILE *out)) {
+static int run_copy(void (*report)(FILE *out), pid_t program) {
   const struct timeval period = {.tv_usec = CHECK_MICROSECONDS};
   /* It has the program's sockets open, and may wait long for room on standard error. */
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != program)
+    return COPY_FAILED;
   take_over_signals();
   setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
   setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = MOST_CPU_SECONDS}, NULL);
@@ -91,9 +93,9 @@ static int run_copy(void (*report)(FILE *out)) {
 
 /* Unlike fork(), this runs no handlers, takes no locks and ends without a SIGCHLD. */
 static int report_in_copy(void (*report)(FILE *out)) {
-  pid_t copy = (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);
+  pid_t program = getpid(), copy = (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);
   if (copy == 0)
-    end_copy(run_copy(report));
+    end_copy(run_copy(report, program));
   int status = -1;
   while (copy > 0 && waitpid(copy, &status, __WCLONE) < 0 && errno == EINTR)
     continue;

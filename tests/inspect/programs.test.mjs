@@ -34,7 +34,7 @@ test('dumps do no harm in the middle of malloc()', async (context) => {
   assert.equal((await ended).stdout, 'carried on\n');
 });
 
-test('a report that waits for room ends with its program', async (context) => {
+test('a report that waits for room ends with its program', { timeout: 60_000 }, async (context) => {
   const pipe = path.join(folder, 'full');
   run('mkfifo', [pipe]);
   const stderr = fs.openSync(pipe, fs.constants.O_RDWR | fs.constants.O_NONBLOCK);
@@ -43,6 +43,7 @@ test('a report that waits for room ends with its program', async (context) => {
     for (;;) fs.writeSync(stderr, 'x'.repeat(4096));
   }, /EAGAIN/);
   const child = spawn(program('stuck'), ['spin'], { stdio: ['ignore', 'pipe', stderr] });
+  context.after(() => child.kill('SIGKILL'));
   const hasCopy = () => fs.readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, 'utf8') !== '';
   while (!hasCopy()) await sleep(20);
   await sleep(200);
