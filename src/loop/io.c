@@ -99,9 +99,12 @@ int eddy__io_wait_readable(int fd, eddy_time timeout) {
   if (timeout == EDDY_FOREVER)
     return poll(&watch, 1, -1);
   /* ppoll() is exact, but does not count the time for which the process is stopped. */
-  if (timeout > EDDY_MS(100))
-    return poll(&watch, 1, (int)MIN(timeout / EDDY_MS(1), INT32_MAX));
-  return ppoll(&watch, 1, &(struct timespec){.tv_nsec = timeout}, NULL);
+  int ready = 0;
+  if (timeout > EDDY_MS(100)) {
+    ready = poll(&watch, 1, (int)MIN(timeout / EDDY_MS(1), INT32_MAX));
+    timeout %= EDDY_MS(1);
+  }
+  return ready ?: ppoll(&watch, 1, &(struct timespec){.tv_nsec = timeout}, NULL);
 }
 
 unsigned eddy__io_poll_mask(const eddy_io *io) {

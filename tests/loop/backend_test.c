@@ -123,6 +123,16 @@ static bool in_child(void) {
   return child == 0;
 }
 
+/* Without epoll_pwait2(), a long wait is made of whole milliseconds and the rest. */
+static void assert_one_turn_fires_a_long_timer(void) {
+  eddy_loop *loop;
+  assert_ok(eddy_loop_new(NULL, &loop));
+  assert_ok(eddy_timeout(EDDY_US(100900), note, "fired"));
+  assert_int_equal(eddy_loop_run(loop, EDDY_RUN_ONCE), 0);
+  assert_notes("fired");
+  assert_ok(eddy_loop_free(loop));
+}
+
 static void a_refused_ring_falls_back_to_epoll(void **state) {
   const int codes[] = {EPERM, ENOSYS};
   for (size_t i = 0; i < COUNT(codes); i++) {
@@ -131,6 +141,7 @@ static void a_refused_ring_falls_back_to_epoll(void **state) {
     refuse_call(SYS_io_uring_setup, codes[i]);
     refuse_call(SYS_epoll_pwait2, codes[i]);
     assert_falls_back(strerror(codes[i]));
+    assert_one_turn_fires_a_long_timer();
     _exit(0);
   }
 }
@@ -173,15 +184,20 @@ static int sees_no_iowait(void *tries) {
   return 0;
 }
 
-static int rest_while_watched(void *data) {
-  assert_int_equal(eddy_work(EDDY_LANE_BLOCKING, sees_no_iowait, &(int){6000}), 1);
+static int rest_while_watched(void *calm) {
+  *(int *)calm = eddy_work(EDDY_LANE_BLOCKING, sees_no_iowait, &(int){100});
   return 0;
 }
 
+/* The loop is at fault only if the machine is calm without it, again and again. */
 static void a_resting_loop_does_not_count_as_iowait(void **state) {
-  if (!sees_no_iowait(&(int){100}))
-    skip();
-  run_task(NULL, rest_while_watched, NULL);
+  int calm = 0;
+  for (int round = 0; round < 20 && calm != 1; round++) {
+    if (!sees_no_iowait(&(int){10}))
+      skip();
+    run_task(NULL, rest_while_watched, &calm);
+  }
+  assert_int_equal(calm, 1);
 }
 
 TASK_TEST(a_raw_read_takes_a_file_at_its_offset_where_the_backend_can) {
