@@ -58,7 +58,7 @@ static inline void schedule_job_at(eddy_loop *loop, eddy_job *job, eddy_time dea
     eddy_list_remove(&job->link);
   eddy__wheel_add(&loop->timers, job);
   if (!job->coarse)
-    pace_note_timer(&loop->pace, deadline, loop->recent_time);
+    pace_note_timer(&loop->pace, deadline);
   if (is_observed(loop))
     eddy__observe_scheduling(loop, job, EDDY_PHASE_TIMERS);
 }

@@ -16,22 +16,27 @@ enum {
 
 /* Starts out zeroed. */
 typedef struct pace {
-  eddy_time next_wake; /* lies in the past while there is credit */
-  eddy_time last_short_deadline;
+  eddy_time next_wake;            /* lies in the past while there is credit */
+  eddy_time soonest_new_deadline; /* since the last rest */
+  eddy_time hurries_until;
 } pace;
 
-static inline void pace_note_timer(pace *self, eddy_time deadline, eddy_time now) {
-  if (deadline < now + SHORT_DELAY && deadline > self->last_short_deadline)
-    self->last_short_deadline = deadline;
+/* Whether its delay is short is left to the next rest, which reads the clock anyway. */
+static inline void pace_note_timer(pace *self, eddy_time deadline) {
+  if (deadline < self->soonest_new_deadline)
+    self->soonest_new_deadline = deadline;
 }
 
 static inline void pace_note_wake(pace *self, eddy_time now) {
   self->next_wake = MIN(MAX(self->next_wake, now - PACE_CREDIT), now) + PACE;
 }
 
-/* Returns when to wake for a deadline that lies ahead. */
-static inline eddy_time pace_wake_time(const pace *self, eddy_time deadline, eddy_time now) {
-  bool hurries = now < self->last_short_deadline;
+/* Returns when to end a rest that begins now, for a deadline that lies ahead. */
+static inline eddy_time pace_plan_wake(pace *self, eddy_time deadline, eddy_time now) {
+  if (self->soonest_new_deadline < now + SHORT_DELAY)
+    self->hurries_until = now + SHORT_DELAY;
+  self->soonest_new_deadline = EDDY_FOREVER;
+  bool hurries = now < self->hurries_until;
   return MAX(deadline, hurries ? MIN(self->next_wake, now + SHORT_PACE) : self->next_wake);
 }
 

@@ -86,7 +86,7 @@ static void rest(eddy_loop *loop) {
   eddy_time wake = eddy__wheel_next(&loop->timers), timeout = EDDY_FOREVER;
   if (wake != EDDY_FOREVER) {
     eddy_time now = eddy_real_now();
-    wake = wake > now ? pace_wake_time(&loop->pace, wake, now) : now;
+    wake = wake > now ? pace_plan_wake(&loop->pace, wake, now) : now;
     timeout = wake - now;
   }
   /* Short work, or the next post of an exchange, comes sooner than this could sleep and wake. */

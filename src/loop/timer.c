@@ -152,7 +152,9 @@ int eddy_timer_restart_at(eddy_id id, eddy_time deadline) {
   /* On the real clock a restart has no set place in a tie, so the timer need not move. */
   bool may_stay = call->job.due > loop->timers_due_by && deadline > loop->timers_due_by &&
                   !loop->options.virtual_time && !is_observed(loop);
-  if (!may_stay || !wheel_postpone(&loop->timers, &call->job, deadline))
+  if (may_stay && wheel_postpone(&loop->timers, &call->job, deadline))
+    pace_note_timer(&loop->pace, deadline);
+  else
     eddy_job_schedule_at(&call->job, deadline);
   return 0;
 }

@@ -55,14 +55,14 @@ static void sparse_and_short_timers_are_not_held_back(void **state) {
   for (int i = 0; i < 100; i++) {
     now += i < 90 ? EDDY_MS(2) : EDDY_US(10);
     pace_note_wake(&pace, now);
-    assert_int_equal(pace_wake_time(&pace, now + 1, now), now + 1);
+    assert_int_equal(pace_plan_wake(&pace, now + 1, now), now + 1);
   }
   for (int i = 0; i < 20; i++)
     pace_note_wake(&pace, now);
-  assert_int_equal(pace_wake_time(&pace, now + 1, now), now + EDDY_MS(1));
-  pace_note_timer(&pace, now + EDDY_US(200), now);
-  assert_int_equal(pace_wake_time(&pace, now + EDDY_US(200), now), now + EDDY_US(200));
-  assert_int_equal(pace_wake_time(&pace, now + 1, now), now + EDDY_US(50));
+  assert_int_equal(pace_plan_wake(&pace, now + 1, now), now + EDDY_MS(1));
+  pace_note_timer(&pace, now + EDDY_US(200));
+  assert_int_equal(pace_plan_wake(&pace, now + EDDY_US(200), now), now + EDDY_US(200));
+  assert_int_equal(pace_plan_wake(&pace, now + 1, now), now + EDDY_US(50));
 }
 
 typedef struct {

@@ -196,7 +196,9 @@ static js_group *group_for(js_groups *groups, eddy_js *js, int32_t milliseconds,
   add_to_bucket(group);
   groups->count++;
   eddy_job_open(&group->job, &GROUP, &js->context);
-  group->job.internal = group->job.coarse = true;
+  group->job.internal = true;
+  group->job.coarse =
+      milliseconds > 2; /* its members' deadlines lie close, however long their delay */
   eddy_job_set_referenced(&group->job, false);
   eddy_job_schedule_at(&group->job, due);
   return group;
