@@ -54,9 +54,8 @@ struct eddy_job {
   bool referenced;
   bool cancelled : 1;
   bool timed : 1;
-  bool internal : 1; /* the owner may set this, to keep its machinery out of dumps and traces */
-  bool coarse : 1; /* the owner may set this, if a millisecond is as exact as its deadlines need be
-                    */
+  bool internal : 1;     /* the owner may set this, to keep its machinery out of dumps and traces */
+  bool coarse : 1;       /* the owner may set this, if being a millisecond late does no harm */
   eddy_context *context; /* NULL once closed */
   const char *site;      /* the owner may set a better one */
   eddy_link member;

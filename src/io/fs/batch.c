@@ -104,26 +104,23 @@ static bool is_batchable(const fs_call *call) {
   return request->kind == EDDY_FS_CLOSE && call->read_only;
 }
 
-static void describe(const eddy_fs_request *request, eddy_io *io) {
+static void describe(fs_op *self) {
+  const eddy_fs_request *request = &self->call.request;
   if (request->kind == EDDY_FS_OPEN)
-    *io = (eddy_io){EDDY_IO_OPEN_CACHED, .report = report_open, .buffer = (char *)request->path,
-                    .open_flags = request->flags | O_NONBLOCK};
+    self->io =
+        (eddy_io){EDDY_IO_OPEN_CACHED, .report = report_open, .buffer = (char *)request->path,
+                  .open_flags = request->flags | O_NONBLOCK};
   else if (request->kind == EDDY_FS_READ)
-    *io = (eddy_io){EDDY_IO_READ_CACHED,
-                    request->fd,
-                    report_read,
-                    request->buffers->iov_base,
-                    request->buffers->iov_len,
-                    .offset = request->offset};
+    eddy__fs_describe_read(self, EDDY_IO_READ_CACHED, report_read);
   else
-    *io = (eddy_io){EDDY_IO_CLOSE, request->fd, .report = report_close};
+    self->io = (eddy_io){EDDY_IO_CLOSE, request->fd, .report = report_close};
 }
 
 static bool join_batch(fs_op *self) {
   if (!eddy_io_may_batch() || !is_batchable(&self->call) || !gets_place_in_batch(&self->op) ||
       eddy__fs_keep_arguments(self) < 0)
     return false;
-  describe(&self->call.request, &self->io);
+  describe(self);
   return eddy_io_start(&self->io) == EDDY_PENDING;
 }
 

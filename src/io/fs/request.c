@@ -4,6 +4,7 @@
  * with no thread. It would hand most other calls to threads of its own, or has no opcode for them.
  */
 #include "request.h"
+#include "../complete.h"
 
 #include <eddy/loop.h>
 #include <eddy/pool.h>
@@ -131,15 +132,13 @@ static int64_t start_on_pool(fs_op *self) {
 }
 
 void eddy__fs_started_late(eddy_op *op, int64_t result) {
-  if (result == 0)
-    eddy_op_complete(op, 0);
-  else if (result != EDDY_PENDING)
-    eddy_op_fail(op, eddy_error_take((int)result));
+  if (result != EDDY_PENDING)
+    eddy__complete_with_details(op, result);
 }
 
 void eddy__fs_end(fs_op *self, int64_t outcome) {
   eddy_site = self->op.job.site;
-  eddy__fs_started_late(&self->op, conclude(&self->call, outcome));
+  eddy__complete_with_details(&self->op, conclude(&self->call, outcome));
 }
 
 static void finish_ring_read(eddy_io *io, int64_t outcome, const void *bytes) {
@@ -149,12 +148,7 @@ static void finish_ring_read(eddy_io *io, int64_t outcome, const void *bytes) {
 int64_t eddy__fs_start_waiting(fs_op *self) {
   const eddy_fs_request *request = &self->call.request;
   if (self->call.needs_disk && request->count == 1 && request->offset >= 0) {
-    self->io = (eddy_io){EDDY_IO_READ,
-                         request->fd,
-                         finish_ring_read,
-                         request->buffers->iov_base,
-                         request->buffers->iov_len,
-                         .offset = request->offset};
+    eddy__fs_describe_read(self, EDDY_IO_READ, finish_ring_read);
     if (eddy_io_start(&self->io) == EDDY_PENDING)
       return EDDY_PENDING;
   }

@@ -32,6 +32,14 @@ int64_t eddy__fs_start_in_batch(fs_op *self, int64_t (*start_alone)(eddy_op *op)
 /* Makes the request independent of its caller's paths and buffer array. Fails with -ENOMEM. */
 int eddy__fs_keep_arguments(fs_op *self);
 
+/* Sets `io` to a read of the request's one buffer, at its offset. */
+static inline void eddy__fs_describe_read(fs_op *self, eddy_io_kind kind, eddy_io_report *report) {
+  const eddy_fs_request *request = &self->call.request;
+  const struct iovec *buffer = request->buffers;
+  self->io = (eddy_io){
+      kind, request->fd, report, buffer->iov_base, buffer->iov_len, .offset = request->offset};
+}
+
 /* Ends an operation with a system call's outcome. */
 void eddy__fs_end(fs_op *self, int64_t outcome);
 

@@ -2,6 +2,7 @@
 #ifndef EDDY_IO_STREAM_H
 #define EDDY_IO_STREAM_H
 
+#include "../complete.h"
 #include "byte_queue.h"
 
 #include <eddy/op.h>
@@ -74,14 +75,6 @@ void eddy__stream_keep(eddy_stream *stream);
 /* Wakes the stream before the loop next waits, for callers that may be inside one of its calls. */
 static inline void eddy__stream_wake_soon(eddy_stream *stream) {
   eddy_flush_soon(&stream->flusher);
-}
-
-/* Completes `op` with a result, or with a failure and its details. */
-static inline void eddy__complete_with_details(eddy_op *op, int64_t result) {
-  if (result < 0)
-    eddy_op_fail(op, eddy_error_take((int)result));
-  else
-    eddy_op_complete(op, result);
 }
 
 /* read.c */

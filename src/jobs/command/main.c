@@ -3,7 +3,6 @@
 
 #include <ctype.h>
 #include <eddy/jobs_command.h>
-#include <fcntl.h>
 #include <signal.h>
 
 #define DEFAULT_QUEUE "default"

@@ -310,7 +310,9 @@ static int uring_open(int wake_fd, backend **opened) {
     free(self);
     return eddy_fail(result, "io_uring_setup: %s", strerror(-result));
   }
-  result = check_operations(&self->ring) ?: eddy__buffers_open(&self->buffers, &self->ring) ?: eddy__epoll_backend.open(-1, &self->poller);
+  result = check_operations(&self->ring) ?: eddy__buffers_open(&self->buffers, &self->ring);
+  if (result == 0)
+    result = eddy__epoll_backend.open(-1, &self->poller);
   if (result < 0) {
     uring_close(&self->base);
     return result;

@@ -197,8 +197,8 @@ static js_group *group_for(js_groups *groups, eddy_js *js, int32_t milliseconds,
   groups->count++;
   eddy_job_open(&group->job, &GROUP, &js->context);
   group->job.internal = true;
-  group->job.coarse =
-      milliseconds > 2; /* its members' deadlines lie close, however long their delay */
+  /* Its next deadline is often near, however long its members' delay. */
+  group->job.coarse = milliseconds > 2;
   eddy_job_set_referenced(&group->job, false);
   eddy_job_schedule_at(&group->job, due);
   return group;
