@@ -12,6 +12,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* TSan does not see liburing unmap a ring, and would take the next ring there for the same one. */
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+#if defined(__SANITIZE_THREAD__) || __has_feature(thread_sanitizer)
+#include <sanitizer/tsan_interface.h>
+#define RING_UNMAPPING() __tsan_release((void *)&eddy__uring_backend)
+#define RING_MAPPED() __tsan_acquire((void *)&eddy__uring_backend)
+#else
+#define RING_UNMAPPING() (void)0
+#define RING_MAPPED() (void)0
+#endif
+
 enum {
   SUBMISSION_ENTRIES = 256,
   /* A receive that finds no buffer, or no room for its completion, must be started anew. */
@@ -283,6 +296,7 @@ static int check_operations(struct io_uring *ring) {
 
 static void uring_close(backend *base) {
   uring *self = (uring *)base;
+  RING_UNMAPPING();
   io_uring_queue_exit(&self->ring);
   eddy__buffers_close(&self->buffers);
   if (self->poller)
@@ -310,6 +324,7 @@ static int uring_open(int wake_fd, backend **opened) {
     free(self);
     return eddy_fail(result, "io_uring_setup: %s", strerror(-result));
   }
+  RING_MAPPED();
   result = check_operations(&self->ring) ?: eddy__buffers_open(&self->buffers, &self->ring);
   if (result == 0)
     result = eddy__epoll_backend.open(-1, &self->poller);
