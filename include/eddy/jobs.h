@@ -369,6 +369,10 @@ void eddy_jobs_restart_timeout(eddy_jobs_attempt *attempt);
 /* If this attempt fails, the job is not retried. */
 void eddy_jobs_give_up(eddy_jobs_attempt *attempt);
 
+/* For trouble that is not the job's own, such as a machine that is shutting down. Once the attempt
+ * ends, the job waits again at no cost, whatever the handler returns. */
+void eddy_jobs_hand_back(eddy_jobs_attempt *attempt);
+
 /* Ends an attempt of a `callback` handler. A negative `result` is a failure, with the details of
  * an eddy_fail(). */
 void eddy_jobs_finish(eddy_jobs_attempt *attempt, int result);

@@ -142,6 +142,10 @@ void eddy_jobs_restart_timeout(eddy_jobs_attempt *attempt) {
 
 void eddy_jobs_give_up(eddy_jobs_attempt *attempt) { attempt->policy.retries = 0; }
 
+void eddy_jobs_hand_back(eddy_jobs_attempt *attempt) {
+  attempt->stop = attempt->stop ?: EDDY_JOBS_STOP_HAND_BACK;
+}
+
 const eddy_jobs_job *eddy_jobs_attempt_job(const eddy_jobs_attempt *attempt) {
   return &attempt->job;
 }
@@ -224,7 +228,7 @@ static int time_out(void *data) {
 /* Without memory or a stack for another attempt, the worker makes do with those it has. */
 static void shrink(eddy_jobs_attempt *attempt, int failure) {
   eddy_jobs_worker *worker = attempt->worker;
-  attempt->stop = EDDY_JOBS_STOP_HAND_BACK;
+  eddy_jobs_hand_back(attempt);
   eddy_jobs_finish(attempt, 0);
   eddy__attempts_hand_back(worker, 0);
   worker->options.concurrency = MAX(worker->running.count, 1);

@@ -67,7 +67,7 @@ static int connect_keeper(keeper *keeper) {
   const eddy_jobs_queue *queue = keeper->lease->queue;
   eddy_jobs_store_options options = {.must_exist = true, .patience = KEEPER_PATIENCE};
   if (!keeper->store)
-    EDDY_TRY(eddy__jobs_open(queue->store->location, &options, &keeper->store));
+    EDDY_TRY(eddy__jobs_open(keeper->lease->location, &options, &keeper->store));
   return eddy_jobs_queue_get(keeper->store, queue->name, &keeper->queue);
 }
 
@@ -189,6 +189,9 @@ static int join_queue(jobs_lease *lease) {
   JOBS_REPLY(reply);
   EDDY_TRY(send_member(lease, lease->queue, REQUEST_JOIN, &lease->about, &reply));
   lease->about.info.started_at = from_micros(reply.now);
+  lease->location = strdup(lease->queue->store->location);
+  if (!lease->location)
+    return -ENOMEM;
   return eddy_wrap(start_keeper(lease), "cannot start the thread that renews a lease");
 }
 
@@ -204,6 +207,7 @@ static void free_lease(jobs_lease *lease) {
   eddy_error *current = eddy_error_swap(NULL);
   leave_queue(lease);
   eddy_error_release(lease->trouble);
+  free(lease->location);
   free(lease);
   eddy_error_release(eddy_error_swap(current));
 }
@@ -251,5 +255,6 @@ void eddy__lease_drop(jobs_lease *lease) {
   join_thread(lease);
   close(lease->stop_fd);
   eddy_error_release(lease->trouble);
+  free(lease->location);
   free(lease);
 }

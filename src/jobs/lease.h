@@ -47,6 +47,7 @@ int eddy__jobs_tend(eddy_jobs_queue *queue, const member_about *self, micros mom
 typedef struct {
   /* Fixed once it has begun. */
   eddy_jobs_queue *queue;
+  char *location; /* a copy, since the store's may change as it learns of other nodes */
   int64_t id;
   eddy_time length;
   member_about about;

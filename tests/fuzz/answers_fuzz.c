@@ -1,7 +1,7 @@
 /* The JSON lines of long-lived workers. The input is what a worker writes, and also an item that is
  * sent to one. The attempt is a mock. */
 #include "fuzz.h"
-#include "jobs/command/command.h"
+#include "jobs/command/work.h"
 
 #include <ctype.h>
 #include <eddy/transport.h>

@@ -1,5 +1,5 @@
 /* Standard error: our own lines, the commands' bytes, and the progress line below them. */
-#include "command.h"
+#include "work.h"
 
 #include <eddy/process.h>
 #include <poll.h>

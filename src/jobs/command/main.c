@@ -1,5 +1,5 @@
 /* From the command line to an open queue, and from a failure to an exit status. */
-#include "command.h"
+#include "work.h"
 
 #include <ctype.h>
 #include <eddy/jobs_command.h>

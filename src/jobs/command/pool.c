@@ -2,7 +2,7 @@
  *
  * A process that dies costs its jobs no attempt: they are sent again. Those that see a second
  * death are split in halves, each with a process to itself, until the one to blame runs alone. */
-#include "command.h"
+#include "work.h"
 
 #include <eddy/list.h>
 #include <eddy/process.h>

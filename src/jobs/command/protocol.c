@@ -1,5 +1,5 @@
 /* The JSON lines that long-lived workers read and write. docs/jobs.md describes them. */
-#include "command.h"
+#include "work.h"
 
 #include <ctype.h>
 #include <float.h>

@@ -1,5 +1,5 @@
 /* eddy jobs run: make the queue hold the input, work it, and print the outputs in order. */
-#include "command.h"
+#include "work.h"
 
 /* After a signal, a store that has gone away must not hold up the exit. */
 #define LAST_READ EDDY_SECONDS(1)

@@ -1,5 +1,5 @@
 /* Working a job by running the command for it. */
-#include "command.h"
+#include "work.h"
 
 #include <eddy/io.h>
 #include <eddy/process.h>

@@ -1,7 +1,7 @@
 /* Finding a command's descendants that have left its process group, by a mark in the environment
  * that they inherit: EDDY_JOB_MARK=QUEUE:NUMBER:ADDED:STARTED. QUEUE is a digest that covers the
  * store, and ADDED tells a job from one with its number in a store that was made anew. */
-#include "command.h"
+#include "work.h"
 
 #include <dirent.h>
 #include <eddy/pool.h>

@@ -2,7 +2,7 @@
  *
  * The handler is not eddy_watch_signal()'s, because it must also interrupt a write that blocks the
  * loop: the reader, such as a pager, is suspended by the same key. */
-#include "command.h"
+#include "work.h"
 
 #include <eddy/io.h>
 #include <signal.h>

@@ -1,5 +1,5 @@
 /* The user's command: checking it, naming it, and putting an item into it. */
-#include "command.h"
+#include "work.h"
 
 #include <openssl/sha.h>
 #include <sys/stat.h>

@@ -1,5 +1,5 @@
 /* A shift: one worker, its signals, and what it tells the user. */
-#include "command.h"
+#include "work.h"
 
 #include <ctype.h>
 #include <eddy/signal.h>

@@ -77,26 +77,19 @@ int eddy__redis_send(redis_connection *connection, int count, const char **argum
 /* Waits until the server has written all that it has acknowledged to its log. */
 int eddy__redis_confirm(redis_connection *connection);
 
-/* redis_codec.c */
+/* redis_nodes.c */
 
-/* A command's arguments, back to back. */
-typedef struct {
-  byte_buffer bytes;
-  byte_buffer sizes; /* of size_t */
-  size_t argument_start;
-  int error;
-} redis_command;
+/* Reads the store's URL, and finds its nodes. Close them even after a failure. */
+int eddy__redis_open_nodes(redis_store *store);
+void eddy__redis_close_nodes(redis_store *store);
 
-void eddy__redis_command_free(redis_command *command);
+/* Commands on one connection. It may be run again, there or on another node. */
+typedef int redis_conversation(redis_connection *connection, void *data);
 
-/* Makes the EVALSHA for a request. Its digest is left empty. Fails with -ENOMEM. */
-int eddy__redis_encode(eddy_jobs_queue *queue, const jobs_request *request, redis_command *command);
+/* Runs `talk` on the node that has its key, which was last found at `home`. */
+int eddy__redis_converse(redis_store *store, size_t *home, redis_conversation *talk, void *data);
 
-int eddy__redis_decode(const redisReply *answer, jobs_request *request, jobs_reply *reply);
-
-enum { REDIS_KEY_MAX = EDDY_JOBS_NAME_MAX + 64 };
-
-/* Writes the name of one of a queue's keys. */
-void eddy__redis_key(const eddy_jobs_queue *queue, const char *part, char key[REDIS_KEY_MAX]);
+/* Goes before each command of a conversation that has a key. */
+int eddy__redis_ask_if_told(redis_connection *connection);
 
 #endif

@@ -1,5 +1,5 @@
 /* Requests as arguments of the script, and its answers as replies. Records are little-endian. */
-#include "redis.h"
+#include "redis_codec.h"
 
 #include <endian.h>
 #include <inttypes.h>

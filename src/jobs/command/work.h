@@ -1,0 +1,99 @@
+/* What the files that run the user's command share. */
+#ifndef EDDY_JOBS_COMMAND_WORK_H
+#define EDDY_JOBS_COMMAND_WORK_H
+
+#include "command.h"
+
+/* --- template.c: the user's command --- */
+
+/* Refuses a command that is unsafe or missing, and sets `program` and `recipe`. */
+int eddy__template_check(invocation *call);
+
+/* Returns the arguments for an item, in one block for the caller to free, or NULL. */
+const char **eddy__template_fill(char *const *command, const eddy_jobs_job *job);
+
+/* --- strays.c: a command's descendants, wherever they have gone --- */
+
+typedef struct tracker tracker;
+
+/* Names an attempt at a job of the tracker's queue. */
+typedef struct job_mark {
+  int64_t number;
+  eddy_time added_at;
+  eddy_time started_at; /* by eddy_now(), which the processes of a host share */
+} job_mark;
+
+/* The caller frees the tracker, even after a failure. */
+int eddy__tracker_new(const invocation *call, tracker **made);
+void eddy__tracker_free(tracker *self);
+
+/* Returns the environment for the attempt's command, which lasts until the next call. */
+const char *const *eddy__tracker_environment(tracker *self, const job_mark *mark);
+
+/* Kills the processes of this attempt and of the job's earlier ones, and waits for their end. */
+int eddy__tracker_kill(tracker *self, const job_mark *attempt);
+
+/* Signals the same processes, without suspending. */
+void eddy__tracker_signal(tracker *self, const job_mark *attempt, int signal);
+
+/* --- work.c, spawn.c, pool.c, suspend.c: working --- */
+
+typedef struct shift {
+  invocation *call;
+  eddy_jobs_worker *worker; /* while it runs */
+  eddy_scope *scope;        /* of all that the subcommand does meanwhile */
+  struct pool *pool;
+  tracker *tracker;
+  eddy_link executions;
+  size_t commands; /* that are running */
+  int signal;      /* the first that came */
+  eddy_time signalled_at;
+  eddy_error *failure;
+} shift;
+
+/* Has SIGINT and SIGTERM stop the shift, until the current scope ends. */
+int eddy__shift_listen(shift *self);
+
+/* Works the queue until it is drained, if the invocation asks for that, or until stopped. */
+int eddy__shift_work(shift *self);
+
+/* Fails the shift, for what no other job would fare better with. Every job is handed back. */
+void eddy__shift_abandon(shift *self, int result);
+
+/* Tells the user if the attempt is failing. Returns `result`, with its error still current. */
+int eddy__shift_report(eddy_jobs_attempt *attempt, int result);
+
+/* How long a command has between SIGTERM and SIGKILL. */
+#define STOP_GRACE EDDY_SECONDS(1)
+
+/* Handlers, whose data is the shift: a task that runs the command once, and a callback that hands
+ * the job to a long-lived process. */
+int eddy__spawn_job(eddy_jobs_attempt *attempt, void *data);
+int eddy__pool_job(eddy_jobs_attempt *attempt, void *data);
+
+/* Runs the shift's worker with a pool of long-lived processes, and waits for those to end. */
+int eddy__pool_work(shift *owner);
+
+/* Signal every command. With SIGCONT, the jobs' timeouts start anew. */
+void eddy__spawn_signal(shift *owner, int signal);
+void eddy__pool_signal(struct pool *self, int signal);
+
+/* Calls `work`, during which Ctrl-Z suspends the shift's commands along with this process. */
+int eddy__suspend_during(shift *self, int (*work)(shift *));
+
+/* Acts on a Ctrl-Z that has come. For code that blocks the loop. */
+void eddy__suspend_if_asked(void);
+
+/* --- protocol.c: what long-lived workers read and write --- */
+
+/* Asks for a job to be worked under `id`, or with a NULL job for that work to be given up. */
+int eddy__protocol_ask(eddy_stream *to, int64_t id, const eddy_jobs_job *job);
+
+/* Waits for the next answer, and returns its id, or 0 at the end. The caller releases the answer.
+ * Fails with -EPROTO for a line that is no answer. */
+int64_t eddy__protocol_read(eddy_stream *from, json_t **answer);
+
+/* Gives the attempt the answer's output and log, and returns the attempt's result. */
+int eddy__protocol_apply(const json_t *answer, eddy_jobs_attempt *attempt);
+
+#endif
