@@ -217,8 +217,10 @@ declare module 'eddy:jobs' {
     /** Most starts in each `period`, which is a second by default. */
     rate: number;
     period: number;
-    /** Most ended jobs to keep. */
+    /** Most done jobs to keep. */
     keep: number;
+    /** Most failed and cancelled jobs to keep. */
+    keepFailed: number;
   }
 
   export interface WorkerStatus {

@@ -78,6 +78,16 @@ int eddy_jobs_list_queues(eddy_jobs_store *store, eddy_jobs_names **names);
 eddy_id eddy_jobs_list_queues_cb(eddy_jobs_store *store, eddy_callback *callback, void *data);
 #define eddy_jobs_list_queues_cb(...) EDDY_SITED(eddy_jobs_list_queues_cb, __VA_ARGS__)
 
+/* Like eddy_jobs_list_queues(), for the names that start with `prefix`, in alphabetical order. It
+ * does not look into the queues, which on Redis takes a call for each. */
+int eddy_jobs_find_queues(eddy_jobs_store *store, const char *prefix, eddy_jobs_names **names);
+#define eddy_jobs_find_queues(...) EDDY_SITED(eddy_jobs_find_queues, __VA_ARGS__)
+
+/* Deletes the queue from the store, with its jobs, results and limits. Fails with -EBUSY, deleting
+ * nothing, while it has a worker or an open input. */
+int eddy_jobs_remove_queue(eddy_jobs_queue *queue);
+#define eddy_jobs_remove_queue(...) EDDY_SITED(eddy_jobs_remove_queue, __VA_ARGS__)
+
 /* Adding */
 
 /* How a job is tried. A zero field of a job's means its worker's, and of a worker's the default. */
@@ -115,7 +125,7 @@ eddy_id eddy_jobs_add_cb(eddy_jobs_queue *queue, const eddy_jobs_spec *specs, si
 typedef struct eddy_jobs_input eddy_jobs_input;
 
 typedef struct eddy_jobs_input_options {
-  bool fresh; /* items that are done run again too */
+  bool fresh; /* first deletes the jobs of earlier inputs with this recipe, shelved ones too */
   bool wait;  /* waits for another input to be closed, instead of failing with -EBUSY */
   /* Says how items are worked, such as a command line. An item finds only a job that was added
    * with the same recipe. May be NULL. */
@@ -139,8 +149,18 @@ eddy_id eddy_jobs_input_add_cb(eddy_jobs_input *input, const eddy_jobs_spec *spe
                                eddy_callback *callback, void *data);
 #define eddy_jobs_input_add_cb(...) EDDY_SITED(eddy_jobs_input_add_cb, __VA_ARGS__)
 
+/* Appends the jobs that are done in another queue of the same store, shelved ones too, with their
+ * results. A later input finds them as it would have there. The input must be on an empty queue.
+ * Returns how many they are. Fails as eddy_jobs_input_add() does. */
+int64_t eddy_jobs_input_copy(eddy_jobs_input *input, eddy_jobs_queue *from);
+#define eddy_jobs_input_copy(...) EDDY_SITED(eddy_jobs_input_copy, __VA_ARGS__)
+
 /* Frees the input, on which no call may be under way. Its jobs stay. NULL is allowed. */
 void eddy_jobs_input_close(eddy_jobs_input *input);
+
+/* Like eddy_jobs_input_close(), but until the queue's next input its status says that this one was
+ * interrupted, as it would if this process had died. */
+void eddy_jobs_input_abandon(eddy_jobs_input *input);
 
 /* Reading */
 
@@ -180,7 +200,8 @@ typedef struct eddy_jobs_job {
   uint64_t log_dropped; /* bytes that came before `log` */
 } eddy_jobs_job;
 
-/* Chooses jobs. Each field that is set narrows the choice. */
+/* Chooses jobs. Each field that is set narrows the choice. A call fails with -ESTALE for a number
+ * that Redis has lost, and given to another job, since this store was opened. */
 typedef struct eddy_jobs_filter {
   unsigned states; /* eddy_jobs_state flags */
   int64_t number;
@@ -203,7 +224,9 @@ typedef struct eddy_jobs_page {
 } eddy_jobs_page;
 
 /* Yields the next jobs in the order they were added, or in the order of the input. A page holds a
- * few megabytes at most, or else one job. Free it with free(). */
+ * few megabytes at most, or else one job. Free it with free(). Fails with -ESTALE if the queue gets
+ * a new input meanwhile, or if Redis has lost jobs that were awaited and others have their place.
+ */
 int eddy_jobs_read(eddy_jobs_queue *queue, const eddy_jobs_query *query, eddy_jobs_page **page);
 #define eddy_jobs_read(...) EDDY_SITED(eddy_jobs_read, __VA_ARGS__)
 eddy_id eddy_jobs_read_cb(eddy_jobs_queue *queue, const eddy_jobs_query *query,
@@ -215,7 +238,7 @@ typedef struct eddy_jobs_limits {
   int64_t concurrency; /* most jobs running at once */
   int64_t rate;        /* most starts in each `period`, evenly spaced */
   eddy_time period;    /* default 1 s */
-  int64_t keep;        /* most ended jobs to keep; workers delete the earliest added */
+  int64_t keep;        /* most done jobs to keep; workers delete the earliest added */
 } eddy_jobs_limits;
 
 typedef struct eddy_jobs_worker_info {
@@ -240,6 +263,11 @@ typedef struct eddy_jobs_status {
   int64_t bytes;     /* the SQLite file's size, or about what the queue takes in Redis */
   size_t worker_count;
   const eddy_jobs_worker_info *workers;
+  int64_t keep_failed; /* see eddy_jobs_set_keep_failed() */
+  bool exists;         /* false until the queue is first written to */
+  bool input_open;
+  bool interrupted; /* its last input was abandoned, or its process died */
+  eddy_time idle;   /* since a job was last added or ended; 0 if none has been */
 } eddy_jobs_status;
 
 /* Yields the state of the queue, in time that does not grow with it. Free with free(). The jobs of
@@ -273,7 +301,8 @@ eddy_id eddy_jobs_cancel_cb(eddy_jobs_queue *queue, const eddy_jobs_filter *filt
                             eddy_callback *callback, void *data);
 #define eddy_jobs_cancel_cb(...) EDDY_SITED(eddy_jobs_cancel_cb, __VA_ARGS__)
 
-/* Deletes ended jobs with their results, and shelved jobs that are not running. */
+/* Deletes ended jobs with their results, and shelved jobs that are not running. A SQLite file
+ * shrinks by their size. It works on a full disk. */
 int64_t eddy_jobs_clean(eddy_jobs_queue *queue, const eddy_jobs_filter *filter);
 #define eddy_jobs_clean(...) EDDY_SITED(eddy_jobs_clean, __VA_ARGS__)
 eddy_id eddy_jobs_clean_cb(eddy_jobs_queue *queue, const eddy_jobs_filter *filter,
@@ -293,6 +322,14 @@ int eddy_jobs_set_limits(eddy_jobs_queue *queue, const eddy_jobs_limits *limits)
 eddy_id eddy_jobs_set_limits_cb(eddy_jobs_queue *queue, const eddy_jobs_limits *limits,
                                 eddy_callback *callback, void *data);
 #define eddy_jobs_set_limits_cb(...) EDDY_SITED(eddy_jobs_set_limits_cb, __VA_ARGS__)
+
+/* Sets how many failed and cancelled jobs to keep, as `keep` does for those that are done. The
+ * default, 0, keeps them all. Fails with -EINVAL if `count` is negative. */
+int eddy_jobs_set_keep_failed(eddy_jobs_queue *queue, int64_t count);
+#define eddy_jobs_set_keep_failed(...) EDDY_SITED(eddy_jobs_set_keep_failed, __VA_ARGS__)
+eddy_id eddy_jobs_set_keep_failed_cb(eddy_jobs_queue *queue, int64_t count, eddy_callback *callback,
+                                     void *data);
+#define eddy_jobs_set_keep_failed_cb(...) EDDY_SITED(eddy_jobs_set_keep_failed_cb, __VA_ARGS__)
 
 /* Working */
 

@@ -13,8 +13,9 @@ function(join_script name)
 endfunction()
 
 # Redis makes a script's functions anew for each call, so adding has a short script of its own.
-join_script(redis_add_script queue storage jobs add main)
-join_script(redis_script queue storage jobs members exchange settings read main)
+join_script(redis_add_script queue storage jobs guards add main)
+join_script(redis_script queue storage jobs guards members exchange retention settings read main)
+join_script(redis_renew_script renew)
 
 eddy_library(eddy-jobs DIRECTORIES . EXCEPT command USES eddy-web
              LINKS PkgConfig::JOBS Threads::Threads)

@@ -154,6 +154,16 @@ eddy_id eddy_jobs_set_limits_cb(eddy_jobs_queue *queue, const eddy_jobs_limits *
   return submit("limit a queue", limit_steps, (arguments){queue, limits, 0}, callback, data);
 }
 
+static int64_t keep_failed_steps(void *data, eddy_value *result) {
+  arguments *given = data;
+  return eddy_jobs_set_keep_failed(given->object, *(const int64_t *)given->argument);
+}
+
+eddy_id eddy_jobs_set_keep_failed_cb(eddy_jobs_queue *queue, int64_t count, eddy_callback *callback,
+                                     void *data) {
+  return submit("limit a queue", keep_failed_steps, (arguments){queue, &count, 0}, callback, data);
+}
+
 static int64_t run_steps(void *data, eddy_value *result) {
   return eddy_jobs_worker_run(((arguments *)data)->object);
 }

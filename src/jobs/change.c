@@ -1,13 +1,23 @@
 /* Changing a queue from outside its workers. */
 #include "internal.h"
 
+#define LARGEST_LIMIT (INT64_C(1) << 52)
+
 typedef job_change job_rule(const job_state *state);
 
+/* A disk that is nearly full may have room for a smaller commit. */
 int eddy__jobs_apply(eddy_jobs_queue *queue, job_change *changes, size_t count) {
-  for (size_t done = 0; done < count; done += JOBS_BATCH) {
-    jobs_request request = {REQUEST_EXCHANGE, .exchange = {.changes = changes + done,
-                                                           .count = MIN(count - done, JOBS_BATCH)}};
-    EDDY_TRY(eddy__jobs_call(queue, &request, NULL));
+  for (size_t done = 0, most = JOBS_BATCH; done < count;) {
+    size_t part = MIN(count - done, most);
+    jobs_request request = {REQUEST_EXCHANGE,
+                            .exchange = {.changes = changes + done, .count = part}};
+    int result = eddy__jobs_call(queue, &request, NULL);
+    if (result < 0 && (result != -ENOSPC || part == 1))
+      return result;
+    if (result < 0)
+      most = part / 2;
+    else
+      done += part;
   }
   return 0;
 }
@@ -32,13 +42,17 @@ static int64_t apply_rule(eddy_jobs_queue *queue, jobs_reply *reply, job_rule *r
 }
 
 /* Looks again at a job that moved on, such as from waiting to running, before its change came. */
-static int64_t chase(eddy_jobs_queue *queue, job_choice choice, int64_t number, job_rule *rule) {
+static int64_t chase(eddy_jobs_queue *queue, job_choice choice, const job_state *job,
+                     job_rule *rule) {
   JOBS_REPLY(reply);
   int64_t changed;
-  choice.number = number;
+  choice.number = job->number;
+  choice.added_at = job->added_at;
   do {
     choice.from = 0;
-    EDDY_TRY(eddy__jobs_next(queue, &choice, &reply));
+    int result = eddy__jobs_next(queue, &choice, &reply);
+    if (result < 0)
+      return result == -ESTALE ? 0 : result;
     EDDY_TRY(changed = apply_rule(queue, &reply, rule));
   } while (reply.job_count);
   return changed;
@@ -55,7 +69,7 @@ static int64_t sweep(eddy_jobs_queue *queue, job_choice choice, job_rule *rule) 
     EDDY_TRY(changed = apply_rule(queue, &reply, rule));
     total += changed;
     for (size_t i = 0; i < reply.job_count; i++) {
-      EDDY_TRY(changed = chase(queue, choice, reply.jobs[i].state.number, rule));
+      EDDY_TRY(changed = chase(queue, choice, &reply.jobs[i].state, rule));
       total += changed;
     }
   }
@@ -75,6 +89,17 @@ int64_t eddy_jobs_cancel(eddy_jobs_queue *queue, const eddy_jobs_filter *filter)
   return sweep(queue, choice, eddy__jobs_on_cancel);
 }
 
+int64_t eddy__jobs_delete(eddy_jobs_queue *queue, job_choice choice) {
+  return sweep(queue, choice, eddy__jobs_on_clean);
+}
+
+int eddy__jobs_shrink(eddy_jobs_store *store) {
+  if (!store->type->shrink)
+    return 0;
+  EDDY_LOCK(store->mutex);
+  return store->type->shrink(store);
+}
+
 int64_t eddy_jobs_clean(eddy_jobs_queue *queue, const eddy_jobs_filter *filter) {
   HOLD_STORE(queue->store);
   job_choice listed = eddy__jobs_choose(filter, STAGES_ALL), shelved = listed;
@@ -82,23 +107,28 @@ int64_t eddy_jobs_clean(eddy_jobs_queue *queue, const eddy_jobs_filter *filter) 
   shelved.stages &= STAGES_ENDED | STAGES_WAITING;
   shelved.shelved = true;
   int64_t first, second;
-  EDDY_TRY(first = sweep(queue, listed, eddy__jobs_on_clean));
-  EDDY_TRY(second = sweep(queue, shelved, eddy__jobs_on_clean));
+  EDDY_TRY(first = eddy__jobs_delete(queue, listed));
+  EDDY_TRY(second = eddy__jobs_delete(queue, shelved));
+  EDDY_TRY(eddy__jobs_shrink(queue->store));
   return first + second;
 }
 
-/* The excess is counted in the same step as the jobs are read, so workers that prune at once
+int64_t eddy__jobs_excess(const queue_summary *summary, bool unsuccessful) {
+  int64_t kept = unsuccessful ? summary->keep_failed : summary->keep;
+  int64_t count = count_stages(summary, unsuccessful ? STAGES_UNSUCCESSFUL : 1 << STAGE_DONE);
+  return kept ? MAX(count - kept, 0) : 0;
+}
+
+/* The excess is counted again in the same step as the jobs are read, so workers that prune at once
  * choose the same jobs. */
-int eddy__jobs_prune(eddy_jobs_queue *queue) {
+int eddy__jobs_prune(eddy_jobs_queue *queue, queue_summary summary, bool unsuccessful) {
   JOBS_REPLY(reply);
-  job_choice choice = eddy__jobs_choose(NULL, STAGES_ENDED);
-  while (!choice.exhausted) {
-    EDDY_TRY(eddy__jobs_next(queue, &choice, &reply));
-    int64_t excess = count_stages(&reply.summary, STAGES_ENDED) - reply.summary.keep;
-    if (!reply.summary.keep || excess <= 0)
-      break;
-    choice.exhausted |= reply.job_count >= (size_t)excess;
+  for (int64_t excess = eddy__jobs_excess(&summary, unsuccessful); excess;) {
+    jobs_request request = {REQUEST_EARLIEST, .earliest = {unsuccessful, MIN(excess, JOBS_BATCH)}};
+    EDDY_TRY(eddy__jobs_call(queue, &request, &reply));
+    excess = MIN(excess, eddy__jobs_excess(&reply.summary, unsuccessful));
     reply.job_count = MIN(reply.job_count, (size_t)excess);
+    excess = reply.more ? excess - (int64_t)reply.job_count : 0;
     EDDY_TRY(apply_rule(queue, &reply, eddy__jobs_on_clean));
   }
   return 0;
@@ -112,12 +142,22 @@ int eddy_jobs_set_paused(eddy_jobs_queue *queue, bool paused) {
 int eddy_jobs_set_limits(eddy_jobs_queue *queue, const eddy_jobs_limits *given) {
   HOLD_STORE(queue->store);
   eddy_jobs_limits limits = given ? *given : (eddy_jobs_limits){0};
-  const int64_t largest = INT64_C(1) << 52;
   if (limits.concurrency < 0 || limits.rate < 0 || limits.period < 0 || limits.keep < 0)
     return eddy_fail(-EINVAL, "a queue's limits cannot be negative");
   micros period = to_micros(limits.period ? limits.period : EDDY_SECONDS(1));
+  jobs_request request = {REQUEST_LIMIT, .limits = {MIN(limits.concurrency, LARGEST_LIMIT),
+                                                    MIN(limits.rate, LARGEST_LIMIT),
+                                                    MIN(limits.keep, LARGEST_LIMIT),
+                                                    LIMIT_UNCHANGED, limits.rate ? period : 0}};
+  return eddy__jobs_call(queue, &request, NULL);
+}
+
+int eddy_jobs_set_keep_failed(eddy_jobs_queue *queue, int64_t count) {
+  HOLD_STORE(queue->store);
+  if (count < 0)
+    return eddy_fail(-EINVAL, "a queue's limits cannot be negative");
   jobs_request request = {REQUEST_LIMIT,
-                          .limits = {MIN(limits.concurrency, largest), MIN(limits.rate, largest),
-                                     MIN(limits.keep, largest), limits.rate ? period : 0}};
+                          .limits = {LIMIT_UNCHANGED, LIMIT_UNCHANGED, LIMIT_UNCHANGED,
+                                     MIN(count, LARGEST_LIMIT), LIMIT_UNCHANGED}};
   return eddy__jobs_call(queue, &request, NULL);
 }

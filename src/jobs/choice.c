@@ -37,11 +37,27 @@ job_choice eddy__jobs_choose(const eddy_jobs_filter *filter, unsigned stages) {
   return choice;
 }
 
-static bool is_chosen(const job_choice *choice, const jobs_reply *reply, const job_state *state) {
-  return choice->stages >> state->stage & 1 &&
+static bool starts_with(eddy_bytes bytes, eddy_bytes start) {
+  return !start.size || (bytes.size >= start.size && !memcmp(bytes.data, start.data, start.size));
+}
+
+static bool is_chosen(const job_choice *choice, const jobs_reply *reply, const job_record *job) {
+  const job_state *state = &job->state;
+  return starts_with(job->body.key, choice->key_prefix) && choice->stages >> state->stage & 1 &&
          (!choice->number || state->number == choice->number) &&
          (state->position < reply->summary.floor) == choice->shelved &&
          (choice->older_than <= 0 || reply->now - state->at >= choice->older_than);
+}
+
+static int check_same_job(eddy_jobs_queue *queue, job_choice *choice, const jobs_reply *reply) {
+  const job_state *state = &reply->jobs->state;
+  bool other = choice->added_at ? state->added_at != choice->added_at
+                                : eddy__numbers_reused(queue, 0, state, reply->now);
+  if (other)
+    return eddy_fail(-ESTALE, "the store has lost job %lld of queue %s, and another has its number",
+                     (long long)state->number, queue->name);
+  choice->added_at = state->added_at;
+  return 0;
 }
 
 static int find(eddy_jobs_queue *queue, job_choice *choice, jobs_reply *reply) {
@@ -50,6 +66,8 @@ static int find(eddy_jobs_queue *queue, job_choice *choice, jobs_reply *reply) {
                                                  choice->detail}};
   EDDY_TRY(eddy__jobs_call(queue, &request, reply));
   const job_state *state = reply->job_count ? &reply->jobs->state : NULL;
+  if (state && choice->number && !choice->has_id)
+    EDDY_TRY(check_same_job(queue, choice, reply));
   bool ahead =
       state && state->position >= MAX(choice->from, choice->shelved ? 0 : reply->summary.floor);
   reply->blocked = ahead && choice->follow && state->stage < STAGE_DONE;
@@ -77,7 +95,7 @@ int eddy__jobs_next(eddy_jobs_queue *queue, job_choice *choice, jobs_reply *repl
                                             : scan(queue, choice, reply));
   size_t kept = 0;
   for (size_t i = 0; i < reply->job_count; i++)
-    if (is_chosen(choice, reply, &reply->jobs[i].state))
+    if (is_chosen(choice, reply, &reply->jobs[i]))
       reply->jobs[kept++] = reply->jobs[i];
   reply->job_count = kept;
   return 0;

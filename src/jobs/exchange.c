@@ -110,7 +110,7 @@ static void cross_off(eddy_jobs_worker *worker, attempt_list *list, jobs_reply *
     job_record key = {.state.number = attempt->state.number}, *found = NULL;
     if (held->job_count && !attempt->disowned)
       found = bsearch(&key, held->jobs, held->job_count, sizeof key, by_number);
-    if (found && found->state.version == attempt->state.version) {
+    if (found && same_state(&found->state, &attempt->state)) {
       found->state.worker = 0;
       continue;
     }
@@ -124,7 +124,7 @@ static void cross_off(eddy_jobs_worker *worker, attempt_list *list, jobs_reply *
 
 int eddy__worker_reconcile(eddy_jobs_worker *worker) {
   JOBS_REPLY(held);
-  int64_t revoked = worker->lease->revoked;
+  int64_t doubts = worker->lease->doubts;
   jobs_request request = {REQUEST_HELD, .member.id = worker->lease->id};
   EDDY_TRY(eddy__jobs_call(worker->queue, &request, &held));
   if (held.job_count)
@@ -138,7 +138,7 @@ int eddy__worker_reconcile(eddy_jobs_worker *worker) {
     EDDY_TRY(eddy__attempt_queue(worker, &held.jobs[i], 0));
     eddy__attempt_hand_back(ATTEMPT_OF(worker->queued.attempts.previous));
   }
-  worker->revoked = revoked;
+  worker->doubts = doubts;
   worker->breaks = worker->queue->store->breaks;
   worker->in_doubt = false;
   eddy_event_reset(worker->dry);

@@ -22,7 +22,8 @@ struct eddy_jobs_input {
   eddy_jobs_queue *queue;
   jobs_lease *lease;
   eddy_resource resource;
-  bool fresh, busy;
+  bool busy;
+  int64_t floor; /* of the queue, once its earlier jobs were shelved */
   unsigned char prefix[1 + SHA256_DIGEST_LENGTH]; /* of which keys have PREFIX bytes */
   /* Occurrences so far, in a temporary database that spills to disk. */
   sqlite3 *seen;
@@ -103,7 +104,7 @@ static int64_t resume(eddy_jobs_input *input, const job_addition *jobs, size_t c
     const job_state *state = &jobs[i].state;
     if (!jobs[i].existed || state->stage == STAGE_RUNNING)
       continue;
-    if (state->stage == STAGE_DONE && !input->fresh)
+    if (state->stage == STAGE_DONE)
       skipped++;
     else if (state->stage >= STAGE_DONE || state->attempts)
       changes[reruns++] = eddy__jobs_on_retry(state);
@@ -113,18 +114,26 @@ static int64_t resume(eddy_jobs_input *input, const job_addition *jobs, size_t c
   return result < 0 ? result : skipped;
 }
 
+static int append(eddy_jobs_input *input, job_addition *jobs, size_t count) {
+  JOBS_REPLY(reply);
+  const char *name = input->queue->name;
+  if (input->lease->evicted)
+    return eddy_rethrow(eddy_error_new(-ESTALE, atomic_exchange(&input->lease->trouble, NULL),
+                                       "the lease on the input of queue %s ended", name));
+  jobs_request request = {REQUEST_ADD, .add = {jobs, count, .loose = false}};
+  EDDY_TRY(eddy__jobs_call(input->queue, &request, &reply));
+  if (reply.summary.floor != input->floor)
+    return eddy_fail(-ESTALE, "the store has lost the start of the input of queue %s", name);
+  return 0;
+}
+
 static int64_t add_part(input_part part) {
   eddy_jobs_input *input = part.input;
   int64_t total = 0, skipped;
   EDDY_TRY(eddy_work(EDDY_LANE_BLOCKING, make_keys, &part));
   while (part.count) {
-    if (input->lease->evicted)
-      return eddy_rethrow(eddy_error_new(-ESTALE, atomic_exchange(&input->lease->trouble, NULL),
-                                         "the lease on the input of queue %s ended",
-                                         input->queue->name));
     size_t count = eddy__jobs_batch(part.jobs, part.count);
-    jobs_request request = {REQUEST_ADD, .add = {part.jobs, count, .loose = false}};
-    EDDY_TRY(eddy__jobs_call(input->queue, &request, NULL));
+    EDDY_TRY(append(input, part.jobs, count));
     EDDY_TRY(skipped = resume(input, part.jobs, count));
     total += skipped;
     part.jobs += count;
@@ -147,8 +156,59 @@ int64_t eddy_jobs_input_add(eddy_jobs_input *input, const eddy_jobs_spec *specs,
   return result;
 }
 
-/* Fails unless the queue is free for this input, which may not have joined yet. */
-static int check_free(eddy_jobs_input *input) {
+/* Adds jobs like the originals, and ends them with the same results. */
+static int copy_jobs(eddy_jobs_input *input, const jobs_reply *originals, job_addition *jobs,
+                     job_change *changes) {
+  JOBS_REPLY(copies);
+  size_t count = originals->job_count;
+  for (size_t i = 0; i < count; i++)
+    jobs[i] =
+        (job_addition){originals->jobs[i].body, .priority = originals->jobs[i].state.priority};
+  EDDY_TRY(append(input, jobs, count));
+  job_choice choice = eddy__jobs_choose(NULL, 1 << STAGE_READY);
+  choice.from = jobs->state.number;
+  choice.until = choice.from + (int64_t)count;
+  EDDY_TRY(eddy__jobs_next(input->queue, &choice, &copies));
+  if (copies.job_count != count)
+    return eddy_fail(-EEXIST, "queue %s is not empty, or has a worker", input->queue->name);
+  for (size_t i = 0; i < count; i++)
+    changes[i] = eddy__jobs_on_copy(&copies.jobs[i].state, &originals->jobs[i], copies.now);
+  return eddy__jobs_apply(input->queue, changes, count);
+}
+
+static int64_t copy_done(eddy_jobs_input *input, eddy_jobs_queue *from, bool shelved) {
+  JOBS_REPLY(originals);
+  job_addition *jobs = malloc(JOBS_BATCH * sizeof *jobs);
+  job_change *changes = malloc(JOBS_BATCH * sizeof *changes);
+  job_choice choice = eddy__jobs_choose(NULL, 1 << STAGE_DONE);
+  choice.shelved = shelved;
+  choice.detail = DETAIL_RESULT;
+  int64_t total = 0;
+  int result = jobs && changes ? 0 : -ENOMEM;
+  while (result == 0 && !choice.exhausted) {
+    result = eddy__jobs_next(from, &choice, &originals);
+    if (result == 0 && originals.job_count)
+      result = copy_jobs(input, &originals, jobs, changes);
+    total += (int64_t)originals.job_count;
+  }
+  free(jobs);
+  free(changes);
+  return result < 0 ? result : total;
+}
+
+int64_t eddy_jobs_input_copy(eddy_jobs_input *input, eddy_jobs_queue *from) {
+  if (input->busy)
+    return eddy_fail(-EBUSY, "an input takes one call at a time");
+  input->busy = true;
+  int64_t listed = copy_done(input, from, false);
+  int64_t shelved = listed < 0 ? listed : copy_done(input, from, true);
+  input->busy = false;
+  return shelved < 0 ? shelved : listed + shelved;
+}
+
+/* Fails unless the queue is free for this input. Once that has joined, it unlists the inputs that
+ * were interrupted. */
+static int check_free(eddy_jobs_input *input, eddy_time waited) {
   JOBS_REPLY(reply);
   const char *name = input->queue->name;
   jobs_request request = {REQUEST_SUMMARY, .summary = {.members = true}};
@@ -163,9 +223,14 @@ static int check_free(eddy_jobs_input *input) {
     const jobs_member *member = &reply.members[i];
     member_about about = eddy__member_decode(member);
     bool other = about.input && (!input->lease || member->id != input->lease->id);
-    if (other && eddy__member_present(member, &about, &self, reply.now))
+    if (!other)
+      continue;
+    if (eddy__member_present(member, &about, &self, reply.now) &&
+        !eddy__member_left_behind(member, &about, reply.now, waited))
       return eddy_fail(-EBUSY, "queue %s is in use by process %lld on %s", name,
                        (long long)about.info.pid, about.info.host);
+    if (input->lease)
+      EDDY_TRY(eddy__jobs_recover(input->queue, member, true));
   }
   return 0;
 }
@@ -173,11 +238,11 @@ static int check_free(eddy_jobs_input *input) {
 /* Each joins before it looks, so of two that come at once at least one sees the other. If both do,
  * both leave and come back at random moments. */
 static int take_queue(eddy_jobs_input *input, bool wait) {
-  for (;;) {
-    int result = check_free(input);
+  for (eddy_time began = eddy_now();;) {
+    int result = check_free(input, eddy_now() - began);
     if (result == 0) {
       EDDY_TRY(eddy__lease_begin(input->queue, DEFAULT_LEASE, 0, &input->lease));
-      result = check_free(input);
+      result = check_free(input, eddy_now() - began);
     }
     if (result != -EBUSY || !(wait || input->lease))
       return result;
@@ -212,6 +277,27 @@ void eddy_jobs_input_close(eddy_jobs_input *input) {
   eddy_error_release(eddy_error_swap(current));
 }
 
+void eddy_jobs_input_abandon(eddy_jobs_input *input) {
+  if (input)
+    input->lease->abandoned = true;
+  eddy_jobs_input_close(input);
+}
+
+/* Left on the shelf, a result from before a fresh start would come back with a later list. */
+static int shelve(eddy_jobs_input *input, bool fresh) {
+  JOBS_REPLY(reply);
+  EDDY_TRY(eddy__jobs_call(input->queue, &(jobs_request){.kind = REQUEST_SHELVE}, &reply));
+  input->floor = reply.summary.floor;
+  if (!fresh || !reply.summary.total)
+    return 0;
+  job_choice earlier = eddy__jobs_choose(NULL, STAGES_ALL);
+  earlier.shelved = true;
+  earlier.detail = DETAIL_BODY;
+  earlier.key_prefix = (eddy_bytes){(const char *)input->prefix, PREFIX};
+  EDDY_TRY(eddy__jobs_delete(input->queue, earlier));
+  return 0;
+}
+
 static void close_resource(eddy_resource *resource) {
   eddy_jobs_input_close(EDDY_CONTAINER(resource, eddy_jobs_input, resource));
 }
@@ -223,12 +309,12 @@ int eddy_jobs_input_open(eddy_jobs_queue *queue, const eddy_jobs_input_options *
     return -ENOMEM;
   hold_store(queue->store);
   input->queue = queue;
-  input->fresh = options && options->fresh;
   const char *recipe = options && options->recipe ? options->recipe : "";
   SHA256((const unsigned char *)recipe, strlen(recipe), input->prefix + 1);
+  bool fresh = options && options->fresh;
   int result = take_queue(input, options && options->wait);
   if (result == 0)
-    result = eddy__jobs_call(queue, &(jobs_request){.kind = REQUEST_SHELVE}, NULL);
+    result = shelve(input, fresh);
   if (result < 0) {
     free_input(input);
     return result;

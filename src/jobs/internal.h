@@ -29,6 +29,16 @@ void eddy__jobs_release(eddy_jobs_store *const *store);
 /* Starts a task that no scope of the user's waits for or cancels. */
 int eddy__jobs_background(const char *name, eddy_fn *fn, void *data);
 
+/* numbers.c */
+
+/* Notes how far a reply shows the queue's numbers to have gone. */
+void eddy__numbers_note(eddy_jobs_queue *queue, const jobs_reply *reply);
+
+/* True if the job has the number of one that Redis has lost. It looks at the lost connections from
+ * the `first` on, as the queue's `breaks_remembered` counts them. */
+bool eddy__numbers_reused(const eddy_jobs_queue *queue, uint64_t first, const job_state *state,
+                          micros now);
+
 /* add.c */
 
 /* Fails with a message unless every spec can be added. */
@@ -49,7 +59,9 @@ typedef struct {
   bool has_id;
   char id[EDDY_JOBS_NAME_MAX + 2]; /* an overlong id stays too long to match */
   micros older_than;
-  bool shelved; /* chooses among the shelved jobs instead of the others */
+  micros added_at;       /* of the job with that number, once it has been seen */
+  eddy_bytes key_prefix; /* borrowed; needs a `detail` with the body */
+  bool shelved;          /* chooses among the shelved jobs instead of the others */
   bool follow;
   job_detail detail;
   int64_t limit;
@@ -60,7 +72,8 @@ typedef struct {
 /* `filter` may be NULL. If it names no states, the choice has `stages`. */
 job_choice eddy__jobs_choose(const eddy_jobs_filter *filter, unsigned stages);
 
-/* Replies with the next chosen jobs, which may be none even though the choice is not exhausted. */
+/* Replies with the next chosen jobs, which may be none even though the choice is not exhausted.
+ * Fails with -ESTALE if its number has come to name another job. */
 int eddy__jobs_next(eddy_jobs_queue *queue, job_choice *choice, jobs_reply *reply);
 
 /* Returns the room that eddy__jobs_view() needs for a job's bytes. */
@@ -74,8 +87,15 @@ char *eddy__jobs_view(const job_record *record, eddy_jobs_job *job, char *room);
 /* Applies changes from outside any worker, in as many requests as that takes. */
 int eddy__jobs_apply(eddy_jobs_queue *queue, job_change *changes, size_t count);
 
-/* Deletes the earliest ended jobs beyond the queue's `keep`. */
-int eddy__jobs_prune(eddy_jobs_queue *queue);
+/* Deletes the chosen jobs, whatever their stage. */
+int64_t eddy__jobs_delete(eddy_jobs_queue *queue, job_choice choice);
+
+/* Lets the store give back the space of deleted jobs. */
+int eddy__jobs_shrink(eddy_jobs_store *store);
+
+/* Return how many jobs are beyond the queue's `keep` or `keep_failed`, and delete the earliest. */
+int64_t eddy__jobs_excess(const queue_summary *summary, bool unsuccessful);
+int eddy__jobs_prune(eddy_jobs_queue *queue, queue_summary summary, bool unsuccessful);
 
 /* policy.c: what becomes of a job. */
 
@@ -87,5 +107,8 @@ job_change eddy__jobs_on_death(const job_state *state, size_t held);
 job_change eddy__jobs_on_retry(const job_state *state);
 job_change eddy__jobs_on_cancel(const job_state *state);
 job_change eddy__jobs_on_clean(const job_state *state);
+
+/* Makes a new job done as `original` was, at the same moment. */
+job_change eddy__jobs_on_copy(const job_state *state, const job_record *original, micros now);
 
 #endif

@@ -1,5 +1,9 @@
 /* The keeper: a thread with its own loop and connection, which renews a lease and recovers the jobs
- * of other workers. */
+ * of other workers.
+ *
+ * Each look at the others costs as much as there are of them. So the more workers a queue has, the
+ * less often each one looks, and together they look about as often as WORKERS_AT_FULL_PACE would.
+ */
 #include "lease.h"
 
 #include <eddy/io.h>
@@ -16,6 +20,8 @@
  * renew theirs, and record what they finished meanwhile. */
 #define AMNESTY EDDY_SECONDS(2)
 
+enum { WORKERS_AT_FULL_PACE = 8 };
+
 /* What is left of the rate's history after each second. */
 #define RATE_MEMORY 0.98
 
@@ -26,7 +32,9 @@ typedef struct {
   member_about about;
   eddy_time contact_since; /* EDDY_FOREVER while out of contact */
   micros renewed_at;       /* on the store's clock */
+  eddy_time replied_at;    /* the same moment on ours */
   uint64_t breaks;
+  int64_t revoked;
   bool complained;
   eddy_time measured_at;
   double recent_jobs, recent_seconds;
@@ -71,19 +79,51 @@ static int connect_keeper(keeper *keeper) {
   return eddy_jobs_queue_get(keeper->store, queue->name, &keeper->queue);
 }
 
+static eddy_time busy_period(const jobs_lease *lease) {
+  return MIN(RENEW_PERIOD, lease->length / 5);
+}
+
+/* A renewal tells a worker of cancelled jobs, so one that holds none can do with fewer. */
+static eddy_time idle_period(const jobs_lease *lease) {
+  return MIN(RENEW_PERIOD * lease->spacing, lease->length / 5);
+}
+
+/* True if the store was away, this process was stopped, or one of the two clocks has jumped. */
+static bool was_interrupted(const keeper *keeper, const jobs_reply *reply, eddy_time now) {
+  eddy_time passed = now - keeper->replied_at;
+  return keeper->breaks != keeper->store->breaks ||
+         now - keeper->lease->unanswered_since > AMNESTY ||
+         passed > idle_period(keeper->lease) + AMNESTY ||
+         llabs(reply->now - keeper->renewed_at - to_micros(passed)) > JOBS_CLOCK_STEP;
+}
+
 static int renew(keeper *keeper) {
   JOBS_REPLY(reply);
+  jobs_lease *lease = keeper->lease;
+  lease->unanswered_since = MIN(lease->unanswered_since, eddy_now());
   EDDY_TRY(connect_keeper(keeper));
-  EDDY_TRY(send_member(keeper->lease, keeper->queue, REQUEST_RENEW, &keeper->about, &reply));
-  keeper->lease->renewed = true;
-  keeper->lease->revoked = reply.members->revoked;
-  bool gap = keeper->breaks != keeper->store->breaks ||
-             reply.now - keeper->renewed_at > to_micros(AMNESTY);
-  if (gap || keeper->contact_since == EDDY_FOREVER)
-    keeper->contact_since = eddy_now();
+  EDDY_TRY(send_member(lease, keeper->queue, REQUEST_RENEW, &keeper->about, &reply));
+  eddy_time now = eddy_now();
+  if (keeper->contact_since == EDDY_FOREVER || was_interrupted(keeper, &reply, now))
+    keeper->contact_since = now;
+  lease->doubts +=
+      reply.members->revoked != keeper->revoked || keeper->breaks != keeper->store->breaks;
+  lease->renewed = true;
+  lease->unanswered_since = EDDY_FOREVER;
+  keeper->revoked = reply.members->revoked;
   keeper->breaks = keeper->store->breaks;
   keeper->renewed_at = reply.now;
+  keeper->replied_at = now;
   keeper->complained = false;
+  return 0;
+}
+
+static int wait_for_renewal(keeper *keeper) {
+  const jobs_lease *lease = keeper->lease;
+  do
+    EDDY_TRY(eddy_sleep(busy_period(lease)));
+  while (!lease->busy && keeper->contact_since != EDDY_FOREVER &&
+         eddy_now() - keeper->replied_at < idle_period(lease));
   return 0;
 }
 
@@ -104,7 +144,7 @@ static int renew_forever(void *data) {
   for (int result = connect_keeper(keeper); result != -ESTALE; result = renew(keeper)) {
     if (result < 0)
       complain(keeper, result);
-    EDDY_TRY(eddy_sleep(MIN(RENEW_PERIOD, keeper->lease->length / 5)));
+    EDDY_TRY(wait_for_renewal(keeper));
     measure_rate(keeper);
   }
   keeper->lease->evicted = true;
@@ -112,19 +152,31 @@ static int renew_forever(void *data) {
   return 0;
 }
 
+/* Spaced turns come at random, so that workers that started together do not all look at once. */
+static eddy_time time_to_next_turn(const jobs_lease *lease) {
+  eddy_time period = MIN(TEND_PERIOD * lease->spacing, MAX(lease->length, TEND_PERIOD));
+  return lease->spacing > 1 ? period - eddy__jobs_random() % (period / 2) : period;
+}
+
 /* A failure here is the store's, which renewing reports. The next round tries again. */
 static int tend_forever(void *data) {
   keeper *keeper = data;
   for (;;) {
-    EDDY_TRY(eddy_sleep(TEND_PERIOD));
+    EDDY_TRY(eddy_sleep(time_to_next_turn(keeper->lease)));
     if (keeper->contact_since == EDDY_FOREVER)
       continue;
     eddy_time now = eddy_now();
-    bool expire = now - keeper->contact_since >= AMNESTY && lease_holds(keeper->lease, now);
-    /* Not the present: the clock may have jumped since a renewal last checked it. */
-    int result = eddy__jobs_tend(keeper->queue, &keeper->about, expire ? keeper->renewed_at : 0);
-    if (result < 0)
-      eddy_error_release(eddy_error_take(result));
+    tending how = {.self = &keeper->about};
+    /* As of the last renewal: the clock may have jumped since that checked it. */
+    if (now - keeper->contact_since >= AMNESTY && lease_holds(keeper->lease, now)) {
+      how.moment = keeper->renewed_at;
+      how.watched = keeper->replied_at - keeper->contact_since;
+    }
+    int64_t members = eddy__jobs_tend(keeper->queue, how);
+    if (members < 0)
+      eddy_error_release(eddy_error_take((int)members));
+    else
+      keeper->lease->spacing = MAX(members / WORKERS_AT_FULL_PACE, 1);
   }
 }
 
@@ -198,8 +250,9 @@ static int join_queue(jobs_lease *lease) {
 /* A member that fails to leave is only listed until others see that it is gone. */
 static void leave_queue(jobs_lease *lease) {
   EDDY_SCOPE(scope, .timeout = LEAVE_TIMEOUT);
+  jobs_request request = {lease->abandoned ? REQUEST_EVICT : REQUEST_LEAVE, .member.id = lease->id};
   if (!lease->queue->store->away)
-    eddy__jobs_call(lease->queue, &(jobs_request){REQUEST_LEAVE, .member.id = lease->id}, NULL);
+    eddy__jobs_call(lease->queue, &request, NULL);
   eddy_scope_join(scope);
 }
 
@@ -221,6 +274,9 @@ int eddy__lease_begin(eddy_jobs_queue *queue, eddy_time length, size_t concurren
   lease->id = eddy__jobs_random();
   lease->length = length;
   lease->about = eddy__member_self();
+  lease->unanswered_since = EDDY_FOREVER;
+  lease->spacing = 1;
+  lease->about.lease = to_micros(length);
   lease->about.input = !concurrency;
   lease->about.info.concurrency = (int64_t)concurrency;
   int result = join_queue(lease);

@@ -16,6 +16,7 @@ typedef struct {
   bool input;       /* it holds the queue's input, and runs no jobs */
   char machine[80]; /* equal where process ids mean the same; empty if unknown */
   int64_t birth;    /* tells the process from a later one with its id */
+  micros lease;     /* its length; 0 if unknown */
   eddy_jobs_worker_info info;
 } member_about;
 
@@ -35,11 +36,29 @@ bool eddy__member_died(const member_about *about, const member_about *self);
 bool eddy__member_present(const jobs_member *member, const member_about *about,
                           const member_about *self, micros now);
 
+/* True if the lease was last renewed before the store's clock was set back, and we have since
+ * `watched` for as long as it lasts. By the clock it would end that much too late. */
+bool eddy__member_left_behind(const jobs_member *member, const member_about *about, micros now,
+                              eddy_time watched);
+
 /* recover.c */
 
-/* Returns the jobs of members that have died or been evicted, or whose leases had ended at `moment`
- * on the store's clock, which may be 0. Then keeps the queue within its bound. */
-int eddy__jobs_tend(eddy_jobs_queue *queue, const member_about *self, micros moment);
+typedef struct {
+  const member_about *self;
+  micros moment;     /* on the store's clock; a lease that had ended by then is over. May be 0. */
+  eddy_time watched; /* for how long the store has been there, and its clock steady */
+  bool thorough;     /* also looks for the processes of members that hold no job */
+} tending;
+
+/* Returns the jobs of members that have died, been evicted or lost their lease. Then keeps the
+ * queue within its bounds. Returns how many members are left. */
+int64_t eddy__jobs_tend(eddy_jobs_queue *queue, tending how);
+
+/* The same for a worker that comes or goes: thorough, but with no right to judge leases. */
+int eddy__jobs_tend_thoroughly(eddy_jobs_queue *queue);
+
+/* Evicts a member unless it has renewed since, returns its jobs, and if `forget` unlists it. */
+int eddy__jobs_recover(eddy_jobs_queue *queue, const jobs_member *member, bool forget);
 
 /* lease.c */
 
@@ -54,8 +73,11 @@ typedef struct {
   pthread_t thread;
   int stop_fd;
   /* From the thread. */
-  _Atomic eddy_time renewed_at; /* when the last renewal that succeeded was sent */
-  _Atomic int64_t revoked;
+  _Atomic eddy_time renewed_at;       /* when the last renewal that succeeded was sent */
+  _Atomic eddy_time unanswered_since; /* the first try at the present renewal, or EDDY_FOREVER */
+  _Atomic int64_t
+      doubts; /* goes up when jobs were taken from it, or the store may have lost some */
+  _Atomic int64_t spacing; /* how many times less often to look at the store, as others look too */
   _Atomic bool evicted;
   _Atomic int failure; /* why the keeper could not run, if it ended before its first renewal */
   bool renewed;        /* ever; only the keeper uses this */
@@ -63,6 +85,7 @@ typedef struct {
   /* From the holder. */
   _Atomic int64_t finished;
   _Atomic bool busy;
+  bool abandoned; /* its end leaves it listed, as evicted */
 } jobs_lease;
 
 /* True until a margin before others may take the jobs. */

@@ -65,10 +65,11 @@ member_about eddy__member_self(void) {
 char *eddy__member_encode(const member_about *about) {
   const eddy_jobs_worker_info *info = &about->info;
   json_t *json = json_pack(
-      "{sb ss so? sI sI sI sI sI sf}", "input", about->input, "machine", about->machine, "host",
+      "{sb ss so? sI sI sI sI sI sI sf}", "input", about->input, "machine", about->machine, "host",
       json_string(info->host), "pid", (json_int_t)info->pid, "birth", (json_int_t)about->birth,
-      "started_at", (json_int_t)to_micros(info->started_at), "concurrency",
-      (json_int_t)info->concurrency, "finished", (json_int_t)info->finished, "rate", info->rate);
+      "lease", (json_int_t)about->lease, "started_at", (json_int_t)to_micros(info->started_at),
+      "concurrency", (json_int_t)info->concurrency, "finished", (json_int_t)info->finished, "rate",
+      info->rate);
   char *text = json_dumps(json, JSON_COMPACT);
   json_decref(json);
   return text;
@@ -88,6 +89,7 @@ member_about eddy__member_decode(const jobs_member *member) {
   member_about about = {
       .input = json_is_true(json_object_get(json, "input")),
       .birth = get_integer(json, "birth"),
+      .lease = MAX(get_integer(json, "lease"), 0),
       .info = {.id = member->id,
                .pid = get_integer(json, "pid"),
                .concurrency = get_integer(json, "concurrency"),
@@ -115,4 +117,10 @@ bool eddy__member_died(const member_about *about, const member_about *self) {
 bool eddy__member_present(const jobs_member *member, const member_about *about,
                           const member_about *self, micros now) {
   return !member->evicted && member->expires_at > now && !eddy__member_died(about, self);
+}
+
+bool eddy__member_left_behind(const jobs_member *member, const member_about *about, micros now,
+                              eddy_time watched) {
+  return about->lease && member->expires_at - now - JOBS_CLOCK_STEP > about->lease &&
+         to_micros(watched) > about->lease;
 }

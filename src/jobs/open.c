@@ -94,10 +94,11 @@ const char *eddy_jobs_queue_name(const eddy_jobs_queue *queue) { return queue->n
 
 int eddy__jobs_call(eddy_jobs_queue *queue, jobs_request *request, jobs_reply *reply) {
   JOBS_REPLY(unwanted);
-  if (reply)
-    eddy__reply_clear(reply);
+  reply = reply ?: &unwanted;
+  eddy__reply_clear(reply);
   EDDY_LOCK(queue->store->mutex);
-  EDDY_TRY(queue->store->type->call(queue, request, reply ? reply : &unwanted));
+  EDDY_TRY(queue->store->type->call(queue, request, reply));
+  eddy__numbers_note(queue, reply);
   queue->store->away = false;
   return 0;
 }

@@ -10,7 +10,7 @@
 enum { MOST_LONE_DEATHS = 3 };
 
 static job_change move(const job_state *state, job_stage stage) {
-  job_change change = {.state = *state, .from = state->stage};
+  job_change change = {.state = *state, .from = {state->worker, state->at, state->stage}};
   change.state.stage = stage;
   change.state.at = 0;
   return change;
@@ -110,5 +110,12 @@ job_change eddy__jobs_on_cancel(const job_state *state) {
 job_change eddy__jobs_on_clean(const job_state *state) {
   job_change change = move(state, state->stage);
   change.kind = CHANGE_DELETE;
+  return change;
+}
+
+job_change eddy__jobs_on_copy(const job_state *state, const job_record *original, micros now) {
+  job_change change = end_attempt(state, STAGE_DONE, original->state.duration, &original->result);
+  change.state.attempts = original->state.attempts;
+  change.state.at = MIN(original->state.at - now, 0);
   return change;
 }

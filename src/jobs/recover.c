@@ -15,7 +15,7 @@ static int return_jobs(eddy_jobs_queue *queue, const jobs_reply *held) {
 }
 
 /* The member stays listed until it holds nothing, so if we die here another worker carries on. */
-static int recover(eddy_jobs_queue *queue, const jobs_member *member) {
+int eddy__jobs_recover(eddy_jobs_queue *queue, const jobs_member *member, bool forget) {
   JOBS_REPLY(held);
   jobs_request request = {REQUEST_EVICT,
                           .member = {.id = member->id, .expires_at = member->expires_at}};
@@ -26,23 +26,82 @@ static int recover(eddy_jobs_queue *queue, const jobs_member *member) {
   EDDY_TRY(eddy__jobs_call(queue, &request, &held));
   EDDY_TRY(return_jobs(queue, &held));
   request.kind = REQUEST_LEAVE;
-  return eddy__jobs_call(queue, &request, NULL);
+  return forget ? eddy__jobs_call(queue, &request, NULL) : 0;
 }
 
-int eddy__jobs_tend(eddy_jobs_queue *queue, const member_about *self, micros moment) {
+static bool is_present(const jobs_member *member, const member_about *about, micros now,
+                       tending how) {
+  return eddy__member_present(member, about, how.self, how.moment) &&
+         !eddy__member_left_behind(member, about, now, how.watched);
+}
+
+/* The holder of an input has yet to read its results. */
+static bool has_open_input(const jobs_reply *reply, tending how) {
+  for (size_t i = 0; i < reply->member_count; i++) {
+    const jobs_member *member = &reply->members[i];
+    if (member->held)
+      continue;
+    member_about about = eddy__member_decode(member);
+    if (about.input && is_present(member, &about, reply->now, how))
+      return true;
+  }
+  return false;
+}
+
+static int keep_within_bounds(eddy_jobs_queue *queue, const jobs_reply *reply, tending how) {
+  const queue_summary *summary = &reply->summary;
+  bool over = eddy__jobs_excess(summary, false) || eddy__jobs_excess(summary, true);
+  if (!over || has_open_input(reply, how))
+    return 0;
+  return eddy__jobs_prune(queue, *summary, false) ?: eddy__jobs_prune(queue, *summary, true);
+}
+
+int64_t eddy__jobs_tend(eddy_jobs_queue *queue, tending how) {
   JOBS_REPLY(reply);
   jobs_request request = {REQUEST_SUMMARY, .summary = {.members = true}};
   EDDY_TRY(eddy__jobs_call(queue, &request, &reply));
-  bool input_open = false;
+  int64_t present = (int64_t)reply.member_count;
   for (size_t i = 0; i < reply.member_count; i++) {
     const jobs_member *member = &reply.members[i];
+    /* Nothing waits for one that holds no job, so its death can come out when its lease ends. */
+    if (!how.thorough && !member->held && !member->evicted && member->expires_at > how.moment)
+      continue;
     member_about about = eddy__member_decode(member);
-    if (eddy__member_present(member, &about, self, moment))
-      input_open |= about.input;
-    else
-      EDDY_TRY(recover(queue, member));
+    if (is_present(member, &about, reply.now, how))
+      continue;
+    present--;
+    /* An input stays listed, as the record that it was interrupted. */
+    if (!about.input || !member->evicted)
+      EDDY_TRY(eddy__jobs_recover(queue, member, !about.input));
   }
-  /* The holder of an input has yet to read its results. */
-  int64_t keep = input_open ? 0 : reply.summary.keep;
-  return keep && count_stages(&reply.summary, STAGES_ENDED) > keep ? eddy__jobs_prune(queue) : 0;
+  EDDY_TRY(keep_within_bounds(queue, &reply, how));
+  return present;
+}
+
+int eddy__jobs_tend_thoroughly(eddy_jobs_queue *queue) {
+  member_about self = eddy__member_self();
+  EDDY_TRY(eddy__jobs_tend(queue, (tending){&self, .thorough = true}));
+  return 0;
+}
+
+/* The store refuses while a member is not evicted, so none can join between the look and the end.
+ */
+int eddy_jobs_remove_queue(eddy_jobs_queue *queue) {
+  HOLD_STORE(queue->store);
+  JOBS_REPLY(reply);
+  member_about self = eddy__member_self();
+  EDDY_TRY(
+      eddy__jobs_call(queue, &(jobs_request){REQUEST_SUMMARY, .summary.members = true}, &reply));
+  for (size_t i = 0; i < reply.member_count; i++) {
+    member_about about = eddy__member_decode(&reply.members[i]);
+    if (!eddy__member_present(&reply.members[i], &about, &self, reply.now))
+      EDDY_TRY(eddy__jobs_recover(queue, &reply.members[i], false));
+  }
+  int result = eddy__jobs_call(queue, &(jobs_request){.kind = REQUEST_REMOVE}, NULL);
+  if (result == -ESTALE)
+    return eddy_fail(-EBUSY, "queue %s is in use", queue->name);
+  EDDY_TRY(result);
+  queue->seen = (number_mark){0};
+  queue->breaks_remembered = 0;
+  return eddy__jobs_shrink(queue->store);
 }

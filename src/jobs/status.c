@@ -5,6 +5,7 @@ static void describe_queue(const jobs_reply *reply, eddy_jobs_status *status) {
   const queue_summary *queue = &reply->summary;
   bool unended = count_stages(queue, STAGES_UNENDED) > 0;
   micros elapsed = (unended ? reply->now : queue->ended_at) - queue->started_at;
+  micros active_at = MAX(queue->added_at, queue->ended_at);
   *status = (eddy_jobs_status){
       .waiting = count_stages(queue, STAGES_WAITING),
       .running = queue->counts[STAGE_RUNNING],
@@ -17,6 +18,9 @@ static void describe_queue(const jobs_reply *reply, eddy_jobs_status *status) {
       .limits = {queue->concurrency, queue->rate, from_micros(queue->period), queue->keep},
       .elapsed = queue->started_at ? from_micros(MAX(elapsed, 0)) : 0,
       .bytes = reply->bytes,
+      .keep_failed = queue->keep_failed,
+      .exists = reply->exists,
+      .idle = active_at ? from_micros(MAX(reply->now - active_at, 1)) : 0,
   };
 }
 
@@ -31,11 +35,15 @@ static void describe_workers(const jobs_reply *reply, eddy_jobs_status *status,
       int64_t orphans = MIN(member->held, status->running);
       status->running -= orphans;
       status->waiting += orphans;
-    } else if (!about.input) {
+      status->interrupted |= about.input;
+    } else if (about.input) {
+      status->input_open = true;
+    } else {
       workers[status->worker_count++] = about.info;
       status->rate += about.info.rate;
     }
   }
+  status->interrupted &= !status->input_open;
 }
 
 static void estimate(const queue_summary *queue, eddy_jobs_status *status) {
@@ -64,9 +72,9 @@ int eddy_jobs_get_status(eddy_jobs_queue *queue, eddy_jobs_status **made) {
   return 0;
 }
 
-static int list_names(eddy_jobs_store *store, jobs_reply *reply) {
+static int list_names(eddy_jobs_store *store, bool with_times, jobs_reply *reply) {
   EDDY_LOCK(store->mutex);
-  return store->type->list(store, reply);
+  return store->type->list(store, with_times, reply);
 }
 
 static int later_first(const void *first, const void *second) {
@@ -76,11 +84,18 @@ static int later_first(const void *first, const void *second) {
   return strcmp(a->name.data, b->name.data);
 }
 
-int eddy_jobs_list_queues(eddy_jobs_store *store, eddy_jobs_names **made) {
+static int list_queues(eddy_jobs_store *store, const char *prefix, bool with_times,
+                       eddy_jobs_names **made) {
   HOLD_STORE(store);
   JOBS_REPLY(reply);
-  EDDY_TRY(list_names(store, &reply));
-  size_t count = reply.name_count, size = sizeof(eddy_jobs_names) + count * sizeof(char *);
+  EDDY_TRY(list_names(store, with_times, &reply));
+  size_t count = 0;
+  for (size_t i = 0; i < reply.name_count; i++) {
+    queue_name each = reply.names[i];
+    if (!strncmp(each.name.data, prefix, strlen(prefix)))
+      reply.names[count++] = (queue_name){each.name, with_times ? each.added_at : 0};
+  }
+  size_t size = sizeof(eddy_jobs_names) + count * sizeof(char *);
   if (count)
     qsort(reply.names, count, sizeof *reply.names, later_first);
   for (size_t i = 0; i < count; i++)
@@ -96,4 +111,12 @@ int eddy_jobs_list_queues(eddy_jobs_store *store, eddy_jobs_names **made) {
   }
   *made = list;
   return 0;
+}
+
+int eddy_jobs_list_queues(eddy_jobs_store *store, eddy_jobs_names **names) {
+  return list_queues(store, "", true, names);
+}
+
+int eddy_jobs_find_queues(eddy_jobs_store *store, const char *prefix, eddy_jobs_names **names) {
+  return list_queues(store, prefix, false, names);
 }

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #define TICK EDDY_MS(50)
+#define IDLE_TICK EDDY_SECONDS(1)
 #define SHORTEST_LEASE EDDY_MS(500)
 #define LONGEST_QUEUED EDDY_MS(100)  /* after which a job claimed ahead is left to others */
 #define WATCH_PERIOD EDDY_SECONDS(5) /* an idle worker looks this often, even without a signal */
@@ -56,10 +57,25 @@ void eddy_jobs_worker_free(eddy_jobs_worker *worker) {
   eddy__jobs_release(&store);
 }
 
+static bool is_idle(const eddy_jobs_worker *worker) {
+  return !held_count(worker) && !worker->stopping;
+}
+
+/* The tick slows itself down. This brings it back as soon as there is something to look after. */
+static void keep_pace(eddy_jobs_worker *worker) {
+  if (worker->lease)
+    worker->lease->busy = held_count(worker) > 0;
+  if (worker->ticks_slowly && !is_idle(worker)) {
+    worker->ticks_slowly = false;
+    eddy_timer_restart(worker->ticker, TICK);
+  }
+}
+
 void eddy_jobs_worker_stop(eddy_jobs_worker *worker, eddy_time grace) {
   if (!worker->stopping)
     worker->stopped_at = eddy_now();
   worker->stopping = true;
+  keep_pace(worker);
   worker->grace_end = MIN(worker->grace_end, eddy_deadline(grace));
   eddy__attempts_hand_back(worker, 0);
   if (grace <= 0)
@@ -88,14 +104,13 @@ static void check_lease(eddy_jobs_worker *worker, eddy_time now) {
     eddy__attempts_stop(worker, EDDY_JOBS_STOP_LEASE);
   else if (worker->queued.count) /* they may have come just before a late renewal */
     eddy__attempts_dispatch_soon(worker);
-  if (!safe && !worker->lapsed)
+  if (!safe && !worker->lapsed && held_count(worker))
     note_trouble(worker, eddy_error_new(-ESTALE, NULL,
                                         "the worker's lease ended, so it stopped "
                                         "its jobs; they will run again"));
   /* The lease's thread wakes nobody, and a lapse may come and go between two checks. */
   eddy_event_set(worker->wake);
   worker->lapsed = !safe;
-  worker->lease->busy = held_count(worker) > 0;
 }
 
 bool eddy_jobs_worker_confirm_lease(eddy_jobs_worker *worker, eddy_time patience) {
@@ -113,7 +128,7 @@ static bool out_of_time(const eddy_jobs_worker *worker, eddy_time now) {
   if (!worker->stopping || (held_count(worker) && now < worker->grace_end - 2 * TICK))
     return false;
   /* A store that has gone silent fails no call, but the lease shows it. */
-  bool silent = worker->lease && now - worker->lease->renewed_at > LAST_CALL;
+  bool silent = worker->lease && now - LAST_CALL > worker->lease->unanswered_since;
   return worker->queue->store->away || silent ||
          now - MAX(worker->step_began, worker->stopped_at) > LAST_CALL;
 }
@@ -146,6 +161,9 @@ static int tick(void *data) {
   }
   shed_surplus(worker, now);
   report_trouble(worker);
+  worker->ticks_slowly = is_idle(worker);
+  if (worker->ticks_slowly)
+    eddy_timer_restart(worker->ticker, MIN(IDLE_TICK, worker->options.lease / 5));
   return 0;
 }
 
@@ -154,7 +172,9 @@ static int watch_store(void *data) {
   eddy_jobs_worker *worker = data;
   for (;;) {
     EDDY_TRY(eddy_event_wait(worker->dry));
-    int result = worker->queue->store->type->wait(worker->queue, worker->stamp, WATCH_PERIOD);
+    int64_t spacing = worker->lease ? worker->lease->spacing : 1;
+    int result =
+        worker->queue->store->type->wait(worker->queue, worker->stamp, WATCH_PERIOD, spacing);
     if (result < 0) {
       eddy_error_release(eddy_error_take(result));
       EDDY_TRY(eddy_sleep(RETRY_PAUSE));
@@ -168,12 +188,11 @@ static int watch_store(void *data) {
 
 /* The jobs of dead workers are recovered first, so that they keep their place in line. */
 static int join(eddy_jobs_worker *worker) {
-  member_about self = eddy__member_self();
-  EDDY_TRY(eddy__jobs_tend(worker->queue, &self, 0));
+  EDDY_TRY(eddy__jobs_tend_thoroughly(worker->queue));
   EDDY_TRY(eddy__lease_begin(worker->queue, worker->options.lease, worker->options.concurrency,
                              &worker->lease));
   worker->breaks = worker->queue->store->breaks;
-  worker->revoked = 0;
+  worker->doubts = 0;
   worker->in_doubt = worker->lapsed = false;
   eddy_event_reset(worker->dry);
   return 0;
@@ -197,9 +216,7 @@ static int abandon(eddy_jobs_worker *worker) {
   return eddy_sleep(RETRY_PAUSE);
 }
 
-static int tidy(eddy_jobs_worker *worker) {
-  return eddy__jobs_tend(worker->queue, &worker->lease->about, 0);
-}
+static int tidy(eddy_jobs_worker *worker) { return eddy__jobs_tend_thoroughly(worker->queue); }
 
 typedef int worker_step(eddy_jobs_worker *worker);
 
@@ -260,7 +277,7 @@ static worker_step *next_step(eddy_jobs_worker *worker) {
   if (worker->lease->evicted)
     return abandon;
   if (worker->in_doubt || worker->breaks != worker->queue->store->breaks ||
-      worker->revoked != worker->lease->revoked)
+      worker->doubts != worker->lease->doubts)
     return eddy__worker_reconcile;
   if (worker->ended.count)
     return can_gather(worker) ? NULL : eddy__worker_exchange;
@@ -275,6 +292,7 @@ static worker_step *next_step(eddy_jobs_worker *worker) {
 static void pump(eddy_jobs_worker *worker) {
   for (;;) {
     eddy_event_reset(worker->wake);
+    keep_pace(worker);
     worker_step *step = next_step(worker);
     if (step) {
       int result = run_step(worker, step);
@@ -300,7 +318,7 @@ static int absorb(eddy_error *error, void *data) {
 static int work(eddy_jobs_worker *worker) {
   EDDY_SCOPE(scope, .name = "job worker", .shield = true, .on_error = absorb, .data = worker);
   worker->scope = scope;
-  EDDY_TRY(eddy_interval(TICK, tick, worker));
+  EDDY_TRY(worker->ticker = eddy_interval(TICK, tick, worker));
   EDDY_TRY(eddy_spawn(scope, watch_store, worker));
   pump(worker);
   if (worker->lease && !worker->gave_up && !worker->queue->store->away)

@@ -45,6 +45,8 @@ struct eddy_jobs_worker {
   jobs_lease *lease;
   bool lapsed; /* the lease was not safe at the last tick */
   bool used;
+  eddy_id ticker;
+  bool ticks_slowly; /* while it holds no job */
 
   attempt_list queued, running, ended;
   eddy_link notices;
@@ -61,7 +63,7 @@ struct eddy_jobs_worker {
 
   /* When one of these moves on, the store's idea of what we hold may differ from ours. */
   uint64_t breaks;
-  int64_t revoked;
+  int64_t doubts;
   bool in_doubt;
 
   bool stopping;

@@ -19,12 +19,14 @@ static void give_input(eddy_jobs_queue *queue, uint64_t *seed) {
   eddy_jobs_spec specs[LONGEST_INPUT];
   int seen[LETTERS] = {0}, skipped = 0;
   bool fresh = random_below(seed, 4) == 0;
+  if (fresh)
+    memset(model, 0, sizeof model);
   listed_count = (int)random_below(seed, LONGEST_INPUT + 1);
   for (int i = 0; i < listed_count; i++) {
     int letter = listed[i].letter = (int)random_below(seed, LETTERS);
     listed[i].occurrence = seen[letter]++;
     specs[i] = (eddy_jobs_spec){.item = items[letter], .item_size = strlen(items[letter])};
-    if (*state_at(i) == EDDY_JOBS_DONE && !fresh)
+    if (*state_at(i) == EDDY_JOBS_DONE)
       skipped++;
     else
       *state_at(i) = EDDY_JOBS_WAITING;
@@ -76,6 +78,23 @@ static void clean(eddy_jobs_queue *queue, eddy_jobs_state state) {
   assert_int_equal(eddy_jobs_clean(queue, &(eddy_jobs_filter){.states = state}), removed);
 }
 
+/* A worker deletes the earliest of the jobs that a limit counts. */
+static void prune(unsigned states, int kept) {
+  for (int i = listed_count, seen = 0; kept && i--;)
+    if (*state_at(i) & states && ++seen > kept)
+      *state_at(i) = 0;
+}
+
+static void work_and_prune(eddy_jobs_queue *queue, uint64_t *seed) {
+  int keep = (int)random_below(seed, 12), keep_failed = (int)random_below(seed, 4);
+  assert_ok(eddy_jobs_set_limits(queue, &(eddy_jobs_limits){.keep = keep}));
+  assert_ok(eddy_jobs_set_keep_failed(queue, keep_failed));
+  EVENTUALLY(!status_of(queue)->input_open);
+  work(queue, seed);
+  prune(EDDY_JOBS_DONE, keep);
+  prune(EDDY_JOBS_FAILED | EDDY_JOBS_CANCELLED, keep_failed);
+}
+
 static void compare(eddy_jobs_queue *queue) {
   const eddy_jobs_status *status = status_of(queue);
   const int64_t counts[] = {status->waiting, status->running, status->done, status->failed,
@@ -113,7 +132,7 @@ static void take_step(eddy_jobs_queue *queue, uint64_t *seed) {
     break;
   case 4:
   case 5:
-    work(queue, seed);
+    work_and_prune(queue, seed);
     break;
   default:
     give_input(queue, seed);

@@ -234,14 +234,47 @@ TASK_TEST(shelved_jobs_keep_their_results_until_cleaned) {
   eddy_jobs_queue *queue = new_queue();
   set_input(queue, "a b c", false);
   drain(queue, 1);
-  assert_int_equal(set_input(queue, "b", true), 0);
-  drain(queue, 1);
+  assert_int_equal(set_input(queue, "b", false), 1);
   assert_all_right(queue, 1);
   assert_int_equal(set_input(queue, "c a", false), 2);
   assert_all_right(queue, 2);
   assert_int_equal(eddy_jobs_clean(queue, NULL), 3);
   assert_int_equal(set_input(queue, "a b", false), 0);
-  assert_string_equal(journal_starts(), "a b c b");
+  assert_string_equal(journal_starts(), "a b c");
+  return 0;
+}
+
+TASK_TEST(a_fresh_input_leaves_nothing_for_a_later_one_to_reuse) {
+  eddy_jobs_queue *queue = new_queue();
+  set_input(queue, "a b c", false);
+  drain(queue, 1);
+  assert_int_equal(set_input(queue, "b", true), 0);
+  drain(queue, 1);
+  assert_int_equal(set_input(queue, "a b c", false), 1);
+  return 0;
+}
+
+TASK_TEST(a_queue_is_removed_only_while_nobody_uses_it) {
+  eddy_jobs_queue *kept = new_queue(), *queue = new_queue();
+  add_words(kept, "other");
+  eddy_jobs_input *input;
+  assert_ok(eddy_jobs_input_open(queue, NULL, &input));
+  assert_ok(eddy_jobs_input_add(input, &(eddy_jobs_spec){.item = "a", .item_size = 1}, 1));
+  drain(queue, 1);
+  assert_failure(eddy_jobs_remove_queue(queue), -EBUSY, "in use");
+  eddy_jobs_input_abandon(input);
+  EVENTUALLY(status_of(queue)->interrupted);
+  assert_all_right(queue, 1);
+
+  assert_ok(eddy_jobs_remove_queue(queue));
+  assert_false(status_of(queue)->exists);
+  eddy_jobs_names *names;
+  assert_ok(eddy_jobs_find_queues(current_store(), eddy_jobs_queue_name(queue), &names));
+  assert_int_equal(names->count, 0);
+  free(names);
+  add_words(queue, "new");
+  assert_string_equal(job_of(queue, 1)->output, "");
+  assert_string_equal(items_of(kept, 0), "other");
   return 0;
 }
 
@@ -344,6 +377,8 @@ int main(void) {
       cmocka_unit_test(following_gives_results_in_order),
       cmocka_unit_test(an_input_resumes_by_content),
       cmocka_unit_test(shelved_jobs_keep_their_results_until_cleaned),
+      cmocka_unit_test(a_fresh_input_leaves_nothing_for_a_later_one_to_reuse),
+      cmocka_unit_test(a_queue_is_removed_only_while_nobody_uses_it),
       cmocka_unit_test(long_items_differ_by_their_ends),
       cmocka_unit_test(another_recipe_skips_nothing),
       cmocka_unit_test(an_input_hides_neither_another_nor_added_jobs),

@@ -3,8 +3,11 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sqlite3.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static const char *sql(const char *path, const char *statements) {
@@ -46,18 +49,60 @@ TASK_TEST(a_folder_that_cannot_be_written_is_named_as_the_cause) {
   return 0;
 }
 
-TASK_TEST(a_name_that_sqlite_treats_specially_is_a_file) {
+TASK_TEST(a_name_that_sqlite_treats_specially_is_refused) {
   eddy_jobs_store *store;
   assert_int_equal(chdir(scratch()), 0);
-  assert_ok(eddy_jobs_open(":memory:", NULL, &store));
+  assert_failure(eddy_jobs_open(":memory:", NULL, &store), -EINVAL, "put ./ before it");
+  assert_int_equal(access(":memory:", F_OK), -1);
+  assert_ok(eddy_jobs_open("./:memory:", NULL, &store));
   assert_int_equal(access(":memory:", F_OK), 0);
+  return 0;
+}
+
+TASK_TEST(a_new_store_is_private) {
+  mode_t mask = umask(0);
+  add_words(new_queue(), "secret");
+  umask(mask);
+  assert_string_equal(shell(text("stat -c %%a %s* | xargs", location)), "600 600 600");
+  return 0;
+}
+
+static const char *network_host; /* if set, we are that host, and every file is on NFS */
+
+/* These take the place of libc's, for the library too. */
+int statfs(const char *path, struct statfs *system) {
+  int result = (int)syscall(SYS_statfs, path, system);
+  if (network_host)
+    system->f_type = NFS_SUPER_MAGIC;
+  return result;
+}
+
+int gethostname(char *name, size_t size) {
+  return snprintf(name, size, "%s", network_host ?: "here") < 0;
+}
+
+TASK_TEST(on_a_network_file_system_a_second_host_is_refused) {
+  eddy_jobs_store *store;
+  const char *path = strdupa(text("%s/shared.db", scratch()));
+  network_host = "first";
+  assert_ok(eddy_jobs_open(path, NULL, &store));
+  assert_ok(eddy_jobs_open(path, NULL, &store));
+  network_host = "second";
+  assert_failure(eddy_jobs_open(path, NULL, &store), -EBUSY,
+                 "only one host can use it, and that is first");
+  assert_ok(symlink(path, text("%s-link", path)));
+  assert_failure(eddy_jobs_open(text("%s-link", path), NULL, &store), -EBUSY,
+                 text("delete %s-host", path));
+  assert_ok(unlink(text("%s-host", path)));
+  assert_ok(eddy_jobs_open(path, NULL, &store));
+  network_host = NULL;
   return 0;
 }
 
 TASK_TEST(a_newer_format_is_refused) {
   eddy_jobs_store *store;
   eddy_jobs_queue *queue = new_queue();
-  assert_string_equal(sql(location, "PRAGMA journal_mode; PRAGMA user_version = 2"), "wal");
+  assert_string_equal(sql(location, "PRAGMA journal_mode; PRAGMA user_version = 3"), "wal");
   assert_failure(eddy_jobs_open(location, NULL, &store), -EPROTO, "upgrade eddy");
   assert_failure(eddy_jobs_add(queue, &(eddy_jobs_spec){0}, 1, NULL), -EPROTO, "upgrade eddy");
   sql(location, "PRAGMA user_version = 1");
@@ -137,7 +182,9 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(other_files_are_refused_untouched),
       cmocka_unit_test(a_folder_that_cannot_be_written_is_named_as_the_cause),
-      cmocka_unit_test(a_name_that_sqlite_treats_specially_is_a_file),
+      cmocka_unit_test(a_name_that_sqlite_treats_specially_is_refused),
+      cmocka_unit_test(a_new_store_is_private),
+      cmocka_unit_test(on_a_network_file_system_a_second_host_is_refused),
       cmocka_unit_test(a_newer_format_is_refused),
       cmocka_unit_test(many_processes_may_create_one_file_at_once),
       cmocka_unit_test(a_lock_is_waited_for_off_the_loop),

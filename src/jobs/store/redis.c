@@ -2,6 +2,7 @@
 #include "redis_codec.h"
 
 #include "redis_add_script.h"
+#include "redis_renew_script.h"
 #include "redis_script.h"
 
 #include <inttypes.h>
@@ -9,17 +10,23 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define FORMAT 1
 #define STORE_KEY "eddy:store"
 #define QUEUE_FIELD "queue:"
 
 static int load_script(redis_connection *connection, script_kind kind) {
-  static const char *const flags[] = {"no-writes", "allow-oom", "", ""};
+  static const struct {
+    const char *flags, *text;
+  } scripts[] = {
+      [SCRIPT_READS] = {"no-writes", redis_script},
+      [SCRIPT_MANAGES] = {"allow-oom", redis_script},
+      [SCRIPT_GROWS] = {"", redis_script},
+      [SCRIPT_ADDS] = {"", redis_add_script},
+      [SCRIPT_RENEWS] = {"allow-oom", redis_renew_script},
+  };
   if (*connection->scripts[kind])
     return 0;
-  const char *script = kind == SCRIPT_ADDS ? redis_add_script : redis_script;
   char *source;
-  if (asprintf(&source, "#!lua flags=%s\n%s", flags[kind], script) < 0)
+  if (asprintf(&source, "#!lua flags=%s\n%s", scripts[kind].flags, scripts[kind].text) < 0)
     return -ENOMEM;
   int result = REDIS(connection, "SCRIPT", "LOAD", source);
   free(source);
@@ -29,23 +36,22 @@ static int load_script(redis_connection *connection, script_kind kind) {
   return result;
 }
 
-/* At its memory limit a server still renews leases, takes jobs back, and deletes them. */
 static script_kind script_for(const jobs_request *request) {
   if (!request_writes(request->kind))
     return SCRIPT_READS;
-  if (request->kind != REQUEST_EXCHANGE || !request->exchange.worker)
-    return request->kind == REQUEST_ADD ? SCRIPT_ADDS : SCRIPT_MANAGES;
-  bool grows = request->exchange.wanted > 0;
-  for (size_t i = 0; i < request->exchange.count; i++)
-    grows |= request->exchange.changes[i].kind == CHANGE_SET_RESULT;
-  return grows ? SCRIPT_GROWS : SCRIPT_MANAGES;
+  if (request->kind == REQUEST_ADD)
+    return SCRIPT_ADDS;
+  if (request->kind == REQUEST_RENEW)
+    return SCRIPT_RENEWS;
+  return request_grows(request) ? SCRIPT_GROWS : SCRIPT_MANAGES;
 }
 
 /* A lost renewal is made good by the next. A lost claim would void the job's result. */
 static bool must_be_logged(const jobs_request *request, const jobs_reply *reply) {
   if (request->kind == REQUEST_EXCHANGE)
     return request->exchange.count || reply->job_count;
-  return request_writes(request->kind) && request->kind != REQUEST_RENEW;
+  return request_writes(request->kind) && request->kind != REQUEST_RENEW &&
+         request->kind != REQUEST_EARLIEST;
 }
 
 typedef struct {
@@ -73,21 +79,28 @@ static int run_script(redis_connection *connection, void *data) {
 static int register_queue(redis_connection *connection, void *data) {
   static const char script[] =
       "#!lua flags=allow-oom\n"
-      "redis.call('HSETNX', KEYS[1], 'format', " EDDY_QUOTE(
-          FORMAT) ")\n"
-                  "return redis.call('HSETNX', KEYS[1], '" QUEUE_FIELD "' .. ARGV[1], '')";
+      "redis.call('HSETNX', KEYS[1], 'format', 1)\n"
+      "return redis.call('HSETNX', KEYS[1], '" QUEUE_FIELD "' .. ARGV[1], '')";
   eddy_jobs_queue *queue = data;
   EDDY_TRY(eddy__redis_ask_if_told(connection));
   EDDY_TRY(REDIS(connection, "EVAL", script, "1", STORE_KEY, queue->name));
   EDDY_TRY(eddy__redis_confirm(connection));
   queue->registered = true;
+  queue->registered_at = queue->store->breaks;
   return 0;
 }
 
-static int call(eddy_jobs_queue *queue, jobs_request *request, jobs_reply *reply) {
+static int unregister_queue(redis_connection *connection, void *data) {
+  eddy_jobs_queue *queue = data;
+  char field[sizeof QUEUE_FIELD + EDDY_JOBS_NAME_MAX];
+  snprintf(field, sizeof field, QUEUE_FIELD "%s", queue->name);
+  queue->registered = false;
+  EDDY_TRY(eddy__redis_ask_if_told(connection));
+  return REDIS(connection, "HDEL", STORE_KEY, field);
+}
+
+static int send_request(eddy_jobs_queue *queue, jobs_request *request, jobs_reply *reply) {
   redis_store *store = (redis_store *)queue->store;
-  if (request_writes(request->kind) && !queue->registered)
-    EDDY_TRY(eddy__redis_converse(store, &store->list_node, register_queue, queue));
   redis_command command __attribute__((cleanup(eddy__redis_command_free))) = {0};
   EDDY_TRY(eddy__redis_encode(queue, request, &command));
   script_call call = {request, reply, (int)(command.sizes.size / sizeof(size_t)),
@@ -101,6 +114,28 @@ static int call(eddy_jobs_queue *queue, jobs_request *request, jobs_reply *reply
   int result = eddy__redis_converse(store, &queue->node, run_script, &call);
   free(call.arguments);
   return result;
+}
+
+/* A lost connection may have lost the queue's entry in the list too, so it is made again. */
+static int keep_registered(eddy_jobs_queue *queue) {
+  redis_store *store = (redis_store *)queue->store;
+  if (queue->registered && queue->registered_at == store->store.breaks)
+    return 0;
+  return eddy__redis_converse(store, &store->list_node, register_queue, queue);
+}
+
+/* The list may be on another node of a Cluster, which must not hold up what a worker does. */
+static int call(eddy_jobs_queue *queue, jobs_request *request, jobs_reply *reply) {
+  redis_store *store = (redis_store *)queue->store;
+  request_kind kind = request->kind;
+  bool may_create =
+      kind == REQUEST_ADD || kind == REQUEST_JOIN || kind == REQUEST_PAUSE || kind == REQUEST_LIMIT;
+  if (may_create)
+    EDDY_TRY(keep_registered(queue));
+  EDDY_TRY(send_request(queue, request, reply));
+  if (kind == REQUEST_REMOVE)
+    return eddy__redis_converse(store, &store->list_node, unregister_queue, queue);
+  return may_create ? keep_registered(queue) : 0;
 }
 
 typedef struct {
@@ -124,7 +159,8 @@ static int read_signal(redis_connection *connection, void *data) {
   return connection->reply->type != REDIS_REPLY_NIL;
 }
 
-static int wait_for_stamp(eddy_jobs_queue *queue, int64_t stamp, eddy_time timeout) {
+static int wait_for_stamp(eddy_jobs_queue *queue, int64_t stamp, eddy_time timeout,
+                          int64_t spacing) {
   signal_wait wait = {.timeout = timeout, .breaks = queue->store->breaks};
   eddy__redis_key(queue, "signal", wait.key);
   snprintf(wait.after, sizeof wait.after, "%" PRId64 "-0", stamp);
@@ -150,10 +186,10 @@ static int read_names(redis_connection *connection, void *data) {
   return 0;
 }
 
-static int list(eddy_jobs_store *base, jobs_reply *reply) {
+static int list(eddy_jobs_store *base, bool with_times, jobs_reply *reply) {
   redis_store *store = (redis_store *)base;
   EDDY_TRY(eddy__redis_converse(store, &store->list_node, read_names, reply));
-  for (size_t i = 0; i < reply->name_count; i++) {
+  for (size_t i = 0; with_times && i < reply->name_count; i++) {
     JOBS_REPLY(state);
     eddy_jobs_queue *queue;
     EDDY_TRY(eddy_jobs_queue_get(base, reply->names[i].name.data, &queue));
@@ -167,10 +203,10 @@ static int check_format(redis_connection *connection, void *data) {
   EDDY_TRY(eddy__redis_ask_if_told(connection));
   EDDY_TRY(REDIS(connection, "HGET", STORE_KEY, "format"));
   long format = strtol(connection->reply->str ?: "", NULL, 10);
-  if (format <= FORMAT)
+  if (format <= JOBS_FORMAT)
     return 0;
   return eddy_fail(-EPROTO, "%s has format %ld, and this eddy knows only up to %d: upgrade eddy",
-                   connection->store->store.name, format, FORMAT);
+                   connection->store->store.name, format, JOBS_FORMAT);
 }
 
 static int open_store(eddy_jobs_store *base, bool must_exist) {
@@ -183,5 +219,5 @@ static int open_store(eddy_jobs_store *base, bool must_exist) {
 static void close_store(eddy_jobs_store *base) { eddy__redis_close_nodes((redis_store *)base); }
 
 const store_type eddy__redis_store = {
-    sizeof(redis_store), open_store, close_store, call, list, wait_for_stamp,
+    sizeof(redis_store), open_store, close_store, call, list, NULL, wait_for_stamp,
 };

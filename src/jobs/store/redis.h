@@ -8,7 +8,14 @@
 #include <hiredis/hiredis.h>
 
 /* What the script may do on a server that is out of memory or cannot write its log. */
-typedef enum { SCRIPT_READS, SCRIPT_MANAGES, SCRIPT_GROWS, SCRIPT_ADDS, SCRIPT_KINDS } script_kind;
+typedef enum {
+  SCRIPT_READS,
+  SCRIPT_MANAGES,
+  SCRIPT_GROWS,
+  SCRIPT_ADDS,
+  SCRIPT_RENEWS,
+  SCRIPT_KINDS
+} script_kind;
 
 /* The parts point into `text`, and are NULL if absent. */
 typedef struct {

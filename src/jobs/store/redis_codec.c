@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { CALL_NUMBERS = 7, HEADER_FIELDS = 5, GROUP_FIELDS = 3, MEMBER_FIELDS = 2 };
+enum { CALL_NUMBERS = 7, HEADER_FIELDS = 7, GROUP_FIELDS = 3, MEMBER_FIELDS = 2 };
 
 #define RECEIPT_SPARE_LIFE EDDY_SECONDS(120)
 
@@ -53,26 +53,35 @@ static void add_call(redis_command *command, const char *name, const int64_t *nu
   add_text(command, name);
   for (size_t i = 0; i < CALL_NUMBERS; i++)
     put_integer(command, numbers[i], 8);
+  put_integer(command, command->next_seen, 8);
   end_argument(command);
 }
 
 #define ADD_CALL(command, name, ...) add_call(command, name, (int64_t[CALL_NUMBERS]){__VA_ARGS__})
 
-static void add_keys(redis_command *command, const eddy_jobs_queue *queue, bool receipt) {
-  static const char *const parts[] = {"meta",  "states", "bodies",   "large",   "results",
-                                      "keys",  "ready",  "suspects", "delayed", "running",
-                                      "pages", "moved",  "members",  "signal"};
+static void add_key(redis_command *command, const eddy_jobs_queue *queue, const char *part) {
+  char key[REDIS_KEY_MAX];
+  eddy__redis_key(queue, part, key);
+  add_text(command, key);
+}
+
+static void add_keys(redis_command *command, const eddy_jobs_queue *queue, request_kind kind) {
+  static const char *const parts[] = {
+      "meta",    "states",  "bodies", "large", "results", "keys",   "ready",      "suspects",
+      "delayed", "running", "pages",  "moved", "members", "signal", "done_pages", "failed_pages"};
   const size_t count = sizeof parts / sizeof *parts;
-  char key[REDIS_KEY_MAX], part[32];
-  add_number(command, (int64_t)count + receipt);
-  for (size_t i = 0; i < count; i++) {
-    eddy__redis_key(queue, parts[i], key);
-    add_text(command, key);
+  if (kind == REQUEST_RENEW) {
+    add_number(command, 1);
+    add_key(command, queue, "members");
+    return;
   }
-  if (receipt) {
-    snprintf(part, sizeof part, "receipt:%" PRId64, ((redis_store *)queue->store)->client);
-    eddy__redis_key(queue, part, key);
-    add_text(command, key);
+  add_number(command, (int64_t)count + (kind == REQUEST_ADD));
+  for (size_t i = 0; i < count; i++)
+    add_key(command, queue, parts[i]);
+  if (kind == REQUEST_ADD) {
+    char receipt[32];
+    snprintf(receipt, sizeof receipt, "receipt:%" PRId64, ((redis_store *)queue->store)->client);
+    add_key(command, queue, receipt);
   }
 }
 
@@ -92,10 +101,16 @@ static void put_change(redis_command *command, const job_change *change) {
   put_integer(command, state->number, 8);
   put_integer(command, change->kind, 1);
   put_integer(command, state->stage, 1);
-  put_integer(command, state->version, 4);
   put_integer(command, state->cohort, 4);
   put_integer(command, state->worker, 8);
   put_integer(command, state->at, 8);
+
+  put_integer(command, state->version, 4);
+  put_integer(command, change->from.stage, 1);
+  put_integer(command, change->from.worker, 8);
+  put_integer(command, change->from.at, 8);
+  put_integer(command, state->added_at, 8);
+
   put_integer(command, state->added_at, 8);
   put_integer(command, state->duration, 8);
   put_integer(command, state->attempts, 4);
@@ -162,16 +177,25 @@ static void add_request(redis_command *command, redis_store *store, const jobs_r
     break;
   case REQUEST_LIMIT:
     ADD_CALL(command, "limit", request->limits.concurrency, request->limits.rate,
-             request->limits.keep, request->limits.period);
+             request->limits.keep, request->limits.period, request->limits.keep_failed);
     break;
   case REQUEST_SHELVE:
     ADD_CALL(command, "shelve", 0);
     break;
   case REQUEST_JOIN:
-  case REQUEST_RENEW:
-    ADD_CALL(command, request->kind == REQUEST_JOIN ? "join" : "renew", request->member.id,
-             request->member.lease);
+    ADD_CALL(command, "join", request->member.id, request->member.lease);
     add_bytes(command, request->member.about);
+    break;
+  case REQUEST_RENEW:
+    add_number(command, request->member.id);
+    add_number(command, request->member.lease);
+    add_bytes(command, request->member.about);
+    break;
+  case REQUEST_EARLIEST:
+    ADD_CALL(command, "earliest", request->earliest.unsuccessful, request->earliest.limit);
+    break;
+  case REQUEST_REMOVE:
+    ADD_CALL(command, "remove", 0);
     break;
   case REQUEST_EVICT:
     ADD_CALL(command, "evict", request->member.id, request->member.expires_at);
@@ -186,7 +210,8 @@ int eddy__redis_encode(eddy_jobs_queue *queue, const jobs_request *request,
                        redis_command *command) {
   add_text(command, "EVALSHA");
   add_text(command, "");
-  add_keys(command, queue, request->kind == REQUEST_ADD);
+  command->next_seen = queue->seen.next;
+  add_keys(command, queue, request->kind);
   add_request(command, (redis_store *)queue->store, request);
   return command->error;
 }
@@ -276,20 +301,22 @@ static int read_jobs(const redisReply *list, jobs_reply *reply) {
   return 0;
 }
 
+static int read_member(int64_t id, eddy_bytes record, jobs_reply *reply) {
+  jobs_member *member = eddy__reply_add_member(reply);
+  if (!member)
+    return -ENOMEM;
+  member->id = id;
+  member->expires_at = take_amount(&record);
+  member->revoked = take_amount(&record);
+  member->held = take_amount(&record);
+  member->evicted = take_integer(&record, 1);
+  member->about = record;
+  return eddy__reply_keep(reply, &member->about);
+}
+
 static int read_members(const redisReply *list, jobs_reply *reply) {
-  for (size_t i = 0; i + MEMBER_FIELDS <= list->elements; i += MEMBER_FIELDS) {
-    eddy_bytes record = bytes_of(list->element[i + 1]);
-    jobs_member *member = eddy__reply_add_member(reply);
-    if (!member)
-      return -ENOMEM;
-    member->id = list->element[i]->integer;
-    member->expires_at = take_amount(&record);
-    member->revoked = take_amount(&record);
-    member->held = take_amount(&record);
-    member->evicted = take_integer(&record, 1);
-    member->about = record;
-    EDDY_TRY(eddy__reply_keep(reply, &member->about));
-  }
+  for (size_t i = 0; i + MEMBER_FIELDS <= list->elements; i += MEMBER_FIELDS)
+    EDDY_TRY(read_member(list->element[i]->integer, bytes_of(list->element[i + 1]), reply));
   return 0;
 }
 
@@ -317,7 +344,16 @@ static void read_marks(const redisReply *marks, int64_t cursor, jobs_request *re
 
 static int misshapen(void) { return eddy_fail(-EIO, "Redis gave an answer of the wrong shape"); }
 
+static int read_renewal(const redisReply *answer, int64_t id, jobs_reply *reply) {
+  if (answer->elements != 2)
+    return misshapen();
+  reply->now = as_amount(answer->element[0]->integer);
+  return read_member(id, bytes_of(answer->element[1]), reply);
+}
+
 int eddy__redis_decode(const redisReply *answer, jobs_request *request, jobs_reply *reply) {
+  if (request->kind == REQUEST_RENEW)
+    return read_renewal(answer, request->member.id, reply);
   int64_t header[HEADER_FIELDS + SUMMARY_FIELDS];
   if (answer->elements != 4 || bytes_of(answer->element[0]).size != sizeof header)
     return misshapen();
@@ -330,9 +366,11 @@ int eddy__redis_decode(const redisReply *answer, jobs_request *request, jobs_rep
   reply->claim_in = header[1];
   reply->bytes = header[2];
   reply->blocked = header[3];
+  reply->more = header[5];
+  reply->exists = header[6];
   memcpy(&reply->summary, header + HEADER_FIELDS, sizeof reply->summary);
   EDDY_TRY(read_jobs(answer->element[1], reply));
   EDDY_TRY(read_members(answer->element[2], reply));
   read_marks(answer->element[3], header[4], request, reply);
-  return request->kind == REQUEST_RENEW && !reply->member_count ? misshapen() : 0;
+  return 0;
 }

@@ -9,6 +9,7 @@ typedef struct {
   byte_buffer bytes;
   byte_buffer sizes; /* of size_t */
   size_t argument_start;
+  int64_t next_seen; /* goes with every request */
   int error;
 } redis_command;
 

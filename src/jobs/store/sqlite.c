@@ -10,6 +10,7 @@
 /* Other processes cannot wake us, so a wait polls, less often the longer it lasts. */
 #define SHORTEST_POLL EDDY_MS(2)
 #define LONGEST_POLL EDDY_MS(50)
+#define LONGEST_SPACED_POLL EDDY_SECONDS(1)
 
 /* A job's row id has room for this many queues. */
 enum { MOST_QUEUES = 1 << 19 };
@@ -18,27 +19,34 @@ static eddy_bytes queue_name_of(const transaction *t) {
   return (eddy_bytes){t->queue_name, strlen(t->queue_name)};
 }
 
-/* The columns from `ready` on are the fields of a queue_summary. */
+/* The columns from `ready` on are the fields of a queue_summary. Format 1 lacks the last. */
 static void load_queue(transaction *t) {
   sqlite3_stmt *row =
       eddy__sqlite_text(SQL(t, "SELECT * FROM queues WHERE name = ?"), 1, queue_name_of(t));
   *t->summary = (queue_summary){.floor = 1, .next = 1};
   if (!eddy__sqlite_row(t, row))
     return;
-  int64_t fields[SUMMARY_FIELDS];
+  int64_t fields[SUMMARY_FIELDS] = {0};
   t->queue = sqlite3_column_int64(row, 0);
-  for (int i = 0; i < SUMMARY_FIELDS; i++)
+  for (int i = 0; i < MIN(sqlite3_column_count(row) - 2, SUMMARY_FIELDS); i++)
     fields[i] = sqlite3_column_int64(row, 2 + i);
   memcpy(t->summary, fields, sizeof fields);
   sqlite3_reset(row);
 }
 
+/* Only once the ids have run out is it worth a search for that of a queue that was removed. */
 static void create_queue(transaction *t) {
-  eddy__sqlite_run(
-      t, eddy__sqlite_text(SQL(t, "INSERT INTO queues (name) VALUES (?)"), 1, queue_name_of(t)));
-  t->queue = sqlite3_last_insert_rowid(t->store->database);
+  t->queue = eddy__sqlite_number(t, SQL(t, "SELECT max(id) FROM queues"), 0) + 1;
   if (t->queue >= MOST_QUEUES)
+    t->queue = eddy__sqlite_number(t,
+                                   SQL(t, "SELECT min(id) - 1 FROM queues WHERE id > 1 AND id - 1 "
+                                          "NOT IN (SELECT id FROM queues)"),
+                                   0);
+  if (!t->queue)
     fail_transaction(t, eddy_fail(-ENOSPC, "a file holds at most %d queues", MOST_QUEUES - 1));
+  eddy__sqlite_run(
+      t, eddy__sqlite_text(SQL(t, "INSERT INTO queues (id, name) VALUES (?, ?)", t->queue), 2,
+                           queue_name_of(t)));
 }
 
 static void save_queue(transaction *t) {
@@ -49,7 +57,8 @@ static void save_queue(transaction *t) {
       " stamp, loose, paused, concurrency, rate, period, keep, rate_at, added_at, started_at,"
       " ended_at, finished) = (?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
       " WHERE id = ?1";
-  eddy__sqlite_run(t, eddy__sqlite_bind(t, sql, fields, 1 + SUMMARY_FIELDS));
+  /* All but `keep_failed`, which set_limits() writes. */
+  eddy__sqlite_run(t, eddy__sqlite_bind(t, sql, fields, SUMMARY_FIELDS));
 }
 
 static void reply_members(transaction *t, sqlite3_stmt *rows, bool detailed) {
@@ -64,9 +73,11 @@ static void reply_members(transaction *t, sqlite3_stmt *rows, bool detailed) {
     member->revoked = sqlite3_column_int64(rows, 3);
     member->evicted = sqlite3_column_int(rows, 4);
     member->about = eddy__sqlite_keep(t, rows, 5);
-    if (detailed)
-      member->held = eddy__sqlite_number(
-          t, SQL(t, "SELECT count(*) FROM jobs WHERE stage = 2 AND worker = ?", member->id), 0);
+    member->held = eddy__sqlite_number(
+        t,
+        SQL(t, "SELECT count(*) FROM (SELECT 1 FROM jobs WHERE stage = 2 AND worker = ? LIMIT ?)",
+            member->id, detailed ? INT64_MAX : 1),
+        0);
   }
 }
 
@@ -84,12 +95,24 @@ static void set_paused(transaction *t) {
   t->signal = true;
 }
 
+static void set_limit(int64_t *limit, int64_t value) {
+  if (value != LIMIT_UNCHANGED)
+    *limit = value;
+}
+
 static void set_limits(transaction *t) {
-  t->summary->concurrency = t->request->limits.concurrency;
-  t->summary->rate = t->request->limits.rate;
-  t->summary->period = t->request->limits.period;
-  t->summary->keep = t->request->limits.keep;
-  t->summary->rate_at = MIN(t->summary->rate_at, t->reply->now + rate_interval(t->summary));
+  const typeof(t->request->limits) *limits = &t->request->limits;
+  queue_summary *summary = t->summary;
+  set_limit(&summary->concurrency, limits->concurrency);
+  set_limit(&summary->rate, limits->rate);
+  set_limit(&summary->period, limits->period);
+  set_limit(&summary->keep, limits->keep);
+  set_limit(&summary->keep_failed, limits->keep_failed);
+  if (summary->keep || summary->keep_failed)
+    eddy__sqlite_add_retention(t);
+  if (t->format >= 2)
+    eddy__sqlite_run(t, SQL(t, "UPDATE queues SET keep_failed = ? WHERE id = ?",
+                            summary->keep_failed, t->queue));
   t->signal = true;
 }
 
@@ -119,8 +142,9 @@ static void renew(transaction *t) {
 }
 
 static void evict(transaction *t) {
-  if (!eddy__sqlite_run(t, SQL(t, "UPDATE members SET evicted = 1 WHERE id = ? AND expires_at = ?",
-                               t->request->member.id, t->request->member.expires_at)))
+  if (!eddy__sqlite_run(
+          t, SQL(t, "UPDATE members SET evicted = 1 WHERE id = ? AND ? IN (0, expires_at)",
+                 t->request->member.id, t->request->member.expires_at)))
     fail_transaction(t, -ESTALE);
 }
 
@@ -129,6 +153,15 @@ static void leave(transaction *t) {
                           "DELETE FROM members WHERE id = ?1 AND NOT EXISTS"
                           " (SELECT 1 FROM jobs WHERE stage = 2 AND worker = ?1)",
                           t->request->member.id));
+}
+
+static void remove_queue(transaction *t) {
+  if (eddy__sqlite_number(
+          t, SQL(t, "SELECT 1 FROM members WHERE queue = ? AND NOT evicted", t->queue), 0))
+    fail_transaction(t, -ESTALE);
+  eddy__sqlite_remove_jobs(t);
+  eddy__sqlite_run(t, SQL(t, "DELETE FROM members WHERE queue = ?", t->queue));
+  eddy__sqlite_run(t, SQL(t, "DELETE FROM queues WHERE id = ?", t->queue));
 }
 
 static void (*const handlers[])(transaction *t) = {
@@ -145,6 +178,8 @@ static void (*const handlers[])(transaction *t) = {
     [REQUEST_RENEW] = renew,
     [REQUEST_EVICT] = evict,
     [REQUEST_LEAVE] = leave,
+    [REQUEST_EARLIEST] = eddy__sqlite_earliest,
+    [REQUEST_REMOVE] = remove_queue,
 };
 
 static micros read_clock(void) {
@@ -164,21 +199,68 @@ static void note_transition(transaction *t, const queue_summary *before) {
   summary->stamp += t->signal;
 }
 
-static int transact(void *data) {
-  transaction *t = data;
-  bool write = request_writes(t->request->kind);
-  eddy__sqlite_begin(t, write);
-  t->reply->now = read_clock();
-  load_queue(t);
+/* If the clock has been set back, what waits for a moment on it must not wait that much longer. */
+static void follow_clock_back(transaction *t) {
+  queue_summary *summary = t->summary;
+  micros now = t->reply->now, step = MAX(summary->added_at, summary->ended_at) - now;
+  summary->rate_at = MIN(summary->rate_at, now + rate_interval(summary));
+  if (step <= JOBS_CLOCK_STEP)
+    return;
+  eddy__sqlite_run(t, SQL(t,
+                          "UPDATE jobs SET at = at - ?, version = version + 1"
+                          " WHERE stage = 1 AND queue = ? AND floor = ?",
+                          step, t->queue, summary->floor));
+  summary->added_at = MIN(summary->added_at, now);
+  summary->started_at = MIN(summary->started_at, now);
+  summary->ended_at = MIN(summary->ended_at, now);
+  t->signal = true;
+}
+
+static void write_queue(transaction *t) {
   queue_summary before = *t->summary;
-  bool created = write && !t->queue;
+  bool created = !t->queue;
+  int64_t changes = t->error ? 0 : sqlite3_total_changes(t->store->database);
   if (created)
     create_queue(t);
+  follow_clock_back(t);
   handlers[t->request->kind](t);
   note_transition(t, &before);
   if (created || memcmp(&before, t->summary, sizeof before) != 0)
     save_queue(t);
+  if (!t->error && changes != sqlite3_total_changes(t->store->database))
+    eddy__sqlite_reserve(t, request_grows(t->request));
+}
+
+static int try_request(transaction *t) {
+  bool write = request_writes(t->request->kind);
+  eddy__sqlite_begin(t, write);
+  t->reply->now = read_clock();
+  load_queue(t);
+  t->reply->exists = t->queue || write;
+  if (write)
+    write_queue(t);
+  else
+    handlers[t->request->kind](t);
   return eddy__sqlite_end(t);
+}
+
+/* The spare room is for someone who has come to make more. A worker would only use it up. */
+static bool may_use_spare(const jobs_request *request) {
+  if (request->kind == REQUEST_EXCHANGE)
+    return !request->exchange.worker;
+  return request->kind == REQUEST_EVICT || request->kind == REQUEST_REMOVE;
+}
+
+/* On a full disk, the log's own room can be used again once it is empty. */
+static int transact(void *data) {
+  transaction *t = data, first = *t;
+  int result = try_request(t);
+  if (result != -ENOSPC || !request_writes(t->request->kind))
+    return result;
+  *t = first;
+  eddy__reply_clear(t->reply);
+  eddy__sqlite_checkpoint(t->store, may_use_spare(t->request));
+  return try_request(t);
 }
 
 static int call(eddy_jobs_queue *queue, jobs_request *request, jobs_reply *reply) {
@@ -209,28 +291,33 @@ static int read_names(void *data) {
   return eddy__sqlite_end(t);
 }
 
-static int list(eddy_jobs_store *store, jobs_reply *reply) {
+static int list(eddy_jobs_store *store, bool with_times, jobs_reply *reply) {
   transaction t = {.store = (sqlite_store *)store, .reply = reply};
   return eddy_work(EDDY_LANE_BLOCKING, read_names, &t);
 }
 
-static int wait_for_stamp(eddy_jobs_queue *queue, int64_t stamp, eddy_time timeout) {
+static int shrink(eddy_jobs_store *store) {
+  return eddy_work(EDDY_LANE_BLOCKING, eddy__sqlite_shrink, store);
+}
+
+static int wait_for_stamp(eddy_jobs_queue *queue, int64_t stamp, eddy_time timeout,
+                          int64_t spacing) {
   JOBS_REPLY(reply);
   eddy_event *changed = ((sqlite_store *)queue->store)->changed;
-  eddy_time waited = 0;
+  eddy_time waited = 0, longest = MIN(LONGEST_POLL * spacing, LONGEST_SPACED_POLL);
+  eddy_time shortest = spacing > 1 ? longest : SHORTEST_POLL;
   while (waited < timeout) {
     EDDY_TRY(eddy__jobs_call(queue, &(jobs_request){.kind = REQUEST_SUMMARY}, &reply));
     if (reply.summary.stamp != stamp)
       return 1;
-    eddy_time pause = MIN(MAX(waited, SHORTEST_POLL), MIN(LONGEST_POLL, timeout - waited));
+    eddy_time pause = MIN(MAX(waited, shortest), MIN(longest, timeout - waited));
     EDDY_TRY(eddy__jobs_wait_event(changed, pause));
     waited += pause;
   }
   return 0;
 }
 
-/* An absolute path stays right if the process changes folder, and is never one of the names that
- * mean something else to SQLite, such as ":memory:". */
+/* An absolute path stays right if the process changes folder, and is never a URI to SQLite. */
 static int make_absolute(eddy_jobs_store *store) {
   char *folder = *store->name == '/' ? strdup("") : get_current_dir_name();
   if (!folder)
@@ -247,6 +334,10 @@ static int open_store(eddy_jobs_store *base, bool must_exist) {
   base->name = base->location;
   base->location = NULL;
   store->must_exist = must_exist;
+  if (!strcmp(base->name, ":memory:") || !strncmp(base->name, "file:", strlen("file:")))
+    return eddy_fail(-EINVAL,
+                     "a store is a file on disk, so SQLite's names such as :memory: and "
+                     "file:... mean nothing. For a file with such a name, put ./ before it");
   EDDY_TRY(make_absolute(base));
   EDDY_TRY(eddy_event_new(&store->changed));
   return eddy_work(EDDY_LANE_BLOCKING, eddy__sqlite_open, store);
@@ -259,5 +350,5 @@ static void close_store(eddy_jobs_store *base) {
 }
 
 const store_type eddy__sqlite_store = {
-    sizeof(sqlite_store), open_store, close_store, call, list, wait_for_stamp,
+    sizeof(sqlite_store), open_store, close_store, call, list, shrink, wait_for_stamp,
 };

@@ -5,13 +5,24 @@
 #include "store.h"
 
 #include <sqlite3.h>
+#include <time.h>
 
 /* More than the SQL texts in these files, so that an empty slot ends the cache. */
-enum { MOST_STATEMENTS = 64 };
+enum { MOST_STATEMENTS = 80 };
+
+/* SQLite shares a file through a side file, which a full or read-only disk may have no room for.
+ * The other two ways are for such a disk, and last for one transaction. */
+typedef enum {
+  ACCESS_SHARED,
+  ACCESS_EXCLUSIVE, /* under a lock on the whole file */
+  ACCESS_UNLOCKED,  /* only reading, and checking afterwards that nobody wrote */
+} file_access;
 
 typedef struct {
   eddy_jobs_store store;
-  sqlite3 *database;
+  sqlite3 *database; /* may be NULL between transactions */
+  file_access access;
+  struct timespec modified_at; /* of the file, when unlocked access began */
   bool must_exist;
   bool log_is_long;
   eddy_time blocked_since; /* by another connection's lock */
@@ -27,6 +38,7 @@ typedef struct {
 typedef struct {
   sqlite_store *store;
   int error;
+  int64_t format;
   const char *queue_name;
   int64_t queue; /* its row, or 0 if it has none */
   jobs_request *request;
@@ -35,9 +47,11 @@ typedef struct {
   bool signal; /* the stamp should move */
 } transaction;
 
-/* sqlite_database.c */
+/* Whatever takes a store or a transaction is for a pool thread. */
 
-/* Opens the file, and makes or checks its tables. For a pool thread. */
+/* sqlite_open.c */
+
+/* Opens the file, and makes or checks its tables. */
 int eddy__sqlite_open(void *store);
 
 void eddy__sqlite_close(sqlite_store *store);
@@ -47,6 +61,47 @@ void eddy__sqlite_begin(transaction *t, bool write);
 
 /* Commits or, after a failure, rolls back. Returns 0 or the failure. */
 int eddy__sqlite_end(transaction *t);
+
+/* Adds what `keep` and `keep_failed` need, which makes the file one of format 2. */
+void eddy__sqlite_add_retention(transaction *t);
+
+/* sqlite_host.c */
+
+/* Fails with -EBUSY if the file is on a network file system, and belongs to another host. */
+int eddy__sqlite_claim_host(const eddy_jobs_store *store);
+
+/* sqlite_space.c */
+
+/* Opens a connection whose checkpoints leave the file its spare room. Returns SQLite's status. */
+int eddy__sqlite_connect(const char *path, sqlite3 **database);
+
+/* Goes before a commit. If the disk is full, a request that grows the store fails. */
+void eddy__sqlite_reserve(transaction *t, bool grows);
+
+/* Moves the log into the file, between transactions. Its failure only leaves things as they were.
+ */
+void eddy__sqlite_checkpoint(sqlite_store *store, bool give_up_spare);
+
+/* Gives the file system back the pages that are free, as far as it has room for doing so. */
+int eddy__sqlite_shrink(void *store);
+
+/* sqlite_statements.c */
+
+/* Returns the connection's latest failure, with a message. */
+int eddy__sqlite_failure(sqlite_store *store);
+
+/* Returns -ENOSPC, with a message. */
+int eddy__sqlite_full(const sqlite_store *store);
+
+/* A busy handler: pauses and returns 1, or returns 0 once the store's patience is used up. */
+int eddy__sqlite_wait_for_lock(void *store, int tries);
+
+/* Runs SQL that is not worth caching. */
+void eddy__sqlite_execute(transaction *t, const char *sql);
+
+/* Like eddy__sqlite_begin() and eddy__sqlite_end(), on a connection that is open and stays so. */
+void eddy__sqlite_start(transaction *t, bool write);
+int eddy__sqlite_finish(transaction *t);
 
 /* Returns the cached statement for `sql`, a string literal, with `numbers` as its first parameters.
  * Returns NULL after a failure. */
@@ -83,5 +138,7 @@ void eddy__sqlite_exchange(transaction *t);
 void eddy__sqlite_scan(transaction *t);
 void eddy__sqlite_find(transaction *t);
 void eddy__sqlite_held(transaction *t);
+void eddy__sqlite_earliest(transaction *t);
+void eddy__sqlite_remove_jobs(transaction *t);
 
 #endif

@@ -114,18 +114,22 @@ void eddy__sqlite_add(transaction *t) {
 static bool write_state(transaction *t, const job_change *change, bool shelved) {
   const job_state *state = &change->state;
   int64_t row = row_of(t, state->number);
-#define UNCHANGED " WHERE id = ?1 AND version = ?2 AND (floor != ?3) = ?4"
+#define UNCHANGED                                                                                  \
+  " WHERE id = ?1 AND (floor != ?2) = ?3 AND version = ?4 AND added_at = ?5"                       \
+  " AND stage = ?6 AND worker = ?7 AND at = ?8"
+#define AS_BEFORE                                                                                  \
+  row, t->summary->floor, shelved, state->version, state->added_at, change->from.stage,            \
+      change->from.worker, change->from.at
   if (change->kind == CHANGE_DELETE)
-    return eddy__sqlite_run(
-        t, SQL(t, "DELETE FROM jobs" UNCHANGED, row, state->version, t->summary->floor, shelved));
+    return eddy__sqlite_run(t, SQL(t, "DELETE FROM jobs" UNCHANGED, AS_BEFORE));
   return eddy__sqlite_run(
       t, SQL(t,
-             "UPDATE OR FAIL jobs SET version = version + 1, stage = ?5, cohort = ?6, at = ?7,"
-             " duration = ?8, attempts = ?9, deaths = ?10, lone_deaths = ?11, has_result = ?12,"
-             " worker = ?13" UNCHANGED,
-             row, state->version, t->summary->floor, shelved, state->stage, state->cohort,
-             t->reply->now + state->at, state->duration, state->attempts, state->deaths,
-             state->lone_deaths, state->has_result, state->worker));
+             "UPDATE OR FAIL jobs SET version = version + 1, stage = ?9, cohort = ?10, at = ?11,"
+             " duration = ?12, attempts = ?13, deaths = ?14, lone_deaths = ?15, has_result = ?16,"
+             " worker = ?17" UNCHANGED,
+             AS_BEFORE, state->stage, state->cohort, t->reply->now + state->at, state->duration,
+             state->attempts, state->deaths, state->lone_deaths, state->has_result, state->worker));
+#undef AS_BEFORE
 #undef UNCHANGED
 }
 
@@ -146,11 +150,11 @@ static void write_result(transaction *t, const job_change *change) {
 static void count_change(transaction *t, const job_change *change) {
   queue_summary *summary = t->summary;
   job_stage stage = change->state.stage;
-  summary->counts[change->from]--;
+  summary->counts[change->from.stage]--;
   if (change->kind == CHANGE_DELETE)
     return;
   summary->counts[stage]++;
-  if (stage >= STAGE_DONE)
+  if (stage != STAGE_READY)
     summary->ended_at = t->reply->now;
   summary->finished += stage == STAGE_DONE || stage == STAGE_FAILED;
   t->signal |= stage < STAGE_RUNNING || summary->concurrency;
@@ -165,9 +169,9 @@ static void apply(transaction *t, job_change *change) {
   if (listed)
     count_change(t, change);
   t->summary->total -= change->kind == CHANGE_DELETE;
-  if (change->from == STAGE_RUNNING && !t->request->exchange.worker)
+  if (change->from.stage == STAGE_RUNNING && !t->request->exchange.worker)
     eddy__sqlite_run(
-        t, SQL(t, "UPDATE members SET revoked = revoked + 1 WHERE id = ?", change->state.worker));
+        t, SQL(t, "UPDATE members SET revoked = revoked + 1 WHERE id = ?", change->from.worker));
 }
 
 static void promote_due(transaction *t) {
@@ -330,4 +334,23 @@ void eddy__sqlite_held(transaction *t) {
   sqlite3_stmt *rows = SQL(t, SELECT_JOBS "WHERE stage = 2 AND worker = ?", t->request->member.id);
   while (eddy__sqlite_row(t, rows))
     reply_job(t, rows, DETAIL_STATE);
+}
+
+void eddy__sqlite_earliest(transaction *t) {
+  const jobs_request *request = t->request;
+  eddy__sqlite_add_retention(t);
+  sqlite3_stmt *rows =
+      SQL(t,
+          SELECT_JOBS "INDEXED BY ended_jobs WHERE stage > 2 AND queue = ? AND stage > 3 = ?"
+                      " AND position >= ? ORDER BY position LIMIT ?",
+          t->queue, request->earliest.unsuccessful, t->summary->floor, request->earliest.limit);
+  while (eddy__sqlite_row(t, rows))
+    reply_job(t, rows, DETAIL_STATE);
+  t->reply->more = (int64_t)t->reply->job_count == request->earliest.limit;
+}
+
+void eddy__sqlite_remove_jobs(transaction *t) {
+  int64_t first = row_of(t, 0), last = row_of(t, (INT64_C(1) << NUMBER_BITS) - 1);
+  eddy__sqlite_run(t, SQL(t, "DELETE FROM jobs WHERE id BETWEEN ? AND ?", first, last));
+  eddy__sqlite_run(t, SQL(t, "DELETE FROM results WHERE id BETWEEN ? AND ?", first, last));
 }

@@ -1,6 +1,6 @@
 /* What a store does. It keeps records, orders them, and applies each request atomically. It decides
  * nothing about retries, deaths or resuming: the code above it does, by reading a job's state and
- * replacing it on condition that its version is unchanged. docs/job-stores.md has the formats. */
+ * replacing it on condition that it is unchanged. docs/job-stores.md has the formats. */
 #ifndef EDDY_JOBS_STORE_H
 #define EDDY_JOBS_STORE_H
 
@@ -23,6 +23,8 @@ enum {
   JOBS_BATCH_BYTES = 4 << 20,       /* a batch ends once it has this much */
   JOBS_RATE_SLACK = 10 * 1000,      /* how far a rate limit catches up after a late claim */
   JOBS_NEW_WORK = 10 * 1000 * 1000, /* work for a queue this long idle is timed afresh */
+  JOBS_CLOCK_STEP = 1000 * 1000,    /* a clock this far behind the queue's times was set back */
+  JOBS_FORMAT = 2,                  /* the newest that we know */
 };
 
 /* These numbers are stored. */
@@ -39,7 +41,8 @@ typedef enum {
 enum {
   STAGES_WAITING = 1 << STAGE_READY | 1 << STAGE_DELAYED,
   STAGES_UNENDED = STAGES_WAITING | 1 << STAGE_RUNNING,
-  STAGES_ENDED = 1 << STAGE_DONE | 1 << STAGE_FAILED | 1 << STAGE_CANCELLED,
+  STAGES_UNSUCCESSFUL = 1 << STAGE_FAILED | 1 << STAGE_CANCELLED,
+  STAGES_ENDED = 1 << STAGE_DONE | STAGES_UNSUCCESSFUL,
   STAGES_ALL = STAGES_UNENDED | STAGES_ENDED,
 };
 
@@ -53,7 +56,7 @@ typedef struct {
   micros at;        /* when it entered its stage or, if delayed, is due */
   micros added_at;
   micros duration;
-  uint32_t version; /* goes up with each change, so it is also the proof of a claim */
+  uint32_t version; /* goes up with each change */
   uint32_t attempts;
   uint32_t deaths;
   int32_t priority;
@@ -62,6 +65,13 @@ typedef struct {
   uint8_t lone_deaths;
   bool has_result;
 } job_state;
+
+/* True if both are one job at one step of its life. The number and version alone do not show that:
+ * a Redis that has lost its last writes gives them out again, to another job or another claim. */
+static inline bool same_state(const job_state *a, const job_state *b) {
+  return a->number == b->number && a->added_at == b->added_at && a->version == b->version &&
+         a->stage == b->stage && a->worker == b->worker && a->at == b->at;
+}
 
 /* The part that does not. */
 typedef struct {
@@ -88,7 +98,7 @@ typedef struct {
   int64_t id;
   micros expires_at;
   int64_t revoked; /* how many jobs others have taken from it */
-  int64_t held;    /* only in a detailed reply */
+  int64_t held;    /* unless the reply is detailed, it may be 1 for any number of jobs */
   bool evicted;
   eddy_bytes about; /* JSON, which means nothing to the store */
 } jobs_member;
@@ -107,8 +117,10 @@ typedef struct {
   int64_t keep;
   micros rate_at; /* the next start that the rate allows */
   micros added_at;
-  micros started_at, ended_at; /* of the present work */
-  int64_t finished;            /* since started_at */
+  micros started_at;   /* of the present work */
+  micros ended_at;     /* when a job last ended, or was put off for a retry */
+  int64_t finished;    /* since started_at */
+  int64_t keep_failed; /* from format 2 on */
 } queue_summary;
 
 enum { SUMMARY_FIELDS = sizeof(queue_summary) / sizeof(int64_t) };
@@ -137,10 +149,15 @@ typedef struct {
 typedef enum { CHANGE_STATE, CHANGE_SET_RESULT, CHANGE_DROP_RESULT, CHANGE_DELETE } change_kind;
 
 typedef struct {
-  /* Replaces the stored state if that has the same version. The position and priority stay, and
-   * `at` counts from now. */
+  /* Replaces the stored state, if that is still as same_state() means it: with the number,
+   * `added_at` and version of this one, and the rest as in `from`. The position and priority stay,
+   * and `at` counts from now. */
   job_state state;
-  uint8_t from; /* the stage that is being left */
+  struct {
+    int64_t worker;
+    micros at;
+    uint8_t stage;
+  } from;
   change_kind kind;
   const job_result *result;
   bool applied; /* set by the store */
@@ -165,15 +182,23 @@ typedef enum {
   REQUEST_LIMIT,
   REQUEST_SHELVE, /* raises the floor above every job */
   REQUEST_JOIN,
-  REQUEST_RENEW, /* replies with the member, or fails with -ESTALE; expired is not yet evicted */
-  REQUEST_EVICT, /* fails with -ESTALE if the member is unknown, or has renewed since `expires_at`
-                  */
+  /* Replies with only the time and the member, or fails with -ESTALE. Expired is not yet evicted.
+   */
+  REQUEST_RENEW,
+  /* Fails with -ESTALE if the member is unknown, or has renewed since `expires_at`, unless 0. */
+  REQUEST_EVICT,
   REQUEST_LEAVE, /* forgets a member, unless it holds jobs */
+  /* Replies with the states of the earliest jobs that `keep`, or `keep_failed`, counts. Its cost
+   * does not grow with the other jobs. It may give too few, or none, and then sets `more`. */
+  REQUEST_EARLIEST,
+  REQUEST_REMOVE, /* deletes the queue; fails with -ESTALE if a member is not evicted */
 } request_kind;
 
 static inline bool request_writes(request_kind kind) {
   return kind < REQUEST_SCAN || kind > REQUEST_SUMMARY;
 }
+
+enum { LIMIT_UNCHANGED = -1 };
 
 typedef struct {
   request_kind kind;
@@ -209,9 +234,13 @@ typedef struct {
     } summary;
     bool paused;
     struct {
-      int64_t concurrency, rate, keep;
-      micros period;
+      int64_t concurrency, rate, keep, keep_failed; /* each may be LIMIT_UNCHANGED */
+      micros period;                                /* goes with the rate */
     } limits;
+    struct {
+      bool unsuccessful; /* the failed and cancelled, instead of those that are done */
+      int64_t limit;
+    } earliest;
     struct {
       int64_t id;
       micros lease, expires_at;
@@ -219,6 +248,16 @@ typedef struct {
     } member;
   };
 } jobs_request;
+
+/* A full store refuses these. It still renews leases, takes jobs back, and deletes them. */
+static inline bool request_grows(const jobs_request *request) {
+  if (request->kind != REQUEST_EXCHANGE || !request->exchange.worker)
+    return request->kind == REQUEST_ADD;
+  bool grows = request->exchange.wanted > 0;
+  for (size_t i = 0; i < request->exchange.count; i++)
+    grows |= request->exchange.changes[i].kind == CHANGE_SET_RESULT;
+  return grows;
+}
 
 typedef struct {
   eddy_bytes name;
@@ -231,7 +270,9 @@ typedef struct {
   queue_summary summary; /* as the request left it */
   micros claim_in; /* after a short claim: when to try again if the stamp stays, or -1 for never */
   int64_t bytes;
+  bool exists;  /* the queue has been written to */
   bool blocked; /* a following scan met a job that has not ended */
+  bool more;
   job_record *jobs;
   size_t job_count, job_capacity;
   jobs_member *members;
@@ -268,11 +309,13 @@ typedef struct {
   /* Sets the store's `name`, and makes its `location` fit to be opened again from anywhere. */
   int (*open)(eddy_jobs_store *store, bool must_exist);
   void (*close)(eddy_jobs_store *store); /* also after a failed open */
-  /* These two run under the store's mutex. */
+  /* These three run under the store's mutex. */
   int (*call)(eddy_jobs_queue *queue, jobs_request *request, jobs_reply *reply);
-  int (*list)(eddy_jobs_store *store, jobs_reply *reply);
-  /* Returns 1 once the queue's stamp may differ from `stamp`, or 0 after about `timeout`. */
-  int (*wait)(eddy_jobs_queue *queue, int64_t stamp, eddy_time timeout);
+  int (*list)(eddy_jobs_store *store, bool with_times, jobs_reply *reply);
+  int (*shrink)(eddy_jobs_store *store); /* gives back the space of deleted jobs; may be NULL */
+  /* Returns 1 once the queue's stamp may differ from `stamp`, or 0 after about `timeout`. A store
+   * that has to poll does so `spacing` times less often, since others are polling too. */
+  int (*wait)(eddy_jobs_queue *queue, int64_t stamp, eddy_time timeout, int64_t spacing);
 } store_type;
 
 extern const store_type eddy__sqlite_store, eddy__redis_store;
@@ -290,6 +333,14 @@ struct eddy_jobs_store {
   bool away;       /* the last try to reach it failed */
 };
 
+/* Every job with a number below `next` had been added by the moment `at`. */
+typedef struct {
+  int64_t next;
+  micros at;
+} number_mark;
+
+enum { REMEMBERED_BREAKS = 16 };
+
 struct eddy_jobs_queue {
   eddy_link link;
   eddy_jobs_store *store;
@@ -297,8 +348,14 @@ struct eddy_jobs_queue {
   size_t add_callers;  /* of those, the ones not cancelled */
   bool adding;
   eddy_scope *add_scope; /* of the write under way */
-  bool registered;       /* Redis: the name is in the list of queues */
-  size_t node;           /* Redis: where the queue was last found */
+  /* numbers.c: how far the numbers have been seen to go, and had before each lost connection */
+  number_mark seen, seen_before[REMEMBERED_BREAKS];
+  uint64_t breaks, breaks_remembered;
+  /* Redis: whether the name is in the list of queues, as of which of the store's `breaks`, and
+   * where the queue was last found. */
+  bool registered;
+  uint64_t registered_at;
+  size_t node;
   char name[];
 };
 

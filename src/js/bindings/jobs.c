@@ -9,7 +9,7 @@
   X(eddy_jobs_open_cb) X(eddy_jobs_close) X(eddy_jobs_queue_get) X(eddy_jobs_list_queues_cb) \
   X(eddy_jobs_add_cb) X(eddy_jobs_read_cb) X(eddy_jobs_get_status_cb) X(eddy_jobs_wait_cb) \
   X(eddy_jobs_retry_cb) X(eddy_jobs_cancel_cb) X(eddy_jobs_clean_cb) X(eddy_jobs_set_paused_cb) \
-  X(eddy_jobs_set_limits_cb)
+  X(eddy_jobs_set_limits_cb) X(eddy_jobs_set_keep_failed_cb)
 // clang-format on
 EDDY_MODULE(jobs, EDDY_LIBRARY("jobs"), JOBS_FUNCTIONS)
 
@@ -35,7 +35,18 @@ eddy_jobs_queue *eddy__js_jobs_queue(JSContext *ctx, JSValueConst store, JSValue
   return result < 0 ? NULL : queue;
 }
 
-typedef enum action { ADD, READ, STATUS, WAIT, RETRY, CANCEL, CLEAN, PAUSE, LIMIT } action;
+typedef enum action {
+  ADD,
+  READ,
+  STATUS,
+  WAIT,
+  RETRY,
+  CANCEL,
+  CLEAN,
+  PAUSE,
+  KEEP_FAILED,
+  LIMIT
+} action;
 
 /* Where a call's strings and bytes are borrowed from, until it has started. */
 typedef struct loans {
@@ -128,6 +139,9 @@ static eddy_id start(JSContext *ctx, eddy_jobs_queue *queue, action chosen, JSVa
   case PAUSE:
     return jobs.eddy_jobs_set_paused_cb(queue, eddy__js_own_integer(ctx, argument, "paused"),
                                         eddy__js_own_done, request);
+  case KEEP_FAILED:
+    return jobs.eddy_jobs_set_keep_failed_cb(
+        queue, eddy__js_own_integer(ctx, argument, "keepFailed"), eddy__js_own_done, request);
   case LIMIT:
     return jobs.eddy_jobs_set_limits_cb(
         queue,
@@ -168,11 +182,17 @@ JS_FUNCTION(list_queues) {
 }
 
 static const JSCFunctionListEntry METHODS[] = {
-    JS_CFUNC_MAGIC_DEF("add", 3, act, ADD),          JS_CFUNC_MAGIC_DEF("read", 3, act, READ),
-    JS_CFUNC_MAGIC_DEF("status", 3, act, STATUS),    JS_CFUNC_MAGIC_DEF("wait", 3, act, WAIT),
-    JS_CFUNC_MAGIC_DEF("retry", 3, act, RETRY),      JS_CFUNC_MAGIC_DEF("cancel", 3, act, CANCEL),
-    JS_CFUNC_MAGIC_DEF("clean", 3, act, CLEAN),      JS_CFUNC_MAGIC_DEF("pause", 3, act, PAUSE),
-    JS_CFUNC_MAGIC_DEF("limit", 3, act, LIMIT),      JS_CFUNC_DEF("queues", 1, list_queues),
+    JS_CFUNC_MAGIC_DEF("add", 3, act, ADD),
+    JS_CFUNC_MAGIC_DEF("read", 3, act, READ),
+    JS_CFUNC_MAGIC_DEF("status", 3, act, STATUS),
+    JS_CFUNC_MAGIC_DEF("wait", 3, act, WAIT),
+    JS_CFUNC_MAGIC_DEF("retry", 3, act, RETRY),
+    JS_CFUNC_MAGIC_DEF("cancel", 3, act, CANCEL),
+    JS_CFUNC_MAGIC_DEF("clean", 3, act, CLEAN),
+    JS_CFUNC_MAGIC_DEF("pause", 3, act, PAUSE),
+    JS_CFUNC_MAGIC_DEF("limit", 3, act, LIMIT),
+    JS_CFUNC_DEF("queues", 1, list_queues),
+    JS_CFUNC_MAGIC_DEF("keepFailed", 3, act, KEEP_FAILED),
     JS_CFUNC_DEF("worker", 2, eddy__js_jobs_worker),
 };
 

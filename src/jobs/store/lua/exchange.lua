@@ -1,9 +1,10 @@
 -- Changing jobs, and claiming them.
 
 -- One argument has the changes: each a number, an order and a state's tail. Their results follow.
-local CHANGES, CHANGE, CHANGE_SIZE = 3, '<i8c26c26', 60
--- kind, stage, the expected version, cohort, worker, delay
-local ORDER = '<BBI4i4i8i8'
+local CHANGES, CHANGE, CHANGE_SIZE = 3, '<i8c51c26', 85
+-- kind, stage, cohort, worker, delay; then the version, stage, worker, at and added_at to be found
+local ORDER = '<BBi4i8i8I4Bi8i8i8'
+local STATE_TO_ADDED_AT = STATE_HEAD .. 'i8'
 
 local function delete(number, position)
   local _, _, key = parse(BODY, get_body(number))
@@ -21,7 +22,7 @@ end
 
 local function arrive(number, stage, position, priority, cohort, at)
   enter(number, stage, position, priority, cohort, at)
-  if stage >= IS_DONE then queue.ended_at = now end
+  if stage ~= IS_READY then queue.ended_at = now end
   if stage >= IS_DONE and stage ~= IS_CANCELLED then queue.finished = queue.finished + 1 end
   signal = signal or stage < IS_RUNNING or queue.concurrency > 0
 end
@@ -29,23 +30,29 @@ end
 -- Neighbours mostly share their order and their state, which are then read only once.
 local function apply_changes(from_outside)
   local changes, result_index = ARGV[CHANGES], CHANGES
-  local known_order, kind, stage, expected, cohort, worker, delay
+  local known_order, kind, stage, cohort, worker, delay
+  local from_version, from_stage, from_worker, from_at, from_added_at, unchanged
   local known_old, old_stage, version, stored_position, priority, old_cohort, holder, head
   for offset = 1, #changes, CHANGE_SIZE do
     local number, order, tail = parse(CHANGE, changes, offset)
     local old = get_state(number)
     if order ~= known_order then
       known_order, known_old = order, nil
-      kind, stage, expected, cohort, worker, delay = parse(ORDER, order)
+      kind, stage, cohort, worker, delay, from_version, from_stage, from_worker, from_at,
+        from_added_at = parse(ORDER, order)
     end
     if old and old ~= known_old then
       known_old = old
-      old_stage, version, stored_position, priority, old_cohort, holder = parse(STATE_HEAD, old)
+      local at, added_at
+      old_stage, version, stored_position, priority, old_cohort, holder, at, added_at =
+        parse(STATE_TO_ADDED_AT, old)
+      unchanged = version == from_version and old_stage == from_stage and holder == from_worker and
+                  at == from_at and added_at == from_added_at
       head = pack(STATE_HEAD, stage, version + 1, stored_position, priority, cohort, worker,
                   now + delay)
     end
     if kind == SET_RESULT then result_index = result_index + 1 end
-    if not old or version ~= expected then
+    if not (old and unchanged) then
       marks[#marks + 1] = (offset - 1) / CHANGE_SIZE
     else
       local position = stored_position == 0 and number or stored_position

@@ -21,6 +21,14 @@ local function line_up(number, position, priority)
   run_count = run_count + 1
 end
 
+local last_ended_page, last_ended_stage
+
+local function note_ended(write, stage, page)
+  if page == last_ended_page and stage == last_ended_stage then return end
+  last_ended_page, last_ended_stage = page, stage
+  put(write, text(page), text(page))
+end
+
 -- Counts and indexes a job that is neither shelved nor being claimed.
 local function enter(number, stage, position, priority, cohort, at)
   count(stage, 1)
@@ -30,6 +38,10 @@ local function enter(number, stage, position, priority, cohort, at)
     put(add_suspect, text(cohort), text(number))
   elseif stage == IS_READY then
     line_up(number, position, priority)
+  elseif stage == IS_DONE and queue.keep > 0 then
+    note_ended(add_done_page, stage, floor(position / PAGE))
+  elseif stage > IS_DONE and queue.keep_failed > 0 then
+    note_ended(add_failed_page, stage, floor(position / PAGE))
   end
 end
 

@@ -56,16 +56,9 @@ function requests.join(id, lease)
                 about = ARGV[3]})
 end
 
-function requests.renew(id, lease)
-  local member = read_member(id)
-  if not member or member.evicted ~= 0 then return STALE end
-  member.expires_at, member.about = now + lease, ARGV[3]
-  members = {id, write_member(member)}
-end
-
 function requests.evict(id, expires_at)
   local member = read_member(id)
-  if not member or member.expires_at ~= expires_at then return STALE end
+  if not member or (expires_at ~= 0 and member.expires_at ~= expires_at) then return STALE end
   member.evicted = 1
   write_member(member)
 end
@@ -73,4 +66,13 @@ end
 function requests.leave(id)
   local member = read_member(id)
   if member and member.held == 0 then call('HDEL', MEMBERS, text(id)) end
+end
+
+function requests.remove()
+  local all = call('HGETALL', MEMBERS)
+  for i = 2, #all, 2 do
+    if select(4, parse(MEMBER, all[i])) == 0 then return STALE end
+  end
+  call('UNLINK', unpack(KEYS))
+  removed = true
 end

@@ -2,14 +2,14 @@
 -- says what each request does, and docs/job-stores.md what the keys hold.
 
 local META, STATES, BODIES, LARGE, RESULTS, BY_KEY, READY, SUSPECTS, DELAYED, RUNNING, PAGES, MOVED,
-      MEMBERS, SIGNAL, RECEIPT = unpack(KEYS)
+      MEMBERS, SIGNAL, DONE_PAGES, FAILED_PAGES, RECEIPT = unpack(KEYS)
 local call, pack, parse, format = redis.call, struct.pack, struct.unpack, string.format
 local min, max, floor = math.min, math.max, math.floor
 
-local FORMAT = 1
+local FORMAT, FORMAT_WITH_RETENTION = 2, 2
 local BATCH, BATCH_BYTES = 2048, 4194304
 local PAGE, SHEET, LARGEST_IN_SHEET = 128, 16, 256
-local RATE_SLACK, NEW_WORK = 10000, 10000000
+local RATE_SLACK, NEW_WORK, CLOCK_STEP = 10000, 10000000, 1000000
 local IS_READY, IS_DELAYED, IS_RUNNING, IS_DONE, IS_CANCELLED = 0, 1, 2, 3, 5
 local SET_RESULT, DROP_RESULT, DELETE = 1, 2, 3
 local WITH_BODY, WITH_RESULT = 1, 2
@@ -26,12 +26,13 @@ local RUN = '>I6I6I4'
 -- Each takes the numbers that follow its name, and may return a refusal.
 local requests, reads = {}, {}
 local save_tallies -- nil in a script without members.lua
+local removed = false
 
 local function text(number) return format('%d', number) end
 
 local FIELDS = {'ready', 'delayed', 'running', 'done', 'failed', 'cancelled', 'total', 'floor',
   'next', 'stamp', 'loose', 'paused', 'concurrency', 'rate', 'period', 'keep', 'rate_at',
-  'added_at', 'started_at', 'ended_at', 'finished', 'format'}
+  'added_at', 'started_at', 'ended_at', 'finished', 'keep_failed', 'format'}
 
 local stored = call('HMGET', META, unpack(FIELDS))
 local queue = {}
@@ -47,7 +48,7 @@ local now = clock[1] * 1000000 + clock[2]
 local was_busy = queue.ready + queue.delayed + queue.running > 0
 local signal = false
 local jobs, members, marks = {}, {}, {}
-local claim_in, bytes, blocked, cursor = -1, 0, 0, 0
+local claim_in, bytes, blocked, cursor, more = -1, 0, 0, 0, 0
 
 local function save_queue()
   local busy = queue.ready + queue.delayed + queue.running > 0
@@ -59,7 +60,7 @@ local function save_queue()
     call('XADD', SIGNAL, 'MAXLEN', '1', text(queue.stamp) .. '-0', 'changed', '')
   end
   if queue.ready == 0 and stored[1] > 0 then call('UNLINK', READY) end
-  queue.format = FORMAT
+  queue.format = max(queue.format, 1)
   local changed = {}
   for i = 1, #FIELDS do
     local value = queue[FIELDS[i]]

@@ -2,9 +2,13 @@
 
 function requests.pause(paused) queue.paused, signal = paused, true end
 
-function requests.limit(concurrency, rate, keep, period)
-  queue.concurrency, queue.rate, queue.keep, queue.period = concurrency, rate, keep, period
-  queue.rate_at, signal = min(queue.rate_at, now + rate_interval()), true
+function requests.limit(concurrency, rate, keep, period, keep_failed)
+  local refusal = set_retention(keep < 0 and queue.keep or keep,
+                                keep_failed < 0 and queue.keep_failed or keep_failed)
+  if refusal then return refusal end
+  if concurrency >= 0 then queue.concurrency = concurrency end
+  if rate >= 0 then queue.rate, queue.period = rate, period end
+  signal = true
 end
 
 function requests.shelve()

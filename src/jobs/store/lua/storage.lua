@@ -30,6 +30,8 @@ local drop_move, set_move = gathered('HDEL', MOVED), gathered('HSET', MOVED)
 local add_ready, add_delayed = gathered('ZADD', READY), gathered('ZADD', DELAYED)
 local add_suspect, add_running = gathered('ZADD', SUSPECTS), gathered('ZADD', RUNNING)
 local add_page = gathered('ZADD', PAGES)
+local drop_done_page, drop_failed_page = gathered('ZREM', DONE_PAGES), gathered('ZREM', FAILED_PAGES)
+local add_done_page, add_failed_page = gathered('ZADD', DONE_PAGES), gathered('ZADD', FAILED_PAGES)
 
 local run_position, run_number, run_priority, run_count = 0, 0, 0, 0
 

@@ -68,7 +68,8 @@ JSValue eddy__js_jobs_status(JSContext *ctx, own_request *request, eddy_value *r
   JS_SetPropertyStr(ctx, object, "paused", JS_NewBool(ctx, status->paused));
   JS_SetPropertyStr(ctx, object, "limits",
                     FIGURES(ctx, {"concurrency", limits->concurrency}, {"rate", limits->rate},
-                            {"period", in_ms(limits->period)}, {"keep", limits->keep}));
+                            {"period", in_ms(limits->period)}, {"keep", limits->keep},
+                            {"keepFailed", status->keep_failed}));
   JSValue workers = JS_NewArray(ctx);
   for (uint32_t i = 0; i < status->worker_count; i++)
     JS_SetPropertyUint32(ctx, workers, i, to_worker(ctx, &status->workers[i]));

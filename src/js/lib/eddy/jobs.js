@@ -29,7 +29,13 @@ const FILTER = {
   id: cString,
   olderThan: milliseconds,
 };
-const LIMITS = { concurrency: integer(0), rate: integer(0), period: milliseconds, keep: integer(0) };
+const LIMITS = {
+  concurrency: integer(0),
+  rate: integer(0),
+  period: milliseconds,
+  keep: integer(0),
+  keepFailed: integer(0),
+};
 const WORK = {
   ...POLICY,
   concurrency: integer(1, 1_000_000),
@@ -159,7 +165,8 @@ class Queue {
 
   /** @param {Partial<Api.Limits>} limits */
   async setLimits(limits) {
-    await this.#call('limit', checkOptions(limits, LIMITS));
+    const checked = checkOptions(limits, LIMITS);
+    await Promise.all([this.#call('limit', checked), this.#call('keepFailed', checked)]);
   }
 }
 
