@@ -38,7 +38,7 @@ export class Process {
   constructor([file, ...args], env, cwd) {
     this.child = spawn(file, args, {
       cwd,
-      env: { ...environment, ...env },
+      env: { ...environment, XDG_STATE_HOME: cwd, ...env },
       detached: true,
       stdio: ['pipe', 'pipe', 'inherit', 'pipe'],
     });

@@ -21,6 +21,7 @@ const env = {
   DEBUGINFOD_URLS: '',
   no_proxy: '*',
   EDDY_STORE: undefined,
+  XDG_STATE_HOME: path.join(prefix, 'state'),
   NODE_EXTRA_CA_CERTS: undefined,
   MAKEFLAGS: undefined,
 };

@@ -19,6 +19,9 @@ export const lines = (items) => items.map((item) => `${item}\n`).join('');
 /** The arguments that run a shell script, with the item as $1. */
 export const sh = (script) => ['--', 'sh', '-c', script, 'sh', '{}'];
 
+/** A run's arguments, with --resume. */
+export const resumed = ([run, ...rest]) => [run, '--resume', ...rest];
+
 export async function until(condition) {
   for (const end = Date.now() + PATIENCE; !(await condition()); await sleep(15)) {
     assert.ok(Date.now() < end, `never: ${condition}`);
@@ -77,11 +80,19 @@ export class Folder {
   constructor(t, env = {}) {
     this.t = t;
     this.path = temporaryFolder();
-    this.env = { ...process.env, EDDY_STORE: undefined, NODE_EXTRA_CA_CERTS: undefined, ...env };
+    this.state = temporaryFolder();
+    const own = { EDDY_STORE: undefined, XDG_STATE_HOME: this.state, NODE_EXTRA_CA_CERTS: undefined };
+    this.env = { ...process.env, ...own, ...env };
   }
 
   write(name, contents, options) {
     fs.writeFileSync(path.join(this.path, name), contents, options);
+  }
+
+  /** The path of the store that has this folder's runs. */
+  get runsStore() {
+    const folder = path.join(this.state, 'eddy');
+    return path.join(folder, fs.readdirSync(folder).find((name) => name.endsWith('.db')));
   }
 
   has(name) {
@@ -114,6 +125,13 @@ export class Folder {
   /** Runs a subcommand to its end, and checks its exit status. */
   async jobs(args, input, status = 0) {
     const outcome = await this.start(args, input).ended;
+    assert.equal(outcome.status, status, outcome.stderr);
+    return outcome;
+  }
+
+  /** Like jobs(), with no terminal to ask at, even if the tests have one. */
+  async unattended(args, items, status = 0) {
+    const outcome = await this.spawn('setsid', ['-w', eddy, 'jobs', ...args], lines(items)).ended;
     assert.equal(outcome.status, status, outcome.stderr);
     return outcome;
   }

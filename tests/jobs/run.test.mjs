@@ -1,8 +1,9 @@
-// `eddy jobs run`: items, output, failures and resuming.
+// `eddy jobs run`: items, output and failures.
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
+import fs from 'node:fs';
 import { test } from 'node:test';
-import { eddy, Folder, lines, numbers, onEachStore, sh, until } from './command.mjs';
+import { eddy, Folder, lines, numbers, onEachStore, resumed, sh, until } from './command.mjs';
 
 const ECHO = ['--', 'printf', '%s\\n'];
 const NOTED = sh('echo "$1" >> ran; echo "<$1>"');
@@ -17,9 +18,9 @@ onEachStore((open) => {
     assert.deepEqual((await folder.jobs(['run', ...ECHO], clean)).bytes, clean);
 
     folder.write('list', Buffer.concat([Buffer.from('\ufeff'), joined('\r\n\r\n \n').subarray(0, -6)]));
-    const again = await folder.jobs(['run', 'list', ...ECHO]);
+    const again = await folder.jobs(['run', 'list', '--resume', ...ECHO]);
     assert.deepEqual(again.bytes, clean);
-    assert.match(again.stderr, /skipped 9 of 9/);
+    assert.match(again.stderr, /9 of 9 items are done already/);
     assert.ok(!folder.has('hit'));
 
     const results = await folder.results();
@@ -47,9 +48,9 @@ onEachStore((open) => {
 
     folder.write('fixed', '');
     folder.write('ran', '');
-    const second = await folder.jobs(run, ['top', 'a', 'a', 'bad', 'a']);
+    const second = await folder.jobs(resumed(run), ['top', 'a', 'a', 'bad', 'a']);
     assert.equal(second.stdout, lines(['<top>', '<a>', '<a>', '<bad>', '<a>']));
-    assert.match(second.stderr, /skipped 2 of 5.*--fresh/);
+    assert.match(second.stderr, /2 of 5 items are done already/);
     assert.deepEqual(folder.lines('ran').sort(), ['a', 'bad', 'top']);
     assert.deepEqual(await folder.counts(), [0, 0, 5, 0]);
 
@@ -60,7 +61,7 @@ onEachStore((open) => {
   test('a failed item that has left the list no longer counts', async (t) => {
     const folder = await open(t);
     await folder.jobs(['run', '--', 'test', 'bad', '!='], ['good', 'bad'], 1);
-    await folder.jobs(['run', '--', 'test', 'bad', '!='], ['good']);
+    await folder.jobs(['run', '--resume', '--', 'test', 'bad', '!='], ['good']);
     assert.deepEqual(await folder.counts(), [0, 0, 1, 0]);
   });
 
@@ -68,7 +69,7 @@ onEachStore((open) => {
     const folder = await open(t);
     const other = new Folder(t, { EDDY_STORE: folder.env.EDDY_STORE ?? `${folder.path}/eddy-jobs.db` });
     for (const queue of [[], ['--queue', 'named']]) {
-      const run = (place, word) => place.jobs(['run', ...queue, ...sh(`echo ${word} "$(pwd -P)"`)], ['x']);
+      const run = (place, word) => place.jobs(['run', '--resume', ...queue, ...sh(`echo ${word} "$(pwd -P)"`)], ['x']);
       assert.equal((await run(folder, 'one')).stdout, `one ${folder.path}\n`);
       assert.equal((await run(folder, 'two')).stdout, `two ${folder.path}\n`);
       assert.equal((await run(other, 'two')).stdout, `two ${other.path}\n`);
@@ -81,7 +82,7 @@ onEachStore((open) => {
     const { stdout, stderr } = await folder.jobs(['run', ...flaky], ['count'], 1);
     assert.equal(stdout, 'try 1\n');
     assert.match(stderr, /job 1 \(count\): the command exited with status 3/);
-    assert.match(stderr, /to retry.*same command/);
+    assert.match(stderr, /to retry only those.*--resume/);
     const shown = await folder.shell(/failures: (.*)/.exec(stderr)[1]);
     assert.equal(shown.stdout, 'try 1\n');
     assert.match(shown.stderr, /job 1 \(count\) failed: .*status 3\nwhy\n/);
@@ -98,7 +99,7 @@ onEachStore((open) => {
     await first.kill('SIGINT');
     assert.equal((await folder.status()).delayed, 1);
     folder.write('file', 'text');
-    assert.equal((await folder.jobs(['run', ...command], ['file'])).stdout, 'text');
+    assert.equal((await folder.jobs(['run', '--resume', ...command], ['file'])).stdout, 'text');
   });
 
   test('a run fails if a job was retried after its output was printed', async (t) => {
@@ -111,7 +112,7 @@ onEachStore((open) => {
     await folder.jobs(['retry']);
     assert.equal((await run.ended).status, 2);
     assert.match(run.stderr, /retried or deleted after their output was printed/);
-    assert.match((await folder.jobs(args, ['flaky', 'slow'])).stdout, /^2\n/);
+    assert.match((await folder.jobs(resumed(args), ['flaky', 'slow'])).stdout, /^2\n/);
   });
 
   test('large output arrives whole, and output past the limit fails its job', async (t) => {
@@ -121,7 +122,7 @@ onEachStore((open) => {
     const endless = await folder.jobs(['run', '--max-output', '1K', '--', 'yes'], ['y'], 1);
     assert.equal(endless.stdout, 'y\n'.repeat(512));
     assert.match(endless.stderr, /limit of 1024 bytes/);
-    assert.match((await folder.jobs(['results'])).stderr, /limit of 1024 bytes/);
+    assert.match((await folder.shell(/failures: (.*)/.exec(endless.stderr)[1])).stderr, /limit of 1024 bytes/);
   });
 });
 
@@ -133,10 +134,10 @@ test('{} may be anywhere in any argument; without it the item comes last', async
   assert.equal(await output(['{}', 'x'], 'echo'), 'x\n');
 });
 
-test('a command gets empty input, and not the store', async (t) => {
+test('a command gets empty input, and the store', async (t) => {
   const folder = new Folder(t, { EDDY_STORE: 'my.db' });
   const { stdout } = await folder.jobs(['run', ...sh('cat; echo "${EDDY_STORE-unset}"')], numbers(2));
-  assert.equal(stdout, 'unset\nunset\n');
+  assert.equal(stdout, 'my.db\nmy.db\n');
   assert.ok(folder.has('my.db') && !folder.has('eddy-jobs.db'));
 });
 
@@ -146,7 +147,7 @@ test("{} in a shell's script is refused, however the shell is started", async (t
   for (const shell of ['sh -c', '/bin/bash -ec', 'bash -o pipefail -c', 'bash -c -x --', 'env A=1 dash -c', ...rare]) {
     await folder.refused(['run', '--', ...shell.split(' '), 'echo {}'], /sh -c 'echo "\$1"' sh \{\}/, ['x']);
   }
-  assert.ok(!folder.has('eddy-jobs.db'));
+  assert.deepEqual(fs.readdirSync(folder.state), []);
 });
 
 test("GNU parallel's other placeholders are refused, and their lookalikes are not", async (t) => {
@@ -173,7 +174,8 @@ test('a bad input is refused before anything runs', async (t) => {
   await folder.refused(run, /bare CR/, 'a\rb\r');
   await folder.refused(['run', 'absent.txt', ...NOTED], /absent.txt: No such file/);
   await folder.refused(['run', '.', ...NOTED], /Is a directory/);
-  assert.ok(!folder.has('ran') && !folder.has('eddy-jobs.db'));
+  assert.ok(!folder.has('ran'));
+  assert.deepEqual(fs.readdirSync(folder.state), []);
 });
 
 test('-0 takes items with newlines, and an empty input is no error', async (t) => {
@@ -192,7 +194,7 @@ test('a command that cannot run fails no job', async (t) => {
   await folder.refused(['run', '--', 'tool'], /put \.\/ before it/, ['a']);
   for (const script of ['echo hi\n', '#!/bin/sh\r\necho hi\r\n']) {
     folder.write('tool', script);
-    await folder.refused(['run', '--', './tool'], /needs a #! line/, numbers(5));
+    await folder.refused(['run', '--fresh', '--', './tool'], /needs a #! line/, numbers(5));
     assert.deepEqual(await folder.counts(), [5, 0, 0, 0]);
   }
 });
@@ -214,13 +216,13 @@ test('a reader that leaves ends the run quietly, and a full disk loudly', async 
   const full = await folder.shell('seq 3 | eddy jobs run -- echo > /dev/full');
   assert.match(full.stderr, /standard output: .*No space left/);
   assert.equal(full.status, 2);
-  await folder.shell('echo first > out; seq 3 | eddy jobs run -- echo >> out 2>&-');
+  await folder.shell('echo first > out; seq 3 | eddy jobs run --fresh -- echo >> out 2>&-');
   assert.deepEqual(folder.lines('out'), ['first', '1', '2', '3']);
 });
 
 test('a store that cannot grow says so, and the run resumes once it can', async (t) => {
   const folder = new Folder(t);
-  const run = `seq 8 | eddy jobs run -j1 -- sh -c 'head -c 500000 /dev/zero'`;
+  const run = `seq 8 | eddy jobs run --resume -j1 -- sh -c 'head -c 500000 /dev/zero'`;
   const full = await folder.shell(`ulimit -f 2000; ${run}`);
   assert.match(full.stderr, /the disk is full, or a size limit is reached/);
   assert.equal(full.status, 2);
@@ -235,13 +237,6 @@ test('-j is reached and not passed, even above the limit on open files', async (
   await folder.jobs(['run', '-j1', ...sh('mkdir lock && sleep 0.01 && rmdir lock')], numbers(10));
   const cramped = await folder.shell('ulimit -n 80; seq 50 | eddy jobs run -j50 -- echo');
   assert.equal(cramped.stdout, lines(numbers(50)));
-});
-
-test('two equal runs at once do the work once, and both print all of it', async (t) => {
-  const folder = new Folder(t);
-  const both = await Promise.all([1, 2].map(() => folder.jobs(['run', ...NOTED], numbers(30))));
-  for (const { stdout } of both) assert.equal(stdout, lines(numbers(30).map((n) => `<${n}>`)));
-  assert.equal(folder.lines('ran').length, 30);
 });
 
 test('a terminal shows progress and an ETA, and the output stays clean', async (t) => {
@@ -266,6 +261,6 @@ test("a run's queue is named as stored runs expect", async (t) => {
   await folder.jobs(['run', '--', '/bin/echo', '{}'], ['a']);
   const recipe = createHash('sha256').update(`${folder.path}\0\0/bin/echo\0{}\0`).digest('hex');
   assert.equal((await folder.status()).queue, `echo-${recipe.slice(0, 12)}`);
-  const key = await folder.shell(`sqlite3 eddy-jobs.db 'SELECT lower(hex(key)) FROM jobs'`);
+  const key = await folder.shell(`sqlite3 ${folder.runsStore} 'SELECT lower(hex(key)) FROM jobs'`);
   assert.equal(key.stdout, `00${createHash('sha256').update(recipe).digest('hex').slice(0, 16)}6100000000\n`);
 });

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import net from 'node:net';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Folder, isRunning, lines, numbers, onEachStore, sh, startRedis, until } from './command.mjs';
+import { Folder, isRunning, lines, numbers, onEachStore, resumed, sh, startRedis, until } from './command.mjs';
 
 const HELD = sh('echo $$ >> pids; until [ -e go ]; do sleep 0.05; done; echo "$1"');
 const WITH_CHILD = sh('trap "" TERM; [ -e go ] || { sleep 600 & echo $! >> pids; wait; }; echo "$1"');
@@ -23,7 +23,7 @@ onEachStore((open) => {
     assert.equal((await run.ended).status, 130);
     assert.equal(run.stdout, '1\n2\n');
     assert.deepEqual(await folder.counts(), [3, 0, 2, 0]);
-    assert.equal((await folder.jobs(['run', ...HELD], numbers(5))).stdout, lines(numbers(5)));
+    assert.equal((await folder.jobs(['run', '--resume', ...HELD], numbers(5))).stdout, lines(numbers(5)));
     assert.equal(folder.lines('pids').length, 5);
   });
 
@@ -56,7 +56,7 @@ onEachStore((open) => {
     await run.kill('SIGKILL');
     await allGone(folder);
     folder.write('go', '');
-    assert.equal((await folder.jobs(['run', ...WITH_CHILD], numbers(4))).stdout, lines(numbers(4)));
+    assert.equal((await folder.jobs(['run', '--resume', ...WITH_CHILD], numbers(4))).stdout, lines(numbers(4)));
   });
 
   test('at -j 16, one kill reruns at most 64 jobs', async (t) => {
@@ -64,7 +64,7 @@ onEachStore((open) => {
     const items = numbers(800);
     const args = ['run', '-j16', ...sh('echo "$1" >> ran; echo "$1"; [ "$1" != 400 ] || ! mkdir once || kill -9 $PPID')];
     assert.equal((await folder.start(args, items).ended).signal, 'SIGKILL');
-    assert.equal((await folder.jobs(args, items)).stdout, lines(items));
+    assert.equal((await folder.jobs(resumed(args), items)).stdout, lines(items));
     assert.ok(folder.lines('ran').length <= items.length + 64, `${folder.lines('ran').length} ran`);
   });
 

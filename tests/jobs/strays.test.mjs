@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { eddy, Folder, isRunning, lines, numbers, sh, startRedis, until } from './command.mjs';
+import { eddy, Folder, isRunning, lines, numbers, resumed, sh, startRedis, until } from './command.mjs';
 
 // It ends with its folder, so that a test that fails leaves nothing behind.
 const LINGER = `sh -c 'echo $$ >> pids; while [ -e pids ] && [ ! -e go ]; do sleep 0.1; done'`;
@@ -47,7 +47,7 @@ describe('processes that leave the group', { concurrency: 4 }, () => {
       await run.kill('SIGKILL');
       assert.deepEqual(running(folder), [true, true, true]);
       folder.write('again', '');
-      assert.equal((await folder.jobs(args, numbers(3))).stdout, lines(numbers(3)));
+      assert.equal((await folder.jobs(resumed(args), numbers(3))).stdout, lines(numbers(3)));
       assert.deepEqual(running(folder), [false, false, false]);
     });
   }

@@ -43,6 +43,33 @@ onEachStore((open) => {
     assert.deepEqual(await folder.results(), []);
   });
 
+  test('plain results that leave out unended jobs are no success', async (t) => {
+    const folder = await open(t);
+    await folder.jobs(['add'], ['a']);
+    await folder.jobs([...DRAIN, '--', 'echo']);
+    await folder.jobs(['add'], ['b']);
+    const partial = await folder.jobs(['results'], '', 1);
+    assert.equal(partial.stdout, 'a\n');
+    assert.match(partial.stderr, /leaves out 1 job that had not ended/);
+    assert.equal((await folder.jobs(['results', '2', '1'], '', 1)).stdout, 'a\n');
+    for (const whole of ['1', '--done', '--json']) await folder.jobs(['results', whole]);
+  });
+
+  test('--keep spares failures, which have a limit of their own', async (t) => {
+    const folder = await open(t);
+    await folder.jobs(['limit', '--keep', '2']);
+    await folder.jobs(['add'], ['bad1', 'bad2', 'unwanted', ...numbers(5)]);
+    await folder.jobs(['cancel', '3']);
+    const work = [...DRAIN, ...sh('[ "$1" -gt 0 ] 2> /dev/null')];
+    const items = async () => (await folder.results()).map((job) => job.item);
+    await folder.jobs(work);
+    assert.deepEqual(await items(), ['bad1', 'bad2', 'unwanted', '4', '5']);
+    await folder.jobs(['wait'], '', 1);
+    assert.match((await folder.jobs(['limit', '--keep-failed', '2'])).stderr, /2 kept, 2 failures kept/);
+    await folder.jobs(work);
+    assert.deepEqual(await items(), ['bad2', 'unwanted', '4', '5']);
+  });
+
   test('a paused queue starts nothing until it is resumed', async (t) => {
     const folder = await open(t);
     await folder.jobs(['pause']);
@@ -55,17 +82,21 @@ onEachStore((open) => {
     assert.ok(folder.has('a'));
   });
 
-  test('reading means the queue last added to, and changing needs a choice', async (t) => {
+  test('reading means the default queue or the only one, and changing needs a choice', async (t) => {
     const folder = await open(t);
+    await folder.jobs(['add', '--queue', 'later'], numbers(2));
+    assert.equal((await folder.status()).queue, 'later');
+    await folder.jobs(['add', '--queue', 'other'], numbers(3));
+    for (const reader of ['status', 'results', 'wait', 'dashboard']) {
+      await folder.refused([reader], /--queue: later, other/);
+    }
     await folder.jobs(['add'], numbers(1));
     await folder.jobs(['add', '--queue', 'later'], numbers(2));
-    const { stdout, stderr } = await folder.jobs(['status', '--json']);
-    assert.equal(JSON.parse(stdout).waiting, 2);
-    assert.match(stderr, /queue later/);
+    assert.deepEqual(await folder.counts(), [1, 0, 0, 0]);
     for (const change of ['retry', 'cancel', 'pause', 'resume', 'clean', 'limit']) {
-      await folder.refused([change], /--queue: later, default/);
+      await folder.refused([change], /--queue: default, later, other/);
     }
-    await folder.refused(['wait', '--queue', 'latr'], /no queue latr; it has later, default/);
+    await folder.refused(['wait', '--queue', 'latr'], /no queue latr; it has default, later, other/);
     await folder.jobs([...DRAIN, '--', 'true']);
     assert.deepEqual(await folder.counts('--queue', 'default'), [0, 0, 1, 0]);
   });
@@ -89,7 +120,7 @@ test('limits bound the rate and the growth of a store', async (t) => {
   await folder.jobs(['add'], numbers(20));
   await folder.jobs([...DRAIN, '-j8', '--', 'true']);
   const { limits, done, elapsed, bytes } = await folder.status();
-  assert.deepEqual(limits, { concurrency: 0, rate: 3000, period: 60, keep: 5 });
+  assert.deepEqual(limits, { concurrency: 0, rate: 3000, period: 60, keep: 5, keep_failed: 0 });
   assert.ok(done === 5 && elapsed > 0.3 && bytes > 0, `${done} done in ${elapsed} s`);
 });
 
@@ -151,6 +182,11 @@ test('mistakes on the command line are named', async (t) => {
     'add -- echo': /takes no command/,
     'add --store 127.0.0.1:1': /starts with redis:/,
     'add --store :secret@localhost': /starts with redis:/,
+    'add --store :memory:': /a store is a file on disk/,
+    'add --store file::memory:': /a store is a file on disk/,
+    'work --queue a --queue b -- true': /--queue is given twice/,
+    'add --store a.db --store b.db': /--store is given twice/,
+    'run --resume --fresh -- true': /either --resume or --fresh/,
     'cancel all': /not a job's number/,
     status: /eddy-jobs\.db/,
   };

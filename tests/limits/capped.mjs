@@ -9,7 +9,8 @@ const CPU_SECONDS = 10;
 /** Runs a shell line, in which `eddy` is the command under test. */
 export async function capped(line, { files, mebibytes = 400, input } = {}) {
   const caps = `ulimit -t ${CPU_SECONDS} -d ${mebibytes * 1024} -c 0`;
-  const env = { PATH: `${path.dirname(eddy)}:${process.env.PATH}`, EDDY_STORE: undefined };
+  const PATH = `${path.dirname(eddy)}:${process.env.PATH}`;
+  const env = { PATH, EDDY_STORE: undefined, XDG_STATE_HOME: temporaryFolder() };
   // timeout ends the whole group, so that a hang leaves nothing behind.
   return run('timeout', ['-s', 'KILL', '100', 'bash', '-c', `${caps} && ${line}`], { cwd: temporaryFolder(files), env, input });
 }

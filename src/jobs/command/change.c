@@ -51,13 +51,17 @@ int eddy__limits_update(const invocation *call, eddy_jobs_status **status) {
     limits->rate = call->rate.starts;
     limits->period = call->rate.period;
   }
+  if (call->keep_failed != NOT_GIVEN) {
+    (*status)->keep_failed = call->keep_failed;
+    EDDY_TRY(eddy_jobs_set_keep_failed(call->queue, call->keep_failed));
+  }
   return memcmp(limits, &before, sizeof before) ? eddy_jobs_set_limits(call->queue, limits) : 0;
 }
 
 int eddy__command_limit(invocation *call) {
   OWNED eddy_jobs_status *status = NULL;
   EDDY_TRY(eddy__limits_update(call, &status));
-  phrase limits = eddy__phrase_limits(&status->limits);
+  phrase limits = eddy__phrase_limits(status);
   eddy__say("the limits of queue %s are: %s", eddy_jobs_queue_name(call->queue),
             *limits.text ? limits.text : "none");
   return EXIT_SUCCESS;

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
@@ -20,6 +21,7 @@
 static inline void free_owned(void *variable) { free(*(void **)variable); }
 
 static inline double in_seconds(eddy_time time) { return (double)time / 1e9; }
+static inline const char *temporary_folder(void) { return getenv("TMPDIR") ?: P_tmpdir; }
 static inline const char *plural(int64_t count) { return count == 1 ? "" : "s"; }
 
 enum { STATUS_JOBS_FAILED = 1, STATUS_TROUBLE = 2, STATUS_SIGNAL_BASE = 128 };
@@ -62,7 +64,14 @@ typedef struct start_rate {
   eddy_time period;
 } start_rate;
 
-enum { NOT_GIVEN = -1 };
+enum { NOT_GIVEN = -1, MOST_OPTIONS = 40 };
+
+typedef enum store_origin {
+  STORE_NAMED,     /* by --store or EDDY_STORE */
+  STORE_IN_FOLDER, /* eddy-jobs.db */
+  STORE_OF_RUNS,   /* the one for this host and folder, in the user's state folder */
+  STORE_TEMPORARY,
+} store_origin;
 
 struct invocation {
   const subcommand *subcommand;
@@ -71,23 +80,31 @@ struct invocation {
   char **command; /* up to a NULL, or NULL */
   const char *const *script_host;
 
-  char *location, *queue_name, *handler;
-  bool nul_separated, fresh, unique, drain, json, done, failed, cancelled, follow;
+  const char *given[MOST_OPTIONS]; /* each option's text, by its place in options.c, or NULL */
+
+  char *store_option, *queue_name, *handler;
+  bool nul_separated, fresh, resume, unique, drain, json, done, failed, cancelled, follow;
   int64_t jobs, workers, priority, output_limit, port;
-  int64_t retries, concurrency, keep; /* these and the rate's starts may be NOT_GIVEN */
+  int64_t retries, concurrency, keep,
+      keep_failed; /* these and the rate's starts may be NOT_GIVEN */
   start_rate rate;
   eddy_time backoff, timeout, delay, grace, lease, older_than;
 
-  FILE *items;      /* checked, each followed by a NUL */
-  char *program;    /* the command's file, unless that depends on the item */
-  char recipe[65];  /* a digest of the command and the folder */
-  bool names_store; /* with --store */
+  FILE *items;     /* checked, each followed by a NUL */
+  char *program;   /* the command's file, unless that depends on the item */
+  char recipe[65]; /* a digest of the command and the folder */
+  char *location;  /* of the store */
+  store_origin origin;
   eddy_jobs_store *store;
   eddy_jobs_queue *queue;
 };
 
-/* Fills in the first two groups of fields. Returns 1 if it has printed help instead. */
+/* Fills in the first three groups of fields. Returns 1 if it has printed help instead. */
 int eddy__options_parse(invocation *call, int argc, char **argv);
+
+/* Writes the command line again for a shell, from its operands on, without the options that say
+ * which store and queue, and whether to resume. */
+void eddy__options_repeat(const invocation *call, FILE *out);
 
 /* Returns the job's number that an operand gives. */
 int64_t eddy__options_number(const char *operand);
@@ -138,14 +155,76 @@ phrase eddy__phrase_error(const eddy_error *error);
 /* Returns the start of someone's text, with nothing that a terminal would act on. */
 phrase eddy__phrase_excerpt(const char *bytes, size_t size);
 
-/* Returns the options that name the queue and its store, as a shell takes them. */
-phrase eddy__phrase_place(const invocation *call);
+/* Writes a space, and then the word as a shell takes it. */
+void eddy__put_word(FILE *out, const char *word);
+
+/* Says `lead`, and then `eddy jobs WORDS` with the options that name the queue and its store. */
+void eddy__advise(const invocation *call, const char *lead, const char *words);
+
+/* The same, for the command that resumes the run in `queue`. */
+void eddy__advise_resuming(const invocation *call, const char *lead, eddy_jobs_queue *queue);
 
 phrase eddy__phrase_duration(eddy_time duration);
 
 /* Returns "exited with status 3" or the like. */
 struct eddy_exit;
 phrase eddy__phrase_exit(const struct eddy_exit *exit);
+
+/* --- location.c, state.c: which store --- */
+
+/* Sets `location` and `origin`, and the EDDY_STORE that commands get. It changes no file. */
+int eddy__location_choose(invocation *call);
+
+/* Opens the store, which may turn out to be another than the one chosen. */
+int eddy__location_open(invocation *call);
+
+/* Frees the location, and deletes a temporary store, which must have been closed. */
+void eddy__location_free(invocation *call);
+
+/* How long the results of a run are kept. */
+#define RUN_LIFE_DAYS 14
+#define RUN_LIFE EDDY_SECONDS(RUN_LIFE_DAYS * 86400)
+
+/* Yields the path of the store for this host's runs in this folder, for the caller to free.
+ * Fails with -ENOENT if the user has no state folder. */
+int eddy__state_locate(char **path);
+
+/* Readies the state folder for a run to write that store, and deletes stores that have expired. */
+int eddy__state_prepare(const char *path);
+
+/* Deletes a store's files. `folder` is as for unlinkat(). */
+void eddy__state_delete(int folder, const char *store);
+
+/* --- run_queue.c: which queue a run gets --- */
+
+typedef struct run_queue {
+  eddy_jobs_input *input;
+  bool resumed;
+  phrase family;     /* the name that the queues of equal runs start with */
+  int64_t place;     /* among those; 0 for a queue that the user named */
+  int64_t discarded; /* the place of an interrupted run that --fresh gave up */
+  eddy_time began;
+} run_queue;
+
+/* Sets the invocation's queue, and opens its input, which the caller closes. */
+int eddy__run_queue_open(invocation *call, run_queue *self);
+
+/* For a run that has come to its end: deletes the results of the equal runs that it replaces. */
+void eddy__run_queue_supersede(const invocation *call, const run_queue *self);
+
+/* --- store_files.c --- */
+
+typedef struct store_files {
+  char path[PATH_MAX];    /* the real one of a SQLite store, or empty */
+  const char *given_name; /* which may be a link's */
+  struct stat file;
+  bool checks_links; /* of any name: a look at each item is little only beside a command's start */
+} store_files;
+
+void eddy__store_files_find(const invocation *call, store_files *self);
+
+/* True if the item is the path of the store, or of a side file, even one that is yet to be made. */
+bool eddy__store_files_include(const store_files *self, const char *item);
 
 /* --- items.c --- */
 
@@ -164,6 +243,8 @@ typedef struct printer {
   eddy_scope *reading;       /* while it waits for the store */
   eddy_time patience;        /* for each page, if not 0 */
   int64_t printed, not_done; /* jobs, and those of them that had not succeeded */
+  int64_t unended;           /* jobs that plain output has left out */
+  eddy_time first_done_at;   /* the earliest end of a job that was done, or 0 */
 } printer;
 
 /* Prints what the query finds on standard output. Fails with -EPIPE if the reader has gone. */
@@ -175,11 +256,13 @@ void eddy__printer_stop_following(printer *self);
 /* Keeps the progress line up to date, on a terminal, until the current scope is cancelled. */
 int eddy__progress_start(invocation *call);
 
-/* Says how the queue's jobs ended, and what to do about failures. Returns the exit status. */
-int eddy__status_conclude(const invocation *call, const eddy_jobs_status *status);
+/* Says what to do about failures, and last how the queue's jobs ended. Of those that are done,
+ * `reused` are an earlier run's, from the moment `reused_from` on. Returns the exit status. */
+int eddy__status_conclude(const invocation *call, const eddy_jobs_status *status, int64_t reused,
+                          eddy_time reused_from);
 
 /* Returns the queue's limits in words, or "". */
-phrase eddy__phrase_limits(const eddy_jobs_limits *limits);
+phrase eddy__phrase_limits(const eddy_jobs_status *status);
 
 /* Stores the limits that were given, if any, and yields the status for the caller to free. */
 int eddy__limits_update(const invocation *call, eddy_jobs_status **status);
@@ -197,5 +280,9 @@ json_t *eddy__json_status(const invocation *call, const eddy_jobs_status *status
 char *eddy__json_line(json_t *value);
 
 #define DEFAULT_STORE "eddy-jobs.db"
+
+/* What SQLite and the library add to a store's name for its files, itself first. */
+#define STORE_SUFFIXES                                                                             \
+  { "", "-wal", "-shm", "-journal", "-host" }
 
 #endif

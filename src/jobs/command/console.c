@@ -48,11 +48,16 @@ void eddy__console_write(int fd, const char *bytes, size_t size) {
 }
 
 void eddy__say(const char *format, ...) {
-  char line[2048];
-  char *end = stpcpy(line, inside_line ? "\neddy: " : "eddy: ");
+  char room[2048];
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(end, (size_t)(line + sizeof line - end), format, arguments);
+  size_t needed = (size_t)vsnprintf(NULL, 0, format, arguments) + sizeof "\neddy: ";
+  va_end(arguments);
+  /* Most lines need no memory, since some say that there is none. */
+  OWNED char *larger = needed > sizeof room ? malloc(needed) : NULL;
+  char *line = larger ?: room, *end = stpcpy(line, inside_line ? "\neddy: " : "eddy: ");
+  va_start(arguments, format);
+  vsnprintf(end, (larger ? needed : sizeof room) - (size_t)(end - line), format, arguments);
   va_end(arguments);
   end = strchr(end, 0);
   *end++ = '\n';
@@ -77,29 +82,6 @@ phrase eddy__phrase_excerpt(const char *bytes, size_t size) {
   }
   strcpy(end, size > EXCERPT_SIZE ? "..." : "");
   return excerpt;
-}
-
-static void put_option(FILE *out, const char *name, const char *value) {
-  static const char PLAIN[] =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:@";
-  const char *quote = value[strspn(value, PLAIN)] ? "'" : "";
-  fprintf(out, "%s %s", name, quote);
-  for (; *value; value++)
-    fprintf(out, *value == '\'' ? "'\\%c'" : "%c", *value);
-  fputs(quote, out);
-}
-
-phrase eddy__phrase_place(const invocation *call) {
-  phrase place = {""};
-  FILE *out = fmemopen(place.text, sizeof place.text, "w");
-  if (!out)
-    return place;
-  put_option(out, "--queue", eddy_jobs_queue_name(call->queue));
-  /* The name lacks the password, so it must not override an EDDY_STORE that has one. */
-  if (call->names_store)
-    put_option(out, " --store", eddy_jobs_store_name(call->store));
-  fclose(out);
-  return place;
 }
 
 phrase eddy__phrase_duration(eddy_time duration) {

@@ -14,11 +14,20 @@ typedef struct source {
   const char *name;
   char *line;
   long long number;
+  store_files store;
 } source;
 
 static int refuse_size(const source *from, size_t most) {
   return eddy_fail(-E2BIG, "item %lld of %s is longer than the limit of %zu bytes%s", from->number,
                    from->name, most, most == EDDY_JOBS_NAME_MAX ? " for --unique" : "");
+}
+
+static int refuse_store(const source *from, const char *item) {
+  return eddy_fail(-EINVAL,
+                   "item %lld of %s, %s, is a file of the job store in use. Leave it out, "
+                   "as with find ... ! -name '%s*', or use another --store",
+                   from->number, from->name, eddy__phrase_excerpt(item, strlen(item)).text,
+                   basename(from->store.path));
 }
 
 /* Reads up to the next separator or the end, and returns the size. */
@@ -62,6 +71,8 @@ static int copy_items(source *from, FILE *spool) {
                        from->name);
     if (strlen(item) > most)
       return refuse_size(from, most);
+    if (eddy__store_files_include(&from->store, item))
+      return refuse_store(from, item);
     if (*item)
       fwrite_unlocked(item, 1, strlen(item) + 1, spool);
   }
@@ -72,7 +83,7 @@ static int copy_items(source *from, FILE *spool) {
 
 static int open_spool(FILE **spool) {
   char path[PATH_MAX];
-  snprintf(path, sizeof path, "%s/eddy-items-XXXXXX", getenv("TMPDIR") ?: P_tmpdir);
+  snprintf(path, sizeof path, "%s/eddy-items-XXXXXX", temporary_folder());
   int fd = mkostemp(path, O_CLOEXEC);
   if (fd >= 0 && unlink(path) == 0 && (*spool = fdopen(fd, "w+")))
     return 0;
@@ -87,7 +98,8 @@ int eddy__items_spool(invocation *call) {
   if (!line)
     return -ENOMEM;
   EDDY_TRY(open_spool(&call->items));
-  source from = {call, stdin, "standard input", line, 0};
+  source from = {call, stdin, "standard input", line, .number = 0};
+  eddy__store_files_find(call, &from.store);
   if (call->operand_count && strcmp(call->operands[0], "-") != 0) {
     from.name = call->operands[0];
     from.file = fopen(from.name, "re");
@@ -145,8 +157,8 @@ int64_t eddy__items_add(invocation *call, eddy_jobs_input *input, int64_t *known
 int eddy__command_add(invocation *call) {
   int64_t total, known;
   EDDY_TRY(total = eddy__items_add(call, NULL, &known));
-  eddy__say("added %lld job%s to queue %s", (long long)(total - known), plural(total - known),
-            eddy_jobs_queue_name(call->queue));
+  eddy__say("added %lld job%s to queue %s in %s", (long long)(total - known), plural(total - known),
+            eddy_jobs_queue_name(call->queue), eddy_jobs_store_name(call->store));
   if (known)
     eddy__say("left out %lld that it already had", (long long)known);
   return EXIT_SUCCESS;

@@ -1,24 +1,12 @@
 /* From the command line to an open queue, and from a failure to an exit status. */
 #include "work.h"
 
-#include <ctype.h>
 #include <eddy/jobs_command.h>
 #include <signal.h>
 
 #define DEFAULT_QUEUE "default"
 
 enum { MOST_NAMES_SHOWN = 8 };
-
-/* A run's queue is named for people, after its program, and for resuming, after its recipe. */
-static phrase name_for_run(const invocation *call) {
-  phrase name;
-  snprintf(name.text, sizeof name.text, "%.24s-%.12s", basename(call->handler ?: call->command[0]),
-           call->recipe);
-  for (char *at = name.text; *at; at++)
-    if (!isalnum((unsigned char)*at) && (at == name.text || !strchr(".-", *at)))
-      *at = '_';
-  return name;
-}
 
 static phrase list_names(const eddy_jobs_names *queues) {
   phrase list = {"none"};
@@ -29,38 +17,69 @@ static phrase list_names(const eddy_jobs_names *queues) {
   return list;
 }
 
-static int check_exists(const invocation *call, const eddy_jobs_names *queues) {
-  for (size_t i = 0; i < queues->count; i++)
-    if (!strcmp(queues->names[i], call->queue_name))
-      return 0;
-  if (call->subcommand->traits & NEEDS_QUEUE)
-    return eddy_fail(-ENOENT, "%s has no queue %s; it has %s", eddy_jobs_store_name(call->store),
-                     call->queue_name, list_names(queues).text);
-  eddy__say("queue %s is new", call->queue_name);
+/* Returns whether it exists. */
+static int take_queue(invocation *call, const char *name) {
+  OWNED eddy_jobs_status *status = NULL;
+  EDDY_TRY(eddy_jobs_queue_get(call->store, name, &call->queue));
+  EDDY_TRY(eddy_jobs_get_status(call->queue, &status));
+  return status->exists;
+}
+
+static int take_named_queue(invocation *call) {
+  int exists = take_queue(call, call->queue_name);
+  if (exists)
+    return MIN(exists, 0);
+  if (!(call->subcommand->traits & NEEDS_QUEUE)) {
+    eddy__say("queue %s is new", call->queue_name);
+    return 0;
+  }
+  OWNED eddy_jobs_names *queues = NULL;
+  EDDY_TRY(eddy_jobs_find_queues(call->store, "", &queues));
+  return eddy_fail(-ENOENT, "%s has no queue %s; it has %s", eddy_jobs_store_name(call->store),
+                   call->queue_name, list_names(queues).text);
+}
+
+static int take_only_queue(invocation *call) {
+  OWNED eddy_jobs_names *queues = NULL;
+  EDDY_TRY(eddy_jobs_find_queues(call->store, "", &queues));
+  if (queues->count > 1)
+    return eddy_fail(-EINVAL, "%s holds several queues, so choose one with --queue: %s",
+                     eddy_jobs_store_name(call->store), list_names(queues).text);
+  return eddy_jobs_queue_get(call->store, queues->count ? queues->names[0] : DEFAULT_QUEUE,
+                             &call->queue);
+}
+
+/* The folder's runs are all this user's own, so there the last one is what they mean. */
+static int take_last_run(invocation *call) {
+  OWNED eddy_jobs_names *queues = NULL;
+  EDDY_TRY(eddy_jobs_list_queues(call->store, &queues));
+  if (!queues->count)
+    return eddy_fail(-ENOENT, "no run in this folder has left results");
+  eddy__say("queue %s%s", queues->names[0], queues->count > 1 ? ", of the last run here" : "");
+  return eddy_jobs_queue_get(call->store, queues->names[0], &call->queue);
+}
+
+/* A store that is shared may have had anybody's addition last, so a reader does not go by that. */
+static int take_queue_to_read(invocation *call) {
+  int exists = take_queue(call, DEFAULT_QUEUE);
+  if (exists)
+    return MIN(exists, 0);
+  EDDY_TRY(take_only_queue(call));
+  eddy__say("queue %s", eddy_jobs_queue_name(call->queue));
   return 0;
 }
 
 static int choose_queue(invocation *call) {
   unsigned traits = call->subcommand->traits;
-  const char *name = call->queue_name;
-  if (traits & IS_RUN && !name)
-    return eddy_jobs_queue_get(call->store, name_for_run(call).text, &call->queue);
-  if (traits & (TAKES_ITEMS | TAKES_COMMAND))
-    return eddy_jobs_queue_get(call->store, name ?: DEFAULT_QUEUE, &call->queue);
-
-  OWNED eddy_jobs_names *queues = NULL;
-  EDDY_TRY(eddy_jobs_list_queues(call->store, &queues));
-  if (name) {
-    EDDY_TRY(check_exists(call, queues));
-  } else if (queues->count > 1 && !(traits & ONLY_READS)) {
-    return eddy_fail(-EINVAL, "%s holds several queues, so choose one with --queue: %s",
-                     eddy_jobs_store_name(call->store), list_names(queues).text);
-  } else {
-    name = queues->count ? queues->names[0] : DEFAULT_QUEUE;
-    if (traits & ONLY_READS)
-      eddy__say("queue %s%s", name, queues->count > 1 ? ", the last one added to" : "");
-  }
-  return eddy_jobs_queue_get(call->store, name, &call->queue);
+  if (traits & IS_RUN)
+    return 0; /* it chooses as it opens its input */
+  if (traits & (IS_ADD | IS_WORK))
+    return eddy_jobs_queue_get(call->store, call->queue_name ?: DEFAULT_QUEUE, &call->queue);
+  if (call->queue_name)
+    return take_named_queue(call);
+  if (!(traits & ONLY_READS))
+    return take_only_queue(call);
+  return call->origin == STORE_OF_RUNS ? take_last_run(call) : take_queue_to_read(call);
 }
 
 /* Whatever can be refused is refused before the store is touched. */
@@ -70,8 +89,7 @@ static int carry_out(invocation *call) {
     EDDY_TRY(eddy__template_check(call));
   if (traits & TAKES_ITEMS)
     EDDY_TRY(eddy__items_spool(call));
-  eddy_jobs_store_options options = {.must_exist = traits & NEEDS_STORE};
-  EDDY_TRY(eddy_jobs_open(call->location, &options, &call->store));
+  EDDY_TRY(eddy__location_open(call));
   EDDY_TRY(choose_queue(call));
   return call->subcommand->run(call);
 }
@@ -97,17 +115,6 @@ static int app(void *data) {
   return status;
 }
 
-/* Returns a copy of the store's location, and leaves no password for commands or `ps` to see. */
-static char *take_location(char *option) {
-  char *variable = getenv("EDDY_STORE");
-  char *given = option ?: variable;
-  char *location = strdup(given && *given ? given : DEFAULT_STORE);
-  if (given && strchr(given, '@'))
-    memset(given, '*', strlen(given));
-  unsetenv("EDDY_STORE");
-  return location;
-}
-
 int eddy_jobs_command(int argc, char **argv, const char *const *script_host) {
   invocation call = {.script_host = script_host};
   int status = eddy__options_parse(&call, argc, argv);
@@ -121,12 +128,11 @@ int eddy_jobs_command(int argc, char **argv, const char *const *script_host) {
   }
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);
-  call.names_store = call.location != NULL;
-  call.location = take_location(call.location);
-  status = call.location ? eddy_main(app, &call) : explain(-ENOMEM);
+  status = eddy__location_choose(&call);
+  status = status < 0 ? explain(status) : eddy_main(app, &call);
   if (call.items)
     fclose(call.items);
-  free(call.location);
+  eddy__location_free(&call);
   free(call.program);
   return status;
 }

@@ -24,7 +24,9 @@ static const setting SETTINGS[] = {
     {"jobs", 'j', TAKES_COMMAND, AT(jobs), INTEGER, "N",
      "Jobs at once (default: one a core, or one a worker)", 1, 1000000},
     {"null", '0', TAKES_ITEMS, AT(nul_separated), FLAG, .help = "Items end with NUL, not newline"},
-    {"fresh", 0, IS_RUN, AT(fresh), FLAG, .help = "Rerun the items that are done too"},
+    {"resume", 0, IS_RUN, AT(resume), FLAG, .help = "Reuse the results of the last equal run"},
+    {"fresh", 0, IS_RUN, AT(fresh), FLAG,
+     .help = "Run every item, even if the last equal run was interrupted"},
     {"drain", 0, IS_WORK, AT(drain), FLAG, .help = "Exit once every job has ended"},
     {"workers", 0, TAKES_COMMAND, AT(workers), INTEGER, "N",
      "Start the command N times, and exchange JSON lines with it", 1, 10000},
@@ -51,7 +53,9 @@ static const setting SETTINGS[] = {
      "Most starts a second, or in TIME, across all workers", 0, LARGEST},
     {"concurrency", 0, IS_LIMIT, AT(concurrency), INTEGER, "N", "Most jobs running at once", 0,
      LARGEST},
-    {"keep", 0, IS_LIMIT, AT(keep), INTEGER, "N", "Most ended jobs to keep", 0, LARGEST},
+    {"keep", 0, IS_LIMIT, AT(keep), INTEGER, "N", "Most done jobs to keep", 0, LARGEST},
+    {"keep-failed", 0, IS_LIMIT, AT(keep_failed), INTEGER, "N",
+     "Most failed and cancelled jobs to keep", 0, LARGEST},
     {"json", 0, IS_STATUS | IS_RESULTS, AT(json), FLAG, .help = "Print JSON, one object a line"},
     {"follow", 0, IS_RESULTS, AT(follow), FLAG, .help = "Wait for the jobs that have not ended"},
     {"done", 0, IS_RESULTS | IS_RETRY | IS_CLEAN, AT(done), FLAG,
@@ -63,10 +67,12 @@ static const setting SETTINGS[] = {
      "Choose jobs that ended at least this long ago", 0, LONGEST},
     {"port", 0, IS_DASHBOARD, AT(port), INTEGER, "N", "Listen here (default: any free port)", 0,
      UINT16_MAX},
-    {"store", 0, 0, AT(location), TEXT, "PATH|URL",
-     .help = "A SQLite file or redis[s]:// (default: $EDDY_STORE, or " DEFAULT_STORE ")"},
+    {"store", 0, 0, AT(store_option), TEXT, "PATH|URL",
+     .help = "A SQLite file or redis[s]:// (default: $EDDY_STORE, or the folder's)"},
     {"queue", 0, 0, AT(queue_name), TEXT, "NAME", .help = "The queue in that store"},
 };
+
+_Static_assert(COUNT(SETTINGS) <= MOST_OPTIONS, "an invocation has room for every option");
 
 enum { OPERAND = 1, FIRST_SETTING = 256, LONGEST_WORD = 32 };
 
@@ -83,10 +89,11 @@ static void print_overview(FILE *out) {
     fprintf(out, "  %-11s%s\n", each->name, each->summary);
   fputs("\nA TIME is 500ms, 30s, 5m, 2h or 7d, and a bare number is seconds.\n\n"
         "Environment:\n"
-        "  EDDY_STORE  The store, unless --store names one\n\n"
+        "  EDDY_STORE      The store, unless --store names one\n"
+        "  XDG_STATE_HOME  Otherwise run keeps results in its eddy/ (default: ~/.local/state)\n\n"
         "Exit status:\n"
         "  0         Success\n"
-        "  1         run or wait found failed or cancelled jobs\n"
+        "  1         run or wait found failed or cancelled jobs, or results left some out\n"
         "  2         The command line or input is wrong, or the store or output failed\n"
         "  130, 143  run was stopped by SIGINT or SIGTERM\n"
         "  141       The reader of the output went away\n\n"
@@ -197,6 +204,11 @@ static int set(invocation *call, const setting *option, char *text) {
   int64_t *number = field;
   bool valid = false;
   char wanted[64] = "a time, such as 500ms, 30s, 5m, 2h or 7d, up to 3650d";
+  const char **given = &call->given[option - SETTINGS];
+  /* Whoever names two queues means both. A later number may well override an alias's. */
+  if (*given && option->kind == TEXT)
+    return eddy_fail(-EINVAL, "--%s is given twice, and takes only one", option->name);
+  *given = text ?: "";
   switch (option->kind) {
   case FLAG:
     *(bool *)field = true;
@@ -225,6 +237,24 @@ static int set(invocation *call, const setting *option, char *text) {
   if (valid && *number >= option->least && *number <= option->most)
     return 0;
   return eddy_fail(-EINVAL, "--%s takes %s, not '%s'", option->name, wanted, shown(text).text);
+}
+
+void eddy__options_repeat(const invocation *call, FILE *out) {
+  static const size_t LEFT_OUT[] = {AT(store_option), AT(queue_name), AT(fresh), AT(resume)};
+  for (size_t i = 0; i < call->operand_count; i++)
+    eddy__put_word(out, call->operands[i]);
+  for (size_t i = 0; i < COUNT(SETTINGS); i++) {
+    bool repeated = call->given[i];
+    for (size_t j = 0; j < COUNT(LEFT_OUT); j++)
+      repeated &= SETTINGS[i].offset != LEFT_OUT[j];
+    if (repeated)
+      fprintf(out, " --%s", SETTINGS[i].name);
+    if (repeated && SETTINGS[i].kind != FLAG)
+      eddy__put_word(out, call->given[i]);
+  }
+  fputs(call->command ? " --" : "", out);
+  for (char *const *word = call->command; word && *word; word++)
+    eddy__put_word(out, *word);
 }
 
 int64_t eddy__options_number(const char *operand) {
@@ -288,6 +318,8 @@ static int read_options(invocation *call, int argc, char **argv) {
 }
 
 static int check_command(const invocation *call) {
+  if (call->resume && call->fresh)
+    return eddy_fail(-EINVAL, "give either --resume or --fresh");
   if (!(call->subcommand->traits & TAKES_COMMAND))
     return call->command ? eddy_fail(-EINVAL, "%s takes no command", call->subcommand->name) : 0;
   if (call->command && call->handler)
@@ -314,7 +346,8 @@ int eddy__options_parse(invocation *call, int argc, char **argv) {
   }
   call->subcommand = chosen;
   call->grace = EDDY_SECONDS(30);
-  call->retries = call->concurrency = call->keep = call->rate.starts = NOT_GIVEN;
+  call->retries = call->concurrency = call->keep = call->keep_failed = call->rate.starts =
+      NOT_GIVEN;
 
   int dashes = 2;
   while (dashes < argc && strcmp(argv[dashes], "--") != 0)

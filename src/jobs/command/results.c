@@ -32,12 +32,21 @@ static int print_job(const invocation *call, eddy_stream *out, const eddy_jobs_j
 }
 
 static int print_page(printer *self, eddy_stream *out, const eddy_jobs_page *page) {
+  int64_t printed = 0;
   for (size_t i = 0; i < page->count; i++) {
-    EDDY_TRY(print_job(self->call, out, &page->jobs[i]));
-    self->not_done += page->jobs[i].state != EDDY_JOBS_DONE;
+    const eddy_jobs_job *job = &page->jobs[i];
+    if (!self->call->json && !(job->state & EDDY_JOBS_ENDED)) {
+      self->unended++;
+      continue;
+    }
+    EDDY_TRY(print_job(self->call, out, job));
+    printed++;
+    self->not_done += job->state != EDDY_JOBS_DONE;
+    if (job->state == EDDY_JOBS_DONE)
+      self->first_done_at = MIN(self->first_done_at ?: job->at, job->at);
   }
   EDDY_TRY(eddy_flush(out));
-  self->printed += (int64_t)page->count;
+  self->printed += printed;
   self->query.cursor = page->cursor;
   return 0;
 }
@@ -77,28 +86,38 @@ int eddy__printer_run(printer *self) {
   return result;
 }
 
-static int print_numbered(const invocation *call, eddy_jobs_query query) {
+/* Returns how many jobs it left out. */
+static int64_t print_numbered(const invocation *call, eddy_jobs_query query) {
+  int64_t unended = 0;
   for (size_t i = 0; i < call->operand_count; i++) {
     query.filter.number = eddy__options_number(call->operands[i]);
     printer one = {call, .query = query};
     EDDY_TRY(eddy__printer_run(&one));
-    if (!one.printed)
+    if (!one.printed && !one.unended)
       return eddy_fail(-ENOENT, "there is no result of job %s", call->operands[i]);
+    unended += one.unended;
   }
-  return EXIT_SUCCESS;
+  return unended;
 }
 
 int eddy__command_results(invocation *call) {
-  eddy_jobs_query query = {.filter.states = states_of(call), .follow = call->follow};
-  if (!query.filter.states && !call->json)
-    query.filter.states = EDDY_JOBS_ENDED;
+  printer all = {call, .query = {.filter.states = states_of(call), .follow = call->follow}};
   if (call->operand_count)
-    return print_numbered(call, query);
+    EDDY_TRY(all.unended = print_numbered(call, all.query));
+  else
+    EDDY_TRY(eddy__printer_run(&all));
+  if (all.unended) {
+    eddy__say("the output leaves out %lld job%s that had not ended; --follow waits",
+              (long long)all.unended, plural(all.unended));
+    return STATUS_JOBS_FAILED;
+  }
+  if (!all.query.filter.states || call->follow || call->operand_count)
+    return EXIT_SUCCESS;
+  /* Whoever chose a state has the whole answer for now, but may wonder about the others. */
   OWNED eddy_jobs_status *status = NULL;
   EDDY_TRY(eddy_jobs_get_status(call->queue, &status));
-  EDDY_TRY(eddy__printer_run(&(printer){call, .query = query}));
   int64_t unended = status->waiting + status->running;
-  if (unended && !call->follow)
+  if (unended)
     eddy__say("%lld job%s had not ended yet; --follow waits", (long long)unended, plural(unended));
   return EXIT_SUCCESS;
 }

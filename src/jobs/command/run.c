@@ -7,30 +7,20 @@
 typedef struct run {
   shift shift;
   printer printer;
-  int64_t items;
+  run_queue queue;
+  int64_t items, reused;
+  bool concluded; /* every job ended, and its output was printed or is known to be lacking */
 } run;
-
-static int open_input(const invocation *call, eddy_jobs_input **input) {
-  eddy_jobs_input_options options = {.fresh = call->fresh, .recipe = call->recipe};
-  int result = eddy_jobs_input_open(call->queue, &options, input);
-  if (result != -EBUSY)
-    return result;
-  eddy_error *busy = eddy_error_take(result);
-  eddy__say("%s; waiting for it", eddy_error_message(busy));
-  eddy_error_release(busy);
-  options.wait = true;
-  return eddy_jobs_input_open(call->queue, &options, input);
-}
 
 /* Says what an earlier command has left that holds this run back. */
 static int mention_restraints(const invocation *call) {
   OWNED eddy_jobs_status *status = NULL;
   EDDY_TRY(eddy__limits_update(call, &status));
-  phrase limits = eddy__phrase_limits(&status->limits);
+  phrase limits = eddy__phrase_limits(status);
   if (call->rate.starts == NOT_GIVEN && *limits.text)
     eddy__say("the queue's limits are: %s", limits.text);
   if (status->paused)
-    eddy__say("the queue is paused until: eddy jobs resume %s", eddy__phrase_place(call).text);
+    eddy__advise(call, "the queue is paused until", "resume");
   return 0;
 }
 
@@ -52,29 +42,37 @@ static int work_and_print(run *self) {
   return eddy_scope_join(scope);
 }
 
-static int conclude(const run *self) {
+static int conclude(run *self) {
   const invocation *call = self->shift.call;
   OWNED eddy_jobs_status *status = NULL;
   EDDY_TRY(eddy_jobs_get_status(call->queue, &status));
-  int exit_status = eddy__status_conclude(call, status);
+  self->concluded = true;
+  int exit_status = eddy__status_conclude(call, status, self->reused, self->printer.first_done_at);
   if (self->printer.printed < self->items)
-    return eddy_fail(-ENODATA, "the output lacks %lld jobs that were deleted or retried meanwhile",
-                     (long long)(self->items - self->printer.printed));
-  if (self->printer.not_done != status->failed + status->cancelled)
-    return eddy_fail(-ESTALE, "jobs were retried or deleted after their output was printed; the "
-                              "same command prints it up to date");
-  return exit_status;
+    eddy__say("the output lacks %lld jobs that were deleted, retried or lost meanwhile",
+              (long long)(self->items - self->printer.printed));
+  else if (self->printer.printed > self->items)
+    eddy__say("the output has %lld jobs that others added to the queue meanwhile",
+              (long long)(self->printer.printed - self->items));
+  else if (self->printer.not_done != status->failed + status->cancelled)
+    eddy__say("jobs were retried or deleted after their output was printed");
+  else
+    return exit_status;
+  if (self->printer.printed <= self->items)
+    eddy__advise_resuming(call, "to print it whole and up to date", call->queue);
+  return STATUS_TROUBLE;
 }
 
-static int work_input(run *self, eddy_jobs_input *input) {
+static int work_input(run *self) {
   invocation *call = self->shift.call;
-  int64_t skipped;
-  EDDY_TRY(self->items = eddy__items_add(call, input, &skipped));
+  EDDY_TRY(self->items = eddy__items_add(call, self->queue.input, &self->reused));
   if (!self->items)
     eddy__say("the input holds no items");
-  if (skipped)
-    eddy__say("skipped %lld of %lld items, which an earlier run has done; --fresh reruns them",
-              (long long)skipped, (long long)self->items);
+  else if (self->reused)
+    eddy__say("resuming: %lld of %lld items are done already", (long long)self->reused,
+              (long long)self->items);
+  else if (self->queue.resumed)
+    eddy__say("there is nothing to resume, so every item runs");
   EDDY_TRY(mention_restraints(call));
 
   EDDY_SCOPE(scope, .name = "signals");
@@ -85,8 +83,9 @@ static int work_input(run *self, eddy_jobs_input *input) {
     result = conclude(self);
   if (!self->shift.signal || (result < 0 && result != -ECANCELED && result != -ETIMEDOUT))
     return result;
-  eddy__say("stopped with the output of %lld of %lld items printed; the same command resumes",
+  eddy__say("stopped with the output of %lld of %lld items printed",
             (long long)self->printer.printed, (long long)self->items);
+  eddy__advise_resuming(call, "to resume", call->queue);
   return STATUS_SIGNAL_BASE + self->shift.signal;
 }
 
@@ -94,9 +93,14 @@ int eddy__command_run(invocation *call) {
   call->drain = true;
   run self = {.shift = {.call = call},
               .printer = {call, .query = {.filter.states = EDDY_JOBS_ENDED, .follow = true}}};
-  eddy_jobs_input *input;
-  EDDY_TRY(open_input(call, &input));
-  int status = work_input(&self, input);
-  eddy_jobs_input_close(input);
+  EDDY_TRY(eddy__run_queue_open(call, &self.queue));
+  int status = work_input(&self);
+  if (status == EXIT_SUCCESS || status == STATUS_JOBS_FAILED)
+    eddy__run_queue_supersede(call, &self.queue);
+  /* A reader that has seen enough, such as head, interrupts nothing that anybody wants. */
+  if (self.concluded || status == -EPIPE)
+    eddy_jobs_input_close(self.queue.input);
+  else
+    eddy_jobs_input_abandon(self.queue.input);
   return status;
 }

@@ -1,9 +1,12 @@
 /* A queue's state in words: `status`, `wait`, the progress line and the closing summary. */
 #include "command.h"
 
+#include <time.h>
+
 #define PROGRESS_PERIOD EDDY_MS(250)
 
-phrase eddy__phrase_limits(const eddy_jobs_limits *limits) {
+phrase eddy__phrase_limits(const eddy_jobs_status *status) {
+  const eddy_jobs_limits *limits = &status->limits;
   phrase words = {""};
   char *end = words.text;
   if (limits->concurrency)
@@ -13,6 +16,8 @@ phrase eddy__phrase_limits(const eddy_jobs_limits *limits) {
                    eddy__phrase_duration(limits->period).text);
   if (limits->keep)
     end += sprintf(end, "%lld kept, ", (long long)limits->keep);
+  if (status->keep_failed)
+    end += sprintf(end, "%lld failures kept, ", (long long)status->keep_failed);
   if (end > words.text)
     end[-2] = '\0';
   return words;
@@ -23,7 +28,10 @@ static phrase describe_eta(const eddy_jobs_status *status) {
 }
 
 static void print_status(const invocation *call, const eddy_jobs_status *status) {
-  printf("queue      %s%s\n", eddy_jobs_queue_name(call->queue), status->paused ? " (paused)" : "");
+  printf("queue      %s%s\n", eddy_jobs_queue_name(call->queue),
+         status->paused        ? " (paused)"
+         : status->interrupted ? " (interrupted)"
+                               : "");
   printf("store      %s (%.1f MB)\n", eddy_jobs_store_name(call->store),
          (double)status->bytes / 1e6);
   printf("waiting    %lld", (long long)status->waiting);
@@ -38,7 +46,7 @@ static void print_status(const invocation *call, const eddy_jobs_status *status)
   printf("rate       %.2f a second\n", status->rate);
   printf("ETA        %s\n", describe_eta(status).text);
   printf("time taken %s\n", eddy__phrase_duration(status->elapsed).text);
-  phrase limits = eddy__phrase_limits(&status->limits);
+  phrase limits = eddy__phrase_limits(status);
   if (*limits.text)
     printf("limits     %s\n", limits.text);
   for (size_t i = 0; i < status->worker_count; i++) {
@@ -92,24 +100,34 @@ int eddy__progress_start(invocation *call) {
   return isatty(STDERR_FILENO) ? eddy_spawn(NULL, keep_progress, call) : 0;
 }
 
-int eddy__status_conclude(const invocation *call, const eddy_jobs_status *status) {
-  bool is_run = call->subcommand->traits & IS_RUN;
-  if (!status->failed && !status->cancelled) {
-    if (isatty(STDERR_FILENO))
-      eddy__say("%lld done", (long long)status->done);
-    return EXIT_SUCCESS;
-  }
-  phrase place = eddy__phrase_place(call);
-  eddy__say("%lld done, %lld failed, %lld cancelled", (long long)status->done,
-            (long long)status->failed, (long long)status->cancelled);
+static void advise_on_failures(const invocation *call, const eddy_jobs_status *status) {
   if (status->failed)
-    eddy__say("to see the failures: eddy jobs results --failed %s", place.text);
-  if (is_run)
-    eddy__say("to retry only those, run the same command again");
+    eddy__advise(call, "to see the failures", "results --failed");
+  if (call->subcommand->traits & IS_RUN)
+    eddy__advise_resuming(call, "to retry only those", call->queue);
+  else if (call->origin == STORE_OF_RUNS)
+    eddy__say("to retry only those, repeat the run with --resume");
   else
-    eddy__say("to retry them: eddy jobs retry %s%s",
-              status->cancelled ? "--failed --cancelled " : "", place.text);
-  return STATUS_JOBS_FAILED;
+    eddy__advise(call, "to retry them", status->cancelled ? "retry --failed --cancelled" : "retry");
+}
+
+int eddy__status_conclude(const invocation *call, const eddy_jobs_status *status, int64_t reused,
+                          eddy_time reused_from) {
+  char earlier[96] = "", failures[96] = "", date[32] = "";
+  struct tm local;
+  if (reused && localtime_r(&(time_t){reused_from / EDDY_SECONDS(1)}, &local))
+    strftime(date, sizeof date, "%F %R", &local);
+  if (reused)
+    sprintf(earlier, ", %lld reused (%sfrom %s)", (long long)reused,
+            reused > 1 ? "the oldest " : "", date);
+  if (status->failed || status->cancelled) {
+    advise_on_failures(call, status);
+    sprintf(failures, ", %lld failed, %lld cancelled", (long long)status->failed,
+            (long long)status->cancelled);
+  }
+  if (*earlier || *failures || isatty(STDERR_FILENO))
+    eddy__say("%lld done%s%s", (long long)MAX(status->done - reused, 0), earlier, failures);
+  return *failures ? STATUS_JOBS_FAILED : EXIT_SUCCESS;
 }
 
 static int wait_with_progress(invocation *call) {
@@ -122,5 +140,5 @@ int eddy__command_wait(invocation *call) {
   OWNED eddy_jobs_status *status = NULL;
   EDDY_TRY(wait_with_progress(call));
   EDDY_TRY(eddy_jobs_get_status(call->queue, &status));
-  return eddy__status_conclude(call, status);
+  return eddy__status_conclude(call, status, 0, 0);
 }

@@ -16,14 +16,16 @@ const subcommand eddy__subcommands[] = {
     {"run", eddy__command_run, IS_RUN | TAKES_ITEMS | TAKES_COMMAND,
      "[FILE] [OPTION...] -- COMMAND [ARG...]",
      "Run a command for each line, and print the outputs in order",
-     "Without FILE, the lines come from standard input. The same run again resumes: lines that\n"
-     "are done are skipped, wherever they have moved, and their stored output is "
-     "printed.\n\n" COMMAND_RULES "Examples:\n"
-     "  eddy jobs run urls.txt -j 32 --retries 3 -- curl -fsS {} > pages.txt\n"
-     "  find . -name '*.wav' -print0 | eddy jobs run -0 -- flac --silent\n"
-     "  eddy jobs run files.txt -- sh -c 'gzip < \"$1\" | wc -c' sh {}\n"
-     "  eddy jobs run prompts.txt -j 10000 --workers 4 -- python3 worker.py\n"
-     "  eddy jobs run urls.txt -j 500 --handler fetch.js\n"},
+     "Without FILE, the lines come from standard input. Every line runs, every time. With "
+     "--resume,\n"
+     "lines that the last equal run has done are skipped, wherever they have moved, and their\n"
+     "stored output is printed. Results are kept for " EDDY_QUOTE(
+         RUN_LIFE_DAYS) " days.\n\n" COMMAND_RULES "Examples:\n"
+                        "  eddy jobs run urls.txt -j 32 --retries 3 -- curl -fsS {} > pages.txt\n"
+                        "  find . -name '*.wav' -print0 | eddy jobs run -0 -- flac --silent\n"
+                        "  eddy jobs run files.txt -- sh -c 'gzip < \"$1\" | wc -c' sh {}\n"
+                        "  eddy jobs run prompts.txt -j 10000 --workers 4 -- python3 worker.py\n"
+                        "  eddy jobs run urls.txt -j 500 --handler fetch.js\n"},
     {"add", eddy__command_add, IS_ADD | TAKES_ITEMS, "[FILE] [OPTION...]",
      "Add a job for each line",
      "Without FILE, the lines come from standard input. None is added before all are read.\n\n"
@@ -42,6 +44,7 @@ const subcommand eddy__subcommands[] = {
      "  eddy jobs status --json | jq .failed\n"},
     {"results", eddy__command_results, IS_RESULTS | TAKES_NUMBERS | READS | NEEDS_QUEUE,
      "[NUMBER...] [OPTION...]", "Print the jobs' output in the order of the input",
+     "The exit status is 1 if plain output leaves out jobs that have not ended.\n\n"
      "Examples:\n"
      "  eddy jobs results > out.txt\n"
      "  eddy jobs results --failed --json | jq -r .item\n"},
@@ -70,7 +73,7 @@ const subcommand eddy__subcommands[] = {
      "  eddy jobs resume --queue pages\n"},
     {"limit", eddy__command_limit, IS_LIMIT, "[OPTION...]",
      "Set limits that hold across all workers",
-     "A limit is stored with the queue, and 0 removes it.\n\n"
+     "A limit is stored with the queue, and 0 removes it. --keep spares failures.\n\n"
      "Example:\n"
      "  eddy jobs limit --rate 600/m --concurrency 50 --keep 100000\n"},
     {"clean", eddy__command_clean, IS_CLEAN | TAKES_NUMBERS | CHANGES, "[NUMBER...] [OPTION...]",

@@ -1,0 +1,130 @@
+/* The state folder, $XDG_STATE_HOME/eddy, which has a store for each host and working folder. */
+#include "command.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <openssl/sha.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#define STORE_START "runs-"
+#define STORE_END ".db"
+#define SWEEP_MARK "last-sweep"
+
+enum { DIGEST_BYTES = 12, DAY = 86400 };
+
+/* Root may have kept another user's HOME, where what it made would lock that user out. */
+static const char *own_home(void) {
+  const char *home = getenv("HOME");
+  struct stat folder;
+  if (!home || *home != '/' || (geteuid() == 0 && stat(home, &folder) == 0 && folder.st_uid != 0))
+    return NULL;
+  return home;
+}
+
+int eddy__state_locate(char **path) {
+  const char *state = getenv("XDG_STATE_HOME");
+  bool has_state = state && *state == '/';
+  const char *base = has_state ? state : own_home();
+  if (!base)
+    return -ENOENT;
+  OWNED char *folder = getcwd(NULL, 0);
+  if (!folder)
+    return eddy_fail(-errno, "cannot name the current folder: %m");
+  unsigned char digest[SHA256_DIGEST_LENGTH];
+  char host[HOST_NAME_MAX + 1] = "", digits[2 * DIGEST_BYTES + 1];
+  SHA256((const unsigned char *)folder, strlen(folder), digest);
+  for (size_t i = 0; i < DIGEST_BYTES; i++)
+    sprintf(digits + 2 * i, "%02x", digest[i]);
+  gethostname(host, sizeof host - 1);
+  for (char *at = host; *at; at++)
+    if (!isalnum((unsigned char)*at) && *at != '.' && *at != '-')
+      *at = '_';
+  if (asprintf(path, "%s%s/eddy/" STORE_START "%s-%s" STORE_END, base,
+               has_state ? "" : "/.local/state", host, digits) >= 0)
+    return 0;
+  *path = NULL;
+  return -ENOMEM;
+}
+
+/* The log goes first: beside a new file of the same name, it would be taken for that one's. */
+void eddy__state_delete(int folder, const char *store) {
+  static const char *const SUFFIXES[] = STORE_SUFFIXES;
+  for (size_t i = COUNT(SUFFIXES); i--;) {
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "%s%s", store, SUFFIXES[i]);
+    unlinkat(folder, name, 0);
+  }
+}
+
+/* A file whose age cannot be told counts as new, unless it is missing. */
+static bool is_older(int folder, const char *name, const char *suffix, time_t age) {
+  char whole[NAME_MAX + 16];
+  struct stat file;
+  snprintf(whole, sizeof whole, "%s%s", name, suffix);
+  return fstatat(folder, whole, &file, 0) == 0 ? time(NULL) - file.st_mtime > age : errno == ENOENT;
+}
+
+/* A run that is under way writes to its log all the time, however long its jobs take. */
+static void delete_expired(DIR *folder) {
+  const time_t life = (time_t)RUN_LIFE_DAYS * DAY;
+  int fd = dirfd(folder);
+  for (const struct dirent *entry; (entry = readdir(folder));) {
+    const char *name = entry->d_name, *end = strrchr(name, '.');
+    if (!strncmp(name, STORE_START, strlen(STORE_START)) && end && !strcmp(end, STORE_END) &&
+        is_older(fd, name, "", life) && is_older(fd, name, "-wal", life))
+      eddy__state_delete(fd, name);
+  }
+}
+
+/* Folders that see no more runs have their stores deleted too, by any run, once a day. */
+static void sweep(DIR *folder) {
+  if (!is_older(dirfd(folder), SWEEP_MARK, "", DAY) || flock(dirfd(folder), LOCK_EX | LOCK_NB) < 0)
+    return;
+  delete_expired(folder);
+  int mark = openat(dirfd(folder), SWEEP_MARK, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+  if (mark >= 0)
+    close(mark);
+}
+
+/* Makes the folders above a file. */
+static int make_parents(char *path) {
+  for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+    *slash = '\0';
+    if (access(path, F_OK) < 0 && mkdir(path, 0700) < 0 && errno != EEXIST)
+      return eddy_fail(-errno, "cannot make %s: %m", path);
+    *slash = '/';
+  }
+  return 0;
+}
+
+/* Under the lock, no other run's sweep comes between its look at the store and the deletion. */
+static int take_store(DIR *folder, const char *folder_name, const char *name) {
+  int fd = dirfd(folder);
+  struct stat status;
+  if (fstat(fd, &status) == 0 && status.st_uid != geteuid())
+    return eddy_fail(-EACCES, "%s is another user's", folder_name);
+  if (faccessat(fd, ".", W_OK, AT_EACCESS) < 0 ||
+      (faccessat(fd, name, W_OK, AT_EACCESS) < 0 && errno != ENOENT))
+    return eddy_fail(-errno, "cannot write in %s: %m", folder_name);
+  sweep(folder);
+  flock(fd, LOCK_SH);
+  utimensat(fd, name, NULL, 0);
+  return 0;
+}
+
+int eddy__state_prepare(const char *path) {
+  char folder_name[PATH_MAX];
+  if (snprintf(folder_name, sizeof folder_name, "%s", path) >= PATH_MAX)
+    return eddy_fail(-ENAMETOOLONG, "the state folder's name is too long");
+  EDDY_TRY(make_parents(folder_name));
+  *strrchr(folder_name, '/') = '\0';
+  DIR *folder = opendir(folder_name);
+  if (!folder)
+    return eddy_fail(-errno, "cannot open %s: %m", folder_name);
+  int result = take_store(folder, folder_name, basename(path));
+  closedir(folder);
+  return result;
+}
