@@ -25,14 +25,14 @@ void eddy_jobs_close(eddy_jobs_store *store) {
   eddy__jobs_release(&store);
 }
 
-/* A mistyped URL, or a bare HOST:PORT, must not become the name of a file, least of all one that
- * holds a password. */
+/* A mistyped URL, or a bare HOST:PORT or list of them, must not become the name of a file, least of
+ * all one that holds a password. */
 static bool is_url(const char *location) {
   const char *colon = location + strcspn(location, ":/");
   if (*colon != ':')
     return false;
   size_t digits = strspn(colon + 1, "0123456789");
-  bool has_port = digits && (colon[1 + digits] == '/' || !colon[1 + digits]);
+  bool has_port = digits && (!colon[1 + digits] || strchr("/,?", colon[1 + digits]));
   return colon[1] == '/' || has_port || strchr(colon, '@') || !strncasecmp(location, "redis", 5);
 }
 
