@@ -12,10 +12,7 @@ static int open_url(eddy_jobs_store *store, bool must_exist) {
   return eddy__redis_parse_url(store, url_of(store));
 }
 
-static void close_url(eddy_jobs_store *store) {
-  free(url_of(store)->text);
-  free(url_of(store)->address);
-}
+static void close_url(eddy_jobs_store *store) { eddy__redis_free_url(url_of(store)); }
 
 const store_type eddy__sqlite_store = {sizeof(eddy_jobs_store), .open = open_file,
                                        .close = close_file};
@@ -30,9 +27,23 @@ static void check_name(eddy_jobs_store *store) {
   eddy_jobs_store *again;
   CHECK(!strchr(store->name, '@') && eddy_jobs_open(store->name, NULL, &again) == 0);
   const redis_url *first = url_of(store), *second = url_of(again);
-  CHECK(equal(first->address, second->address) && equal(first->database, second->database));
+  CHECK(equal(first->hosts, second->hosts) && equal(first->database, second->database));
   CHECK(first->tls == second->tls && !second->password);
   CHECK(first->tls || !(first->ca || first->cert || first->key));
+  eddy_jobs_close(again);
+}
+
+/* Nodes that are learnt change nothing else about the store. */
+static void check_learning(eddy_jobs_store *store) {
+  static const char learnt[] = "node.test:1,[::1]:2";
+  eddy_jobs_store *again;
+  CHECK(eddy__redis_set_location(store, url_of(store), learnt) == 0);
+  CHECK(eddy_jobs_open(store->location, NULL, &again) == 0);
+  const redis_url *first = url_of(store), *second = url_of(again);
+  CHECK(equal(second->learnt, learnt) && equal(store->name, again->name));
+  CHECK(equal(first->user, second->user) && equal(first->password, second->password));
+  CHECK(equal(first->ca, second->ca) && equal(first->cert, second->cert));
+  CHECK(equal(first->key, second->key) && first->log_optional == second->log_optional);
   eddy_jobs_close(again);
 }
 
@@ -45,6 +56,7 @@ static void check_location(const char *location) {
   }
   if (store->type == &eddy__redis_store) {
     check_name(store);
+    check_learning(store);
   } else {
     const char *scheme_end = strstr(location, "://");
     CHECK(!scheme_end || strchr(location, '/') < scheme_end || strchr(location, ':') < scheme_end);

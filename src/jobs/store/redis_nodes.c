@@ -1,135 +1,128 @@
-/* Finding the node that has a key, and trying again until it answers. */
+/* The addresses at which a store's servers may be found: the URL's, and those that a Cluster names.
+ */
 #include "redis.h"
 
+#include <ctype.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
 
-#define LONGEST_PAUSE EDDY_MS(200)
+enum { LONGEST_HOST = 255 };
 
-enum { MOST_REDIRECTS = 5 };
-
-/* Returns the index of a node, adding it if it is new. A node that names no host shares that of
- * the node that spoke of it. */
-static int64_t find_node(redis_store *store, const char *speaker, eddy_bytes host, long long port) {
-  bool brackets = host.size && memchr(host.data, ':', host.size);
-  if (!host.size || *host.data == '?')
-    host = (eddy_bytes){speaker, strrchr(speaker, ':') - speaker};
-  char address[300];
-  snprintf(address, sizeof address, brackets ? "[%.*s]:%lld" : "%.*s:%lld", (int)host.size,
-           host.data, port);
-  for (size_t i = 0; i < store->node_count; i++)
-    if (strcmp(store->nodes[i], address) == 0)
+/* Returns the index of a node, adding it if it is new. */
+static int64_t add_node(redis_store *store, eddy_bytes address) {
+  for (size_t i = 0; i < store->node_count; i++) {
+    const char *known = store->nodes[i].address;
+    if (strlen(known) == address.size && memcmp(known, address.data, address.size) == 0)
       return (int64_t)i;
-  char **nodes = reallocarray(store->nodes, store->node_count + 1, sizeof *nodes);
+  }
+  redis_node *nodes = reallocarray(store->nodes, store->node_count + 1, sizeof *nodes);
   if (!nodes)
     return -ENOMEM;
   store->nodes = nodes;
-  nodes[store->node_count] = strdup(address);
-  return nodes[store->node_count] ? (int64_t)store->node_count++ : -ENOMEM;
+  nodes[store->node_count] = (redis_node){strndup(address.data, address.size), .listed = true};
+  return nodes[store->node_count].address ? (int64_t)store->node_count++ : -ENOMEM;
 }
 
-typedef struct {
-  size_t node;
-  bool asking; /* for this try only, since the slot has not finished moving */
-} route;
-
-/* Reads "MOVED SLOT HOST:PORT" or "ASK SLOT HOST:PORT". */
-static int follow(redis_connection *connection, route *route) {
-  const char *text = connection->reply->str;
-  const char *host = strrchr(text, ' ') + 1, *colon = strrchr(host, ':');
-  if (!colon)
-    return eddy_fail(-EIO, "Redis gave a redirection without an address");
-  redis_store *store = connection->store;
-  int64_t node;
-  EDDY_TRY(node = find_node(store, store->nodes[connection->node], (eddy_bytes){host, colon - host},
-                            strtol(colon + 1, NULL, 10)));
-  route->node = node;
-  route->asking = *text == 'A';
-  return -EREMOTE;
+/* Adds the addresses of a list with commas. The next search starts from the first of them. */
+static int add_nodes(redis_store *store, const char *list) {
+  for (const char *rest = list; *rest; rest += *rest == ',') {
+    eddy_bytes address = {rest, strcspn(rest, ",")};
+    int64_t node;
+    EDDY_TRY(node = add_node(store, address));
+    if (rest == list)
+      store->search_from = node;
+    rest += address.size;
+  }
+  return 0;
 }
 
-static int try_once(redis_store *store, route *route, redis_conversation *talk, void *data) {
-  redis_connection *connection;
-  EDDY_TRY(eddy__redis_take(store, route->node, &connection));
-  connection->asking = route->asking;
-  int result = talk(connection, data);
-  if (result == -EREMOTE)
-    result = follow(connection, route);
-  store->store.breaks += connection->broken && result != -ECANCELED;
-  eddy__redis_give_back(connection);
+/* What a server names goes into the store's location, where it must stay a mere address. */
+static bool is_address(eddy_bytes host, long long port) {
+  for (size_t i = 0; i < host.size; i++)
+    if (!isalnum((unsigned char)host.data[i]) && !(host.data[i] && strchr("-._:%?", host.data[i])))
+      return false;
+  return host.size <= LONGEST_HOST && port > 0 && port <= UINT16_MAX;
+}
+
+/* A node with no host, or with "?", shares that of the node that spoke of it. */
+int64_t eddy__redis_find_node(const redis_connection *speaker, eddy_bytes host, long long port) {
+  const char *speaker_address = redis_address_of(speaker);
+  if (!is_address(host, port))
+    return eddy_fail(-EIO, "Redis at %s named a node without a valid address", speaker_address);
+  bool brackets = host.size && *host.data != '?' && memchr(host.data, ':', host.size);
+  if (!host.size || *host.data == '?')
+    host = (eddy_bytes){speaker_address, strrchr(speaker_address, ':') - speaker_address};
+  char address[LONGEST_HOST + sizeof "[]:65535"];
+  snprintf(address, sizeof address, brackets ? "[%.*s]:%lld" : "%.*s:%lld", (int)host.size,
+           host.data, port);
+  return add_node(speaker->store, (eddy_bytes){address, strlen(address)});
+}
+
+/* The node that has just answered comes first, since it is the likeliest to answer again. */
+static int update_location(redis_store *store, size_t answering) {
+  byte_buffer list = {0};
+  int result = 0;
+  for (size_t i = 0; i < store->node_count && result == 0; i++) {
+    const redis_node *node = &store->nodes[(answering + i) % store->node_count];
+    if (node->listed || i == 0)
+      result = eddy__buffer_append(&list, node->address, strlen(node->address))
+                   ?: eddy__buffer_append(&list, ",", 1);
+  }
+  if (result == 0 && list.size) {
+    list.bytes[list.size - 1] = '\0';
+    result = eddy__redis_set_location(&store->store, &store->url, list.bytes);
+  }
+  free(list.bytes);
   return result;
 }
 
-/* `home` is where the key was last found. If that node is away, another may know its successor. */
-int eddy__redis_converse(redis_store *store, size_t *home, redis_conversation *talk, void *data) {
-  eddy_time deadline = eddy_deadline(store->store.patience), pause = 0;
-  route route = {*home, false};
-  for (int redirects = 0;;) {
-    int result = try_once(store, &route, talk, data);
-    if (result == -EREMOTE && !route.asking)
-      *home = route.node;
-    if (result == -EREMOTE && redirects++ < MOST_REDIRECTS)
+/* A range of slots lists its first and last, and then its nodes as host and port. */
+static int learn_range(redis_connection *connection, const redisReply *range) {
+  for (size_t i = 2; i < range->elements && range->element[i]->elements >= 2; i++) {
+    redisReply *const *fields = range->element[i]->element;
+    eddy_bytes host = {fields[0]->str, fields[0]->str ? fields[0]->len : 0};
+    if (!is_address(host, fields[1]->integer))
       continue;
-    if (result == -EREMOTE)
-      result = eddy_fail(-ENOTCONN, "the nodes of %s disagree about a slot", store->store.name);
-    if (result != -ENOTCONN) {
-      store->store.away &= result == -ECANCELED;
-      return result;
-    }
-    /* The first failure may only be that of a connection that the server closed while idle. */
-    store->store.away |= pause > 0;
-    if (!store->answered || (pause > 0 && eddy_now() >= deadline))
-      return result;
-    EDDY_TRY(eddy_sleep(pause));
-    pause = MIN(pause * 2 + EDDY_MS(5), LONGEST_PAUSE);
-    route = (typeof(route)){(route.node + 1) % store->node_count, false};
-    redirects = 0;
-  }
-}
-
-int eddy__redis_ask_if_told(redis_connection *connection) {
-  return connection->asking ? REDIS(connection, "ASKING") : 0;
-}
-
-/* Each range of slots lists its first and last, and then its nodes as host and port. */
-static int learn_nodes(redis_connection *connection, void *data) {
-  redis_store *store = connection->store;
-  if (!store->cluster)
-    return 0;
-  EDDY_TRY(REDIS(connection, "CLUSTER", "SLOTS"));
-  for (size_t i = 0; i < connection->reply->elements; i++) {
-    const redisReply *range = connection->reply->element[i];
-    for (size_t j = 2; j < range->elements && range->element[j]->elements >= 2; j++) {
-      redisReply *const *node = range->element[j]->element;
-      eddy_bytes host = {node[0]->str, node[0]->str ? node[0]->len : 0};
-      EDDY_TRY(find_node(store, store->nodes[0], host, node[1]->integer));
-    }
+    int64_t node;
+    EDDY_TRY(node = eddy__redis_find_node(connection, host, fields[1]->integer));
+    connection->store->nodes[node].listed = true;
   }
   return 0;
+}
+
+int eddy__redis_learn_nodes(redis_connection *connection) {
+  redis_store *store = connection->store;
+  EDDY_TRY(REDIS(connection, "CLUSTER", "SLOTS"));
+  store->learnt_at = eddy_now();
+  const redisReply *ranges = connection->reply;
+  if (!ranges->elements) /* the node has not joined yet, or has left */
+    return 0;
+  /* The address of a node that has left may be given to some other server. */
+  for (size_t i = 0; i < store->node_count; i++)
+    store->nodes[i].listed = false;
+  for (size_t i = 0; i < ranges->elements; i++)
+    EDDY_TRY(learn_range(connection, ranges->element[i]));
+  return update_location(store, connection->node);
 }
 
 int eddy__redis_open_nodes(redis_store *store) {
   eddy_list_init(&store->idle);
   eddy_list_init(&store->streams);
   EDDY_TRY(eddy__redis_parse_url(&store->store, &store->url));
-  const char *address = store->url.address;
-  EDDY_TRY(find_node(store, address, (eddy_bytes){0}, strtol(strrchr(address, ':') + 1, NULL, 10)));
+  EDDY_TRY(add_nodes(store, store->url.hosts));
+  store->url_node_count = store->node_count;
+  EDDY_TRY(add_nodes(store, store->url.learnt ?: ""));
   eddy_tls_context_options tls = {.certificate.file = store->url.cert,
                                   .key.file = store->url.key,
                                   .authorities.file = store->url.ca};
-  if (store->url.tls)
-    EDDY_TRY(eddy_tls_context_new(&tls, &store->tls));
-  return eddy__redis_converse(store, &store->list_node, learn_nodes, NULL);
+  return store->url.tls ? eddy_tls_context_new(&tls, &store->tls) : 0;
 }
 
 void eddy__redis_close_nodes(redis_store *store) {
   for (eddy_link *link; (link = eddy_list_pop(&store->idle));)
     eddy__redis_disconnect(EDDY_CONTAINER(link, redis_connection, link));
   for (size_t i = 0; i < store->node_count; i++)
-    free(store->nodes[i]);
+    free(store->nodes[i].address);
   free(store->nodes);
   eddy_tls_context_release(store->tls);
-  free(store->url.text);
-  free(store->url.address);
+  eddy__redis_free_url(&store->url);
 }

@@ -1,4 +1,9 @@
-/* redis[s]://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE][?ca=FILE&cert=FILE&key=FILE] */
+/* redis[s]://[[USER]:PASSWORD@]HOST[:PORT][,HOST[:PORT]...][/DATABASE][?OPTION[&OPTION...]]
+ *
+ * The options are appendonly=no and, with TLS, ca=FILE, cert=FILE and key=FILE. One more is not for
+ * users: learnt=HOST:PORT,... hands the nodes of a Cluster on to the store that renews a lease.
+ * They are kept apart from the hosts, since those name the store and decide which certificates
+ * pass. */
 #include "redis.h"
 
 #include <ctype.h>
@@ -32,21 +37,8 @@ static void parse_credentials(char *text, redis_url *url) {
   url->password = decode(text);
 }
 
-static int parse_query(char *query, redis_url *url) {
-  for (char *value; (value = strsep(&query, "&"));) {
-    const char *name = strsep(&value, "=");
-    const char **option = strcmp(name, "ca") == 0     ? &url->ca
-                          : strcmp(name, "cert") == 0 ? &url->cert
-                          : strcmp(name, "key") == 0  ? &url->key
-                                                      : NULL;
-    if (!option || !value || !url->tls)
-      return refuse("only rediss:// takes options, and they are ca=, cert= and key=");
-    *option = decode(value);
-  }
-  return 0;
-}
-
-static int parse_address(char *host, redis_url *url) {
+/* Appends "host:port" to a list. */
+static int parse_address(char *host, byte_buffer *list) {
   char *end = *host == '[' ? strchr(host, ']') : host;
   if (!end)
     return refuse("its IPv6 address lacks the closing bracket");
@@ -56,11 +48,50 @@ static int parse_address(char *host, redis_url *url) {
   if (port && !is_number(port, 1, UINT16_MAX))
     return refuse("the port is not a number from 1 to 65535");
   if (!*host)
-    return refuse("it names no host");
-  if (asprintf(&url->address, "%s:%s", host, port ?: "6379") >= 0)
-    return 0;
-  url->address = NULL;
-  return -ENOMEM;
+    return refuse("a host is missing");
+  const char *parts[] = {list->size ? "," : "", host, ":", port ?: "6379"};
+  for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+    EDDY_TRY(eddy__buffer_append(list, parts[i], strlen(parts[i])));
+  return 0;
+}
+
+/* Replaces `*addresses` with a copy of `text` in which each host has a port. */
+static int parse_addresses(char *text, char **addresses) {
+  byte_buffer list = {0};
+  int result = 0;
+  /* People put a space after a comma. */
+  for (char *host; result == 0 && (host = strsep(&text, ","));)
+    result = parse_address(host + strspn(host, " "), &list);
+  result = result ?: eddy__buffer_append(&list, "", 1);
+  free(*addresses);
+  *addresses = list.bytes;
+  return result;
+}
+
+static int parse_option(const char *name, char *value, redis_url *url) {
+  if (value && strcmp(name, "learnt") == 0)
+    return parse_addresses(value, &url->learnt);
+  if (value && strcmp(name, "appendonly") == 0) {
+    url->log_optional = strcmp(value, "no") == 0;
+    return url->log_optional || strcmp(value, "yes") == 0 ? 0 : refuse("appendonly= is yes or no");
+  }
+  const char **file = strcmp(name, "ca") == 0     ? &url->ca
+                      : strcmp(name, "cert") == 0 ? &url->cert
+                      : strcmp(name, "key") == 0  ? &url->key
+                                                  : NULL;
+  if (!file || !value || !url->tls)
+    return refuse("the options are appendonly=no and, only for rediss://, ca=, cert= and key=");
+  *file = decode(value);
+  return 0;
+}
+
+static int parse_query(char *query, redis_url *url) {
+  url->has_query = query != NULL;
+  for (char *value; (value = strsep(&query, "&"));) {
+    const char *name = strsep(&value, "=");
+    EDDY_TRY(parse_option(name, value, url));
+  }
+  return 0;
 }
 
 int eddy__redis_parse_url(eddy_jobs_store *store, redis_url *url) {
@@ -69,7 +100,8 @@ int eddy__redis_parse_url(eddy_jobs_store *store, redis_url *url) {
   if (strncasecmp(store->location, scheme, strlen(scheme)) != 0)
     return eddy_fail(-EINVAL, "a store is a path, or a URL that starts with redis:// or rediss://");
   char *rest = url->text = strdup(store->location + strlen(scheme));
-  if (!rest)
+  url->given = strdup(store->location);
+  if (!rest || !url->given)
     return -ENOMEM;
   /* The last @ counts, so that no part of a password that was not encoded is taken for a host. */
   char *at = strrchr(rest, '@');
@@ -80,13 +112,29 @@ int eddy__redis_parse_url(eddy_jobs_store *store, redis_url *url) {
   }
   char *path = strsep(&rest, "?");
   EDDY_TRY(parse_query(rest, url));
-  EDDY_TRY(parse_address(strsep(&path, "/"), url));
+  EDDY_TRY(parse_addresses(strsep(&path, "/"), &url->hosts));
   url->database = path && *path ? path : NULL;
   if (url->database && !is_number(url->database, 0, INT32_MAX))
     return refuse("the database is not a number");
-  if (asprintf(&store->name, "%s%s%s%s", scheme, url->address, url->database ? "/" : "",
+  if (asprintf(&store->name, "%s%s%s%s", scheme, url->hosts, url->database ? "/" : "",
                url->database ?: "") >= 0)
     return 0;
   store->name = NULL;
   return -ENOMEM;
+}
+
+void eddy__redis_free_url(redis_url *url) {
+  free(url->given);
+  free(url->text);
+  free(url->hosts);
+  free(url->learnt);
+}
+
+int eddy__redis_set_location(eddy_jobs_store *store, const redis_url *url, const char *learnt) {
+  char *location;
+  if (asprintf(&location, "%s%clearnt=%s", url->given, url->has_query ? '&' : '?', learnt) < 0)
+    return -ENOMEM;
+  free(store->location);
+  store->location = location;
+  return 0;
 }
