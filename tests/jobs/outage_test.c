@@ -1,7 +1,7 @@
 /* Redis, alone and as a Cluster, going away and coming back. */
 #include "fixture.h"
+#include "relay.h"
 
-#include <eddy/net.h>
 #include <signal.h>
 
 static void kill_servers(void) {
@@ -65,72 +65,28 @@ TASK_TEST(a_call_gives_up_after_its_patience) {
   return 0;
 }
 
-/* A proxy on loopback, which can go silent, or swallow the answer to the next script. */
-static bool link_up = true, swallow_answer;
+static tcp_relay proxy;
 
-typedef struct {
-  eddy_stream *from, *to;
-  bool *doomed;
-  bool answers;
-} direction;
-
-static int forward(void *data) {
-  direction *way = data;
-  char bytes[4096];
-  for (ssize_t size; (size = eddy_read(way->from, bytes, sizeof bytes)) > 0;) {
-    while (!link_up)
-      EDDY_TRY(eddy_sleep(EDDY_MS(20)));
-    if (way->answers && *way->doomed)
-      break;
-    if (swallow_answer && memmem(bytes, size, "EVALSHA", 7)) {
-      swallow_answer = false;
-      *way->doomed = true;
-    }
-    EDDY_TRY(eddy_write(way->to, bytes, size));
-  }
-  return -ECONNRESET;
+static void start_proxy(eddy_scope *scope) {
+  proxy = (tcp_relay){.target = servers->port};
+  relay_start(&proxy, scope);
 }
 
-static int relay(eddy_stream *client, void *data) {
-  eddy_stream *server;
-  bool doomed = false;
-  EDDY_TRY(eddy_connect(text("127.0.0.1:%d", servers->port), NULL, &server));
-  direction ways[] = {{client, server, &doomed, false}, {server, client, &doomed, true}};
-  EDDY_SCOPE(scope, .name = "relay");
-  eddy_spawn(scope, forward, &ways[0]);
-  eddy_spawn(scope, forward, &ways[1]);
-  eddy_scope_join(scope);
-  eddy_stream_reset(server);
-  return 0;
-}
-
-static int serve_proxy(void *listener) { return eddy_serve_on(listener, relay, NULL, NULL); }
-
-static void start_proxy(eddy_scope *scope, char url[64]) {
-  eddy_listener *listener;
-  int port = free_port();
-  assert_ok(eddy_listen(text("127.0.0.1:%d", port), NULL, &listener));
-  assert_ok(eddy_spawn(scope, serve_proxy, listener));
-  snprintf(url, 64, "redis://127.0.0.1:%d", port);
-}
-
-static void set_link(bool up) { link_up = up; }
+static void set_link(bool up) { proxy.silent = !up; }
 
 TASK_TEST(a_cut_off_worker_stops_and_is_refused) {
-  char url[64];
   EDDY_SCOPE(scope, .name = "proxy");
-  start_proxy(scope, url);
-  check_partition((worker_plan){.location = url}, (worker_plan){0}, set_link);
+  start_proxy(scope);
+  check_partition((worker_plan){.location = proxy.url}, (worker_plan){0}, set_link);
   return 0;
 }
 
 TASK_TEST(a_worker_stops_while_redis_is_silent) {
-  char url[64];
   eddy_jobs_queue *queue = new_queue();
   EDDY_SCOPE(scope, .name = "proxy");
-  start_proxy(scope, url);
+  start_proxy(scope);
   add_words(queue, "gate");
-  eddy_process *worker = start_worker(queue, (worker_plan){1, .location = url});
+  eddy_process *worker = start_worker(queue, (worker_plan){1, .location = proxy.url});
   EVENTUALLY(journal_count("start") == 1);
   set_link(false);
   assert_int_equal(end_worker(worker, SIGTERM), 1);
@@ -140,93 +96,63 @@ TASK_TEST(a_worker_stops_while_redis_is_silent) {
 }
 
 static int swallow_next(eddy_jobs_attempt *attempt, void *data) {
-  swallow_answer = journal_count("start") == 0;
+  proxy.swallow_answer = journal_count("start") == 0;
   return obey(attempt, NULL);
 }
 
 TASK_TEST(a_lost_answer_neither_adds_twice_nor_strands_a_job) {
-  char url[64];
   eddy_jobs_store *store;
   eddy_jobs_queue *direct = new_queue(), *queue;
   EDDY_SCOPE(scope, .name = "proxy");
-  start_proxy(scope, url);
-  assert_ok(eddy_jobs_open(url, NULL, &store));
+  start_proxy(scope);
+  assert_ok(eddy_jobs_open(proxy.url, NULL, &store));
   assert_ok(eddy_jobs_queue_get(store, eddy_jobs_queue_name(direct), &queue));
-  swallow_answer = true;
+  proxy.swallow_answer = true;
   add_words(queue, "sleep:100 b c");
-  assert_false(swallow_answer);
+  assert_false(proxy.swallow_answer);
   assert_int_equal(status_of(direct)->waiting, 3);
   assert_ok(eddy_jobs_work(queue, &(eddy_jobs_worker_options){swallow_next, .drain = true}));
-  assert_false(swallow_answer);
+  assert_false(proxy.swallow_answer);
   assert_int_equal(journal_count("start"), 3);
   assert_all_right(direct, 3);
   return 0;
 }
 
-static const char *slot_of(eddy_jobs_queue *queue) {
-  return server_ask(servers, text("cluster keyslot 'eddy:{q:%s}'", eddy_jobs_queue_name(queue)));
-}
-
-static server *owner_of(const char *slot) {
-  for (int i = 0; i < CLUSTER_SIZE; i++)
-    if (strcmp(server_ask(&servers[i], text("cluster countkeysinslot %s", slot)), "0") != 0)
-      return &servers[i];
-  abort();
-}
-
-static bool was_refused(const server *node, const char *kind) {
-  return strstr(server_ask(node, "info errorstats"), text("errorstat_%s:", kind));
-}
-
 TASK_TEST(a_queue_follows_its_slot_to_another_node) {
-  char slot[16], from_id[64], to_id[64];
   eddy_jobs_queue *queue = new_queue();
   add_words(queue, "gate");
   eddy_process *worker = start_worker(queue, (worker_plan){.concurrency = 4});
   EVENTUALLY(journal_count("start") == 1);
-  snprintf(slot, sizeof slot, "%s", slot_of(queue));
-  server *from = owner_of(slot), *to = &servers[(from - servers + 1) % CLUSTER_SIZE];
-  snprintf(from_id, sizeof from_id, "%s", server_ask(from, "cluster myid"));
-  snprintf(to_id, sizeof to_id, "%s", server_ask(to, "cluster myid"));
+  int slot = cluster_slot_of(servers, eddy_jobs_queue_name(queue));
+  server *from = cluster_owner_of(servers, slot);
+  server *to = &servers[(from - servers + 1) % CLUSTER_SIZE];
   server_ask(to, "config resetstat");
 
-  server_ask(to, text("cluster setslot %s importing %s", slot, from_id));
-  server_ask(from, text("cluster setslot %s migrating %s", slot, to_id));
-  server_ask(from, text("migrate 127.0.0.1 %d '' 0 20000 keys $(redis-cli -p %d cluster "
-                        "getkeysinslot %s 100)",
-                        to->port, from->port, slot));
-  EVENTUALLY(was_refused(from, "ASK") && strstr(server_ask(to, "info commandstats"), "asking"));
-  server_ask(to, text("cluster setslot %s node %s", slot, to_id));
-  for (server *node = servers; node < servers + CLUSTER_SIZE; node++)
-    server_ask(node, text("cluster setslot %s node %s", slot, to_id));
+  cluster_begin_move(slot, from, to);
+  cluster_move_keys(slot, from, to, 100);
+  EVENTUALLY(server_has_refused(from, "ASK") &&
+             strstr(server_ask(to, "info commandstats"), "asking"));
+  cluster_end_move(slot, to, servers);
 
   add_numbered(queue, "n", 100);
   open_gate();
   assert_ok(eddy_jobs_wait(queue));
   assert_int_equal(end_worker(worker, SIGTERM), 0);
   assert_all_right(queue, 101);
-  assert_ptr_equal(owner_of(slot), to);
-  assert_true(was_refused(from, "MOVED"));
-  assert_false(was_refused(from, "CROSSSLOT") || was_refused(to, "CROSSSLOT"));
+  assert_ptr_equal(cluster_owner_of(servers, slot), to);
+  assert_true(server_has_refused(from, "MOVED"));
+  assert_false(server_has_refused(from, "CROSSSLOT") || server_has_refused(to, "CROSSSLOT"));
   return 0;
 }
 
 TASK_TEST(a_worker_finds_the_replica_that_took_over) {
   eddy_jobs_queue *queue = new_queue();
   add_words(queue, "gate");
-  server *primary = owner_of(strdupa(slot_of(queue))), replica = {.bus_port = free_port()};
+  int slot = cluster_slot_of(servers, eddy_jobs_queue_name(queue));
+  server *primary = cluster_owner_of(servers, slot), replica;
   eddy_process *worker = start_worker(queue, (worker_plan){4, .location = primary->url});
   EVENTUALLY(journal_count("start") == 1);
-  const char *id = strdupa(server_ask(primary, "cluster myid"));
-  server_ask(primary, "config set repl-diskless-sync-delay 0");
-  server_start(&replica, text("--cluster-enabled yes --cluster-port %d", replica.bus_port));
-  for (server *node = servers; node < servers + CLUSTER_SIZE; node++)
-    server_ask(&replica, text("cluster meet 127.0.0.1 %d %d", node->port, node->bus_port));
-  EVENTUALLY(strcmp(server_ask(&replica, text("cluster replicate %s", id)), "OK") == 0);
-  EVENTUALLY(strstr(server_ask(&replica, "info replication"), "master_link_status:up"));
-  EVENTUALLY(strstr(server_ask(&replica, "cluster info"), "cluster_state:ok"));
-  for (server *node = servers; node < servers + CLUSTER_SIZE; node++)
-    EVENTUALLY(strstr(server_ask(node, "cluster nodes"), text("slave %s", id)));
+  cluster_start_replica(&replica, primary, servers, CLUSTER_SIZE);
 
   server_kill(primary);
   server_ask(&replica, "cluster failover takeover");

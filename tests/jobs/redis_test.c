@@ -1,8 +1,10 @@
 /* Which Redis servers are refused, and how one is reached. */
 #include "fixture.h"
+#include "relay.h"
 
 #include <eddy/net.h>
 #include <signal.h>
+#include <sys/resource.h>
 
 static int try_open(const char *url) {
   eddy_jobs_store *store;
@@ -23,8 +25,110 @@ TASK_TEST(a_server_without_a_log_is_refused_even_with_config_turned_off) {
   server forgetful;
   server_start(&forgetful, "--appendonly no --rename-command CONFIG ''");
   assert_failure(try_open(forgetful.url), -ENOTSUP, "set \"appendonly yes\"");
+  assert_failure(try_open(forgetful.url), -ENOTSUP, "adding ?appendonly=no to the URL");
+  assert_failure(try_open(text("%s?appendonly=yes", forgetful.url)), -ENOTSUP, "&appendonly=no");
+  assert_failure(try_open(text("%s?appendonly=0", forgetful.url)), -EINVAL, "yes or no");
   assert_string_equal(server_ask(&forgetful, "dbsize"), "0");
   server_kill(&forgetful);
+  return 0;
+}
+
+TASK_TEST(the_url_may_accept_a_server_without_a_log_but_not_one_that_evicts) {
+  server forgetful;
+  int port = free_port();
+  server_start(&forgetful, text("--appendonly no %s", tls_settings(port)));
+  const char *urls[] = {
+      strdupa(text("%s/2?appendonly=no", forgetful.url)),
+      strdupa(text("rediss://localhost:%d?ca=%sauthority.crt&appendonly=no&cert=%sclient.pem", port,
+                   CERTIFICATES, CERTIFICATES))};
+  for (size_t i = 0; i < COUNT(urls); i++) {
+    snprintf(location, sizeof location, "%s", urls[i]);
+    eddy_jobs_queue *queue = new_queue();
+    add_words(queue, "a b sleep:600");
+    assert_int_equal(end_worker(start_worker(queue, (worker_plan){3, .drain = true}), 0), 0);
+    assert_int_equal(journal_count("trouble"), 0);
+    assert_all_right(queue, 3);
+  }
+  server_ask(&forgetful, "config set maxmemory-policy volatile-lru");
+  assert_null(strstr(assert_failure(try_open(urls[0]), -ENOTSUP, "may evict"), "appendonly"));
+  snprintf(location, sizeof location, "%s", servers->url);
+  server_kill(&forgetful);
+  return 0;
+}
+
+TASK_TEST(a_server_that_says_nothing_of_a_log_may_be_accepted) {
+  eddy_jobs_store *store;
+  eddy_jobs_queue *queue;
+  tcp_relay service = {.target = servers->port, .hidden = "aof"};
+  EDDY_SCOPE(scope, .name = "relay");
+  relay_start(&service, scope);
+  assert_failure(try_open(service.url), -ENOTSUP, "keeps no log");
+  assert_ok(eddy_jobs_open(text("%s?appendonly=no", service.url), NULL, &store));
+  assert_ok(eddy_jobs_queue_get(store, eddy_jobs_queue_name(new_queue()), &queue));
+  add_words(queue, "a b");
+  drain(queue, 1);
+  assert_all_right(queue, 2);
+  return 0;
+}
+
+/* Redis acknowledges the first write that it cannot log, so only waiting for the log shows it. */
+TASK_TEST(a_log_is_waited_for_even_if_the_url_needs_none) {
+  server full;
+  eddy_jobs_store *store;
+  eddy_jobs_queue *queue;
+  signal(SIGXFSZ, SIG_IGN);
+  server_start(&full, "");
+  signal(SIGXFSZ, SIG_DFL);
+  assert_ok(eddy_jobs_open(text("%s?appendonly=no", full.url), NULL, &store));
+  assert_ok(eddy_jobs_queue_get(store, "logged", &queue));
+  add_words(queue, "a");
+  assert_int_equal(prlimit(full.pid, RLIMIT_FSIZE, &(struct rlimit){1, 1}, NULL), 0);
+  assert_failure(eddy_jobs_add(queue, &(eddy_jobs_spec){0}, 1, NULL), -ENOSPC, "write its log");
+  server_kill(&full);
+  return 0;
+}
+
+TASK_TEST(several_servers_outside_a_cluster_are_refused) {
+  server other;
+  server_start(&other, "");
+  assert_failure(try_open(text("%s,127.0.0.1:%d", servers->url, other.port)), -ENOTSUP,
+                 "is not in a Cluster");
+  server_kill(&other);
+  assert_failure(try_open(text("%s,127.0.0.1:%d", servers->url, other.port)), -ENOTSUP,
+                 "is not in a Cluster");
+  assert_failure(try_open(text("%s,127.0.0.1:%d", other.url, servers->port)), -ENOTSUP,
+                 "is not in a Cluster");
+  assert_failure(try_open(text("%s,", servers->url)), -EINVAL, "a host is missing");
+  assert_failure(try_open("one:7000,two:7001"), -EINVAL, "starts with redis://");
+  assert_failure(try_open("one:7000?appendonly=no"), -EINVAL, "starts with redis://");
+  return 0;
+}
+
+/* Uses every command that the client itself sends to a single server. */
+static int use_store(const char *url) {
+  eddy_jobs_store *store;
+  eddy_jobs_queue *queue;
+  eddy_jobs_names *names;
+  EDDY_TRY(eddy_jobs_open(url, NULL, &store));
+  EDDY_TRY(eddy_jobs_queue_get(store, "guarded", &queue));
+  EDDY_TRY(eddy_jobs_add(queue, &(eddy_jobs_spec){0}, 1, NULL));
+  EDDY_TRY(eddy_jobs_list_queues(store, &names));
+  free(names);
+  return eddy_jobs_wait(queue);
+}
+
+TASK_TEST(a_missing_permission_is_named) {
+  static const char *const denied[] = {"info",        "select",  "hget",  "eval",
+                                       "script|load", "evalsha", "hkeys", "xread"};
+  const char *url = strdupa(text("redis://ann:secret@127.0.0.1:%d/5", servers->port));
+  for (size_t i = 0; i < COUNT(denied); i++) {
+    server_ask(servers, text("acl setuser ann reset on '>secret' '~*' +@all '-%s'", denied[i]));
+    assert_failure(use_store(url), -EACCES, text("'%s'", denied[i]));
+  }
+  server_ask(servers, "acl setuser ann reset on '>secret' '~other:*' +@all");
+  assert_failure(use_store(url), -EACCES, "a permission that jobs need");
+  server_ask(servers, "acl setuser ann reset on '>secret' '~*' +@all -hsetnx");
+  assert_failure(use_store(url), -EACCES, "a permission that jobs need");
   return 0;
 }
 
@@ -88,10 +192,7 @@ TASK_TEST(passwords_may_be_encoded_and_are_never_shown) {
 TASK_TEST(tls_verifies_the_server_and_shows_a_certificate) {
   server secure;
   int port = free_port();
-  server_start(&secure, text("--tls-port %d --tls-cert-file " CERTIFICATES "server.crt "
-                             "--tls-key-file " CERTIFICATES "server.key "
-                             "--tls-ca-cert-file " CERTIFICATES "authority.crt",
-                             port));
+  server_start(&secure, tls_settings(port));
   assert_failure(try_open(text("rediss://127.0.0.1:%d", port)), -ENOTCONN, "certificate");
   snprintf(location, sizeof location, "rediss://localhost:%d?ca=%sauthority.crt&cert=%sclient.pem",
            port, CERTIFICATES, CERTIFICATES);
@@ -175,6 +276,11 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_server_that_may_evict_is_refused),
       cmocka_unit_test(a_server_without_a_log_is_refused_even_with_config_turned_off),
+      cmocka_unit_test(the_url_may_accept_a_server_without_a_log_but_not_one_that_evicts),
+      cmocka_unit_test(a_server_that_says_nothing_of_a_log_may_be_accepted),
+      cmocka_unit_test(a_log_is_waited_for_even_if_the_url_needs_none),
+      cmocka_unit_test(several_servers_outside_a_cluster_are_refused),
+      cmocka_unit_test(a_missing_permission_is_named),
       cmocka_unit_test(an_old_server_or_a_sentinel_is_named_as_such),
       cmocka_unit_test(passwords_may_be_encoded_and_are_never_shown),
       cmocka_unit_test(tls_verifies_the_server_and_shows_a_certificate),

@@ -117,18 +117,105 @@ const char *server_ask(const server *server, const char *arguments) {
   return shell(text("redis-cli -h 127.0.0.1 -p %d %s", server->port, arguments));
 }
 
-void cluster_start(server nodes[CLUSTER_SIZE]) {
-  enum { SLOTS = 16384 };
-  for (int i = 0; i < CLUSTER_SIZE; i++) {
-    nodes[i].bus_port = free_port();
-    server_start(&nodes[i], text("--cluster-enabled yes --cluster-port %d", nodes[i].bus_port));
-    server_ask(&nodes[i], text("cluster addslotsrange %d %d", SLOTS * i / CLUSTER_SIZE,
-                               SLOTS * (i + 1) / CLUSTER_SIZE - 1));
+bool server_has_refused(const server *server, const char *kind) {
+  return strstr(server_ask(server, "info errorstats"), text("errorstat_%s:", kind));
+}
+
+/* Asks until the answer holds `words`, and fails after a minute. */
+static void await_answer(const server *server, const char *question, const char *words) {
+  question = strdupa(question);
+  words = strdupa(words);
+  for (int tries = 0; !strstr(server_ask(server, question), words); usleep(50000))
+    if (++tries > 1200)
+      fail_msg("\"%s\" never gave \"%s\"", question, words);
+}
+
+const char *tls_settings(int port) {
+  return text("--tls-port %d --tls-cert-file " CERTIFICATES "server.crt "
+              "--tls-key-file " CERTIFICATES "server.key "
+              "--tls-ca-cert-file " CERTIFICATES "authority.crt",
+              port);
+}
+
+void replica_start(server *replica, const server *primary) {
+  server_ask(primary, "config set repl-diskless-sync-delay 0");
+  server_start(replica, text("--replicaof 127.0.0.1 %d", primary->port));
+  await_answer(replica, "info replication", "master_link_status:up");
+}
+
+static void start_without_slots(server *node, const char *settings) {
+  node->bus_port = free_port();
+  server_start(node, text("--cluster-enabled yes --cluster-port %d %s", node->bus_port, settings));
+}
+
+static void meet(const server *node, const server *others, int count) {
+  for (int i = 0; i < count; i++)
+    server_ask(node, text("cluster meet 127.0.0.1 %d %d", others[i].port, others[i].bus_port));
+}
+
+void cluster_start_node(server *node, int first, int last, const char *settings) {
+  start_without_slots(node, settings);
+  server_ask(node, text("cluster addslotsrange %d %d", first, last));
+}
+
+void cluster_form(server *nodes, int count) {
+  for (int i = 0; i < count; i++) {
     server_ask(&nodes[i], text("cluster set-config-epoch %d", i + 1));
-    for (int j = 0; j < i; j++)
-      server_ask(&nodes[i], text("cluster meet 127.0.0.1 %d %d", nodes[j].port, nodes[j].bus_port));
+    meet(&nodes[i], nodes, i);
   }
+  for (int i = 0; i < count; i++)
+    await_answer(&nodes[i], "cluster info", "cluster_state:ok");
+}
+
+void cluster_start(server nodes[CLUSTER_SIZE]) {
   for (int i = 0; i < CLUSTER_SIZE; i++)
-    while (!strstr(server_ask(&nodes[i], "cluster info"), "cluster_state:ok"))
-      usleep(100000);
+    cluster_start_node(&nodes[i], CLUSTER_SLOTS * i / CLUSTER_SIZE,
+                       CLUSTER_SLOTS * (i + 1) / CLUSTER_SIZE - 1, "");
+  cluster_form(nodes, CLUSTER_SIZE);
+}
+
+void cluster_start_replica(server *replica, const server *primary, const server *nodes, int count) {
+  const char *id = strdupa(server_ask(primary, "cluster myid"));
+  /* A replica is listed only once it has had something from its primary, such as a ping. */
+  server_ask(primary, "config set repl-diskless-sync-delay 0 repl-ping-replica-period 1");
+  start_without_slots(replica, "");
+  meet(replica, nodes, count);
+  await_answer(replica, text("cluster replicate %s", id), "OK");
+  await_answer(replica, "info replication", "master_link_status:up");
+  await_answer(replica, "cluster info", "cluster_state:ok");
+  for (int i = 0; i < count; i++)
+    await_answer(&nodes[i], "cluster nodes", text("slave %s", id));
+}
+
+int cluster_slot_of(const server *node, const char *queue) {
+  return (int)strtol(server_ask(node, text("cluster keyslot 'eddy:{q:%s}'", queue)), NULL, 10);
+}
+
+server *cluster_owner_of(server nodes[CLUSTER_SIZE], int slot) {
+  for (int i = 0; i < CLUSTER_SIZE; i++)
+    if (strcmp(server_ask(&nodes[i], text("cluster countkeysinslot %d", slot)), "0") != 0)
+      return &nodes[i];
+  abort();
+}
+
+static void set_slot(const server *node, int slot, const char *state, const server *other) {
+  server_ask(node,
+             text("cluster setslot %d %s %s", slot, state, server_ask(other, "cluster myid")));
+}
+
+void cluster_begin_move(int slot, const server *from, const server *to) {
+  set_slot(to, slot, "importing", from);
+  set_slot(from, slot, "migrating", to);
+}
+
+void cluster_move_keys(int slot, const server *from, const server *to, int most) {
+  server_ask(from, text("migrate 127.0.0.1 %d '' 0 20000 keys $(redis-cli -p %d cluster "
+                        "getkeysinslot %d %d)",
+                        to->port, from->port, slot, most));
+}
+
+void cluster_end_move(int slot, const server *to, const server nodes[CLUSTER_SIZE]) {
+  set_slot(to, slot, "node", to);
+  for (int i = 0; i < CLUSTER_SIZE; i++)
+    set_slot(&nodes[i], slot, "node", to);
 }
