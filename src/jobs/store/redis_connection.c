@@ -11,6 +11,8 @@ int eddy__redis_lost(redis_connection *connection, int cause) {
   connection->broken = true;
   if (cause == -ECANCELED || cause == -ENOMEM)
     return cause;
+  if (cause == -ETIMEDOUT) /* the error would speak of a scope, which tells a user nothing */
+    eddy_fail(cause, "it does not answer");
   return eddy_rethrow(eddy_error_new(-ENOTCONN, eddy_error_take(cause), "cannot reach Redis at %s",
                                      redis_address_of(connection)));
 }
