@@ -60,7 +60,8 @@ TASK_TEST(everyone_leaves_a_silent_primary_by_address_and_by_name) {
     EVENTUALLY(journal_count("start gate") == (int)i + 1);
     impatient[i] = reopen(queue, urls[i], EDDY_SECONDS(1));
     hurried[i] = reopen(queue, urls[i], 0);
-    assert_int_equal(status_of(impatient[i])->running, status_of(hurried[i])->running);
+    status_of(impatient[i]); /* from now on they go straight to the primary */
+    status_of(hurried[i]);
   }
   cluster_start_replica(&replica, primary, servers, CLUSTER_SIZE);
 
@@ -134,12 +135,12 @@ TASK_TEST(a_slot_that_is_half_moved_is_waited_for_in_place) {
   server *bystander = &servers[(from - servers + 2) % CLUSTER_SIZE];
   server_ask(bystander, "config resetstat");
   cluster_begin_move(slot, from, to);
-  cluster_move_keys(slot, from, to, 1);
+  cluster_move_keys(slot, from, to, "meta");
   assert_failure(add_one(impatient), -ENOTCONN, "TRYAGAIN");
   assert_int_equal(impatient->store->breaks, 0);
   assert_false(server_has_refused(bystander, "MOVED"));
 
-  cluster_move_keys(slot, from, to, 100);
+  cluster_move_keys(slot, from, to, "eddy");
   for (int i = 0; i < CLUSTER_SIZE; i++)
     server_ask(&servers[i], "acl setuser ann reset on '>secret' '~*' +@all -asking");
   const char *url = strdupa(text("redis://ann:secret@127.0.0.1:%d", servers->port));

@@ -129,7 +129,7 @@ TASK_TEST(a_queue_follows_its_slot_to_another_node) {
   server_ask(to, "config resetstat");
 
   cluster_begin_move(slot, from, to);
-  cluster_move_keys(slot, from, to, 100);
+  cluster_move_keys(slot, from, to, "eddy");
   EVENTUALLY(server_has_refused(from, "ASK") &&
              strstr(server_ask(to, "info commandstats"), "asking"));
   cluster_end_move(slot, to, servers);

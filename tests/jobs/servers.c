@@ -208,10 +208,10 @@ void cluster_begin_move(int slot, const server *from, const server *to) {
   set_slot(from, slot, "migrating", to);
 }
 
-void cluster_move_keys(int slot, const server *from, const server *to, int most) {
+void cluster_move_keys(int slot, const server *from, const server *to, const char *word) {
   server_ask(from, text("migrate 127.0.0.1 %d '' 0 20000 keys $(redis-cli -p %d cluster "
-                        "getkeysinslot %d %d)",
-                        to->port, from->port, slot, most));
+                        "getkeysinslot %d 100 | grep %s)",
+                        to->port, from->port, slot, word));
 }
 
 void cluster_end_move(int slot, const server *to, const server nodes[CLUSTER_SIZE]) {

@@ -55,10 +55,10 @@ void cluster_start_replica(server *replica, const server *primary, const server 
 int cluster_slot_of(const server *node, const char *queue);
 server *cluster_owner_of(server nodes[CLUSTER_SIZE], int slot);
 
-/* The steps of moving a slot: marking it on both nodes, moving some of its keys, and telling all
- * `nodes` of its new owner. */
+/* The steps of moving a slot: marking it on both nodes, moving the keys that hold a word, and
+ * telling all `nodes` of its new owner. */
 void cluster_begin_move(int slot, const server *from, const server *to);
-void cluster_move_keys(int slot, const server *from, const server *to, int most);
+void cluster_move_keys(int slot, const server *from, const server *to, const char *word);
 void cluster_end_move(int slot, const server *to, const server nodes[CLUSTER_SIZE]);
 
 /* Tells whether a server has sent an error of a kind, such as "MOVED", since CONFIG RESETSTAT. */
