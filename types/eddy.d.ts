@@ -219,8 +219,6 @@ declare module 'eddy:jobs' {
     period: number;
     /** Most done jobs to keep. */
     keep: number;
-    /** Most failed and cancelled jobs to keep. */
-    keepFailed: number;
   }
 
   export interface WorkerStatus {
@@ -242,6 +240,7 @@ declare module 'eddy:jobs' {
     elapsed: number;
     bytes: number;
     limits: Limits;
+    keepFailed: number;
     workers: WorkerStatus[];
   }
 
@@ -272,6 +271,8 @@ declare module 'eddy:jobs' {
     resume(): Promise<void>;
     /** Replaces all of them. */
     setLimits(limits: Partial<Limits>): Promise<void>;
+    /** Most failed and cancelled jobs to keep. The default, 0, keeps them all. */
+    setKeepFailed(count: number): Promise<void>;
   }
 }
 

@@ -170,13 +170,18 @@ static int tick(void *data) {
 /* While the store has nothing for us, waits for it to say that this may have changed. */
 static int watch_store(void *data) {
   eddy_jobs_worker *worker = data;
-  for (;;) {
+  for (bool told = false;;) {
     EDDY_TRY(eddy_event_wait(worker->dry));
     int64_t spacing = worker->lease ? worker->lease->spacing : 1;
     int result =
         worker->queue->store->type->wait(worker->queue, worker->stamp, WATCH_PERIOD, spacing);
     if (result < 0) {
-      eddy_error_release(eddy_error_take(result));
+      eddy_error *error = eddy_error_take(result);
+      /* Other failures stop the worker's own requests too, and are reported there. */
+      if (result == -EACCES && !told)
+        note_trouble(worker, eddy_error_retain(error));
+      told |= result == -EACCES;
+      eddy_error_release(error);
       EDDY_TRY(eddy_sleep(RETRY_PAUSE));
     }
     /* A claim that we gave up on may have reached the store after all, and much later. */

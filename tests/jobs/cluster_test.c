@@ -151,6 +151,33 @@ TASK_TEST(a_slot_that_is_half_moved_is_waited_for_in_place) {
   return 0;
 }
 
+static long renewals_on(const server *node) {
+  return strtol(server_ask(node, "info commandstats | sed -n 's/^cmdstat_hset:calls=//p'"), NULL,
+                10);
+}
+
+TASK_TEST(a_lease_is_renewed_at_each_step_of_a_slot_s_move) {
+  eddy_jobs_queue *queue = new_queue();
+  add_words(queue, "gate");
+  eddy_process *worker = start_worker(queue, (worker_plan){1, .drain = true});
+  EVENTUALLY(journal_count("start"));
+  int slot = cluster_slot_of(servers, queue->name);
+  server *from = owner_of(queue), *to = &servers[(from - servers + 1) % CLUSTER_SIZE];
+  cluster_begin_move(slot, from, to);
+  long before = renewals_on(from);
+  EVENTUALLY(renewals_on(from) > before + 1);
+  cluster_move_keys(slot, from, to, "members");
+  before = renewals_on(to);
+  EVENTUALLY(renewals_on(to) > before + 1);
+  cluster_move_keys(slot, from, to, "eddy");
+  cluster_end_move(slot, to, servers);
+  open_gate();
+  assert_int_equal(end_worker(worker, 0), 0);
+  assert_int_equal(journal_count("start"), 1);
+  assert_all_right(queue, 1);
+  return 0;
+}
+
 TASK_TEST(a_user_who_may_not_list_the_nodes_is_told) {
   eddy_jobs_store *store;
   server_ask(servers, "acl setuser bob on '>secret' '~*' +@all '-cluster|slots'");
@@ -240,6 +267,7 @@ int main(void) {
   };
   const struct CMUnitTest shared[] = {
       cmocka_unit_test(a_url_needs_only_one_of_its_nodes),
+      cmocka_unit_test(a_lease_is_renewed_at_each_step_of_a_slot_s_move),
       cmocka_unit_test(a_user_who_may_not_list_the_nodes_is_told),
       cmocka_unit_test(a_slot_that_is_half_moved_is_waited_for_in_place),
       cmocka_unit_test(a_redirection_to_a_promoted_replica_counts_as_a_break),

@@ -149,13 +149,6 @@ static void fail_over(server *replica) {
   strcpy(servers->folder, replica->folder);
 }
 
-static void start_replica(server *replica) {
-  server_ask(servers, "config set repl-diskless-sync-delay 0");
-  server_start(replica, text("--replicaof 127.0.0.1 %d", servers->port));
-  EVENTUALLY(strstr(server_ask(replica, "info replication"), "master_link_status:up"));
-  EVENTUALLY(!strstr(server_ask(replica, "info persistence"), "aof_rewrite_in_progress:1"));
-}
-
 /* No two items are equal, and each is its own right output. */
 static void produce(eddy_jobs_queue *queue, int count, uint64_t *seed) {
   enum { MOST_IN_A_CALL = 400 };
@@ -194,7 +187,7 @@ TASK_TEST(no_output_is_wrong_however_often_redis_forgets) {
     server replica;
     bool by_replica = round % 2;
     if (by_replica)
-      start_replica(&replica);
+      replica_start(&replica, servers);
     produce(queue, KEPT, &seed);
     long before = log_size();
     if (by_replica) {

@@ -132,6 +132,32 @@ TASK_TEST(a_missing_permission_is_named) {
   return 0;
 }
 
+/* Redis does not roll back a script, so each of these could stop one halfway. */
+TASK_TEST(a_permission_that_is_taken_away_leaves_the_queue_whole) {
+  static const char *const denied[] = {"hget", "hmget",  "hset",    "hdel",          "zadd",
+                                       "zrem", "zrange", "zpopmin", "xadd",          "unlink",
+                                       "get",  "set",    "time",    "zrangebyscore", "zunionstore"};
+  const char *url = strdupa(text("redis://ann:secret@127.0.0.1:%d", servers->port));
+  for (size_t i = 0; i < COUNT(denied); i++) {
+    eddy_jobs_queue *queue = new_queue(), *limited;
+    eddy_jobs_store *store;
+    server_ask(servers, "acl setuser ann on '>secret' '~*' +@all");
+    assert_ok(eddy_jobs_open(url, NULL, &store));
+    assert_ok(eddy_jobs_queue_get(store, eddy_jobs_queue_name(queue), &limited));
+    add_words(limited, "a b");
+    server_ask(servers, text("acl setuser ann -%s", denied[i]));
+    int64_t added = eddy_jobs_add(limited, &(eddy_jobs_spec){"c", 1, .delay = 1}, 1, NULL);
+    int64_t cancelled = eddy_jobs_cancel(limited, NULL);
+    int kept = eddy_jobs_set_limits(limited, &(eddy_jobs_limits){.keep = 10});
+    assert_true(added == -EACCES || cancelled == -EACCES || kept == -EACCES);
+    assert_int_equal(status_of(queue)->cancelled, cancelled < 0 ? 0 : cancelled);
+    assert_ok(eddy_jobs_retry(queue, &(eddy_jobs_filter){.states = EDDY_JOBS_CANCELLED}));
+    drain(queue, 1);
+    assert_all_right(queue, 2 + (added == 1));
+  }
+  return 0;
+}
+
 static int answer_with(eddy_stream *peer, void *answer) {
   EDDY_TRY(eddy_write(peer, answer, strlen(answer)));
   for (char ignored[64]; eddy_read(peer, ignored, sizeof ignored) > 0;)
@@ -210,10 +236,10 @@ TASK_TEST(tls_verifies_the_server_and_shows_a_certificate) {
 TASK_TEST(a_newer_format_is_refused) {
   eddy_jobs_queue *queue = new_queue();
   add_words(queue, "a");
-  server_ask(servers, "hset eddy:store format 2");
+  server_ask(servers, "hset eddy:store format 3");
   assert_failure(try_open(location), -EPROTO, "upgrade eddy");
   server_ask(servers, "hset eddy:store format 1");
-  server_ask(servers, text("hset 'eddy:{q:%s}:meta' format 2", eddy_jobs_queue_name(queue)));
+  server_ask(servers, text("hset 'eddy:{q:%s}:meta' format 3", eddy_jobs_queue_name(queue)));
   assert_failure(eddy_jobs_cancel(queue, NULL), -EPROTO, "upgrade eddy");
   server_ask(servers, "flushall");
   return 0;
@@ -281,6 +307,7 @@ int main(void) {
       cmocka_unit_test(a_log_is_waited_for_even_if_the_url_needs_none),
       cmocka_unit_test(several_servers_outside_a_cluster_are_refused),
       cmocka_unit_test(a_missing_permission_is_named),
+      cmocka_unit_test(a_permission_that_is_taken_away_leaves_the_queue_whole),
       cmocka_unit_test(an_old_server_or_a_sentinel_is_named_as_such),
       cmocka_unit_test(passwords_may_be_encoded_and_are_never_shown),
       cmocka_unit_test(tls_verifies_the_server_and_shows_a_certificate),

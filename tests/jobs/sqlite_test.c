@@ -70,7 +70,7 @@ TASK_TEST(a_new_store_is_private) {
 static const char *network_host; /* if set, we are that host, and every file is on NFS */
 
 /* These take the place of libc's, for the library too. */
-int statfs(const char *path, struct statfs *system) {
+int statfs64(const char *path, struct statfs64 *system) {
   int result = (int)syscall(SYS_statfs, path, system);
   if (network_host)
     system->f_type = NFS_SUPER_MAGIC;

@@ -66,6 +66,7 @@ onEachStore((open) => {
     assert.deepEqual(await items(), ['bad1', 'bad2', 'unwanted', '4', '5']);
     await folder.jobs(['wait'], '', 1);
     assert.match((await folder.jobs(['limit', '--keep-failed', '2'])).stderr, /2 kept, 2 failures kept/);
+    assert.equal((await folder.status()).keep_failed, 2);
     await folder.jobs(work);
     assert.deepEqual(await items(), ['bad2', 'unwanted', '4', '5']);
   });
@@ -120,7 +121,7 @@ test('limits bound the rate and the growth of a store', async (t) => {
   await folder.jobs(['add'], numbers(20));
   await folder.jobs([...DRAIN, '-j8', '--', 'true']);
   const { limits, done, elapsed, bytes } = await folder.status();
-  assert.deepEqual(limits, { concurrency: 0, rate: 3000, period: 60, keep: 5, keep_failed: 0 });
+  assert.deepEqual(limits, { concurrency: 0, rate: 3000, period: 60, keep: 5 });
   assert.ok(done === 5 && elapsed > 0.3 && bytes > 0, `${done} done in ${elapsed} s`);
 });
 

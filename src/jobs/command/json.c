@@ -75,7 +75,7 @@ static json_t *describe_workers(const eddy_jobs_status *status) {
 json_t *eddy__json_status(const invocation *call, const eddy_jobs_status *status) {
   const eddy_jobs_limits *limits = &status->limits;
   // clang-format off
-  return json_pack("{so so sI sI sI sI sI sI sI sb sf so? sf sI s{sI sI sf sI sI} so}",
+  return json_pack("{so so sI sI sI sI sI sI sI sb sf so? sf sI s{sI sI sf sI} sI so}",
                    "queue", text_string(eddy_jobs_queue_name(call->queue)),
                    "store", text_string(eddy_jobs_store_name(call->store)),
                    "waiting", (json_int_t)status->waiting,
@@ -94,7 +94,7 @@ json_t *eddy__json_status(const invocation *call, const eddy_jobs_status *status
                              "rate", (json_int_t)limits->rate,
                              "period", in_seconds(limits->period),
                              "keep", (json_int_t)limits->keep,
-                             "keep_failed", (json_int_t)status->keep_failed,
+                   "keep_failed", (json_int_t)status->keep_failed,
                    "workers", describe_workers(status));
   // clang-format on
 }

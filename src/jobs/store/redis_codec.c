@@ -9,7 +9,10 @@
 
 enum { CALL_NUMBERS = 7, HEADER_FIELDS = 7, GROUP_FIELDS = 3, MEMBER_FIELDS = 2 };
 
+/* A receipt must last until the addition has been sent again, over the slowest link that we allow.
+ */
 #define RECEIPT_SPARE_LIFE EDDY_SECONDS(120)
+#define RECEIPT_LIFE_PER_BYTE EDDY_US(160)
 
 void eddy__redis_key(const eddy_jobs_queue *queue, const char *part, char key[REDIS_KEY_MAX]) {
   snprintf(key, REDIS_KEY_MAX, "eddy:{q:%s}:%s", queue->name, part);
@@ -132,6 +135,10 @@ static void add_result(redis_command *command, const job_result *result) {
 
 static void add_additions(redis_command *command, redis_store *store, const jobs_request *request) {
   int64_t life = store->store.patience / EDDY_MS(1) + RECEIPT_SPARE_LIFE / EDDY_MS(1);
+  size_t bytes = 0;
+  for (size_t i = 0; i < request->add.count; i++)
+    bytes += request->add.jobs[i].body.key.size + request->add.jobs[i].body.item.size;
+  life += (eddy_time)bytes * RECEIPT_LIFE_PER_BYTE / EDDY_MS(1);
   store->serial++;
   ADD_CALL(command, "add", store->serial, life, request->add.loose);
   for (size_t i = 0; i < request->add.count; i++)

@@ -23,12 +23,13 @@ local function follow_clock_back()
   local MOST_MOVED = 100000
   local step = max(queue.added_at, queue.ended_at) - now
   if step <= CLOCK_STEP then return end
-  for _, name in ipairs(call('ZRANGE', DELAYED, '0', text(MOST_MOVED - 1))) do
-    local stage, version, position, priority, cohort, worker, at, tail =
-      parse(STATE, get_state(tonumber(name)))
-    set_state(tonumber(name),
-              pack(STATE, stage, version + 1, position, priority, cohort, worker, at - step, tail))
-    put(add_delayed, text(at - step), name)
+  local delayed = call('ZRANGE', DELAYED, '0', text(MOST_MOVED - 1), 'WITHSCORES')
+  for i = 1, #delayed, 2 do
+    local number, due = tonumber(delayed[i]), delayed[i + 1] - step
+    local stage, version, position, priority, cohort, worker, _, tail =
+      parse(STATE, get_state(number))
+    set_state(number, pack(STATE, stage, version + 1, position, priority, cohort, worker, due, tail))
+    put(add_delayed, text(due), delayed[i])
   end
   flush()
   queue.added_at, queue.ended_at = min(queue.added_at, now), min(queue.ended_at, now)

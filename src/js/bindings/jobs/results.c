@@ -59,17 +59,17 @@ static JSValue to_worker(JSContext *ctx, const eddy_jobs_worker_info *worker) {
 JSValue eddy__js_jobs_status(JSContext *ctx, own_request *request, eddy_value *result) {
   const eddy_jobs_status *status = result->pointer;
   const eddy_jobs_limits *limits = &status->limits;
-  JSValue object = FIGURES(
-      ctx, {"waiting", status->waiting}, {"running", status->running}, {"done", status->done},
-      {"failed", status->failed}, {"cancelled", status->cancelled}, {"delayed", status->delayed},
-      {"rate", status->rate}, {"elapsed", in_ms(status->elapsed)}, {"bytes", status->bytes});
+  JSValue object = FIGURES(ctx, {"waiting", status->waiting}, {"running", status->running},
+                           {"done", status->done}, {"failed", status->failed},
+                           {"cancelled", status->cancelled}, {"delayed", status->delayed},
+                           {"rate", status->rate}, {"elapsed", in_ms(status->elapsed)},
+                           {"bytes", status->bytes}, {"keepFailed", status->keep_failed});
   JS_SetPropertyStr(ctx, object, "eta",
                     status->eta < 0 ? JS_NULL : JS_NewFloat64(ctx, in_ms(status->eta)));
   JS_SetPropertyStr(ctx, object, "paused", JS_NewBool(ctx, status->paused));
   JS_SetPropertyStr(ctx, object, "limits",
                     FIGURES(ctx, {"concurrency", limits->concurrency}, {"rate", limits->rate},
-                            {"period", in_ms(limits->period)}, {"keep", limits->keep},
-                            {"keepFailed", status->keep_failed}));
+                            {"period", in_ms(limits->period)}, {"keep", limits->keep}));
   JSValue workers = JS_NewArray(ctx);
   for (uint32_t i = 0; i < status->worker_count; i++)
     JS_SetPropertyUint32(ctx, workers, i, to_worker(ctx, &status->workers[i]));

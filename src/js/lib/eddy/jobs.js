@@ -29,13 +29,7 @@ const FILTER = {
   id: cString,
   olderThan: milliseconds,
 };
-const LIMITS = {
-  concurrency: integer(0),
-  rate: integer(0),
-  period: milliseconds,
-  keep: integer(0),
-  keepFailed: integer(0),
-};
+const LIMITS = { concurrency: integer(0), rate: integer(0), period: milliseconds, keep: integer(0) };
 const WORK = {
   ...POLICY,
   concurrency: integer(1, 1_000_000),
@@ -165,8 +159,13 @@ class Queue {
 
   /** @param {Partial<Api.Limits>} limits */
   async setLimits(limits) {
-    const checked = checkOptions(limits, LIMITS);
-    await Promise.all([this.#call('limit', checked), this.#call('keepFailed', checked)]);
+    await this.#call('limit', checkOptions(limits, LIMITS));
+  }
+
+  /** @param {number} count */
+  async setKeepFailed(count) {
+    LIMITS.keep(count, 'count');
+    await this.#call('keepFailed', { keepFailed: count });
   }
 }
 

@@ -102,6 +102,8 @@ const cases = {
     await sleep(30);
     const { paused, waiting, limits } = await queue.status();
     assert.deepEqual([paused, waiting, limits], [true, 1, { concurrency: 2, rate: 5, period: 10, keep: 0 }]);
+    await queue.setKeepFailed(3);
+    assert.equal((await queue.status()).keepFailed, 3);
     await queue.resume();
     await working;
   },
