@@ -4,6 +4,7 @@
 #include <eddy/error.h>
 #include <eddy/io.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,7 +63,28 @@ static bool is_mistyped_command(const char *word) {
   return true;
 }
 
+static bool comes_from_terminal(int number) {
+  return number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTSTP ||
+         number == SIGTTIN || number == SIGTTOU;
+}
+
+/* Ignored and blocked signals survive exec, mostly by a launcher's oversight. An ignored SIGCHLD
+ * would lose our children's exit statuses, and a blocked SIGTERM would never arrive. Only the
+ * terminal's signals are ignored on purpose, as by nohup or a script's &, so those stay ignored. */
+static void reset_inherited_signals(void) {
+  for (int number = 1; number <= SIGSYS; number++) {
+    struct sigaction inherited;
+    if (!comes_from_terminal(number) && sigaction(number, NULL, &inherited) == 0 &&
+        inherited.sa_handler == SIG_IGN)
+      signal(number, SIG_DFL);
+  }
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
 int main(int argc, char **argv) {
+  reset_inherited_signals();
   eddy_fill_standard_descriptors();
   if (argc < 2 && isatty(STDIN_FILENO)) {
     print_help(stderr);
