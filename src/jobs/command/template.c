@@ -1,6 +1,7 @@
 /* The user's command: checking it, naming it, and putting an item into it. */
 #include "work.h"
 
+#include <ctype.h>
 #include <openssl/sha.h>
 #include <sys/stat.h>
 
@@ -38,24 +39,58 @@ static const char *script_of(char *const *arguments) {
   return NULL;
 }
 
-/* GNU parallel replaces these with parts of the item. Left as they are, they would have every job
- * write to one file. A template's {{.}} and a shell's ${#} are something else. */
-static int check_parallel_placeholders(const char *word) {
-  static const char *const FORMS[] = {"{.}", "{/}", "{//}", "{/.}", "{#}"};
-  for (size_t i = 0; i < COUNT(FORMS); i++) {
-    const char *at = strstr(word, FORMS[i]);
-    if (at && (at == word || !strchr("{$", at[-1])))
+/* Returns the size of what would be a placeholder to GNU parallel at the brace `at`, or 0. That is
+ * one of `endings`, perhaps after the number of a column. */
+static int match_placeholder(const char *at, const char *const *endings) {
+  const char *digits = at + 1 + (at[1] == '-' && isdigit((unsigned char)at[2]));
+  const char *rest = digits + strspn(digits, "0123456789");
+  for (; *endings; endings++)
+    if (!strncmp(rest, *endings, strlen(*endings)))
+      return (int)(rest - at + strlen(*endings));
+  return 0;
+}
+
+/* Left as they are, GNU parallel's placeholders would have every job write to one file. A
+ * template's {{.}} and a shell's ${1} are something else. So is the {2} of a regular expression,
+ * which is taken for granted where {} shows that the user knows how the item is passed. */
+static int check_parallel_placeholders(const char *word, bool places_item) {
+  static const char *const PARTS[] = {".}", "/}", "//}", "/.}", "#}", NULL};
+  static const char *const COLUMN_OR_SLOT[] = {"}", "%}", NULL};
+  for (const char *at = word; (at = strchr(at, '{')); at++) {
+    if (at > word && strchr("{$", at[-1]))
+      continue;
+    int size = match_placeholder(at, PARTS);
+    if (size)
       return eddy_fail(-EINVAL,
-                       "only {} is replaced, and not GNU parallel's %s. If you mean that text "
+                       "only {} is replaced, and not GNU parallel's %.*s. If you mean that text "
                        "itself, put the command in a script. A shell can take the item apart:\n"
                        "  sh -c 'convert \"$1\" \"${1%%.*}.png\"' sh {}",
-                       FORMS[i]);
+                       size, at);
+    if (!places_item && (size = match_placeholder(at, COLUMN_OR_SLOT)))
+      return eddy_fail(-EINVAL,
+                       "only {} is replaced, and not GNU parallel's %.*s. Write {} where the item "
+                       "goes. Once the command has a {}, %.*s is plain text",
+                       size, at, size, at);
   }
+  return 0;
+}
+
+static int check_parallel_separator(const char *word) {
+  static const char *const SEPARATORS[] = {":::", ":::+", "::::", "::::+"};
+  for (size_t i = 0; i < COUNT(SEPARATORS); i++)
+    if (!strcmp(word, SEPARATORS[i]))
+      return eddy_fail(-EINVAL,
+                       "items do not follow GNU parallel's %s. They are the lines of a file, or "
+                       "of standard input:\n  printf '%%s\\n' a b c | eddy jobs run -- COMMAND",
+                       word);
   return 0;
 }
 
 /* The shell need not come first: env, sudo, timeout or docker may start it. */
 static int check_placeholders(const invocation *call) {
+  bool places_item = false;
+  for (char *const *word = call->command; *word && !call->workers; word++)
+    places_item |= strstr(*word, PLACEHOLDER) != NULL;
   for (char *const *word = call->command; *word; word++) {
     const char *script = is_shell(*word) ? script_of(word + 1) : NULL;
     if (call->workers && !strcmp(*word, PLACEHOLDER))
@@ -63,8 +98,10 @@ static int check_placeholders(const invocation *call) {
     if (!call->workers && script && strstr(script, PLACEHOLDER))
       return eddy_fail(-EINVAL, "{} inside a shell's -c script would run the item as code. Pass "
                                 "it as an argument:\n  sh -c 'echo \"$1\"' sh {}");
+    if (!places_item)
+      EDDY_TRY(check_parallel_separator(*word));
     if (!call->workers)
-      EDDY_TRY(check_parallel_placeholders(*word));
+      EDDY_TRY(check_parallel_placeholders(*word, places_item));
   }
   return 0;
 }
