@@ -51,6 +51,10 @@ typedef struct eddy_process_options {
   const char *directory;          /* entered before the program is sought */
   const eddy_stdio *stdio;        /* the child's descriptors, from 0 */
   size_t stdio_count;
+  /* Further descriptors of ours, in ascending order, that stay open in the child under their own
+   * numbers, unless they are close-on-exec. Numbers that `stdio` covers are passed over. */
+  const int *keep;
+  size_t keep_count;
   eddy_process_group group;
   bool set_uid, set_gid; /* either also drops the supplementary groups, if that is allowed */
   uid_t uid;

@@ -31,19 +31,21 @@ TASK_TEST(a_copy_goes_through_memory) {
   return 0;
 }
 
-TASK_TEST(a_child_inherits_no_descriptor_even_past_the_limit) {
+TASK_TEST(a_child_inherits_only_kept_descriptors_even_past_the_limit) {
   enum { LIMIT = 100 };
   int low = open("/dev/null", O_RDONLY), high = fcntl(low, F_DUPFD, 2 * LIMIT);
   struct rlimit usual;
   getrlimit(RLIMIT_NOFILE, &usual);
   setrlimit(RLIMIT_NOFILE, &(struct rlimit){LIMIT, usual.rlim_max});
   eddy_process_output *output;
-  assert_ok(
-      eddy_process_run((const char *[]){"sh", "-c", "ls /proc/$$/fd; true", NULL}, NULL, &output));
+  int kept = dup2(low, 77);
+  eddy_process_run_options options = {.process = {.keep = &kept, .keep_count = 1}};
+  const char *argv[] = {"sh", "-c", "ls /proc/$$/fd; true", NULL};
+  assert_ok(eddy_process_run(argv, &options, &output));
   setrlimit(RLIMIT_NOFILE, &usual);
-  assert_string_equal(output->out.data, "0\n1\n2\n");
+  assert_string_equal(output->out.data, "0\n1\n2\n77\n");
   free(output);
-  return close(low) | close(high);
+  return close(low) | close(high) | close(kept);
 }
 
 int main(void) {
@@ -55,7 +57,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(files_work_from_the_pool_alone),
       SCRATCH_TEST(a_copy_goes_through_memory),
-      SCRATCH_TEST(a_child_inherits_no_descriptor_even_past_the_limit),
+      SCRATCH_TEST(a_child_inherits_only_kept_descriptors_even_past_the_limit),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -112,6 +112,19 @@ TASK_TEST(a_child_inherits_no_descriptor_or_signal_setting) {
   return 0;
 }
 
+TASK_TEST(kept_descriptors_stay_under_their_numbers) {
+  int null = open("/dev/null", O_RDONLY);
+  for (int fd = 70; fd <= 75; fd++)
+    assert_int_equal(dup3(null, fd, fd == 74 ? O_CLOEXEC : 0), fd);
+  eddy_process_run_options options = {.process = {.keep = (int[]){1, 71, 72, 74}, .keep_count = 4}};
+  assert_prints(SHELL("ls /proc/$$/fd; true"), &options, "0\n1\n2\n71\n72\n");
+  options.process.keep = (int[]){1, 72, 71, 74};
+  assert_int_equal(failure_of(ARGV("true"), &options), -EINVAL);
+  for (int fd = 70; fd <= 75; fd++)
+    close(fd);
+  return close(null);
+}
+
 TASK_TEST(descriptors_can_be_rearranged) {
   int a = open("a", O_WRONLY | O_CREAT, 0600), b = open("b", O_WRONLY | O_CREAT, 0600);
   eddy_stdio stdio[64] = {[1] = {.kind = EDDY_STDIO_SOCKET}, [2] = {.kind = EDDY_STDIO_OUTPUT}};
@@ -407,6 +420,7 @@ int main(int argc, char **argv) {
       SCRATCH_TEST(arguments_reach_the_program_as_they_are),
       UNLESS(UNDER_VALGRIND, SCRATCH_TEST(programs_are_sought_in_the_childs_path)),
       SCRATCH_TEST(a_child_inherits_no_descriptor_or_signal_setting),
+      SCRATCH_TEST(kept_descriptors_stay_under_their_numbers),
       SCRATCH_TEST(descriptors_can_be_rearranged),
       SCRATCH_TEST(a_terminal_is_input_only_for_a_group_that_can_read_it),
       UNLESS(UNDER_VALGRIND,

@@ -52,7 +52,25 @@ IN_CHILD static bool join_group(exec_plan *plan) {
          syscall(SYS_fcntl, ends[1], F_SETOWN, owner) == 0;
 }
 
-IN_CHILD static bool close_listed(int first) {
+IN_CHILD static void close_unless_kept(const eddy_process_options *options, long fd) {
+  for (size_t i = 0; i < options->keep_count; i++)
+    if (options->keep[i] == fd)
+      return;
+  syscall(SYS_close, fd);
+}
+
+IN_CHILD static bool close_ranges(const eddy_process_options *options, int first) {
+  for (size_t i = 0; i < options->keep_count; i++) {
+    int kept = options->keep[i];
+    if (kept > first && syscall(SYS_close_range, first, kept - 1, 0) < 0)
+      return false;
+    if (kept >= first)
+      first = kept + 1;
+  }
+  return syscall(SYS_close_range, first, UINT_MAX, 0) == 0;
+}
+
+IN_CHILD static bool close_listed(const eddy_process_options *options, int first) {
   long list = syscall(SYS_openat, AT_FDCWD, "/proc/self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   _Alignas(struct dirent64) char records[2048];
   long size;
@@ -63,7 +81,7 @@ IN_CHILD static bool close_listed(int first) {
       for (const char *digit = record->d_name; *digit >= '0'; digit++)
         fd = fd * 10 + (*digit - '0');
       if (fd >= first && fd != list)
-        syscall(SYS_close, fd);
+        close_unless_kept(options, fd);
       next += record->d_reclen;
     }
   }
@@ -72,14 +90,14 @@ IN_CHILD static bool close_listed(int first) {
 
 /* close_range() came with Linux 5.9, and a container's filter may refuse it. Trying every number is
  * the last resort, since the limit can be a billion. */
-IN_CHILD static bool close_from(int first) {
-  if (syscall(SYS_close_range, first, UINT_MAX, 0) == 0 || close_listed(first))
+IN_CHILD static bool close_from(const eddy_process_options *options, int first) {
+  if (close_ranges(options, first) || close_listed(options, first))
     return true;
   struct rlimit limit;
   if (syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit) < 0)
     return false;
   for (rlim_t fd = (rlim_t)first; fd < limit.rlim_cur; fd++)
-    syscall(SYS_close, fd);
+    close_unless_kept(options, (long)fd);
   return true;
 }
 
@@ -104,7 +122,7 @@ IN_CHILD static bool arrange_descriptors(exec_plan *plan) {
     else if (syscall(SYS_dup3, slots[fd].source, fd, 0) < 0)
       return false;
   }
-  return close_from(count);
+  return close_from(plan->options, count);
 }
 
 IN_CHILD static bool change_user(const eddy_process_options *options) {

@@ -138,8 +138,10 @@ void eddy__child_release(child *self) {
 
 /* Copying our table of descriptors for the child to close them again makes each start slower than
  * the last. Returns the first of a long run of them that it need not copy, or 0. */
-static int first_unneeded(const child *self) {
+static int first_unneeded(const child *self, const eddy_process_options *options) {
   int first = STANDARD_DESCRIPTORS;
+  if (options->keep_count && options->keep[options->keep_count - 1] >= first)
+    first = options->keep[options->keep_count - 1] + 1;
   for (size_t i = 0; i < self->slot_count; i++)
     if (self->slots[i].source >= first)
       first = self->slots[i].source + 1;
@@ -169,7 +171,7 @@ static int create(exec_plan *plan) {
   sigset_t all, mask;
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, &mask);
-  plan->first_unneeded = first_unneeded(self);
+  plan->first_unneeded = first_unneeded(self, plan->options);
   int flags = CLONE_VM | CLONE_VFORK | (eddy__has_pidfds() ? CLONE_PIDFD : 0) |
               (plan->first_unneeded ? CLONE_FILES : 0);
   self->pid = plain_clone(eddy__exec, stack + sizeof stack, flags | SIGCHLD, plan, &self->pidfd);
@@ -192,6 +194,9 @@ static int create(exec_plan *plan) {
 int eddy__launch(const char *const *argv, const eddy_process_options *options, child *started) {
   if (!argv || !argv[0])
     return eddy_fail(-EINVAL, "cannot run an empty list of arguments");
+  for (size_t i = 1; i < options->keep_count; i++)
+    if (options->keep[i] < options->keep[i - 1])
+      return eddy_fail(-EINVAL, "the descriptors to keep must be in ascending order");
   const char *program = options->program ? options->program : argv[0];
   *started = (child){.pidfd = -1, .tether = NO_TETHER};
   exec_plan plan = {options, argv, options->environment, .child = started, .failed_step = "start"};
