@@ -18,7 +18,6 @@ enum {
   DEATHS_ALONE = 3,     /* before a job fails */
   FAILURES_UNHEARD = 3, /* with no answer ever, before the command itself counts as broken */
   MOST_TRIALS = 4,      /* processes for suspects, beside the usual ones */
-  SCRIPT_CHANNEL = 3,
 };
 
 typedef struct pool pool;
@@ -53,6 +52,7 @@ struct pool {
   const invocation *call;
   eddy_scope *scope;
   const char **argv;
+  int channel; /* the descriptor that a script speaks on */
   errand *slots;
   size_t slots_used, trials, failures;
   eddy_link free, runners, suspects;
@@ -191,7 +191,7 @@ static int serve(void *data) {
 
 static int connect_streams(runner *self) {
   if (self->pool->call->handler) {
-    EDDY_TRY(eddy_process_take_stream(self->process, SCRIPT_CHANNEL, &self->answers));
+    EDDY_TRY(eddy_process_take_stream(self->process, self->pool->channel, &self->answers));
     self->requests = self->answers;
     return 0;
   }
@@ -199,23 +199,38 @@ static int connect_streams(runner *self) {
   return eddy_process_take_stream(self->process, STDIN_FILENO, &self->requests);
 }
 
+/* What a script prints must mix neither with its answers nor with the jobs' output. */
+static eddy_stdio *stdio_for_script(int channel) {
+  eddy_stdio *stdio = calloc((size_t)channel + 1, sizeof *stdio);
+  if (!stdio)
+    return NULL;
+  stdio[STDIN_FILENO].kind = EDDY_STDIO_NULL;
+  stdio[STDOUT_FILENO] = (eddy_stdio){EDDY_STDIO_FD, STDERR_FILENO};
+  for (int fd = STDERR_FILENO; fd < channel; fd++)
+    stdio[fd].kind = EDDY_STDIO_INHERIT;
+  stdio[channel].kind = EDDY_STDIO_SOCKET;
+  return stdio;
+}
+
 static int launch(void *data) {
   static const eddy_stdio FOR_COMMAND[] = {{.kind = EDDY_STDIO_PIPE}, {.kind = EDDY_STDIO_PIPE}};
-  /* What a script prints must mix neither with its answers nor with the jobs' output. */
-  static const eddy_stdio FOR_SCRIPT[] = {{.kind = EDDY_STDIO_NULL},
-                                          {EDDY_STDIO_FD, STDERR_FILENO},
-                                          [SCRIPT_CHANNEL] = {.kind = EDDY_STDIO_SOCKET}};
   runner *self = data;
-  const invocation *call = self->pool->call;
+  const pool *owner = self->pool;
+  const invocation *call = owner->call;
+  OWNED eddy_stdio *for_script = call->handler ? stdio_for_script(owner->channel) : NULL;
+  if (call->handler && !for_script)
+    return -ENOMEM;
   eddy_process_options options = {
       .program = call->program,
-      .stdio = call->handler ? FOR_SCRIPT : FOR_COMMAND,
-      .stdio_count = call->handler ? COUNT(FOR_SCRIPT) : COUNT(FOR_COMMAND),
+      .stdio = for_script ?: FOR_COMMAND,
+      .stdio_count = for_script ? (size_t)owner->channel + 1 : COUNT(FOR_COMMAND),
+      .keep = owner->owner->inherited.numbers,
+      .keep_count = owner->owner->inherited.count,
       .group = EDDY_GROUP_NO_TERMINAL,
       .grace = STOP_GRACE,
       .kill_leftovers = true,
   };
-  EDDY_TRY(eddy_process_start(self->pool->argv, &options, &self->process));
+  EDDY_TRY(eddy_process_start(owner->argv, &options, &self->process));
   return connect_streams(self) ?: eddy_spawn(NULL, serve, self);
 }
 
@@ -373,14 +388,20 @@ int eddy__pool_work(shift *owner) {
   size_t count = 0;
   while (words[count])
     count++;
-  OWNED const char **argv = (const char **)calloc(count + 2, sizeof *argv);
+  OWNED const char **argv = (const char **)calloc(count + 3, sizeof *argv);
   OWNED errand *slots = calloc((size_t)call->jobs, sizeof *slots);
   if (!argv || !slots)
     return -ENOMEM;
   memcpy((void *)argv, (const void *)words, count * sizeof *argv);
-  argv[count] = call->handler;
+  int channel = eddy__inherited_first_gap(&owner->inherited);
+  char channel_text[16];
+  sprintf(channel_text, "%d", channel);
+  if (call->handler) {
+    argv[count] = call->handler;
+    argv[count + 1] = channel_text;
+  }
 
-  pool self = {.owner = owner, .call = call, .argv = argv, .slots = slots};
+  pool self = {.owner = owner, .call = call, .argv = argv, .channel = channel, .slots = slots};
   eddy_list_init(&self.free);
   eddy_list_init(&self.runners);
   eddy_list_init(&self.suspects);

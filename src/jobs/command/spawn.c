@@ -64,6 +64,8 @@ static int start(shift *owner, execution *self) {
   eddy_process_options options = {.program = owner->call->program,
                                   .stdio = STDIO,
                                   .stdio_count = COUNT(STDIO),
+                                  .keep = owner->inherited.numbers,
+                                  .keep_count = owner->inherited.count,
                                   .group = EDDY_GROUP_NO_TERMINAL,
                                   .grace = STOP_GRACE};
   for (;;) {

@@ -86,14 +86,15 @@ static void report_trouble(const eddy_error *error, void *data) {
 
 /* Returns how many of the processes the limit on open files allows. Commands inherit the limit, and
  * some mind a high one, so it is raised no further than needed. */
-static int64_t make_room_for(int64_t processes) {
-  rlim_t wanted = (rlim_t)processes * FILES_FOR_A_COMMAND + FILES_OF_OUR_OWN;
+static int64_t make_room_for(const shift *self, int64_t processes) {
+  int64_t taken = FILES_OF_OUR_OWN + (int64_t)self->inherited.count;
+  rlim_t wanted = (rlim_t)(processes * FILES_FOR_A_COMMAND + taken);
   struct rlimit limit;
   if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur >= wanted)
     return processes;
   limit.rlim_cur = MIN(wanted, limit.rlim_max);
   setrlimit(RLIMIT_NOFILE, &limit);
-  int64_t most = MAX(((int64_t)limit.rlim_cur - FILES_OF_OUR_OWN) / FILES_FOR_A_COMMAND, 1);
+  int64_t most = MAX(((int64_t)limit.rlim_cur - taken) / FILES_FOR_A_COMMAND, 1);
   if (most < processes)
     eddy__say("the limit on open files allows only %lld commands at once", (long long)most);
   return most;
@@ -104,12 +105,13 @@ static int64_t count_cores(void) {
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-static void settle_counts(invocation *call) {
+static void settle_counts(const shift *self) {
+  invocation *call = self->call;
   call->jobs = call->jobs ?: call->workers ?: count_cores();
   if (call->workers || call->handler)
-    call->workers = make_room_for(call->workers ?: 1);
+    call->workers = make_room_for(self, call->workers ?: 1);
   else
-    call->jobs = make_room_for(call->jobs);
+    call->jobs = make_room_for(self, call->jobs);
 }
 
 static int run_worker(shift *self) {
@@ -120,9 +122,9 @@ static int run_worker(shift *self) {
   return result;
 }
 
-int eddy__shift_work(shift *self) {
+static int work_queue(shift *self) {
   invocation *call = self->call;
-  settle_counts(call);
+  settle_counts(self);
   eddy_jobs_worker_options options = {.task = call->workers ? NULL : eddy__spawn_job,
                                       .callback = call->workers ? eddy__pool_job : NULL,
                                       .on_trouble = report_trouble,
@@ -142,6 +144,12 @@ int eddy__shift_work(shift *self) {
   if (self->failure && result < 0)
     self->failure = eddy_error_add(self->failure, eddy_error_take(result));
   return self->failure ? eddy_rethrow(self->failure) : result;
+}
+
+int eddy__shift_work(shift *self) {
+  int result = eddy__inherited_list(&self->inherited) ?: work_queue(self);
+  free(self->inherited.numbers);
+  return result;
 }
 
 int eddy__command_work(invocation *call) {

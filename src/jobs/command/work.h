@@ -36,6 +36,19 @@ int eddy__tracker_kill(tracker *self, const job_mark *attempt);
 /* Signals the same processes, without suspending. */
 void eddy__tracker_signal(tracker *self, const job_mark *attempt, int signal);
 
+/* --- inherited.c: descriptors to pass on --- */
+
+typedef struct descriptor_list {
+  int *numbers; /* ascending, and above the standard three */
+  size_t count;
+} descriptor_list;
+
+/* Fills an empty list. The caller frees its numbers, even after a failure. */
+int eddy__inherited_list(descriptor_list *list);
+
+/* Returns the lowest number that is neither in the list nor a standard descriptor. */
+int eddy__inherited_first_gap(const descriptor_list *list);
+
 /* --- work.c, spawn.c, pool.c, suspend.c: working --- */
 
 typedef struct shift {
@@ -44,6 +57,7 @@ typedef struct shift {
   eddy_scope *scope;        /* of all that the subcommand does meanwhile */
   struct pool *pool;
   tracker *tracker;
+  descriptor_list inherited;
   eddy_link executions;
   size_t commands; /* that are running */
   int signal;      /* the first that came */

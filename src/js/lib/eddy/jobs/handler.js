@@ -7,8 +7,6 @@ const { STOP } = require('../../internal/eddy/calls');
 const { outputOf, failureOf } = require('../../internal/eddy/outcome');
 const { Job } = require('../../internal/eddy/worker');
 
-const CHANNEL = 3;
-
 /** @param {string} file @returns {Promise<import('eddy:jobs').Handler>} */
 async function loadHandler(file) {
   const real = require('node:fs').realpathSync(file);
@@ -80,9 +78,9 @@ function workJobs(handler, channel) {
 }
 
 async function serve() {
-  const channel = new (require('node:net').Socket)({ fd: CHANNEL, readable: true, writable: true });
   // A module that is also a program would take itself for the main one, and run.
-  const [file] = process.argv.splice(1, 1, process.execPath);
+  const [file, fd] = process.argv.splice(1, 2, process.execPath);
+  const channel = new (require('node:net').Socket)({ fd: Number(fd), readable: true, writable: true });
   try {
     workJobs(await loadHandler(file), channel);
   } catch (thrown) {
