@@ -390,7 +390,8 @@ int eddy_jobs_work(eddy_jobs_queue *queue, const eddy_jobs_worker_options *optio
 const eddy_jobs_job *eddy_jobs_attempt_job(const eddy_jobs_attempt *attempt);
 
 /* Appends to the output. Past the worker's limit it keeps what fits and fails with -EFBIG, and the
- * job then fails with that error and no retry, whatever the handler returns. So with -ENOMEM. */
+ * job then fails with that error and no retry, whatever the handler returns. After -ENOMEM the job
+ * is handed back instead, as in any shortage. */
 int eddy_jobs_write(eddy_jobs_attempt *attempt, const void *bytes, size_t size);
 
 /* Appends to the log, which is for diagnostics such as a command's standard error. */
@@ -407,8 +408,15 @@ void eddy_jobs_restart_timeout(eddy_jobs_attempt *attempt);
 void eddy_jobs_give_up(eddy_jobs_attempt *attempt);
 
 /* For trouble that is not the job's own, such as a machine that is shutting down. Once the attempt
- * ends, the job waits again at no cost, whatever the handler returns. */
+ * ends, the job waits again at no cost, whatever the handler returns. If that is a shortage
+ * (-EAGAIN, -EMFILE, -ENFILE, -ENOMEM or -ENOBUFS), the worker tells `on_trouble` once, and runs
+ * fewer attempts until it has passed. */
 void eddy_jobs_hand_back(eddy_jobs_attempt *attempt);
+
+/* For work done by other processes, which a shutdown may signal just before this one. If the
+ * attempt fails, that is recorded up to 100 ms later, while the next job runs in its place. If the
+ * worker is stopping by then, the job is handed back instead. */
+void eddy_jobs_defer_failure(eddy_jobs_attempt *attempt);
 
 /* Ends an attempt of a `callback` handler. A negative `result` is a failure, with the details of
  * an eddy_fail(). */

@@ -1,4 +1,5 @@
 /* An attempt's life, from its claim to its outcome, and what its handler can do with it. */
+#include "shortage.h"
 #include "worker.h"
 
 /* Handlers that return at once are started for this long before timers and I/O get a turn. */
@@ -46,10 +47,8 @@ int eddy__attempt_queue(eddy_jobs_worker *worker, const job_record *record, eddy
   return 0;
 }
 
-static void retire(eddy_jobs_attempt *attempt, attempt_list *from, job_change change) {
+static void retire(eddy_jobs_attempt *attempt, attempt_list *from) {
   eddy_jobs_worker *worker = attempt->worker;
-  attempt->change = change;
-  attempt->ended = true;
   move(attempt, from, &worker->ended);
   worker->suspects -= attempt->state.cohort != COHORT_NONE;
   if (worker->alone == attempt)
@@ -57,8 +56,13 @@ static void retire(eddy_jobs_attempt *attempt, attempt_list *from, job_change ch
   eddy_event_set(worker->wake);
 }
 
+void eddy__attempt_retire(eddy_jobs_attempt *attempt) {
+  retire(attempt, &attempt->worker->running);
+}
+
 void eddy__attempt_hand_back(eddy_jobs_attempt *attempt) {
-  retire(attempt, &attempt->worker->queued, eddy__jobs_on_hand_back(&attempt->state));
+  attempt->change = eddy__jobs_on_hand_back(&attempt->state);
+  retire(attempt, &attempt->worker->queued);
 }
 
 void eddy__attempts_hand_back(eddy_jobs_worker *worker, size_t kept) {
@@ -110,6 +114,8 @@ int eddy_jobs_write(eddy_jobs_attempt *attempt, const void *bytes, size_t size) 
     attempt->write_error = eddy__buffer_append(&attempt->output, bytes, MIN(size, room));
   if (!attempt->write_error && size > room)
     attempt->write_error = -EFBIG;
+  if (attempt->write_error == -ENOMEM)
+    eddy_jobs_hand_back(attempt);
   return attempt->write_error ? fail_for_output(attempt) : 0;
 }
 
@@ -146,6 +152,8 @@ void eddy_jobs_hand_back(eddy_jobs_attempt *attempt) {
   attempt->stop = attempt->stop ?: EDDY_JOBS_STOP_HAND_BACK;
 }
 
+void eddy_jobs_defer_failure(eddy_jobs_attempt *attempt) { attempt->defers_failure = true; }
+
 const eddy_jobs_job *eddy_jobs_attempt_job(const eddy_jobs_attempt *attempt) {
   return &attempt->job;
 }
@@ -173,7 +181,7 @@ static void keep_failure(eddy_jobs_attempt *attempt, int code) {
 }
 
 static job_change judge(eddy_jobs_attempt *attempt, int result, eddy_time duration) {
-  if (attempt->write_error) {
+  if (attempt->write_error == -EFBIG) {
     eddy_jobs_give_up(attempt);
     result = fail_for_output(attempt);
   } else if (attempt->stop == EDDY_JOBS_STOP_TIMEOUT) {
@@ -191,15 +199,32 @@ static job_change judge(eddy_jobs_attempt *attempt, int result, eddy_time durati
                                &attempt->policy);
 }
 
+/* Returns the shortage that the attempt was handed back for, or NULL. */
+static eddy_error *take_shortage(const eddy_jobs_attempt *attempt, int result) {
+  if (attempt->stop != EDDY_JOBS_STOP_HAND_BACK || attempt->worker->stopping)
+    return NULL;
+  if (attempt->write_error)
+    result = fail_for_output(attempt);
+  return is_shortage(result) ? eddy_error_take(result) : NULL;
+}
+
 void eddy_jobs_finish(eddy_jobs_attempt *attempt, int result) {
   eddy_jobs_worker *worker = attempt->worker;
   eddy_time duration = MAX(eddy_now() - attempt->since, 1);
   eddy_time typical = worker->typical_duration ?: duration;
-  worker->typical_duration = typical + (duration - typical) / 8;
+  eddy_error *shortage = take_shortage(attempt, result);
+  if (!shortage)
+    worker->typical_duration = typical + (duration - typical) / 8;
   if (attempt->timer > 0)
     eddy_cancel(attempt->timer);
   eddy_list_remove(&attempt->notice);
-  retire(attempt, &worker->running, judge(attempt, result, duration));
+  attempt->ended = true;
+  attempt->change = judge(attempt, result, duration);
+  bool deferring = attempt->defers_failure && result < 0 && !attempt->stop && !attempt->write_error;
+  if (!deferring || !eddy__setback_defer(attempt, duration))
+    eddy__attempt_retire(attempt);
+  if (shortage)
+    eddy__setback_shortage(worker, shortage);
   if (worker->queued.count)
     eddy__attempts_dispatch_soon(worker);
 }
@@ -225,18 +250,6 @@ static int time_out(void *data) {
   return 0;
 }
 
-/* Without memory or a stack for another attempt, the worker makes do with those it has. */
-static void shrink(eddy_jobs_attempt *attempt, int failure) {
-  eddy_jobs_worker *worker = attempt->worker;
-  eddy_jobs_hand_back(attempt);
-  eddy_jobs_finish(attempt, 0);
-  eddy__attempts_hand_back(worker, 0);
-  worker->options.concurrency = MAX(worker->running.count, 1);
-  eddy_error_release(worker->trouble);
-  worker->trouble = eddy_error_take(
-      eddy_wrap(failure, "cannot run more than %zu jobs at once", worker->running.count));
-}
-
 static void start(eddy_jobs_attempt *attempt, eddy_time now) {
   static const eddy_task_options task = {.name = "job", .eager = true};
   eddy_jobs_worker *worker = attempt->worker;
@@ -248,7 +261,8 @@ static void start(eddy_jobs_attempt *attempt, eddy_time now) {
   if (result == 0 && worker->options.task)
     result = eddy_task_start(worker->scope, run_task_handler, attempt, &task, NULL);
   if (result < 0) {
-    shrink(attempt, result);
+    eddy_jobs_hand_back(attempt);
+    eddy_jobs_finish(attempt, result);
   } else if (worker->options.callback) {
     result = worker->options.callback(attempt, worker->options.data);
     if (result < 0 && !attempt->ended)
@@ -257,7 +271,7 @@ static void start(eddy_jobs_attempt *attempt, eddy_time now) {
 }
 
 static bool can_start(const eddy_jobs_worker *worker, eddy_time now) {
-  return worker->queued.count && worker->running.count < worker->options.concurrency &&
+  return worker->queued.count && worker->running.count < place_count(worker) &&
          (!worker->alone || held_count(worker) == 1) && lease_is_safe(worker, now);
 }
 

@@ -11,9 +11,9 @@ static size_t window(size_t concurrency) { return MAX(concurrency * 4, 64); }
 size_t eddy__worker_wanted(const eddy_jobs_worker *worker, size_t settling) {
   if (worker->stopping || worker->alone || !lease_is_safe(worker, eddy_now()))
     return 0;
-  size_t concurrency = worker->options.concurrency, target = concurrency;
+  size_t concurrency = worker->options.concurrency, target = place_count(worker);
   eddy_time typical = worker->typical_duration;
-  if (typical && typical < SLOW_JOB && !worker->limited)
+  if (typical && typical < SLOW_JOB && !worker->limited && !worker->withheld)
     target += concurrency * LOOK_AHEAD / typical;
   size_t unrecorded = worker->ended.count - settling;
   size_t active = worker->queued.count + worker->running.count;

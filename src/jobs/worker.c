@@ -37,6 +37,7 @@ int eddy_jobs_worker_new(eddy_jobs_queue *queue, const eddy_jobs_worker_options 
   eddy_list_init(&worker->queued.attempts);
   eddy_list_init(&worker->running.attempts);
   eddy_list_init(&worker->ended.attempts);
+  eddy_list_init(&worker->deferred.attempts);
   eddy_list_init(&worker->notices);
   int result = eddy_event_new(&worker->wake) ?: eddy_event_new(&worker->dry);
   if (result < 0)
@@ -135,8 +136,7 @@ static bool out_of_time(const eddy_jobs_worker *worker, eddy_time now) {
 
 /* Jobs that were claimed ahead must not wait behind ones that turned out slow. */
 static void shed_surplus(eddy_jobs_worker *worker, eddy_time now) {
-  size_t concurrency = worker->options.concurrency;
-  size_t free_places = concurrency - MIN(worker->running.count, concurrency);
+  size_t free_places = place_count(worker) - MIN(worker->running.count, place_count(worker));
   if (worker->queued.count <= free_places || worker->alone ||
       now - ATTEMPT_OF(worker->queued.attempts.next)->since <= LONGEST_QUEUED)
     return;

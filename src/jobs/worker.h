@@ -10,7 +10,7 @@
 
 struct eddy_jobs_attempt {
   eddy_link link;
-  eddy_link notice; /* in the worker's `notices` while `on_stop` is due */
+  eddy_link notice; /* in the worker's `notices` while `on_stop` is due, or among its `deferred` */
   eddy_jobs_worker *worker;
   job_state state;
   eddy_jobs_job job;
@@ -22,6 +22,7 @@ struct eddy_jobs_attempt {
   void *stop_data;
   eddy_jobs_stop stop;
   bool ended;
+  bool defers_failure;
   bool disowned;   /* the store must not hear of it again */
   int write_error; /* output was lost */
   byte_buffer output, log;
@@ -55,6 +56,12 @@ struct eddy_jobs_worker {
   int64_t suspects, cohort;   /* among the queued and running, and the least of their cohorts */
   eddy_time typical_duration; /* 0 if unknown */
 
+  /* setback.c */
+  attempt_list deferred; /* failures that still count as running, but take up no place */
+  size_t withheld;       /* places that stay empty during a shortage */
+  eddy_id regain_timer;
+  eddy_time shortage_ends;
+
   /* What the store said last. */
   eddy_event *dry; /* set while it has no more jobs for us */
   int64_t stamp;
@@ -80,6 +87,11 @@ static inline size_t held_count(const eddy_jobs_worker *worker) {
   return worker->queued.count + worker->running.count + worker->ended.count;
 }
 
+/* How many attempts may be in the list `running` at present. */
+static inline size_t place_count(const eddy_jobs_worker *worker) {
+  return worker->options.concurrency - worker->withheld + worker->deferred.count;
+}
+
 static inline bool lease_is_safe(const eddy_jobs_worker *worker, eddy_time now) {
   return worker->lease && lease_holds(worker->lease, now);
 }
@@ -91,6 +103,9 @@ int eddy__attempt_queue(eddy_jobs_worker *worker, const job_record *record, eddy
 
 /* Asks a running attempt to stop. Calls no user code. */
 void eddy__attempt_stop(eddy_jobs_attempt *attempt, eddy_jobs_stop reason);
+
+/* Ends a running attempt with its `change`. */
+void eddy__attempt_retire(eddy_jobs_attempt *attempt);
 
 /* Ends a queued attempt, so that its job goes back to the queue. */
 void eddy__attempt_hand_back(eddy_jobs_attempt *attempt);
@@ -109,6 +124,14 @@ void eddy__attempts_dispatch_soon(eddy_jobs_worker *worker);
 
 /* The dispatcher's run function. */
 int eddy__attempts_dispatch(eddy_job *dispatcher);
+
+/* setback.c: trouble that is the machine's. */
+
+/* Runs fewer attempts for a while, since one has just ended for a shortage. Takes over `cause`. */
+void eddy__setback_shortage(eddy_jobs_worker *worker, eddy_error *cause);
+
+/* Retires a failed attempt a moment later, or returns false if it cannot. */
+bool eddy__setback_defer(eddy_jobs_attempt *attempt, eddy_time duration);
 
 /* exchange.c: the worker's talks with the store. Each may fail with -ESTALE. */
 

@@ -54,8 +54,7 @@ static int check_results(eddy_jobs_queue *queue) {
     char expected[16];
     snprintf(expected, sizeof expected, "%s%s", items[i], items[i]);
     EXPECT(strcmp(job->item, items[i]) == 0);
-    EXPECT(job->state == EDDY_JOBS_DONE ? strcmp(job->output, expected) == 0
-                                        : job->state == EDDY_JOBS_FAILED && job->error == -ENOMEM);
+    EXPECT(job->state == EDDY_JOBS_DONE && strcmp(job->output, expected) == 0);
   }
   free(page);
   return 0;
