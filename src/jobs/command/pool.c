@@ -1,18 +1,20 @@
 /* Working jobs through long-lived processes, each of which holds many at a time.
  *
  * A process that dies costs its jobs no attempt: they are sent again. Those that see a second
- * death are split in halves, each with a process to itself, until the one to blame runs alone. */
+ * death are split in halves, each with a process to itself, until the one to blame runs alone. In a
+ * shortage or a shutdown they go back to the queue instead. */
 #include "work.h"
 
 #include <eddy/list.h>
-#include <eddy/process.h>
 #include <eddy/timer.h>
 #include <signal.h>
 #include <sys/socket.h>
 
 /* For answering a job that was stopped, and for exiting once the input has ended. */
 #define COURTESY EDDY_SECONDS(2)
-#define CHECK_PERIOD EDDY_SECONDS(1)
+#define CHECK_DELAY EDDY_SECONDS(1)
+/* Before a process is replaced, in case it trapped a signal that is about to reach us too. */
+#define RESTART_DELAY EDDY_MS(100)
 
 enum {
   DEATHS_ALONE = 3,     /* before a job fails */
@@ -32,7 +34,10 @@ typedef struct runner {
   bool closed;    /* to further jobs */
   bool is_trial;  /* of suspects */
   bool dismissed; /* so its end is no death */
+  bool ended;     /* but may not be replaced yet */
+  int shortage;   /* the failure for which it was dismissed, or 0 */
   eddy_id deadline;
+  eddy_time answered_at;
 } runner;
 
 /* A job in the pool. Its id is `serial * slots + slot`: unique, and found without a search. */
@@ -56,6 +61,7 @@ struct pool {
   errand *slots;
   size_t slots_used, trials, failures;
   eddy_link free, runners, suspects;
+  eddy_id check; /* of requests that are yet to go out */
   bool heard;
 };
 
@@ -74,12 +80,22 @@ static void detach(errand *job) {
 static void finish(pool *self, errand *job, int result) {
   detach(job);
   eddy_list_push(&self->free, &job->link);
-  eddy_jobs_finish(job->attempt, eddy__shift_report(job->attempt, result));
+  eddy_jobs_finish(job->attempt, eddy__shift_judge(self->owner, job->attempt, result));
 }
 
 static void dismiss(runner *self) {
   self->closed = self->dismissed = true;
   eddy_process_stop(self->process);
+}
+
+/* What was lost on the way to or from the process would be awaited for good. */
+static void break_off(runner *self, int failure) {
+  if (!is_shortage(failure)) {
+    eddy__shift_abandon(self->pool->owner, failure);
+    return;
+  }
+  self->shortage = failure;
+  dismiss(self);
 }
 
 /* A process that has not given up a stopped job is replaced, and ends once its other jobs have. */
@@ -125,6 +141,8 @@ static int take_answers(runner *self) {
       return eddy_fail(-EPROTO, "a worker answered the id %lld, which it was not given",
                        (long long)id);
     if (job->runner) {
+      self->answered_at = eddy_now();
+      eddy_jobs_defer_failure(job->attempt);
       finish(owner, job, eddy__protocol_apply(answer, job->attempt));
       review(self);
     }
@@ -144,15 +162,21 @@ static void fail_for_deaths(pool *self, errand *job, const eddy_exit *exit) {
 static void disperse(runner *self, const eddy_exit *exit) {
   pool *owner = self->pool;
   size_t held = self->held;
-  if (held > self->stopped && !self->dismissed)
+  bool shutdown = owner->owner->signal != 0;
+  if (held > self->stopped && !self->dismissed && !shutdown)
     eddy__say("a worker %s with %zu job%s unanswered", eddy__phrase_exit(exit).text, held,
               plural((int64_t)held));
   eddy_link *first_suspect = owner->suspects.next;
   while (!eddy_list_empty(&self->errands)) {
     errand *job = ERRAND_OF(self->errands.next);
     detach(job);
+    if (shutdown)
+      eddy_jobs_hand_back(job->attempt);
     if (eddy_jobs_stop_reason(job->attempt)) {
       finish(owner, job, 0);
+    } else if (self->shortage) {
+      finish(owner, job,
+             eddy_fail(self->shortage, "cannot attend to a worker: %s", strerror(-self->shortage)));
     } else if (held == 1 && ++job->deaths_alone == DEATHS_ALONE) {
       fail_for_deaths(owner, job, exit);
     } else if (++job->deaths == 1 || owner->call->jobs <= owner->call->workers) {
@@ -164,23 +188,44 @@ static void disperse(runner *self, const eddy_exit *exit) {
   }
 }
 
-static int serve(void *data) {
-  runner *self = data;
-  pool *owner = self->pool;
-  int result = take_answers(self);
-  if (result < 0)
-    eddy__shift_abandon(owner->owner, result);
-  /* One that has closed its output can answer no more, even if it runs on. */
-  self->closed = true;
-  eddy_process_stop(self->process);
-  eddy_process_wait(self->process);
-  eddy_process_signal_group(self->process, SIGKILL);
-  eddy_exit exit = eddy_process_exit(self->process);
-  eddy_cancel(self->deadline);
+static void close_runner(runner *self) {
   eddy_process_close(self->process);
   if (self->requests != self->answers)
     eddy_stream_reset(self->requests);
   eddy_stream_reset(self->answers);
+}
+
+/* A replacement that started just before our own signal would miss the shutdown. One that exits
+ * with 0 right after an answer has only retired, as some do after so many jobs. */
+static void delay_restart(runner *self, const eddy_exit *exit) {
+  const shift *owner = self->pool->owner;
+  bool retired = exit->code == 0 && eddy_now() - self->answered_at < RESTART_DELAY;
+  if (self->held == self->stopped || self->dismissed || retired || owner->signal)
+    return;
+  self->ended = true;
+  if (!eddy__shift_await_shutdown(owner, exit))
+    eddy_sleep(RESTART_DELAY);
+}
+
+static int serve(void *data) {
+  runner *self = data;
+  pool *owner = self->pool;
+  /* Until it is listed, and has been given its job. */
+  eddy_yield();
+  int result = take_answers(self);
+  if (result < 0)
+    break_off(self, result);
+  /* One that has closed its output can answer no more, even if it runs on. */
+  self->closed = true;
+  eddy_process_stop(self->process);
+  result = eddy_process_wait(self->process);
+  if (is_shortage(result))
+    break_off(self, result);
+  eddy_process_signal_group(self->process, SIGKILL);
+  eddy_exit exit = eddy_process_exit(self->process);
+  delay_restart(self, &exit);
+  eddy_cancel(self->deadline);
+  close_runner(self);
   eddy_list_remove(&self->link);
   owner->trials -= self->is_trial;
   disperse(self, &exit);
@@ -231,12 +276,19 @@ static int launch(void *data) {
       .kill_leftovers = true,
   };
   EDDY_TRY(eddy_process_start(owner->argv, &options, &self->process));
-  return connect_streams(self) ?: eddy_spawn(NULL, serve, self);
+  /* Only an eager start says at once if there is no memory for the task's stack. */
+  static const eddy_task_options task = {.name = "serve", .eager = true};
+  return connect_streams(self) ?: eddy_task_start(NULL, serve, self, &task, NULL);
 }
 
-/* Returns NULL, having abandoned the shift, if the process cannot start. */
-static runner *start_runner(pool *self) {
-  runner *started = self->owner->failure ? NULL : calloc(1, sizeof *started);
+/* Returns the process, or NULL once `job` has been handed back for want of one. */
+static runner *start_runner(pool *self, errand *job) {
+  if (self->owner->failure || self->owner->signal) {
+    eddy_jobs_hand_back(job->attempt);
+    finish(self, job, 0);
+    return NULL;
+  }
+  runner *started = calloc(1, sizeof *started);
   int result = -ENOMEM;
   if (started) {
     started->pool = self;
@@ -247,40 +299,53 @@ static runner *start_runner(pool *self) {
     eddy_list_push(&self->runners, &started->link);
     return started;
   }
-  eddy__shift_abandon(self->owner, result);
+  if (!is_shortage(result))
+    eddy__shift_abandon(self->owner, result);
+  finish(self, job, result);
   if (started)
-    eddy_process_close(started->process);
+    close_runner(started);
   free(started);
   return NULL;
 }
 
-/* A broken pipe means that the process has gone, which its reader is about to find. After any other
- * failure it would wait for good for the request. */
-static void check_sent(pool *self, int result) {
+/* A broken pipe means that the process has gone, which its reader is about to find. */
+static void check_sent(runner *self, int result) {
   if (result < 0 && result != -EPIPE && result != -ECONNRESET)
-    eddy__shift_abandon(self->owner, eddy_wrap(result, "cannot send a job to a worker"));
+    break_off(self, eddy_wrap(result, "cannot send a job to a worker"));
 }
 
 /* Requests go out later, and only the next write tells how that went. */
 static int check_runners(void *data) {
   pool *self = data;
-  EDDY_LIST_EACH (link, &self->runners)
-    check_sent(self, eddy_write_now(RUNNER_OF(link)->requests, "", 0));
+  bool unsent = false;
+  EDDY_LIST_EACH (link, &self->runners) {
+    runner *each = RUNNER_OF(link);
+    check_sent(each, eddy_write_now(each->requests, "", 0));
+    unsent |= eddy_stream_unsent(each->requests) > 0;
+  }
+  if (unsent)
+    eddy_timer_restart(self->check, CHECK_DELAY);
+  else
+    self->check = 0;
+  return 0;
+}
+
+static int check_later(void *data) {
+  pool *self = data;
+  self->check = eddy_timeout(CHECK_DELAY, check_runners, self);
   return 0;
 }
 
 static void send_to(pool *self, runner *to, errand *job) {
-  if (!to) {
-    finish(self, job, 0);
-    return;
-  }
   job->runner = to;
   job->id += self->call->jobs;
   eddy_list_push(&to->errands, &job->link);
   to->held++;
   if (job->deaths)
     eddy_jobs_restart_timeout(job->attempt);
-  check_sent(self, eddy__protocol_ask(to->requests, job->id, eddy_jobs_attempt_job(job->attempt)));
+  check_sent(to, eddy__protocol_ask(to->requests, job->id, eddy_jobs_attempt_job(job->attempt)));
+  if (self->check <= 0)
+    eddy_scope_call(self->scope, check_later, self);
 }
 
 static void send_anywhere(pool *self, errand *job) {
@@ -288,20 +353,22 @@ static void send_anywhere(pool *self, errand *job) {
   int64_t open = 0;
   EDDY_LIST_EACH (link, &self->runners) {
     runner *each = RUNNER_OF(link);
-    open += !each->closed;
+    open += !each->closed || each->ended;
     if (!each->closed && (!idlest || each->held < idlest->held))
       idlest = each;
   }
   /* An idle process may be about to exit, as some do after so many jobs. */
   bool wants_another = !idlest || ((idlest->held || job->deaths) && open < self->call->workers);
-  send_to(self, wants_another ? start_runner(self) : idlest, job);
+  runner *chosen = wants_another ? start_runner(self, job) : idlest;
+  if (chosen)
+    send_to(self, chosen, job);
 }
 
 static void try_suspects(pool *self) {
   while (self->trials < MOST_TRIALS && !eddy_list_empty(&self->suspects)) {
-    runner *trial = start_runner(self);
+    runner *trial = start_runner(self, ERRAND_OF(self->suspects.next));
     if (!trial)
-      return;
+      continue;
     trial->closed = trial->is_trial = true;
     self->trials++;
     for (size_t room = ERRAND_OF(self->suspects.next)->group;
@@ -328,7 +395,7 @@ static void stop_errand(eddy_jobs_attempt *attempt, void *data) {
   if (simple || reason == EDDY_JOBS_STOP_LEASE || reason == EDDY_JOBS_STOP_HAND_BACK) {
     dismiss(holder);
   } else {
-    eddy__protocol_ask(holder->requests, job->id, NULL);
+    check_sent(holder, eddy__protocol_ask(holder->requests, job->id, NULL));
     enforce_later(holder);
   }
 }
@@ -373,10 +440,9 @@ static int release_runners(void *data) {
 
 static int work_with(pool *self) {
   EDDY_TRY(eddy_scope_new(&(eddy_scope_options){.name = "workers", .shield = true}, &self->scope));
-  eddy_id check = eddy_interval(CHECK_PERIOD, check_runners, self);
-  int result = check < 0 ? (int)check : eddy_jobs_worker_run(self->owner->worker);
+  int result = eddy_jobs_worker_run(self->owner->worker);
   eddy_error *error = result < 0 ? eddy_error_take(result) : NULL;
-  eddy_cancel(check);
+  eddy_cancel(self->check);
   eddy_scope_call(self->scope, release_runners, self);
   eddy_scope_join(self->scope);
   return error ? eddy_rethrow(error) : 0;

@@ -91,7 +91,11 @@ int64_t eddy__protocol_read(eddy_stream *from, json_t **answer) {
 
   EDDY_TRY(check_value_count(line, (size_t)size));
   json_error_t problem;
+  /* Jansson takes most failures to allocate for errors of syntax, and overlooks some. */
+  errno = 0;
   *answer = json_loadb(line, (size_t)size, JSON_ALLOW_NUL, &problem);
+  if (errno == ENOMEM)
+    return -ENOMEM;
   int64_t id = json_integer_value(json_object_get(*answer, "id"));
   if (id > 0)
     return check_fields(*answer) ?: id;

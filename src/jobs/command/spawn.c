@@ -2,10 +2,7 @@
 #include "work.h"
 
 #include <eddy/io.h>
-#include <eddy/process.h>
 #include <signal.h>
-
-#define SHORTAGE_PAUSE EDDY_MS(100)
 
 typedef struct execution {
   eddy_link link; /* in the shift's list, once it has started */
@@ -51,7 +48,6 @@ static int check_start(shift *owner, int result) {
   return -ECANCELED;
 }
 
-/* A machine that is short of processes or files is not the job's fault: others will end. */
 static int start(shift *owner, execution *self) {
   static const eddy_stdio STDIO[] = {
       {.kind = EDDY_STDIO_NULL}, {.kind = EDDY_STDIO_PIPE}, {.kind = EDDY_STDIO_PIPE}};
@@ -68,18 +64,11 @@ static int start(shift *owner, execution *self) {
                                   .keep_count = owner->inherited.count,
                                   .group = EDDY_GROUP_NO_TERMINAL,
                                   .grace = STOP_GRACE};
-  for (;;) {
-    options.environment = eddy__tracker_environment(owner->tracker, &self->mark);
-    int result = eddy_process_start(argv, &options, &self->process);
-    bool shortage = result == -EAGAIN || result == -EMFILE || result == -ENFILE;
-    if (!shortage || !owner->commands)
-      return check_start(owner, result);
-    EDDY_TRY(eddy_sleep(SHORTAGE_PAUSE));
-    eddy_jobs_restart_timeout(self->attempt);
-  }
+  options.environment = eddy__tracker_environment(owner->tracker, &self->mark);
+  return check_start(owner, eddy_process_start(argv, &options, &self->process));
 }
 
-static int watch(execution *self) {
+static int watch(const shift *owner, execution *self) {
   EDDY_SCOPE(scope, .name = "command's output");
   EDDY_TRY(eddy_spawn(scope, collect_errors, self));
   EDDY_TRY(collect(self, self->output));
@@ -87,6 +76,8 @@ static int watch(execution *self) {
   EDDY_TRY(eddy_process_wait(self->process));
   eddy_exit exit = eddy_process_exit(self->process);
   eddy_jobs_set_exit_status(self->attempt, exit.code);
+  if (exit.code && !eddy__shift_await_shutdown(owner, &exit))
+    eddy_jobs_defer_failure(self->attempt);
   return exit.code ? eddy_fail(-ECHILD, "the command %s", eddy__phrase_exit(&exit).text) : 0;
 }
 
@@ -101,9 +92,7 @@ static int execute(shift *owner, execution *self) {
   eddy_list_push(&owner->executions, &self->link);
   self->output = eddy_process_take_descriptor(self->process, STDOUT_FILENO);
   self->errors = eddy_process_take_descriptor(self->process, STDERR_FILENO);
-  owner->commands++;
-  int result = watch(self);
-  owner->commands--;
+  int result = watch(owner, self);
   if (eddy_jobs_stop_reason(self->attempt) == EDDY_JOBS_STOP_LEASE)
     eddy_process_signal_group(self->process, SIGKILL);
   else if (result == -EFBIG)
@@ -138,7 +127,7 @@ int eddy__spawn_job(eddy_jobs_attempt *attempt, void *data) {
   const eddy_jobs_job *job = eddy_jobs_attempt_job(attempt);
   execution self = {.attempt = attempt, .mark = {job->number, job->added_at, eddy_now()}};
   eddy_list_init(&self.link);
-  int result = execute(data, &self);
+  int result = eddy__shift_judge(data, attempt, execute(data, &self));
   if (!eddy_list_empty(&self.link)) {
     if (eddy_jobs_stop_reason(attempt) || result == -EFBIG)
       kill_strays(data, &self);
@@ -147,5 +136,5 @@ int eddy__spawn_job(eddy_jobs_attempt *attempt, void *data) {
     close(self.output);
     close(self.errors);
   }
-  return eddy__shift_report(attempt, result);
+  return result;
 }

@@ -253,7 +253,9 @@ static int kill_all(void *data) {
 int eddy__tracker_kill(tracker *self, const job_mark *attempt) {
   EDDY_LOCK(self->mutex);
   sweep all = {&self->for_killing, attempt, .signal = SIGKILL};
-  return eddy_work(EDDY_LANE_BLOCKING, kill_all, &all);
+  int result = eddy_work(EDDY_LANE_BLOCKING, kill_all, &all);
+  /* Holding up the loop is the lesser harm: the strays may be what the machine is full of. */
+  return is_shortage(result) ? kill_all(&all) : result;
 }
 
 void eddy__tracker_signal(tracker *self, const job_mark *attempt, int signal) {

@@ -8,6 +8,8 @@
 
 /* timeout(1) and others signal both the process and its group, which is one request. */
 #define SIGNAL_ECHO EDDY_MS(10)
+/* How much later than a command a shutdown may signal us. */
+#define SHUTDOWN_LAG EDDY_MS(250)
 /* Past the grace, for stopping commands, recording that, and printing. */
 #define WIND_DOWN EDDY_SECONDS(5)
 
@@ -40,10 +42,41 @@ static int on_terminate(void *data) {
   return 0;
 }
 
-int eddy__shift_listen(shift *self) {
+static void (*relay_interrupt)(int);
+
+static void relay_unless_typed(int signal, siginfo_t *info, void *context) {
+  if (info->si_code != SI_KERNEL)
+    relay_interrupt(signal);
+}
+
+/* A script's & has SIGINT ignored, so that Ctrl-C spares the background. A kill -INT is still meant
+ * for us. When the listener ends, it restores what was there before both handlers. */
+static int listen_for_interrupt(shift *self) {
+  struct sigaction inherited, action;
+  sigaction(SIGINT, NULL, &inherited);
   EDDY_TRY(eddy_watch_signal(SIGINT, on_interrupt, self));
+  if (inherited.sa_handler != SIG_IGN)
+    return 0;
+  sigaction(SIGINT, NULL, &action);
+  relay_interrupt = action.sa_handler;
+  action.sa_sigaction = relay_unless_typed;
+  action.sa_flags |= SA_SIGINFO;
+  return sigaction(SIGINT, &action, NULL) < 0 ? -errno : 0;
+}
+
+int eddy__shift_listen(shift *self) {
+  EDDY_TRY(listen_for_interrupt(self));
   EDDY_TRY(eddy_watch_signal(SIGTERM, on_terminate, self));
   return 0;
+}
+
+/* A shell or a trap reports the signal in the exit status, as `code` does. */
+bool eddy__shift_await_shutdown(const shift *self, const eddy_exit *exit) {
+  if (exit->code != STATUS_SIGNAL_BASE + SIGTERM && exit->code != STATUS_SIGNAL_BASE + SIGINT)
+    return false;
+  if (!self->signal)
+    eddy_sleep(SHUTDOWN_LAG);
+  return true;
 }
 
 void eddy__shift_abandon(shift *self, int result) {
@@ -63,7 +96,10 @@ static const char *hint_for(const eddy_jobs_job *job, int result) {
   return padded ? "; note that the item ends with a space or tab" : "";
 }
 
-int eddy__shift_report(eddy_jobs_attempt *attempt, int result) {
+int eddy__shift_judge(const shift *self, eddy_jobs_attempt *attempt, int result) {
+  /* A command may trap the signal that stops us too, and then fail in any way at all. */
+  if (is_shortage(result) || (result == -ECHILD && self->signal))
+    eddy_jobs_hand_back(attempt);
   eddy_jobs_stop stop = eddy_jobs_stop_reason(attempt);
   if (stop ? stop != EDDY_JOBS_STOP_TIMEOUT : result >= 0)
     return result;

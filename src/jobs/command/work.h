@@ -2,7 +2,10 @@
 #ifndef EDDY_JOBS_COMMAND_WORK_H
 #define EDDY_JOBS_COMMAND_WORK_H
 
+#include "../shortage.h"
 #include "command.h"
+
+#include <eddy/process.h>
 
 /* --- template.c: the user's command --- */
 
@@ -59,8 +62,7 @@ typedef struct shift {
   tracker *tracker;
   descriptor_list inherited;
   eddy_link executions;
-  size_t commands; /* that are running */
-  int signal;      /* the first that came */
+  int signal; /* the first that came */
   eddy_time signalled_at;
   eddy_error *failure;
 } shift;
@@ -74,8 +76,13 @@ int eddy__shift_work(shift *self);
 /* Fails the shift, for what no other job would fare better with. Every job is handed back. */
 void eddy__shift_abandon(shift *self, int result);
 
-/* Tells the user if the attempt is failing. Returns `result`, with its error still current. */
-int eddy__shift_report(eddy_jobs_attempt *attempt, int result);
+/* Has the job handed back if a shortage or a shutdown is to blame, and otherwise tells the user if
+ * the attempt is failing. Returns `result`, with its error still current. */
+int eddy__shift_judge(const shift *self, eddy_jobs_attempt *attempt, int result);
+
+/* A shutdown signals every process, in no set order. If `exit` looks like its work, this waits a
+ * moment for our own signal and returns true. */
+bool eddy__shift_await_shutdown(const shift *self, const eddy_exit *exit);
 
 /* How long a command has between SIGTERM and SIGKILL. */
 #define STOP_GRACE EDDY_SECONDS(1)
