@@ -8,7 +8,6 @@
 #include <eddy/list.h>
 #include <eddy/timer.h>
 #include <signal.h>
-#include <sys/socket.h>
 
 /* For answering a job that was stopped, and for exiting once the input has ended. */
 #define COURTESY EDDY_SECONDS(2)
@@ -27,8 +26,7 @@ typedef struct pool pool;
 typedef struct runner {
   eddy_link link;
   pool *pool;
-  eddy_process *process;
-  eddy_stream *requests, *answers; /* the same stream for a script */
+  channel channel;
   eddy_link errands;
   size_t held, stopped;
   bool closed;    /* to further jobs */
@@ -56,8 +54,6 @@ struct pool {
   shift *owner;
   const invocation *call;
   eddy_scope *scope;
-  const char **argv;
-  int channel; /* the descriptor that a script speaks on */
   errand *slots;
   size_t slots_used, trials, failures;
   eddy_link free, runners, suspects;
@@ -85,7 +81,7 @@ static void finish(pool *self, errand *job, int result) {
 
 static void dismiss(runner *self) {
   self->closed = self->dismissed = true;
-  eddy_process_stop(self->process);
+  eddy_process_stop(self->channel.process);
 }
 
 /* What was lost on the way to or from the process would be awaited for good. */
@@ -129,7 +125,7 @@ static int take_answers(runner *self) {
   pool *owner = self->pool;
   for (;;) {
     json_auto_t *answer = NULL;
-    int64_t id = eddy__protocol_read(self->answers, &answer);
+    int64_t id = eddy__protocol_read(self->channel.answers, &answer);
     if (id <= 0)
       return (int)id;
     owner->heard = true;
@@ -188,13 +184,6 @@ static void disperse(runner *self, const eddy_exit *exit) {
   }
 }
 
-static void close_runner(runner *self) {
-  eddy_process_close(self->process);
-  if (self->requests != self->answers)
-    eddy_stream_reset(self->requests);
-  eddy_stream_reset(self->answers);
-}
-
 /* A replacement that started just before our own signal would miss the shutdown. One that exits
  * with 0 right after an answer has only retired, as some do after so many jobs. */
 static void delay_restart(runner *self, const eddy_exit *exit) {
@@ -217,15 +206,15 @@ static int serve(void *data) {
     break_off(self, result);
   /* One that has closed its output can answer no more, even if it runs on. */
   self->closed = true;
-  eddy_process_stop(self->process);
-  result = eddy_process_wait(self->process);
+  eddy_process_stop(self->channel.process);
+  result = eddy_process_wait(self->channel.process);
   if (is_shortage(result))
     break_off(self, result);
-  eddy_process_signal_group(self->process, SIGKILL);
-  eddy_exit exit = eddy_process_exit(self->process);
+  eddy_process_signal_group(self->channel.process, SIGKILL);
+  eddy_exit exit = eddy_process_exit(self->channel.process);
   delay_restart(self, &exit);
   eddy_cancel(self->deadline);
-  close_runner(self);
+  eddy__channel_close(&self->channel);
   eddy_list_remove(&self->link);
   owner->trials -= self->is_trial;
   disperse(self, &exit);
@@ -234,51 +223,12 @@ static int serve(void *data) {
   return 0;
 }
 
-static int connect_streams(runner *self) {
-  if (self->pool->call->handler) {
-    EDDY_TRY(eddy_process_take_stream(self->process, self->pool->channel, &self->answers));
-    self->requests = self->answers;
-    return 0;
-  }
-  EDDY_TRY(eddy_process_take_stream(self->process, STDOUT_FILENO, &self->answers));
-  return eddy_process_take_stream(self->process, STDIN_FILENO, &self->requests);
-}
-
-/* What a script prints must mix neither with its answers nor with the jobs' output. */
-static eddy_stdio *stdio_for_script(int channel) {
-  eddy_stdio *stdio = calloc((size_t)channel + 1, sizeof *stdio);
-  if (!stdio)
-    return NULL;
-  stdio[STDIN_FILENO].kind = EDDY_STDIO_NULL;
-  stdio[STDOUT_FILENO] = (eddy_stdio){EDDY_STDIO_FD, STDERR_FILENO};
-  for (int fd = STDERR_FILENO; fd < channel; fd++)
-    stdio[fd].kind = EDDY_STDIO_INHERIT;
-  stdio[channel].kind = EDDY_STDIO_SOCKET;
-  return stdio;
-}
-
+/* Only an eager start says at once if there is no memory for the task's stack. */
 static int launch(void *data) {
-  static const eddy_stdio FOR_COMMAND[] = {{.kind = EDDY_STDIO_PIPE}, {.kind = EDDY_STDIO_PIPE}};
-  runner *self = data;
-  const pool *owner = self->pool;
-  const invocation *call = owner->call;
-  OWNED eddy_stdio *for_script = call->handler ? stdio_for_script(owner->channel) : NULL;
-  if (call->handler && !for_script)
-    return -ENOMEM;
-  eddy_process_options options = {
-      .program = call->program,
-      .stdio = for_script ?: FOR_COMMAND,
-      .stdio_count = for_script ? (size_t)owner->channel + 1 : COUNT(FOR_COMMAND),
-      .keep = owner->owner->inherited.numbers,
-      .keep_count = owner->owner->inherited.count,
-      .group = EDDY_GROUP_NO_TERMINAL,
-      .grace = STOP_GRACE,
-      .kill_leftovers = true,
-  };
-  EDDY_TRY(eddy_process_start(owner->argv, &options, &self->process));
-  /* Only an eager start says at once if there is no memory for the task's stack. */
   static const eddy_task_options task = {.name = "serve", .eager = true};
-  return connect_streams(self) ?: eddy_task_start(NULL, serve, self, &task, NULL);
+  runner *self = data;
+  EDDY_TRY(eddy__channel_open(&self->channel, self->pool->owner));
+  return eddy_task_start(NULL, serve, self, &task, NULL);
 }
 
 /* Returns the process, or NULL once `job` has been handed back for want of one. */
@@ -303,7 +253,7 @@ static runner *start_runner(pool *self, errand *job) {
     eddy__shift_abandon(self->owner, result);
   finish(self, job, result);
   if (started)
-    close_runner(started);
+    eddy__channel_close(&started->channel);
   free(started);
   return NULL;
 }
@@ -320,8 +270,8 @@ static int check_runners(void *data) {
   bool unsent = false;
   EDDY_LIST_EACH (link, &self->runners) {
     runner *each = RUNNER_OF(link);
-    check_sent(each, eddy_write_now(each->requests, "", 0));
-    unsent |= eddy_stream_unsent(each->requests) > 0;
+    check_sent(each, eddy_write_now(each->channel.requests, "", 0));
+    unsent |= eddy_stream_unsent(each->channel.requests) > 0;
   }
   if (unsent)
     eddy_timer_restart(self->check, CHECK_DELAY);
@@ -343,7 +293,8 @@ static void send_to(pool *self, runner *to, errand *job) {
   to->held++;
   if (job->deaths)
     eddy_jobs_restart_timeout(job->attempt);
-  check_sent(to, eddy__protocol_ask(to->requests, job->id, eddy_jobs_attempt_job(job->attempt)));
+  check_sent(
+      to, eddy__protocol_ask(to->channel.requests, job->id, eddy_jobs_attempt_job(job->attempt)));
   if (self->check <= 0)
     eddy_scope_call(self->scope, check_later, self);
 }
@@ -389,13 +340,13 @@ static void stop_errand(eddy_jobs_attempt *attempt, void *data) {
   eddy_jobs_stop reason = eddy_jobs_stop_reason(attempt);
   const invocation *call = holder->pool->call;
   if (reason == EDDY_JOBS_STOP_LEASE)
-    eddy_process_signal_group(holder->process, SIGKILL);
+    eddy_process_signal_group(holder->channel.process, SIGKILL);
   /* A command that is given one job at a time need not know of cancelling. */
   bool simple = call->jobs <= call->workers && !call->handler;
   if (simple || reason == EDDY_JOBS_STOP_LEASE || reason == EDDY_JOBS_STOP_HAND_BACK) {
     dismiss(holder);
   } else {
-    check_sent(holder, eddy__protocol_ask(holder->requests, job->id, NULL));
+    check_sent(holder, eddy__protocol_ask(holder->channel.requests, job->id, NULL));
     enforce_later(holder);
   }
 }
@@ -414,25 +365,19 @@ int eddy__pool_job(eddy_jobs_attempt *attempt, void *data) {
 void eddy__pool_signal(pool *self, int signal) {
   EDDY_LIST_EACH (link, &self->runners) {
     runner *each = RUNNER_OF(link);
-    eddy_process_signal_group(each->process, signal);
+    eddy_process_signal_group(each->channel.process, signal);
     if (signal == SIGCONT)
       EDDY_LIST_EACH (held, &each->errands)
         eddy_jobs_restart_timeout(ERRAND_OF(held)->attempt);
   }
 }
 
-/* The end of its input tells each process to exit. */
 static int release_runners(void *data) {
   pool *self = data;
   EDDY_LIST_EACH (link, &self->runners) {
     runner *each = RUNNER_OF(link);
     each->closed = true;
-    if (each->requests == each->answers) {
-      shutdown(eddy_stream_descriptor(each->requests), SHUT_WR);
-    } else {
-      eddy_stream_reset(each->requests);
-      each->requests = NULL;
-    }
+    eddy__channel_end_requests(&each->channel);
     enforce_later(each);
   }
   return 0;
@@ -450,24 +395,10 @@ static int work_with(pool *self) {
 
 int eddy__pool_work(shift *owner) {
   const invocation *call = owner->call;
-  const char *const *words = call->handler ? call->script_host : (const char **)call->command;
-  size_t count = 0;
-  while (words[count])
-    count++;
-  OWNED const char **argv = (const char **)calloc(count + 3, sizeof *argv);
   OWNED errand *slots = calloc((size_t)call->jobs, sizeof *slots);
-  if (!argv || !slots)
+  if (!slots)
     return -ENOMEM;
-  memcpy((void *)argv, (const void *)words, count * sizeof *argv);
-  int channel = eddy__inherited_first_gap(&owner->inherited);
-  char channel_text[16];
-  sprintf(channel_text, "%d", channel);
-  if (call->handler) {
-    argv[count] = call->handler;
-    argv[count + 1] = channel_text;
-  }
-
-  pool self = {.owner = owner, .call = call, .argv = argv, .channel = channel, .slots = slots};
+  pool self = {.owner = owner, .call = call, .slots = slots};
   eddy_list_init(&self.free);
   eddy_list_init(&self.runners);
   eddy_list_init(&self.suspects);

@@ -105,6 +105,22 @@ int eddy__suspend_during(shift *self, int (*work)(shift *));
 /* Acts on a Ctrl-Z that has come. For code that blocks the loop. */
 void eddy__suspend_if_asked(void);
 
+/* --- channel.c: a long-lived process --- */
+
+typedef struct channel {
+  eddy_process *process;
+  eddy_stream *requests, *answers; /* the same stream for a script */
+} channel;
+
+/* Starts the shift's command or handler. The caller closes the channel, even after a failure. */
+int eddy__channel_open(channel *self, const shift *owner);
+
+/* Lets the process read the end of its input, which tells it to exit. */
+void eddy__channel_end_requests(channel *self);
+
+/* Stops the process if it still runs, without waiting for it. */
+void eddy__channel_close(channel *self);
+
 /* --- protocol.c: what long-lived workers read and write --- */
 
 /* Asks for a job to be worked under `id`, or with a NULL job for that work to be given up. */
