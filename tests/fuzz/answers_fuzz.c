@@ -104,12 +104,15 @@ static void check_answers(eddy_stream *stream, eddy_bytes lines) {
     id = eddy__protocol_read(stream, &answer);
     while (starts(lines, "\n") || starts(lines, "\r\n"))
       take_until(&lines, '\n');
-    CHECK((id == 0) == !memchr(lines.data, '\n', lines.size));
+    bool has_newline = memchr(lines.data, '\n', lines.size) != NULL;
     eddy_bytes line = take_until(&lines, '\n');
+    json_auto_t *expected =
+        json_loadb(line.data, line.size, JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, NULL);
+    /* Only a line that was cut short goes without a word. */
+    CHECK(id != 0 || (!has_newline && !expected));
     CHECK(id >= 0 || id == -EPROTO);
     if (id <= 0)
       break;
-    json_auto_t *expected = json_loadb(line.data, line.size, JSON_ALLOW_NUL, NULL);
     CHECK(json_equal(answer, expected) && id == json_integer_value(given(expected, "id")));
     check_answer(answer);
   }

@@ -96,7 +96,7 @@ test('a broken worker stops the run, and leaves the jobs waiting', async (t) => 
   await folder.refused([...run, ...worker('console.log("hello")')], /no answer.*hello/, numbers(9));
   assert.deepEqual(await folder.counts(), [9, 0, 0, 0]);
   await folder.refused([...run, ...worker('answer(id + 1)')], /which it was not given/, numbers(9));
-  await folder.refused([...run, ...worker('answer(id, { result: 1 })')], /"result", but no/, numbers(9));
+  await folder.refused([...run, ...worker('answer(id, { result: 1 })')], /unknown field "result"/, numbers(9));
   await folder.refused([...run, '--', 'false'], /without having answered/, numbers(9));
   assert.deepEqual(await folder.counts(), [6, 0, 0, 3]);
 
@@ -106,6 +106,60 @@ test('a broken worker stops the run, and leaves the jobs waiting', async (t) => 
   await folder.refused(['run', '--handler', 'none.js'], /must export a function/, numbers(9));
   assert.deepEqual(await folder.counts(), [9, 0, 0, 0]);
   await folder.refused(['run', '--handler', 'absent.js'], /cannot read the handler/, numbers(9));
+});
+
+test('an answer with an unknown or repeated field is refused, and an echo is not', async (t) => {
+  const cases = [
+    ['"output":"a","eror":"b"', /unknown field "eror"/],
+    ['"error":"a","retries":false', /unknown field "retries"/],
+    ['"output_base64":"QQ==","note":null', /unknown field "note"/],
+    ['"output":"a","output":"b"', /duplicate object key.*output/],
+    ['"output":"a","fatal":"no licence"', /no licence/],
+  ];
+  for (const [fields, message] of cases) {
+    for (const ending of ['\\n', '']) {
+      const folder = new Folder(t);
+      await folder.jobs(['add'], ['a']);
+      const script = `read -r job; printf '{"id":1,${fields}}${ending}'`;
+      await folder.refused(['work', '--drain', '--workers', '1', '--', 'sh', '-c', script], message);
+      assert.deepEqual(await folder.counts(), [1, 0, 0, 0]);
+    }
+  }
+  const folder = new Folder(t);
+  await folder.jobs(['add', '--unique'], Buffer.from('\xff\n', 'latin1'));
+  await folder.jobs(['work', '--drain', '--workers', '1', ...worker('answer(id, { ...request, output: "a" })')]);
+  assert.equal((await folder.results())[0].output, 'a');
+});
+
+test('a second answer for an id is refused, whenever it comes', async (t) => {
+  const again = 'JSON.stringify({ id: held[0], output: "again" })';
+  const moments = {
+    'at once': `answer(id), console.log(${again})`,
+    'once its slot is reused': `if (item === '5') console.log(${again}); answer(id)`,
+    'on exit': `answer(id); if (item === '1') process.on('exit', () => console.log(${again}))`,
+    'without a newline': `answer(id); if (item === '1') process.on('exit', () => fs.writeSync(1, ${again}))`,
+  };
+  for (const [moment, body] of Object.entries(moments)) {
+    for (const jobs of ['-j1', '-j3']) {
+      const run = ['run', jobs, '--workers', '1', ...worker(`held.push(id); ${body}`)];
+      const { stdout, stderr } = await new Folder(t).jobs(run, numbers(5), 2);
+      assert.match(stderr, /answered the id \d+ a second time/, moment);
+      assert.equal(stdout, '');
+    }
+  }
+});
+
+test('a job and the request to cancel it may each be answered, but only once', async (t) => {
+  for (const [answers, status] of [[2, 0], [3, 2]]) {
+    const folder = new Folder(t);
+    const body = `if (!request.cancel) return note('held', id);
+      for (let i = 0; i < ${answers}; i++) answer(id, { error: 'cancelled' });`;
+    await folder.jobs(['add'], ['a']);
+    const working = folder.start(['work', '--drain', '-j2', '--workers', '1', ...worker(body)]);
+    await until(() => folder.has('held'));
+    await folder.jobs(['cancel', '1']);
+    assert.equal((await working.ended).status, status, working.stderr);
+  }
 });
 
 test('a worker with one job at a time is replaced when that times out', async (t) => {

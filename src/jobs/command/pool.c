@@ -36,6 +36,9 @@ typedef struct runner {
   int shortage;   /* the failure for which it was dismissed, or 0 */
   eddy_id deadline;
   eddy_time answered_at;
+  /* Ids that it was asked to cancel. It may answer both the job and that request. */
+  int64_t *cancelled;
+  size_t cancelled_count;
 } runner;
 
 /* A job in the pool. Its id is `serial * slots + slot`: unique, and found without a search. */
@@ -121,6 +124,28 @@ static void review(runner *self) {
 static void try_suspects(pool *self);
 static void send_anywhere(pool *self, errand *job);
 
+static int ask_to_cancel(runner *self, int64_t id) {
+  int64_t *longer = reallocarray(self->cancelled, self->cancelled_count + 1, sizeof *longer);
+  if (!longer)
+    return -ENOMEM;
+  self->cancelled = longer;
+  self->cancelled[self->cancelled_count++] = id;
+  return eddy__protocol_ask(self->channel.requests, id, NULL);
+}
+
+/* Takes an answer for an id that the process does not hold. Only a request to cancel excuses it. */
+static int take_extra_answer(runner *self, const errand *slot, int64_t id) {
+  for (size_t i = self->cancelled_count; i-- > 0;) {
+    if (self->cancelled[i] == id) {
+      self->cancelled[i] = self->cancelled[--self->cancelled_count];
+      return 0;
+    }
+  }
+  bool ended = id >= self->pool->call->jobs && (id < slot->id || (id == slot->id && !slot->runner));
+  return eddy_fail(-EPROTO, "a worker answered the id %lld%s", (long long)id,
+                   ended ? " a second time" : ", which it was not given");
+}
+
 static int take_answers(runner *self) {
   pool *owner = self->pool;
   for (;;) {
@@ -130,18 +155,14 @@ static int take_answers(runner *self) {
       return (int)id;
     owner->heard = true;
     errand *job = &owner->slots[id % owner->call->jobs];
-    /* A worker may well answer both a job and the request to cancel it. */
-    if (job->id > id)
+    if (job->id != id || job->runner != self) {
+      EDDY_TRY(take_extra_answer(self, job, id));
       continue;
-    if (job->id < id || (job->runner && job->runner != self))
-      return eddy_fail(-EPROTO, "a worker answered the id %lld, which it was not given",
-                       (long long)id);
-    if (job->runner) {
-      self->answered_at = eddy_now();
-      eddy_jobs_defer_failure(job->attempt);
-      finish(owner, job, eddy__protocol_apply(answer, job->attempt));
-      review(self);
     }
+    self->answered_at = eddy_now();
+    eddy_jobs_defer_failure(job->attempt);
+    finish(owner, job, eddy__protocol_apply(answer, job->attempt));
+    review(self);
   }
 }
 
@@ -218,6 +239,7 @@ static int serve(void *data) {
   eddy_list_remove(&self->link);
   owner->trials -= self->is_trial;
   disperse(self, &exit);
+  free(self->cancelled);
   free(self);
   try_suspects(owner);
   return 0;
@@ -346,7 +368,7 @@ static void stop_errand(eddy_jobs_attempt *attempt, void *data) {
   if (simple || reason == EDDY_JOBS_STOP_LEASE || reason == EDDY_JOBS_STOP_HAND_BACK) {
     dismiss(holder);
   } else {
-    check_sent(holder, eddy__protocol_ask(holder->channel.requests, job->id, NULL));
+    check_sent(holder, ask_to_cancel(holder, job->id));
     enforce_later(holder);
   }
 }

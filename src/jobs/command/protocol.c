@@ -24,12 +24,13 @@ int eddy__protocol_ask(eddy_stream *to, int64_t id, const eddy_jobs_job *job) {
   return line ? eddy_write_now(to, line, strlen(line)) : -ENOMEM;
 }
 
-/* Returns the size of the next line, which stays unread, or 0 once no whole one is left. */
+/* Returns the size of the next line, which stays unread, or 0 at the end. The last one may lack its
+ * newline. */
 static ssize_t peek_line(eddy_stream *from, const char **line) {
   for (size_t searched = 0; searched < LONGEST_ANSWER;) {
     ssize_t size = eddy_peek(from, searched + 1, line);
     if (size <= (ssize_t)searched)
-      return size == -ECONNRESET ? 0 : MIN(size, 0);
+      return size == -ECONNRESET ? 0 : size;
     const char *end = memchr(*line + searched, '\n', (size_t)size - searched);
     if (end)
       return end + 1 - *line;
@@ -59,25 +60,33 @@ static const json_t *field(const json_t *answer, const char *name) {
   return json_is_null(value) ? NULL : value;
 }
 
-/* A result under another name must not pass for an empty one. The request may be echoed. */
+/* A result or an error under another name must not be dropped. The request may be echoed. */
 static int check_fields(json_t *answer) {
-  static const char *const RESULTS[] = {"output", "output_base64", "error"};
-  static const char *const OTHERS[] = {"id",   "log",         "retry",  "number",        "attempt",
-                                       "item", "item_base64", "job_id", "job_id_base64", "cancel"};
-  for (size_t i = 0; i < COUNT(RESULTS); i++)
-    if (field(answer, RESULTS[i]))
-      return 0;
+  static const char *const KNOWN[] = {"id",          "output", "output_base64", "error",   "retry",
+                                      "log",         "fatal",  "number",        "attempt", "item",
+                                      "item_base64", "job_id", "job_id_base64", "cancel"};
   const char *name;
   json_t *value;
   json_object_foreach(answer, name, value) {
-    bool known = json_is_null(value);
-    for (size_t i = 0; i < COUNT(OTHERS); i++)
-      known |= !strcmp(name, OTHERS[i]);
+    bool known = false;
+    for (size_t i = 0; i < COUNT(KNOWN) && !known; i++)
+      known = !strcmp(name, KNOWN[i]);
     if (!known)
-      return eddy_fail(-EPROTO, "a worker's answer has \"%s\", but no \"output\" or \"error\"",
+      return eddy_fail(-EPROTO,
+                       "a worker's answer has the unknown field \"%s\". Beside its id, it may have "
+                       "output, output_base64, error, retry and log",
                        eddy__phrase_excerpt(name, strlen(name)).text);
   }
   return 0;
+}
+
+static int fail_as_told(const json_t *fatal) {
+  OWNED char *text = json_dumps(fatal, JSON_COMPACT | JSON_ENCODE_ANY);
+  return eddy_fail(-EPROTO, "%s", json_string_value(fatal) ?: text ?: "fatal");
+}
+
+static bool is_empty(const char *line, ssize_t size) {
+  return line[0] == '\n' || (size == 2 && line[0] == '\r' && line[1] == '\n');
 }
 
 int64_t eddy__protocol_read(eddy_stream *from, json_t **answer) {
@@ -87,26 +96,30 @@ int64_t eddy__protocol_read(eddy_stream *from, json_t **answer) {
     if ((size = peek_line(from, &line)) <= 0)
       return size;
     eddy_stream_consume(from, (size_t)size);
-  } while (line[0] == '\n' || (line[0] == '\r' && line[1] == '\n'));
+  } while (is_empty(line, size));
 
   EDDY_TRY(check_value_count(line, (size_t)size));
   json_error_t problem;
   /* Jansson takes most failures to allocate for errors of syntax, and overlooks some. */
   errno = 0;
-  *answer = json_loadb(line, (size_t)size, JSON_ALLOW_NUL, &problem);
+  *answer = json_loadb(line, (size_t)size, JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, &problem);
   if (errno == ENOMEM)
     return -ENOMEM;
+  /* A process that dies while it writes leaves the start of a line. */
+  bool has_newline = line[size - 1] == '\n';
+  if (!*answer && !has_newline && json_error_code(&problem) != json_error_duplicate_key)
+    return 0;
+  const json_t *fatal = field(*answer, "fatal");
+  if (fatal && !json_is_false(fatal))
+    return fail_as_told(fatal);
   int64_t id = json_integer_value(json_object_get(*answer, "id"));
   if (id > 0)
     return check_fields(*answer) ?: id;
-  const char *fatal = json_string_value(json_object_get(*answer, "fatal"));
-  if (fatal)
-    return eddy_fail(-EPROTO, "%s", fatal);
   return eddy_fail(-EPROTO,
                    "a worker wrote a line that is no answer (%s): %s\nAnswers look like "
                    "{\"id\":1,\"output\":\"text\"}; anything else belongs on standard error",
                    *answer ? "it lacks the id" : problem.text,
-                   eddy__phrase_excerpt(line, (size_t)size - 1).text);
+                   eddy__phrase_excerpt(line, (size_t)size - has_newline).text);
 }
 
 /* OpenSSL takes no line breaks, takes "=" anywhere, and counts the padding as bytes. */
