@@ -35,6 +35,27 @@ test('a script with a shebang line runs as a command', async () => {
   assert.equal((await run(`${cwd}/tool`, ['a'], { env })).stdout, `["${cwd}/tool","a"]\n`);
 });
 
+test('signals that a launcher left ignored or blocked work as on Node', async () => {
+  const script = `console.log(require('child_process').spawnSync('sh', ['-c', 'exit 3']).status);
+    require('child_process').spawn('sh', ['-c', 'exit 4']).on('exit', (status) => {
+      console.log(status);
+      process.on('SIGUSR2', () => process.kill(process.pid, 'SIGTERM'));
+      process.kill(process.pid, 'SIGUSR2');
+      setTimeout(() => {}, 20_000);
+    });`;
+  for (const launcher of ['--ignore-signal', '--block-signal']) {
+    for (const runtime of [process.execPath, eddy]) {
+      const { stdout, signal } = await run('env', [launcher, runtime, '-e', script]);
+      assert.deepEqual([stdout, signal], ['3\n4\n', 'SIGTERM']);
+    }
+  }
+});
+
+test("the terminal's signals stay ignored under nohup or a script's &", async () => {
+  const script = `for (const name of ['SIGHUP', 'SIGINT']) process.kill(process.pid, name); console.log('alive')`;
+  assert.equal((await run('env', ['--ignore-signal=HUP,INT', eddy, '-e', script])).stdout, 'alive\n');
+});
+
 test('--version and --help answer, and a wrong option is named', async () => {
   assert.match((await run(eddy, ['--version'])).stdout, /^eddy \d+\.\d+\.\d+\n$/);
   assert.match((await run(eddy, ['--help'])).stdout, /^Usage: eddy COMMAND/);
