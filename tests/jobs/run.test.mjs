@@ -96,6 +96,7 @@ onEachStore((open) => {
     const command = ['--', 'cat'];
     const first = folder.start(['run', '--retries', '1', '--backoff', '1h', ...command], ['file']);
     await until(() => first.stderr.includes('exited with status'));
+    await until(async () => (await folder.status()).delayed === 1);
     await first.kill('SIGINT');
     assert.equal((await folder.status()).delayed, 1);
     folder.write('file', 'text');
