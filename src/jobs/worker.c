@@ -1,6 +1,8 @@
 /* A worker's life: joining, deciding what to do next, riding out trouble, and stopping. */
 #include "worker.h"
 
+#include "shortage.h"
+
 #include <time.h>
 
 #define TICK EDDY_MS(50)
@@ -244,7 +246,9 @@ static void give_up(eddy_jobs_worker *worker) {
 
 static void handle_failure(eddy_jobs_worker *worker, int result) {
   eddy_error *error = eddy_error_take(result);
-  bool passing = result == -ENOTCONN || result == -EBUSY;
+  /* A worker that cannot even join says so, and one that is stopping must get to its end. */
+  bool shortage = is_shortage(result) && worker->lease && !worker->stopping;
+  bool passing = result == -ENOTCONN || result == -EBUSY || shortage;
   worker->in_doubt = true;
   if (!passing && !worker->failing_since)
     worker->failing_since = eddy_now();
@@ -257,7 +261,9 @@ static void handle_failure(eddy_jobs_worker *worker, int result) {
     worker->failure = eddy_error_retain(error);
     eddy_jobs_worker_stop(worker, 0);
   } else {
-    if (result == -EBUSY)
+    if (shortage)
+      eddy__setback_shortage(worker, eddy_error_retain(error));
+    else if (result == -EBUSY)
       note_trouble(worker, eddy_error_retain(error));
     eddy_sleep(RETRY_PAUSE);
   }

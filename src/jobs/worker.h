@@ -127,7 +127,7 @@ int eddy__attempts_dispatch(eddy_job *dispatcher);
 
 /* setback.c: trouble that is the machine's. */
 
-/* Runs fewer attempts for a while, since one has just ended for a shortage. Takes over `cause`. */
+/* Reports a shortage once, and runs fewer attempts for a while. Takes over `cause`. */
 void eddy__setback_shortage(eddy_jobs_worker *worker, eddy_error *cause);
 
 /* Retires a failed attempt a moment later, or returns false if it cannot. */
