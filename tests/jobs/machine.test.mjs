@@ -232,9 +232,10 @@ describe('inherited descriptors', { concurrency: 3 }, () => {
   test("make's job server reaches a make that runs as a command", async (t) => {
     const folder = new Folder(t, { MAKEFLAGS: undefined, MAKELEVEL: undefined });
     folder.write('Makefile', `all:\n\t+echo both | ${eddy} jobs run -- $(MAKE)\n` +
-      'both: a b\na b:\n\techo $@ >> met; until [ $$(wc -l < met) = 2 ]; do sleep 0.02; done\n');
+      'both: a b\na b:\n\techo $@ >> met; until [ -e go ]; do sleep 0.02; done\n');
     const making = folder.spawn('make', ['-j2']);
     await until(() => folder.lines('met').length === 2 || /jobserver/.test(making.stderr));
+    folder.write('go', '');
     assert.doesNotMatch(making.stderr, /jobserver/);
     assert.equal((await making.ended).status, 0, making.stderr);
   });
