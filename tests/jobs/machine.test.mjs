@@ -140,7 +140,8 @@ for (const [lacking, resource, cause] of [
 }
 
 forEachKind('Ctrl-C ends the wait for descriptors', async (t, kind) => {
-  const folder = new Folder(t);
+  // The check for leaks at exit needs descriptors too.
+  const folder = new Folder(t, { LSAN_OPTIONS: 'detect_leaks=0' });
   const { working } = await starve(folder, ['--grace', '1h', ...kind(folder)], 'nofile', () => 3);
   await folder.jobs(['add'], ['a']);
   await until(() => working.stderr.match(WAITING));
