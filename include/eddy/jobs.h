@@ -42,10 +42,11 @@ typedef struct eddy_jobs_store_options {
 } eddy_jobs_store_options;
 
 /* Opens a SQLite file by its path, or redis[s]://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE], which
- * may be any node of a Cluster. A rediss URL may end in ?ca=FILE&cert=FILE&key=FILE. The caller
- * closes the store. Fails at once if Redis cannot be reached, with -EINVAL for a bad URL or a file
- * that is no job store, -EACCES for a wrong password, and -ENOTSUP for a server that could lose
- * jobs. No message holds the password. */
+ * may name several nodes of a Cluster, with commas between. docs/job-stores.md has the options that
+ * may follow. A new file is private. The caller closes the store. Fails at once if Redis cannot be
+ * reached, with -EINVAL for a bad URL or a file that is no job store, -EACCES for a wrong password
+ * or a missing permission, -ENOTSUP for a server that could lose jobs, and -EBUSY for another
+ * host's file on a network file system. No message holds the password. */
 int eddy_jobs_open(const char *location, const eddy_jobs_store_options *options,
                    eddy_jobs_store **store);
 #define eddy_jobs_open(...) EDDY_SITED(eddy_jobs_open, __VA_ARGS__)

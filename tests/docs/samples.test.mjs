@@ -88,7 +88,7 @@ function patternOf({ shown, varies }) {
   return new RegExp(lines.map((line) => `^${line}`).join('[^]*'), 'm');
 }
 
-async function follow(t, page) {
+async function follow(t, page, cwd = temporaryFolder()) {
   const steps = page.blocks.flatMap(stepsOf);
   const commands = steps.map(({ command }) => command).join('\n');
   assert.doesNotMatch(commands, /:\/\/(?!127\.0\.0\.1\b|localhost\b)/, 'samples stay on loopback');
@@ -98,7 +98,7 @@ async function follow(t, page) {
   const replace = (text, from, to) =>
     ports.reduce((all, pair) => all.replace(new RegExp(`\\b${pair[from]}\\b`, 'g'), pair[to]), text);
 
-  const [cwd, notes] = [temporaryFolder(), temporaryFolder()];
+  const notes = temporaryFolder();
   const script = steps.map(({ command }, i) => {
     const stop = `{ echo "failed with $?" >>${notes}/${i}; exit; }`;
     const run = `{ ${replace(command, 0, 1)}\n} >${notes}/${i} 2>&1 || ${stop}`;
@@ -132,4 +132,11 @@ describe('the samples', { concurrency: 3 }, () => {
   // The reference's code is the headers', and the benchmark's page shows parts of its rows.
   for (const page of pages.filter(({ file }) => !/^(docs\/reference|bench)\//.test(file)))
     if (page.blocks.length > 0) test(page.file, (t) => follow(t, page));
+
+  test('README.md, twice in one folder', async (t) => {
+    const [page, cwd] = [pages.find(({ file }) => file === 'README.md'), temporaryFolder()];
+    await follow(t, page, cwd);
+    fs.rmSync(`${cwd}/echo.c`); // a block is saved by appending it
+    await follow(t, page, cwd);
+  });
 });

@@ -1,5 +1,5 @@
-/* Faults in `eddy jobs run`. It must print every output, or fail and say why; and the same command
- * again, without faults, must then print every output. */
+/* Faults in `eddy jobs run`. It must print every output, or fail and say why; and resuming it,
+ * without faults, must then print every output. */
 #include "faults.h"
 
 #include <eddy/jobs_command.h>
@@ -20,21 +20,15 @@ static void put_items(void) {
   int fd = open("items", O_WRONLY | O_CREAT, 0600);
   EXPECT(write(fd, items, strlen(items)) == (ssize_t)strlen(items) && close(fd) == 0);
   capture_output();
+  EXPECT(setenv("XDG_STATE_HOME", "/proc/self/cwd", 1) == 0);
 }
 
 static int run_command(void) {
-  char *each[] = {"jobs", "run", "items", "--lease", "1s", "--", "/bin/echo", NULL};
-  char *workers[] = {"jobs",
-                     "run",
-                     "items",
-                     "--lease",
-                     "1s",
-                     "--workers",
-                     "1",
-                     "--",
-                     "sed",
-                     "-u",
-                     "s/\"item\":\"\\([a-z]*\\)/\"output\":\"\\1\\\\n/",
+  char *each[] = {"jobs", "run", "items", "--resume", "--lease", "1s", "--", "/bin/echo", NULL};
+  char *workers[] = {"jobs",      "run",     "items",
+                     "--resume",  "--lease", "1s",
+                     "--workers", "1",       "--",
+                     "sed",       "-u",      "s/\"item\":\"\\([a-z]*\\)/\"output\":\"\\1\\\\n/",
                      NULL};
   optind = 0;
   int status = long_lived ? eddy_jobs_command(COUNT(workers) - 1, workers, NULL)
