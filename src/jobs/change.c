@@ -113,25 +113,33 @@ int64_t eddy_jobs_clean(eddy_jobs_queue *queue, const eddy_jobs_filter *filter) 
   return first + second;
 }
 
-int64_t eddy__jobs_excess(const queue_summary *summary, bool unsuccessful) {
+static int64_t count_excess(const queue_summary *summary, bool unsuccessful) {
   int64_t kept = unsuccessful ? summary->keep_failed : summary->keep;
   int64_t count = count_stages(summary, unsuccessful ? STAGES_UNSUCCESSFUL : 1 << STAGE_DONE);
   return kept ? MAX(count - kept, 0) : 0;
 }
 
+bool eddy__jobs_is_over_bounds(const queue_summary *summary) {
+  return count_excess(summary, false) || count_excess(summary, true);
+}
+
 /* The excess is counted again in the same step as the jobs are read, so workers that prune at once
  * choose the same jobs. */
-int eddy__jobs_prune(eddy_jobs_queue *queue, queue_summary summary, bool unsuccessful) {
+static int prune(eddy_jobs_queue *queue, const queue_summary *summary, bool unsuccessful) {
   JOBS_REPLY(reply);
-  for (int64_t excess = eddy__jobs_excess(&summary, unsuccessful); excess;) {
+  for (int64_t excess = count_excess(summary, unsuccessful); excess;) {
     jobs_request request = {REQUEST_EARLIEST, .earliest = {unsuccessful, MIN(excess, JOBS_BATCH)}};
     EDDY_TRY(eddy__jobs_call(queue, &request, &reply));
-    excess = MIN(excess, eddy__jobs_excess(&reply.summary, unsuccessful));
+    excess = MIN(excess, count_excess(&reply.summary, unsuccessful));
     reply.job_count = MIN(reply.job_count, (size_t)excess);
     excess = reply.more ? excess - (int64_t)reply.job_count : 0;
     EDDY_TRY(apply_rule(queue, &reply, eddy__jobs_on_clean));
   }
   return 0;
+}
+
+int eddy__jobs_prune(eddy_jobs_queue *queue, const queue_summary *summary) {
+  return prune(queue, summary, false) ?: prune(queue, summary, true);
 }
 
 int eddy_jobs_set_paused(eddy_jobs_queue *queue, bool paused) {

@@ -93,9 +93,9 @@ int64_t eddy__jobs_delete(eddy_jobs_queue *queue, job_choice choice);
 /* Lets the store give back the space of deleted jobs. */
 int eddy__jobs_shrink(eddy_jobs_store *store);
 
-/* Return how many jobs are beyond the queue's `keep` or `keep_failed`, and delete the earliest. */
-int64_t eddy__jobs_excess(const queue_summary *summary, bool unsuccessful);
-int eddy__jobs_prune(eddy_jobs_queue *queue, queue_summary summary, bool unsuccessful);
+/* Tell whether a queue has jobs beyond its `keep` or `keep_failed`, and delete the earliest. */
+bool eddy__jobs_is_over_bounds(const queue_summary *summary);
+int eddy__jobs_prune(eddy_jobs_queue *queue, const queue_summary *summary);
 
 /* policy.c: what becomes of a job. */
 

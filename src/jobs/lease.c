@@ -20,7 +20,10 @@
  * renew theirs, and record what they finished meanwhile. */
 #define AMNESTY EDDY_SECONDS(2)
 
-enum { WORKERS_AT_FULL_PACE = 8 };
+enum {
+  WORKERS_AT_FULL_PACE = 8,
+  MOST_SKIPPED_TURNS = 4, /* in a row, after which the members are counted anew */
+};
 
 /* What is left of the rate's history after each second. */
 #define RATE_MEMORY 0.98
@@ -35,6 +38,8 @@ typedef struct {
   eddy_time replied_at;    /* the same moment on ours */
   uint64_t breaks;
   int64_t revoked;
+  eddy_event *woken;
+  int skipped_turns;
   bool complained;
   eddy_time measured_at;
   double recent_jobs, recent_seconds;
@@ -85,7 +90,7 @@ static eddy_time busy_period(const jobs_lease *lease) {
 
 /* A renewal tells a worker of cancelled jobs, so one that holds none can do with fewer. */
 static eddy_time idle_period(const jobs_lease *lease) {
-  return MIN(RENEW_PERIOD * lease->spacing, lease->length / 5);
+  return MIN(RENEW_PERIOD * lease->spacing, lease->length / 4);
 }
 
 /* True if the store was away, this process was stopped, or one of the two clocks has jumped. */
@@ -119,12 +124,20 @@ static int renew(keeper *keeper) {
 }
 
 static int wait_for_renewal(keeper *keeper) {
-  const jobs_lease *lease = keeper->lease;
-  do
-    EDDY_TRY(eddy_sleep(busy_period(lease)));
-  while (!lease->busy && keeper->contact_since != EDDY_FOREVER &&
-         eddy_now() - keeper->replied_at < idle_period(lease));
-  return 0;
+  jobs_lease *lease = keeper->lease;
+  eddy_time rest = idle_period(lease);
+  eddy_event_reset(keeper->woken);
+  lease->resting = rest > busy_period(lease) && keeper->contact_since != EDDY_FOREVER;
+  int result = lease->resting && !lease->busy ? eddy__jobs_wait_event(keeper->woken, rest)
+                                              : eddy_sleep(busy_period(lease));
+  lease->resting = false;
+  return MIN(result, 0);
+}
+
+void eddy__lease_set_busy(jobs_lease *lease, bool busy) {
+  lease->busy = busy;
+  if (busy && lease->resting && atomic_exchange(&lease->resting, false))
+    eventfd_write(lease->wake_fd, 1);
 }
 
 /* Says once why renewals fail. Waiting for SQLite's lock is not worth a word. */
@@ -158,25 +171,41 @@ static eddy_time time_to_next_turn(const jobs_lease *lease) {
   return lease->spacing > 1 ? period - eddy__jobs_random() % (period / 2) : period;
 }
 
+/* Returns whether the long list of a large queue's members is worth reading. */
+static int needs_tending(const keeper *keeper) {
+  JOBS_REPLY(reply);
+  if (keeper->lease->spacing == 1 || keeper->skipped_turns == MOST_SKIPPED_TURNS)
+    return true;
+  EDDY_TRY(eddy__jobs_call(keeper->queue, &(jobs_request){.kind = REQUEST_SUMMARY}, &reply));
+  return reply.summary.counts[STAGE_RUNNING] || eddy__jobs_is_over_bounds(&reply.summary);
+}
+
+static int take_turn(keeper *keeper) {
+  int needed = needs_tending(keeper);
+  keeper->skipped_turns = needed ? 0 : keeper->skipped_turns + 1;
+  if (needed <= 0)
+    return needed;
+  eddy_time now = eddy_now();
+  tending how = {.self = &keeper->about};
+  /* As of the last renewal: the clock may have jumped since that checked it. */
+  if (now - AMNESTY >= keeper->contact_since && lease_holds(keeper->lease, now)) {
+    how.moment = keeper->renewed_at;
+    how.watched = keeper->replied_at - keeper->contact_since;
+  }
+  int64_t members;
+  EDDY_TRY(members = eddy__jobs_tend(keeper->queue, how));
+  keeper->lease->spacing = MAX(members / WORKERS_AT_FULL_PACE, 1);
+  return 0;
+}
+
 /* A failure here is the store's, which renewing reports. The next round tries again. */
 static int tend_forever(void *data) {
   keeper *keeper = data;
   for (;;) {
     EDDY_TRY(eddy_sleep(time_to_next_turn(keeper->lease)));
-    if (keeper->contact_since == EDDY_FOREVER)
-      continue;
-    eddy_time now = eddy_now();
-    tending how = {.self = &keeper->about};
-    /* As of the last renewal: the clock may have jumped since that checked it. */
-    if (now - keeper->contact_since >= AMNESTY && lease_holds(keeper->lease, now)) {
-      how.moment = keeper->renewed_at;
-      how.watched = keeper->replied_at - keeper->contact_since;
-    }
-    int64_t members = eddy__jobs_tend(keeper->queue, how);
-    if (members < 0)
-      eddy_error_release(eddy_error_take((int)members));
-    else
-      keeper->lease->spacing = MAX(members / WORKERS_AT_FULL_PACE, 1);
+    int result = keeper->contact_since == EDDY_FOREVER ? 0 : take_turn(keeper);
+    if (result < 0)
+      eddy_error_release(eddy_error_take(result));
   }
 }
 
@@ -185,7 +214,11 @@ static int keep_until_stopped(keeper *keeper) {
   EDDY_TRY(eddy_spawn(scope, renew_forever, keeper));
   if (!keeper->about.input)
     EDDY_TRY(eddy_spawn(scope, tend_forever, keeper));
-  EDDY_TRY(eddy_wait_ready(keeper->lease->stop_fd, EDDY_READABLE));
+  while (!keeper->lease->stopping) {
+    EDDY_TRY(eddy_wait_ready(keeper->lease->wake_fd, EDDY_READABLE));
+    eventfd_read(keeper->lease->wake_fd, &(eventfd_t){0});
+    eddy_event_set(keeper->woken);
+  }
   return 0;
 }
 
@@ -193,7 +226,8 @@ static int keep(void *data) {
   jobs_lease *lease = data;
   keeper keeper = {lease, .about = lease->about, .contact_since = EDDY_FOREVER,
                    .measured_at = eddy_now()};
-  int result = keep_until_stopped(&keeper);
+  int result = eddy_event_new(&keeper.woken) ?: keep_until_stopped(&keeper);
+  eddy_event_free(keeper.woken);
   eddy__jobs_release(&keeper.store);
   return result;
 }
@@ -224,8 +258,8 @@ static void *run_keeper(void *data) {
 }
 
 static int start_keeper(jobs_lease *lease) {
-  lease->stop_fd = eventfd(0, EFD_CLOEXEC);
-  if (lease->stop_fd < 0)
+  lease->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+  if (lease->wake_fd < 0)
     return -errno;
   sigset_t all, before;
   sigfillset(&all);
@@ -233,7 +267,7 @@ static int start_keeper(jobs_lease *lease) {
   int error = pthread_create(&lease->thread, NULL, run_keeper, lease);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   if (error)
-    close(lease->stop_fd);
+    close(lease->wake_fd);
   return -error;
 }
 
@@ -291,10 +325,11 @@ static int join_thread(void *data) { return -pthread_join(((jobs_lease *)data)->
 
 static void stop_keeper(jobs_lease *lease) {
   EDDY_SCOPE(scope, .shield = true);
-  eventfd_write(lease->stop_fd, 1);
+  lease->stopping = true;
+  eventfd_write(lease->wake_fd, 1);
   if (eddy_work(EDDY_LANE_BLOCKING, join_thread, lease) < 0)
     join_thread(lease);
-  close(lease->stop_fd);
+  close(lease->wake_fd);
 }
 
 void eddy__lease_end(jobs_lease *lease) {
@@ -307,9 +342,10 @@ void eddy__lease_end(jobs_lease *lease) {
 }
 
 void eddy__lease_drop(jobs_lease *lease) {
-  eventfd_write(lease->stop_fd, 1);
+  lease->stopping = true;
+  eventfd_write(lease->wake_fd, 1);
   join_thread(lease);
-  close(lease->stop_fd);
+  close(lease->wake_fd);
   eddy_error_release(lease->trouble);
   free(lease->location);
   free(lease);

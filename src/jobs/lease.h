@@ -71,7 +71,7 @@ typedef struct {
   eddy_time length;
   member_about about;
   pthread_t thread;
-  int stop_fd;
+  int wake_fd;
   /* From the thread. */
   _Atomic eddy_time renewed_at;       /* when the last renewal that succeeded was sent */
   _Atomic eddy_time unanswered_since; /* the first try at the present renewal, or EDDY_FOREVER */
@@ -84,8 +84,9 @@ typedef struct {
   _Atomic(eddy_error *) trouble; /* the reader takes it */
   /* From the holder. */
   _Atomic int64_t finished;
-  _Atomic bool busy;
-  bool abandoned; /* its end leaves it listed, as evicted */
+  _Atomic bool busy, stopping;
+  _Atomic bool resting; /* the thread sets it when it will sleep on unless it is woken */
+  bool abandoned;       /* its end leaves it listed, as evicted */
 } jobs_lease;
 
 /* True until a margin before others may take the jobs. */
@@ -96,6 +97,9 @@ static inline bool lease_holds(const jobs_lease *lease, eddy_time now) {
 /* Joins the queue, as a worker or, if `concurrency` is 0, as an input. */
 int eddy__lease_begin(eddy_jobs_queue *queue, eddy_time length, size_t concurrency,
                       jobs_lease **lease);
+
+/* Says whether the holder has jobs, for which the lease is renewed more often. */
+void eddy__lease_set_busy(jobs_lease *lease, bool busy);
 
 /* Stops renewing, even in a cancelled scope, then tries to leave the queue, and frees the lease.
  * Jobs that it still holds come back as if it had died. NULL is allowed. */

@@ -48,14 +48,6 @@ static bool has_open_input(const jobs_reply *reply, tending how) {
   return false;
 }
 
-static int keep_within_bounds(eddy_jobs_queue *queue, const jobs_reply *reply, tending how) {
-  const queue_summary *summary = &reply->summary;
-  bool over = eddy__jobs_excess(summary, false) || eddy__jobs_excess(summary, true);
-  if (!over || has_open_input(reply, how))
-    return 0;
-  return eddy__jobs_prune(queue, *summary, false) ?: eddy__jobs_prune(queue, *summary, true);
-}
-
 int64_t eddy__jobs_tend(eddy_jobs_queue *queue, tending how) {
   JOBS_REPLY(reply);
   jobs_request request = {REQUEST_SUMMARY, .summary = {.members = true}};
@@ -74,7 +66,8 @@ int64_t eddy__jobs_tend(eddy_jobs_queue *queue, tending how) {
     if (!about.input || !member->evicted)
       EDDY_TRY(eddy__jobs_recover(queue, member, !about.input));
   }
-  EDDY_TRY(keep_within_bounds(queue, &reply, how));
+  if (eddy__jobs_is_over_bounds(&reply.summary) && !has_open_input(&reply, how))
+    EDDY_TRY(eddy__jobs_prune(queue, &reply.summary));
   return present;
 }
 

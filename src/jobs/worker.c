@@ -6,7 +6,7 @@
 #include <time.h>
 
 #define TICK EDDY_MS(50)
-#define IDLE_TICK EDDY_SECONDS(1)
+#define IDLE_TICK EDDY_SECONDS(3)
 #define SHORTEST_LEASE EDDY_MS(500)
 #define LONGEST_QUEUED EDDY_MS(100)  /* after which a job claimed ahead is left to others */
 #define WATCH_PERIOD EDDY_SECONDS(5) /* an idle worker looks this often, even without a signal */
@@ -67,7 +67,7 @@ static bool is_idle(const eddy_jobs_worker *worker) {
 /* The tick slows itself down. This brings it back as soon as there is something to look after. */
 static void keep_pace(eddy_jobs_worker *worker) {
   if (worker->lease)
-    worker->lease->busy = held_count(worker) > 0;
+    eddy__lease_set_busy(worker->lease, held_count(worker) > 0);
   if (worker->ticks_slowly && !is_idle(worker)) {
     worker->ticks_slowly = false;
     eddy_timer_restart(worker->ticker, TICK);
@@ -187,7 +187,7 @@ static int watch_store(void *data) {
       EDDY_TRY(eddy_sleep(RETRY_PAUSE));
     }
     /* A claim that we gave up on may have reached the store after all, and much later. */
-    worker->in_doubt |= result == 0 && !held_count(worker);
+    worker->in_doubt |= result == 0 && !held_count(worker) && worker->queue->store->breaks;
     eddy_event_reset(worker->dry);
     eddy_event_set(worker->wake);
   }

@@ -55,7 +55,8 @@ static int take_last_run(invocation *call) {
   EDDY_TRY(eddy_jobs_list_queues(call->store, &queues));
   if (!queues->count)
     return eddy_fail(-ENOENT, "no run in this folder has left results");
-  eddy__say("queue %s%s", queues->names[0], queues->count > 1 ? ", of the last run here" : "");
+  if (queues->count > 1)
+    eddy__say("queue %s, of the last run here", queues->names[0]);
   return eddy_jobs_queue_get(call->store, queues->names[0], &call->queue);
 }
 

@@ -10,7 +10,7 @@
 /* Other processes cannot wake us, so a wait polls, less often the longer it lasts. */
 #define SHORTEST_POLL EDDY_MS(2)
 #define LONGEST_POLL EDDY_MS(50)
-#define LONGEST_SPACED_POLL EDDY_SECONDS(1)
+#define LONGEST_SPACED_POLL EDDY_SECONDS(2)
 
 /* A job's row id has room for this many queues. */
 enum { MOST_QUEUES = 1 << 19 };
@@ -304,13 +304,18 @@ static int wait_for_stamp(eddy_jobs_queue *queue, int64_t stamp, eddy_time timeo
                           int64_t spacing) {
   JOBS_REPLY(reply);
   eddy_event *changed = ((sqlite_store *)queue->store)->changed;
-  eddy_time waited = 0, longest = MIN(LONGEST_POLL * spacing, LONGEST_SPACED_POLL);
-  eddy_time shortest = spacing > 1 ? longest : SHORTEST_POLL;
+  eddy_time spaced = MIN(2 * LONGEST_POLL * spacing, LONGEST_SPACED_POLL), waited = 0;
   while (waited < timeout) {
-    EDDY_TRY(eddy__jobs_call(queue, &(jobs_request){.kind = REQUEST_SUMMARY}, &reply));
-    if (reply.summary.stamp != stamp)
-      return 1;
-    eddy_time pause = MIN(MAX(waited, shortest), MIN(longest, timeout - waited));
+    /* The caller has just looked, and among many others a second look would seldom be the first. */
+    if (waited || spacing == 1) {
+      EDDY_TRY(eddy__jobs_call(queue, &(jobs_request){.kind = REQUEST_SUMMARY}, &reply));
+      if (reply.summary.stamp != stamp)
+        return 1;
+    }
+    /* At random, since one change brings all of them here at the same moment. */
+    eddy_time pause = spacing > 1 ? (waited ? spaced : 1 + eddy__jobs_random() % spaced)
+                                  : MIN(MAX(waited, SHORTEST_POLL), LONGEST_POLL);
+    pause = MIN(pause, timeout - waited);
     EDDY_TRY(eddy__jobs_wait_event(changed, pause));
     waited += pause;
   }

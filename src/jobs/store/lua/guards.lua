@@ -8,12 +8,13 @@ end
 -- Redis does not roll back a script that a permission stops, so the commands that may come after
 -- the first write are checked before it. Redis has checked the keys already.
 local function check_permissions()
-  local refusal = check_allowed('HGET', META, '') or check_allowed('HSET', META, '', '') or
-    check_allowed('HDEL', META, '') or check_allowed('ZADD', READY, '0', '') or
+  local refusal = check_allowed('HSET', META, '', '') or check_allowed('ZADD', READY, '0', '') or
+    check_allowed('XADD', SIGNAL, '*', '', '') or RECEIPT and check_allowed('SET', RECEIPT, '')
+  -- Each check is a hundredth of a small addition, which needs no more unless it unshelves.
+  if refusal or (RECEIPT and queue.floor == 1) then return refusal end
+  return check_allowed('HGET', META, '') or check_allowed('HDEL', META, '') or
     check_allowed('ZREM', READY, '') or check_allowed('ZRANGE', READY, '0', '0') or
-    check_allowed('XADD', SIGNAL, '*', '', '')
-  if RECEIPT then return refusal or check_allowed('SET', RECEIPT, '') end
-  return refusal or check_allowed('UNLINK', READY) or check_allowed('ZPOPMIN', READY) or
+    check_allowed('UNLINK', READY) or check_allowed('ZPOPMIN', READY) or
     check_allowed('ZRANGEBYSCORE', READY, '0', '0')
 end
 
