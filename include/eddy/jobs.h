@@ -134,7 +134,9 @@ typedef struct eddy_jobs_input_options {
 } eddy_jobs_input_options;
 
 /* Shelves every job, and yields an empty input. A queue has one input at a time, so keep it open
- * until the results are read. Fails with -EEXIST if the queue holds jobs from eddy_jobs_add(). */
+ * until the results are read. Fails with -EEXIST if the queue holds jobs from eddy_jobs_add().
+ * If the input loses the queue to another, as after a long suspension, this store's workers and
+ * readers of the queue fail with -ESTALE. */
 int eddy_jobs_input_open(eddy_jobs_queue *queue, const eddy_jobs_input_options *options,
                          eddy_jobs_input **input);
 #define eddy_jobs_input_open(...) EDDY_SITED(eddy_jobs_input_open, __VA_ARGS__)
@@ -150,18 +152,23 @@ eddy_id eddy_jobs_input_add_cb(eddy_jobs_input *input, const eddy_jobs_spec *spe
                                eddy_callback *callback, void *data);
 #define eddy_jobs_input_add_cb(...) EDDY_SITED(eddy_jobs_input_add_cb, __VA_ARGS__)
 
-/* Appends the jobs that are done in another queue of the same store, shelved ones too, with their
- * results. A later input finds them as it would have there. The input must be on an empty queue.
- * Returns how many they are. Fails as eddy_jobs_input_add() does. */
+/* Appends the jobs of its recipe that are done in another queue of the same store, shelved ones
+ * too, with their results. A later input finds them as it would have there. The input must be on an
+ * empty queue. Returns how many they are. Fails as eddy_jobs_input_add() does. */
 int64_t eddy_jobs_input_copy(eddy_jobs_input *input, eddy_jobs_queue *from);
 #define eddy_jobs_input_copy(...) EDDY_SITED(eddy_jobs_input_copy, __VA_ARGS__)
 
 /* Frees the input, on which no call may be under way. Its jobs stay. NULL is allowed. */
 void eddy_jobs_input_close(eddy_jobs_input *input);
 
-/* Like eddy_jobs_input_close(), but until the queue's next input its status says that this one was
- * interrupted, as it would if this process had died. */
+/* Like eddy_jobs_input_close(), but the input counts as interrupted, as if this process had died.
+ */
 void eddy_jobs_input_abandon(eddy_jobs_input *input);
+
+/* Returns 1 if the queue's last input with this recipe, which may be NULL, was interrupted. */
+int eddy_jobs_input_was_interrupted(eddy_jobs_queue *queue, const char *recipe);
+#define eddy_jobs_input_was_interrupted(...)                                                       \
+  EDDY_SITED(eddy_jobs_input_was_interrupted, __VA_ARGS__)
 
 /* Reading */
 
@@ -226,8 +233,7 @@ typedef struct eddy_jobs_page {
 
 /* Yields the next jobs in the order they were added, or in the order of the input. A page holds a
  * few megabytes at most, or else one job. Free it with free(). Fails with -ESTALE if the queue gets
- * a new input meanwhile, or if Redis has lost jobs that were awaited and others have their place.
- */
+ * a new input meanwhile, or if Redis loses jobs that `follow` waits for. */
 int eddy_jobs_read(eddy_jobs_queue *queue, const eddy_jobs_query *query, eddy_jobs_page **page);
 #define eddy_jobs_read(...) EDDY_SITED(eddy_jobs_read, __VA_ARGS__)
 eddy_id eddy_jobs_read_cb(eddy_jobs_queue *queue, const eddy_jobs_query *query,
@@ -267,7 +273,7 @@ typedef struct eddy_jobs_status {
   int64_t keep_failed; /* see eddy_jobs_set_keep_failed() */
   bool exists;         /* false until the queue is first written to */
   bool input_open;
-  bool interrupted; /* its last input was abandoned, or its process died */
+  bool interrupted; /* as eddy_jobs_input_was_interrupted(), for any recipe */
   eddy_time idle;   /* since a job was last added or ended; 0 if none has been */
 } eddy_jobs_status;
 
@@ -278,7 +284,8 @@ int eddy_jobs_get_status(eddy_jobs_queue *queue, eddy_jobs_status **status);
 eddy_id eddy_jobs_get_status_cb(eddy_jobs_queue *queue, eddy_callback *callback, void *data);
 #define eddy_jobs_get_status_cb(...) EDDY_SITED(eddy_jobs_get_status_cb, __VA_ARGS__)
 
-/* Waits until no job is waiting or running, even if Redis is away meanwhile. */
+/* Waits until no job is waiting or running, even if Redis is away meanwhile. Fails with -ESTALE if
+ * Redis comes back without some of the jobs. */
 int eddy_jobs_wait(eddy_jobs_queue *queue);
 #define eddy_jobs_wait(...) EDDY_SITED(eddy_jobs_wait, __VA_ARGS__)
 eddy_id eddy_jobs_wait_cb(eddy_jobs_queue *queue, eddy_callback *callback, void *data);

@@ -52,7 +52,7 @@ static bool is_chosen(const job_choice *choice, const jobs_reply *reply, const j
 static int check_same_job(eddy_jobs_queue *queue, job_choice *choice, const jobs_reply *reply) {
   const job_state *state = &reply->jobs->state;
   bool other = choice->added_at ? state->added_at != choice->added_at
-                                : eddy__numbers_reused(queue, 0, state, reply->now);
+                                : eddy__numbers_reused(queue, state, reply->now);
   if (other)
     return eddy_fail(-ESTALE, "the store has lost job %lld of queue %s, and another has its number",
                      (long long)state->number, queue->name);

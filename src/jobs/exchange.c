@@ -57,6 +57,8 @@ static int accept_jobs(eddy_jobs_worker *worker, const jobs_reply *reply, size_t
   eddy_time now = eddy_now();
   worker->drained = !count_stages(&reply->summary, STAGES_UNENDED);
   worker->limited = reply->summary.concurrency || reply->summary.rate || reply->summary.paused;
+  worker->queue_active =
+      reply->summary.counts[STAGE_RUNNING] || eddy__jobs_is_over_bounds(&reply->summary);
   worker->stamp = reply->summary.stamp;
   if (reply->job_count < wanted) {
     worker->claim_at =
@@ -67,6 +69,9 @@ static int accept_jobs(eddy_jobs_worker *worker, const jobs_reply *reply, size_t
   }
   for (size_t i = 0; i < reply->job_count; i++)
     EDDY_TRY(eddy__attempt_queue(worker, &reply->jobs[i], now));
+  int replaced = eddy__input_check(worker->queue, &reply->summary);
+  if (replaced)
+    eddy__worker_fail(worker, replaced);
   if (worker->stopping)
     eddy__attempts_hand_back(worker, 0);
   else if (worker->alone && reply->job_count)

@@ -22,8 +22,8 @@ struct eddy_jobs_input {
   eddy_jobs_queue *queue;
   jobs_lease *lease;
   eddy_resource resource;
-  bool busy;
-  int64_t floor; /* of the queue, once its earlier jobs were shelved */
+  bool fresh, busy;
+  member_about about;
   unsigned char prefix[1 + SHA256_DIGEST_LENGTH]; /* of which keys have PREFIX bytes */
   /* Occurrences so far, in a temporary database that spills to disk. */
   sqlite3 *seen;
@@ -114,6 +114,39 @@ static int64_t resume(eddy_jobs_input *input, const job_addition *jobs, size_t c
   return result < 0 ? result : skipped;
 }
 
+static int fail_as_replaced(const eddy_jobs_queue *queue) {
+  return eddy_fail(-ESTALE, "another input has taken over queue %s, or the store has lost this one",
+                   queue->name);
+}
+
+int eddy__input_check(const eddy_jobs_queue *queue, const queue_summary *summary) {
+  return queue->input && summary->floor != queue->input_floor ? fail_as_replaced(queue) : 0;
+}
+
+/* An input whose lease has ended stays listed, and may go on, until another opens. */
+int eddy__input_confirm(eddy_jobs_queue *queue) {
+  JOBS_REPLY(reply);
+  int64_t input = queue->input;
+  if (!input)
+    return 0;
+  EDDY_TRY(
+      eddy__jobs_call(queue, &(jobs_request){REQUEST_SUMMARY, .summary.members = true}, &reply));
+  bool listed = queue->input != input; /* it was closed meanwhile */
+  for (size_t i = 0; i < reply.member_count; i++)
+    listed |= reply.members[i].id == input;
+  return listed ? eddy__input_check(queue, &reply.summary) : fail_as_replaced(queue);
+}
+
+/* Chooses the jobs of the input's recipe. */
+static job_choice choose_own(const eddy_jobs_input *input, unsigned stages, bool shelved,
+                             job_detail detail) {
+  job_choice choice = eddy__jobs_choose(NULL, stages);
+  choice.shelved = shelved;
+  choice.detail = detail;
+  choice.key_prefix = (eddy_bytes){(const char *)input->prefix, PREFIX};
+  return choice;
+}
+
 static int append(eddy_jobs_input *input, job_addition *jobs, size_t count) {
   JOBS_REPLY(reply);
   const char *name = input->queue->name;
@@ -122,9 +155,7 @@ static int append(eddy_jobs_input *input, job_addition *jobs, size_t count) {
                                        "the lease on the input of queue %s ended", name));
   jobs_request request = {REQUEST_ADD, .add = {jobs, count, .loose = false}};
   EDDY_TRY(eddy__jobs_call(input->queue, &request, &reply));
-  if (reply.summary.floor != input->floor)
-    return eddy_fail(-ESTALE, "the store has lost the start of the input of queue %s", name);
-  return 0;
+  return eddy__input_check(input->queue, &reply.summary);
 }
 
 static int64_t add_part(input_part part) {
@@ -180,9 +211,7 @@ static int64_t copy_done(eddy_jobs_input *input, eddy_jobs_queue *from, bool she
   JOBS_REPLY(originals);
   job_addition *jobs = malloc(JOBS_BATCH * sizeof *jobs);
   job_change *changes = malloc(JOBS_BATCH * sizeof *changes);
-  job_choice choice = eddy__jobs_choose(NULL, 1 << STAGE_DONE);
-  choice.shelved = shelved;
-  choice.detail = DETAIL_RESULT;
+  job_choice choice = choose_own(input, 1 << STAGE_DONE, shelved, DETAIL_RESULT);
   int64_t total = 0;
   int result = jobs && changes ? 0 : -ENOMEM;
   while (result == 0 && !choice.exhausted) {
@@ -206,8 +235,41 @@ int64_t eddy_jobs_input_copy(eddy_jobs_input *input, eddy_jobs_queue *from) {
   return shelved < 0 ? shelved : listed + shelved;
 }
 
-/* Fails unless the queue is free for this input. Once that has joined, it unlists the inputs that
- * were interrupted. */
+/* 48 bits, which any reader of JSON holds exactly. */
+static int64_t recipe_number(const unsigned char *digest) {
+  uint64_t start;
+  memcpy(&start, digest, sizeof start);
+  return (int64_t)(be64toh(start) >> 16 | 1);
+}
+
+static void digest_recipe(const char *recipe, unsigned char *digest) {
+  SHA256((const unsigned char *)(recipe ?: ""), strlen(recipe ?: ""), digest);
+}
+
+/* 0.1.0 did not say which recipe an input had. */
+static bool is_input_of(const member_about *about, int64_t recipe) {
+  return about->input && (!about->recipe || about->recipe == recipe);
+}
+
+int eddy_jobs_input_was_interrupted(eddy_jobs_queue *queue, const char *recipe) {
+  HOLD_STORE(queue->store);
+  JOBS_REPLY(reply);
+  unsigned char digest[SHA256_DIGEST_LENGTH];
+  digest_recipe(recipe, digest);
+  member_about self = eddy__member_self();
+  EDDY_TRY(
+      eddy__jobs_call(queue, &(jobs_request){REQUEST_SUMMARY, .summary.members = true}, &reply));
+  bool interrupted = false;
+  for (size_t i = 0; i < reply.member_count; i++) {
+    member_about about = eddy__member_decode(&reply.members[i]);
+    interrupted |= is_input_of(&about, recipe_number(digest)) &&
+                   !eddy__member_present(&reply.members[i], &about, &self, reply.now);
+  }
+  return interrupted;
+}
+
+/* Fails unless the queue is free for this input. Before that has joined, it takes over the deleting
+ * that an interrupted fresh input may have left half done. Afterwards it unlists that one. */
 static int check_free(eddy_jobs_input *input, eddy_time waited) {
   JOBS_REPLY(reply);
   const char *name = input->queue->name;
@@ -218,19 +280,24 @@ static int check_free(eddy_jobs_input *input, eddy_time waited) {
                      "queue %s holds jobs that were added to it, which a new input would "
                      "hide: use another queue, or finish and clean this one",
                      name);
-  member_about self = eddy__member_self();
+  member_about *self = &input->about;
+  if (input->fresh)
+    self->fresh_from = reply.summary.next;
   for (size_t i = 0; i < reply.member_count; i++) {
     const jobs_member *member = &reply.members[i];
     member_about about = eddy__member_decode(member);
     bool other = about.input && (!input->lease || member->id != input->lease->id);
     if (!other)
       continue;
-    if (eddy__member_present(member, &about, &self, reply.now) &&
+    if (eddy__member_present(member, &about, self, reply.now) &&
         !eddy__member_left_behind(member, &about, reply.now, waited))
       return eddy_fail(-EBUSY, "queue %s is in use by process %lld on %s", name,
                        (long long)about.info.pid, about.info.host);
+    bool equal = is_input_of(&about, self->recipe);
+    if (equal)
+      self->fresh_from = MAX(self->fresh_from, about.fresh_from);
     if (input->lease)
-      EDDY_TRY(eddy__jobs_recover(input->queue, member, true));
+      EDDY_TRY(eddy__jobs_recover(input->queue, member, equal));
   }
   return 0;
 }
@@ -241,7 +308,7 @@ static int take_queue(eddy_jobs_input *input, bool wait) {
   for (eddy_time began = eddy_now();;) {
     int result = check_free(input, eddy_now() - began);
     if (result == 0) {
-      EDDY_TRY(eddy__lease_begin(input->queue, DEFAULT_LEASE, 0, &input->lease));
+      EDDY_TRY(eddy__lease_begin(input->queue, DEFAULT_LEASE, input->about, &input->lease));
       result = check_free(input, eddy_now() - began);
     }
     if (result != -EBUSY || !(wait || input->lease))
@@ -268,6 +335,8 @@ void eddy_jobs_input_close(eddy_jobs_input *input) {
   if (!input)
     return;
   eddy_resource_forget(&input->resource);
+  if (input->queue->input == input->lease->id)
+    input->queue->input = 0;
   eddy_error *current = eddy_error_swap(NULL);
   if (eddy__jobs_background("closing an input", free_input, input) < 0) {
     eddy__lease_drop(input->lease);
@@ -284,17 +353,16 @@ void eddy_jobs_input_abandon(eddy_jobs_input *input) {
 }
 
 /* Left on the shelf, a result from before a fresh start would come back with a later list. */
-static int shelve(eddy_jobs_input *input, bool fresh) {
+static int shelve(eddy_jobs_input *input) {
   JOBS_REPLY(reply);
-  EDDY_TRY(eddy__jobs_call(input->queue, &(jobs_request){.kind = REQUEST_SHELVE}, &reply));
-  input->floor = reply.summary.floor;
-  if (!fresh || !reply.summary.total)
-    return 0;
-  job_choice earlier = eddy__jobs_choose(NULL, STAGES_ALL);
-  earlier.shelved = true;
-  earlier.detail = DETAIL_BODY;
-  earlier.key_prefix = (eddy_bytes){(const char *)input->prefix, PREFIX};
-  EDDY_TRY(eddy__jobs_delete(input->queue, earlier));
+  eddy_jobs_queue *queue = input->queue;
+  EDDY_TRY(eddy__jobs_call(queue, &(jobs_request){.kind = REQUEST_SHELVE}, &reply));
+  job_choice earlier = choose_own(input, STAGES_ALL, true, DETAIL_BODY);
+  earlier.until = input->about.fresh_from;
+  if (earlier.until > 1 && reply.summary.total)
+    EDDY_TRY(eddy__jobs_delete(queue, earlier));
+  queue->input = input->lease->id;
+  queue->input_floor = reply.summary.floor;
   return 0;
 }
 
@@ -309,13 +377,18 @@ int eddy_jobs_input_open(eddy_jobs_queue *queue, const eddy_jobs_input_options *
     return -ENOMEM;
   hold_store(queue->store);
   input->queue = queue;
-  const char *recipe = options && options->recipe ? options->recipe : "";
-  SHA256((const unsigned char *)recipe, strlen(recipe), input->prefix + 1);
-  bool fresh = options && options->fresh;
+  input->fresh = options && options->fresh;
+  digest_recipe(options ? options->recipe : NULL, input->prefix + 1);
+  input->about = eddy__member_self();
+  input->about.input = true;
+  input->about.recipe = recipe_number(input->prefix + 1);
   int result = take_queue(input, options && options->wait);
   if (result == 0)
-    result = shelve(input, fresh);
+    result = shelve(input);
   if (result < 0) {
+    /* It may stand for an interrupted input by now, or have deleted only a part. */
+    if (input->lease)
+      input->lease->abandoned = result != -EEXIST;
     free_input(input);
     return result;
   }

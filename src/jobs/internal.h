@@ -34,10 +34,21 @@ int eddy__jobs_background(const char *name, eddy_fn *fn, void *data);
 /* Notes how far a reply shows the queue's numbers to have gone. */
 void eddy__numbers_note(eddy_jobs_queue *queue, const jobs_reply *reply);
 
-/* True if the job has the number of one that Redis has lost. It looks at the lost connections from
- * the `first` on, as the queue's `breaks_remembered` counts them. */
-bool eddy__numbers_reused(const eddy_jobs_queue *queue, uint64_t first, const job_state *state,
-                          micros now);
+/* True if the job has the number of one that Redis has lost. */
+bool eddy__numbers_reused(const eddy_jobs_queue *queue, const job_state *state, micros now);
+
+/* For each reply while the queue is waited for, and with `anew` for the first. Fails with -ESTALE
+ * if Redis has lost jobs that were there at the last. */
+int eddy__numbers_check_newest(eddy_jobs_queue *queue, const queue_summary *summary, bool anew);
+
+/* input.c. Those who work or read a queue on behalf of an input must not go on with another's jobs.
+ * Unless this store has an input open on the queue, both do nothing. */
+
+/* Fails with -ESTALE if a reply shows that the input has been replaced. */
+int eddy__input_check(const eddy_jobs_queue *queue, const queue_summary *summary);
+
+/* Asks the store, which also shows if it has lost the input altogether. */
+int eddy__input_confirm(eddy_jobs_queue *queue);
 
 /* add.c */
 

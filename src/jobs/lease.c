@@ -3,7 +3,7 @@
  *
  * Each look at the others costs as much as there are of them. So the more workers a queue has, the
  * less often each one looks, and together they look about as often as WORKERS_AT_FULL_PACE would.
- */
+ * While no job of the queue is running there is nothing to recover, and they hardly look at all. */
 #include "lease.h"
 
 #include <eddy/io.h>
@@ -13,6 +13,8 @@
 
 #define RENEW_PERIOD EDDY_MS(500)
 #define TEND_PERIOD EDDY_MS(500)
+#define RESTING_RENEW_PERIOD EDDY_SECONDS(4)
+#define RESTING_TEND_PERIOD EDDY_SECONDS(60)
 #define KEEPER_PATIENCE EDDY_SECONDS(1)
 #define LEAVE_TIMEOUT EDDY_SECONDS(1)
 
@@ -20,10 +22,7 @@
  * renew theirs, and record what they finished meanwhile. */
 #define AMNESTY EDDY_SECONDS(2)
 
-enum {
-  WORKERS_AT_FULL_PACE = 8,
-  MOST_SKIPPED_TURNS = 4, /* in a row, after which the members are counted anew */
-};
+enum { WORKERS_AT_FULL_PACE = 8 };
 
 /* What is left of the rate's history after each second. */
 #define RATE_MEMORY 0.98
@@ -39,7 +38,6 @@ typedef struct {
   uint64_t breaks;
   int64_t revoked;
   eddy_event *woken;
-  int skipped_turns;
   bool complained;
   eddy_time measured_at;
   double recent_jobs, recent_seconds;
@@ -88,9 +86,8 @@ static eddy_time busy_period(const jobs_lease *lease) {
   return MIN(RENEW_PERIOD, lease->length / 5);
 }
 
-/* A renewal tells a worker of cancelled jobs, so one that holds none can do with fewer. */
-static eddy_time idle_period(const jobs_lease *lease) {
-  return MIN(RENEW_PERIOD * lease->spacing, lease->length / 4);
+static eddy_time resting_period(const jobs_lease *lease) {
+  return MIN(RESTING_RENEW_PERIOD, lease->length / 4);
 }
 
 /* True if the store was away, this process was stopped, or one of the two clocks has jumped. */
@@ -98,7 +95,7 @@ static bool was_interrupted(const keeper *keeper, const jobs_reply *reply, eddy_
   eddy_time passed = now - keeper->replied_at;
   return keeper->breaks != keeper->store->breaks ||
          now - keeper->lease->unanswered_since > AMNESTY ||
-         passed > idle_period(keeper->lease) + AMNESTY ||
+         passed > resting_period(keeper->lease) + AMNESTY ||
          llabs(reply->now - keeper->renewed_at - to_micros(passed)) > JOBS_CLOCK_STEP;
 }
 
@@ -123,21 +120,33 @@ static int renew(keeper *keeper) {
   return 0;
 }
 
-static int wait_for_renewal(keeper *keeper) {
-  jobs_lease *lease = keeper->lease;
-  eddy_time rest = idle_period(lease);
-  eddy_event_reset(keeper->woken);
-  lease->resting = rest > busy_period(lease) && keeper->contact_since != EDDY_FOREVER;
-  int result = lease->resting && !lease->busy ? eddy__jobs_wait_event(keeper->woken, rest)
-                                              : eddy_sleep(busy_period(lease));
-  lease->resting = false;
-  return MIN(result, 0);
+/* Sleeps for `time`, unless `awake` is or becomes true. Returns whether it slept it out. */
+static int rest(keeper *keeper, _Atomic bool *resting, const _Atomic bool *awake, eddy_time time) {
+  *resting = true;
+  int woken = *awake ? true : eddy__jobs_wait_event(keeper->woken, time);
+  *resting = false;
+  return woken < 0 ? woken : !woken;
 }
 
-void eddy__lease_set_busy(jobs_lease *lease, bool busy) {
+void eddy__lease_set_pace(jobs_lease *lease, bool busy, bool queue_active) {
   lease->busy = busy;
-  if (busy && lease->resting && atomic_exchange(&lease->resting, false))
+  lease->queue_active = queue_active;
+  if ((busy && atomic_exchange(&lease->renewals_rest, false)) ||
+      (queue_active && atomic_exchange(&lease->tending_rests, false)))
     eventfd_write(lease->wake_fd, 1);
+}
+
+/* A renewal tells a worker of cancelled jobs, and gives it the time by which to judge others. One
+ * that has neither to do can do with few. */
+static int wait_for_renewal(keeper *keeper) {
+  jobs_lease *lease = keeper->lease;
+  eddy_time period = resting_period(lease);
+  if (lease->queue_active)
+    period = MIN(period, RENEW_PERIOD * lease->spacing);
+  int rested = false;
+  if (period > RENEW_PERIOD && keeper->contact_since != EDDY_FOREVER)
+    EDDY_TRY(rested = rest(keeper, &lease->renewals_rest, &lease->busy, period));
+  return rested ? 0 : eddy_sleep(busy_period(lease));
 }
 
 /* Says once why renewals fail. Waiting for SQLite's lock is not worth a word. */
@@ -171,20 +180,7 @@ static eddy_time time_to_next_turn(const jobs_lease *lease) {
   return lease->spacing > 1 ? period - eddy__jobs_random() % (period / 2) : period;
 }
 
-/* Returns whether the long list of a large queue's members is worth reading. */
-static int needs_tending(const keeper *keeper) {
-  JOBS_REPLY(reply);
-  if (keeper->lease->spacing == 1 || keeper->skipped_turns == MOST_SKIPPED_TURNS)
-    return true;
-  EDDY_TRY(eddy__jobs_call(keeper->queue, &(jobs_request){.kind = REQUEST_SUMMARY}, &reply));
-  return reply.summary.counts[STAGE_RUNNING] || eddy__jobs_is_over_bounds(&reply.summary);
-}
-
 static int take_turn(keeper *keeper) {
-  int needed = needs_tending(keeper);
-  keeper->skipped_turns = needed ? 0 : keeper->skipped_turns + 1;
-  if (needed <= 0)
-    return needed;
   eddy_time now = eddy_now();
   tending how = {.self = &keeper->about};
   /* As of the last renewal: the clock may have jumped since that checked it. */
@@ -202,7 +198,9 @@ static int take_turn(keeper *keeper) {
 static int tend_forever(void *data) {
   keeper *keeper = data;
   for (;;) {
-    EDDY_TRY(eddy_sleep(time_to_next_turn(keeper->lease)));
+    jobs_lease *lease = keeper->lease;
+    EDDY_TRY(rest(keeper, &lease->tending_rests, &lease->queue_active, RESTING_TEND_PERIOD));
+    EDDY_TRY(eddy_sleep(time_to_next_turn(lease)));
     int result = keeper->contact_since == EDDY_FOREVER ? 0 : take_turn(keeper);
     if (result < 0)
       eddy_error_release(eddy_error_take(result));
@@ -218,6 +216,7 @@ static int keep_until_stopped(keeper *keeper) {
     EDDY_TRY(eddy_wait_ready(keeper->lease->wake_fd, EDDY_READABLE));
     eventfd_read(keeper->lease->wake_fd, &(eventfd_t){0});
     eddy_event_set(keeper->woken);
+    eddy_event_reset(keeper->woken);
   }
   return 0;
 }
@@ -299,7 +298,7 @@ static void free_lease(jobs_lease *lease) {
   eddy_error_release(eddy_error_swap(current));
 }
 
-int eddy__lease_begin(eddy_jobs_queue *queue, eddy_time length, size_t concurrency,
+int eddy__lease_begin(eddy_jobs_queue *queue, eddy_time length, member_about about,
                       jobs_lease **begun) {
   jobs_lease *lease = calloc(1, sizeof *lease);
   if (!lease)
@@ -307,12 +306,10 @@ int eddy__lease_begin(eddy_jobs_queue *queue, eddy_time length, size_t concurren
   lease->queue = queue;
   lease->id = eddy__jobs_random();
   lease->length = length;
-  lease->about = eddy__member_self();
+  lease->about = about;
   lease->unanswered_since = EDDY_FOREVER;
   lease->spacing = 1;
   lease->about.lease = to_micros(length);
-  lease->about.input = !concurrency;
-  lease->about.info.concurrency = (int64_t)concurrency;
   int result = join_queue(lease);
   if (result < 0)
     free_lease(lease); /* it may have joined, and would keep other inputs out */

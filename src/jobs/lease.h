@@ -13,10 +13,12 @@
 /* member.c: what a member says about itself. */
 
 typedef struct {
-  bool input;       /* it holds the queue's input, and runs no jobs */
-  char machine[80]; /* equal where process ids mean the same; empty if unknown */
-  int64_t birth;    /* tells the process from a later one with its id */
-  micros lease;     /* its length; 0 if unknown */
+  bool input;         /* it holds the queue's input, and runs no jobs */
+  char machine[80];   /* equal where process ids mean the same; empty if unknown */
+  int64_t birth;      /* tells the process from a later one with its id */
+  int64_t recipe;     /* of an input: the start of its digest; 0 if unknown */
+  int64_t fresh_from; /* of a fresh input: its recipe's jobs before this position are void */
+  micros lease;       /* its length; 0 if unknown */
   eddy_jobs_worker_info info;
 } member_about;
 
@@ -85,8 +87,10 @@ typedef struct {
   /* From the holder. */
   _Atomic int64_t finished;
   _Atomic bool busy, stopping;
-  _Atomic bool resting; /* the thread sets it when it will sleep on unless it is woken */
-  bool abandoned;       /* its end leaves it listed, as evicted */
+  _Atomic bool queue_active; /* it has running jobs, or too many ended ones */
+  /* The thread sets these while it sleeps on unless `busy`, or `queue_active`, wakes it. */
+  _Atomic bool renewals_rest, tending_rests;
+  bool abandoned; /* its end leaves it listed, as evicted */
 } jobs_lease;
 
 /* True until a margin before others may take the jobs. */
@@ -94,12 +98,13 @@ static inline bool lease_holds(const jobs_lease *lease, eddy_time now) {
   return !lease->evicted && now - lease->renewed_at < lease->length - lease->length / 5;
 }
 
-/* Joins the queue, as a worker or, if `concurrency` is 0, as an input. */
-int eddy__lease_begin(eddy_jobs_queue *queue, eddy_time length, size_t concurrency,
+/* Joins the queue. `about` is eddy__member_self(), with what tells a worker or an input. */
+int eddy__lease_begin(eddy_jobs_queue *queue, eddy_time length, member_about about,
                       jobs_lease **lease);
 
-/* Says whether the holder has jobs, for which the lease is renewed more often. */
-void eddy__lease_set_busy(jobs_lease *lease, bool busy);
+/* Says whether the holder has jobs, and whether the queue needs looking after. Without either, the
+ * thread does little. */
+void eddy__lease_set_pace(jobs_lease *lease, bool busy, bool queue_active);
 
 /* Stops renewing, even in a cancelled scope, then tries to leave the queue, and frees the lease.
  * Jobs that it still holds come back as if it had died. NULL is allowed. */

@@ -65,11 +65,12 @@ member_about eddy__member_self(void) {
 char *eddy__member_encode(const member_about *about) {
   const eddy_jobs_worker_info *info = &about->info;
   json_t *json = json_pack(
-      "{sb ss so? sI sI sI sI sI sI sf}", "input", about->input, "machine", about->machine, "host",
-      json_string(info->host), "pid", (json_int_t)info->pid, "birth", (json_int_t)about->birth,
-      "lease", (json_int_t)about->lease, "started_at", (json_int_t)to_micros(info->started_at),
-      "concurrency", (json_int_t)info->concurrency, "finished", (json_int_t)info->finished, "rate",
-      info->rate);
+      "{sb ss so? sI sI sI sI sI sI sI sI sf}", "input", about->input, "machine", about->machine,
+      "host", json_string(info->host), "pid", (json_int_t)info->pid, "birth",
+      (json_int_t)about->birth, "recipe", (json_int_t)about->recipe, "fresh_from",
+      (json_int_t)about->fresh_from, "lease", (json_int_t)about->lease, "started_at",
+      (json_int_t)to_micros(info->started_at), "concurrency", (json_int_t)info->concurrency,
+      "finished", (json_int_t)info->finished, "rate", info->rate);
   char *text = json_dumps(json, JSON_COMPACT);
   json_decref(json);
   return text;
@@ -89,6 +90,8 @@ member_about eddy__member_decode(const jobs_member *member) {
   member_about about = {
       .input = json_is_true(json_object_get(json, "input")),
       .birth = get_integer(json, "birth"),
+      .recipe = get_integer(json, "recipe"),
+      .fresh_from = get_integer(json, "fresh_from"),
       .lease = MAX(get_integer(json, "lease"), 0),
       .info = {.id = member->id,
                .pid = get_integer(json, "pid"),

@@ -4,7 +4,10 @@
  * So each request tells Redis how far the client has seen the numbers go, and Redis skips that far.
  * That leaves the jobs that a newer client adds before any older one is back. An older client knows
  * those when it meets them: their number had been given out before its connection broke, and yet
- * they were added afterwards. */
+ * they were added afterwards.
+ *
+ * Someone who waits for a whole queue must hear of the loss too. Redis forgets from the end, so it
+ * is enough to remember the newest job, and to look for it after a break. */
 #include "internal.h"
 
 void eddy__numbers_note(eddy_jobs_queue *queue, const jobs_reply *reply) {
@@ -16,14 +19,37 @@ void eddy__numbers_note(eddy_jobs_queue *queue, const jobs_reply *reply) {
   seen->at = MAX(seen->at, MAX(reply->now, reply->summary.added_at));
 }
 
-bool eddy__numbers_reused(const eddy_jobs_queue *queue, uint64_t first, const job_state *state,
-                          micros now) {
+bool eddy__numbers_reused(const eddy_jobs_queue *queue, const job_state *state, micros now) {
   uint64_t end = queue->breaks_remembered;
-  for (uint64_t i = MAX(first, end - MIN(end, REMEMBERED_BREAKS)); i < end; i++) {
+  for (uint64_t i = end - MIN(end, REMEMBERED_BREAKS); i < end; i++) {
     const number_mark *mark = &queue->seen_before[i % REMEMBERED_BREAKS];
     /* A job from after `now` shows only that the clock was set back. */
     if (state->number < mark->next && state->added_at > mark->at && state->added_at <= now)
       return true;
   }
   return false;
+}
+
+/* Returns when the job was added, or 0 if there is none. */
+static micros find_added_at(eddy_jobs_queue *queue, int64_t number) {
+  JOBS_REPLY(reply);
+  EDDY_TRY(eddy__jobs_call(queue, &(jobs_request){REQUEST_FIND, .find.number = number}, &reply));
+  return reply.job_count ? reply.jobs->state.added_at : 0;
+}
+
+int eddy__numbers_check_newest(eddy_jobs_queue *queue, const queue_summary *summary, bool anew) {
+  typeof(queue->newest) before = queue->newest, now = {summary->next - 1, 0, queue->store->breaks};
+  bool broken = before.breaks != now.breaks;
+  if (!queue->store->type->may_forget || (!anew && !broken && before.number == now.number))
+    return 0;
+  micros found = before.added_at;
+  if (!anew && broken && before.added_at)
+    EDDY_TRY(found = find_added_at(queue, before.number));
+  if (found != before.added_at)
+    return eddy_fail(-ESTALE, "%s has lost jobs of queue %s while they were being waited for",
+                     queue->store->name, queue->name);
+  if (now.number > 0)
+    EDDY_TRY(now.added_at = find_added_at(queue, now.number));
+  queue->newest = now;
+  return 0;
 }

@@ -16,7 +16,7 @@ static int ride_out(int result) {
 }
 
 static int wait_for_change(eddy_jobs_queue *queue, const jobs_reply *reply, eddy_time timeout) {
-  return ride_out(queue->store->type->wait(queue, reply->summary.stamp, timeout, 1));
+  return ride_out(queue->store->type->wait(queue, reply->summary.stamp, timeout));
 }
 
 static int make_page(jobs_reply *reply, bool brief, int64_t cursor, eddy_jobs_page **made) {
@@ -38,16 +38,14 @@ static int make_page(jobs_reply *reply, bool brief, int64_t cursor, eddy_jobs_pa
   return 0;
 }
 
-/* A reader that waited for some jobs must not be given those that took their place. */
-static int check_not_lost(const eddy_jobs_queue *queue, const jobs_reply *reply, int64_t floor,
-                          uint64_t first_break) {
-  bool lost = reply->summary.floor < floor;
-  for (size_t i = 0; i < reply->job_count; i++)
-    lost |= eddy__numbers_reused(queue, first_break, &reply->jobs[i].state, reply->now);
-  if (lost)
-    return eddy_fail(-ESTALE, "the store has lost jobs of queue %s while they were being read",
-                     queue->name);
-  return 0;
+static int read_next(eddy_jobs_queue *queue, job_choice *choice, jobs_reply *reply, bool first) {
+  int64_t from = choice->from;
+  EDDY_TRY(eddy__jobs_next(queue, choice, reply));
+  EDDY_TRY(eddy__input_check(queue, &reply->summary));
+  if (from > 0 && from < reply->summary.floor)
+    return eddy_fail(-ESTALE, "queue %s got a new input while it was being read", queue->name);
+  bool follows_all = choice->follow && !choice->number && !choice->has_id;
+  return follows_all ? eddy__numbers_check_newest(queue, &reply->summary, first) : 0;
 }
 
 int eddy_jobs_read(eddy_jobs_queue *queue, const eddy_jobs_query *given, eddy_jobs_page **page) {
@@ -59,34 +57,28 @@ int eddy_jobs_read(eddy_jobs_queue *queue, const eddy_jobs_query *given, eddy_jo
   choice.detail = DETAIL_RESULT;
   choice.limit = query.limit ? (int64_t)MIN(query.limit, LARGEST_PAGE) : LARGEST_PAGE;
   JOBS_REPLY(reply);
-  bool under_way = query.cursor > 0;
-  uint64_t first_break = queue->breaks_remembered;
-  int64_t floor = 0;
-  do {
-    if (reply.blocked)
-      EDDY_TRY(wait_for_change(queue, &reply, FOLLOW_PERIOD));
-    int64_t from = choice.from;
-    int result = eddy__jobs_next(queue, &choice, &reply);
+  for (bool first = !query.cursor;;) {
+    job_choice next = choice;
+    int result = read_next(queue, &next, &reply, first);
     EDDY_TRY(query.follow ? ride_out(result) : result);
     if (result < 0)
       continue;
-    if (!under_way)
-      first_break = queue->breaks_remembered;
-    else if (!choice.has_id)
-      EDDY_TRY(check_not_lost(queue, &reply, floor, first_break));
-    under_way = true;
-    floor = reply.summary.floor;
-    if (from > 0 && from < reply.summary.floor)
-      return eddy_fail(-ESTALE, "queue %s got a new input while it was being read", queue->name);
-  } while (!reply.job_count && !choice.exhausted);
-  return make_page(&reply, query.brief, choice.from, page);
+    choice = next;
+    first = false;
+    if (reply.job_count || choice.exhausted)
+      return make_page(&reply, query.brief, choice.from, page);
+    if (reply.blocked)
+      EDDY_TRY(wait_for_change(queue, &reply, FOLLOW_PERIOD));
+  }
 }
 
 int eddy_jobs_wait(eddy_jobs_queue *queue) {
   HOLD_STORE(queue->store);
   JOBS_REPLY(reply);
-  for (;;) {
+  for (bool first = true;;) {
     int result = eddy__jobs_call(queue, &(jobs_request){.kind = REQUEST_SUMMARY}, &reply);
+    result = result ?: eddy__numbers_check_newest(queue, &reply.summary, first);
+    first &= result < 0;
     if (result == 0 && !count_stages(&reply.summary, STAGES_UNENDED))
       return 0;
     EDDY_TRY(result < 0 ? ride_out(result) : wait_for_change(queue, &reply, DRAIN_PERIOD));

@@ -67,7 +67,7 @@ static bool is_idle(const eddy_jobs_worker *worker) {
 /* The tick slows itself down. This brings it back as soon as there is something to look after. */
 static void keep_pace(eddy_jobs_worker *worker) {
   if (worker->lease)
-    eddy__lease_set_busy(worker->lease, held_count(worker) > 0);
+    eddy__lease_set_pace(worker->lease, held_count(worker) > 0, worker->queue_active);
   if (worker->ticks_slowly && !is_idle(worker)) {
     worker->ticks_slowly = false;
     eddy_timer_restart(worker->ticker, TICK);
@@ -84,6 +84,15 @@ void eddy_jobs_worker_stop(eddy_jobs_worker *worker, eddy_time grace) {
   if (grace <= 0)
     eddy__attempts_stop(worker, EDDY_JOBS_STOP_HAND_BACK);
   eddy_event_set(worker->wake);
+}
+
+void eddy__worker_fail(eddy_jobs_worker *worker, int result) {
+  eddy_error *error = eddy_error_take(result);
+  if (worker->failure)
+    eddy_error_release(error);
+  else
+    worker->failure = error;
+  eddy_jobs_worker_stop(worker, 0);
 }
 
 static void note_trouble(eddy_jobs_worker *worker, eddy_error *error) {
@@ -174,9 +183,7 @@ static int watch_store(void *data) {
   eddy_jobs_worker *worker = data;
   for (bool told = false;;) {
     EDDY_TRY(eddy_event_wait(worker->dry));
-    int64_t spacing = worker->lease ? worker->lease->spacing : 1;
-    int result =
-        worker->queue->store->type->wait(worker->queue, worker->stamp, WATCH_PERIOD, spacing);
+    int result = worker->queue->store->type->wait(worker->queue, worker->stamp, WATCH_PERIOD);
     if (result < 0) {
       eddy_error *error = eddy_error_take(result);
       /* Other failures stop the worker's own requests too, and are reported there. */
@@ -195,9 +202,16 @@ static int watch_store(void *data) {
 
 /* The jobs of dead workers are recovered first, so that they keep their place in line. */
 static int join(eddy_jobs_worker *worker) {
+  int result = eddy__input_confirm(worker->queue);
+  if (result == -ESTALE) {
+    eddy__worker_fail(worker, result);
+    return 0;
+  }
+  EDDY_TRY(result);
   EDDY_TRY(eddy__jobs_tend_thoroughly(worker->queue));
-  EDDY_TRY(eddy__lease_begin(worker->queue, worker->options.lease, worker->options.concurrency,
-                             &worker->lease));
+  member_about self = eddy__member_self();
+  self.info.concurrency = (int64_t)worker->options.concurrency;
+  EDDY_TRY(eddy__lease_begin(worker->queue, worker->options.lease, self, &worker->lease));
   worker->breaks = worker->queue->store->breaks;
   worker->doubts = 0;
   worker->in_doubt = worker->lapsed = false;
@@ -214,11 +228,9 @@ static int abandon(eddy_jobs_worker *worker) {
   jobs_lease *lease = worker->lease;
   worker->lease = NULL;
   worker->failed_keepers = lease->failure ? worker->failed_keepers + 1 : 0;
-  if (worker->failed_keepers == MOST_FAILED_KEEPERS && !worker->failure) {
-    worker->failure = eddy_error_new(lease->failure, NULL, "cannot renew the worker's lease: %s",
-                                     strerror(-lease->failure));
-    eddy_jobs_worker_stop(worker, 0);
-  }
+  if (worker->failed_keepers == MOST_FAILED_KEEPERS)
+    eddy__worker_fail(worker, eddy_fail(lease->failure, "cannot renew the worker's lease: %s",
+                                        strerror(-lease->failure)));
   eddy__lease_end(lease);
   return eddy_sleep(RETRY_PAUSE);
 }

@@ -66,7 +66,7 @@ struct eddy_jobs_worker {
   eddy_event *dry; /* set while it has no more jobs for us */
   int64_t stamp;
   eddy_time claim_at; /* when it may have more anyway */
-  bool drained, limited;
+  bool drained, limited, queue_active;
 
   /* When one of these moves on, the store's idea of what we hold may differ from ours. */
   uint64_t breaks;
@@ -132,6 +132,9 @@ void eddy__setback_shortage(eddy_jobs_worker *worker, eddy_error *cause);
 
 /* Retires a failed attempt a moment later, or returns false if it cannot. */
 bool eddy__setback_defer(eddy_jobs_attempt *attempt, eddy_time duration);
+
+/* Ends the worker with a failure, unless it has one. Every job is handed back. */
+void eddy__worker_fail(eddy_jobs_worker *worker, int result);
 
 /* exchange.c: the worker's talks with the store. Each may fail with -ESTALE. */
 

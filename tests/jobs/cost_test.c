@@ -60,6 +60,8 @@ TASK_TEST(many_idle_workers_take_turns_at_looking_after_each_other) {
   for (int i = 0; i < WORKERS; i++)
     assert_ok(eddy_spawn(scope, work_until_cancelled, queue));
   EVENTUALLY(status_of(queue)->worker_count == WORKERS);
+  add_words(queue, "gate");
+  EVENTUALLY(journal_count("start"));
   pause_ms(1500);
   eddy_time began = eddy_now();
   server_ask(servers, "config resetstat");
@@ -67,7 +69,7 @@ TASK_TEST(many_idle_workers_take_turns_at_looking_after_each_other) {
   /* Each twice a second would be 96 a second. Any one may have had its first look left. */
   long looks = count_calls("hgetall");
   assert_in_range(looks, 0, WORKERS + 40 * (eddy_now() - began) / EDDY_SECONDS(1));
-  add_words(queue, "a");
+  open_gate();
   assert_ok(eddy_jobs_wait(queue));
   return 0;
 }

@@ -99,10 +99,36 @@ TASK_TEST(a_closed_store_on_a_full_disk_can_be_read_and_cleaned) {
   assert_string_equal(job_of(queue, JOBS)->output, text("n-%d", JOBS - 1));
   assert_failure(eddy_jobs_add(queue, &(eddy_jobs_spec){0}, 1, NULL), -ENOSPC, "disk is full");
   assert_int_equal(eddy_jobs_cancel(queue, NULL), 1);
+  open_anew(NULL);
+  fill_with_another_file();
+  open_anew(&queue);
   assert_int_equal(eddy_jobs_clean(queue, NULL), JOBS + 1);
   open_anew(NULL);
   assert_true(room_left() > 1 << 20);
   assert_string_equal(shell(text("sqlite3 '%s' 'PRAGMA integrity_check'", location)), "ok");
+  return 0;
+}
+
+TASK_TEST(a_store_on_a_disk_with_no_inodes_can_be_read) {
+  eddy_jobs_queue *queue = start_empty(12);
+  add_words(queue, "a");
+  open_anew(NULL);
+  assert_ok(mount(NULL, disk, NULL, MS_REMOUNT, "nr_inodes=2"));
+  open_anew(&queue);
+  assert_string_equal(items_of(queue, 0), "a");
+  assert_failure(eddy_jobs_cancel(queue, NULL), -ENOSPC, "disk is full");
+  open_anew(NULL);
+  return mount(NULL, disk, NULL, MS_REMOUNT, "nr_inodes=1000");
+}
+
+TASK_TEST(a_run_does_without_a_full_state_folder) {
+  const char *run = strdupa(text("cd %s; echo a | XDG_STATE_HOME=%s %s jobs run -- echo 2>&1",
+                                 scratch(), disk, program_path("../eddy")));
+  shell(text("rm -f %s/*", disk));
+  assert_string_equal(shell(run), "a");
+  fill_with_another_file();
+  assert_non_null(strstr(shell(run), "cannot be resumed"));
+  shell(text("rm -r %s/*", disk));
   return 0;
 }
 
@@ -152,6 +178,8 @@ int main(void) {
       cmocka_unit_test(sqlite_refuses_clearly_and_loses_nothing),
       UNLESS(!mounted, cmocka_unit_test(cleaning_frees_a_disk_that_results_have_filled)),
       UNLESS(!mounted, cmocka_unit_test(a_closed_store_on_a_full_disk_can_be_read_and_cleaned)),
+      UNLESS(!mounted, cmocka_unit_test(a_store_on_a_disk_with_no_inodes_can_be_read)),
+      UNLESS(!mounted, cmocka_unit_test(a_run_does_without_a_full_state_folder)),
       UNLESS(!mounted, cmocka_unit_test(a_store_on_a_read_only_disk_can_be_read_with_its_log)),
       UNLESS(!mounted, cmocka_unit_test(redis_refuses_clearly_and_loses_nothing)),
   };

@@ -72,7 +72,7 @@ TASK_TEST(format_1_opens_whole) {
   return 0;
 }
 
-TASK_TEST(a_queue_of_format_1_that_keeps_few_jobs_moves_to_format_2) {
+TASK_TEST(a_queue_of_format_1_keeps_few_jobs_and_moves_to_format_2) {
   load(1);
   if (server_count)
     server_ask(servers, "hset 'eddy:{q:added}:meta' keep 1 paused 0");
@@ -82,11 +82,14 @@ TASK_TEST(a_queue_of_format_1_that_keeps_few_jobs_moves_to_format_2) {
   eddy_jobs_queue *queue = queue_named("added");
   assert_int_equal(eddy_jobs_cancel(queue, &(eddy_jobs_filter){.id = "delayed"}), 1);
   drain(queue, 1);
-  assert_string_equal(format_of("added"), "2");
+  assert_string_equal(format_of("added"), server_count ? "2" : "1");
   assert_int_equal(status_of(queue)->done, 1);
   assert_int_equal(job_of(queue, 6)->state, EDDY_JOBS_DONE);
   assert_string_equal(job_of(queue, 2)->message, "told to fail");
   assert_int_equal(status_of(queue)->cancelled, 2);
+  assert_ok(eddy_jobs_set_keep_failed(queue, 100));
+  assert_string_equal(format_of("added"), "2");
+  assert_int_equal(status_of(queue)->keep_failed, 100);
   check_input(queue_named("input"));
   return 0;
 }
@@ -119,7 +122,7 @@ TASK_TEST(a_file_of_format_1_shrinks_when_it_is_cleaned) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(format_1_opens_whole),
-      cmocka_unit_test(a_queue_of_format_1_that_keeps_few_jobs_moves_to_format_2),
+      cmocka_unit_test(a_queue_of_format_1_keeps_few_jobs_and_moves_to_format_2),
       cmocka_unit_test(format_2_opens_whole),
       cmocka_unit_test(a_file_of_format_1_shrinks_when_it_is_cleaned),
   };

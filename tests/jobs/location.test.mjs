@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { eddy, Folder, numbers, sh, startRedis } from './command.mjs';
+import { eddy, Folder, numbers, resumed, sh, startRedis } from './command.mjs';
 
 const modeOf = (file) => fs.statSync(file).mode & 0o777;
 
@@ -49,7 +49,7 @@ test('once add has made eddy-jobs.db, every subcommand uses it', async (t) => {
   const folder = new Folder(t);
   await folder.jobs(['run', '--', 'echo'], ['before']);
   await folder.jobs(['limit', '--queue', 'new', '--rate', '5']);
-  assert.match((await folder.jobs(['add', '--queue', 'new'], ['a'])).stderr, /to queue new in eddy-jobs.db\n/);
+  assert.match((await folder.jobs(['add', '--queue', 'new'], ['a'])).stderr, /to queue new in \/.*\/eddy-jobs.db\n/);
   assert.equal((await folder.status()).limits.rate, 5);
   await folder.jobs(['run', '--', 'printf'], ['after']);
   await folder.refused(['results'], /eddy-jobs.db holds several queues.*new, printf-/);
@@ -87,6 +87,7 @@ test('an item that names the store or a side file is refused', async (t) => {
   const other = new Folder(t);
   await other.jobs(['run', '--', 'true'], ['a']);
   await other.refused(['run', '--', 'rm'], /job store/, [other.runsStore]);
+  await new Folder(t, { XDG_STATE_HOME: other.state }).refused(['run', '--', 'rm'], /eddy\/runs-\*/, [other.runsStore]);
 });
 
 test('a job that adds jobs writes to the store of its worker', async (t) => {
@@ -102,8 +103,39 @@ test('a job that adds jobs writes to the store of its worker', async (t) => {
   }
 });
 
-test("advice still holds after a run's job has made eddy-jobs.db", async (t) => {
+test("a run is still found after its job has made eddy-jobs.db", async (t) => {
   const folder = new Folder(t);
-  const { stderr } = await folder.jobs(['run', ...sh(`echo x | ${eddy} jobs add; echo out; false`)], ['a'], 1);
-  assert.equal((await folder.shell(/failures: (.*)/.exec(stderr)[1])).stdout, 'out\n');
+  const run = ['run', ...sh(`echo x | ${eddy} jobs add; echo $1 | tee -a ran; [ $1 = a ]`)];
+  const { stderr } = await folder.jobs(run, ['a', 'b'], 1);
+  assert.equal((await folder.shell(/failures: (.*)/.exec(stderr)[1])).stdout, 'b\n');
+  await folder.jobs(resumed(run), ['a', 'b'], 1);
+  assert.deepEqual(folder.lines('ran').sort(), ['a', 'b', 'b']);
+});
+
+test("a worker for a run's queue works that, and makes no file", async (t) => {
+  const folder = new Folder(t);
+  await folder.jobs(['run', '--', 'false'], ['a'], 1);
+  await folder.jobs(['retry']);
+  await folder.jobs(['work', '--drain', '--queue', (await folder.status()).queue, '--', 'echo']);
+  assert.equal((await folder.jobs(['results'])).stdout, 'a\n');
+  await folder.refused(['status', '--queue', 'mistyped'], /has no queue mistyped/);
+});
+
+test('the last run is still the last after the clock was set back', async (t) => {
+  const folder = new Folder(t);
+  await folder.jobs(['run', '--', 'echo'], ['earlier']);
+  await folder.shell(`sqlite3 ${folder.runsStore} 'UPDATE queues SET added_at = added_at + 3600000000'`);
+  await folder.jobs(['run', '--', 'printf'], ['later']);
+  assert.equal((await folder.jobs(['results'])).stdout, 'later');
+});
+
+test('a temporary store that a killed run has left expires', async (t) => {
+  const folder = new Folder(t, { XDG_STATE_HOME: '/dev/null/state' });
+  folder.env.TMPDIR = folder.state;
+  await folder.start(['run', ...sh('kill -9 $PPID')], ['a']).ended;
+  for (const [days, left] of [[13, 1], [15, 0]]) {
+    await folder.shell(`touch -d '${days} days ago' $TMPDIR/*/* $TMPDIR/*`);
+    await folder.jobs(['run', '--', 'true'], ['a']);
+    assert.equal(fs.readdirSync(folder.state).length, left);
+  }
 });

@@ -140,6 +140,23 @@ TASK_TEST(a_waiting_reader_is_not_given_the_job_that_took_the_place_of_its_own) 
   return 0;
 }
 
+static int wait_for_followed(void *data) {
+  assert_failure(eddy_jobs_wait(followed), -ESTALE, "has lost jobs");
+  return 0;
+}
+
+TASK_TEST(those_who_wait_for_a_queue_hear_that_its_jobs_were_lost) {
+  eddy_jobs_queue *queue = followed = new_queue(), *other = newcomer(queue);
+  long before = log_size();
+  add_words(other, "lost lost");
+  EDDY_SCOPE(scope, .name = "readers");
+  assert_ok(eddy_spawn(scope, follow, &(eddy_jobs_query){.follow = true}));
+  assert_ok(eddy_spawn(scope, wait_for_followed, NULL));
+  EVENTUALLY(strstr(server_ask(servers, "info clients"), "blocked_clients:2\r"));
+  cut_power(before);
+  return eddy_scope_join(scope);
+}
+
 /* The replica misses what comes after it has been promoted, and then takes the primary's address.
  */
 static void fail_over(server *replica) {
@@ -225,6 +242,7 @@ int main(void) {
       cmocka_unit_test(a_client_is_never_given_one_number_twice),
       cmocka_unit_test(a_number_that_was_lost_does_not_reach_the_job_that_has_it_now),
       cmocka_unit_test(a_waiting_reader_is_not_given_the_job_that_took_the_place_of_its_own),
+      cmocka_unit_test(those_who_wait_for_a_queue_hear_that_its_jobs_were_lost),
   };
   const struct CMUnitTest seeded[] = {
       cmocka_unit_test(no_output_is_wrong_however_often_redis_forgets)};

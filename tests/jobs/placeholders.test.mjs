@@ -8,6 +8,7 @@ test('a column or the slot is refused in a command that has no {}', async (t) =>
   for (const word of ['{1}', '{12}', '{-1}', '{%}', 'out-{2}.txt', '${1}-{1}']) {
     await folder.refused(['run', '--', 'echo', word], /parallel's \{-?[\d%]+\}\. Write \{\}/, ['a']);
   }
+  await folder.refused(['run', '--', 'echo', '{= s/a/b/ =}'], /parallel's \{= s\/a\/b\/ =\}/, ['a']);
   await folder.refused(['work', '--drain', '--', 'sh', '-c', 'echo {1}'], /parallel's \{1\}/);
 });
 

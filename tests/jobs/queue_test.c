@@ -254,6 +254,28 @@ TASK_TEST(a_fresh_input_leaves_nothing_for_a_later_one_to_reuse) {
   return 0;
 }
 
+TASK_TEST(the_holder_of_a_replaced_input_neither_works_nor_reads_the_new_one) {
+  eddy_jobs_queue *queue = new_queue(), *same;
+  eddy_jobs_input *input;
+  eddy_jobs_store *other;
+  eddy_jobs_page *page;
+  assert_ok(eddy_jobs_input_open(queue, NULL, &input));
+  assert_ok(eddy_jobs_input_add(input, &(eddy_jobs_spec){.item = "a", .item_size = 1}, 1));
+  /* As when its lease has ended during a suspension. */
+  if (server_count)
+    server_ask(servers, text("-c del 'eddy:{q:%s}:members'", eddy_jobs_queue_name(queue)));
+  else
+    shell(text("sqlite3 -cmd '.timeout 60000' %s 'DELETE FROM members'", location));
+  assert_ok(eddy_jobs_open(location, NULL, &other));
+  assert_ok(eddy_jobs_queue_get(other, eddy_jobs_queue_name(queue), &same));
+  set_input(same, "b", false);
+  eddy_jobs_worker_options options = {.task = obey, .drain = true};
+  assert_failure(eddy_jobs_work(queue, &options), -ESTALE, "taken over");
+  assert_failure(eddy_jobs_read(queue, NULL, &page), -ESTALE, "taken over");
+  assert_int_equal(journal_count("start"), 0);
+  return 0;
+}
+
 TASK_TEST(a_queue_is_removed_only_while_nobody_uses_it) {
   eddy_jobs_queue *kept = new_queue(), *queue = new_queue();
   add_words(kept, "other");
@@ -378,6 +400,7 @@ int main(void) {
       cmocka_unit_test(an_input_resumes_by_content),
       cmocka_unit_test(shelved_jobs_keep_their_results_until_cleaned),
       cmocka_unit_test(a_fresh_input_leaves_nothing_for_a_later_one_to_reuse),
+      cmocka_unit_test(the_holder_of_a_replaced_input_neither_works_nor_reads_the_new_one),
       cmocka_unit_test(a_queue_is_removed_only_while_nobody_uses_it),
       cmocka_unit_test(long_items_differ_by_their_ends),
       cmocka_unit_test(another_recipe_skips_nothing),

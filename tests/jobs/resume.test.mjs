@@ -1,7 +1,7 @@
 // `eddy jobs run` twice: it runs again, unless it is asked to resume.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { eddy, Folder, lines, numbers, onEachStore, resumed, sh, until } from './command.mjs';
+import { eddy, Folder, lines, numbers, onEachStore, resumed, sh, startRedis, until } from './command.mjs';
 
 // Item 3 waits for the file `go`.
 const HELD = sh('echo "$1" >> ran; [ "$1" != 3 ] || until [ -e go ]; do sleep 0.05; done; echo "$1$MARK"');
@@ -119,6 +119,24 @@ onEachStore((open) => {
     assert.deepEqual(folder.lines('ran'), ['good', 'bad', 'bad']);
   });
 
+  test("another command's run in a named queue leaves an interrupted one its due", async (t) => {
+    const folder = await open(t);
+    const run = ['run', '-j1', '--queue', 'named'];
+    await interrupt(folder, [...run, ...HELD], 'SIGKILL');
+    for (const fresh of [[], ['--fresh']]) {
+      assert.equal((await folder.unattended([...run, ...fresh, '--', 'echo'], ['x'])).stderr, '');
+    }
+    assert.match((await folder.unattended([...run, ...HELD], numbers(4))).stderr, /2 results are set aside/);
+  });
+
+  test('a queue that is named like the program does not mix with the unnamed runs', async (t) => {
+    const folder = await open(t);
+    await interrupt(folder, ['run', '-j1', '--queue', 'sh', ...HELD], 'SIGKILL');
+    await folder.jobs(['run', ...HELD], numbers(4));
+    await folder.unattended(['run', '--queue', 'sh', ...HELD], numbers(4));
+    assert.equal((await folder.jobs(['run', '--resume', ...HELD], numbers(4))).stdout, AFRESH);
+  });
+
   test('--fresh gives up an interrupted run without a word', async (t) => {
     const folder = await open(t);
     const stopped = await interrupt(folder, ['run', '-j1', '--grace', '0', ...HELD], 'SIGINT');
@@ -128,7 +146,7 @@ onEachStore((open) => {
   });
 });
 
-for (const [answer, expected] of [['y', RESUMED], ['', RESUMED], ['what\nn', AFRESH]]) {
+for (const [answer, expected] of [['y', RESUMED], ['next\nYes', RESUMED], ['\nyarn build\nn', AFRESH]]) {
   test(`a terminal is asked whether to resume, and answers ${JSON.stringify(answer)}`, async (t) => {
     const folder = new Folder(t);
     await interrupt(folder, ['run', '-j1', '--grace', '0', ...HELD], 'SIGINT');
@@ -155,6 +173,44 @@ test('a reader that had seen enough has interrupted nothing', async (t) => {
     const { stdout, stderr } = await folder.shell('seq 5000 | setsid -w eddy jobs run -- echo | head -1');
     assert.deepEqual([stdout, stderr], ['1\n', '']);
   }
+  assert.equal((await folder.jobs(['status'])).stderr, '', 'and only its last queue is left');
+});
+
+test('a run that 0.1.0 stopped for a signal, which left no mark, is set aside too', async (t) => {
+  const folder = new Folder(t, { EDDY_STORE: 'my.db' });
+  await interrupt(folder, ['run', '-j1', '--grace', '0', ...HELD], 'SIGINT');
+  await folder.shell(`sqlite3 my.db 'DELETE FROM members'`);
+  const { stderr } = await folder.unattended(['run', ...HELD], numbers(4));
+  delete folder.env.EDDY_STORE;
+  assert.equal((await folder.shell(`seq 4 | ${/same input: (.*)/.exec(stderr)[1]}`)).stdout, RESUMED);
+});
+
+test('a fresh start that is killed while it deletes the old results leaves none to reuse', async (t) => {
+  const folder = new Folder(t, { EDDY_STORE: 'my.db', MARK: ' old' });
+  const run = ['run', '--queue', 'named', ...sh('echo "$1$MARK"')];
+  await folder.jobs(run, numbers(2));
+  const refuse = `CREATE TRIGGER refuse BEFORE DELETE ON jobs BEGIN SELECT RAISE(FAIL, 'cut short'); END`;
+  await folder.shell(`sqlite3 my.db "${refuse}"`);
+  await folder.refused(run, /cut short/, numbers(2));
+  await folder.shell(`sqlite3 my.db 'DROP TRIGGER refuse'`);
+  folder.env.MARK = ' new';
+  assert.equal((await folder.jobs(resumed(run), numbers(2))).stdout, '1 new\n2 new\n');
+});
+
+test("a run whose queue Redis has lost does not work another run's jobs", async (t) => {
+  const { url, port } = await startRedis(t);
+  const folder = new Folder(t, { EDDY_STORE: url, MARK: ' old' });
+  const old = folder.start(['run', '-j1', ...HELD], numbers(9));
+  await until(() => folder.lines('ran').length === 3);
+  old.child.kill('SIGSTOP');
+  await folder.shell(`redis-cli -p ${port} flushall; redis-cli -p ${port} client kill type normal`);
+  folder.env.MARK = ' new';
+  const fresh = folder.start(['run', '-j1', '--grace', '0', ...HELD], numbers(9));
+  await until(() => folder.lines('ran').length === 6);
+  old.child.kill('SIGCONT');
+  assert.equal((await old.ended).status, 2);
+  folder.write('go', '');
+  assert.equal((await fresh.ended).stdout, lines(numbers(9).map((n) => `${n} new`)));
 });
 
 test('in a store of the user, only runs that were set aside expire', async (t) => {

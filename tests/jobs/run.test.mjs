@@ -238,6 +238,11 @@ test('-j is reached and not passed, even above the limit on open files', async (
   await folder.jobs(['run', '-j1', ...sh('mkdir lock && sleep 0.01 && rmdir lock')], numbers(10));
   const cramped = await folder.shell('ulimit -n 80; seq 50 | eddy jobs run -j50 -- echo');
   assert.equal(cramped.stdout, lines(numbers(50)));
+  // No limit leaves it waiting for descriptors that will never come.
+  for (let limit = 14; limit < 34; limit++) {
+    const { status, stdout } = await folder.shell(`ulimit -n ${limit}; seq 2 | eddy jobs run --fresh -- echo`);
+    assert.ok(status === 2 || stdout === '1\n2\n', `${limit}: ${status}`);
+  }
 });
 
 test('a terminal shows progress and an ETA, and the output stays clean', async (t) => {

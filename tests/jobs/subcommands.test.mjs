@@ -55,6 +55,19 @@ onEachStore((open) => {
     for (const whole of ['1', '--done', '--json']) await folder.jobs(['results', whole]);
   });
 
+  test('plain results that lack jobs that were deleted meanwhile are no success', async (t) => {
+    const folder = await open(t);
+    await folder.jobs(['add'], ['a']);
+    await folder.jobs([...DRAIN, '--', 'echo']);
+    await folder.jobs(['add'], ['b']);
+    const following = folder.start(['results', '--follow']);
+    await until(() => following.stdout === 'a\n');
+    following.child.kill('SIGSTOP');
+    await folder.shell('eddy jobs cancel; eddy jobs clean');
+    assert.equal((await following.kill('SIGCONT')).status, 1);
+    assert.match(following.stderr, /lacks 1 job that was deleted/);
+  });
+
   test('--keep spares failures, which have a limit of their own', async (t) => {
     const folder = await open(t);
     await folder.jobs(['limit', '--keep', '2']);

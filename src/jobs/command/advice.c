@@ -1,5 +1,5 @@
-/* Commands for the user to copy. Each names its queue and store in full, so that it does what it
- * says whatever else has been run by then. */
+/* Commands for the user to copy. Each names its queue, so that it does what it says whatever else
+ * has been run by then. */
 #include "command.h"
 
 #include <sys/stat.h>
@@ -32,8 +32,9 @@ static void put_location(FILE *out, const char *location) {
 static void put_place(FILE *out, const invocation *call, eddy_jobs_queue *queue) {
   fputs(" --queue", out);
   eddy__put_word(out, eddy_jobs_queue_name(queue));
-  /* A job may have added to a queue, and so have made the file that hides the folder's runs. */
-  if (call->store_option || (call->origin == STORE_OF_RUNS && access(DEFAULT_STORE, F_OK) == 0))
+  /* The variable may have been set for one command. But one with a password must not be overridden.
+   */
+  if (call->store_option || (call->origin == STORE_NAMED && !strchr(call->location, '@')))
     put_location(out, call->location);
 }
 
@@ -56,6 +57,8 @@ static void advise(const invocation *call, const char *lead, const char *words,
   fprintf(out, "%s%s: eddy jobs %s", lead, needs_input ? ", with the same input" : "",
           words ?: "run --resume");
   put_place(out, call, queue);
+  if (!words && !needs_input)
+    eddy__put_word(out, call->operands[0]);
   if (!words)
     eddy__options_repeat(call, out);
   if (fclose(out) == 0 && line)

@@ -24,6 +24,10 @@ static inline double in_seconds(eddy_time time) { return (double)time / 1e9; }
 static inline const char *temporary_folder(void) { return getenv("TMPDIR") ?: P_tmpdir; }
 static inline const char *plural(int64_t count) { return count == 1 ? "" : "s"; }
 
+static inline int64_t count_jobs(const eddy_jobs_status *status) {
+  return status->waiting + status->running + status->done + status->failed + status->cancelled;
+}
+
 enum { STATUS_JOBS_FAILED = 1, STATUS_TROUBLE = 2, STATUS_SIGNAL_BASE = 128 };
 
 /* --- subcommands.c, options.c: the command line --- */
@@ -102,8 +106,8 @@ struct invocation {
 /* Fills in the first three groups of fields. Returns 1 if it has printed help instead. */
 int eddy__options_parse(invocation *call, int argc, char **argv);
 
-/* Writes the command line again for a shell, from its operands on, without the options that say
- * which store and queue, and whether to resume. */
+/* Writes the options and the command again for a shell, without the options that say which store
+ * and queue, and whether to resume. */
 void eddy__options_repeat(const invocation *call, FILE *out);
 
 /* Returns the job's number that an operand gives. */
@@ -172,7 +176,10 @@ phrase eddy__phrase_exit(const struct eddy_exit *exit);
 
 /* --- location.c, state.c: which store --- */
 
-/* Sets `location` and `origin`, and the EDDY_STORE that commands get. It changes no file. */
+/* If the user names a store, sets `location` and the EDDY_STORE that commands get. */
+int eddy__location_take_named(invocation *call);
+
+/* Otherwise sets `location` and `origin`. It makes no store. */
 int eddy__location_choose(invocation *call);
 
 /* Opens the store, which may turn out to be another than the one chosen. */
@@ -185,12 +192,15 @@ void eddy__location_free(invocation *call);
 #define RUN_LIFE_DAYS 14
 #define RUN_LIFE EDDY_SECONDS(RUN_LIFE_DAYS * 86400)
 
-/* Yields the path of the store for this host's runs in this folder, for the caller to free.
- * Fails with -ENOENT if the user has no state folder. */
+/* Yields the path of the store for this host's runs in this folder, for the caller to free,
+ * or NULL if the user has no state folder. */
 int eddy__state_locate(char **path);
 
 /* Readies the state folder for a run to write that store, and deletes stores that have expired. */
 int eddy__state_prepare(const char *path);
+
+/* Deletes the temporary stores that killed runs have left. */
+void eddy__state_sweep_temporary(void);
 
 /* Deletes a store's files. `folder` is as for unlinkat(). */
 void eddy__state_delete(int folder, const char *store);
@@ -206,6 +216,9 @@ typedef struct run_queue {
   eddy_time began;
 } run_queue;
 
+/* Returns 1 if the store has an equal run, or with `only_interrupted`, if the last one was that. */
+int eddy__run_queue_exists(const invocation *call, bool only_interrupted);
+
 /* Sets the invocation's queue, and opens its input, which the caller closes. */
 int eddy__run_queue_open(invocation *call, run_queue *self);
 
@@ -218,6 +231,7 @@ typedef struct store_files {
   char path[PATH_MAX];    /* the real one of a SQLite store, or empty */
   const char *given_name; /* which may be a link's */
   struct stat file;
+  bool is_of_runs;   /* then the other folders' stores, beside it, count too */
   bool checks_links; /* of any name: a look at each item is little only beside a command's start */
 } store_files;
 
@@ -280,6 +294,8 @@ json_t *eddy__json_status(const invocation *call, const eddy_jobs_status *status
 char *eddy__json_line(json_t *value);
 
 #define DEFAULT_STORE "eddy-jobs.db"
+#define RUNS_STORE_START "runs-"
+#define TEMPORARY_FOLDER_START "eddy-run-"
 
 /* What SQLite and the library add to a store's name for its files, itself first. */
 #define STORE_SUFFIXES                                                                             \

@@ -24,10 +24,10 @@ static int refuse_size(const source *from, size_t most) {
 
 static int refuse_store(const source *from, const char *item) {
   return eddy_fail(-EINVAL,
-                   "item %lld of %s, %s, is a file of the job store in use. Leave it out, "
-                   "as with find ... ! -name '%s*', or use another --store",
+                   "item %lld of %s, %s, is a file of the job store. Leave it out, "
+                   "as with find ... ! -path '*/%s*', or use another --store",
                    from->number, from->name, eddy__phrase_excerpt(item, strlen(item)).text,
-                   basename(from->store.path));
+                   from->store.is_of_runs ? "eddy/" RUNS_STORE_START : basename(from->store.path));
 }
 
 /* Reads up to the next separator or the end, and returns the size. */
@@ -157,8 +157,10 @@ int64_t eddy__items_add(invocation *call, eddy_jobs_input *input, int64_t *known
 int eddy__command_add(invocation *call) {
   int64_t total, known;
   EDDY_TRY(total = eddy__items_add(call, NULL, &known));
+  /* In full, since a job that has changed folder may be writing to a new file. */
+  OWNED char *path = realpath(call->location, NULL);
   eddy__say("added %lld job%s to queue %s in %s", (long long)(total - known), plural(total - known),
-            eddy_jobs_queue_name(call->queue), eddy_jobs_store_name(call->store));
+            eddy_jobs_queue_name(call->queue), path ?: eddy_jobs_store_name(call->store));
   if (known)
     eddy__say("left out %lld that it already had", (long long)known);
   return EXIT_SUCCESS;

@@ -3,7 +3,8 @@
  * One that the user names comes first, and then eddy-jobs.db in the folder. Without those, `add`
  * and `work` make that file, since a queue must move with its folder. But a run's commands often
  * work on the whole folder, so its results go to the state folder, where the other subcommands find
- * them. */
+ * them. They find a run there even once the file exists, if it is asked for and the file lacks it.
+ */
 #include "command.h"
 
 #include <fcntl.h>
@@ -39,7 +40,10 @@ static void hide_password(char *location) {
     memset(location, '*', strlen(location));
 }
 
-static int choose_named(invocation *call, char *variable) {
+int eddy__location_take_named(invocation *call) {
+  char *variable = getenv(STORE_VARIABLE);
+  if (!call->store_option && !(variable && *variable))
+    return 0;
   EDDY_TRY(set_location(call, STORE_NAMED, call->store_option ?: variable));
   EDDY_TRY(pass_on(call->location, call->store_option));
   hide_password(call->store_option);
@@ -47,26 +51,53 @@ static int choose_named(invocation *call, char *variable) {
   return 0;
 }
 
+static int has_named_queue(const invocation *call) {
+  eddy_jobs_queue *queue;
+  OWNED eddy_jobs_status *status = NULL;
+  EDDY_TRY(eddy_jobs_queue_get(call->store, call->queue_name, &queue));
+  EDDY_TRY(eddy_jobs_get_status(queue, &status));
+  return status->exists;
+}
+
+/* Returns whether a store has the queue that is named, or else an equal run. */
+static int has_wanted(const invocation *call, const char *location, bool only_interrupted) {
+  invocation look = *call;
+  EDDY_TRY(eddy_jobs_open(location, &(eddy_jobs_store_options){.must_exist = true}, &look.store));
+  int found =
+      call->queue_name ? has_named_queue(&look) : eddy__run_queue_exists(&look, only_interrupted);
+  eddy_jobs_close(look.store);
+  return found;
+}
+
+/* Returns whether what the user wants is among the folder's runs, and not in its file. */
+static int wants_run(const invocation *call, const char *runs, bool has_file) {
+  if (!call->queue_name && !(call->subcommand->traits & IS_RUN))
+    return false;
+  int in_file = has_file ? has_wanted(call, DEFAULT_STORE, false) : false;
+  return in_file ? MIN(in_file, 0) : has_wanted(call, runs, !call->resume);
+}
+
 int eddy__location_choose(invocation *call) {
   unsigned traits = call->subcommand->traits;
-  char *variable = getenv(STORE_VARIABLE);
-  if (call->store_option || (variable && *variable))
-    return choose_named(call, variable);
+  if (call->location)
+    return 0;
   /* In a folder that cannot be searched, a run still works. */
-  if (traits & (IS_ADD | IS_WORK) || access(DEFAULT_STORE, F_OK) == 0 ||
-      (errno != ENOENT && errno != EACCES))
+  bool has_file = access(DEFAULT_STORE, F_OK) == 0 || (errno != ENOENT && errno != EACCES);
+  OWNED char *runs = NULL;
+  EDDY_TRY(eddy__state_locate(&runs));
+  bool has_runs = runs && access(runs, F_OK) == 0;
+  /* `pause` and `limit` may come before the first `add` to a queue. */
+  bool makes_file = traits & (IS_ADD | IS_WORK) ||
+                    (!(traits & (NEEDS_STORE | IS_RUN)) && (call->queue_name || !has_runs));
+  int wanted = false;
+  if (has_runs && (has_file || makes_file) && !(traits & IS_ADD))
+    EDDY_TRY(wanted = wants_run(call, runs, has_file));
+  if (!wanted && (has_file || makes_file))
     return set_location(call, STORE_IN_FOLDER, DEFAULT_STORE);
-  OWNED char *path = NULL;
-  int result = eddy__state_locate(&path);
-  if (result < 0 && result != -ENOENT)
-    return result;
-  if (path && (traits & IS_RUN || access(path, F_OK) == 0))
-    return set_location(call, STORE_OF_RUNS, path);
-  if (traits & NEEDS_STORE)
-    return eddy_fail(-ENOENT, "there is no " DEFAULT_STORE " here, and no run in this folder has "
-                              "left results. To name a store, use --store");
-  return set_location(call, traits & IS_RUN ? STORE_TEMPORARY : STORE_IN_FOLDER,
-                      traits & IS_RUN ? "" : DEFAULT_STORE);
+  if (has_runs || traits & IS_RUN)
+    return set_location(call, runs ? STORE_OF_RUNS : STORE_TEMPORARY, runs ?: "");
+  return eddy_fail(-ENOENT, "there is no " DEFAULT_STORE " here, and no run in this folder has "
+                            "left results. To name a store, use --store");
 }
 
 static int open_chosen(invocation *call) {
@@ -76,7 +107,9 @@ static int open_chosen(invocation *call) {
 
 static int open_temporary(invocation *call, const char *cause) {
   char path[PATH_MAX];
-  snprintf(path, sizeof path - sizeof "/" DEFAULT_STORE, "%s/eddy-run-XXXXXX", temporary_folder());
+  snprintf(path, sizeof path - sizeof "/" DEFAULT_STORE, "%s/" TEMPORARY_FOLDER_START "XXXXXX",
+           temporary_folder());
+  eddy__state_sweep_temporary();
   if (!mkdtemp(path))
     return eddy_fail(-errno, "%s, and cannot make the temporary folder %s: %m", cause, path);
   strcpy(strchr(path, 0), "/" DEFAULT_STORE);
@@ -93,26 +126,13 @@ static int open_temporary(invocation *call, const char *cause) {
 static int open_for_run(invocation *call) {
   int prepared = eddy__state_prepare(call->location), result = prepared ?: open_chosen(call);
   bool unwritable = prepared || result == -ENOSPC || result == -EDQUOT;
-  if (!unwritable || result == -ENOMEM)
+  /* Whoever resumes would rather mend the disk than have everything run again. */
+  if (!unwritable || result == -ENOMEM || (call->resume && access(call->location, F_OK) == 0))
     return result;
   eddy_error *error = eddy_error_take(result);
   phrase cause = eddy__phrase_error(error);
   eddy_error_release(error);
   return open_temporary(call, cause.text);
-}
-
-/* `pause` and `limit` may come before the first `add` to a queue, which is then no run's. */
-static int open_for_setting(invocation *call) {
-  eddy_jobs_queue *queue;
-  OWNED eddy_jobs_status *status = NULL;
-  EDDY_TRY(open_chosen(call));
-  EDDY_TRY(eddy_jobs_queue_get(call->store, call->queue_name, &queue));
-  EDDY_TRY(eddy_jobs_get_status(queue, &status));
-  if (status->exists)
-    return 0;
-  eddy_jobs_close(call->store);
-  call->store = NULL;
-  return set_location(call, STORE_IN_FOLDER, DEFAULT_STORE) ?: open_chosen(call);
 }
 
 int eddy__location_open(invocation *call) {
@@ -121,8 +141,6 @@ int eddy__location_open(invocation *call) {
     return open_temporary(call, "there is no home folder");
   if (call->origin == STORE_OF_RUNS && traits & IS_RUN)
     return open_for_run(call);
-  if (call->origin == STORE_OF_RUNS && !(traits & NEEDS_STORE) && call->queue_name)
-    return open_for_setting(call);
   return open_chosen(call);
 }
 

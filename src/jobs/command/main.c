@@ -29,7 +29,7 @@ static int take_named_queue(invocation *call) {
   int exists = take_queue(call, call->queue_name);
   if (exists)
     return MIN(exists, 0);
-  if (!(call->subcommand->traits & NEEDS_QUEUE)) {
+  if (!(call->subcommand->traits & NEEDS_QUEUE) && call->origin != STORE_OF_RUNS) {
     eddy__say("queue %s is new", call->queue_name);
     return 0;
   }
@@ -88,6 +88,7 @@ static int carry_out(invocation *call) {
   unsigned traits = call->subcommand->traits;
   if (traits & TAKES_COMMAND)
     EDDY_TRY(eddy__template_check(call));
+  EDDY_TRY(eddy__location_choose(call));
   if (traits & TAKES_ITEMS)
     EDDY_TRY(eddy__items_spool(call));
   EDDY_TRY(eddy__location_open(call));
@@ -129,7 +130,7 @@ int eddy_jobs_command(int argc, char **argv, const char *const *script_host) {
   }
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);
-  status = eddy__location_choose(&call);
+  status = eddy__location_take_named(&call);
   status = status < 0 ? explain(status) : eddy_main(app, &call);
   if (call.items)
     fclose(call.items);

@@ -241,8 +241,6 @@ static int set(invocation *call, const setting *option, char *text) {
 
 void eddy__options_repeat(const invocation *call, FILE *out) {
   static const size_t LEFT_OUT[] = {AT(store_option), AT(queue_name), AT(fresh), AT(resume)};
-  for (size_t i = 0; i < call->operand_count; i++)
-    eddy__put_word(out, call->operands[i]);
   for (size_t i = 0; i < COUNT(SETTINGS); i++) {
     bool repeated = call->given[i];
     for (size_t j = 0; j < COUNT(LEFT_OUT); j++)

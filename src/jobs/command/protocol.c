@@ -77,6 +77,9 @@ static int check_fields(json_t *answer) {
                        "output, output_base64, error, retry and log",
                        eddy__phrase_excerpt(name, strlen(name)).text);
   }
+  const json_t *retry = json_object_get(answer, "retry");
+  if (retry && !json_is_boolean(retry) && !json_is_null(retry))
+    return eddy_fail(-EPROTO, "the retry in a worker's answer must be true or false");
   return 0;
 }
 

@@ -100,17 +100,30 @@ static int64_t print_numbered(const invocation *call, eddy_jobs_query query) {
   return unended;
 }
 
+/* Returns how many jobs plain output lacks, of those that were there when it began. */
+static int64_t print_all(printer *self) {
+  OWNED eddy_jobs_status *before = NULL;
+  if (!self->call->json && !self->query.filter.states)
+    EDDY_TRY(eddy_jobs_get_status(self->call->queue, &before));
+  EDDY_TRY(eddy__printer_run(self));
+  return before ? MAX(count_jobs(before) - self->printed - self->unended, 0) : 0;
+}
+
 int eddy__command_results(invocation *call) {
   printer all = {call, .query = {.filter.states = states_of(call), .follow = call->follow}};
+  int64_t deleted = 0;
   if (call->operand_count)
     EDDY_TRY(all.unended = print_numbered(call, all.query));
   else
-    EDDY_TRY(eddy__printer_run(&all));
-  if (all.unended) {
+    EDDY_TRY(deleted = print_all(&all));
+  if (deleted)
+    eddy__say("the output lacks %lld job%s that %s deleted while it was being printed",
+              (long long)deleted, plural(deleted), deleted == 1 ? "was" : "were");
+  if (all.unended)
     eddy__say("the output leaves out %lld job%s that had not ended; --follow waits",
               (long long)all.unended, plural(all.unended));
+  if (deleted || all.unended)
     return STATUS_JOBS_FAILED;
-  }
   if (!all.query.filter.states || call->follow || call->operand_count)
     return EXIT_SUCCESS;
   /* Whoever chose a state has the whole answer for now, but may wonder about the others. */

@@ -35,7 +35,16 @@ static int print(void *data) {
 static int work_and_print(run *self) {
   EDDY_SCOPE(scope, .name = "run");
   EDDY_TRY(eddy_spawn(scope, print, self));
-  EDDY_TRY(eddy__shift_work(&self->shift));
+  int result = eddy__shift_work(&self->shift);
+  if (result == -ECANCELED)
+    return result;
+  if (result < 0) {
+    /* The printer may be failing for the same cause, which is not worth telling twice. */
+    eddy_error *failure = eddy_error_take(result);
+    eddy_scope_cancel(scope);
+    eddy_scope_join(scope);
+    return eddy_rethrow(failure);
+  }
   if (self->shift.signal)
     self->printer.patience = LAST_READ;
   eddy__printer_stop_following(&self->printer);
@@ -95,7 +104,7 @@ int eddy__command_run(invocation *call) {
               .printer = {call, .query = {.filter.states = EDDY_JOBS_ENDED, .follow = true}}};
   EDDY_TRY(eddy__run_queue_open(call, &self.queue));
   int status = work_input(&self);
-  if (status == EXIT_SUCCESS || status == STATUS_JOBS_FAILED)
+  if (status == EXIT_SUCCESS || status == STATUS_JOBS_FAILED || status == -EPIPE)
     eddy__run_queue_supersede(call, &self.queue);
   /* A reader that has seen enough, such as head, interrupts nothing that anybody wants. */
   if (self.concluded || status == -EPIPE)

@@ -14,6 +14,8 @@
 /* Older queues of a family are left to expire, so that a run's cost does not grow with them. */
 enum { MOST_SUPERSEDED = 8 };
 
+enum { MOST_REMOVALS = 200 };
+
 typedef struct family {
   int64_t *places; /* ascending */
   size_t count;
@@ -31,7 +33,7 @@ static int64_t last_place(const family *self) {
 static phrase name_family(const invocation *call) {
   phrase name;
   if (call->queue_name) {
-    snprintf(name.text, sizeof name.text, "%.200s-%.12s", call->queue_name, call->recipe);
+    snprintf(name.text, sizeof name.text, "%.200s-beside-%.12s", call->queue_name, call->recipe);
     return name;
   }
   snprintf(name.text, sizeof name.text, "%.24s-%.12s", basename(call->handler ?: call->command[0]),
@@ -83,7 +85,8 @@ static void ignore(int result) {
     eddy_error_release(eddy_error_take(result));
 }
 
-/* Returns 1 if the queue had expired. One that has only settings has no age. */
+/* Removes a queue that has expired, unless it is in use. Returns 0 if it is too young, as those
+ * after it then are. One that has only settings has no age. */
 static int expire(eddy_jobs_queue *queue) {
   OWNED eddy_jobs_status *status = NULL;
   EDDY_TRY(eddy_jobs_get_status(queue, &status));
@@ -106,8 +109,10 @@ static int expire_runs(const invocation *call) {
 
 /* In a store of the user's own, only what has been set aside expires. */
 static int expire_set_aside(const invocation *call, const run_queue *self, const family *earlier) {
+  /* Without --queue, the last of the family is the present run. */
+  size_t count = call->queue_name || !earlier->count ? earlier->count : earlier->count - 1;
   int expired = 1;
-  for (size_t i = 0; i + !call->queue_name < earlier->count && expired; i++) {
+  for (size_t i = 0; i < count && expired; i++) {
     eddy_jobs_queue *queue;
     EDDY_TRY(queue_at(call, self, earlier->places[i], &queue));
     EDDY_TRY(expired = expire(queue));
@@ -115,22 +120,29 @@ static int expire_set_aside(const invocation *call, const run_queue *self, const
   return 0;
 }
 
+static bool is_one_of(const char *word, const char *const *words) {
+  while (*words && strcasecmp(word, *words) != 0)
+    words++;
+  return *words;
+}
+
+/* There is no default, since a key that was pressed earlier must not bring back old results. */
 static bool hears_yes(FILE *terminal, const eddy_jobs_status *last) {
-  int64_t total = last->waiting + last->running + last->done + last->failed + last->cancelled;
+  static const char *const YES[] = {"y", "yes", "r", "resume", NULL};
+  static const char *const NO[] = {"n", "no", "f", "fresh", NULL};
   dprintf(fileno(terminal),
           "eddy: the last equal run was interrupted %s ago, with %lld of %lld items done.\n",
-          eddy__phrase_duration(last->idle).text, (long long)last->done, (long long)total);
+          eddy__phrase_duration(last->idle - last->idle % EDDY_SECONDS(1)).text,
+          (long long)last->done, (long long)count_jobs(last));
   for (char line[256];;) {
-    dprintf(fileno(terminal), "Resume it? With no, every item runs afresh. [Y/n] ");
+    dprintf(fileno(terminal), "Resume it? With no, every item runs afresh. [y/n] ");
     if (!fgets(line, sizeof line, terminal)) {
       dprintf(fileno(terminal), "\n");
       return false;
     }
-    int letter = tolower((unsigned char)line[strspn(line, " \t")]);
-    if (letter && strchr("yr\n", letter))
-      return true;
-    if (letter && strchr("nf", letter))
-      return false;
+    line[strcspn(line, "\r\n")] = '\0';
+    if (is_one_of(line, YES) || is_one_of(line, NO))
+      return is_one_of(line, YES);
   }
 }
 
@@ -197,12 +209,18 @@ static int copy_aside(const invocation *call, const run_queue *self) {
   int64_t copied = eddy_jobs_input_copy(input, call->queue);
   eddy_jobs_input_close(input);
   EDDY_TRY(copied);
+  if (!copied) {
+    /* The input takes a moment to close. */
+    for (int tries = 0; tries < MOST_REMOVALS && eddy_jobs_remove_queue(aside) == -EBUSY; tries++)
+      EDDY_TRY(eddy_sleep(EDDY_MS(10)));
+    return 0;
+  }
   mention_set_aside(call, aside, copied);
   return 0;
 }
 
-static int start_in_named_queue(invocation *call, run_queue *self, const eddy_jobs_status *last) {
-  if (last->interrupted && !call->fresh)
+static int start_in_named_queue(invocation *call, run_queue *self, bool unfinished) {
+  if (unfinished && !call->fresh)
     EDDY_TRY(copy_aside(call, self));
   int result = open_fresh(call, call->queue, &self->input);
   if (result != -EBUSY)
@@ -216,13 +234,30 @@ static int start_in_named_queue(invocation *call, run_queue *self, const eddy_jo
   return (int)MIN(place, 0);
 }
 
-static int start_in_family(invocation *call, run_queue *self, const eddy_jobs_status *last) {
-  if (last->interrupted && call->fresh)
+static int start_in_family(invocation *call, run_queue *self, bool unfinished, int64_t done) {
+  if (unfinished && call->fresh)
     self->discarded = self->place;
-  else if (last->interrupted)
-    mention_set_aside(call, call->queue, last->done);
+  else if (unfinished)
+    mention_set_aside(call, call->queue, done);
   EDDY_TRY(self->place = open_next(call, self, &call->queue, &self->input));
   return 0;
+}
+
+int eddy__run_queue_exists(const invocation *call, bool only_interrupted) {
+  run_queue self = {.family = name_family(call)};
+  eddy_jobs_queue *last;
+  FAMILY(all);
+  EDDY_TRY(find_family(call, &self, &all));
+  if (!all.count || !only_interrupted)
+    return all.count > 0;
+  EDDY_TRY(queue_at(call, &self, last_place(&all), &last));
+  return eddy_jobs_input_was_interrupted(last, call->recipe);
+}
+
+/* A run whose reader left has jobs waiting, but was not interrupted. A run of 0.1.0 that a signal
+ * stopped looks the same, so where there may be such runs, the results are kept. */
+static bool may_be_interrupted(const invocation *call, const eddy_jobs_status *status) {
+  return call->origin != STORE_OF_RUNS && status->waiting && !status->input_open;
 }
 
 int eddy__run_queue_open(invocation *call, run_queue *self) {
@@ -239,10 +274,15 @@ int eddy__run_queue_open(invocation *call, run_queue *self) {
                             : queue_at(call, self, self->place, &call->queue));
   OWNED eddy_jobs_status *last = NULL;
   EDDY_TRY(eddy_jobs_get_status(call->queue, &last));
-  if (call->resume || (last->interrupted && !call->fresh && asks_to_resume(last)))
+  int interrupted =
+      last->interrupted ? eddy_jobs_input_was_interrupted(call->queue, call->recipe) : 0;
+  EDDY_TRY(interrupted);
+  if (call->resume || (interrupted && !call->fresh && asks_to_resume(last)))
     return resume(call, self);
-  return call->queue_name ? start_in_named_queue(call, self, last)
-                          : start_in_family(call, self, last);
+  bool unfinished =
+      interrupted || (last->done && !last->interrupted && may_be_interrupted(call, last));
+  return call->queue_name ? start_in_named_queue(call, self, unfinished)
+                          : start_in_family(call, self, unfinished, last->done);
 }
 
 static int supersede(const invocation *call, const run_queue *self, int64_t place) {
@@ -251,7 +291,7 @@ static int supersede(const invocation *call, const run_queue *self, int64_t plac
   eddy_time our_age = eddy_now() - self->began;
   EDDY_TRY(queue_at(call, self, place, &queue));
   EDDY_TRY(eddy_jobs_get_status(queue, &status));
-  bool finished = !status->interrupted && !status->waiting && !status->running;
+  bool finished = !status->interrupted && !may_be_interrupted(call, status);
   bool replaced = (finished || place == self->discarded) && status->idle >= our_age;
   return replaced ? eddy_jobs_remove_queue(queue) : 0;
 }

@@ -7,13 +7,13 @@
 #include <openssl/sha.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <time.h>
 
-#define STORE_START "runs-"
 #define STORE_END ".db"
 #define SWEEP_MARK "last-sweep"
 
-enum { DIGEST_BYTES = 12, DAY = 86400 };
+enum { DIGEST_BYTES = 12, DAY = 86400, LEAST_ROOM = 1 << 20 };
 
 /* Root may have kept another user's HOME, where what it made would lock that user out. */
 static const char *own_home(void) {
@@ -28,8 +28,9 @@ int eddy__state_locate(char **path) {
   const char *state = getenv("XDG_STATE_HOME");
   bool has_state = state && *state == '/';
   const char *base = has_state ? state : own_home();
+  *path = NULL;
   if (!base)
-    return -ENOENT;
+    return 0;
   OWNED char *folder = getcwd(NULL, 0);
   if (!folder)
     return eddy_fail(-errno, "cannot name the current folder: %m");
@@ -42,7 +43,7 @@ int eddy__state_locate(char **path) {
   for (char *at = host; *at; at++)
     if (!isalnum((unsigned char)*at) && *at != '.' && *at != '-')
       *at = '_';
-  if (asprintf(path, "%s%s/eddy/" STORE_START "%s-%s" STORE_END, base,
+  if (asprintf(path, "%s%s/eddy/" RUNS_STORE_START "%s-%s" STORE_END, base,
                has_state ? "" : "/.local/state", host, digits) >= 0)
     return 0;
   *path = NULL;
@@ -61,20 +62,24 @@ void eddy__state_delete(int folder, const char *store) {
 
 /* A file whose age cannot be told counts as new, unless it is missing. */
 static bool is_older(int folder, const char *name, const char *suffix, time_t age) {
-  char whole[NAME_MAX + 16];
+  char whole[PATH_MAX];
   struct stat file;
   snprintf(whole, sizeof whole, "%s%s", name, suffix);
   return fstatat(folder, whole, &file, 0) == 0 ? time(NULL) - file.st_mtime > age : errno == ENOENT;
 }
 
 /* A run that is under way writes to its log all the time, however long its jobs take. */
-static void delete_expired(DIR *folder) {
+static bool has_expired(int folder, const char *store) {
   const time_t life = (time_t)RUN_LIFE_DAYS * DAY;
+  return is_older(folder, store, "", life) && is_older(folder, store, "-wal", life);
+}
+
+static void delete_expired(DIR *folder) {
   int fd = dirfd(folder);
   for (const struct dirent *entry; (entry = readdir(folder));) {
     const char *name = entry->d_name, *end = strrchr(name, '.');
-    if (!strncmp(name, STORE_START, strlen(STORE_START)) && end && !strcmp(end, STORE_END) &&
-        is_older(fd, name, "", life) && is_older(fd, name, "-wal", life))
+    if (!strncmp(name, RUNS_STORE_START, strlen(RUNS_STORE_START)) && end &&
+        !strcmp(end, STORE_END) && has_expired(fd, name))
       eddy__state_delete(fd, name);
   }
 }
@@ -87,6 +92,26 @@ static void sweep(DIR *folder) {
   int mark = openat(dirfd(folder), SWEEP_MARK, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
   if (mark >= 0)
     close(mark);
+}
+
+void eddy__state_sweep_temporary(void) {
+  DIR *folder = opendir(temporary_folder());
+  if (!folder)
+    return;
+  int fd = dirfd(folder);
+  for (const struct dirent *entry; (entry = readdir(folder));) {
+    char store[NAME_MAX + sizeof "/" DEFAULT_STORE];
+    struct stat status;
+    snprintf(store, sizeof store, "%s/" DEFAULT_STORE, entry->d_name);
+    if (strncmp(store, TEMPORARY_FOLDER_START, strlen(TEMPORARY_FOLDER_START)) != 0 ||
+        fstatat(fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISDIR(status.st_mode) ||
+        status.st_uid != geteuid() || !is_older(fd, entry->d_name, "", DAY) ||
+        !has_expired(fd, store))
+      continue;
+    eddy__state_delete(fd, store);
+    unlinkat(fd, entry->d_name, AT_REMOVEDIR);
+  }
+  closedir(folder);
 }
 
 /* Makes the folders above a file. */
@@ -112,6 +137,10 @@ static int take_store(DIR *folder, const char *folder_name, const char *name) {
   sweep(folder);
   flock(fd, LOCK_SH);
   utimensat(fd, name, NULL, 0);
+  struct statvfs disk;
+  if (fstatvfs(fd, &disk) == 0 && disk.f_blocks &&
+      (geteuid() ? disk.f_bavail : disk.f_bfree) * disk.f_frsize < LEAST_ROOM)
+    return eddy_fail(-ENOSPC, "the disk of %s is full", folder_name);
   return 0;
 }
 

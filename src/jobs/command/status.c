@@ -17,7 +17,8 @@ phrase eddy__phrase_limits(const eddy_jobs_status *status) {
   if (limits->keep)
     end += sprintf(end, "%lld kept, ", (long long)limits->keep);
   if (status->keep_failed)
-    end += sprintf(end, "%lld failures kept, ", (long long)status->keep_failed);
+    end += sprintf(end, "%lld failure%s kept, ", (long long)status->keep_failed,
+                   plural(status->keep_failed));
   if (end > words.text)
     end[-2] = '\0';
   return words;

@@ -13,7 +13,8 @@ static bool resolve_folder(const char *path, char resolved[PATH_MAX]) {
 
 void eddy__store_files_find(const invocation *call, store_files *self) {
   const char *location = call->location ?: "";
-  *self = (store_files){.given_name = basename(location)};
+  *self =
+      (store_files){.given_name = basename(location), .is_of_runs = call->origin == STORE_OF_RUNS};
   if (realpath(location, self->path) && stat(self->path, &self->file) == 0)
     self->checks_links = call->command && !call->workers;
   else if (!*self->given_name || !resolve_folder(location, self->path))
@@ -37,6 +38,10 @@ bool eddy__store_files_include(const store_files *self, const char *item) {
     return false;
   if (is_with_suffix(name, basename(self->path)) && resolve_folder(item, resolved) &&
       is_with_suffix(resolved, self->path))
+    return true;
+  size_t shared = (size_t)(basename(self->path) - self->path) + strlen(RUNS_STORE_START);
+  if (self->is_of_runs && !strncmp(name, RUNS_STORE_START, strlen(RUNS_STORE_START)) &&
+      resolve_folder(item, resolved) && !strncmp(resolved, self->path, shared))
     return true;
   return (self->checks_links || !strcmp(name, self->given_name)) && stat(item, &file) == 0 &&
          file.st_ino == self->file.st_ino && file.st_dev == self->file.st_dev;

@@ -55,7 +55,8 @@ static int match_placeholder(const char *at, const char *const *endings) {
  * which is taken for granted where {} shows that the user knows how the item is passed. */
 static int check_parallel_placeholders(const char *word, bool places_item) {
   static const char *const PARTS[] = {".}", "/}", "//}", "/.}", "#}", NULL};
-  static const char *const COLUMN_OR_SLOT[] = {"}", "%}", NULL};
+  static const char *const COLUMN_OR_SLOT[] = {"}", "%}", "..}", NULL};
+  static const char *const PERL[] = {"=", NULL};
   for (const char *at = word; (at = strchr(at, '{')); at++) {
     if (at > word && strchr("{$", at[-1]))
       continue;
@@ -66,7 +67,10 @@ static int check_parallel_placeholders(const char *word, bool places_item) {
                        "itself, put the command in a script. A shell can take the item apart:\n"
                        "  sh -c 'convert \"$1\" \"${1%%.*}.png\"' sh {}",
                        size, at);
-    if (!places_item && (size = match_placeholder(at, COLUMN_OR_SLOT)))
+    size = match_placeholder(at, COLUMN_OR_SLOT);
+    if (!size && match_placeholder(at, PERL) && strstr(at + 2, "=}"))
+      size = (int)(strstr(at + 2, "=}") + 2 - at);
+    if (!places_item && size)
       return eddy_fail(-EINVAL,
                        "only {} is replaced, and not GNU parallel's %.*s. Write {} where the item "
                        "goes. Once the command has a {}, %.*s is plain text",
@@ -154,7 +158,7 @@ static int digest_recipe(invocation *call) {
   fprintf(out, "%s%c%s%c", folder, 0, call->handler ?: call->workers ? "--workers" : "", 0);
   for (char *const *word = call->command; word && *word; word++)
     fprintf(out, "%s%c", *word, 0);
-  if (fclose(out) != 0)
+  if (fclose(out) != 0 || !words)
     return -ENOMEM;
   unsigned char digest[SHA256_DIGEST_LENGTH];
   SHA256((const unsigned char *)words, size, digest);

@@ -20,8 +20,9 @@ static void stop_for(shift *self, int signal) {
     return;
   eddy_time grace = self->signal || !self->worker ? 0 : self->call->grace;
   if (grace)
-    eddy__say("stopping: running jobs get %s to finish, or press Ctrl-C again to hand them back",
-              eddy__phrase_duration(grace).text);
+    eddy__say("stopping: running jobs get %s to finish, or %s to hand them back",
+              eddy__phrase_duration(grace).text,
+              signal == SIGINT ? "press Ctrl-C again" : "signal again");
   self->signal = self->signal ?: signal;
   self->signalled_at = eddy_now();
   if (self->worker) {
@@ -96,7 +97,13 @@ static const char *hint_for(const eddy_jobs_job *job, int result) {
   return padded ? "; note that the item ends with a space or tab" : "";
 }
 
-int eddy__shift_judge(const shift *self, eddy_jobs_attempt *attempt, int result) {
+int eddy__shift_judge(shift *self, eddy_jobs_attempt *attempt, int result) {
+  /* That is no shortage that would pass. */
+  if (result == -EMFILE && self->few_files)
+    eddy__shift_abandon(
+        self,
+        eddy_fail(-EMFILE, "the limit on open files is too low to run a command: raise ulimit -n"));
+  self->few_files = false;
   /* A command may trap the signal that stops us too, and then fail in any way at all. */
   if (is_shortage(result) || (result == -ECHILD && self->signal))
     eddy_jobs_hand_back(attempt);
@@ -122,7 +129,7 @@ static void report_trouble(const eddy_error *error, void *data) {
 
 /* Returns how many of the processes the limit on open files allows. Commands inherit the limit, and
  * some mind a high one, so it is raised no further than needed. */
-static int64_t make_room_for(const shift *self, int64_t processes) {
+static int64_t make_room_for(shift *self, int64_t processes) {
   int64_t taken = FILES_OF_OUR_OWN + (int64_t)self->inherited.count;
   rlim_t wanted = (rlim_t)(processes * FILES_FOR_A_COMMAND + taken);
   struct rlimit limit;
@@ -132,7 +139,9 @@ static int64_t make_room_for(const shift *self, int64_t processes) {
   setrlimit(RLIMIT_NOFILE, &limit);
   int64_t most = MAX(((int64_t)limit.rlim_cur - taken) / FILES_FOR_A_COMMAND, 1);
   if (most < processes)
-    eddy__say("the limit on open files allows only %lld commands at once", (long long)most);
+    eddy__say("the limit on open files allows only %lld command%s at once", (long long)most,
+              plural(most));
+  self->few_files = (int64_t)limit.rlim_cur < taken;
   return most;
 }
 
@@ -141,7 +150,7 @@ static int64_t count_cores(void) {
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-static void settle_counts(const shift *self) {
+static void settle_counts(shift *self) {
   invocation *call = self->call;
   call->jobs = call->jobs ?: call->workers ?: count_cores();
   if (call->workers || call->handler)

@@ -62,7 +62,8 @@ typedef struct shift {
   tracker *tracker;
   descriptor_list inherited;
   eddy_link executions;
-  int signal; /* the first that came */
+  bool few_files; /* the hard limit may be too low for any command, and none has run yet */
+  int signal;     /* the first that came */
   eddy_time signalled_at;
   eddy_error *failure;
 } shift;
@@ -78,7 +79,7 @@ void eddy__shift_abandon(shift *self, int result);
 
 /* Has the job handed back if a shortage or a shutdown is to blame, and otherwise tells the user if
  * the attempt is failing. Returns `result`, with its error still current. */
-int eddy__shift_judge(const shift *self, eddy_jobs_attempt *attempt, int result);
+int eddy__shift_judge(shift *self, eddy_jobs_attempt *attempt, int result);
 
 /* A shutdown signals every process, in no set order. If `exit` looks like its work, this waits a
  * moment for our own signal and returns true. */

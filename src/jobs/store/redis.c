@@ -159,8 +159,7 @@ static int read_signal(redis_connection *connection, void *data) {
   return connection->reply->type != REDIS_REPLY_NIL;
 }
 
-static int wait_for_stamp(eddy_jobs_queue *queue, int64_t stamp, eddy_time timeout,
-                          int64_t spacing) {
+static int wait_for_stamp(eddy_jobs_queue *queue, int64_t stamp, eddy_time timeout) {
   signal_wait wait = {.timeout = timeout, .breaks = queue->store->breaks};
   eddy__redis_key(queue, "signal", wait.key);
   snprintf(wait.after, sizeof wait.after, "%" PRId64 "-0", stamp);
@@ -219,5 +218,5 @@ static int open_store(eddy_jobs_store *base, bool must_exist) {
 static void close_store(eddy_jobs_store *base) { eddy__redis_close_nodes((redis_store *)base); }
 
 const store_type eddy__redis_store = {
-    sizeof(redis_store), open_store, close_store, call, list, NULL, wait_for_stamp,
+    sizeof(redis_store), true, open_store, close_store, call, list, NULL, wait_for_stamp,
 };

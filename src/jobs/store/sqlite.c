@@ -7,10 +7,15 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Other processes cannot wake us, so a wait polls, less often the longer it lasts. */
+/* Other processes cannot wake us, so a wait polls, less often the longer it lasts. In a file with
+ * many members each polls less often still, so that together they cost little. */
 #define SHORTEST_POLL EDDY_MS(2)
 #define LONGEST_POLL EDDY_MS(50)
+#define SPACED_POLL_PER_MEMBER EDDY_MS(12)
 #define LONGEST_SPACED_POLL EDDY_SECONDS(2)
+#define COUNT_PERIOD EDDY_SECONDS(2)
+
+enum { MANY_MEMBERS = 16 };
 
 /* A job's row id has room for this many queues. */
 enum { MOST_QUEUES = 1 << 19 };
@@ -83,6 +88,10 @@ static void reply_members(transaction *t, sqlite3_stmt *rows, bool detailed) {
 
 static void summarise(transaction *t) {
   bool detailed = t->request->summary.detailed;
+  if (eddy_now() - t->store->counted_at > COUNT_PERIOD) {
+    t->store->members = eddy__sqlite_number(t, SQL(t, "SELECT count(*) FROM members"), 0);
+    t->store->counted_at = eddy_now();
+  }
   if (t->request->summary.members)
     reply_members(t, SQL(t, "SELECT * FROM members WHERE queue = ?", t->queue), detailed);
   if (detailed)
@@ -108,8 +117,8 @@ static void set_limits(transaction *t) {
   set_limit(&summary->period, limits->period);
   set_limit(&summary->keep, limits->keep);
   set_limit(&summary->keep_failed, limits->keep_failed);
-  if (summary->keep || summary->keep_failed)
-    eddy__sqlite_add_retention(t);
+  if (summary->keep_failed)
+    eddy__sqlite_upgrade(t);
   if (t->format >= 2)
     eddy__sqlite_run(t, SQL(t, "UPDATE queues SET keep_failed = ? WHERE id = ?",
                             summary->keep_failed, t->queue));
@@ -122,6 +131,10 @@ static void shelve(transaction *t) {
   summary->floor = summary->next;
   summary->loose = summary->started_at = summary->ended_at = summary->finished = 0;
   summary->added_at = t->reply->now;
+  /* After the clock was set back, this input must still count as later than the others. */
+  eddy__sqlite_run(t,
+                   SQL(t, "UPDATE queues SET added_at = ?1 - 1 WHERE added_at > ?1 AND NOT loose",
+                       t->reply->now));
 }
 
 static void join(transaction *t) {
@@ -300,23 +313,23 @@ static int shrink(eddy_jobs_store *store) {
   return eddy_work(EDDY_LANE_BLOCKING, eddy__sqlite_shrink, store);
 }
 
-static int wait_for_stamp(eddy_jobs_queue *queue, int64_t stamp, eddy_time timeout,
-                          int64_t spacing) {
+static int wait_for_stamp(eddy_jobs_queue *queue, int64_t stamp, eddy_time timeout) {
   JOBS_REPLY(reply);
-  eddy_event *changed = ((sqlite_store *)queue->store)->changed;
-  eddy_time spaced = MIN(2 * LONGEST_POLL * spacing, LONGEST_SPACED_POLL), waited = 0;
+  sqlite_store *store = (sqlite_store *)queue->store;
+  bool many = store->members >= MANY_MEMBERS;
+  eddy_time spaced = MIN(SPACED_POLL_PER_MEMBER * store->members, LONGEST_SPACED_POLL), waited = 0;
   while (waited < timeout) {
     /* The caller has just looked, and among many others a second look would seldom be the first. */
-    if (waited || spacing == 1) {
+    if (waited || !many) {
       EDDY_TRY(eddy__jobs_call(queue, &(jobs_request){.kind = REQUEST_SUMMARY}, &reply));
       if (reply.summary.stamp != stamp)
         return 1;
     }
     /* At random, since one change brings all of them here at the same moment. */
-    eddy_time pause = spacing > 1 ? (waited ? spaced : 1 + eddy__jobs_random() % spaced)
-                                  : MIN(MAX(waited, SHORTEST_POLL), LONGEST_POLL);
+    eddy_time pause = many ? (waited ? spaced : 1 + eddy__jobs_random() % spaced)
+                           : MIN(MAX(waited, SHORTEST_POLL), LONGEST_POLL);
     pause = MIN(pause, timeout - waited);
-    EDDY_TRY(eddy__jobs_wait_event(changed, pause));
+    EDDY_TRY(eddy__jobs_wait_event(store->changed, pause));
     waited += pause;
   }
   return 0;
@@ -350,10 +363,12 @@ static int open_store(eddy_jobs_store *base, bool must_exist) {
 
 static void close_store(eddy_jobs_store *base) {
   sqlite_store *store = (sqlite_store *)base;
+  if (store->gave_up_spare)
+    eddy__sqlite_regain_spare(store);
   eddy__sqlite_close(store);
   eddy_event_free(store->changed);
 }
 
 const store_type eddy__sqlite_store = {
-    sizeof(sqlite_store), open_store, close_store, call, list, shrink, wait_for_stamp,
+    sizeof(sqlite_store), false, open_store, close_store, call, list, shrink, wait_for_stamp,
 };

@@ -5,7 +5,6 @@
 #include "store.h"
 
 #include <sqlite3.h>
-#include <time.h>
 
 /* More than the SQL texts in these files, so that an empty slot ends the cache. */
 enum { MOST_STATEMENTS = 80 };
@@ -22,7 +21,10 @@ typedef struct {
   eddy_jobs_store store;
   sqlite3 *database; /* may be NULL between transactions */
   file_access access;
-  struct timespec modified_at; /* of the file, when unlocked access began */
+  uint64_t times_before; /* of the files, when unlocked access began */
+  bool gave_up_spare;
+  _Atomic int64_t members; /* of all its queues, as of `counted_at` */
+  eddy_time counted_at;
   bool must_exist;
   bool log_is_long;
   eddy_time blocked_since; /* by another connection's lock */
@@ -62,8 +64,8 @@ void eddy__sqlite_begin(transaction *t, bool write);
 /* Commits or, after a failure, rolls back. Returns 0 or the failure. */
 int eddy__sqlite_end(transaction *t);
 
-/* Adds what `keep` and `keep_failed` need, which makes the file one of format 2. */
-void eddy__sqlite_add_retention(transaction *t);
+/* Moves the file to format 2, which has `keep_failed`. */
+void eddy__sqlite_upgrade(transaction *t);
 
 /* sqlite_host.c */
 
@@ -81,6 +83,9 @@ void eddy__sqlite_reserve(transaction *t, bool grows);
 /* Moves the log into the file, between transactions. Its failure only leaves things as they were.
  */
 void eddy__sqlite_checkpoint(sqlite_store *store, bool give_up_spare);
+
+/* Closes the connection, and takes back as much of the spare room as the log has then let go of. */
+void eddy__sqlite_regain_spare(sqlite_store *store);
 
 /* Gives the file system back the pages that are free, as far as it has room for doing so. */
 int eddy__sqlite_shrink(void *store);

@@ -338,7 +338,10 @@ void eddy__sqlite_held(transaction *t) {
 
 void eddy__sqlite_earliest(transaction *t) {
   const jobs_request *request = t->request;
-  eddy__sqlite_add_retention(t);
+  /* Only files that need it pay for the index. SQLite keeps it up for any version of eddy. */
+  eddy__sqlite_execute(
+      t,
+      "CREATE INDEX IF NOT EXISTS ended_jobs ON jobs (queue, stage > 3, position) WHERE stage > 2");
   sqlite3_stmt *rows =
       SQL(t,
           SELECT_JOBS "INDEXED BY ended_jobs WHERE stage > 2 AND queue = ? AND stage > 3 = ?"

@@ -35,15 +35,14 @@ static const char schema[] =
     "CREATE TABLE members (id INTEGER PRIMARY KEY, queue, expires_at, revoked, evicted,"
     " about TEXT);";
 
-static const char retention_schema[] =
+static const char to_format_2[] =
     "PRAGMA user_version = 2;"
-    "ALTER TABLE queues ADD COLUMN keep_failed DEFAULT 0;"
-    "CREATE INDEX ended_jobs ON jobs (queue, stage > 3, position) WHERE stage > 2;";
+    "ALTER TABLE queues ADD COLUMN keep_failed DEFAULT 0;";
 /* clang-format on */
 
-void eddy__sqlite_add_retention(transaction *t) {
+void eddy__sqlite_upgrade(transaction *t) {
   if (t->format < 2)
-    eddy__sqlite_execute(t, retention_schema);
+    eddy__sqlite_execute(t, to_format_2);
   t->format = 2;
 }
 
@@ -69,10 +68,16 @@ static int note_log_length(void *store, sqlite3 *database, const char *name, int
   return SQLITE_OK;
 }
 
-static struct timespec time_modified(const sqlite_store *store) {
-  struct stat file = {0};
-  stat(store->store.location, &file);
-  return file.st_mtim;
+/* Returns a number that changes when the file or its log is written. */
+static uint64_t sum_of_times(const sqlite_store *store) {
+  const char *file = sqlite3_db_filename(store->database, "main");
+  const char *paths[] = {file, sqlite3_filename_wal(file)};
+  uint64_t sum = 0;
+  struct stat status;
+  for (size_t i = 0; i < 2; i++)
+    if (stat(paths[i], &status) == 0 && status.st_size)
+      sum += (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
+  return sum;
 }
 
 /* SQLite reads a log without its shared index only if it believes that it has the file to itself.
@@ -80,16 +85,16 @@ static struct timespec time_modified(const sqlite_store *store) {
 static int open_unlocked(sqlite_store *store) {
   const char *path = store->store.location;
   char uri[3 * PATH_MAX + 32], *end = stpcpy(uri, "file:");
-  snprintf(end, PATH_MAX, "%s-wal", sqlite3_db_filename(store->database, "main"));
+  store->times_before = sum_of_times(store);
   struct stat log;
-  bool has_log = stat(end, &log) == 0;
+  bool has_log =
+      stat(sqlite3_filename_wal(sqlite3_db_filename(store->database, "main")), &log) == 0;
   if (!has_log && errno != ENOENT)
     return SQLITE_IOERR;
   for (const char *at = path; *at && at < path + PATH_MAX; at++)
     end += sprintf(end, "%%%02x", (unsigned char)*at);
   strcpy(end, has_log && log.st_size ? "?vfs=unix-none" : "?immutable=1");
   eddy__sqlite_close(store);
-  store->modified_at = time_modified(store);
   return sqlite3_open_v2(uri, &store->database, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, NULL);
 }
 
@@ -113,14 +118,14 @@ static int try_access(sqlite_store *store, file_access access) {
   return t.error;
 }
 
-static int connect_somehow(sqlite_store *store) {
+static int connect_somehow(sqlite_store *store, bool write) {
   int result = try_access(store, ACCESS_SHARED), tries = 0;
   if (result == -ENOSPC) {
     do
       result = try_access(store, ACCESS_EXCLUSIVE);
     while (result == -EBUSY && eddy__sqlite_wait_for_lock(store, tries++));
   }
-  if (result == -ENOSPC || result == -EACCES || result == -EROFS ||
+  if ((result == -ENOSPC && !write) || result == -EACCES || result == -EROFS ||
       (result == -ENOENT && sqlite3_db_readonly(store->database, "main") == 1))
     result = try_access(store, ACCESS_UNLOCKED);
   if (result < 0)
@@ -130,7 +135,7 @@ static int connect_somehow(sqlite_store *store) {
 
 static void start(transaction *t, bool write) {
   if (!t->store->database && !t->error)
-    t->error = connect_somehow(t->store);
+    t->error = connect_somehow(t->store, write);
   eddy__sqlite_start(t, write);
 }
 
@@ -139,18 +144,13 @@ void eddy__sqlite_begin(transaction *t, bool write) {
   check_format(t);
 }
 
-static void check_unmodified(transaction *t) {
-  struct timespec before = t->store->modified_at, now = time_modified(t->store);
-  if (now.tv_sec != before.tv_sec || now.tv_nsec != before.tv_nsec)
-    t->error =
-        eddy_fail(-EBUSY, "%s changed while it was being read: try again", t->store->store.name);
-}
-
 int eddy__sqlite_end(transaction *t) {
   sqlite_store *store = t->store;
   eddy__sqlite_finish(t);
-  if (store->database && store->access == ACCESS_UNLOCKED)
-    check_unmodified(t);
+  if (store->database && store->access == ACCESS_UNLOCKED &&
+      sum_of_times(store) != store->times_before)
+    t->error =
+        eddy_fail(-EBUSY, "%s changed while it was being read: try again", store->store.name);
   if (store->access != ACCESS_SHARED)
     eddy__sqlite_close(store);
   else if (!t->error && store->log_is_long)
@@ -177,7 +177,7 @@ static int make_tables(sqlite_store *store) {
   int tries = 0;
   /* SQLite does not wait for the lock that a change of journal takes. */
   do {
-    t.error = store->database ? 0 : connect_somehow(store);
+    t.error = store->database ? 0 : connect_somehow(store, true);
     eddy__sqlite_execute(&t, "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
   } while (t.error == -EBUSY && eddy__sqlite_wait_for_lock(store, tries++));
   if (begin_blank(&t, true))

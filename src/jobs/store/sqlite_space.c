@@ -120,8 +120,20 @@ void eddy__sqlite_checkpoint(sqlite_store *store, bool give_up_spare) {
   /* An exclusive connection moves the log as it closes, and has no readers to mind. */
   bool exclusive = store->access == ACCESS_EXCLUSIVE;
   if (!guard.error && (exclusive || move_log(store)) && give_up_spare)
-    usual_truncate(file_of(store), used);
+    store->gave_up_spare |= usual_truncate(file_of(store), used) == SQLITE_OK;
   eddy__sqlite_end(&guard);
+  eddy_error_release(eddy_error_swap(current));
+}
+
+void eddy__sqlite_regain_spare(sqlite_store *store) {
+  transaction t = {.store = store};
+  eddy_error *current = eddy_error_swap(NULL);
+  eddy__sqlite_close(store);
+  eddy__sqlite_begin(&t, true);
+  int64_t used = size_of_pages(&t), spare = 2 * spare_for(used);
+  while (!t.error && spare > LEAST_SPARE / 4 && !grow_file(store, used + spare))
+    spare -= spare / 8;
+  eddy__sqlite_end(&t);
   eddy_error_release(eddy_error_swap(current));
 }
 

@@ -2,11 +2,17 @@
 #include "sqlite.h"
 
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 int eddy__sqlite_full(const sqlite_store *store) {
   return eddy_fail(-ENOSPC, "cannot write to %s: the disk is full, or a size limit is reached",
                    store->store.name);
+}
+
+static bool has_no_inodes(const sqlite_store *store) {
+  struct statvfs disk;
+  return statvfs(store->store.location, &disk) == 0 && disk.f_files && !disk.f_favail;
 }
 
 int eddy__sqlite_failure(sqlite_store *store) {
@@ -25,8 +31,13 @@ int eddy__sqlite_failure(sqlite_store *store) {
   case SQLITE_CORRUPT: /* also for a read that has failed with EIO */
     return eddy_fail(-EIO, "%s is damaged, or its disk has failed a read: %s", name, message);
   case SQLITE_READONLY:
+    if (sqlite3_extended_errcode(store->database) == SQLITE_READONLY_DBMOVED)
+      return eddy_fail(-EIO, "%s was moved or deleted, or its disk has failed a read", name);
     return eddy_fail(-EACCES, "cannot write to %s: it, its folder or its disk is read-only", name);
   case SQLITE_CANTOPEN:
+    /* SQLite tries to read a side file that it could not create, and tells only of that. */
+    if (system == ENOENT && has_no_inodes(store))
+      return eddy__sqlite_full(store);
     return eddy_fail(-(system ?: EIO), "cannot open the job store %s: %s", name,
                      system ? strerror(system) : message);
   case SQLITE_IOERR:

@@ -305,7 +305,8 @@ void eddy__reply_clear(jobs_reply *reply);
 
 /* Each function but `close` runs in a task. */
 typedef struct {
-  size_t size; /* of the struct that begins with the eddy_jobs_store */
+  size_t size;     /* of the struct that begins with the eddy_jobs_store */
+  bool may_forget; /* its last writes, at a break */
   /* Sets the store's `name`, and makes its `location` fit to be opened again from anywhere. */
   int (*open)(eddy_jobs_store *store, bool must_exist);
   void (*close)(eddy_jobs_store *store); /* also after a failed open */
@@ -313,9 +314,8 @@ typedef struct {
   int (*call)(eddy_jobs_queue *queue, jobs_request *request, jobs_reply *reply);
   int (*list)(eddy_jobs_store *store, bool with_times, jobs_reply *reply);
   int (*shrink)(eddy_jobs_store *store); /* gives back the space of deleted jobs; may be NULL */
-  /* Returns 1 once the queue's stamp may differ from `stamp`, or 0 after about `timeout`. A store
-   * that has to poll does so `spacing` times less often, since others are polling too. */
-  int (*wait)(eddy_jobs_queue *queue, int64_t stamp, eddy_time timeout, int64_t spacing);
+  /* Returns 1 once the queue's stamp may differ from `stamp`, or 0 after about `timeout`. */
+  int (*wait)(eddy_jobs_queue *queue, int64_t stamp, eddy_time timeout);
 } store_type;
 
 extern const store_type eddy__sqlite_store, eddy__redis_store;
@@ -351,6 +351,14 @@ struct eddy_jobs_queue {
   /* numbers.c: how far the numbers have been seen to go, and had before each lost connection */
   number_mark seen, seen_before[REMEMBERED_BREAKS];
   uint64_t breaks, breaks_remembered;
+  struct {
+    int64_t number;
+    micros added_at; /* 0 if there was no such job */
+    uint64_t breaks;
+  } newest; /* the last job that a waiting reader has seen added */
+  /* input.c: the member that is this store's open input on the queue, or 0, and the floor it made
+   */
+  int64_t input, input_floor;
   /* Redis: whether the name is in the list of queues, as of which of the store's `breaks`, and
    * where the queue was last found. */
   bool registered;
