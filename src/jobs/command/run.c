@@ -37,7 +37,7 @@ static int work_and_print(run *self) {
   EDDY_TRY(eddy_spawn(scope, print, self));
   int result = eddy__shift_work(&self->shift);
   if (result == -ECANCELED)
-    return result;
+    return eddy_scope_join(scope) ?: result;
   if (result < 0) {
     /* The printer may be failing for the same cause, which is not worth telling twice. */
     eddy_error *failure = eddy_error_take(result);

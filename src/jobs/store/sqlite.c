@@ -313,24 +313,28 @@ static int shrink(eddy_jobs_store *store) {
   return eddy_work(EDDY_LANE_BLOCKING, eddy__sqlite_shrink, store);
 }
 
+static eddy_time next_pause(const sqlite_store *store, eddy_time waited) {
+  int64_t members = store->members;
+  if (members < MANY_MEMBERS)
+    return MIN(MAX(waited, SHORTEST_POLL), LONGEST_POLL);
+  eddy_time spaced = MIN(SPACED_POLL_PER_MEMBER * members, LONGEST_SPACED_POLL);
+  /* The first is random, since one change brings all of them here at the same moment. */
+  return waited ? spaced : 1 + eddy__jobs_random() % spaced;
+}
+
 static int wait_for_stamp(eddy_jobs_queue *queue, int64_t stamp, eddy_time timeout) {
   JOBS_REPLY(reply);
   sqlite_store *store = (sqlite_store *)queue->store;
-  bool many = store->members >= MANY_MEMBERS;
-  eddy_time spaced = MIN(SPACED_POLL_PER_MEMBER * store->members, LONGEST_SPACED_POLL), waited = 0;
-  while (waited < timeout) {
+  for (eddy_time waited = 0, pause; waited < timeout; waited += pause) {
     /* The caller has just looked, and among many others a second look would seldom be the first. */
-    if (waited || !many) {
+    if (waited || store->members < MANY_MEMBERS) {
       EDDY_TRY(eddy__jobs_call(queue, &(jobs_request){.kind = REQUEST_SUMMARY}, &reply));
       if (reply.summary.stamp != stamp)
         return 1;
     }
-    /* At random, since one change brings all of them here at the same moment. */
-    eddy_time pause = many ? (waited ? spaced : 1 + eddy__jobs_random() % spaced)
-                           : MIN(MAX(waited, SHORTEST_POLL), LONGEST_POLL);
+    pause = next_pause(store, waited);
     pause = MIN(pause, timeout - waited);
     EDDY_TRY(eddy__jobs_wait_event(store->changed, pause));
-    waited += pause;
   }
   return 0;
 }
