@@ -8,6 +8,7 @@
 
 #include <pthread.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #define FILE_SYSTEM "eddy"
 
@@ -60,7 +61,13 @@ int eddy__sqlite_connect(const char *path, sqlite3 **database) {
     sqlite3_vfs_register(&file_system, false);
   }
   pthread_mutex_unlock(&methods_mutex);
-  return sqlite3_open_v2(path, database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, FILE_SYSTEM);
+  const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
+  int status = sqlite3_open_v2(path, database, flags, FILE_SYSTEM);
+  /* SQLite settles for reading after any failure, even a passing lack of descriptors. */
+  if (status != SQLITE_OK || !sqlite3_db_readonly(*database, "main") || eaccess(path, W_OK) < 0)
+    return status;
+  sqlite3_close(*database);
+  return sqlite3_open_v2(path, database, flags, FILE_SYSTEM);
 }
 
 static int64_t size_of_pages(transaction *t) {
