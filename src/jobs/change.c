@@ -93,11 +93,11 @@ int64_t eddy__jobs_delete(eddy_jobs_queue *queue, job_choice choice) {
   return sweep(queue, choice, eddy__jobs_on_clean);
 }
 
-int eddy__jobs_shrink(eddy_jobs_store *store) {
+int eddy__jobs_shrink(eddy_jobs_store *store, bool if_cheap) {
   if (!store->type->shrink)
     return 0;
   EDDY_LOCK(store->mutex);
-  return store->type->shrink(store);
+  return store->type->shrink(store, if_cheap);
 }
 
 int64_t eddy_jobs_clean(eddy_jobs_queue *queue, const eddy_jobs_filter *filter) {
@@ -109,7 +109,7 @@ int64_t eddy_jobs_clean(eddy_jobs_queue *queue, const eddy_jobs_filter *filter) 
   int64_t first, second;
   EDDY_TRY(first = eddy__jobs_delete(queue, listed));
   EDDY_TRY(second = eddy__jobs_delete(queue, shelved));
-  EDDY_TRY(eddy__jobs_shrink(queue->store));
+  EDDY_TRY(eddy__jobs_shrink(queue->store, false));
   return first + second;
 }
 

@@ -101,8 +101,9 @@ int eddy__jobs_apply(eddy_jobs_queue *queue, job_change *changes, size_t count);
 /* Deletes the chosen jobs, whatever their stage. */
 int64_t eddy__jobs_delete(eddy_jobs_queue *queue, job_choice choice);
 
-/* Lets the store give back the space of deleted jobs. */
-int eddy__jobs_shrink(eddy_jobs_store *store);
+/* Lets the store give back the space of deleted jobs. That may mean moving the other jobs, so with
+ * `if_cheap` it keeps the space for later ones unless few are left. */
+int eddy__jobs_shrink(eddy_jobs_store *store, bool if_cheap);
 
 /* Tell whether a queue has jobs beyond its `keep` or `keep_failed`, and delete the earliest. */
 bool eddy__jobs_is_over_bounds(const queue_summary *summary);

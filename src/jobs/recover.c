@@ -96,5 +96,5 @@ int eddy_jobs_remove_queue(eddy_jobs_queue *queue) {
   EDDY_TRY(result);
   queue->seen = (number_mark){0};
   queue->breaks_remembered = 0;
-  return eddy__jobs_shrink(queue->store);
+  return eddy__jobs_shrink(queue->store, true);
 }

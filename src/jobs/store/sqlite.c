@@ -309,8 +309,9 @@ static int list(eddy_jobs_store *store, bool with_times, jobs_reply *reply) {
   return eddy_work(EDDY_LANE_BLOCKING, read_names, &t);
 }
 
-static int shrink(eddy_jobs_store *store) {
-  return eddy_work(EDDY_LANE_BLOCKING, eddy__sqlite_shrink, store);
+static int shrink(eddy_jobs_store *store, bool if_cheap) {
+  return eddy_work(EDDY_LANE_BLOCKING,
+                   if_cheap ? eddy__sqlite_shrink_if_cheap : eddy__sqlite_shrink, store);
 }
 
 static eddy_time next_pause(const sqlite_store *store, eddy_time waited) {

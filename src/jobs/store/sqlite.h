@@ -89,6 +89,7 @@ void eddy__sqlite_regain_spare(sqlite_store *store);
 
 /* Gives the file system back the pages that are free, as far as it has room for doing so. */
 int eddy__sqlite_shrink(void *store);
+int eddy__sqlite_shrink_if_cheap(void *store);
 
 /* sqlite_statements.c */
 

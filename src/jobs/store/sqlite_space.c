@@ -16,6 +16,7 @@ enum {
   LEAST_SPARE = 256 << 10,
   MOST_SPARE = 4 << 20,
   FEW_FREE_PAGES = 32,
+  CHEAP_RATIO = 4,           /* of free pages to those that may have to move */
   LARGEST_STEP = 512,        /* pages that one commit gives back */
   LARGEST_REBUILD = 1 << 14, /* pages in use; a rebuild keeps writers out until it ends */
 };
@@ -180,17 +181,21 @@ static int rebuild(sqlite_store *store) {
   return t.error == -ENOSPC ? 0 : t.error;
 }
 
-int eddy__sqlite_shrink(void *data) {
-  sqlite_store *store = data;
+static int shrink(sqlite_store *store, bool if_cheap) {
   transaction t = {.store = store};
   eddy__sqlite_begin(&t, false);
   int64_t free_pages = eddy__sqlite_number(&t, SQL(&t, "PRAGMA freelist_count"), 0);
   int64_t in_use = eddy__sqlite_number(&t, SQL(&t, "PRAGMA page_count"), 0) - free_pages;
   bool can_move = eddy__sqlite_number(&t, SQL(&t, "PRAGMA auto_vacuum"), 0);
   EDDY_TRY(eddy__sqlite_end(&t));
-  if (free_pages < FEW_FREE_PAGES || (!can_move && in_use > MIN(free_pages, LARGEST_REBUILD)))
+  if (free_pages < FEW_FREE_PAGES || (if_cheap && free_pages < CHEAP_RATIO * in_use) ||
+      (!can_move && in_use > MIN(free_pages, LARGEST_REBUILD)))
     return 0;
   EDDY_TRY(can_move ? give_back_all(store) : rebuild(store));
   eddy__sqlite_checkpoint(store, false);
   return 0;
 }
+
+int eddy__sqlite_shrink(void *store) { return shrink(store, false); }
+
+int eddy__sqlite_shrink_if_cheap(void *store) { return shrink(store, true); }

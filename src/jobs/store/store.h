@@ -313,7 +313,7 @@ typedef struct {
   /* These three run under the store's mutex. */
   int (*call)(eddy_jobs_queue *queue, jobs_request *request, jobs_reply *reply);
   int (*list)(eddy_jobs_store *store, bool with_times, jobs_reply *reply);
-  int (*shrink)(eddy_jobs_store *store); /* gives back the space of deleted jobs; may be NULL */
+  int (*shrink)(eddy_jobs_store *store, bool if_cheap); /* as eddy__jobs_shrink(); may be NULL */
   /* Returns 1 once the queue's stamp may differ from `stamp`, or 0 after about `timeout`. */
   int (*wait)(eddy_jobs_queue *queue, int64_t stamp, eddy_time timeout);
 } store_type;
