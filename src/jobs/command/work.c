@@ -13,7 +13,7 @@
 /* Past the grace, for stopping commands, recording that, and printing. */
 #define WIND_DOWN EDDY_SECONDS(5)
 
-enum { FILES_FOR_A_COMMAND = 5, FILES_OF_OUR_OWN = 64 };
+enum { FILES_FOR_A_COMMAND = 5, FILES_OF_OUR_OWN = 64, MOST_REFUSED_STARTS = 3 };
 
 static void stop_for(shift *self, int signal) {
   if (self->signal && eddy_now() - self->signalled_at < SIGNAL_ECHO)
@@ -98,12 +98,13 @@ static const char *hint_for(const eddy_jobs_job *job, int result) {
 }
 
 int eddy__shift_judge(shift *self, eddy_jobs_attempt *attempt, int result) {
-  /* That is no shortage that would pass. */
-  if (result == -EMFILE && self->few_files)
+  /* That is no shortage that would pass. An earlier command proves nothing: it may have started
+   * before the lease's thread took its descriptors. */
+  self->starts_refused = result == -EMFILE ? self->starts_refused + 1 : 0;
+  if (self->few_files && self->starts_refused == MOST_REFUSED_STARTS)
     eddy__shift_abandon(
         self,
         eddy_fail(-EMFILE, "the limit on open files is too low to run a command: raise ulimit -n"));
-  self->few_files = false;
   /* A command may trap the signal that stops us too, and then fail in any way at all. */
   if (is_shortage(result) || (result == -ECHILD && self->signal))
     eddy_jobs_hand_back(attempt);

@@ -62,8 +62,9 @@ typedef struct shift {
   tracker *tracker;
   descriptor_list inherited;
   eddy_link executions;
-  bool few_files; /* the hard limit may be too low for any command, and none has run yet */
-  int signal;     /* the first that came */
+  bool few_files;     /* the hard limit may be too low for any command */
+  int starts_refused; /* in a row, for lack of descriptors */
+  int signal;         /* the first that came */
   eddy_time signalled_at;
   eddy_error *failure;
 } shift;
