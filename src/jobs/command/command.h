@@ -174,6 +174,12 @@ phrase eddy__phrase_duration(eddy_time duration);
 struct eddy_exit;
 phrase eddy__phrase_exit(const struct eddy_exit *exit);
 
+/* --- digest.c --- */
+
+/* Writes the first `kept` bytes (1 to 32) of the SHA-256 of `data` in hex, and then a NUL. Returns
+ * the address of the NUL. */
+char *eddy__hex_digest(char *text, size_t kept, const char *data, size_t size);
+
 /* --- location.c, state.c: which store --- */
 
 /* If the user names a store, sets `location` and the EDDY_STORE that commands get. */
@@ -187,6 +193,9 @@ int eddy__location_open(invocation *call);
 
 /* Frees the location, and deletes a temporary store, which must have been closed. */
 void eddy__location_free(invocation *call);
+
+/* Makes `name` the call's queue. Returns whether the store has it, or an error. */
+int eddy__take_queue(invocation *call, const char *name);
 
 /* How long the results of a run are kept. */
 #define RUN_LIFE_DAYS 14

@@ -51,11 +51,10 @@ int eddy__location_take_named(invocation *call) {
   return 0;
 }
 
-static int has_named_queue(const invocation *call) {
-  eddy_jobs_queue *queue;
+int eddy__take_queue(invocation *call, const char *name) {
   OWNED eddy_jobs_status *status = NULL;
-  EDDY_TRY(eddy_jobs_queue_get(call->store, call->queue_name, &queue));
-  EDDY_TRY(eddy_jobs_get_status(queue, &status));
+  EDDY_TRY(eddy_jobs_queue_get(call->store, name, &call->queue));
+  EDDY_TRY(eddy_jobs_get_status(call->queue, &status));
   return status->exists;
 }
 
@@ -63,8 +62,8 @@ static int has_named_queue(const invocation *call) {
 static int has_wanted(const invocation *call, const char *location, bool only_interrupted) {
   invocation look = *call;
   EDDY_TRY(eddy_jobs_open(location, &(eddy_jobs_store_options){.must_exist = true}, &look.store));
-  int found =
-      call->queue_name ? has_named_queue(&look) : eddy__run_queue_exists(&look, only_interrupted);
+  int found = call->queue_name ? eddy__take_queue(&look, call->queue_name)
+                               : eddy__run_queue_exists(&look, only_interrupted);
   eddy_jobs_close(look.store);
   return found;
 }

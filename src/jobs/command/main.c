@@ -17,16 +17,8 @@ static phrase list_names(const eddy_jobs_names *queues) {
   return list;
 }
 
-/* Returns whether it exists. */
-static int take_queue(invocation *call, const char *name) {
-  OWNED eddy_jobs_status *status = NULL;
-  EDDY_TRY(eddy_jobs_queue_get(call->store, name, &call->queue));
-  EDDY_TRY(eddy_jobs_get_status(call->queue, &status));
-  return status->exists;
-}
-
 static int take_named_queue(invocation *call) {
-  int exists = take_queue(call, call->queue_name);
+  int exists = eddy__take_queue(call, call->queue_name);
   if (exists)
     return MIN(exists, 0);
   if (!(call->subcommand->traits & NEEDS_QUEUE) && call->origin != STORE_OF_RUNS) {
@@ -62,7 +54,7 @@ static int take_last_run(invocation *call) {
 
 /* A store that is shared may have had anybody's addition last, so a reader does not go by that. */
 static int take_queue_to_read(invocation *call) {
-  int exists = take_queue(call, DEFAULT_QUEUE);
+  int exists = eddy__take_queue(call, DEFAULT_QUEUE);
   if (exists)
     return MIN(exists, 0);
   EDDY_TRY(take_only_queue(call));

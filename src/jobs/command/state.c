@@ -4,7 +4,6 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <fcntl.h>
-#include <openssl/sha.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -34,11 +33,8 @@ int eddy__state_locate(char **path) {
   OWNED char *folder = getcwd(NULL, 0);
   if (!folder)
     return eddy_fail(-errno, "cannot name the current folder: %m");
-  unsigned char digest[SHA256_DIGEST_LENGTH];
   char host[HOST_NAME_MAX + 1] = "", digits[2 * DIGEST_BYTES + 1];
-  SHA256((const unsigned char *)folder, strlen(folder), digest);
-  for (size_t i = 0; i < DIGEST_BYTES; i++)
-    sprintf(digits + 2 * i, "%02x", digest[i]);
+  eddy__hex_digest(digits, DIGEST_BYTES, folder, strlen(folder));
   gethostname(host, sizeof host - 1);
   for (char *at = host; *at; at++)
     if (!isalnum((unsigned char)*at) && *at != '.' && *at != '-')

@@ -8,7 +8,6 @@
 #include <eddy/sync.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <openssl/sha.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/syscall.h>
@@ -54,11 +53,7 @@ static int name_queue(tracker *self, const invocation *call) {
   int size = asprintf(&words, "%s%c%s", path ?: store, 0, eddy_jobs_queue_name(call->queue));
   if (size < 0)
     return -ENOMEM;
-  unsigned char digest[SHA256_DIGEST_LENGTH];
-  SHA256((const unsigned char *)words, (size_t)size, digest);
-  char *end = stpcpy(self->prefix, MARK_NAME);
-  for (size_t i = 0; i < DIGEST_BYTES; i++)
-    end += sprintf(end, "%02x", digest[i]);
+  char *end = eddy__hex_digest(stpcpy(self->prefix, MARK_NAME), DIGEST_BYTES, words, (size_t)size);
   *end = ':';
   return 0;
 }

@@ -2,7 +2,6 @@
 #include "work.h"
 
 #include <ctype.h>
-#include <openssl/sha.h>
 #include <sys/stat.h>
 
 #define PLACEHOLDER "{}"
@@ -160,10 +159,7 @@ static int digest_recipe(invocation *call) {
     fprintf(out, "%s%c", *word, 0);
   if (fclose(out) != 0 || !words)
     return -ENOMEM;
-  unsigned char digest[SHA256_DIGEST_LENGTH];
-  SHA256((const unsigned char *)words, size, digest);
-  for (size_t i = 0; i < sizeof digest; i++)
-    sprintf(call->recipe + 2 * i, "%02x", digest[i]);
+  eddy__hex_digest(call->recipe, sizeof call->recipe / 2, words, size);
   return 0;
 }
 

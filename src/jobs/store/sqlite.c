@@ -95,8 +95,7 @@ static void summarise(transaction *t) {
   if (t->request->summary.members)
     reply_members(t, SQL(t, "SELECT * FROM members WHERE queue = ?", t->queue), detailed);
   if (detailed)
-    t->reply->bytes = eddy__sqlite_number(t, SQL(t, "PRAGMA page_count"), 0) *
-                      eddy__sqlite_number(t, SQL(t, "PRAGMA page_size"), 0);
+    t->reply->bytes = eddy__sqlite_size(t);
 }
 
 static void set_paused(transaction *t) {

@@ -77,6 +77,9 @@ int eddy__sqlite_claim_host(const eddy_jobs_store *store);
 /* Opens a connection whose checkpoints leave the file its spare room. Returns SQLite's status. */
 int eddy__sqlite_connect(const char *path, sqlite3 **database);
 
+/* Returns the bytes in the database's pages, which leaves out the spare room. */
+int64_t eddy__sqlite_size(transaction *t);
+
 /* Goes before a commit. If the disk is full, a request that grows the store fails. */
 void eddy__sqlite_reserve(transaction *t, bool grows);
 

@@ -71,7 +71,7 @@ int eddy__sqlite_connect(const char *path, sqlite3 **database) {
   return sqlite3_open_v2(path, database, flags, FILE_SYSTEM);
 }
 
-static int64_t size_of_pages(transaction *t) {
+int64_t eddy__sqlite_size(transaction *t) {
   return eddy__sqlite_number(t, SQL(t, "PRAGMA page_count"), 0) *
          eddy__sqlite_number(t, SQL(t, "PRAGMA page_size"), 0);
 }
@@ -89,7 +89,7 @@ static bool grow_file(const sqlite_store *store, sqlite3_int64 size) {
 }
 
 void eddy__sqlite_reserve(transaction *t, bool grows) {
-  int64_t used = size_of_pages(t), spare = grows ? spare_for(used) : 0;
+  int64_t used = eddy__sqlite_size(t), spare = grows ? spare_for(used) : 0;
   if (t->error)
     return;
   sqlite3_file *file = file_of(t->store);
@@ -122,7 +122,7 @@ void eddy__sqlite_checkpoint(sqlite_store *store, bool give_up_spare) {
   if (store->database && !give_up_spare)
     sqlite3_busy_handler(store->database, NULL, NULL);
   eddy__sqlite_begin(&guard, true);
-  int64_t used = size_of_pages(&guard);
+  int64_t used = eddy__sqlite_size(&guard);
   if (store->database)
     sqlite3_busy_handler(store->database, eddy__sqlite_wait_for_lock, store);
   /* An exclusive connection moves the log as it closes, and has no readers to mind. */
@@ -138,7 +138,7 @@ void eddy__sqlite_regain_spare(sqlite_store *store) {
   eddy_error *current = eddy_error_swap(NULL);
   eddy__sqlite_close(store);
   eddy__sqlite_begin(&t, true);
-  int64_t used = size_of_pages(&t), spare = 2 * spare_for(used);
+  int64_t used = eddy__sqlite_size(&t), spare = 2 * spare_for(used);
   while (!t.error && spare > LEAST_SPARE / 4 && !grow_file(store, used + spare))
     spare -= spare / 8;
   eddy__sqlite_end(&t);
