@@ -1,11 +1,12 @@
 include(${PROJECT_SOURCE_DIR}/cmake/quickjs.cmake)
 find_program(EDDY_NODE node HINTS ${PROJECT_SOURCE_DIR}/.deps/node/bin REQUIRED)
-include(${PROJECT_SOURCE_DIR}/cmake/quickjs-hooks.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/quickjs-redirects.cmake)
 
 # Even the static library links the shared libeddy: the modules that it loads must share its loop.
-eddy_library(eddy-js DIRECTORIES engine bindings LINKS eddy quickjs ${CMAKE_DL_LIBS})
+eddy_library(eddy-js DIRECTORIES engine bindings LINKS eddy eddy-quickjs ${CMAKE_DL_LIBS})
 target_link_libraries(eddy-js PUBLIC eddy)
 target_include_directories(eddy-js-objects PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(eddy-js-objects eddy-quickjs) # for mends.inc
 target_compile_definitions(eddy-js-objects PRIVATE EDDY_VERSION="${PROJECT_VERSION}")
 
 # bindings/NAME.c is the binding NAME.
@@ -23,7 +24,7 @@ file(CONFIGURE OUTPUT bindings.inc CONTENT "${bindings}")
 
 # lib/**/*.js, and the npm packages that it requires, become bytecode inside the library.
 add_executable(eddy-js-compile tools/compile.c)
-target_link_libraries(eddy-js-compile PRIVATE quickjs)
+target_link_libraries(eddy-js-compile PRIVATE eddy-quickjs)
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS lib/*.js)
 add_custom_command(OUTPUT bytecode.c BYPRODUCTS bytecode.bin
   COMMAND ${EDDY_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/tools/pack.js $<TARGET_FILE:eddy-js-compile>

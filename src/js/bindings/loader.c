@@ -69,10 +69,9 @@ JS_FUNCTION(check_syntax) {
 /* Makes a further global object, with built-ins of its own. Returns a runScript() that works in
  * that realm and keeps it alive. */
 JS_FUNCTION(new_realm) {
-  JSContext *realm = JS_NewContext(JS_GetRuntime(ctx));
+  JSContext *realm = eddy__js_realm_new(eddy__js_of(ctx));
   if (!realm)
     return JS_ThrowOutOfMemory(ctx);
-  JS_SetContextOpaque(realm, eddy__js_of(ctx));
   JSValue run = JS_NewCFunction(realm, run_script, "runScript", 2);
   JS_FreeContext(realm);
   return run;

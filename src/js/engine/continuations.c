@@ -3,7 +3,7 @@
  * At both, the engine makes functions of its own: the resolvers of the promise that then() returns,
  * or those that resume an async function. They get the present frame as a private field. Later they
  * come back as arguments of the reaction's job, which is then made to run in that frame. */
-#include "engine/hooks.h"
+#include "engine/mend.h"
 
 /* The arguments of the engine's jobs, which also tell the kinds apart. That of import() looks like
  * a reaction, and is rightly treated as one. */
@@ -29,7 +29,8 @@ static bool is_continuation(const eddy_js *js, JSValueConst prototype, JSClassID
          class != js->function_class;
 }
 
-JSValue JS_HOOK(JS_NewObjectProtoClass)(JSContext *ctx, JSValueConst prototype, JSClassID class) {
+JS_REDIRECT(JSValue, JS_NewObjectProtoClass, JSContext *ctx, JSValueConst prototype,
+            JSClassID class) {
   const eddy_js *js = eddy__js_of(ctx);
   bool framed = js && js->continuations && !JS_IsUndefined(js->frame);
   if (__builtin_expect(!framed && !(js && js->script.exact_sites), true) ||
@@ -73,7 +74,7 @@ static int enqueue(JSContext *ctx, const char *site, JSJobFunc *job, int argc, J
   return JS_EnqueueJob(ctx, job, argc, argv);
 }
 
-int JS_HOOK(JS_EnqueueJob)(JSContext *ctx, JSJobFunc *job, int argc, JSValueConst *argv) {
+JS_REDIRECT(int, JS_EnqueueJob, JSContext *ctx, JSJobFunc *job, int argc, JSValueConst *argv) {
   const eddy_js *js = eddy__js_of(ctx);
   const continuations *self = js->continuations;
   bool reaction = argc == REACTION_ARGUMENTS;

@@ -3,7 +3,7 @@
  *
  * That line is gone by the time a promise settles. So it travels as continuations.c has the async
  * frame travel: in a private field of the functions that the engine makes there. */
-#include "engine/hooks.h"
+#include "engine/runtime.h"
 
 #include <string.h>
 

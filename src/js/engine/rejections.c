@@ -1,6 +1,6 @@
 /* The engine reports a rejection at once, and again if a handler is added. Both are only noted
  * here, where the stack may be nearly full; lib judges them once the microtasks have run. */
-#include "engine/hooks.h"
+#include "engine/mend.h"
 
 typedef struct tracker {
   eddy_job job;
@@ -68,7 +68,9 @@ static void note(JSContext *ctx, JSValueConst promise, JSValueConst reason, JS_B
   }
 }
 
-JSValue JS_HOOK(JS_PromiseResult)(JSContext *ctx, JSValue promise) {
+/* With this the engine takes over the failure of a module's body, and does not mark its promise as
+ * handled. */
+JS_REDIRECT(JSValue, JS_PromiseResult, JSContext *ctx, JSValue promise) {
   if (JS_PromiseState(ctx, promise) == JS_PROMISE_REJECTED)
     note(ctx, promise, JS_UNDEFINED, true, eddy__js_state(ctx, &TRACKER));
   return JS_PromiseResult(ctx, promise);

@@ -153,13 +153,12 @@ static JSValue new_string_list(JSContext *ctx, char *const *strings) {
 
 static bool new_engine(eddy_js *js) {
   js->rt = eddy__js_heap_new(js);
-  js->ctx = js->rt ? JS_NewContext(js->rt) : NULL;
+  js->ctx = js->rt ? eddy__js_realm_new(js) : NULL;
   if (!js->ctx) {
     if (js->rt)
       eddy__js_heap_free(js);
     return false;
   }
-  JS_SetContextOpaque(js->ctx, js);
   JS_SetMaxStackSize(js->rt, js->options.stack_size ?: DEFAULT_STACK_SIZE);
   JS_SetInterruptHandler(js->rt, should_unwind, js);
   JSSharedArrayBufferFunctions shared_memory = eddy__js_shared_memory;

@@ -97,6 +97,9 @@ void eddy__js_builtins_close(eddy_js *js);
 JSRuntime *eddy__js_heap_new(eddy_js *js);
 void eddy__js_heap_free(eddy_js *js);
 
+/* Returns a new global object with its own mended built-ins, or NULL without memory. */
+JSContext *eddy__js_realm_new(eddy_js *js);
+
 /* Count memory that an object holds outside the heap. The engine looks for cycles only as its heap
  * grows, so small garbage could otherwise hold any amount. False means that the limit forbids it.
  */

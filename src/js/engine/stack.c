@@ -1,6 +1,6 @@
 /* Gives error.stack V8's form: the message line, then at most Error.stackTraceLimit frames.
  * The engine throws many errors without any constructor running, so this is done through a hook. */
-#include "engine/hooks.h"
+#include "engine/mend.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -186,8 +186,9 @@ static int define_headless_stack(JSContext *ctx, JSValueConst error, JSAtom name
                                  JS_PROP_CONFIGURABLE);
 }
 
-int JS_HOOK(JS_DefinePropertyValue)(JSContext *ctx, JSValueConst object, JSAtom name, JSValue value,
-                                    int flags) {
+/* With this the engine stores an error's trace, among much else. */
+JS_REDIRECT(int, JS_DefinePropertyValue, JSContext *ctx, JSValueConst object, JSAtom name,
+            JSValue value, int flags) {
   if (flags == TRACE_FLAGS && JS_IsString(value)) {
     eddy_js *js = eddy__js_of(ctx);
     bool headless = false;
@@ -202,7 +203,7 @@ int JS_HOOK(JS_DefinePropertyValue)(JSContext *ctx, JSValueConst object, JSAtom 
 void eddy__js_ensure_stack(JSContext *ctx, JSValueConst error) {
   JSAtom name = eddy__js_of(ctx)->stack_atom;
   if (JS_IsError(ctx, error) && JS_GetOwnProperty(ctx, NULL, error, name) == 0)
-    JS_HOOK(JS_DefinePropertyValue)(ctx, error, name, JS_NewString(ctx, ""), TRACE_FLAGS);
+    JS_REDIRECTED(JS_DefinePropertyValue)(ctx, error, name, JS_NewString(ctx, ""), TRACE_FLAGS);
 }
 
 JSValue eddy__js_raw_trace(eddy_js *js) {

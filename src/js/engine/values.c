@@ -1,5 +1,5 @@
 /* Bytes and errors, between C and scripts. */
-#include "engine/hooks.h"
+#include "engine/runtime.h"
 
 static bool number_property(JSContext *ctx, JSValueConst object, const char *name, size_t *number) {
   JSValue value = JS_GetPropertyStr(ctx, object, name);
@@ -39,11 +39,6 @@ bool eddy__js_bytes(JSContext *ctx, JSValueConst value, js_bytes *bytes) {
   }
   bytes->data = start + offset;
   return true;
-}
-
-/* A static link takes no file for a hook's sake alone, so this cannot be in bigints.c. */
-int JS_HOOK(js_compare_bigint)(JSContext *ctx, int operation, JSValue a, JSValue b) {
-  return eddy__js_order_bigint(ctx, operation, a, b);
 }
 
 typedef struct buffer_classes {

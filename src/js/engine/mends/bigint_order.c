@@ -1,6 +1,6 @@
 /* The engine orders a negative BigInt and a negative floating-point number by their magnitudes, so
  * that -5n < -3.5 is false. Such pairs are ordered here. */
-#include "engine/hooks.h"
+#include "engine/mend.h"
 
 #include <float.h>
 #include <math.h>
@@ -22,12 +22,14 @@ static int order(JSContext *ctx, JSValueConst big, double number) {
   return result ?: floor(number) != number;
 }
 
-int eddy__js_order_bigint(JSContext *ctx, int operation, JSValue a, JSValue b) {
+/* Applies a comparison to a BigInt and a BigInt or number, and takes over both. */
+JS_REDIRECT(int, js_compare_bigint, JSContext *ctx, int operation, JSValue a, JSValue b) {
   if (!is_negative_float(a) && !is_negative_float(b))
-    return eddy__js_compare_bigint(ctx, operation, a, b);
+    return JS_ENGINE(js_compare_bigint)(ctx, operation, a, b);
   int sign = is_negative_float(b) ? order(ctx, a, JS_VALUE_GET_FLOAT64(b))
                                   : -order(ctx, b, JS_VALUE_GET_FLOAT64(a));
   JS_FreeValue(ctx, a);
   JS_FreeValue(ctx, b);
-  return eddy__js_compare_bigint(ctx, operation, JS_NewInt32(ctx, sign), JS_NewBigInt64(ctx, 0));
+  return JS_ENGINE(js_compare_bigint)(ctx, operation, JS_NewInt32(ctx, sign),
+                                      JS_NewBigInt64(ctx, 0));
 }
