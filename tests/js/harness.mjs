@@ -12,6 +12,17 @@ const TIME_LIMIT = 120_000;
 
 export const eddy = path.resolve(process.env.EDDY_BUILD ?? 'build', 'eddy');
 
+/** The QuickJS that the build found: its library, and the bare interpreter installed with it. */
+export const engine = {
+  get archive() {
+    const cache = fs.readFileSync(path.join(path.dirname(eddy), 'CMakeCache.txt'), 'utf8');
+    return /^EDDY_QUICKJS_ARCHIVE:\w+=(.*)/m.exec(cache)[1];
+  },
+  get qjs() {
+    return this.archive.replace(/(.*)\/lib\w*\/.*/, '$1/bin/qjs');
+  },
+};
+
 /** Returns a new folder that holds `files`, by relative path, until the tests end. */
 export function temporaryFolder(files = {}) {
   const folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'eddy-js-')));

@@ -5,12 +5,10 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { compare, eddy, run } from './harness.mjs';
+import { compare, engine, run } from './harness.mjs';
 
 const scripts = path.join(import.meta.dirname, 'mends');
 const support = path.join(scripts, 'support.cjs');
-const cache = fs.readFileSync(path.join(path.dirname(eddy), 'CMakeCache.txt'), 'utf8');
-const qjs = path.join(/^EDDY_QUICKJS_INCLUDE:\w+=(.*)/m.exec(cache)[1], '../bin/qjs');
 
 const namesIn = (folder, pattern) =>
   fs.readdirSync(folder).flatMap((file) => pattern.exec(file)?.[1] ?? []).sort();
@@ -24,7 +22,7 @@ for (const name of mends) {
     const script = path.join(scripts, `${name}.js`);
     const [mended, bare] = await Promise.all([
       compare(['--expose-gc', '--require', support, script]),
-      run(qjs, ['--std', '--include', support, script]),
+      run(engine.qjs, ['--std', '--include', support, script]),
     ]);
     assert.equal(mended.status, 0, mended.stderr);
     // A script catches what it expects, so that its own mistake cannot pass for the engine's.
