@@ -14,7 +14,7 @@ const PARTS = [
   ['libeddy-fetch', /^src\/fetch\//],
   ['libeddy-jobs', /^src\/jobs\//],
   ['libeddy-js, C', /^src\/js\/(?!tools\/).*\.[ch]$/],
-  ['libeddy-js, JavaScript', /^src\/js\/lib\//],
+  ['libeddy-js, JavaScript', /^src\/js\/(lib|engine)\/.*\.js$/],
   ['the command', /^src\/cli\//],
 ];
 

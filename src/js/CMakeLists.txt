@@ -22,10 +22,11 @@ list(TRANSFORM bindings REPLACE "(.*)\\.c" "BINDING(\\1)\n")
 string(JOIN "" bindings ${bindings})
 file(CONFIGURE OUTPUT bindings.inc CONTENT "${bindings}")
 
-# lib/**/*.js, and the npm packages that it requires, become bytecode inside the library.
+# lib/**/*.js, engine/mends/*.js and the npm packages that they require become bytecode inside the
+# library.
 add_executable(eddy-js-compile tools/compile.c)
 target_link_libraries(eddy-js-compile PRIVATE eddy-quickjs)
-file(GLOB_RECURSE scripts CONFIGURE_DEPENDS lib/*.js)
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS lib/*.js engine/mends/*.js)
 add_custom_command(OUTPUT bytecode.c BYPRODUCTS bytecode.bin
   COMMAND ${EDDY_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/tools/pack.js $<TARGET_FILE:eddy-js-compile>
           ${CMAKE_CURRENT_BINARY_DIR} ${pack_options}

@@ -123,12 +123,6 @@ test('a failure shows its message, file, line and stack', async () => {
   assert.equal(missing.status, 1);
 });
 
-test('Array.fromAsync, which Node 20 lacks, is there', async () => {
-  const items = '(async function* () { yield 1; yield 2; })()';
-  const code = `Array.fromAsync(${items}, async (n, i) => n * 10 + i).then(console.log)`;
-  assert.equal((await run(eddy, ['-e', code])).stdout, '[ 10, 21 ]\n');
-});
-
 test('exit statuses are those of Node', async () => {
   for (const code of [
     'process.exitCode = 3',

@@ -72,7 +72,9 @@ JS_FUNCTION(new_realm) {
   JSContext *realm = eddy__js_realm_new(eddy__js_of(ctx));
   if (!realm)
     return JS_ThrowOutOfMemory(ctx);
-  JSValue run = JS_NewCFunction(realm, run_script, "runScript", 2);
+  JSValue run = eddy__js_run_script_mends(realm)
+                    ? JS_NewCFunction(realm, run_script, "runScript", 2)
+                    : JS_EXCEPTION;
   JS_FreeContext(realm);
   return run;
 }

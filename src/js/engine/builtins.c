@@ -39,8 +39,8 @@ static JSValue require_binding(eddy_js *js, const char *id) {
 }
 
 /* The module is recorded before it runs, so that a cycle sees its exports so far. */
-static bool load(eddy_js *js, const js_builtin *builtin, JSValue *module) {
-  JSContext *ctx = js->ctx;
+static bool load(JSContext *ctx, const js_builtin *builtin, JSValue *module) {
+  eddy_js *js = eddy__js_of(ctx);
   JSValue code =
       JS_ReadObject(ctx, eddy__js_bytecode + builtin->offset, builtin->size, JS_READ_OBJ_BYTECODE);
   JSValue wrapper = JS_IsException(code) ? code : JS_EvalFunction(ctx, code);
@@ -65,6 +65,16 @@ static bool load(eddy_js *js, const js_builtin *builtin, JSValue *module) {
   return !JS_IsException(result);
 }
 
+bool eddy__js_run_script_mends(JSContext *realm) {
+  for (const js_builtin *const *mend = eddy__js_script_mends; *mend; mend++) {
+    JSValue module;
+    if (!load(realm, *mend, &module))
+      return false;
+    JS_FreeValue(realm, module);
+  }
+  return true;
+}
+
 static int compare_id(const void *id, const void *builtin) {
   return strcmp(id, ((const js_builtin *)builtin)->id);
 }
@@ -82,7 +92,7 @@ JSValue eddy__js_require(JSContext *ctx, const char *id) {
     return JS_IsException(error) ? error : JS_Throw(ctx, error);
   }
   JSValue *module = &js->modules[builtin - eddy__js_builtins];
-  if (!JS_IsObject(*module) && !load(js, builtin, module))
+  if (!JS_IsObject(*module) && !load(js->ctx, builtin, module))
     return JS_EXCEPTION;
   return JS_GetPropertyStr(ctx, *module, "exports");
 }

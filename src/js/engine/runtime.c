@@ -177,6 +177,8 @@ static bool bootstrap(eddy_js *js) {
   if (!eddy__js_builtins_open(js) || !eddy__js_rejections_track(js) || !eddy__js_sites_attach(js))
     return false;
   eddy__js_microtasks_attach(js);
+  if (!eddy__js_run_script_mends(js->ctx))
+    return false;
   JSValue arguments[] = {JS_NewInt32(js->ctx, js->options.profile),
                          new_string_list(js->ctx, js->options.arguments),
                          new_string_list(js->ctx, js->options.host_arguments)};

@@ -75,6 +75,12 @@ extern const js_builtin eddy__js_builtins[];
 extern const size_t eddy__js_builtin_count;
 extern const uint8_t eddy__js_bytecode[];
 
+/* Those of engine/mends, and then NULL. */
+extern const js_builtin *const eddy__js_script_mends[];
+
+/* Runs them in a new realm, once built-in modules can load. Returns false if one threw. */
+bool eddy__js_run_script_mends(JSContext *realm);
+
 /* What an "expose:" comment in lib declares. The table ends with a NULL name. */
 typedef struct js_lazy_property {
   const char *name, *id;

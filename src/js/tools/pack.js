@@ -1,8 +1,8 @@
 'use strict';
 // A build tool: node pack.js COMPILER FOLDER [--coverage]
 //
-// Gathers lib and the npm files that it requires, resolves every require() to a fixed id, and
-// writes their bytecode, its index and their licences to FOLDER.
+// Gathers lib, the engine's mends and the npm files that they require, resolves every require() to
+// a fixed id, and writes their bytecode, its index and their licences to FOLDER.
 
 const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
@@ -15,12 +15,14 @@ const { addMarks, writeMarks } = require('./coverage-marks');
 const { editPackageFile } = require('./package-edits');
 
 const LIB = path.resolve(__dirname, '../lib');
+const MENDS = path.resolve(__dirname, '../engine/mends');
 const CATALOG = 'internal/catalog';
 const COVERAGE = process.argv[4] === '--coverage';
 
 /** @param {string} file @returns {string} */
 function idOf(file) {
   if (file.startsWith(LIB + path.sep)) return path.relative(LIB, file).replace(/\.js$/, '');
+  if (path.dirname(file) === MENDS) return `internal/mends/${path.basename(file, '.js')}`;
   return `internal/npm/${nameInPackages(file)}`;
 }
 
@@ -38,7 +40,7 @@ function scriptsIn(folder) {
   });
 }
 
-const ownFiles = scriptsIn(LIB);
+const ownFiles = [LIB, MENDS].flatMap(scriptsIn);
 /** The files to compile. It grows while it is visited. */
 const files = new Set(ownFiles);
 
@@ -128,6 +130,9 @@ function pack(compiler, folder) {
     offset += 4 + size;
     return `    {"${id}", ${offset - size}, ${size}},`;
   });
+  const mends = ids.flatMap((id, i) =>
+    id.startsWith('internal/mends/') ? `eddy__js_builtins + ${i}, ` : [],
+  );
   const blob = path.join(folder, 'bytecode.bin');
   fs.writeFileSync(blob, bytecode);
   fs.writeFileSync(
@@ -142,6 +147,8 @@ const size_t eddy__js_builtin_count = ${ids.length};
 const js_builtin eddy__js_builtins[] = {
 ${rows.join('\n')}
 };
+
+const js_builtin *const eddy__js_script_mends[] = {${mends.join('')}NULL};
 
 const js_lazy_property eddy__js_lazy_properties[] = {
 ${lazyProperties().join('\n')}

@@ -10,31 +10,6 @@ Object.defineProperty(Error, 'captureStackTrace', {
 });
 Error.stackTraceLimit = 10;
 
-for (const name of ['dispose', 'asyncDispose']) {
-  if (!(name in Symbol))
-    Object.defineProperty(Symbol, name, { value: Symbol.for(`nodejs.${name}`) });
-}
-
-/**
- * @this {any}
- * @param {any} items
- * @param {(item: any, index: number) => unknown} [map]
- * @param {unknown} [self]
- */
-async function fromAsync(items, map, self) {
-  if (map !== undefined && typeof map !== 'function')
-    throw new TypeError(`${map} is not a function`);
-  const array = typeof this === 'function' ? new this() : [];
-  const iterable = items[Symbol.asyncIterator] ?? items[Symbol.iterator];
-  let index = 0;
-  for await (const item of iterable ? items : Array.from(items)) {
-    array[index] = map ? await map.call(self, item, index) : item;
-    index++;
-  }
-  array.length = index;
-  return array;
-}
-
 /** @type {Record<string, Function> | undefined} */
 let localized;
 const intl = () => (localized ??= require('./intl/methods'));
@@ -102,11 +77,3 @@ require('./lazy').defineLazy(
   () => require('./worker/atomics').complete(engineAtomics),
   false,
 );
-
-if (!('fromAsync' in Array)) {
-  Object.defineProperty(Array, 'fromAsync', {
-    value: fromAsync,
-    writable: true,
-    configurable: true,
-  });
-}
