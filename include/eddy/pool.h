@@ -8,9 +8,13 @@
 EDDY_BEGIN_DECLS
 
 typedef enum eddy_lane {
-  EDDY_LANE_CPU,      /* computation: one thread a core */
+  EDDY_LANE_CPU,      /* computation: eddy_core_count() threads */
   EDDY_LANE_BLOCKING, /* calls that sleep in the kernel, such as file I/O */
 } eddy_lane;
+
+/* Returns how many cores this thread can keep busy, at least 1: those of its affinity, or fewer
+ * under a container's CPU quota, which is rounded up. It reads several files. Any thread. */
+unsigned eddy_core_count(void);
 
 /* Runs `fn` on a pool thread and returns what it returned, with the details of an eddy_fail().
  * Work starts in order, at the latest when the loop next polls. If it is cancelled before it

@@ -4,7 +4,6 @@
 
 #include <eddy/op.h>
 #include <eddy/pool.h>
-#include <sched.h>
 #include <stdlib.h>
 
 enum { BLOCKING_THREADS = 64, LARGEST_BATCH = 32 };
@@ -63,10 +62,7 @@ static void flush(eddy_flusher *flusher) {
 static unsigned most_threads(const eddy_loop_options *options, int index) {
   if (index != EDDY_LANE_CPU)
     return options->blocking_threads ?: BLOCKING_THREADS;
-  cpu_set_t cores;
-  if (options->cpu_threads)
-    return options->cpu_threads;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
+  return options->cpu_threads ?: eddy_core_count();
 }
 
 static pool_lane *open_lane(eddy_loop *loop, int index) {

@@ -2,8 +2,8 @@
 #include "work.h"
 
 #include <ctype.h>
+#include <eddy/pool.h>
 #include <eddy/signal.h>
-#include <sched.h>
 #include <sys/resource.h>
 
 /* timeout(1) and others signal both the process and its group, which is one request. */
@@ -146,14 +146,9 @@ static int64_t make_room_for(shift *self, int64_t processes) {
   return most;
 }
 
-static int64_t count_cores(void) {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
 static void settle_counts(shift *self) {
   invocation *call = self->call;
-  call->jobs = call->jobs ?: call->workers ?: count_cores();
+  call->jobs = call->jobs ?: call->workers ?: eddy_core_count();
   if (call->workers || call->handler)
     call->workers = make_room_for(self, call->workers ?: 1);
   else

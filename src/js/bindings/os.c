@@ -2,11 +2,11 @@
 #include "binding.h"
 
 #include <arpa/inet.h>
+#include <eddy/pool.h>
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <netpacket/packet.h>
 #include <pwd.h>
-#include <sched.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -94,11 +94,7 @@ JS_FUNCTION(interfaces) {
   return list;
 }
 
-JS_FUNCTION(usable_processors) {
-  cpu_set_t set;
-  bool known = sched_getaffinity(0, sizeof set, &set) == 0;
-  return JS_NewInt64(ctx, known ? CPU_COUNT(&set) : sysconf(_SC_NPROCESSORS_ONLN));
-}
+JS_FUNCTION(usable_processors) { return JS_NewUint32(ctx, eddy_core_count()); }
 
 JS_FUNCTION(get_priority) {
   int32_t pid = 0;
