@@ -22,6 +22,23 @@ eddy_id eddy_wait_ready_cb(int fd, unsigned events, eddy_callback *callback, voi
  * Any thread, and any signal handler. */
 int eddy_write_blocking(int fd, const void *bytes, size_t size);
 
+/* A pipe or terminal that must not block us, though others may share it and need it to block. Zero
+ * it, and set `fd`, which stays the caller's. One thread at a time. */
+typedef struct eddy_nowait {
+  int fd;
+  bool nonblocking; /* may be set if `fd` has O_NONBLOCK, and nobody will clear it */
+  /* Private. */
+  bool lacks_flag;
+  int twin;
+} eddy_nowait;
+
+/* Reads or writes once, as `direction` is EDDY_READABLE or EDDY_WRITABLE. Returns the count, or
+ * -EAGAIN instead of blocking. Fails as read() and write() do, SIGPIPE included. */
+ssize_t eddy_nowait_transfer(eddy_nowait *self, unsigned direction, void *bytes, size_t size);
+
+/* Closes the second descriptor that the transfers need on some kernels. */
+void eddy_nowait_release(eddy_nowait *self);
+
 /* Opens /dev/null as each of standard input, output and error that is closed. Otherwise the next
  * file would take that place, and be printed into. Call it before opening any, or starting threads.
  */

@@ -1,6 +1,7 @@
 /* Reading and changing what the file system records about a file. */
 #include "call.h"
 
+#include <eddy/scope.h>
 #include <sys/statfs.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -34,10 +35,40 @@ static struct timespec to_timespec(struct statx_timestamp time) {
   return (struct timespec){time.tv_sec, time.tv_nsec};
 }
 
+static struct statx_timestamp to_timestamp(struct timespec time) {
+  return (struct statx_timestamp){.tv_sec = time.tv_sec, .tv_nsec = (uint32_t)time.tv_nsec};
+}
+
+/* The C library falls back where the kernel lacks statx(), but not where a sandbox refuses it. */
+static int read_status(int at, const char *path, int flags, struct statx *status) {
+  if (statx(at, path, flags, STATX_BASIC_STATS | STATX_BTIME, status) == 0)
+    return 0;
+  struct stat basic;
+  if (errno != EPERM || fstatat(at, path, &basic, flags) < 0)
+    return -errno;
+  *status = (struct statx){
+      .stx_mode = (uint16_t)basic.st_mode,
+      .stx_uid = basic.st_uid,
+      .stx_gid = basic.st_gid,
+      .stx_size = (uint64_t)basic.st_size,
+      .stx_ino = basic.st_ino,
+      .stx_nlink = (uint32_t)basic.st_nlink,
+      .stx_dev_major = major(basic.st_dev),
+      .stx_dev_minor = minor(basic.st_dev),
+      .stx_rdev_major = major(basic.st_rdev),
+      .stx_rdev_minor = minor(basic.st_rdev),
+      .stx_blksize = (uint32_t)basic.st_blksize,
+      .stx_blocks = (uint64_t)basic.st_blocks,
+      .stx_atime = to_timestamp(basic.st_atim),
+      .stx_mtime = to_timestamp(basic.st_mtim),
+      .stx_ctime = to_timestamp(basic.st_ctim),
+  };
+  return 0;
+}
+
 static int64_t describe(fs_call *call, int at, const char *path, int flags) {
   struct statx status;
-  if (statx(at, path, flags, STATX_BASIC_STATS | STATX_BTIME, &status) < 0)
-    return -errno;
+  EDDY_TRY(read_status(at, path, flags, &status));
   eddy_file_info *info = malloc(sizeof *info);
   if (!info)
     return -ENOMEM;

@@ -59,8 +59,10 @@ static int64_t overwrite(const fs_call *call, int from, const struct stat *sourc
 /* A rename would part a file from its other names, and cannot replace one that is mounted. */
 static bool is_replaceable(int fd) {
   struct statx status;
-  return statx(fd, "", AT_EMPTY_PATH, STATX_NLINK, &status) == 0 && status.stx_nlink == 1 &&
-         !(status.stx_attributes & STATX_ATTR_MOUNT_ROOT);
+  struct stat basic;
+  if (statx(fd, "", AT_EMPTY_PATH, STATX_NLINK, &status) < 0) /* as in a sandbox */
+    return fstat(fd, &basic) == 0 && basic.st_nlink == 1;
+  return status.stx_nlink == 1 && !(status.stx_attributes & STATX_ATTR_MOUNT_ROOT);
 }
 
 static int64_t replace(const fs_call *call, int from, const struct stat *source, int to,

@@ -47,6 +47,19 @@ static struct iovec rest_of_buffer(const fs_progress *progress, const struct iov
 typedef ssize_t vector_call(int fd, const struct iovec *buffers, int count, off_t offset,
                             int flags);
 
+/* A sandbox may refuse preadv2() and pwritev2(), so they are used only for their flags. */
+static ssize_t read_vector(int fd, const struct iovec *buffers, int count, off_t offset,
+                           int flags) {
+  if (flags)
+    return preadv2(fd, buffers, count, offset, flags);
+  return offset == -1 ? readv(fd, buffers, count) : preadv(fd, buffers, count, offset);
+}
+
+static ssize_t write_vector(int fd, const struct iovec *buffers, int count, off_t offset,
+                            int flags) {
+  return offset == -1 ? writev(fd, buffers, count) : pwritev(fd, buffers, count, offset);
+}
+
 /* Makes one system call for what lies after `progress`. */
 static int64_t step(vector_call *move, int fd, const struct iovec *buffers, size_t count,
                     int64_t offset, const fs_progress *progress, int flags) {
@@ -67,8 +80,8 @@ static int64_t fill_buffers(fs_call *call, int flags) {
   while (advance(progress, request->buffers, request->count, (size_t)got)) {
     if (got > 0 && request->offset < 0 && !S_ISREG(mode_of(request->fd)))
       break;
-    got = step(preadv2, request->fd, request->buffers, request->count, request->offset, progress,
-               flags);
+    got = step(read_vector, request->fd, request->buffers, request->count, request->offset,
+               progress, flags);
     call->needs_disk = got == -EAGAIN;
     if (got < 0 && (flags & RWF_NOWAIT))
       return EDDY_PENDING;
@@ -119,7 +132,7 @@ int eddy__fs_write_all(const fs_call *call, int fd, const struct iovec *buffers,
   int64_t sent = 0;
   while (advance(progress, buffers, count, (size_t)sent)) {
     sent = may_stall ? write_to_pipe(call, fd, rest_of_buffer(progress, buffers))
-                     : step(pwritev2, fd, buffers, count, offset, progress, 0);
+                     : step(write_vector, fd, buffers, count, offset, progress, 0);
     if (sent == 0)
       return -EIO;
     if (sent == -EAGAIN)

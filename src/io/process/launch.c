@@ -172,11 +172,18 @@ static int create(exec_plan *plan) {
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, &mask);
   plan->first_unneeded = first_unneeded(self, plan->options);
-  int flags = CLONE_VM | CLONE_VFORK | (eddy__has_pidfds() ? CLONE_PIDFD : 0) |
-              (plan->first_unneeded ? CLONE_FILES : 0);
-  self->pid = plain_clone(eddy__exec, stack + sizeof stack, flags | SIGCHLD, plan, &self->pidfd);
+  int flags = CLONE_VM | CLONE_VFORK | SIGCHLD | (plan->first_unneeded ? CLONE_FILES : 0);
+  self->has_pidfd = eddy__has_pidfds();
+  if (self->has_pidfd) {
+    self->pid =
+        plain_clone(eddy__exec, stack + sizeof stack, flags | CLONE_PIDFD, plan, &self->pidfd);
+    /* A sandbox may refuse the flag, and yet allow the probe. */
+    self->has_pidfd = self->pid >= 0 || (errno != EPERM && errno != ENOSYS);
+  }
+  if (!self->has_pidfd)
+    self->pid = plain_clone(eddy__exec, stack + sizeof stack, flags, plan);
   int result = self->pid < 0 ? -errno : plan->error;
-  if (result == 0 && !eddy__has_pidfds() && (result = eddy__child_imitate_pidfd(self)) < 0)
+  if (result == 0 && !self->has_pidfd && (result = eddy__child_imitate_pidfd(self)) < 0)
     eddy__child_signal(self, SIGKILL);
   pthread_sigmask(SIG_SETMASK, &mask, NULL);
   if (was_dumpable)

@@ -17,6 +17,7 @@ typedef struct stdio_slot {
 typedef struct child {
   pid_t pid;
   int pidfd;
+  bool has_pidfd; /* or else `pidfd` only tells when the child has ended */
   tether tether;
   stdio_slot *slots;
   size_t slot_count;

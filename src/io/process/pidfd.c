@@ -54,17 +54,18 @@ int eddy__child_imitate_pidfd(child *self) {
 }
 
 int eddy__child_signal(const child *self, int signal) {
-  if (eddy__has_pidfds()) {
+  if (self->has_pidfd) {
     if (syscall(SYS_pidfd_send_signal, self->pidfd, signal, NULL, 0) == 0)
       return 0;
-    if (errno != ENOSYS) /* Valgrind 3.19 lacks only that call */
+    /* Valgrind 3.19 and some sandboxes refuse only that call. kill() repeats a true EPERM. */
+    if (errno != ENOSYS && errno != EPERM)
       return -errno;
   }
   return kill(self->pid, signal) < 0 ? -errno : 0;
 }
 
 int eddy__child_reap(const child *self, siginfo_t *info) {
-  idtype_t kind = eddy__has_pidfds() ? P_PIDFD : P_PID;
+  idtype_t kind = self->has_pidfd ? P_PIDFD : P_PID;
   id_t id = (id_t)(kind == P_PIDFD ? self->pidfd : self->pid);
   return TEMP_FAILURE_RETRY(waitid(kind, id, info, WEXITED)) < 0 ? -errno : 0;
 }

@@ -29,9 +29,7 @@ typedef struct {
   int lost; /* a failure of the connection that a send took from the kernel */
 
   /* Pipes and terminals. */
-  bool blocking;     /* lacks O_NONBLOCK */
-  bool lacks_nowait; /* refuses RWF_NOWAIT */
-  int twin;          /* the same one, opened with O_NONBLOCK, or -1 */
+  eddy_nowait device;
   struct termios *cooked_settings;
 
   /* Files. */

@@ -57,7 +57,7 @@ static ssize_t file_read(void *state, void *buffer, size_t size) {
   if (self->writing)
     return -EAGAIN;
   ssize_t count = preadv2(self->fd, &(struct iovec){buffer, size}, 1, -1, RWF_NOWAIT);
-  if (count >= 0 || (errno != EAGAIN && errno != EOPNOTSUPP))
+  if (count >= 0 || (errno != EAGAIN && errno != EOPNOTSUPP && errno != EPERM))
     return count < 0 ? -errno : count;
   disk_request *request = new_request(self, EDDY_STREAM_BUFFER);
   int result = request ? submit(request, read_from_disk, end_read) : -ENOMEM;

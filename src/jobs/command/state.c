@@ -7,6 +7,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/syscall.h>
 #include <time.h>
 
 #define STORE_END ".db"
@@ -121,14 +122,19 @@ static int make_parents(char *path) {
   return 0;
 }
 
+/* The C library's faccessat() fails in a sandbox that refuses the newer call behind it. */
+static bool may_write(int folder, const char *name) {
+  return faccessat(folder, name, W_OK, AT_EACCESS) == 0 ||
+         (errno == EPERM && syscall(SYS_faccessat, folder, name, W_OK) == 0);
+}
+
 /* Under the lock, no other run's sweep comes between its look at the store and the deletion. */
 static int take_store(DIR *folder, const char *folder_name, const char *name) {
   int fd = dirfd(folder);
   struct stat status;
   if (fstat(fd, &status) == 0 && status.st_uid != geteuid())
     return eddy_fail(-EACCES, "%s is another user's", folder_name);
-  if (faccessat(fd, ".", W_OK, AT_EACCESS) < 0 ||
-      (faccessat(fd, name, W_OK, AT_EACCESS) < 0 && errno != ENOENT))
+  if (!may_write(fd, ".") || (!may_write(fd, name) && errno != ENOENT))
     return eddy_fail(-errno, "cannot write in %s: %m", folder_name);
   sweep(folder);
   flock(fd, LOCK_SH);

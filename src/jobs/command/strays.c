@@ -196,7 +196,7 @@ typedef struct sweep {
 static bool send_signal(const sweep *self, int process, pid_t pid) {
   struct pollfd ended = {(int)syscall(SYS_pidfd_open, pid, 0), POLLIN, 0};
   bool sent = syscall(SYS_pidfd_send_signal, process, self->signal, NULL, 0) == 0 ||
-              (errno == ENOSYS && kill(pid, self->signal) == 0);
+              ((errno == ENOSYS || errno == EPERM) && kill(pid, self->signal) == 0);
   if (ended.fd >= 0) {
     poll(&ended, 1, sent ? (int)(MAX(self->wait_until - eddy_now(), 0) / EDDY_MS(1)) : 0);
     close(ended.fd);
