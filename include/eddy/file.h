@@ -26,8 +26,9 @@ eddy_id eddy_write_file_cb(const char *path, const void *bytes, size_t size,
 #define eddy_write_file_cb(...) EDDY_SITED(eddy_write_file_cb, __VA_ARGS__)
 
 /* Like eddy_write_file(), but readers see the old contents or the new and never a mix, even after a
- * power cut. It follows a symbolic link, and keeps the permissions and, where allowed, the owner.
- * It needs to write in the file's directory. Fails with -EINVAL for a device or pipe. */
+ * power cut. It follows a symbolic link, and keeps the permissions, the ACL, the extended
+ * attributes and, where allowed, the owner. It needs to write in the file's directory. Fails with
+ * -EINVAL for a device or pipe. */
 int eddy_replace_file(const char *path, const void *bytes, size_t size);
 #define eddy_replace_file(...) EDDY_SITED(eddy_replace_file, __VA_ARGS__)
 eddy_id eddy_replace_file_cb(const char *path, const void *bytes, size_t size,
@@ -60,8 +61,8 @@ eddy_id eddy_file_close_cb(eddy_file *file, eddy_callback *callback, void *data)
 #define eddy_file_close_cb(...) EDDY_SITED(eddy_file_close_cb, __VA_ARGS__)
 
 /* Reads at `offset`, or at EDDY_FILE_CURSOR. Returns the number of bytes, which for a regular file
- * is less than `size` only at its end. Operations in flight together have no order.
- */
+ * is less than `size` only at its end. Operations in flight together have no order. With
+ * O_NONBLOCK, a pipe that has no bytes yet, or no writer yet, gives -EAGAIN. */
 ssize_t eddy_file_read(eddy_file *file, void *buffer, size_t size, int64_t offset);
 #define eddy_file_read(...) EDDY_SITED(eddy_file_read, __VA_ARGS__)
 eddy_id eddy_file_read_cb(eddy_file *file, void *buffer, size_t size, int64_t offset,

@@ -94,9 +94,10 @@ int eddy_fs_unlink(const char *path);
 eddy_id eddy_fs_unlink_cb(const char *path, eddy_callback *callback, void *data);
 #define eddy_fs_unlink_cb(...) EDDY_SITED(eddy_fs_unlink_cb, __VA_ARGS__)
 
-/* Copies a file's contents and permissions; `flags` are EDDY_COPY_*. A copy onto the same file does
- * nothing. One that fails or is cancelled leaves `to` as it was, or absent. But a file that cannot
- * be replaced, such as one with several names, is overwritten, and an I/O error may leave a mix. */
+/* Copies a file's contents and permissions, with any ACL; `flags` are EDDY_COPY_*. `to` keeps its
+ * own extended attributes. A copy onto the same file does nothing. One that fails or is cancelled
+ * leaves `to` as it was, or absent. But a file that cannot be replaced, such as one with several
+ * names, is overwritten, and an I/O error may leave a mix. */
 int eddy_fs_copy(const char *from, const char *to, int flags);
 #define eddy_fs_copy(...) EDDY_SITED(eddy_fs_copy, __VA_ARGS__)
 eddy_id eddy_fs_copy_cb(const char *from, const char *to, int flags, eddy_callback *callback,

@@ -50,7 +50,8 @@ eddy_id eddy_read_exact_cb(eddy_stream *stream, void *buffer, size_t size, eddy_
 #define eddy_read_exact_cb(...) EDDY_SITED(eddy_read_exact_cb, __VA_ARGS__)
 
 /* Reads a line with its "\n", which only the last line may lack, and adds a NUL. Returns its
- * length, or 0 at the end. If it does not fit, fails with -EMSGSIZE and leaves the bytes unread. */
+ * length, or 0 at the end. Fails with -EMSGSIZE if it does not fit. Any failure leaves the start of
+ * the line unread, for eddy_read() to take. */
 ssize_t eddy_read_line(eddy_stream *stream, char *line, size_t capacity);
 #define eddy_read_line(...) EDDY_SITED(eddy_read_line, __VA_ARGS__)
 eddy_id eddy_read_line_cb(eddy_stream *stream, char *line, size_t capacity, eddy_callback *callback,

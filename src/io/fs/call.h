@@ -25,6 +25,7 @@ typedef struct fs_call {
   /* An open file saves system calls with what it remembers. */
   bool stays_nonblocking; /* the caller of a cached open restores the flags itself */
   bool read_only;
+  bool may_lack_writer; /* it could be a named pipe that was opened without waiting for one */
   bool on_pool; /* and so can be cancelled */
   /* What a cached attempt leaves for the blocking call to finish. */
   fs_progress progress;

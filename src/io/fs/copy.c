@@ -1,5 +1,6 @@
 /* Copying a file, so that a failure does not cost the target what it held. */
 #include "draft.h"
+#include "extended.h"
 
 #include <linux/fs.h>
 #include <sys/ioctl.h>
@@ -34,8 +35,15 @@ static int64_t copy_contents(const fs_call *call, int from, int to) {
 }
 
 /* Someone else's file, or one on a FAT disk, can be written to but keeps its permissions. */
-static int64_t take_permissions(int to, const struct stat *source) {
-  return fchmod(to, source->st_mode & 0777) < 0 && errno != EPERM ? -errno : 0;
+static int64_t take_permissions(const fs_call *call, int to, const struct stat *source) {
+  mode_t mode = source->st_mode & 0777;
+  int64_t result = eddy__fs_carry_acl(call->request.path, to);
+  /* With an ACL, the group's bits are the most that anyone named in it has, not the group's. */
+  if (result == -ENOTSUP || result == -EINVAL)
+    mode &= ~S_IRWXG;
+  else if (result < 0 && result != -EPERM)
+    return result;
+  return fchmod(to, mode) < 0 && errno != EPERM ? -errno : 0;
 }
 
 static int64_t fill(const fs_call *call, int from, int to) {
@@ -52,7 +60,7 @@ static int64_t overwrite(const fs_call *call, int from, const struct stat *sourc
     return -errno;
   fs_call resolute = *call;
   resolute.on_pool &= !S_ISREG(source->st_mode); /* a pipe might never end */
-  int64_t result = take_permissions(to, source) ?: fill(&resolute, from, to);
+  int64_t result = take_permissions(call, to, source) ?: fill(&resolute, from, to);
   return result ?: fs_checked(ftruncate(to, clone ? source->st_size : lseek(to, 0, SEEK_CUR)));
 }
 
@@ -69,9 +77,10 @@ static int64_t replace(const fs_call *call, int from, const struct stat *source,
                        const struct stat *target) {
   fs_draft draft;
   if (is_replaceable(to) && eddy__fs_draft_open(&draft, call->request.target, 0600) == 0) {
-    if (fchown(draft.fd, target->st_uid, target->st_gid) == 0)
+    if (fchown(draft.fd, target->st_uid, target->st_gid) == 0 &&
+ eddy__fs_carry_attributes(call->request.target, draft.fd) == 0)
       return eddy__fs_draft_end(&draft, call,
-                                take_permissions(draft.fd, source) ?: fill(call, from, draft.fd));
+                                take_permissions(call, draft.fd, source) ?: fill(call, from, draft.fd));
     eddy__fs_draft_end(&draft, call, -EPERM);
   }
   return overwrite(call, from, source, to);
@@ -87,7 +96,7 @@ static int64_t copy_into(const fs_call *call, int from, const struct stat *sourc
     return fill(call, from, to);
   if (target.st_size > 0)
     return replace(call, from, source, to, &target);
-  int64_t result = take_permissions(to, source) ?: fill(call, from, to);
+  int64_t result = take_permissions(call, to, source) ?: fill(call, from, to);
   if (result < 0 && ftruncate(to, 0) == 0)
     fchmod(to, target.st_mode);
   return result;

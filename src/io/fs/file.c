@@ -159,6 +159,7 @@ static int64_t use_start(eddy_op *op) {
   self->file->in_flight++;
   self->counted = true;
   self->request.call.result = &op->value;
+  self->request.call.may_lack_writer = self->file->adopted || (self->file->flags & O_NONBLOCK);
   /* On a socket or an unnamed pipe, io_uring would ignore an offset rather than refuse it. */
   return self->file->adopted ? use_alone(op) : eddy__fs_start_in_batch(&self->request, use_alone);
 }

@@ -1,4 +1,5 @@
 /* Reading and writing open descriptors. */
+#include "../hangup.h"
 #include "call.h"
 
 #include <limits.h>
@@ -82,6 +83,9 @@ static int64_t fill_buffers(fs_call *call, int flags) {
       break;
     got = step(read_vector, request->fd, request->buffers, request->count, request->offset,
                progress, flags);
+    got = eddy__end_at_hangup(request->fd, got);
+    if (got == 0 && call->may_lack_writer && eddy__pipe_has_more(request->fd))
+      got = -EAGAIN;
     call->needs_disk = got == -EAGAIN;
     if (got < 0 && (flags & RWF_NOWAIT))
       return EDDY_PENDING;
@@ -114,7 +118,7 @@ int64_t eddy__fs_read_some(const fs_call *call, int fd, void *buffer, size_t siz
     if (result == 0)
       result = fs_checked(read(fd, buffer, size < FS_CHUNK ? size : FS_CHUNK));
     if (result != -EAGAIN && result != -EINTR)
-      return result;
+      return eddy__end_at_hangup(fd, result);
   }
 }
 

@@ -1,5 +1,6 @@
 /* Reading, writing and replacing a file as a whole. */
 #include "draft.h"
+#include "extended.h"
 
 #include <sys/param.h>
 #include <unistd.h>
@@ -131,8 +132,10 @@ static int64_t fill_draft(fs_call *call, int fd, const struct stat *old) {
     bool same_owner = fchown(fd, old->st_uid, old->st_gid) == 0;
     bool same_group = same_owner || fchown(fd, (uid_t)-1, old->st_gid) == 0;
     mode_t kept = same_owner ? 07777 : same_group ? 0777 : 0707;
-    if (fchmod(fd, old->st_mode & kept) < 0)
-      return -errno;
+    int64_t result = eddy__fs_carry_attributes(call->request.path, fd)
+                         ?: fs_checked(fchmod(fd, old->st_mode & kept));
+    if (result < 0)
+      return result;
   }
   call->request.durable = true;
   return write_contents(call, fd);

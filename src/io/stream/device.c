@@ -1,4 +1,5 @@
 /* The transport for pipes and terminals. */
+#include "../hangup.h"
 #include "descriptor.h"
 
 #include <eddy/signal.h>
@@ -10,7 +11,9 @@ static ssize_t device_read(void *state, void *buffer, size_t size) {
   if (eddy_io_active(&self->in))
     return -EAGAIN;
   ssize_t count = eddy_nowait_transfer(&self->device, EDDY_READABLE, buffer, size);
-  return count == -EAGAIN ? eddy__descriptor_wait(self, &self->in) : count;
+  if (count == -EAGAIN || (count == 0 && eddy__pipe_has_more(self->fd)))
+    return eddy__descriptor_wait(self, &self->in);
+  return eddy__end_at_hangup(self->fd, count);
 }
 
 static ssize_t write_without_signal(descriptor *self, const void *bytes, size_t size) {
