@@ -85,6 +85,7 @@ struct eddy_io {
   bool holds_address;
   /* Private. */
   bool cancelled;
+  bool polled;
   uint64_t key;
   uint64_t batch;
   eddy_link link;

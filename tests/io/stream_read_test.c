@@ -141,10 +141,23 @@ TASK_TEST(a_reader_that_lags_stops_the_sender) {
   assert_ok(eddy_peek(pair.server, 1, NULL));
   assert_ok(eddy_sleep(EDDY_MS(50)));
   assert_false(written.done);
-  assert_true(eddy_stream_unread(pair.server).size < STALLING_SIZE / 4);
+  assert_true(eddy_stream_unread(pair.server).size <= 3 * EDDY_STREAM_BUFFER);
   assert_ok(read_pattern(pair.server, &count));
   assert_int_equal(count, STALLING_SIZE);
   return (int)await_outcome(&written);
+}
+
+TASK_TEST(a_full_socket_is_not_emptied_into_memory) {
+  eddy_listener *listener = listen_locally();
+  stream_pair pair = {.client = connect_to_listener(listener)};
+  assert_ok(eddy_accept(listener, &pair.server));
+  assert_ok(eddy_stream_set_buffer_sizes(pair.server, STALLING_SIZE, 0));
+  assert_ok(eddy_write_now(pair.client, pattern(), STALLING_SIZE));
+  assert_ok(eddy_peek(pair.server, 1, NULL));
+  assert_ok(eddy_sleep(EDDY_MS(20)));
+  assert_in_range(eddy_stream_unread(pair.server).size, 1, 140 << 10);
+  eddy_stream_reset(pair.client);
+  return 0;
 }
 
 TASK_TEST(a_burst_on_many_sockets_outlasts_the_shared_buffers) {
@@ -273,6 +286,7 @@ int main(void) {
       cmocka_unit_test(callbacks_come_later_and_one_read_waits_at_a_time),
       cmocka_unit_test(peeked_bytes_stay_in_place_while_more_arrive),
       cmocka_unit_test(a_reader_that_lags_stops_the_sender),
+      cmocka_unit_test(a_full_socket_is_not_emptied_into_memory),
       cmocka_unit_test(a_burst_on_many_sockets_outlasts_the_shared_buffers),
       cmocka_unit_test(closing_fails_a_waiting_read_and_an_uncollected_peek),
       cmocka_unit_test(a_reset_is_no_clean_end_even_if_a_write_saw_it_first),

@@ -26,7 +26,7 @@ typedef struct fs_call {
   bool stays_nonblocking; /* the caller of a cached open restores the flags itself */
   bool read_only;
   bool may_lack_writer; /* it could be a named pipe that was opened without waiting for one */
-  bool on_pool; /* and so can be cancelled */
+  bool on_pool;         /* and so can be cancelled */
   /* What a cached attempt leaves for the blocking call to finish. */
   fs_progress progress;
   bool needs_disk; /* the file can be read without blocking, but not just now */

@@ -78,9 +78,9 @@ static int64_t replace(const fs_call *call, int from, const struct stat *source,
   fs_draft draft;
   if (is_replaceable(to) && eddy__fs_draft_open(&draft, call->request.target, 0600) == 0) {
     if (fchown(draft.fd, target->st_uid, target->st_gid) == 0 &&
- eddy__fs_carry_attributes(call->request.target, draft.fd) == 0)
-      return eddy__fs_draft_end(&draft, call,
-                                take_permissions(call, draft.fd, source) ?: fill(call, from, draft.fd));
+        eddy__fs_carry_attributes(call->request.target, draft.fd) == 0)
+      return eddy__fs_draft_end(
+          &draft, call, take_permissions(call, draft.fd, source) ?: fill(call, from, draft.fd));
     eddy__fs_draft_end(&draft, call, -EPERM);
   }
   return overwrite(call, from, source, to);

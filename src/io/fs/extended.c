@@ -45,7 +45,8 @@ int eddy__fs_carry_attributes(const char *path, int to) {
   if (!names)
     return -ENOMEM;
   int64_t size = fs_checked(listxattr(path, names, XATTR_LIST_MAX));
-  /* A new file has its directory's default ACL, which may admit more people than the old one did. */
+  /* A new file has its directory's default ACL, which may admit more people than the old one did.
+   */
   int result = unless_absent(size) ?: unless_absent(fs_checked(fremovexattr(to, acl_name)));
   for (int64_t at = 0; result == 0 && at < size; at += (int64_t)strlen(names + at) + 1)
     result = carry_named(path, names + at, to);

@@ -319,6 +319,8 @@ ssize_t eddy_try_read(eddy_stream *stream, void *buffer, size_t size) {
 eddy_bytes eddy_stream_unread(eddy_stream *stream) {
   stop_collecting(stream->reader);
   end_loan(stream);
+  if (queue_size(&stream->input) == 0 && stream->input.memory)
+    queue_clear(&stream->input);
   stream->lent = true;
   return (eddy_bytes){queue_front(&stream->input), queue_size(&stream->input)};
 }

@@ -2,7 +2,11 @@
  *
  * A request keeps its socket open, and the kernel ends a dead process's requests only some
  * milliseconds later. A restarted server would find its port in use. So sockets that hold an
- * address are watched by an epoll backend, which keeps nothing open, and the ring watches that. */
+ * address are watched by an epoll backend, which keeps nothing open, and the ring watches that.
+ *
+ * A multishot receive takes all that its socket has and gets, megabytes if the sender is fast,
+ * before its owner can cancel it. So each is given a limit, and is started anew when it reaches
+ * that. Before Linux 6.17 there is no such limit, and the epoll backend does the receiving too. */
 #include "backend.h"
 #include "uring_buffers.h"
 
@@ -29,6 +33,8 @@ enum {
   SUBMISSION_ENTRIES = 256,
   /* A receive that finds no buffer, or no room for its completion, must be started anew. */
   COMPLETION_ENTRIES = 8192,
+  /* A little more than a stream buffers, so that one run shows it that its sender is fast. */
+  RECEIVE_LIMIT = 17 * BUFFER_SIZE,
 };
 
 /* From Linux 6.15, and so newer than the headers that we build with. */
@@ -44,6 +50,7 @@ typedef struct {
   receive_buffers buffers;
   backend *poller;
   bool poller_has_events;
+  bool lacks_receive_limit;
   size_t sends_since_wait;
   int wake_fd;
   int failure;                    /* of a submission; the next wait returns it */
@@ -80,8 +87,9 @@ static void watch_poller(uring *self) {
   self->poller_has_events = false;
 }
 
-static bool is_for_poller(const eddy_io *io) {
-  return io->kind == EDDY_IO_ACCEPT || io->holds_address;
+static bool is_for_poller(const uring *self, const eddy_io *io) {
+  return io->kind == EDDY_IO_ACCEPT || io->holds_address ||
+         (io->kind == EDDY_IO_RECEIVE && self->lacks_receive_limit);
 }
 
 static void prepare_open(uring *self, struct io_uring_sqe *entry, const eddy_io *io) {
@@ -106,6 +114,7 @@ static void queue_request(uring *self, const eddy_io *io) {
     io_uring_prep_recv_multishot(entry, io->fd, NULL, 0, 0);
     entry->flags |= IOSQE_BUFFER_SELECT;
     entry->buf_group = self->buffers.group;
+    entry->file_index = RECEIVE_LIMIT; /* `optlen` in newer headers */
     break;
   case EDDY_IO_READ:
   case EDDY_IO_READ_CACHED:
@@ -128,7 +137,8 @@ static void queue_request(uring *self, const eddy_io *io) {
 
 static int64_t uring_start(backend *base, eddy_io *io) {
   uring *self = (uring *)base;
-  if (is_for_poller(io))
+  io->polled = is_for_poller(self, io);
+  if (io->polled)
     return eddy__epoll_backend.start(self->poller, io);
   /* The ring pays off for many sends. A lone one would cost a further turn for its completion. */
   if (io->kind == EDDY_IO_SEND && self->sends_since_wait++ == 0)
@@ -139,7 +149,7 @@ static int64_t uring_start(backend *base, eddy_io *io) {
 
 static void uring_cancel(backend *base, eddy_io *io) {
   uring *self = (uring *)base;
-  if (is_for_poller(io)) {
+  if (io->polled) {
     eddy__epoll_backend.cancel(self->poller, io);
     return;
   }
@@ -161,9 +171,18 @@ static void retry_cancel(uring *self, uint64_t key) {
 static bool was_dropped(const eddy_io *io, int result) {
   if (io->cancelled)
     return false;
-  if (io->kind == EDDY_IO_RECEIVE && (result > 0 || result == -ENOBUFS))
-    return true;
-  return result == -ECANCELED;
+  return result == -ECANCELED || (io->kind == EDDY_IO_RECEIVE && result == -ENOBUFS);
+}
+
+/* The owner hears of the bytes first: if it has enough, the kernel must not fetch another run. */
+static void renew_receive(uring *self, eddy_io *io, int result, const void *bytes) {
+  if (result > 0)
+    io->report(io, result, bytes);
+  else
+    self->lacks_receive_limit = true;
+  int64_t started = io->cancelled ? -ECANCELED : uring_start(&self->base, io);
+  if (started != EDDY_PENDING)
+    eddy__io_end(&self->base, io, started, NULL);
 }
 
 /* The kernel adds POLLRDHUP to every poll, so a wait for room on a socket that the peer has
@@ -182,20 +201,19 @@ static void report(uring *self, uint64_t key, int result, bool more, const void 
   eddy_io *io = eddy__io_find(&self->base, key);
   if (!io)
     return; /* a poll for edges that has served its purpose */
-  if (!more && was_dropped(io, result)) {
+  if (!more && io->kind == EDDY_IO_RECEIVE && (result > 0 || result == -EINVAL)) {
+    renew_receive(self, io, result, bytes);
+  } else if (!more && was_dropped(io, result)) {
     if (result == -ENOBUFS)
       eddy__buffers_grow(&self->buffers, &self->ring);
     queue_request(self, io);
-    if (result < 0)
-      return;
-    more = true;
-  }
-  if (io->kind == EDDY_IO_POLL && result >= 0)
+  } else if (io->kind == EDDY_IO_POLL && result >= 0) {
     report_poll(self, io, result, more);
-  else if (more)
+  } else if (more) {
     io->report(io, result, bytes);
-  else
+  } else {
     eddy__io_end(&self->base, io, result, bytes);
+  }
 }
 
 static void handle_completion(uring *self, uint64_t key, int result, unsigned flags) {

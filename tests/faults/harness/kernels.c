@@ -40,6 +40,7 @@ static const feature features[] = {
     WHOLE("io_uring's probe", 506, " io_uring_get_probe_ring ", EINVAL),
     WHOLE("buffer rings", 519, " io_uring_register_buf_ring ", EINVAL),
     WHOLE("IORING_ENTER_NO_IOWAIT", 615, " io_uring feature io_uring_enter2 ", EINVAL),
+    WHOLE("a multishot receive's limit", 617, " io_uring receive limit ", EINVAL),
     OPERATION(POLL_ADD, 501),
     OPERATION(ASYNC_CANCEL, 505),
     OPERATION(READ, 506),

@@ -34,6 +34,9 @@ static void spoil(struct io_uring_sqe *entry) {
     reject_run("io_uring is given the operation %d, which it lacks", entry->opcode);
   if (entry->opcode == IORING_OP_ASYNC_CANCEL)
     return;
+  if (entry->opcode == IORING_OP_RECV && entry->file_index &&
+      refusal("io_uring receive limit", &(long){0}))
+    entry->addr2 = 1; /* which every kernel refuses with the same code */
   /* A real close that fails has closed all the same. */
   bool fails =
       entry->opcode != IORING_OP_CLOSE && strikes(FAULT_COMPLETION, "a request", failure_of(entry));

@@ -6,6 +6,7 @@
 
 #include <eddy/transport.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* A script that closes in the middle of a write has given it up, and must not wait long for it. */
 #define ABANDONED_WRITE_TIME EDDY_MS(500)
@@ -44,15 +45,20 @@ static bool await_input(js_stream *self) {
 /* With this much unread, more is likely waiting in the kernel. */
 enum { BACKLOG_SIZE = 32 * 1024, BULK_SIZE = 256 * 1024 };
 
+/* A script that never reads its socket still gets the first Buffer, and keeps it. So they grow only
+ * with what it has taken. */
+static size_t bulk_size(const js_stream *self) { return MIN(self->bytes_read / 4, BULK_SIZE); }
+
 /* Reads on into the Buffer's own memory, which saves a copy and several calls of the script. */
 static JSValue read_bulk(JSContext *ctx, js_stream *self) {
-  char *memory = malloc(BULK_SIZE);
+  size_t capacity = bulk_size(self);
+  char *memory = malloc(capacity);
   if (!memory)
     return JS_ThrowOutOfMemory(ctx);
   size_t size = 0;
   ssize_t count;
-  while (size < BULK_SIZE &&
-         (count = eddy_try_read(self->stream, memory + size, BULK_SIZE - size)) > 0)
+  while (size < capacity &&
+         (count = eddy_try_read(self->stream, memory + size, capacity - size)) > 0)
     size += count;
   self->bytes_read += (int64_t)size;
   memory = realloc(memory, size ?: 1) ?: memory;
@@ -62,7 +68,9 @@ static JSValue read_bulk(JSContext *ctx, js_stream *self) {
 static JSValue read_unread(JSContext *ctx, js_stream *self, eddy_bytes unread) {
   eddy_stream_consume(self->stream, unread.size);
   self->bytes_read += (int64_t)unread.size;
-  return eddy__js_buffer_copy(ctx, unread.data, unread.size);
+  JSValue buffer = eddy__js_buffer_copy(ctx, unread.data, unread.size);
+  eddy_stream_unread(self->stream); /* frees the memory, in case the script now stops reading */
+  return buffer;
 }
 
 static void deliver_input(js_stream *self, int error) {
@@ -73,8 +81,8 @@ static void deliver_input(js_stream *self, int error) {
     return;
   }
   JSContext *ctx = eddy__js_context(self->handle.js);
-  JSValue buffer =
-      unread.size < BACKLOG_SIZE ? read_unread(ctx, self, unread) : read_bulk(ctx, self);
+  bool bulk = unread.size >= BACKLOG_SIZE && unread.size < bulk_size(self);
+  JSValue buffer = bulk ? read_bulk(ctx, self) : read_unread(ctx, self, unread);
   eddy__js_handle_emit(&self->handle, "onread", 1, &buffer);
 }
 

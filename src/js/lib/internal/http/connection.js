@@ -7,6 +7,7 @@ const { now } = require('binding:loop');
 const { setTimeout, clearTimeout } = require('../../timers');
 const { defineError } = require('../errors');
 const { channel, resetError } = require('../net/common');
+const { holdInput } = require('../net/socket');
 const { MAX_HEADER_SIZE, STATUS_CODES, parseError } = require('./fields');
 const { addBody, beginMessage, dumpIfUnread, endMessage } = require('./incoming');
 const { CONNECTION, assign, closeResponse } = require('./response');
@@ -156,7 +157,7 @@ class Connection {
 
   pause() {
     this.paused = true;
-    this.socket.pause();
+    holdInput(this.socket);
   }
 
   wantsBody() {

@@ -4,6 +4,7 @@
 const { newParser, KEEP_ALIVE, UPGRADE } = require('binding:http');
 const { runInFrame } = require('../async-frame');
 const { channel, resetError } = require('../net/common');
+const { holdInput } = require('../net/socket');
 const { MAX_HEADER_SIZE, parseError } = require('./fields');
 const { IncomingMessage, SOURCE, addBody, beginMessage, endMessage } = require('./incoming');
 
@@ -116,7 +117,7 @@ class Exchange {
 
   /** @param {Uint8Array} chunk */
   onBody(chunk) {
-    if (!addBody(this.message, chunk)) this.socket.pause();
+    if (!addBody(this.message, chunk)) holdInput(this.socket);
   }
 
   /** @param {string[]} [trailers] */

@@ -7,6 +7,7 @@ const { Duplex } = require('node:stream');
 const { setImmediate, setTimeout, clearTimeout } = require('../../timers');
 const errors = require('../errors');
 const { validateFunction, validateInt32, validateNumber } = require('../validators');
+const { Backlog, SLICE_LENGTH, dataOf } = require('./backlog');
 const { errnoError, extend, normalizeArguments } = require('./common');
 
 /** @typedef {import('./common').Options} Options */
@@ -60,6 +61,8 @@ function innerState({ onread, noDelay, keepAlive, keepAliveInitialDelay = 0 }) {
     bytesWritten: 0,
     /** The pieces of the write that waits for the socket to open. */
     held: /** @type {unknown[]} */ ([]),
+    /** What the handle has not been given yet of the write that it is busy with. */
+    backlog: /** @type {Backlog | null} */ (null),
     reset: false,
   };
 }
@@ -121,7 +124,22 @@ function onflush(errno) {
   const callback = inner.pending;
   inner.pending = null;
   inner.timer?.refresh();
-  callback(errno ? errnoError(errno, 'write') : null);
+  const result = errno || (inner.backlog?.writeTo(this) ?? 0);
+  concludeWrite(this.owner, result, callback);
+}
+
+/**
+ * Calls back, or waits for a handle that is full.
+ * @param {any} socket @param {number} result of the handle's write() @param {Callback} callback
+ */
+function concludeWrite(socket, result, callback) {
+  const inner = socket[INNER];
+  if (result > 0 && (result = socket._handle.flush()) === 0) {
+    inner.pending = callback;
+    return;
+  }
+  inner.backlog = null;
+  callback(result < 0 ? errnoError(result, 'write') : null);
 }
 
 /** @param {any} socket @param {any} handle */
@@ -221,15 +239,13 @@ function send(socket, pieces, callback) {
   if (!handle) return callback(ERR_SOCKET_CLOSED());
   inner.timer?.refresh();
   let result = 0;
-  for (let i = 0; i < pieces.length && result >= 0; i++) {
-    const { chunk, encoding } = pieces[i];
-    const ready = typeof chunk !== 'string' || encoding === 'utf8';
-    result = handle.write(ready ? chunk : Buffer.from(chunk, encoding));
+  let next = 0;
+  while (result === 0 && next < pieces.length && pieces[next].chunk.length <= SLICE_LENGTH) {
+    result = handle.write(dataOf(pieces[next++]));
   }
-  if (result === 0) return callback();
-  if (result > 0) result = handle.flush();
-  if (result < 0) return callback(errnoError(result, 'write'));
-  inner.pending = callback;
+  if (next === pieces.length && result === 0) return callback();
+  if (next < pieces.length) inner.backlog = new Backlog(pieces.slice(next));
+  concludeWrite(socket, result || (inner.backlog?.writeTo(handle) ?? 0), callback);
 }
 
 /** @param {{chunk: any, encoding: string}} piece @returns {number} */
@@ -336,12 +352,13 @@ const members = {
     const handle = this._handle;
     const { whenOpen, pending } = inner;
     this.connecting = inner.open = false;
-    this._handle = inner.whenOpen = inner.pending = null;
+    const unwritten = inner.backlog?.size ?? 0;
+    this._handle = inner.whenOpen = inner.pending = inner.backlog = null;
     clearTimeout(inner.timer);
     inner.timer = null;
     if (handle) {
       inner.bytesRead = handle.bytesRead;
-      inner.bytesWritten = handle.bytesWritten;
+      inner.bytesWritten = handle.bytesWritten + unwritten;
       if (inner.reset) handle.reset();
       handle.close();
     }
@@ -475,7 +492,7 @@ const members = {
   get bytesWritten() {
     const inner = this[INNER];
     if (!inner) return undefined;
-    const sent = this._handle?.bytesWritten ?? inner.bytesWritten;
+    const sent = (this._handle?.bytesWritten ?? inner.bytesWritten) + (inner.backlog?.size ?? 0);
     return [...inner.held, ...this.writableBuffer].reduce((sum, each) => sum + sizeOf(each), sent);
   },
 };
@@ -500,9 +517,20 @@ function writeDirectly(socket, data, before, after) {
   const inner = socket[INNER];
   const state = socket._writableState;
   if (!inner?.open || inner.pending || socket.write !== duplex.write) return false;
-  if (state.length > 0 || state.corked || state.ending) return false;
+  if (state.length > 0 || state.corked || state.ending || data.length > SLICE_LENGTH) return false;
   inner.timer?.refresh();
   return socket._handle.write(data, before, after);
+}
+
+/**
+ * Pauses a socket, or any other stream. Unlike pause(), it leaves further input in the kernel.
+ * @param {any} socket
+ */
+function holdInput(socket) {
+  socket.pause();
+  if (!socket[INNER]) return;
+  setReading(socket, false);
+  socket._readableState.reading = false; // so that resuming calls _read()
 }
 
 module.exports = {
@@ -510,6 +538,7 @@ module.exports = {
   INNER,
   applyOptions,
   attach,
+  holdInput,
   markOpen,
   setReading,
   validateDuration,
