@@ -79,12 +79,15 @@ static int tell_head(JSContext *ctx, const js_parser *self, JSValueConst receive
   return tell(ctx, receiver, "onHead", JS_COUNT(arguments), arguments);
 }
 
+/* `same` is a Buffer of exactly the event's part of the body, or undefined. */
 static int tell_event(JSContext *ctx, const js_parser *self, JSValueConst receiver,
-                      const eddy_http_event *event, size_t left) {
+                      const eddy_http_event *event, JSValueConst same, size_t left) {
   if (event->kind == EDDY_HTTP_HEAD)
     return tell_head(ctx, self, receiver);
   if (event->kind == EDDY_HTTP_BODY) {
-    JSValue body = eddy__js_buffer_copy(ctx, event->body.data, event->body.size);
+    JSValue body = JS_IsUndefined(same)
+                       ? eddy__js_buffer_copy(ctx, event->body.data, event->body.size)
+                       : JS_DupValue(ctx, same);
     return tell(ctx, receiver, "onBody", 1, &body);
   }
   eddy_http_fields fields = codec.eddy_http_parser_message(self->parser)->trailers;
@@ -107,22 +110,27 @@ JS_FUNCTION(execute) {
   if (!handle)
     return JS_EXCEPTION;
   size_t offset = 0;
+  bool given = false; /* the buffer is all body, and was passed on without a copy */
   for (int stop = 0; !stop && !handle->handle.closed;) {
-    /* Each time anew, as the receiver could have detached the buffer. */
-    js_bytes bytes;
-    if (!eddy__js_bytes(ctx, argv[0], &bytes))
+    /* Each time anew, as the receiver could have detached the buffer. One that it was given is its
+     * own to detach, and has nothing left to parse. */
+    js_bytes bytes = {(uint8_t *)"", 0};
+    if (!given && !eddy__js_bytes(ctx, argv[0], &bytes))
       return JS_EXCEPTION;
-    if (offset > bytes.size || handle->handle.closed)
+    if (handle->handle.closed || (!given && offset > bytes.size))
       break;
+    size_t start = given ? 0 : offset;
     eddy_http_event event;
     ssize_t used =
-        codec.eddy_http_parse(handle->parser, bytes.data + offset, bytes.size - offset, &event);
+        codec.eddy_http_parse(handle->parser, bytes.data + start, bytes.size - start, &event);
     if (used < 0)
       return fault(ctx, handle, (int)used);
     offset += used;
     if (event.kind == EDDY_HTTP_MORE)
       break;
-    stop = tell_event(ctx, handle, argv[1], &event, bytes.size - offset);
+    given = given || (event.kind == EDDY_HTTP_BODY && event.body.size == bytes.size);
+    stop = tell_event(ctx, handle, argv[1], &event, given ? argv[0] : JS_UNDEFINED,
+                      bytes.size - start - used);
     if (stop < 0)
       return JS_EXCEPTION;
   }
@@ -138,7 +146,8 @@ JS_FUNCTION(finish) {
   int result = codec.eddy_http_parse_end(handle->parser, &event);
   if (result < 0)
     return fault(ctx, handle, result);
-  bool threw = event.kind == EDDY_HTTP_END && tell_event(ctx, handle, argv[0], &event, 0) < 0;
+  bool threw =
+      event.kind == EDDY_HTTP_END && tell_event(ctx, handle, argv[0], &event, JS_UNDEFINED, 0) < 0;
   return threw ? JS_EXCEPTION : JS_UNDEFINED;
 }
 
