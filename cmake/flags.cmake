@@ -21,7 +21,6 @@ add_compile_options("-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
 if(EDDY_SANITIZE STREQUAL "valgrind")
   # Valgrind 3.19 cannot read Clang's DWARF 5.
   add_compile_options(-gdwarf-4)
-  add_compile_definitions(EDDY_VALGRIND)
 elseif(EDDY_SANITIZE)
   add_compile_options(-fsanitize=${EDDY_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -O1)

@@ -77,6 +77,11 @@ void eddy_job_schedule(eddy_job *job, eddy_phase phase);
 /* Moves an open job from wherever it waits to the timers, to run no sooner than `deadline`. */
 void eddy_job_schedule_at(eddy_job *job, eddy_time deadline);
 
+/* Schedules a chore, such as giving memory back, to run after `delay`. A `job` that is zeroed or
+ * closed is first opened as internal and unreferenced, in the background. In virtual time it stays
+ * closed, since the clock would jump to it at a moment that the program cannot foresee. */
+void eddy_job_schedule_chore(eddy_job *job, const eddy_job_type *type, eddy_time delay);
+
 /* Moves an open job from wherever it waits to the head of the phase being visited, so that only
  * ticks and microtasks run before it. Only inside a callback. */
 void eddy_job_schedule_next(eddy_job *job);
@@ -167,12 +172,19 @@ void eddy_microtask_engine_notify(void);
 /* Runs the first of the loop's own microtasks, if there is one. Only for an engine's job. */
 void eddy_microtask_run_next(void);
 
-/* Returns uninitialised memory from the loop's free lists, aligned to 16 bytes, or NULL. It is
- * several times cheaper than malloc(), for small objects that stay on the loop's thread. */
+/* Returns uninitialised memory of the loop's, aligned to 16 bytes, or NULL. It is several times
+ * cheaper than malloc(), for small objects that stay on the loop's thread. */
 void *eddy_alloc(size_t size) __attribute__((malloc, alloc_size(1)));
 
 /* Frees memory from eddy_alloc(), before the loop is freed. `size` must be the same. */
 void eddy_dealloc(void *memory, size_t size);
+
+/* Resizes memory from eddy_alloc(), as realloc() does. `old` is not NULL, and `size` is not 0. */
+void *eddy_realloc(void *old, size_t old_size, size_t size) __attribute__((alloc_size(3)));
+
+/* Gives the free memory of eddy_alloc() and of malloc() back to the system now. The loop does so by
+ * itself within a second or so after a burst of its own work. */
+void eddy_trim_memory(void);
 
 enum { EDDY_HUGE_PAGE = 2 << 20 };
 

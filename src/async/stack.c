@@ -4,6 +4,7 @@
 #include <eddy/loop.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 #ifndef MADV_GUARD_INSTALL
 #define MADV_GUARD_INSTALL 102 /* Linux 6.13 */
@@ -14,29 +15,38 @@ enum {
   STRIDE = STACK_GUARD + DEFAULT_SIZE,
   FIRST_REGION = 8, /* stacks */
   LARGEST_REGION = 4096,
-  KEPT_WARM = 1024,
+  KEPT_WARM = 8,
+  WORTH_WATCHING = 32,
+  WORTH_TRIMMING_ALL = 64,
   TRIMMED_AT_ONCE = 256,
   NO_SUCH_ADVICE = -1,
 };
 
-#define TRIM_DELAY EDDY_MS(100)
+#define WATCH_TIME EDDY_MS(500)
 #define TRIM_PAUSE EDDY_MS(1)
 
+/* A free stack is warm while it keeps its pages, and cold once it has given them up. */
 typedef struct region {
   struct region *next;
   char *start;
-  size_t count, carved;
+  size_t count, carved, cold_count;
+  uint16_t cold[]; /* their places in the region */
 } region;
 
 typedef struct stack_pool {
   region *regions;
-  size_t total;
-  /* Free stacks, as two piles in one array of `total`. Warm ones, from the front, keep their
-   * pages. Cold ones, from the back, have given them up. */
-  char **free;
-  size_t warm, cold;
-  eddy_job trimmer; /* open while there may be more warm stacks than are kept */
+  size_t total, cold_count;
+  char *warm; /* the first of a list */
+  size_t warm_count;
+  size_t idle_count; /* the lowest `warm_count` since the trimmer began to watch */
+  size_t cooled;     /* since all memory was last trimmed */
+  eddy_job trimmer;  /* open while there may be more warm stacks than are kept */
 } stack_pool;
+
+static void free_region(region *freed) {
+  munmap(freed->start, freed->count * STRIDE);
+  free(freed);
+}
 
 static void free_pool(void *data) {
   stack_pool *pool = data;
@@ -44,10 +54,8 @@ static void free_pool(void *data) {
     eddy_job_close(&pool->trimmer);
   for (region *each = pool->regions, *next; each; each = next) {
     next = each->next;
-    munmap(each->start, each->count * STRIDE);
-    free(each);
+    free_region(each);
   }
-  free(pool->free);
 }
 
 static const eddy_loop_state_type pool_type = {sizeof(stack_pool), free_pool};
@@ -79,16 +87,9 @@ static int guard(char *start) {
                             "vm.max_map_count allows about 32,000 tasks unless it is raised");
 }
 
-/* Only called with no stack free, so the array holds nothing to move. */
 static bool add_region(stack_pool *pool) {
-  size_t count = pool->total < FIRST_REGION ? FIRST_REGION : pool->total;
-  if (count > LARGEST_REGION)
-    count = LARGEST_REGION;
-  char **array = reallocarray(pool->free, pool->total + count, sizeof(char *));
-  if (!array)
-    return false;
-  pool->free = array;
-  region *added = malloc(sizeof *added);
+  size_t count = MIN(MAX(pool->total, (size_t)FIRST_REGION), (size_t)LARGEST_REGION);
+  region *added = malloc(sizeof *added + count * sizeof *added->cold);
   char *start = added ? map(count * STRIDE) : NULL;
   if (!start) {
     free(added);
@@ -125,6 +126,25 @@ static int map_alone(stack *stack, size_t size) {
   return status;
 }
 
+/* The link lies at the top of the stack, whose page every task has used. */
+static char **next_warm(char *low) { return (char **)(low + DEFAULT_SIZE) - 1; }
+
+static char *take_warm(stack_pool *pool) {
+  char *low = pool->warm;
+  pool->warm = *next_warm(low);
+  pool->warm_count--;
+  pool->idle_count = MIN(pool->idle_count, pool->warm_count);
+  return low;
+}
+
+static char *take_cold(stack_pool *pool) {
+  region *source = pool->regions;
+  while (!source->cold_count)
+    source = source->next;
+  pool->cold_count--;
+  return source->start + (size_t)source->cold[--source->cold_count] * STRIDE + STACK_GUARD;
+}
+
 int eddy__stack_acquire(stack *stack, size_t size) {
   if (size > DEFAULT_SIZE)
     return map_alone(stack, size);
@@ -133,36 +153,64 @@ int eddy__stack_acquire(stack *stack, size_t size) {
     return no_room();
   stack->size = DEFAULT_SIZE;
   if (pool->warm)
-    stack->low = pool->free[--pool->warm];
-  else if (pool->cold)
-    stack->low = pool->free[pool->total - pool->cold--];
+    stack->low = take_warm(pool);
+  else if (pool->cold_count)
+    stack->low = take_cold(pool);
   else
     return carve(pool, &stack->low);
   return 0;
 }
 
-static int trim(eddy_job *trimmer) {
-  stack_pool *pool = EDDY_CONTAINER(trimmer, stack_pool, trimmer);
-  for (int i = 0; i < TRIMMED_AT_ONCE && pool->warm > KEPT_WARM; i++) {
-    char *low = pool->free[--pool->warm];
+/* A region goes once all of it is cold, because its page tables alone take 640 bytes a stack. */
+static void make_cold(stack_pool *pool, char *low) {
+  region **link = &pool->regions;
+  while ((uintptr_t)low - (uintptr_t)(*link)->start >= (*link)->count * STRIDE)
+    link = &(*link)->next;
+  region *home = *link;
+  if (home->cold_count + 1 < home->carved) {
     madvise(low, DEFAULT_SIZE, MADV_DONTNEED);
-    pool->free[pool->total - ++pool->cold] = low;
+    home->cold[home->cold_count++] = (uint16_t)((low - home->start) / STRIDE);
+    pool->cold_count++;
+    return;
   }
-  if (pool->warm > KEPT_WARM)
-    eddy_job_schedule_at(trimmer, eddy_deadline(TRIM_PAUSE));
-  else
-    eddy_job_close(trimmer);
-  return 0;
+  *link = home->next;
+  pool->total -= home->count;
+  pool->cold_count -= home->cold_count;
+  free_region(home);
+}
+
+static int trim(eddy_job *trimmer);
+
+static void watch(stack_pool *pool) {
+  static const eddy_job_type type = {.name = "stack trimmer", .run = trim};
+  pool->idle_count = pool->warm_count;
+  eddy_job_schedule_chore(&pool->trimmer, &type, WATCH_TIME);
 }
 
 /* Giving pages back costs several times what ending a task does, and the next burst of tasks would
- * fault them in again. So it is done a little later, in steps that hold nothing up for long. */
-static void trim_later(stack_pool *pool) {
-  static const eddy_job_type type = {.name = "stack trimmer", .run = trim};
-  eddy_job_open(&pool->trimmer, &type, eddy_context_background());
-  pool->trimmer.internal = true;
-  eddy_job_set_referenced(&pool->trimmer, false);
-  eddy_job_schedule_at(&pool->trimmer, eddy_deadline(TRIM_DELAY));
+ * fault them in again. So only stacks that were idle for a while give them back, in steps that hold
+ * nothing up for long. */
+static int trim(eddy_job *trimmer) {
+  stack_pool *pool = EDDY_CONTAINER(trimmer, stack_pool, trimmer);
+  for (int i = 0; i < TRIMMED_AT_ONCE && pool->idle_count > KEPT_WARM; i++) {
+    pool->idle_count--;
+    make_cold(pool, take_warm(pool));
+    pool->cooled++;
+  }
+  if (pool->idle_count > KEPT_WARM) {
+    eddy_job_schedule_at(trimmer, eddy_deadline(TRIM_PAUSE));
+    return 0;
+  }
+  /* Those tasks are likely to have freed more than their stacks. */
+  if (pool->cooled >= WORTH_TRIMMING_ALL) {
+    pool->cooled = 0;
+    eddy_trim_memory();
+  }
+  if (pool->warm_count > WORTH_WATCHING)
+    watch(pool);
+  else
+    eddy_job_close(trimmer);
+  return 0;
 }
 
 void eddy__stack_release(const stack *stack) {
@@ -171,7 +219,8 @@ void eddy__stack_release(const stack *stack) {
     munmap(stack->low - STACK_GUARD, STACK_GUARD + stack->size);
     return;
   }
-  pool->free[pool->warm++] = stack->low;
-  if (pool->warm > KEPT_WARM && !pool->trimmer.context)
-    trim_later(pool);
+  *next_warm(stack->low) = pool->warm;
+  pool->warm = stack->low;
+  if (++pool->warm_count > WORTH_WATCHING && !pool->trimmer.context)
+    watch(pool);
 }

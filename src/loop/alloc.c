@@ -1,59 +1,185 @@
 #include "loop.h"
+#include "pages.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
+#include <sys/param.h>
 
-enum { FIRST_CHUNK = 16 << 10, HUGE_PAGE = EDDY_HUGE_PAGE, FETCH_AHEAD = 1024 };
-enum { SOON_USED = 128 << 10 };
+enum { SLAB_COUNT = SEGMENT_SIZE / SLAB_SIZE, WARMED_AT_ONCE = 8 };
 
-/* A huge page is normally ten times cheaper than its small ones. In a virtual machine that hands
- * free memory back to its host it can be eight times dearer, so one slow fault ends their use. */
-void eddy_fault_in(void *memory, bool *huge_pages_are_slow) {
-  eddy_time start = eddy_real_now();
-  if (!*huge_pages_are_slow)
-    madvise(memory, HUGE_PAGE, MADV_HUGEPAGE);
-  madvise(memory, HUGE_PAGE, MADV_POPULATE_WRITE);
-  *huge_pages_are_slow |= eddy_real_now() - start > EDDY_MS(2);
+/* The descriptors take the room of slab 0, so that one's link lists the segment instead. */
+typedef struct segment {
+  slab slabs[SLAB_COUNT];
+} segment;
+
+_Static_assert(sizeof(segment) == SLAB_SIZE, "the descriptors fill one slab");
+
+static slab *linked_slab(eddy_link *link) { return EDDY_CONTAINER(link, slab, link); }
+
+static char *memory_of(slab *described) {
+  size_t offset = (uintptr_t)described % SEGMENT_SIZE;
+  return (char *)described - offset + offset / sizeof(slab) * SLAB_SIZE;
 }
 
-/* One call is about twice as fast as a fault for each page. */
-static void fault_in_small(void *chunk, size_t size) {
-  size_t offset = (uintptr_t)chunk % (size_t)getpagesize();
-  madvise((char *)chunk - offset, size + offset, MADV_POPULATE_WRITE);
+static void count_growth(allocator *memory, size_t size) {
+  memory->in_use += size;
+  memory->peak = MAX(memory->peak, memory->in_use);
 }
 
-/* Chunks double up to a huge page: with a million timers, page faults cost more than the timers. */
-__attribute__((noinline)) static bool add_chunk(allocator *memory) {
-  size_t size = memory->total_size ? memory->total_size : FIRST_CHUNK;
-  bool huge = size >= HUGE_PAGE;
-  if (huge)
-    size = HUGE_PAGE;
-  block *chunk = aligned_alloc(huge ? HUGE_PAGE : BLOCK_STEP, size);
-  if (!chunk)
+static void count_shrinking(allocator *memory, size_t size) {
+  memory->in_use -= size;
+  eddy__consider_trim(memory);
+}
+
+void eddy__allocator_init(allocator *memory, bool pooled) {
+  memory->largest_pooled = pooled ? BLOCK_LARGEST : 0;
+  for (size_t i = 0; i < CLASS_COUNT; i++) {
+    memory->current[i] = &memory->exhausted;
+    eddy_list_init(&memory->partial[i]);
+  }
+  eddy_list_init(&memory->warm);
+  eddy_list_init(&memory->cold);
+  eddy_list_init(&memory->segments);
+}
+
+void eddy__allocator_free(allocator *memory) {
+  for (eddy_link *link; (link = eddy_list_pop(&memory->segments));)
+    munmap(linked_slab(link), SEGMENT_SIZE);
+}
+
+/* With a million timers, page faults cost more than the timers. So all segments are huge pages,
+ * except the first, of which a small program touches little. */
+static bool add_segment(allocator *memory) {
+  segment *added = eddy__map_huge_page();
+  if (!added)
     return false;
+  bool huge = !eddy_list_empty(&memory->segments);
   if (huge)
-    eddy_fault_in(chunk, &memory->huge_pages_are_slow);
-  else if (size <= SOON_USED)
-    fault_in_small(chunk, size);
-  chunk->next = memory->chunks;
-  memory->chunks = chunk;
-  memory->total_size += size;
-  memory->fresh = (char *)chunk + BLOCK_STEP;
-  memory->fresh_size = size - BLOCK_STEP;
+    eddy_fault_in(added, &memory->huge_pages_are_slow);
+  else
+    madvise(added, SEGMENT_SIZE, MADV_NOHUGEPAGE);
+  eddy_list_push(&memory->segments, &added->slabs[0].link);
+  for (slab *each = added->slabs + 1; each < added->slabs + SLAB_COUNT; each++) {
+    each->state = huge ? SLAB_WARM : SLAB_COLD;
+    eddy_list_push(huge ? &memory->warm : &memory->cold, &each->link);
+  }
   return true;
 }
 
-void *eddy__allocate_fresh(allocator *memory, size_t size) {
-  size = size_class(size) * BLOCK_STEP;
-  if (UNLIKELY(memory->fresh_size < size) && !add_chunk(memory))
+/* Gets the pages of the first cold slab, and of a few that follow it in memory. */
+static void warm_some(allocator *memory) {
+  slab *first = linked_slab(memory->cold.next);
+  size_t count = 0;
+  for (; count < WARMED_AT_ONCE && linked_slab(memory->cold.next) == first + count; count++) {
+    first[count].state = SLAB_WARM;
+    eddy_list_push(&memory->warm, eddy_list_pop(&memory->cold));
+  }
+  eddy__populate_pages(memory_of(first), count * SLAB_SIZE);
+}
+
+static slab *take_empty_slab(allocator *memory, size_t block_size) {
+  if (eddy_list_empty(&memory->warm) && eddy_list_empty(&memory->cold) && !add_segment(memory))
     return NULL;
-  memory->fresh += size;
-  memory->fresh_size -= size;
-  /* Most of a chunk has left the cache since the kernel cleared it. */
-  __builtin_prefetch(memory->fresh + FETCH_AHEAD, 1);
-  __builtin_prefetch(memory->fresh + FETCH_AHEAD + CACHE_LINE, 1);
-  return memory->fresh - size;
+  if (eddy_list_empty(&memory->warm))
+    warm_some(memory);
+  slab *empty = linked_slab(eddy_list_pop(&memory->warm));
+  char *at = memory_of(empty), *last = at + (SLAB_SIZE / block_size - 1) * block_size;
+  empty->block_size = (uint16_t)block_size;
+  empty->free = (block *)at;
+  for (; at < last; at += block_size)
+    ((block *)at)->next = (block *)(at + block_size);
+  ((block *)last)->next = NULL;
+  count_growth(memory, SLAB_SIZE);
+  return empty;
+}
+
+static uint32_t capacity_of(const slab *described) { return SLAB_SIZE / described->block_size; }
+
+/* A full slab is used again only once this many blocks are back. If one were enough, a program that
+ * frees and allocates in turn would take the slow path every time. */
+static uint32_t worth_reusing(const slab *described) { return capacity_of(described) / 8; }
+
+void *eddy__take_from_next_slab(allocator *memory, size_t size) {
+  size_t class = size_class(size);
+  eddy_link *waiting = eddy_list_pop(&memory->partial[class]);
+  slab *next = waiting ? linked_slab(waiting) : take_empty_slab(memory, class * BLOCK_STEP);
+  if (!next)
+    return NULL;
+  slab *spent = memory->current[class];
+  if (spent != &memory->exhausted) {
+    spent->state = SLAB_FULL;
+    spent->countdown = worth_reusing(spent);
+  }
+  next->state = SLAB_CURRENT;
+  memory->current[class] = next;
+  block *taken = next->free;
+  next->free = taken->next;
+  return taken;
+}
+
+/* Taking a block counts nothing, so the countdown of a current slab has no meaning. */
+void eddy__slab_advance(allocator *memory, slab *changed) {
+  if (changed->state == SLAB_FULL) {
+    changed->state = SLAB_PARTIAL;
+    changed->countdown = capacity_of(changed) - worth_reusing(changed);
+    eddy_list_push(&memory->partial[size_class(changed->block_size)], &changed->link);
+  } else if (changed->state == SLAB_PARTIAL) {
+    changed->state = SLAB_WARM;
+    eddy_list_remove(&changed->link);
+    eddy_list_push(memory->warm.next, &changed->link); /* in front: it may still be in the cache */
+    count_shrinking(memory, SLAB_SIZE);
+  }
+}
+
+static bool is_empty(const slab *each) {
+  return each->state == SLAB_COLD || each->state == SLAB_WARM;
+}
+
+static void trim_segment(allocator *memory, segment *trimmed) {
+  slab *first = trimmed->slabs + 1, *end = trimmed->slabs + SLAB_COUNT;
+  for (slab *run = first, *each; run < end; run = each + 1) {
+    bool had_pages = false;
+    for (each = run; each < end && is_empty(each); each++) {
+      had_pages |= each->state == SLAB_WARM;
+      each->state = SLAB_COLD;
+      eddy_list_remove(&each->link);
+    }
+    if (run == first && each == end) {
+      eddy_list_remove(&trimmed->slabs[0].link);
+      munmap(trimmed, SEGMENT_SIZE);
+      return;
+    }
+    for (slab *cooled = run; cooled < each; cooled++)
+      eddy_list_push(&memory->cold, &cooled->link);
+    if (had_pages)
+      eddy__discard_pages(memory_of(run), (size_t)(each - run) * SLAB_SIZE);
+    if (each == end)
+      break;
+  }
+  madvise(trimmed, SEGMENT_SIZE, MADV_NOHUGEPAGE); /* or the kernel would fill the holes again */
+}
+
+bool eddy__allocator_trim(allocator *memory, eddy_time deadline) {
+  while (!eddy_list_empty(&memory->warm)) {
+    char *inside = (char *)memory->warm.next;
+    trim_segment(memory, (segment *)(inside - (uintptr_t)inside % SEGMENT_SIZE));
+    if (eddy_real_now() > deadline)
+      return false;
+  }
+  return true;
+}
+
+void *eddy__take_large(allocator *memory, size_t size) {
+  void *taken = malloc(size);
+  if (taken)
+    count_growth(memory, size);
+  return taken;
+}
+
+void eddy__return_large(allocator *memory, void *freed, size_t size) {
+  free(freed);
+  count_shrinking(memory, size);
 }
 
 void *eddy_alloc(size_t size) { return take_block(&eddy__loop->memory, size); }
@@ -63,9 +189,20 @@ void eddy_dealloc(void *memory, size_t size) {
     return_block(&eddy__loop->memory, memory, size);
 }
 
-void eddy__allocator_free(allocator *memory) {
-  for (block *chunk = memory->chunks, *next; chunk; chunk = next) {
-    next = chunk->next;
-    free(chunk);
+void *eddy_realloc(void *old, size_t old_size, size_t size) {
+  allocator *memory = &eddy__loop->memory;
+  if (is_pooled(memory, old_size) || is_pooled(memory, size)) {
+    void *moved = take_block(memory, size);
+    if (moved) {
+      memcpy(moved, old, MIN(old_size, size));
+      return_block(memory, old, old_size);
+    }
+    return moved;
   }
+  void *moved = realloc(old, size);
+  if (moved && size > old_size)
+    count_growth(memory, size - old_size);
+  else if (moved)
+    count_shrinking(memory, old_size - size);
+  return moved;
 }

@@ -1,59 +1,98 @@
-/* The free lists behind eddy_alloc(). Memory returns to the system when the loop is freed. */
+/* The allocator behind eddy_alloc().
+ *
+ * Small blocks come from slabs. A slab is 8 KiB of blocks of one size, with a free list of its own,
+ * so it can tell when all of them are back. It then serves any size, or returns to the system.
+ * Slabs lie in segments, each a huge page long and aligned to that. A segment begins with the
+ * descriptors of its slabs, which is how a block's address leads to its free list. */
 #ifndef EDDY_LOOP_ALLOC_H
 #define EDDY_LOOP_ALLOC_H
 
-#include <stdbool.h>
-#include <stdlib.h>
+#include <eddy/job.h>
 
-/* ASan and Valgrind can only watch blocks that come from malloc(). */
-#ifndef __has_feature
-#define __has_feature(feature) 0
-#endif
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer) || defined(EDDY_VALGRIND)
-#define POOLED(size) false
-#else
-#define POOLED(size) ((size)-1 < BLOCK_LARGEST)
-#endif
-
-enum { BLOCK_STEP = 16, BLOCK_LARGEST = 512 };
+enum { BLOCK_STEP = 16, BLOCK_LARGEST = 512, CLASS_COUNT = BLOCK_LARGEST / BLOCK_STEP + 1 };
+enum { SLAB_SIZE = 8 << 10, SEGMENT_SIZE = EDDY_HUGE_PAGE };
 
 typedef struct block {
   struct block *next;
 } block;
 
-/* Starts out zeroed. */
+typedef enum slab_state {
+  SLAB_COLD,    /* empty, and without pages */
+  SLAB_WARM,    /* empty */
+  SLAB_CURRENT, /* blocks of its size are taken from it */
+  SLAB_FULL,    /* or nearly so */
+  SLAB_PARTIAL, /* waits to be current again */
+} slab_state;
+
+typedef struct slab {
+  block *free;
+  uint32_t countdown; /* blocks to be returned until its state changes */
+  uint16_t block_size;
+  uint8_t state;
+  eddy_link link; /* in the list for its state, if there is one */
+} slab;
+
 typedef struct allocator {
-  char *fresh; /* the unused end of the newest chunk */
-  size_t fresh_size;
-  size_t total_size;
+  size_t largest_pooled; /* 0 if a checker watches malloc() */
+  slab *current[CLASS_COUNT];
+  slab exhausted; /* is current for sizes that have no slab yet */
+  eddy_link partial[CLASS_COUNT];
+  eddy_link warm, cold, segments;
   bool huge_pages_are_slow;
-  struct block *chunks;
-  struct block *free[BLOCK_LARGEST / BLOCK_STEP + 1];
+
+  /* Bytes of slabs that are not empty, and of large blocks. trim.c explains the other two. */
+  size_t in_use, peak, earlier_peak;
+  eddy_job trimmer;
 } allocator;
 
-void *eddy__allocate_fresh(allocator *memory, size_t size);
+/* Sets up a zeroed allocator. Without `pooled`, every block comes from malloc(). */
+void eddy__allocator_init(allocator *memory, bool pooled);
 void eddy__allocator_free(allocator *memory);
+
+/* Gives empty slabs back to the system. Returns false if the real clock passed `deadline` first. */
+bool eddy__allocator_trim(allocator *memory, eddy_time deadline);
+
+/* Sees to it that memory goes back later, if `in_use` has fallen far enough. */
+void eddy__consider_trim(allocator *memory);
+
+/* The slow paths of the two functions below. */
+void *eddy__take_from_next_slab(allocator *memory, size_t size);
+void eddy__slab_advance(allocator *memory, slab *changed);
+void *eddy__take_large(allocator *memory, size_t size);
+void eddy__return_large(allocator *memory, void *freed, size_t size);
 
 static inline size_t size_class(size_t size) { return (size + BLOCK_STEP - 1) / BLOCK_STEP; }
 
+static inline bool is_pooled(const allocator *memory, size_t size) {
+  return __builtin_expect(size - 1 < memory->largest_pooled, true);
+}
+
+static inline slab *slab_of(void *address) {
+  size_t offset = (uintptr_t)address % SEGMENT_SIZE;
+  return (slab *)((char *)address - offset) + offset / SLAB_SIZE;
+}
+
 static inline void *take_block(allocator *memory, size_t size) {
-  if (!POOLED(size))
-    return malloc(size);
-  block **list = &memory->free[size_class(size)], *reused = *list;
-  if (!reused)
-    return eddy__allocate_fresh(memory, size);
-  *list = reused->next;
-  return reused;
+  if (!is_pooled(memory, size))
+    return eddy__take_large(memory, size);
+  slab *source = memory->current[size_class(size)];
+  block *taken = source->free;
+  if (__builtin_expect(!taken, false))
+    return eddy__take_from_next_slab(memory, size);
+  source->free = taken->next;
+  return taken;
 }
 
 static inline void return_block(allocator *memory, void *freed, size_t size) {
-  if (!POOLED(size)) {
-    free(freed);
+  if (!is_pooled(memory, size)) {
+    eddy__return_large(memory, freed, size);
     return;
   }
-  block **list = &memory->free[size_class(size)];
-  ((block *)freed)->next = *list;
-  *list = freed;
+  slab *home = slab_of(freed);
+  ((block *)freed)->next = home->free;
+  home->free = freed;
+  if (__builtin_expect(--home->countdown == 0, false))
+    eddy__slab_advance(memory, home);
 }
 
 #endif

@@ -13,23 +13,25 @@ typedef struct id_slot {
 /* Starts out zeroed. Slot 0 is never used: it stands for none. */
 typedef struct id_table {
   id_slot *slots;
-  uint32_t used, capacity;
+  uint32_t used, capacity; /* slots past `used` are uninitialised */
   uint32_t first_free;
-  uint32_t first_generation;
+  uint32_t listed;           /* free slots from here on may be missing from the free list */
+  uint32_t least_generation; /* for such a slot, which may have lost its own */
 } id_table;
 
-bool eddy__ids_grow(id_table *table);
+/* Puts more slots on the empty free list. Returns false without memory. */
+bool eddy__ids_refill(id_table *table);
+
+/* Gives back the pages that have only free slots. */
+void eddy__ids_trim(id_table *table);
 
 static inline eddy_id id_of(id_table *table, eddy_job *job) {
   uint32_t index = job->slot;
-  if (!index && table->first_free) {
+  if (!index) {
+    if (!table->first_free && !eddy__ids_refill(table))
+      return -ENOMEM;
     index = table->first_free;
     table->first_free = table->slots[index].next_free;
-  } else if (!index) {
-    if (table->used == table->capacity && !eddy__ids_grow(table))
-      return -ENOMEM;
-    index = table->used++;
-    table->slots[index].generation = table->first_generation;
   }
   job->slot = index;
   table->slots[index].job = job;

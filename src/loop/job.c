@@ -66,3 +66,15 @@ const char *eddy_phase_name(eddy_phase phase) {
   };
   return names[phase];
 }
+
+void eddy_job_schedule_chore(eddy_job *job, const eddy_job_type *type, eddy_time delay) {
+  eddy_loop *loop = eddy__loop;
+  if (loop->options.virtual_time)
+    return;
+  if (!job->context) {
+    eddy_job_open(job, type, &loop->background);
+    job->internal = job->coarse = true;
+    eddy_job_set_referenced(job, false);
+  }
+  eddy_job_schedule_at(job, deadline_in(loop, delay));
+}

@@ -3,6 +3,7 @@
 #include "backend/backend.h"
 #include "host.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <stdalign.h>
 #include <stdlib.h>
@@ -67,10 +68,14 @@ int eddy_loop_new(const eddy_loop_options *options, eddy_loop **created) {
   pthread_once(&once, watch_forks);
   if (eddy__loop)
     return eddy_fail(-EBUSY, "this thread already has a loop");
-  eddy_loop *loop = malloc(sizeof *loop);
+  /* ASan, Valgrind and their like see only blocks from malloc(), so under them nothing is pooled.
+   * They show themselves by not rounding a block's size up, so as to catch every overrun. */
+  size_t odd_size = sizeof(eddy_loop) + 1;
+  eddy_loop *loop = malloc(odd_size);
   if (!loop)
     return -ENOMEM;
   memset(loop, 0, offsetof(eddy_loop, timers.slots));
+  eddy__allocator_init(&loop->memory, malloc_usable_size(loop) != odd_size);
   if (options)
     loop->options = *options;
   for (int phase = 0; phase < EDDY_PHASE_COUNT; phase++)

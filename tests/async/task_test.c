@@ -3,7 +3,6 @@
 #include <eddy/op.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 static int take_turns(void *word) {
@@ -192,41 +191,6 @@ TASK_TEST(a_generator_is_lazy_and_cleans_up) {
   return 0;
 }
 
-enum { BURST = 3000, KEPT_STACKS = 1024 };
-
-static int note_frame_and_sleep(void *frame) {
-  *(char **)frame = __builtin_frame_address(0);
-  return eddy_sleep(EDDY_MS(1));
-}
-
-static int run_burst(char **frames) {
-  EDDY_SCOPE(scope, .name = "burst");
-  for (int i = 0; i < BURST; i++)
-    EDDY_TRY(eddy_spawn(scope, note_frame_and_sleep, &frames[i]));
-  return eddy_scope_join(scope);
-}
-
-static int count_resident(char **frames) {
-  int count = 0;
-  for (int i = 0; i < BURST; i++) {
-    unsigned char flags;
-    assert_ok(mincore(frames[i] - (uintptr_t)frames[i] % getpagesize(), 1, &flags));
-    count += flags & 1;
-  }
-  return count;
-}
-
-VIRTUAL_TEST(the_stacks_of_a_burst_are_given_back_soon_after) {
-  static char *frames[BURST];
-  for (int round = 0; round < 2; round++) {
-    assert_ok(run_burst(frames));
-    assert_int_equal(count_resident(frames), BURST);
-    assert_ok(eddy_sleep(EDDY_SECONDS(1)));
-    assert_int_equal(count_resident(frames), KEPT_STACKS);
-  }
-  return run_burst(frames); /* the loop ends before these are given back */
-}
-
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(tasks_take_turns_in_order),
@@ -235,7 +199,6 @@ int main(void) {
       cmocka_unit_test(cancelling_a_long_chain_of_joins_needs_no_deep_stack),
       cmocka_unit_test(busy_tasks_give_way_to_timers),
       cmocka_unit_test(a_task_can_ask_for_a_large_stack),
-      cmocka_unit_test(the_stacks_of_a_burst_are_given_back_soon_after),
       cmocka_unit_test(an_error_survives_clean_up_that_awaits),
       cmocka_unit_test(locals_are_inherited_and_not_shared),
       cmocka_unit_test(task_code_gives_a_callback_form),

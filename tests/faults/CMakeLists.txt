@@ -2,13 +2,6 @@
 
 pkg_check_modules(URING REQUIRED IMPORTED_TARGET liburing)
 
-# The loop's free lists would hide most allocations and leaks. They are off under ASan, so the tests
-# carry a libeddy whose loop is compiled as for that. The other libraries bind to this copy.
-file(GLOB_RECURSE loop_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/loop/*.c)
-add_library(faults-loop OBJECT ${loop_sources})
-target_compile_definitions(faults-loop PRIVATE EDDY_KEEP_CALLER_SITE __SANITIZE_ADDRESS__=1)
-target_link_libraries(faults-loop PRIVATE eddy-headers PkgConfig::URING)
-
 # It stands in for functions that are called before a sanitizer is ready.
 file(GLOB sources CONFIGURE_DEPENDS harness/*.c)
 add_library(faults-harness OBJECT ${sources})
@@ -22,8 +15,7 @@ function(faults_test name)
       return()
     endif()
   endforeach()
-  add_executable(faults-${name}-test ${name}_test.c $<TARGET_OBJECTS:faults-loop>
-                 $<FILTER:$<TARGET_OBJECTS:eddy-objects>,EXCLUDE,objects[.]dir[./]*/loop/>)
+  add_executable(faults-${name}-test ${name}_test.c)
   target_link_libraries(faults-${name}-test PRIVATE faults-harness ${ARGN})
   set_target_properties(faults-${name}-test PROPERTIES ENABLE_EXPORTS ON)
   eddy_test(faults-${name} ${name}_test.c faults-${name}-test)

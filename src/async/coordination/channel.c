@@ -98,6 +98,16 @@ static int ring_grow(eddy_channel *channel) {
   return 0;
 }
 
+/* A burst must not leave a channel large for good. */
+static void ring_trim(eddy_channel *channel) {
+  enum { KEPT_RING_SIZE = 16 << 10 };
+  if (channel->ring_size <= KEPT_RING_SIZE || ring_count(channel))
+    return;
+  free(channel->ring);
+  channel->ring = NULL;
+  channel->ring_size = 0;
+}
+
 static void ring_push(eddy_channel *channel, eddy_value value) {
   size_t at = position(&channel->in);
   channel->ring[at & (channel->ring_size - 1)] = value;
@@ -179,8 +189,10 @@ int eddy__channel_get(eddy_channel *channel, eddy_value *value, eddy__sequel *se
     *value = ring_pop(channel);
     if (sender)
       ring_push(channel, eddy_value_take(sender->value));
+    ring_trim(channel);
     return 1;
   }
+  ring_trim(channel);
   if (sender) {
     *value = eddy_value_take(sender->value);
     return 1;

@@ -6,6 +6,8 @@
 /* Each level of the heap costs a cache miss or two, so it is wider than binary. */
 enum { CHILDREN = 4 };
 
+enum { KEPT_CAPACITY = 4 << 10 };
+
 typedef struct ranked_entry {
   int priority;
   uint64_t arrival;
@@ -43,16 +45,19 @@ static void sift(queue_line *line, size_t index, ranked_entry ranked) {
   put(line, index, ranked);
 }
 
-static int reserve(queue_line *line) {
-  if (line->heap_count < line->heap_capacity)
-    return 0;
-  size_t capacity = line->heap_capacity ? 2 * line->heap_capacity : 16;
+static int resize(queue_line *line, size_t capacity) {
   ranked_entry *heap = reallocarray(line->heap, capacity, sizeof *heap);
   if (!heap)
     return -ENOMEM;
   line->heap = heap;
   line->heap_capacity = capacity;
   return 0;
+}
+
+static int reserve(queue_line *line) {
+  if (line->heap_count < line->heap_capacity)
+    return 0;
+  return resize(line, line->heap_capacity ? 2 * line->heap_capacity : 16);
 }
 
 int eddy__line_push(queue_line *line, queue_entry *entry) {
@@ -71,6 +76,9 @@ void eddy__line_remove(queue_line *line, queue_entry *entry) {
     eddy_list_remove(&entry->link);
   else if (entry->heap_index != --line->heap_count)
     sift(line, entry->heap_index, line->heap[line->heap_count]);
+  /* If this fails, the heap only stays large. */
+  if (line->heap_capacity > KEPT_CAPACITY && line->heap_count < line->heap_capacity / 8)
+    resize(line, line->heap_capacity / 4);
 }
 
 int eddy__line_move(queue_line *line, queue_entry *entry, int priority) {

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 #include <sys/random.h>
 
-enum { FIRST_CAPACITY = 16 };
+enum { FIRST_CAPACITY = 16, KEPT_CAPACITY = 8 << 10 };
 
 /* Set in every hash, so that no tag is 0. It also bounds the capacity. */
 #define OCCUPIED (UINT32_C(1) << 31)
@@ -157,4 +157,7 @@ void eddy__table_remove(eddy__table *table, const eddy__stored_key *stored) {
   }
   table->tags[gap] = 0;
   table->count--;
+  /* If this fails, the table only stays large. */
+  if (table->capacity > KEPT_CAPACITY && table->count < table->capacity / 64)
+    resize(table, table->capacity / 16);
 }

@@ -1,15 +1,13 @@
 /* The engine's memory, and its limit.
  *
- * Small blocks come from the loop's free lists, which are much faster than malloc(). The limit is
+ * Small blocks come from the loop's allocator, which is much faster than malloc(). The limit is
  * soft for them, because the engine does not survive every failed allocation: passing it only sets
  * a mark, and the script is ended at its next safe point. So it is when the system has no more: a
  * reserve of address space is given up, and the script goes on only if that can be had again. */
 #include "engine/runtime.h"
 
-#include <stdlib.h>
 #include <sys/mman.h>
 
-#define SMALL_BLOCK 512
 #define BLOCK_STEP 16
 /* A block of this size or more is a string, array or buffer, whose failure the engine can throw. */
 #define REFUSABLE_BLOCK ((size_t)64 << 10)
@@ -77,7 +75,7 @@ static void *allocate(JSMallocState *state, size_t size) {
   if (!size || !may_grow(state->opaque, size, size))
     return NULL;
   header *block;
-  while (!(block = size <= SMALL_BLOCK ? eddy_alloc(size) : malloc(size)))
+  while (!(block = eddy_alloc(size)))
     if (!make_room(state->opaque, size))
       return NULL;
   *block = size;
@@ -90,27 +88,11 @@ static void release(JSMallocState *state, void *memory) {
     return;
   header *block = header_of(memory);
   account(state, -*block);
-  if (*block <= SMALL_BLOCK)
-    eddy_dealloc(block, *block);
-  else
-    free(block);
+  eddy_dealloc(block, *block);
 }
 
 static size_t usable_size(const void *memory) {
   return memory ? *header_of(memory) - sizeof(header) : 0;
-}
-
-static void *resize_large(JSMallocState *state, header *block, size_t size) {
-  size_t old_size = *block;
-  if (size > old_size && !may_grow(state->opaque, size - old_size, size))
-    return NULL;
-  header *moved;
-  while (!(moved = realloc(block, size)))
-    if (!make_room(state->opaque, size))
-      return NULL;
-  *moved = size;
-  account(state, size - old_size);
-  return moved + 1;
 }
 
 static void *reallocate(JSMallocState *state, void *memory, size_t size) {
@@ -120,17 +102,19 @@ static void *reallocate(JSMallocState *state, void *memory, size_t size) {
   }
   if (!memory)
     return allocate(state, size);
-  header *block = header_of(memory);
-  if (block_size(size) == *block)
+  header *block = header_of(memory), *moved;
+  size_t old_size = *block;
+  size = block_size(size);
+  if (size == old_size)
     return memory;
-  if (*block > SMALL_BLOCK && block_size(size) > SMALL_BLOCK)
-    return resize_large(state, block, block_size(size));
-  void *moved = allocate(state, size);
-  if (moved) {
-    memcpy(moved, memory, size < usable_size(memory) ? size : usable_size(memory));
-    release(state, memory);
-  }
-  return moved;
+  if (!size || (size > old_size && !may_grow(state->opaque, size - old_size, size)))
+    return NULL;
+  while (!(moved = eddy_realloc(block, old_size, size)))
+    if (!make_room(state->opaque, size))
+      return NULL;
+  *moved = size;
+  account(state, size - old_size);
+  return moved + 1;
 }
 
 JSRuntime *eddy__js_heap_new(eddy_js *js) {

@@ -163,7 +163,13 @@ static char *copy_text(const char *text, size_t size, void *caller) {
   return copy;
 }
 
-void *malloc(size_t size) { return allocate(size, CALLER); }
+static __thread void *latest;
+static __thread size_t latest_size;
+
+void *malloc(size_t size) {
+  latest_size = size;
+  return latest = allocate(size, CALLER);
+}
 
 void *calloc(size_t count, size_t size) {
   return fails("calloc", CALLER) ? NULL : hold(NEXT(calloc)(count, size), CALLER);
@@ -190,9 +196,9 @@ void free(void *block) {
   NEXT(free)(block);
 }
 
-/* The program carries a second libeddy on purpose: see CMakeLists.txt. */
-const char *asan_options(void) __asm__("__asan_default_options");
-const char *asan_options(void) { return "detect_odr_violation=0"; }
+/* A checker does not round sizes up. Saying so turns off the loop's slabs, which would hide most
+ * allocations and leaks. */
+size_t malloc_usable_size(void *block) { return block == latest ? latest_size : 0; }
 
 /* LeakSanitizer spares the loader's blocks only if the loader calls it directly. */
 const char *leak_suppressions(void) __asm__("__lsan_default_suppressions");
