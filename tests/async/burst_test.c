@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* A checker holds freed memory back, and an emulator adds its own. The bursts still run there. */
-enum { MEASURED = !SANITIZED && !UNDER_VALGRIND && !UNDER_QEMU };
+enum { MEASURED = SANITIZED + UNDER_VALGRIND + UNDER_QEMU == 0 };
 enum { MANY = MEASURED ? 400000 : 20000, TASKS = MEASURED ? 3000 : 100, MIB = 1 << 20 };
 
 static long resident(void) {
