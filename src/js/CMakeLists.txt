@@ -25,7 +25,15 @@ file(CONFIGURE OUTPUT bindings.inc CONTENT "${bindings}")
 # lib/**/*.js, engine/mends/*.js and the npm packages that they require become bytecode inside the
 # library.
 add_executable(eddy-js-compile tools/compile.c)
-target_link_libraries(eddy-js-compile PRIVATE eddy-quickjs)
+target_include_directories(eddy-js-compile PRIVATE .)
+target_link_libraries(eddy-js-compile PRIVATE eddy-headers eddy-quickjs)
+file(GLOB mends CONFIGURE_DEPENDS engine/mends/*.c)
+foreach(mend ${mends})
+  file(STRINGS ${mend} mends_compiler REGEX "^#include \"engine/compiler.h\"")
+  if(mends_compiler)
+    target_sources(eddy-js-compile PRIVATE ${mend})
+  endif()
+endforeach()
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS lib/*.js engine/mends/*.js)
 add_custom_command(OUTPUT bytecode.c BYPRODUCTS bytecode.bin
   COMMAND ${EDDY_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/tools/pack.js $<TARGET_FILE:eddy-js-compile>

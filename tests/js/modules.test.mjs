@@ -124,15 +124,6 @@ test('every importer finds what it names in a built-in module', async () => {
   );
 });
 
-test('names in array patterns are exported', async () => {
-  const source = `export const [a, [b] = [2], ...c] = [1, undefined, 3]
-    export let d = 4, { x: [e], f } = { x: [5], f: 6 };
-    export const g = async () => { for await (const item of c) [d] = [item]; };`;
-  fs.writeFileSync(`${cwd}/patterns.mjs`, source);
-  const show = 'await all.g(); console.log({ ...all })';
-  await compareProgram('pattern-user.mjs', `import * as all from './patterns.mjs'; ${show}`);
-});
-
 test('import.meta and createRequire know their place', () =>
   compareProgram(
     'meta file.mjs',

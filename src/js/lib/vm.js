@@ -21,8 +21,6 @@ class Realm {
   /** @param {Record<PropertyKey, unknown>} object */
   constructor(object) {
     this.#object = object;
-    const { __forAwait } = require('./internal/modules/for-await-loop');
-    Object.defineProperty(this.#global, '__forAwait', { value: __forAwait });
     this.#global.Error.captureStackTrace = Error.captureStackTrace;
     this.#settled = new Set(Reflect.ownKeys(this.#global));
   }

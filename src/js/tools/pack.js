@@ -10,7 +10,6 @@ const { builtinModules, createRequire } = require('node:module');
 const { endianness } = require('node:os');
 const path = require('node:path');
 const { tokenizer, tokTypes } = require('acorn');
-const { repairSource } = require('../lib/internal/modules/repair');
 const { addMarks, writeMarks } = require('./coverage-marks');
 const { editPackageFile } = require('./package-edits');
 
@@ -105,7 +104,7 @@ function sourceOf(file) {
   const source = editPackageFile(nameInPackages(file), fs.readFileSync(file, 'utf8'));
   if (file.endsWith('.json')) return `module.exports = ${source};`;
   const marked = COVERAGE && ownFiles.includes(file) ? addMarks(source, file) : source;
-  return repairSource(resolveRequires(marked, file), 'script');
+  return resolveRequires(marked, file);
 }
 
 /** @param {string} id @param {string} source @returns {string} */

@@ -22,23 +22,6 @@ function matchesOf(source, word, pattern) {
 }
 
 /**
- * Tells places in code from those in strings and comments. The engine parses some thirty times
- * faster than the repair does, so it is asked: a stray character is put at each place and at the
- * end, and the first one that it trips over is the answer.
- * @param {string} source @param {'script' | 'module'} type @param {number[]} places in order
- */
-function anyInCode(source, type, places) {
-  const marked = [0, ...places].map((at, i) => source.slice(at, places[i])).join('@');
-  const text = `${type === 'script' ? '(function () {' : ''}${marked}\n@`;
-  try {
-    require('binding:loader').checkSyntax(text, '', type === 'module');
-  } catch (error) {
-    return Reflect.get(Object(error), 'lineNumber') !== text.split('\n').length;
-  }
-  return true;
-}
-
-/**
  * Node 20 takes `assert { type: 'json' }` after an import, and the engine only `with`. It trips
  * over each one that is in code.
  * @param {string} source
@@ -69,12 +52,7 @@ function prepare(text, type, name) {
   if (matchesOf(source, 'RegExp', REGEXP_STATIC).length > 0) require('../regexp-statics');
   if (type === 'module' && source.includes('assert') && IMPORT_ASSERTION.test(source))
     source = withAttributes(source);
-  if (type === 'script' && !source.includes('await') && !source.includes('yield')) return source;
-  const { findSuspects, repairSource } = require('./repair');
-  const suspects = findSuspects(source, type);
-  const needed = suspects.length > 0 && anyInCode(source, type, suspects);
-  if (!needed) return source;
-  return repairSource(source, type, suspects, (at) => anyInCode(source, type, [at]));
+  return source;
 }
 
 /** @param {string} path @returns {any} */

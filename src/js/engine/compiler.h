@@ -1,0 +1,96 @@
+/* What the mends of QuickJS's compiler know of its private state. Only the fields that they use are
+ * named. The offsets and numbers are those of the pinned version, as gdb's `ptype/o` shows them.
+ *
+ * The parser writes each function's code, for a stack machine, as it reads the source. Jumps name
+ * numbered labels. Later passes resolve variables and labels, and drop what cannot be reached.
+ *
+ * A mend that includes this header also serves the build's compiler of lib, which has no eddy_js. */
+#ifndef EDDY_JS_COMPILER_H
+#define EDDY_JS_COMPILER_H
+
+#include "engine/mend.h"
+
+/* Declares a member of a union, at its offset in the engine's struct. */
+#define JS_FIELD(offset, type, name)                                                               \
+  struct {                                                                                         \
+    char before_##name[offset];                                                                    \
+    type name; /* NOLINT(bugprone-macro-parentheses) */                                            \
+  }
+
+typedef enum js_opcode {
+  OP_FCLOSURE = 3,
+  OP_UNDEFINED = 6,
+  OP_DROP = 14,
+  OP_DUP = 17,
+  OP_CALL_METHOD = 36,
+  OP_THROW = 48,
+  OP_PUT_VAR = 57,
+  OP_GET_FIELD = 61,
+  OP_GET_FIELD2 = 62, /* keeps the object below its property */
+  OP_GET_LOC = 85,
+  OP_PUT_LOC = 86,
+  OP_PUT_VAR_REF = 92,
+  OP_IF_FALSE = 104,
+  OP_IF_TRUE = 105,
+  OP_GOTO = 106,
+  OP_CATCH = 107, /* pushes a handler, which holds until it is dropped */
+  OP_GOSUB = 108,
+  OP_RET = 109,
+  OP_FOR_AWAIT_OF_START = 124,
+  OP_ITERATOR_CHECK_OBJECT = 128,
+  OP_ITERATOR_GET_VALUE_DONE = 129,
+  OP_AWAIT = 137,
+  OP_IS_UNDEFINED_OR_NULL = 174,
+  OP_LABEL = 180,
+} js_opcode;
+
+/* DynBuf. A failure to grow is remembered, and reported when the function is complete. */
+typedef struct js_code {
+  uint8_t *bytes;
+  size_t size, capacity;
+  int failed;
+} js_code;
+
+/* LabelSlot. */
+typedef struct js_label {
+  int references;
+  int position; /* -1 until it is placed */
+  char rest[16];
+} js_label;
+
+/* BlockEnv: a statement that break, continue and return must tidy up as they leave it. Labels that
+ * it lacks are -1. */
+typedef struct js_block {
+  struct js_block *outer;
+  JSAtom name;
+  int on_break, on_continue;
+  int stack_slots;
+  int finally; /* a subroutine, entered with one value on the stack in place of the block's own */
+  int scope_level;
+  bool has_iterator : 1;
+} js_block;
+
+/* JSGlobalVar: a declaration at the top level of a script or module. */
+typedef struct js_declaration {
+  char before_name[12];
+  JSAtom name;
+} js_declaration;
+
+/* JSFunctionDef. */
+typedef union js_function_draft {
+  JS_FIELD(284, int, declaration_count);
+  JS_FIELD(296, js_declaration *, declarations);
+  JS_FIELD(304, js_code, code);
+  JS_FIELD(352, int, last_opcode_position);
+  JS_FIELD(376, js_label *, labels);
+  JS_FIELD(392, js_block *, block); /* the innermost */
+  JS_FIELD(560, JSModuleDef *, module);
+} js_function_draft;
+
+/* JSParseState. */
+typedef union js_parser {
+  JSContext *ctx;
+  JS_FIELD(104, js_function_draft *, function);
+} js_parser;
+
+#endif

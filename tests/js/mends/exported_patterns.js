@@ -1,0 +1,1 @@
+import('./exported_patterns.mjs').then((module) => show(JSON.stringify({ ...module })));

@@ -1,0 +1,17 @@
+const sources = [
+  'function* () { for (const item of [yield 1, "b"]) yield item; }',
+  'function* () { try { for (const item of yield 1) yield item; } finally { show("finally"); } }',
+  'function* () { for (const a of [1]) for (const b of ([, x = yield a] = [2])) yield b; }',
+  'async function* () { for await (const item of yield 1) yield item; }',
+];
+
+(async () => {
+  for (const source of sources) {
+    const make = outcome(() => (0, eval)(`(${source})`));
+    if (typeof make !== 'function') return show(make);
+    for (const method of ['next', 'return']) {
+      const generator = make();
+      show(JSON.stringify([await generator.next(), await generator[method](['a'])]));
+    }
+  }
+})();
