@@ -15,4 +15,8 @@ export default [
       'prefer-const': ['error', { destructuring: 'all' }],
     },
   },
+  {
+    files: ['tests/js/mends/*.js'],
+    languageOptions: { globals: { show: false, outcome: false, isLinear: false, gc: false } },
+  },
 ];

@@ -4,7 +4,8 @@
  * The parser writes each function's code, for a stack machine, as it reads the source. Jumps name
  * numbered labels. Later passes resolve variables and labels, and drop what cannot be reached.
  *
- * A mend that includes this header also serves the build's compiler of lib, which has no eddy_js. */
+ * A mend that includes this header also serves the build's compiler of lib, which has no eddy_js.
+ */
 #ifndef EDDY_JS_COMPILER_H
 #define EDDY_JS_COMPILER_H
 

@@ -1,6 +1,6 @@
-/* When `for await` is left early, the engine calls the iterator's return() but does not wait for it,
- * and so the code after the loop runs before the clean-up. It also calls return() on an iterator
- * that has run out.
+/* When `for await` is left early, the engine calls the iterator's return() but does not wait for
+ * it, and so the code after the loop runs before the clean-up. It also calls return() on an
+ * iterator that has run out.
  *
  * No built-in takes part, so the compiler is made to write other code. The loop keeps its iterator
  * in unnamed variables, and looks to the parser like a try block whose finally closes it. */
@@ -67,7 +67,8 @@ static void emit_return_method(const loop *self) {
   emit_property(self, OP_GET_FIELD2, "return");
 }
 
-/* The ways out of the body. `end` is the engine's label after it, which closes a loop of its own. */
+/* The ways out of the body. `end` is the engine's label after it, which closes a loop of its own.
+ */
 static void emit_exits(const loop *self, int end) {
   place(self, FINALLY);
   emit_return_method(self);
