@@ -111,7 +111,8 @@ int eddy_cancel(eddy_id id);
 int eddy_ref(eddy_id id);
 int eddy_unref(eddy_id id);
 
-/* True if the caller has been asked to stop: its task or scope, or on a pool thread its work. */
+/* True if the caller has been asked to stop: its task or scope, or on a pool thread its work. That
+ * includes a scope's timeout or failure, but not an operation's own, so ask before a retry. */
 bool eddy_cancelled(void);
 
 EDDY_END_DECLS

@@ -6,8 +6,13 @@
  *     return eddy_scope_join(scope);
  *
  * A scope waits for the tasks, requests, timers and promise handlers started in it, and cancels
- * them when it is cancelled. It stays cancelled: each later await in it fails with -ECANCELED.
- * The first failure inside cancels the rest, and later ones are recorded beside it. */
+ * them when it is cancelled. The first failure inside cancels the rest, and later ones are recorded
+ * beside it. A scope stays cancelled: each later await in it fails, and does not happen.
+ *
+ * In the task that declared the scope, such an await gives the cause: -ETIMEDOUT for the scope's
+ * own deadline, or its first failure. It gives -ECANCELED if there is neither, and so do all awaits
+ * in child tasks, callbacks and inner scopes. Wherever these headers say that an await fails with
+ * -ECANCELED, this rule applies. eddy_cancelled() tells a cause from an operation's own failure. */
 #ifndef EDDY_SCOPE_H
 #define EDDY_SCOPE_H
 
@@ -37,27 +42,27 @@ typedef struct eddy_scope_storage {
 
 /* Declares the scope `name` in a task, with fields of eddy_scope_options, and enters it: the
  * task's own awaits are inside it too, until it is joined. Leaving the block without a join
- * cancels the scope and waits for it. A failure that neither the join, EDDY_TRY() nor eddy_spawn()
- * has returned then goes to the enclosing scope. Outside a task, using the scope gives -EPERM. */
+ * cancels the scope and waits for it. A failure that no await or spawn has given to the task then
+ * goes to the enclosing scope. Outside a task, using the scope gives -EPERM. */
 #define EDDY_SCOPE(name, ...)                                                                      \
   eddy_scope_storage name##_storage;                                                               \
   eddy_scope *const name __attribute__((cleanup(eddy_scope_leave), unused)) =                      \
-      EDDY_SITED(eddy_scope_enter, &name##_storage, __func__, &(eddy_scope_options){__VA_ARGS__})
+      EDDY_SITED(eddy_scope_enter, &name##_storage, &(eddy_scope_options){__VA_ARGS__})
 
-/* Returns from the function if `call` fails. If the call was cancelled because a scope declared in
- * this function failed or timed out, that failure is returned instead of -ECANCELED. */
+/* Returns from the function if `call` fails. A -ECANCELED becomes what an await would give here, so
+ * a function with a scope of its own counts as one await of its caller's. */
 #define EDDY_TRY(call)                                                                             \
   do {                                                                                             \
     int64_t eddy_tried = (call);                                                                   \
     if (eddy_tried < 0)                                                                            \
-      return eddy_scope_explain((int)eddy_tried, __func__);                                        \
+      return eddy_scope_returning((int)eddy_tried);                                                \
   } while (0)
 
 /* Waits until everything in the scope has ended, even if the caller is cancelled meanwhile, which
- * cancels the scope too. Returns the first failure, -ETIMEDOUT, -ECANCELED if the cancellation came
- * from outside, or 0, also after eddy_scope_cancel(). A scope from eddy_scope_new() is freed.
- * Fails with -EINVAL, and ends nothing, if a scope inside this one is still entered, or if the
- * caller is one of the scope's own tasks. */
+ * cancels the scope too. Returns the first failure, -ETIMEDOUT, or 0, also after
+ * eddy_scope_cancel(). Cancelled from outside, it fails as any await there does. A scope from
+ * eddy_scope_new() is freed. Fails with -EINVAL, and ends nothing, if a scope inside this one is
+ * still entered, or if the caller is one of the scope's own tasks. */
 int eddy_scope_join(eddy_scope *scope);
 #define eddy_scope_join(...) EDDY_SITED(eddy_scope_join, __VA_ARGS__)
 
@@ -87,11 +92,10 @@ eddy_id eddy_scope_join_cb(eddy_scope *scope, eddy_callback *callback, void *dat
  * wait. Its failure, if any, goes to the enclosing scope. NULL is allowed. */
 void eddy_scope_close(eddy_scope *scope);
 
-/* The parts of EDDY_SCOPE() and EDDY_TRY(). `function` is the caller's __func__. */
-eddy_scope *eddy_scope_enter(eddy_scope_storage *storage, const char *function,
-                             const eddy_scope_options *options);
+/* The parts of EDDY_SCOPE() and EDDY_TRY(). */
+eddy_scope *eddy_scope_enter(eddy_scope_storage *storage, const eddy_scope_options *options);
 void eddy_scope_leave(eddy_scope *const *scope);
-int eddy_scope_explain(int code, const char *function);
+int eddy_scope_returning(int code);
 
 EDDY_END_DECLS
 

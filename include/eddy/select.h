@@ -29,8 +29,9 @@ typedef struct eddy_case {
  * is the same in each run of a program.
  *
  * `timeout` may be 0, to only look, or EDDY_FOREVER. Fails, having done nothing, with -ETIMEDOUT,
- * -ECANCELED, -ENOMEM, or -EINVAL for a case with two of its fields set. The callback form borrows
- * `cases` until it calls back. */
+ * -ECANCELED, -ENOMEM, or -EINVAL for a case with two of its fields set. After -ETIMEDOUT,
+ * eddy_cancelled() is true if it was the scope's. The callback form borrows `cases` until it calls
+ * back. */
 int eddy_select(eddy_case *cases, size_t count, eddy_time timeout);
 #define eddy_select(...) EDDY_SITED(eddy_select, __VA_ARGS__)
 eddy_id eddy_select_cb(eddy_case *cases, size_t count, eddy_time timeout, eddy_callback *callback,

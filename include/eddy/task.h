@@ -42,7 +42,7 @@ int eddy_report_overflows(void);
  *
  * At the scope's limit, a task waits for its turn, and other callers get -EAGAIN. Also fails with
  * -ENOMEM, with -EINVAL if the scope has ended, and in a cancelled scope with -ECANCELED, or with
- * the scope's own failure if the caller is the task that declared it. */
+ * the scope's timeout or failure if the caller is the task that declared it. */
 int eddy_task_start(eddy_scope *scope, eddy_fn *fn, void *data, const eddy_task_options *options,
                     eddy_task **task);
 #define eddy_task_start(...) EDDY_SITED(eddy_task_start, __VA_ARGS__)
@@ -96,6 +96,19 @@ struct eddy_op_type;
  * be. Returns the result; on success the caller owns `op->value`. Fails with -EPERM outside a task,
  * and with -ECANCELED, before starting, in a cancelled scope. */
 int64_t eddy_op_await(const struct eddy_op_type *type, struct eddy_op *op);
+
+/* Evaluates `call`, task code of several steps, as one await of the caller's. If the caller's scope
+ * times out or fails, the steps get plain -ECANCELED, and cannot mistake the cause for a failure of
+ * their own. If `call` returns that, the result, an int64_t, is what an await gives (scope.h). */
+#define EDDY_ONE_AWAIT(call)                                                                       \
+  __extension__({                                                                                  \
+    eddy_scope *eddy_callers_scope = eddy_one_await_begin();                                       \
+    eddy_one_await_end(eddy_callers_scope, (call));                                                \
+  })
+
+/* The parts of EDDY_ONE_AWAIT(). */
+eddy_scope *eddy_one_await_begin(void);
+int64_t eddy_one_await_end(eddy_scope *scope, int64_t result);
 
 /* An operation of several steps, written as task code. It returns as a primitive does, but never
  * EDDY_PENDING, and stores an object that it yields in `result`. */

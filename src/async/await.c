@@ -26,7 +26,7 @@ static int wake_task(eddy_job *job) {
   eddy_op *op = (eddy_op *)job;
   eddy_task *task = op->data;
   prepare_to_resume(task);
-  return resume_task(task, eddy_op_end(op));
+  return resume_task(task, explained(task, eddy_op_end(op)));
 }
 
 static const eddy_job_type await_types[] = {
@@ -39,11 +39,11 @@ int64_t eddy_op_await(const eddy_op_type *type, eddy_op *op) {
   if (!task)
     return eddy_op_refuse(op, type, eddy__not_in_task(type->name));
   if (eddy_cancelled() && !type->must_start)
-    return eddy_op_refuse(op, type, -ECANCELED);
+    return explained(task, eddy_op_refuse(op, type, -ECANCELED));
   op->data = task;
   if (eddy_op_begin(op, type, &await_types[type->passive]) != EDDY_PENDING) {
     if (--task->budget)
-      return eddy_op_end(op);
+      return explained(task, eddy_op_end(op));
     /* The result is kept, and the task goes on after the loop has polled. */
     eddy_job_schedule(&op->job, EDDY_PHASE_POLL);
   }
@@ -56,7 +56,7 @@ static int end_yield(eddy_job *job) {
   bool cancelled = job->context->cancelled;
   prepare_to_resume(task);
   eddy_job_close(job);
-  return resume_task(task, cancelled ? -ECANCELED : 0);
+  return resume_task(task, cancelled ? eddy__explain_cancellation(task) : 0);
 }
 
 int(eddy_yield)(void) {
@@ -66,7 +66,7 @@ int(eddy_yield)(void) {
     return eddy__not_in_task(type.name);
   eddy_context *context = eddy_context_current();
   if (context->cancelled)
-    return -ECANCELED;
+    return eddy__explain_cancellation(task);
   eddy_job_open(&task->turn, &type, context);
   eddy_job_schedule(&task->turn, EDDY_PHASE_PENDING);
   prepare_to_suspend(task, &task->turn);
@@ -83,15 +83,22 @@ eddy_task *eddy_job_task(const eddy_job *job) {
 
 static int64_t start_checkpoint(eddy_op *op) { return 0; }
 
-int eddy_checkpoint(void) {
+static inline void give_way(eddy_task *task) {
   static const eddy_op_type type = {"checkpoint", sizeof(eddy_op), start_checkpoint,
                                     .passive = true};
-  eddy_task *task = running_task();
-  if (task && task->budget > 1)
+  if (task->budget > 1)
     task->budget--;
-  else if (task)
+  else if (!eddy_cancelled())
     eddy_op_await(&type, &(eddy_op){0});
-  return eddy_cancelled() ? -ECANCELED : 0;
+}
+
+void eddy__task_give_way(void) { give_way(running_task()); }
+
+int eddy_checkpoint(void) {
+  eddy_task *task = running_task();
+  if (task)
+    give_way(task);
+  return eddy_cancelled() ? eddy__explain_cancellation(task) : 0;
 }
 
 typedef struct sleep_op {

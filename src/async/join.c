@@ -87,12 +87,10 @@ int(eddy_scope_new)(const eddy_scope_options *options, eddy_scope **created) {
 /* Returns the failures that nobody was told of. A deadline is no failure of a scope that its owner
  * has walked away from. */
 static eddy_error *take_untold(eddy_scope *scope) {
-  eddy_error *error = scope->error;
-  scope->error = NULL;
-  if (!scope->only_timed_out)
-    return error;
-  eddy_error_release(error);
-  return NULL;
+  if (!scope->told && !scope->timed_out)
+    return eddy_error_add(scope->cause, scope->failures);
+  eddy_error_release(scope->cause);
+  return scope->failures;
 }
 
 static int free_closed(eddy_job *job) {
@@ -113,8 +111,7 @@ void eddy_scope_close(eddy_scope *scope) {
   eddy_context_release(&scope->context);
 }
 
-eddy_scope *eddy_scope_enter(eddy_scope_storage *storage, const char *function,
-                             const eddy_scope_options *options) {
+eddy_scope *eddy_scope_enter(eddy_scope_storage *storage, const eddy_scope_options *options) {
   eddy_scope *scope = (eddy_scope *)storage;
   eddy_task *task = running_task();
   if (!task) {
@@ -123,11 +120,20 @@ eddy_scope *eddy_scope_enter(eddy_scope_storage *storage, const char *function,
   }
   eddy__scope_open(scope, options, NULL);
   scope->owner = task;
-  scope->function = function;
   scope->outer = task->innermost;
   task->innermost = scope;
   eddy_context_enter(&scope->context);
   return scope;
+}
+
+/* True if the function that leaves the scope is returning its cause, as far as can be known. An
+ * await's timeout may well have been ignored, and must not take real failures with it. */
+static bool returns_cause(const eddy_scope *scope, const eddy_error *current) {
+  if (!scope->told || (scope->timed_out && !scope->passed_on))
+    return false;
+  while (current && current != scope->cause)
+    current = eddy_error_cause(current);
+  return current && eddy_error_code(current) != -ECANCELED;
 }
 
 void eddy_scope_leave(eddy_scope *const *variable) {
@@ -141,27 +147,15 @@ void eddy_scope_leave(eddy_scope *const *variable) {
     eddy_context_cancel(&scope->context);
   eddy_op_await(&type, &(join_op){.scope = scope}.op);
 
-  /* Later failures join the one that the function is returning, if it still is. */
-  eddy_error *untold = take_untold(scope), *current = eddy_error_swap(NULL);
-  bool returning = current && current == scope->reported && eddy_error_code(current) != -ECANCELED;
-  eddy_error_release(scope->reported);
+  eddy_error *current = eddy_error_swap(NULL);
+  bool returning = returns_cause(scope, current);
+  /* The function may be returning the -ECANCELED of an inner scope, which should say why. */
+  if (!current && scope->timed_out && !scope->told)
+    current = eddy_error_new(-ECANCELED, eddy_error_retain(scope->cause), "cancelled");
+  eddy_error *untold = take_untold(scope);
   if (returning)
     current = eddy_error_add(current, untold);
   else if (untold)
     eddy_raise(untold);
   eddy_error_release(eddy_error_swap(current));
-}
-
-int eddy_scope_explain(int code, const char *function) {
-  const eddy_task *task = running_task();
-  if (code != -ECANCELED || !task)
-    return code;
-  for (eddy_scope *scope = task->innermost;
-       scope && scope->function == function && scope->context.cancelled; scope = scope->outer) {
-    if (scope->error || scope->reported)
-      return eddy__scope_report(scope);
-    if (scope->options.shield)
-      break;
-  }
-  return code;
 }

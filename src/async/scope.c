@@ -2,8 +2,10 @@
 #include "scope.h"
 
 static void record(eddy_scope *scope, eddy_error *error) {
-  scope->error = eddy_error_add(scope->error, error);
-  scope->only_timed_out = false;
+  if (scope->cause || scope->options.supervise)
+    scope->failures = eddy_error_add(scope->failures, error);
+  else
+    scope->cause = error;
   if (!scope->options.supervise)
     eddy_context_cancel(&scope->context);
 }
@@ -49,18 +51,34 @@ static void stop_deadline(eddy_job *job) {
   eddy_job_close(job);
 }
 
+static void time_out(eddy_scope *scope) {
+  eddy_site = scope->context.site;
+  scope->cause =
+      eddy_error_new(-ETIMEDOUT, NULL, "%s timed out", scope->options.name ?: "the scope");
+  scope->timed_out = true;
+  scope->failed_first = scope->failures != NULL;
+}
+
 static int reach_deadline(eddy_job *job) {
   eddy_scope *scope = EDDY_CONTAINER(job, eddy_scope, deadline);
-  const char *name = scope->options.name;
-  scope->only_timed_out = !scope->error && !scope->reported;
-  scope->error = eddy_error_add(
-      scope->error, eddy_error_new(-ETIMEDOUT, NULL, "%s timed out", name ?: "the scope"));
+  time_out(scope);
   eddy_context_cancel(&scope->context);
   return 0;
 }
 
+/* Where one task's nested scopes are due together, it must not matter whose timer runs first. */
+static void cancel_deadline(eddy_job *job) {
+  eddy_scope *scope = EDDY_CONTAINER(job, eddy_scope, deadline);
+  const eddy_scope *outer = scope->cause || scope->options.shield ? NULL : scope->outer;
+  while (outer && outer->context.cancelled && !outer->timed_out)
+    outer = outer->outer;
+  if (outer && outer->timed_out && job->due <= eddy_now())
+    time_out(scope);
+  stop_deadline(job);
+}
+
 static void set_deadline(eddy_scope *scope, eddy_time deadline) {
-  static const eddy_job_type type = {"deadline", reach_deadline, stop_deadline, .passive = false};
+  static const eddy_job_type type = {"deadline", reach_deadline, cancel_deadline, .passive = false};
   eddy_job *job = &scope->deadline;
   if (scope->context.cancelled)
     return;
@@ -88,7 +106,7 @@ static void end_scope(eddy_scope *scope) {
   eddy_context *context = &scope->context;
   scope->ended = true;
   scope->interrupted |= context->parent->cancelled && !context->shielded;
-  if (scope->resources && (scope->error || scope->interrupted))
+  if (scope->resources && (scope->cause || scope->failures || scope->interrupted))
     context->resources = context->parent->resources;
   if (scope->joiner)
     eddy_op_complete(scope->joiner, 0);
@@ -144,20 +162,13 @@ void eddy__scope_interrupt(eddy_scope *scope) {
 }
 
 void eddy__scope_conclude(eddy_scope *scope, eddy_op *op) {
-  op->error = eddy_error_add(scope->reported, scope->error);
-  scope->reported = scope->error = NULL;
+  op->error = scope->failed_first ? eddy_error_add(scope->failures, scope->cause)
+                                  : eddy_error_add(scope->cause, scope->failures);
+  scope->cause = scope->failures = NULL;
   if (op->error)
     op->result = eddy_error_code(op->error);
   else if (scope->interrupted)
     op->result = -ECANCELED;
-}
-
-int eddy__scope_report(eddy_scope *scope) {
-  if (!scope->reported) {
-    scope->reported = scope->error;
-    scope->error = NULL;
-  }
-  return scope->reported ? eddy_rethrow(eddy_error_retain(scope->reported)) : -ECANCELED;
 }
 
 int eddy_scope_call(eddy_scope *scope, eddy_fn *fn, void *data) {

@@ -10,8 +10,8 @@ struct eddy_scope {
   eddy_scope_options options;
   eddy_job deadline;
   eddy_job last_word;   /* of a scope that was closed */
-  eddy_error *error;    /* failures that nobody has been told of */
-  eddy_error *reported; /* those that its own task was given before the join */
+  eddy_error *cause;    /* of its cancellation: the timeout or the first failure, if either */
+  eddy_error *failures; /* all the others */
   size_t running;
   eddy_link spawners; /* that wait at the limit */
   eddy_op *joiner;
@@ -19,12 +19,14 @@ struct eddy_scope {
 
   /* A scope in a stack frame. */
   eddy_task *owner;
-  const char *function;
   eddy_scope *outer;
 
   bool on_heap, closing, ended;
-  bool interrupted; /* from outside */
-  bool only_timed_out;
+  bool interrupted;  /* from outside */
+  bool timed_out;    /* the cause is its timeout */
+  bool failed_first; /* a supervised failure came before that */
+  bool told;         /* an await has given the cause to the owner */
+  bool passed_on;    /* and the owner is known to return it */
 };
 
 extern const eddy_context_type eddy__scope_context_type;
@@ -47,8 +49,8 @@ void eddy__scope_interrupt(eddy_scope *scope);
 /* Moves the outcome of a scope that has ended into its joiner's operation. */
 void eddy__scope_conclude(eddy_scope *scope, eddy_op *op);
 
-/* Returns the failure that cancelled the scope, made current, or -ECANCELED if there is none. */
-int eddy__scope_report(eddy_scope *scope);
+/* Returns the cause of the scope's cancellation, made current, or -ECANCELED if there is none. */
+int eddy__scope_tell(eddy_scope *scope);
 
 /* Gives up a task's place under the limit. */
 void eddy__scope_vacate(eddy_scope *scope);

@@ -53,10 +53,11 @@ static int start_in_scope(eddy_scope *scope, eddy_fn *fn, void *data,
     if (status < 0)
       eddy__scope_vacate(scope);
   } else if (scope->context.cancelled && scope->owner && scope->owner == running_task()) {
-    status = eddy__scope_report(scope);
+    status = eddy__scope_tell(scope);
+    scope->passed_on = scope->told;
   }
   eddy_context_release(&scope->context);
-  return status;
+  return status == -ECANCELED ? eddy__explain_cancellation(running_task()) : status;
 }
 
 int(eddy_task_start)(eddy_scope *scope, eddy_fn *fn, void *data, const eddy_task_options *options,

@@ -18,8 +18,9 @@ struct eddy_task {
       void *data;
     };
     struct {
-      eddy_scope *innermost; /* of the scopes that it has entered */
-      eddy_job *awaited;     /* while it is suspended */
+      eddy_scope
+          *innermost;    /* of the scopes that it has entered; NULL as EDDY_ONE_AWAIT() begins */
+      eddy_job *awaited; /* while it is suspended */
     };
   };
   eddy_op *joiner;
@@ -40,6 +41,16 @@ int eddy__task_launch(eddy_context *parent, bool counted, eddy_fn *fn, void *dat
 
 /* Fails with -EPERM and says why the caller cannot do `what`. */
 int eddy__not_in_task(const char *what);
+
+/* Returns what a cancelled await gives the task, which may be NULL, in the current context. */
+__attribute__((cold)) int eddy__explain_cancellation(const eddy_task *task);
+
+static inline int64_t explained(const eddy_task *task, int64_t result) {
+  return result == -ECANCELED ? eddy__explain_cancellation(task) : result;
+}
+
+/* Counts a ready result against the running task's budget, and lets others run if that is spent. */
+void eddy__task_give_way(void);
 
 static inline eddy_task *running_task(void) {
   fiber *fiber = eddy__fiber;

@@ -326,7 +326,7 @@ int(eddy_fetch)(const char *url, const eddy_fetch_options *options, eddy_respons
   options = options ?: &defaults;
   request self = {0};
   EDDY_TRY(eddy__response_new(options->body_stream, &self.response));
-  int status = prepare(&self, url, options) ?: exchange(&self);
+  int status = prepare(&self, url, options) ?: (int)EDDY_ONE_AWAIT(exchange(&self));
   if (status < 0)
     eddy_response_close(self.response);
   else

@@ -52,7 +52,7 @@ static int64_t chase(eddy_jobs_queue *queue, job_choice choice, const job_state 
     choice.from = 0;
     int result = eddy__jobs_next(queue, &choice, &reply);
     if (result < 0)
-      return result == -ESTALE ? 0 : result;
+      return result == -ESTALE ? eddy_checkpoint() : result;
     EDDY_TRY(changed = apply_rule(queue, &reply, rule));
   } while (reply.job_count);
   return changed;
@@ -97,7 +97,7 @@ int eddy__jobs_shrink(eddy_jobs_store *store, bool if_cheap) {
   if (!store->type->shrink)
     return 0;
   EDDY_LOCK(store->mutex);
-  return store->type->shrink(store, if_cheap);
+  return (int)EDDY_ONE_AWAIT(store->type->shrink(store, if_cheap));
 }
 
 int64_t eddy_jobs_clean(eddy_jobs_queue *queue, const eddy_jobs_filter *filter) {

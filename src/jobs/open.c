@@ -52,7 +52,7 @@ int eddy__jobs_open(const char *location, const eddy_jobs_store_options *options
     return -ENOMEM;
   EDDY_TRY(eddy_mutex_new(&store->mutex));
   store->type = type;
-  EDDY_TRY(type->open(store, options && options->must_exist));
+  EDDY_TRY(EDDY_ONE_AWAIT(type->open(store, options && options->must_exist)));
   *opened = hold_store(store);
   return 0;
 }
@@ -97,7 +97,7 @@ int eddy__jobs_call(eddy_jobs_queue *queue, jobs_request *request, jobs_reply *r
   reply = reply ?: &unwanted;
   eddy__reply_clear(reply);
   EDDY_LOCK(queue->store->mutex);
-  EDDY_TRY(queue->store->type->call(queue, request, reply));
+  EDDY_TRY(EDDY_ONE_AWAIT(queue->store->type->call(queue, request, reply)));
   eddy__numbers_note(queue, reply);
   queue->store->away = false;
   return 0;
@@ -107,7 +107,7 @@ int eddy__jobs_wait_event(eddy_event *event, eddy_time timeout) {
   EDDY_SCOPE(scope, .deadline = eddy_deadline(timeout));
   bool set = eddy_event_wait(event) == 0;
   int result = eddy_scope_join(scope);
-  return result < 0 && result != -ETIMEDOUT ? result : set;
+  return result < 0 && eddy_cancelled() ? eddy_checkpoint() : set;
 }
 
 int eddy__jobs_background(const char *name, eddy_fn *fn, void *data) {

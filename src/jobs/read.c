@@ -16,7 +16,8 @@ static int ride_out(int result) {
 }
 
 static int wait_for_change(eddy_jobs_queue *queue, const jobs_reply *reply, eddy_time timeout) {
-  return ride_out(queue->store->type->wait(queue, reply->summary.stamp, timeout));
+  return ride_out(
+      (int)EDDY_ONE_AWAIT(queue->store->type->wait(queue, reply->summary.stamp, timeout)));
 }
 
 static int make_page(jobs_reply *reply, bool brief, int64_t cursor, eddy_jobs_page **made) {

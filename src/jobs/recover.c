@@ -21,7 +21,7 @@ int eddy__jobs_recover(eddy_jobs_queue *queue, const jobs_member *member, bool f
                           .member = {.id = member->id, .expires_at = member->expires_at}};
   int result = eddy__jobs_call(queue, &request, NULL);
   if (result < 0)
-    return result == -ESTALE ? 0 : result;
+    return result == -ESTALE ? eddy_checkpoint() : result;
   request.kind = REQUEST_HELD;
   EDDY_TRY(eddy__jobs_call(queue, &request, &held));
   EDDY_TRY(return_jobs(queue, &held));
@@ -91,7 +91,7 @@ int eddy_jobs_remove_queue(eddy_jobs_queue *queue) {
       EDDY_TRY(eddy__jobs_recover(queue, &reply.members[i], false));
   }
   int result = eddy__jobs_call(queue, &(jobs_request){.kind = REQUEST_REMOVE}, NULL);
-  if (result == -ESTALE)
+  if (result == -ESTALE && !eddy_cancelled())
     return eddy_fail(-EBUSY, "queue %s is in use", queue->name);
   EDDY_TRY(result);
   queue->seen = (number_mark){0};

@@ -74,7 +74,7 @@ int eddy_jobs_get_status(eddy_jobs_queue *queue, eddy_jobs_status **made) {
 
 static int list_names(eddy_jobs_store *store, bool with_times, jobs_reply *reply) {
   EDDY_LOCK(store->mutex);
-  return store->type->list(store, with_times, reply);
+  return (int)EDDY_ONE_AWAIT(store->type->list(store, with_times, reply));
 }
 
 static int later_first(const void *first, const void *second) {

@@ -364,14 +364,14 @@ int eddy_jobs_worker_run(eddy_jobs_worker *worker) {
   if (worker->used)
     return eddy_fail(-EINVAL, "a worker runs only once");
   if (eddy_cancelled())
-    return -ECANCELED;
+    return eddy_checkpoint();
   worker->used = true;
   eddy_job_open(&worker->dispatcher, &dispatcher, eddy_context_current());
   int result = work(worker);
   eddy_job_close(&worker->dispatcher);
   if (worker->failure)
     return eddy_rethrow(worker->failure);
-  return result == 0 && eddy_cancelled() ? -ECANCELED : result;
+  return result == 0 && eddy_cancelled() ? eddy_checkpoint() : result;
 }
 
 int eddy_jobs_work(eddy_jobs_queue *queue, const eddy_jobs_worker_options *options) {

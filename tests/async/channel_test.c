@@ -225,7 +225,7 @@ VIRTUAL_TEST(select_times_out_and_is_cancelled) {
   assert_int_equal(eddy_select(NULL, 0, EDDY_MS(5)), -ETIMEDOUT);
   assert_int_equal(eddy_now(), EDDY_MS(10));
   EDDY_SCOPE(scope, .timeout = EDDY_MS(1));
-  assert_int_equal(eddy_select(cases, 2, EDDY_SECONDS(1)), -ECANCELED);
+  assert_int_equal(eddy_select(cases, 2, EDDY_SECONDS(1)), -ETIMEDOUT);
   assert_int_equal(eddy_scope_join(scope), -ETIMEDOUT);
   assert_int_equal(eddy_now(), EDDY_MS(11));
   assert_int_equal(eddy_select(&(eddy_case){.receive = channel, .send = channel}, 1, 0), -EINVAL);

@@ -88,7 +88,7 @@ VIRTUAL_TEST(only_the_producers_task_may_emit) {
 
 TASK_TEST(a_flow_that_never_waits_can_be_timed_out) {
   EDDY_SCOPE(scope, .timeout = EDDY_MS(2));
-  assert_int_equal(eddy_flow_count(eddy_flow_range(0, INT64_MAX)), -ECANCELED);
+  assert_int_equal(eddy_flow_count(eddy_flow_range(0, INT64_MAX)), -ETIMEDOUT);
   assert_int_equal(eddy_scope_join(scope), -ETIMEDOUT);
   return 0;
 }
@@ -258,7 +258,7 @@ VIRTUAL_TEST(catch_sees_only_upstream_failures) {
       eddy_flow_collect(eddy_flow_catch(script("2"), fall_back, NULL), fail_at_two, NULL), "two");
   assert_flow(eddy_flow_take(eddy_flow_catch(script("1 2"), fall_back, NULL), 1), "1 end");
   EDDY_SCOPE(scope, .timeout = EDDY_MS(5));
-  assert_flow(eddy_flow_catch(script("+10"), fall_back, NULL), "ECANCELED@5");
+  assert_flow(eddy_flow_catch(script("+10"), fall_back, NULL), "ETIMEDOUT@5");
   assert_int_equal(eddy_scope_join(scope), -ETIMEDOUT);
   assert_notes("stopped stopped stopped");
   return 0;

@@ -77,7 +77,7 @@ VIRTUAL_TEST(promises_are_cancelled_with_their_scope) {
   eddy_promise *sleep = EDDY_PROMISE(eddy_sleep_cb, EDDY_SECONDS(60));
   eddy_promise_release(eddy_finally(eddy_then(sleep, note_value, NULL), note, "finally"));
   eddy_promise_release(eddy_catch(eddy_promise_retain(outside), note_caught, NULL));
-  assert_int_equal(eddy_await(eddy_promise_retain(outside), NULL), -ECANCELED);
+  assert_int_equal(eddy_await(eddy_promise_retain(outside), NULL), -ETIMEDOUT);
   assert_int_equal(eddy_scope_join(scope), -ETIMEDOUT);
   assert_notes("ECANCELED finally");
   assert_false(eddy_promise_settled(outside));

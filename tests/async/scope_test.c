@@ -74,23 +74,20 @@ VIRTUAL_TEST(an_early_return_cancels_and_joins) {
 static int try_beside_failures(void *data) {
   EDDY_SCOPE(outer, .name = "outer");
   assert_ok(eddy_spawn(outer, fail_later, "first"));
-  EDDY_SCOPE(inner, .name = "inner");
   assert_ok(eddy_spawn(outer, fail_on_cancel, "second"));
-  EDDY_TRY(eddy_sleep(EDDY_FOREVER));
-  return 0;
+  return eddy_sleep(EDDY_FOREVER);
 }
 
-static int ignore_a_failure(void *data) {
-  EDDY_SCOPE(scope, .name = "ignored");
+static int miss_a_failure(void *data) {
+  EDDY_SCOPE(scope, .name = "missed");
   assert_ok(eddy_spawn(scope, fail_now, "unseen"));
-  eddy_sleep(EDDY_FOREVER);
   return 0;
 }
 
 VIRTUAL_TEST(a_failure_is_returned_or_else_passed_up) {
   assert_failed_with(try_beside_failures(NULL), "first second");
   EDDY_SCOPE(scope, .name = "enclosing");
-  assert_ok(ignore_a_failure(NULL));
+  assert_ok(miss_a_failure(NULL));
   assert_failed_with(eddy_scope_join(scope), "unseen");
   return 0;
 }
@@ -99,7 +96,7 @@ static int clean_up_slowly(void *data) {
   eddy_sleep(EDDY_FOREVER);
   EDDY_SCOPE(shield, .shield = true, .timeout = EDDY_SECONDS(2));
   assert_ok(eddy_sleep(EDDY_SECONDS(1)));
-  assert_int_equal(eddy_sleep(EDDY_FOREVER), -ECANCELED);
+  assert_int_equal(eddy_sleep(EDDY_FOREVER), -ETIMEDOUT);
   assert_int_equal(eddy_scope_join(shield), -ETIMEDOUT);
   return eddy_yield();
 }
@@ -110,7 +107,7 @@ VIRTUAL_TEST(deadlines_nest_and_a_shield_lets_clean_up_await) {
   eddy_scope_set_deadline(inner, EDDY_SECONDS(60));
   assert_ok(eddy_spawn(NULL, clean_up_slowly, NULL));
   assert_int_equal(eddy_scope_join(outer), -EINVAL);
-  assert_int_equal(eddy_scope_join(inner), -ECANCELED);
+  assert_int_equal(eddy_scope_join(inner), -ETIMEDOUT);
   assert_int_equal(eddy_scope_join(outer), -ETIMEDOUT);
   assert_int_equal(eddy_now(), EDDY_SECONDS(12));
   return 0;

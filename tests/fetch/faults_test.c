@@ -59,7 +59,7 @@ TASK_TEST(a_silent_server_times_out) {
   assert_fetches("ETIMEDOUT", answering(NULL), .stall_timeout = EDDY_SECONDS(1));
   url_text url = answering(NULL);
   EDDY_SCOPE(scope, .timeout = EDDY_MS(500));
-  assert_fetches("ECANCELED", url);
+  assert_fetches("ETIMEDOUT", url);
   assert_int_equal(eddy_scope_join(scope), -ETIMEDOUT);
   return 0;
 }

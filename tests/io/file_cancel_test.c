@@ -200,7 +200,7 @@ TASK_TEST(walks_watchers_signals_and_processes_leave_nothing) {
   assert_ok(eddy_fs_mkdir_all("d/h/i", 0777));
   for (int round = 0; round < 200; round++) {
     EDDY_SCOPE(scope, .timeout = EDDY_US(1 + random_below(&seed, 4000)));
-    assert_int_equal(eddy_domain_run(do_everything, NULL), -ECANCELED);
+    assert_int_equal(eddy_domain_run(do_everything, NULL), -ETIMEDOUT);
     assert_int_equal(eddy_scope_join(scope), -ETIMEDOUT);
   }
   return 0;

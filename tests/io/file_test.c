@@ -258,7 +258,7 @@ TASK_TEST(waits_on_a_named_pipe_can_be_cancelled) {
     ssize_t result = step < 2    ? eddy_file_open("fifo", step ? O_WRONLY : O_RDONLY, 0, &file)
                      : step == 2 ? eddy_read_file("fifo", &(eddy_contents *){NULL})
                                  : eddy_file_read(file, &(char){0}, 1, EDDY_FILE_CURSOR);
-    assert_int_equal(result, -ECANCELED);
+    assert_int_equal(result, -ETIMEDOUT);
     assert_int_equal(eddy_scope_join(scope), -ETIMEDOUT);
   }
   return eddy_file_close(file);

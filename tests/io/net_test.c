@@ -173,7 +173,7 @@ TASK_TEST(a_connect_that_gets_no_answer_is_cancelled) {
   for (size_t count = 1; count <= 2; count++) {
     eddy_stream *stream;
     EDDY_SCOPE(scope, .timeout = EDDY_MS(10));
-    assert_int_equal(eddy_connect_to(silent, count, NULL, &stream), -ECANCELED);
+    assert_int_equal(eddy_connect_to(silent, count, NULL, &stream), -ETIMEDOUT);
     assert_int_equal(eddy_scope_join(scope), -ETIMEDOUT);
   }
   assert_int_equal(count_descriptors(), before);

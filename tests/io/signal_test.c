@@ -54,7 +54,7 @@ TASK_TEST(a_listener_may_cancel_itself) {
 TASK_TEST(a_scope_ends_its_listeners_and_waits) {
   EDDY_SCOPE(scope, .timeout = EDDY_MS(5));
   eddy_watch_signal(SIGTERM, note, "never");
-  assert_int_equal(eddy_signal_wait(SIGTERM), -ECANCELED);
+  assert_int_equal(eddy_signal_wait(SIGTERM), -ETIMEDOUT);
   assert_int_equal(eddy_scope_join(scope), -ETIMEDOUT);
   assert_ptr_equal(handler_of(SIGTERM), SIG_DFL);
   return 0;

@@ -38,11 +38,11 @@ static ssize_t read_briefly(__typeof__(eddy_read) *read, eddy_stream *stream, vo
 TASK_TEST(a_cancelled_read_leaves_its_buffer_and_the_data_alone) {
   stream_pair pair = tcp_pair();
   char buffer[8];
-  assert_int_equal(read_briefly(eddy_read, pair.server, buffer), -ECANCELED);
+  assert_int_equal(read_briefly(eddy_read, pair.server, buffer), -ETIMEDOUT);
   memcpy(buffer, "refill!", 8);
   write_text(pair.client, "half");
   assert_int_equal(eddy_peek(pair.server, 4, NULL), 4);
-  assert_int_equal(read_briefly(eddy_read_exact, pair.server, buffer), -ECANCELED);
+  assert_int_equal(read_briefly(eddy_read_exact, pair.server, buffer), -ETIMEDOUT);
   assert_string_equal(buffer, "refill!");
   assert_reads(pair.server, "half");
   return 0;
@@ -233,7 +233,7 @@ TASK_TEST(an_adopted_socket_is_not_read_ahead) {
   eddy_stream *stream;
   assert_ok(socketpair(AF_UNIX, SOCK_STREAM, 0, fds));
   assert_ok(eddy_stream_open(fds[0], &stream));
-  assert_int_equal(read_briefly(eddy_read, stream, (char[8]){0}), -ECANCELED);
+  assert_int_equal(read_briefly(eddy_read, stream, (char[8]){0}), -ETIMEDOUT);
   assert_int_equal(write(fds[1], "x", 1), 1);
   assert_ok(eddy_sleep(EDDY_MS(5)));
   assert_int_equal(recv(fds[0], &byte, 1, MSG_DONTWAIT), 1);

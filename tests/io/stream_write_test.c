@@ -114,7 +114,7 @@ static void assert_cut_short(eddy_stream *stream) {
 
 TASK_TEST(a_partly_sent_write_breaks_the_stream) {
   stream_pair pair = tcp_pair();
-  assert_int_equal(write_briefly(pair.client, pattern(), STALLING_SIZE), -ECANCELED);
+  assert_int_equal(write_briefly(pair.client, pattern(), STALLING_SIZE), -ETIMEDOUT);
   assert_int_equal(eddy_write(pair.client, "x", 1), -ECONNABORTED);
   assert_int_equal(eddy_shutdown(pair.client), -ECONNABORTED);
   assert_int_equal(eddy_close(pair.client), -ECONNABORTED);
@@ -143,7 +143,8 @@ TASK_TEST(a_cancelled_close_resets_and_releases) {
     stream_pair pair = tcp_pair();
     assert_ok(eddy_write_now(pair.client, pattern(), stalled ? STALLING_SIZE : 10));
     int before = count_descriptors();
-    assert_int_equal(close_within(pair.client, EDDY_MS(10) * stalled), -ECANCELED);
+    assert_int_equal(close_within(pair.client, EDDY_MS(10) * stalled),
+                     stalled ? -ETIMEDOUT : -ECANCELED);
     assert_int_equal(count_descriptors(), before - 1);
     assert_cut_short(pair.server);
   }

@@ -98,7 +98,7 @@ TASK_TEST(clients_past_the_limit_wait) {
   eddy_stream *first = visit(&web, ""), *second = visit(&web, GET "Connection: close\r\n\r\n");
   {
     EDDY_SCOPE(scope, .timeout = EDDY_MS(50));
-    assert_int_equal(eddy_peek(second, 1, NULL), -ECANCELED);
+    assert_int_equal(eddy_peek(second, 1, NULL), -ETIMEDOUT);
     assert_int_equal(eddy_scope_join(scope), -ETIMEDOUT);
   }
   eddy_stream_release(first);

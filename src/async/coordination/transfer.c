@@ -1,7 +1,6 @@
 /* Sending and receiving: at once if that is possible, and otherwise as an operation. */
+#include "../task.h"
 #include "channel.h"
-
-#include <eddy/task.h>
 
 typedef struct {
   int (*locked)(eddy_channel *channel, eddy_value *value, eddy__sequel *sequel);
@@ -63,9 +62,9 @@ static inline int try_in_task(eddy_channel *channel, eddy_value *value, const di
   if (!eddy_task_current() || eddy_cancelled())
     return EDDY__NOT_READY;
   int result = try_transfer(channel, value, way);
-  /* Only now, and whatever it returns: the transfer has happened. */
+  /* Only now, and a cancellation is left to the next await: the transfer has happened. */
   if (result != EDDY__NOT_READY)
-    eddy_checkpoint();
+    eddy__task_give_way();
   return result;
 }
 

@@ -16,6 +16,8 @@ static int pump_task(void *data) {
   eddy__pump *pump = data;
   EDDY_SCOPE(scope, .name = "flow");
   pump->scope = scope;
+  /* A worker's failure is the join's to report. The upstream must not be able to catch it. */
+  running_task()->innermost = NULL;
   eddy_error *failure = eddy__failure_add(NULL, pump->produce(pump));
   if (failure)
     eddy_scope_cancel(scope);

@@ -153,13 +153,13 @@ static int connect_text(const char *text, const settings *settings, eddy_stream 
 
 int(eddy_connect)(const char *address, const eddy_connect_options *options, eddy_stream **stream) {
   settings settings = settings_of(options);
-  return connect_text(address, &settings, stream);
+  return (int)EDDY_ONE_AWAIT(connect_text(address, &settings, stream));
 }
 
 int(eddy_connect_to)(const eddy_address *addresses, size_t count,
                      const eddy_connect_options *options, eddy_stream **stream) {
   settings settings = settings_of(options);
-  return connect_any(addresses, count, &settings, stream);
+  return (int)EDDY_ONE_AWAIT(connect_any(addresses, count, &settings, stream));
 }
 
 typedef struct {

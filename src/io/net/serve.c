@@ -57,7 +57,7 @@ static int accept_clients(server *self) {
                  ?: eddy_task_start(clients, serve_client, self, &task, NULL);
     eddy_stream_reset(self->arrival);
     self->arrival = NULL;
-  } while (result == 0 || result == -ENOMEM);
+  } while (result == 0 || (result == -ENOMEM && !eddy_cancelled()));
   /* Either the listener was closed, or the join reports the cancellation. */
   return result == -ECANCELED ? eddy_scope_join(clients) : result;
 }
@@ -73,7 +73,7 @@ static int64_t serve_steps(void *arguments, eddy_value *unused) {
 int(eddy_serve_on)(eddy_listener *listener, eddy_serve_handler *handler, void *data,
                    const eddy_serve_options *options) {
   server self = {listener, options ? *options : (eddy_serve_options){0}, handler, data, NULL};
-  return (int)serve_steps(&self, NULL);
+  return (int)EDDY_ONE_AWAIT(serve_steps(&self, NULL));
 }
 
 eddy_id(eddy_serve_on_cb)(eddy_listener *listener, eddy_serve_handler *handler, void *handler_data,

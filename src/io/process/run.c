@@ -171,7 +171,7 @@ static int supervise(run *self) {
   int status = exchange(self, scope);
   if (status == 0)
     status = eddy_process_wait(self->process);
-  if (status < 0 && status != -ECANCELED)
+  if (status < 0 && !eddy_cancelled())
     return status;
   /* Otherwise the scope's end would stop what the child has left running on purpose. */
   if (status >= 0)
@@ -239,7 +239,7 @@ int(eddy_process_run)(const char *const *argv, const eddy_process_run_options *o
     return eddy_fail(-EPERM, "eddy_process_run() must be called from a task");
   command self = make_command(argv, options);
   eddy_value result = eddy_pointer(NULL, NULL);
-  int status = (int)run_command(&self, &result);
+  int status = (int)EDDY_ONE_AWAIT(run_command(&self, &result));
   *output = result.pointer;
   return status;
 }

@@ -107,8 +107,7 @@ static int trade(redis_connection *connection, eddy_bytes command, redis_sending
     EDDY_TRY(eddy_sleep(HEAD_START));
     EDDY_TRY(eddy_write(connection->stream, question, sizeof question - 1));
   }
-  EDDY_TRY(receive(connection, scope)); /* not a plain return: a timeout must come out as one */
-  return 0;
+  return receive(connection, scope);
 }
 
 static int judge(redis_connection *connection, int result) {

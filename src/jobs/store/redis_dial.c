@@ -47,10 +47,9 @@ static int dial_tls(redis_connection *connection) {
 
 static int dial(redis_connection *connection) {
   EDDY_SCOPE(scope, .timeout = REDIS_LONGEST_SILENCE);
-  EDDY_TRY(connection->store->tls
-               ? dial_tls(connection)
-               : eddy_connect(redis_address_of(connection), NULL, &connection->stream));
-  return 0;
+  return connection->store->tls
+             ? dial_tls(connection)
+             : eddy_connect(redis_address_of(connection), NULL, &connection->stream);
 }
 
 /* A stream belongs to the domain that opens it, but a connection must last as long as its store.

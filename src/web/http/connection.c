@@ -14,7 +14,7 @@ void eddy__http_limit_wait(connection *self, eddy_time *deadline, eddy_time limi
 
 int eddy__http_blame_client(connection *self, int result) {
   bool ours = result == -ECANCELED || result == -EPERM || result == -ENOMEM || result == -ENOBUFS;
-  if (result < 0 && !ours && !self->request.refusal)
+  if (result < 0 && !ours && !eddy_cancelled() && !self->request.refusal)
     self->request.refusal = eddy_http_parser_fault(self->parser).status ?: 400;
   return result;
 }

@@ -117,7 +117,7 @@ static int next_part(connection *self, size_t limit, eddy_bytes *part) {
   if (request->reading)
     return eddy_fail(-EBUSY, "another read of the request is waiting");
   if (eddy_cancelled())
-    return -ECANCELED;
+    return eddy_checkpoint();
   if (!request->received) {
     EDDY_TRY(eddy__http_invite_body(self));
     int status;

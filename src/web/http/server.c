@@ -92,13 +92,13 @@ static int accept_clients(eddy_http_server *server) {
   eddy_task_options task = {"HTTP connection", server->options.stack_size, .eager = true};
   server->scope = clients;
   int status = 0;
-  while (server->listener && (status == 0 || status == -ENOMEM)) {
+  while (server->listener && (status == 0 || (status == -ENOMEM && !eddy_cancelled()))) {
     status = eddy_accept(server->listener, &server->arrival)
                  ?: eddy_task_start(clients, eddy__http_serve_connection, server, &task, NULL);
     eddy_stream_reset(server->arrival);
     server->arrival = NULL;
   }
-  if (server->listener && status != -ECANCELED)
+  if (server->listener && status != -ECANCELED && !eddy_cancelled())
     return status;
   status = eddy_scope_join(clients);
   return status == -ETIMEDOUT ? 0 : status;
@@ -107,7 +107,7 @@ static int accept_clients(eddy_http_server *server) {
 int(eddy_http_server_run)(eddy_http_server *server) {
   if (server->scope)
     return eddy_fail(-EBUSY, "the HTTP server is already running");
-  int status = accept_clients(server);
+  int status = (int)EDDY_ONE_AWAIT(accept_clients(server));
   server->scope = NULL;
   if (server->abandoned)
     eddy_http_server_free(server);

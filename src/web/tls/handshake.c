@@ -246,7 +246,7 @@ static int await_handshake(handshake *self, const eddy_tls_options *options, edd
     abandon(self);
     return eddy_fail(-EPERM, "TLS handshake: only a task can await; use the callback form");
   }
-  EDDY_TRY(handshake_steps(self, &result));
+  EDDY_TRY(EDDY_ONE_AWAIT(handshake_steps(self, &result)));
   *stream = result.pointer;
   return 0;
 }
