@@ -55,21 +55,6 @@ Object.assign(Date.prototype, {
   },
 });
 
-const engineParse = JSON.parse;
-Object.assign(JSON, {
-  /** @param {unknown} text @param {any} [reviver] */
-  parse(text, reviver) {
-    const source = `${text}`;
-    try {
-      return engineParse(source, reviver);
-    } catch (error) {
-      const better = require('./json-errors').findJsonError(source);
-      if (better) captureStackTrace(better);
-      throw better ?? error;
-    }
-  },
-});
-
 const engineAtomics = Atomics;
 require('./lazy').defineLazy(
   globalThis,

@@ -4,7 +4,7 @@ function attempt(text, reviver) {
   try {
     JSON.parse(text, reviver);
   } catch (error) {
-    console.log(JSON.stringify(text), JSON.stringify(`${error}`));
+    show(JSON.stringify(text)?.slice(-100), JSON.stringify(`${error}`));
   }
 }
 
@@ -16,3 +16,11 @@ for (let at = 0; at <= SOUND.length; at++) {
 for (const text of [undefined, {}, 'nope', '\ufeff1', '1 2', "'a'", '+1', '.5', '0x1'])
   attempt(text);
 attempt('1', () => JSON.parse('{'));
+attempt('1', () => {
+  throw new RangeError('from the reviver');
+});
+for (const text of ['"😀" 1', '["😀", 😀]', '"\\☃"', '"\\é"', '"\\u12g"', '[\0]', 'NaN', 'NaNs'])
+  attempt(text);
+// Deeper than any stack.
+attempt('[{"a":'.repeat(100000));
+show(JSON.parse.name, JSON.parse.length, Object.keys(JSON));
