@@ -16,7 +16,7 @@ export default [
     },
   },
   {
-    files: ['tests/js/mends/*.js'],
+    files: ['tests/js/mends/*.js', 'tests/js/scripts/growth/*.js'],
     languageOptions: { globals: { show: false, outcome: false, isLinear: false, gc: false } },
   },
 ];

@@ -148,7 +148,7 @@ JSCFunction eddy__js_use_frames;
 /* Allocates, retains and releases the memory of SharedArrayBuffers. Any thread. */
 extern const JSSharedArrayBufferFunctions eddy__js_shared_memory;
 
-/* Returns the engine's own trace of the running script, a line for each frame. */
+/* Returns the engine's own trace of the running script's innermost frames, a line for each. */
 JSValue eddy__js_raw_trace(eddy_js *js);
 
 /* Prints up to `limit` frames of such a trace as V8 does, each after a line break. */

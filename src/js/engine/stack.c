@@ -1,5 +1,6 @@
 /* Gives error.stack V8's form: the message line, then at most Error.stackTraceLimit frames.
  * The engine throws many errors without any constructor running, so this is done through a hook. */
+#include "engine/layouts.h"
 #include "engine/mend.h"
 
 #include <stdio.h>
@@ -9,6 +10,10 @@
 #define TRACE_FLAGS (JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE)
 #define FRAME_START "    at "
 #define ANONYMOUS FRAME_START "<anonymous> ("
+/* The frames to trace beyond the limit, for the constructors that skip_constructors() drops. */
+#define SPARE_FRAMES 12
+/* The frames among which diagnosis looks for one outside lib. */
+#define RAW_FRAMES 64
 
 /* Returns a property as a string, or NULL if it is undefined or reading it throws. */
 static const char *text_of(JSContext *ctx, JSValueConst object, const char *name) {
@@ -75,13 +80,48 @@ void eddy__js_write_frames(const char *frames, double limit, FILE *out) {
   }
 }
 
+/* As in V8, a getter is not called: an exception may be on its way up. */
 static double frame_limit(eddy_js *js) {
-  JSValue value = JS_GetPropertyStr(js->ctx, js->error_class, "stackTraceLimit");
+  JSContext *ctx = js->ctx;
+  JSAtom name = JS_NewAtom(ctx, "stackTraceLimit");
+  JSPropertyDescriptor property;
   double limit = 0;
-  if (JS_IsNumber(value))
-    JS_ToFloat64(js->ctx, &limit, value);
-  JS_FreeValue(js->ctx, value);
+  if (JS_GetOwnProperty(ctx, &property, js->error_class, name) > 0) {
+    if (JS_IsNumber(property.value))
+      JS_ToFloat64(ctx, &limit, property.value);
+    JS_FreeValue(ctx, property.value);
+    JS_FreeValue(ctx, property.getter);
+    JS_FreeValue(ctx, property.setter);
+  }
+  JS_FreeAtom(ctx, name);
   return limit;
+}
+
+/* The engine traces every frame, so that an error would cost as much as the stack is deep. This
+ * makes it stop after `count` frames of scripts. Returns the frame for resume_trace(). */
+static js_frame *end_trace(eddy_js *js, js_frame *frame, double count) {
+  JSClassID native = JS_GetClassID(js->error_class);
+  for (; frame && count >= 1; frame = frame->caller)
+    count -= JS_GetClassID(frame->function) != native;
+  if (!frame || frame->mode & JS_FRAME_ENDS_TRACE)
+    return NULL;
+  frame->mode |= JS_FRAME_ENDS_TRACE;
+  return frame;
+}
+
+static void resume_trace(js_frame *end) {
+  if (end)
+    end->mode &= ~JS_FRAME_ENDS_TRACE;
+}
+
+JS_REDIRECT(void, build_backtrace, JSContext *ctx, JSValueConst error, const char *file, int line,
+            int column, int flags) {
+  eddy_js *js = eddy__js_of(ctx);
+  js_frame *first = *eddy__js_innermost_frame(ctx);
+  bool limited = js && first && JS_IsObject(js->error_class);
+  js_frame *end = limited ? end_trace(js, first, frame_limit(js) + SPARE_FRAMES) : NULL;
+  JS_ENGINE(build_backtrace)(ctx, error, file, line, column, flags);
+  resume_trace(end);
 }
 
 /* The engine traces its own error while throwing it, or before that if a C function is running. */
@@ -206,24 +246,37 @@ void eddy__js_ensure_stack(JSContext *ctx, JSValueConst error) {
     JS_REDIRECTED(JS_DefinePropertyValue)(ctx, error, name, JS_NewString(ctx, ""), TRACE_FLAGS);
 }
 
-JSValue eddy__js_raw_trace(eddy_js *js) {
+/* Returns the engine's own trace of `count` frames of scripts, from `first` outwards. */
+static JSValue trace_from(eddy_js *js, js_frame *first, double count) {
+  JSValue probe = JS_NewObjectProto(js->ctx, JS_NULL);
+  if (JS_IsException(probe))
+    return probe;
+  js_frame **innermost = eddy__js_innermost_frame(js->ctx), *running = *innermost;
+  js_frame *end = end_trace(js, first, count);
   bool was_shaping = js->shaping_stack;
   js->shaping_stack = true;
-  JSValue probe = JS_CallConstructor(js->ctx, js->error_class, 0, NULL);
+  *innermost = first;
+  JS_ENGINE(build_backtrace)(js->ctx, probe, NULL, 0, 0, 0);
+  *innermost = running;
   js->shaping_stack = was_shaping;
-  JSValue trace = JS_IsException(probe) ? probe : JS_GetProperty(js->ctx, probe, js->stack_atom);
+  resume_trace(end);
+  JSValue trace = JS_GetProperty(js->ctx, probe, js->stack_atom);
   JS_FreeValue(js->ctx, probe);
   return trace;
 }
 
-/* Frames have names but no identity, so `above` is found by its name. */
-static const char *frames_below(JSContext *ctx, JSValueConst above, const char *frames) {
-  const char *name = JS_IsFunction(ctx, above) ? text_of(ctx, above, "name") : NULL;
-  const char *frame = frames;
-  while (name && *frame && !frame_is(frame, *name ? name : "<anonymous>"))
-    frame = next_frame(frame);
-  JS_FreeCString(ctx, name);
-  return name && *frame ? next_frame(frame) : frames;
+JSValue eddy__js_raw_trace(eddy_js *js) {
+  return trace_from(js, *eddy__js_innermost_frame(js->ctx), RAW_FRAMES);
+}
+
+/* Returns the caller of the innermost call of `above`, or the innermost frame if there is none. */
+static js_frame *frame_below(JSContext *ctx, JSValueConst above) {
+  js_frame *innermost = *eddy__js_innermost_frame(ctx);
+  for (js_frame *frame = JS_IsObject(above) ? innermost : NULL; frame; frame = frame->caller) {
+    if (JS_VALUE_GET_PTR(frame->function) == JS_VALUE_GET_PTR(above))
+      return frame->caller;
+  }
+  return innermost;
 }
 
 JSValue eddy__js_capture_stack_trace(JSContext *ctx, JSValueConst self, int argc,
@@ -231,14 +284,14 @@ JSValue eddy__js_capture_stack_trace(JSContext *ctx, JSValueConst self, int argc
   eddy_js *js = eddy__js_of(ctx);
   if (!JS_IsObject(argv[0]))
     return JS_ThrowTypeError(ctx, "Invalid argument");
-  JSValue trace = eddy__js_raw_trace(js);
+  JSValue trace = trace_from(js, frame_below(ctx, argv[1]), frame_limit(js));
   const char *frames = JS_ToCString(ctx, trace);
   JS_FreeValue(ctx, trace);
   if (!frames)
     return JS_EXCEPTION;
   bool was_shaping = js->shaping_stack;
   js->shaping_stack = true;
-  JSValue stack = format_stack(js, argv[0], frames_below(ctx, argv[1], frames), NULL);
+  JSValue stack = format_stack(js, argv[0], frames, NULL);
   js->shaping_stack = was_shaping;
   JS_FreeCString(ctx, frames);
   if (JS_IsException(stack) ||
