@@ -4,7 +4,7 @@
 const binding = require('binding:buffer');
 const { validateInteger, validateString } = require('../validators');
 const { bytesOf, isUint8Array, validateBytes } = require('./bytes');
-const { UTF16LE, encodingNumber, findEncoding } = require('./encodings');
+const { BASE64, BASE64URL, UTF16LE, encodingNumber, findEncoding } = require('./encodings');
 
 const { compare, copy, decode, encode, search, subarray, write } = binding;
 const errors = () => require('../errors');
@@ -26,6 +26,26 @@ function looseOffset(value, name) {
     throw errors().ERR_OUT_OF_RANGE(name, '>= 0', offset);
   return Number.isSafeInteger(offset) ? offset : 0;
 }
+
+/**
+ * Converting all of a long text for the sake of a few bytes would make a loop quadratic.
+ * @param {string} text
+ * @param {number} size
+ * @param {number} encoding
+ * @returns {string} the text, or a start of it that gives the same first `size` bytes, and more
+ */
+function startOf(text, size, encoding) {
+  for (let length = 2 * size + 8; length < text.length; length *= 4) {
+    const start = text.slice(0, length);
+    // Only base64 skips characters. The others need at most two for a byte.
+    const skips = encoding === BASE64 || encoding === BASE64URL;
+    if (!skips || encode(start, encoding).length > size + 2) return start;
+  }
+  return text;
+}
+
+/** @param {string} text @param {number} size as for startOf() @param {number} encoding */
+const encodeStart = (text, size, encoding) => encode(startOf(text, size, encoding), encoding);
 
 /** @param {unknown} value */
 const isAsciiCharacter = (value) =>
@@ -64,7 +84,8 @@ function find(bytes, value, from, encoding, forward) {
   let needle = value;
   if (typeof value === 'number') needle = value & 255;
   else if (encoding === undefined && isAsciiCharacter(value)) needle = value.charCodeAt(0);
-  else if (typeof value === 'string') needle = encode(value, encodingNumber(encoding));
+  else if (typeof value === 'string')
+    needle = encodeStart(value, bytes.byteLength, encodingNumber(encoding));
   else if (!isUint8Array(value)) {
     throw errors().ERR_INVALID_ARG_TYPE(
       'value',
@@ -79,13 +100,13 @@ function find(bytes, value, from, encoding, forward) {
   return search(bytes, needle, from, forward);
 }
 
-/** @param {any} value @param {any} encoding @returns {Uint8Array | number} */
-function fillPattern(value, encoding) {
+/** @param {any} value @param {number} size @param {any} encoding @returns {Uint8Array | number} */
+function fillPattern(value, size, encoding) {
   if (typeof value !== 'string')
     return ArrayBuffer.isView(value) ? (bytesOf(value) ?? 0) : value & 255;
   if (encoding != null) validateString(encoding, 'encoding');
   const number = encodingNumber(encoding || undefined);
-  return value === '' ? 0 : encode(value, number);
+  return value === '' ? 0 : encodeStart(value, size, number);
 }
 
 /** @param {number} width */
@@ -112,9 +133,10 @@ const methods = {
     else if (typeof length === 'string') [length, encoding] = [undefined, length];
     const size = this.length;
     const start = offsetOr(offset, 'offset', 0, size);
-    const end = start + offsetOr(length, 'length', size, size);
+    const end = length === undefined ? size : start + offsetOr(length, 'length', size, size);
     const number = encodingNumber(encoding || undefined);
     if (typeof text !== 'string') validateString(text, 'string');
+    if (text.length > end - start) text = startOf(text, end - start, number);
     return write(this, start, end, text, number);
   },
 
@@ -167,7 +189,7 @@ const methods = {
         [offset, end, encoding] = [0, undefined, offset];
       else if (typeof end === 'string') [end, encoding] = [undefined, end];
     }
-    const pattern = fillPattern(value, encoding);
+    const pattern = fillPattern(value, this.length, encoding);
     const start = offsetOr(offset, 'offset', 0);
     end = offset === undefined ? this.length : offsetOr(end, 'end', this.length, this.length);
     if (start >= end) return this;
@@ -218,6 +240,8 @@ for (const name of ['ascii', 'base64', 'base64url', 'latin1', 'hex', 'ucs2', 'ut
     if (offset < 0 || offset > this.length || length < 0) {
       throw require('./errors').ERR_BUFFER_OUT_OF_BOUNDS(length < 0 ? 'length' : 'offset');
     }
+    const room = length < this.length - offset ? length : this.length - offset;
+    if (typeof text === 'string' && text.length > room) text = startOf(text, room, number);
     return write(this, offset, offset + length, text, number);
   };
 }

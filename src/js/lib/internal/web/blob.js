@@ -2,7 +2,7 @@
 // expose: globalThis.Blob globalThis.File
 
 const { decode, encode } = require('binding:buffer');
-const { Buffer } = require('../../buffer');
+const { Buffer, kMaxLength } = require('../../buffer');
 const { bytesOf } = require('../buffer/bytes');
 const { UTF8 } = require('../buffer/encodings');
 const { validateObject } = require('../validators');
@@ -17,23 +17,52 @@ const objectUrls = new Map();
 /** @param {unknown} type */
 const cleanType = (type) => (/[^ -~]/.test(`${type}`) ? '' : `${type}`.toLowerCase());
 
-/** @type {(value: any) => Uint8Array | undefined} a blob's own bytes, which must not be changed */
-let blobBytes;
+/** Bytes that never change. Blobs share them, and they are put together only when first read. */
+class Contents {
+  /** @param {(Contents | Uint8Array)[]} parts */
+  constructor(parts) {
+    this.parts = parts;
+    /** @type {number} */
+    this.length = parts.reduce((sum, part) => sum + part.length, 0);
+    if (this.length > kMaxLength)
+      throw errors().ERR_OUT_OF_RANGE('size', `<= ${kMaxLength}`, this.length);
+  }
 
-/** @param {unknown} blob @returns {Uint8Array} */
+  /** @returns {Uint8Array} */
+  bytes() {
+    const pieces = [];
+    // A blob that grew by one chunk at a time is nested too deep to recurse.
+    for (const waiting = this.parts.toReversed(); waiting.length > 0; ) {
+      const part = /** @type {Contents | Uint8Array} */ (waiting.pop());
+      if (!(part instanceof Contents)) pieces.push(part);
+      else for (let i = part.parts.length - 1; i >= 0; i--) waiting.push(part.parts[i]);
+    }
+    const whole = pieces.length === 1 ? pieces[0] : Buffer.concat(pieces);
+    this.parts = [whole];
+    return whole;
+  }
+}
+
+/** @type {(value: any) => Contents | undefined} */
+let blobContents;
+
+/** @param {unknown} value @returns {Uint8Array | undefined} a blob's bytes, which must not change */
+const blobBytes = (value) => blobContents(value)?.bytes();
+
+/** @param {unknown} blob @returns {Contents} */
 function contentsOf(blob) {
-  const bytes = blobBytes(blob);
-  if (!bytes) throw errors().ERR_INVALID_THIS('Blob');
-  return bytes;
+  const contents = blobContents(blob);
+  if (!contents) throw errors().ERR_INVALID_THIS('Blob');
+  return contents;
 }
 
 class Blob {
-  /** @type {Uint8Array} */
-  #bytes;
+  /** @type {Contents} */
+  #contents;
   #type;
 
   static {
-    blobBytes = (value) => (#bytes in Object(value) ? value.#bytes : undefined);
+    blobContents = (value) => (#contents in Object(value) ? value.#contents : undefined);
   }
 
   /** @param {Iterable<unknown>} [sources] @param {{type?: string, endings?: string}} [options] */
@@ -48,11 +77,17 @@ class Blob {
       throw errors().ERR_INVALID_ARG_VALUE('options.endings', endings);
     const fromText = (/** @type {string} */ text) =>
       encode(`${endings}` === 'native' ? text.replace(/\r\n?/g, '\n') : text, UTF8);
-    this.#bytes = Buffer.concat(
-      Array.from(
-        sources,
-        (source) => blobBytes(source) ?? bytesOf(source) ?? fromText(`${source}`),
-      ),
+    const parts = Array.from(
+      sources,
+      (source) => blobContents(source) ?? bytesOf(source) ?? fromText(`${source}`),
+    );
+    // The caller may change its own bytes later.
+    this.#contents = new Contents(
+      parts.some((part) => part instanceof Contents)
+        ? parts
+            .filter((part) => part.length > 0)
+            .map((part) => (part instanceof Contents ? part : Buffer.from(part)))
+        : [Buffer.concat(/** @type {Uint8Array[]} */ (parts))],
     );
     this.#type = cleanType(type);
   }
@@ -69,25 +104,25 @@ class Blob {
   /** @param {number} [start] @param {number} [end] */
   slice(start = 0, end = undefined, type = '') {
     const part = new Blob([], { type });
-    part.#bytes = contentsOf(this).subarray(start, end);
+    part.#contents = new Contents([contentsOf(this).bytes().subarray(start, end)]);
     return part;
   }
 
   async arrayBuffer() {
-    return new Uint8Array(contentsOf(this)).buffer;
+    return new Uint8Array(contentsOf(this).bytes()).buffer;
   }
 
   async bytes() {
-    return new Uint8Array(contentsOf(this));
+    return new Uint8Array(contentsOf(this).bytes());
   }
 
   /** @returns {Promise<string>} */
   async text() {
-    return decode(contentsOf(this), 0, undefined, UTF8).replace(/^\ufeff/, '');
+    return decode(contentsOf(this).bytes(), 0, undefined, UTF8).replace(/^\ufeff/, '');
   }
 
   stream() {
-    let rest = contentsOf(this);
+    let rest = contentsOf(this).bytes();
     return new (require('node:stream/web').ReadableStream)({
       type: 'bytes',
       pull(/** @type {any} */ controller) {
