@@ -74,6 +74,20 @@ export async function compare(args, options) {
   return actual;
 }
 
+/** Runs a shell command in which `js` runs `CODE` on `RUNTIME`. */
+export function shell(RUNTIME, command, CODE) {
+  const env = { RUNTIME, CODE, TERM: 'xterm', SHELL: '/bin/sh' };
+  return run('sh', ['-c', `js() { "$RUNTIME" -e "$CODE"; }; ${command}`], { env });
+}
+
+/** Checks that the command prints the same with both runtimes, and returns that. */
+export async function compareShell(command, code) {
+  const runs = [process.execPath, eddy].map((runtime) => shell(runtime, command, code));
+  const [expected, actual] = await Promise.all(runs);
+  assert.equal(actual.stdout, expected.stdout, actual.stderr);
+  return actual.stdout;
+}
+
 /**
  * Adds a test for each script directly in scripts/NAME. A script must end with status 0, unless it
  * holds a line such as "// status: 1".

@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include <eddy/js_host.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -407,6 +408,34 @@ static void fork_does_not_start_the_host_again(void **state) {
 
 #define HOST_TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
+static void *count_bytes(void *data) {
+  char bytes[4096];
+  size_t total = 0;
+  for (ssize_t count; (count = read(*(int *)data, bytes, sizeof bytes)) > 0;)
+    total += (size_t)count;
+  return (void *)total;
+}
+
+static void freeing_a_runtime_waits_for_its_queued_output(void **state) {
+  int ends[2], saved = dup(STDOUT_FILENO);
+  assert_ok(pipe(ends));
+  fflush(stdout);
+  dup2(ends[1], STDOUT_FILENO);
+  close(ends[1]);
+  const char source[] = "console.log('x'.repeat(3e6))";
+  eddy_js_run_source(js, "test", source, strlen(source));
+  pthread_t reader;
+  void *total;
+  pthread_create(&reader, NULL, count_bytes, &ends[0]);
+  eddy_js_free(js);
+  js = NULL;
+  dup2(saved, STDOUT_FILENO);
+  pthread_join(reader, &total);
+  assert_int_equal((size_t)total, 3000001);
+  close(saved);
+  close(ends[0]);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       HOST_TEST(values_cross_both_ways),
@@ -429,6 +458,7 @@ int main(void) {
       HOST_TEST(what_a_hook_starts_outlasts_the_script),
       HOST_TEST(a_task_cannot_run_a_script),
       HOST_TEST(a_broken_pipe_does_not_end_the_host),
+      HOST_TEST(freeing_a_runtime_waits_for_its_queued_output),
       HOST_TEST(fork_does_not_start_the_host_again),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

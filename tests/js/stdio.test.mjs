@@ -1,21 +1,7 @@
 // The standard streams on files, pipes and terminals.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { eddy, run } from './harness.mjs';
-
-/** Runs a shell command in which `js` runs `CODE` on `RUNTIME`. */
-function shell(RUNTIME, command, CODE) {
-  const env = { RUNTIME, CODE, TERM: 'xterm', SHELL: '/bin/sh' };
-  return run('sh', ['-c', `js() { "$RUNTIME" -e "$CODE"; }; ${command}`], { env });
-}
-
-/** Checks that the command prints the same with both runtimes, and returns that. */
-async function compareShell(command, code) {
-  const runs = [process.execPath, eddy].map((runtime) => shell(runtime, command, code));
-  const [expected, actual] = await Promise.all(runs);
-  assert.equal(actual.stdout, expected.stdout, actual.stderr);
-  return actual.stdout;
-}
+import { compareShell, eddy, shell } from './harness.mjs';
 
 test('standard input may be a pipe, a file or nothing', async () => {
   const count =

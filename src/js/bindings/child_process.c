@@ -1,5 +1,6 @@
 /* binding:child_process. A start that fails gives a negative errno value, for lib to report. */
 #include "binding.h"
+#include "engine/output.h"
 
 #include <eddy/process.h>
 #include <stdlib.h>
@@ -66,6 +67,8 @@ static void read_stdio(launch *self, eddy_stdio_kind pipe_kind) {
   eddy_stdio *stdio = room_for(self, list, sizeof *stdio, &self->options.stdio_count);
   for (size_t i = 0; i < self->options.stdio_count; i++) {
     int fd = (int)to_number(self, JS_GetPropertyUint32(self->ctx, list, i), STDIO_IGNORE);
+    if (fd >= 0) /* the child must not overtake what the script has printed */
+      eddy__js_output_flush_file(fd, NULL);
     /* Above 2, the default is closed. */
     eddy_stdio_kind ignored = i <= 2 ? EDDY_STDIO_NULL : EDDY_STDIO_DEFAULT;
     stdio[i] = (eddy_stdio){fd >= 0 ? EDDY_STDIO_FD : fd == STDIO_PIPE ? pipe_kind : ignored, fd};

@@ -2,11 +2,13 @@
  * blocks, undefined gives a promise, and a function is called back. */
 #include "fs/fs.h"
 #include "buffer/text.h"
+#include "engine/output.h"
 #include "engine/runtime.h"
 
 #include <eddy/signal.h>
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 /* `signature` has a letter for each further argument:
  *
@@ -234,6 +236,16 @@ static bool may_write_to_pipe(eddy_fs_kind kind) {
   return kind == EDDY_FS_WRITE || kind == EDDY_FS_WRITE_FILE || kind == EDDY_FS_COPY;
 }
 
+/* What the script has printed, and is still queued, goes first. */
+static void keep_output_in_order(const eddy_fs_request *request) {
+  bool closes = request->kind == EDDY_FS_CLOSE &&
+                (request->fd == STDOUT_FILENO || request->fd == STDERR_FILENO);
+  if (closes || may_write_to_pipe(request->kind))
+    eddy__js_output_flush_file(request->fd, request->target ?: request->path);
+  if (closes)
+    eddy__js_output_forget();
+}
+
 static JSValue run_blocking(JSContext *ctx, call *self, const eddy_fs_request *request) {
   eddy_value result = eddy_number(0);
   eddy_sigpipe_guard guard = {0};
@@ -285,6 +297,8 @@ static JSValue run(JSContext *ctx, JSValueConst self, int argc, JSValueConst *ar
   for (int i = 1; valid && i < argc && chosen->signature[i - 1]; i++)
     valid = read_argument(ctx, chosen->signature[i - 1], argv[i], &parsed, &given);
   JSValue result = JS_EXCEPTION;
+  if (valid)
+    keep_output_in_order(&given.request);
   if (valid && JS_IsNull(argv[0]))
     result = run_blocking(ctx, &parsed, &given.request);
   else if (valid)

@@ -1,6 +1,7 @@
 /* binding:net: makes the handles of connections and listeners. In place of a handle, a function
  * that fails returns a negative errno value. */
 #include "net/net.h"
+#include "engine/output.h"
 
 #include <unistd.h>
 
@@ -15,6 +16,8 @@ JS_FUNCTION(adopt) {
   int32_t fd;
   if (JS_ToInt32(ctx, &fd, argv[0]))
     return JS_EXCEPTION;
+  if (fd == STDOUT_FILENO || fd == STDERR_FILENO)
+    eddy__js_output_flush_file(fd, NULL);
   eddy_stream *stream;
   int result = fd <= STDERR_FILENO ? eddy_stream_open(fd, &stream) : eddy_stream_adopt(fd, &stream);
   return result < 0 ? JS_NewInt32(ctx, result) : eddy__js_stream_new(ctx, stream);

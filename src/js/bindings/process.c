@@ -1,8 +1,10 @@
 /* binding:process: the system calls behind the process object. */
 #include "buffer/text.h"
+#include "engine/output.h"
 #include "engine/runtime.h"
 
 #include <eddy/io.h>
+#include <eddy/pool.h>
 #include <eddy/signal.h>
 #include <limits.h>
 #include <signal.h>
@@ -36,21 +38,60 @@ JS_FUNCTION(abort_script) {
   return eddy__js_throw_stop(ctx);
 }
 
-/* Writes all of a string. Returns 0 or a negative errno value. */
-JS_FUNCTION(write_text) {
+/* print(fd, text or bytes) returns how many bytes are now queued, or a negative errno value. */
+JS_FUNCTION(print) {
+  eddy_js *js = eddy__js_of(ctx);
+  if (js->stopped)
+    return eddy__js_throw_stop(ctx);
   int32_t fd;
   js_encoded text;
-  if (eddy__js_of(ctx)->stopped)
-    return eddy__js_throw_stop(ctx);
-  if (JS_ToInt32(ctx, &fd, argv[0]) || !eddy__js_encode(ctx, argv[1], JS_UTF8, &text))
+  js_bytes bytes;
+  bool is_text = !JS_IsObject(argv[1]);
+  if (JS_ToInt32(ctx, &fd, argv[0]) || !(is_text ? eddy__js_encode(ctx, argv[1], JS_UTF8, &text)
+                                                 : eddy__js_bytes(ctx, argv[1], &bytes)))
     return JS_EXCEPTION;
+  if (is_text)
+    bytes = (js_bytes){(uint8_t *)text.data, text.size};
   eddy_sigpipe_guard guard = {0};
-  if (eddy__js_of(ctx)->blocks_sigpipe)
+  if (js->blocks_sigpipe)
     eddy_sigpipe_block(&guard);
-  int result = eddy_write_blocking(fd, text.data, text.size);
+  int64_t result = eddy__js_output_write(fd, bytes.data, bytes.size);
   eddy_sigpipe_restore(&guard, result == -EPIPE);
-  eddy__js_encoded_free(ctx, &text);
-  return JS_NewInt32(ctx, result);
+  js->queued_output |= result > 0;
+  if (is_text)
+    eddy__js_encoded_free(ctx, &text);
+  return JS_NewInt64(ctx, result);
+}
+
+JS_FUNCTION(queued) {
+  int32_t fd;
+  return JS_ToInt32(ctx, &fd, argv[0]) ? JS_EXCEPTION
+                                       : JS_NewInt64(ctx, (int64_t)eddy__js_output_queued(fd));
+}
+
+typedef struct flush_request {
+  js_request request;
+  int32_t fd;
+} flush_request;
+
+static int await_output(void *data) { return eddy__js_output_await(((flush_request *)data)->fd); }
+
+/* flush(fd, callback) calls back once what is now queued has been written. */
+JS_FUNCTION(flush) {
+  static const js_request_type FLUSH = {.syscall = "write", .size = sizeof(flush_request)};
+  int32_t fd;
+  flush_request *own =
+      JS_ToInt32(ctx, &fd, argv[0]) ? NULL : eddy__js_request_new(ctx, &FLUSH, argv[1]);
+  if (!own)
+    return JS_EXCEPTION;
+  own->fd = fd;
+  return eddy__js_request_started(&own->request, eddy_work_cb(EDDY_LANE_BLOCKING, await_output, own,
+                                                              eddy__js_request_done, own));
+}
+
+JS_FUNCTION(flush_now) {
+  eddy__js_output_flush();
+  return JS_UNDEFINED;
 }
 
 JS_FUNCTION(environment) {
@@ -107,10 +148,14 @@ JS_FUNCTION(swap_umask) {
   return JS_ToUint32(ctx, &mask, argv[0]) ? JS_EXCEPTION : JS_NewUint32(ctx, umask(mask));
 }
 
+/* kill(pid, signal, fatal), where `fatal` says that the signal would end or stop this process. */
 JS_FUNCTION(send_signal) {
   int32_t pid, number;
   if (JS_ToInt32(ctx, &pid, argv[0]) || JS_ToInt32(ctx, &number, argv[1]))
     return JS_EXCEPTION;
+  bool reaches_us = pid == 0 || pid == getpid() || pid == -getpgrp();
+  if (reaches_us && JS_ToBool(ctx, argv[2]))
+    eddy__js_output_flush();
   eddy_flush_now();
   return JS_NewInt32(ctx, kill(pid, number) ? -errno : 0);
 }
@@ -174,7 +219,10 @@ JS_BINDING(process) {
   static const JSCFunctionListEntry FUNCTIONS[] = {
       JS_CFUNC_DEF("exit", 1, exit_script),
       JS_CFUNC_DEF("abort", 0, abort_script),
-      JS_CFUNC_DEF("write", 2, write_text),
+      JS_CFUNC_DEF("print", 2, print),
+      JS_CFUNC_DEF("queued", 1, queued),
+      JS_CFUNC_DEF("flush", 2, flush),
+      JS_CFUNC_DEF("flushNow", 0, flush_now),
       JS_CFUNC_DEF("environment", 0, environment),
       JS_CFUNC_DEF("setTimeZone", 1, set_time_zone),
       JS_CFUNC_DEF("groups", 0, groups),
@@ -185,7 +233,7 @@ JS_BINDING(process) {
       JS_CFUNC_DEF("cwd", 0, current_folder),
       JS_CFUNC_DEF("chdir", 1, change_folder),
       JS_CFUNC_DEF("umask", 1, swap_umask),
-      JS_CFUNC_DEF("kill", 2, send_signal),
+      JS_CFUNC_DEF("kill", 3, send_signal),
       JS_CFUNC_DEF("identity", 0, identity),
       JS_CFUNC_DEF("resourceUsage", 0, resource_usage),
       JS_CFUNC_DEF("heapUsage", 0, heap_usage),

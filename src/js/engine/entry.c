@@ -1,4 +1,5 @@
 /* The ways from the loop into JavaScript: callbacks, and the engine's own microtasks. */
+#include "engine/output.h"
 #include "engine/runtime.h"
 
 #include <stdio.h>
@@ -26,6 +27,7 @@ void eddy__js_callback_mark(JSRuntime *rt, const js_callback *callback, JS_MarkF
 static void give_up(eddy_js *js, JSValueConst error) {
   JSValue stack = JS_IsObject(error) ? JS_GetProperty(js->ctx, error, js->stack_atom) : JS_NULL;
   const char *text = JS_ToCString(js->ctx, JS_IsString(stack) ? stack : error);
+  eddy__js_output_flush();
   fprintf(stderr, "%s\n", text && !JS_IsNull(error) ? text : "InternalError: out of memory");
   JS_FreeCString(js->ctx, text);
   JS_FreeValue(js->ctx, stack);

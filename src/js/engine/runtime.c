@@ -1,5 +1,6 @@
 /* A runtime's life: creation, the end of its script, and teardown. */
 #include "engine/runtime.h"
+#include "engine/output.h"
 
 #include <eddy/task.h>
 #include <signal.h>
@@ -85,6 +86,9 @@ static void drained(eddy_context *context) {
 }
 
 static void halt(eddy_js *js) {
+  if (js->queued_output)
+    eddy__js_output_flush();
+  eddy__js_output_forget();
   js->stopped = true;
   eddy_microtask_engine_set(NULL);
   eddy_script_attach(NULL);
@@ -101,6 +105,7 @@ void eddy__js_stop(eddy_js *js, int status) {
     return;
   js->status = status & 0xff;
   if (js->options.on_exit) {
+    eddy__js_output_flush(); /* the hook may end the process */
     eddy_context *inner = eddy__js_enter_host(js);
     js->options.on_exit(js->status, js->options.data);
     eddy_context_enter(inner);

@@ -48,6 +48,7 @@ struct eddy_js {
 
   eddy_time origin; /* of performance.now() */
   bool shaping_stack;
+  bool queued_output;  /* so it must not end before that is written */
   bool blocks_sigpipe; /* around blocking writes, since the host does not ignore it */
   bool waiting;        /* eddy_js_wait() runs the loop */
   bool stopped;

@@ -42,13 +42,13 @@ function equip(self, out, err, { colorMode = 'auto', inspectOptions, groupIndent
 
   /** @param {Output} output @param {unknown[]} values */
   function format(output, values) {
-    if (values.length === 1 && typeof values[0] === 'string') return values[0];
     formatting ??= require('./internal/inspect/format');
     return formatting.formatValues(optionsFor(output), values);
   }
 
-  /** @param {Output} output @param {string} text */
-  function print(output, text) {
+  /** @param {Output} output @param {unknown[]} values */
+  function print(output, values) {
+    const text = values.length === 1 && typeof values[0] === 'string' ? values[0] : format(output, values);
     output.write(`${indent ? indent + text.replaceAll('\n', `\n${indent}`) : text}\n`);
   }
 
@@ -68,14 +68,14 @@ function equip(self, out, err, { colorMode = 'auto', inspectOptions, groupIndent
 
   /** @type {Record<string, (...values: any[]) => void>} */
   const methods = {
-    log: (...values) => print(out, format(out, values)),
-    info: (...values) => print(out, format(out, values)),
-    debug: (...values) => print(out, format(out, values)),
-    warn: (...values) => print(err, format(err, values)),
-    error: (...values) => print(err, format(err, values)),
+    log: (...values) => print(out, values),
+    info: (...values) => print(out, values),
+    debug: (...values) => print(out, values),
+    warn: (...values) => print(err, values),
+    error: (...values) => print(err, values),
     dir(value, options) {
       const { inspect } = require('./internal/inspect/inspect');
-      print(out, inspect(value, { customInspect: false, ...optionsFor(out), ...options }));
+      print(out, [inspect(value, { customInspect: false, ...optionsFor(out), ...options })]);
     },
     time(label = 'default') {
       if (timers.has(`${label}`))
@@ -121,7 +121,7 @@ function equip(self, out, err, { colorMode = 'auto', inspectOptions, groupIndent
       else
         self.log(require('./internal/console/table').renderTable(data, columns, optionsFor(out)));
     },
-    dirxml: (...values) => print(out, format(out, values)),
+    dirxml: (...values) => print(out, values),
   };
 
   for (const name in methods) {

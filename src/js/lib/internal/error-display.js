@@ -2,7 +2,7 @@
 // Prints the error that ends a script: where it arose, the line itself, and the error.
 
 const { kindOf, readText } = require('binding:loader');
-const { write, version } = require('binding:process');
+const { print, version } = require('binding:process');
 const { startup } = require('./options');
 
 const FRAME = /^ {4}at (?:.*? \()?((?:file:\/\/)?\/.*):(\d+):(\d+)\)?$/m;
@@ -33,7 +33,7 @@ function showFatal(error) {
   } catch {
     text ??= 'An exception that cannot be shown';
   }
-  write(2, `${text}\n\neddy ${version}\n`);
+  print(2, `${text}\n\neddy ${version}\n`);
 }
 
 module.exports = { showFatal };

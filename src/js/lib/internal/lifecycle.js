@@ -13,8 +13,12 @@ const STATUS_HANDLER_FAILED = 7;
 const state = {
   /** The main ES module has not finished evaluating. */
   mainPending: false,
+  /** @type {Error | null} why output was lost, if no listener was there to hear of it */
+  lostOutput: null,
   /** @type {((error: unknown) => void) | null} takes the place of the uncaughtException event */
   capture: null,
+  /** Prints what workers have written, as the script ends. */
+  collectOutput: () => {},
   /** @type {(error: unknown) => boolean} */
   offerToDomain: () => false,
   /** @type {(error: unknown) => void} a worker replaces it, to tell its parent */
@@ -28,12 +32,20 @@ function emitExit(status) {
   process.emit('exit', status);
 }
 
+/** @param {number | string} status @returns {number | string} a failure, if output was lost */
+function finalStatus(status) {
+  state.collectOutput();
+  if (!state.lostOutput || Number(status) !== 0) return status;
+  binding.print(2, `eddy: output was lost: ${state.lostOutput.message}\n`);
+  return 1;
+}
+
 /** @param {number | string} [code] */
 function exit(code) {
   state.mainPending = false;
   if (code !== undefined) process.exitCode = code;
   emitExit(process.exitCode || 0);
-  process.reallyExit(process.exitCode || 0);
+  process.reallyExit(finalStatus(process.exitCode || 0));
 }
 
 function beforeExit() {
@@ -47,7 +59,7 @@ function finish() {
   } catch (error) {
     uncaught(error);
   }
-  binding.exit(process.exitCode ?? (state.mainPending ? STATUS_UNSETTLED_AWAIT : 0));
+  binding.exit(finalStatus(process.exitCode ?? (state.mainPending ? STATUS_UNSETTLED_AWAIT : 0)));
 }
 
 /** @param {unknown} error @param {string} origin @returns {boolean} */
@@ -80,6 +92,7 @@ function uncaught(error, origin = 'uncaughtException') {
   } catch {
     // The first error is the one to show.
   }
+  state.collectOutput();
   state.showFatal(error);
   binding.exit(process.exitCode ?? 1);
 }

@@ -1,7 +1,7 @@
 'use strict';
 // expose: process.emitWarning
 
-const { write } = require('binding:process');
+const binding = require('binding:process');
 const { ERR_INVALID_ARG_TYPE } = require('./errors');
 const { hasFlag } = require('./options');
 const { validateString } = require('./validators');
@@ -47,7 +47,7 @@ function print(warning) {
   const summary = Error.prototype.toString.call(warning);
   const text = hasFlag('--trace-warnings') ? warning.stack : summary;
   const details = typeof detail === 'string' ? `\n${detail}` : '';
-  write(2, `(eddy:${process.pid}) ${code ? `[${code}] ` : ''}${text}${details}\n`);
+  binding.print(2, `(eddy:${process.pid}) ${code ? `[${code}] ` : ''}${text}${details}\n`);
 }
 
 /** @param {number} delay */

@@ -2,6 +2,7 @@
 // The long-lived worker behind `eddy jobs --handler FILE`. It is a process of its own, so that the
 // command outlives a handler that crashes, and can end one that hangs.
 
+const binding = require('binding:process');
 const { Buffer } = require('../../buffer');
 const { STOP } = require('../../internal/eddy/calls');
 const { outputOf, failureOf } = require('../../internal/eddy/outcome');
@@ -59,6 +60,7 @@ function workJobs(handler, channel) {
       answer = failureOf(thrown);
     }
     jobs.delete(id);
+    binding.flushNow(); // once a job has its answer, this process may be killed
     if (!unsent) process.nextTick(flush);
     unsent += `${JSON.stringify({ id, ...answer })}\n`;
   }
@@ -85,7 +87,8 @@ async function serve() {
     workJobs(await loadHandler(file), channel);
   } catch (thrown) {
     const { error, log } = failureOf(thrown);
-    require('binding:process').write(2, log);
+    binding.print(2, log);
+    binding.flushNow();
     channel.end(`${JSON.stringify({ fatal: `cannot load the handler: ${error}` })}\n`);
   }
 }

@@ -1,7 +1,7 @@
 'use strict';
 // Where a console's text goes.
 
-const { write } = require('binding:process');
+const { print } = require('binding:process');
 const { streams, IS_TRANSPARENT } = require('../stdio/state');
 
 /** @param {any} stream @returns {boolean} */
@@ -65,19 +65,19 @@ class StandardOutput extends StreamOutput {
     return this.given ?? process[this.fd === 1 ? 'stdout' : 'stderr'];
   }
 
-  get #direct() {
-    return this.given === undefined && streams[this.fd] === undefined;
-  }
-
   hasColors() {
     this.terminal ??= require('binding:tty').isatty(this.fd);
-    return wantsColor(this.#direct && !this.terminal ? undefined : this.stream);
+    const hasStream = this.terminal || this.given !== undefined || streams[this.fd] !== undefined;
+    return wantsColor(hasStream ? this.stream : undefined);
   }
 
   /** @param {string} text */
   write(text) {
-    if (this.#direct || this.stream[IS_TRANSPARENT]?.()) write(this.fd, text);
-    else super.write(text);
+    const { fd } = this;
+    const isDirect = this.given === undefined && streams[fd] === undefined;
+    if (!isDirect && !this.stream[IS_TRANSPARENT]?.(fd)) return super.write(text);
+    const status = print(fd, text);
+    if (status !== 0) require('../stdio/outlet').standardOutlet(fd).afterWrite(status, true);
   }
 }
 

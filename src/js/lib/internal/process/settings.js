@@ -55,7 +55,7 @@ exports.getBuiltinModule = function getBuiltinModule(id) {
 
 /** @param {unknown[]} values */
 exports._rawDebug = (...values) =>
-  void binding.write(2, `${require('node:util').format(...values)}\n`);
+  void binding.print(2, `${require('node:util').format(...values)}\n`);
 
 const MISSING = `binding dlopen setuid seteuid setgid setegid setgroups initgroups
   setSourceMapsEnabled loadEnvFile`;

@@ -2,7 +2,7 @@
 // Signals as events of the process, and sending them.
 // expose: process.kill process._kill
 
-const { kill: _kill } = require('binding:process');
+const binding = require('binding:process');
 const { listen, signalName } = require('binding:signals');
 
 const LAST_SIGNAL = 31;
@@ -32,6 +32,15 @@ function stopListening(name) {
   if (process.listenerCount(name) > 0) return;
   listeners.get(name)?.close();
   listeners.delete(name);
+}
+
+/** Signals that neither end nor stop a process. */
+const HARMLESS = ['SIGCHLD', 'SIGCONT', 'SIGURG', 'SIGWINCH'];
+
+/** @param {number} pid @param {number} number @returns {number} 0 or minus errno */
+function _kill(pid, number) {
+  const isSurvived = [...HARMLESS, ...listeners.keys()].some((name) => signalNumbers[name] === number);
+  return binding.kill(pid, number, number !== 0 && !isSurvived);
 }
 
 /** @param {any} pid @param {string | number} [signal] */

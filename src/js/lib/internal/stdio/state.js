@@ -3,7 +3,7 @@
 /** @type {any[]} by descriptor, the standard streams that a script has asked for */
 const streams = [];
 
-/** A stream's method that says whether writing text to its descriptor would come to the same. */
+/** A stream's method that says whether writing text to a given descriptor would come to the same. */
 const IS_TRANSPARENT = Symbol('isTransparent');
 
 module.exports = { streams, IS_TRANSPARENT };

@@ -21,7 +21,7 @@ function kindOf(fd) {
 function openOutput(fd) {
   const kind = kindOf(fd);
   const Class =
-    kind === 'tty' ? require('node:tty').WriteStream : require('./blocking-stream').BlockingStream;
+    kind === 'tty' ? require('node:tty').WriteStream : require('./output-stream').OutputStream;
   const stream = Object.assign(new Class(fd), { _type: kind, _isStdio: true });
   if (kind === 'tty') process.on('SIGWINCH', () => stream._refreshSize());
   // The descriptor stays open, so the stream can be used again after an error or an end.

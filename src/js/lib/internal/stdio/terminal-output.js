@@ -1,6 +1,6 @@
 'use strict';
 
-const { BlockingStream } = require('./blocking-stream');
+const { OutputStream } = require('./output-stream');
 const { getColorDepth, hasColors } = require('./colors');
 const { openTerminal } = require('./terminal');
 
@@ -10,12 +10,12 @@ const TERMINAL = Symbol('terminal');
 function WriteStream(fd) {
   if (!(this instanceof WriteStream)) return Reflect.construct(WriteStream, [fd]);
   const terminal = openTerminal(fd);
-  BlockingStream.call(this, fd);
+  OutputStream.call(this, fd);
   const [columns, rows] = terminal.size() ?? [];
   Object.assign(this, { [TERMINAL]: terminal, columns, rows });
 }
-Object.setPrototypeOf(WriteStream, BlockingStream);
-Object.setPrototypeOf(WriteStream.prototype, BlockingStream.prototype);
+Object.setPrototypeOf(WriteStream, OutputStream);
+Object.setPrototypeOf(WriteStream.prototype, OutputStream.prototype);
 
 /** @type {Record<string, any> & ThisType<any>} */
 const METHODS = {

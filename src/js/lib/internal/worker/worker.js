@@ -7,7 +7,7 @@ const path = require('node:path');
 const EventEmitter = require('../../events');
 const { defineError, ERR_INVALID_ARG_TYPE, ERR_UNSUPPORTED } = require('../errors');
 const { validateArray, validateString } = require('../validators');
-const { MessageChannel, drain, portFor } = require('./ports');
+const { MessageChannel, drain, portFor, receiveMessageOnPort } = require('./ports');
 const { thread } = require('./state');
 
 const MIB = 2 ** 20;
@@ -98,7 +98,15 @@ function refuseUnknownFlags(flags) {
   throw defineError('ERR_WORKER_INVALID_EXEC_ARGV', Error, message)();
 }
 
+/** @type {Set<Worker>} */
+const running = new Set();
+
 class Worker extends EventEmitter {
+  static {
+    require('../lifecycle').state.collectOutput = () =>
+      running.forEach((worker) => worker.#printTheRest());
+  }
+
   /** @type {any} null once it has ended */
   #thread;
   #control;
@@ -155,6 +163,7 @@ class Worker extends EventEmitter {
       Math.max(stackSizeMb, 0.25) * FRAME_RATIO * MIB,
       maxOldGenerationSizeMb * MIB,
     );
+    running.add(this);
     if (options.stdin) this.#stdin = require('./stdio').writableTo(this.#control, 0);
 
     this.#control
@@ -204,7 +213,18 @@ class Worker extends EventEmitter {
     return this.#outputs[fd];
   }
 
+  /** Stops the thread first, or there might be no end to it. */
+  #printTheRest() {
+    running.delete(this);
+    this.#thread.stop();
+    for (let next; (next = receiveMessageOnPort(this.#control)?.message); ) {
+      if (next.type === 'data' && !this.#captured[next.fd])
+        process[next.fd === 1 ? 'stdout' : 'stderr'].write(next.chunk);
+    }
+  }
+
   #ended() {
+    running.delete(this);
     drain(this.#port);
     const status = this.#thread.join();
     this.#thread = null;
