@@ -1,8 +1,5 @@
 #include "fiber.h"
 
-#ifdef FIBER_ASAN
-#include <sanitizer/asan_interface.h>
-#endif
 #ifdef FIBER_TSAN
 #include <sanitizer/tsan_interface.h>
 #endif
@@ -109,7 +106,7 @@ __asm__(".pushsection .text\n"
 
 __attribute__((visibility("hidden"))) void eddy__fiber_start(void);
 
-#if defined(FIBER_ASAN) || defined(FIBER_TSAN)
+#ifdef FIBER_TSAN
 /* A sanitizer must hear that a switch is over before other code runs, so the sequel waits. */
 static __thread fiber_sequel *sequel;
 
@@ -118,29 +115,7 @@ static int64_t run_sequel(fiber *fiber, int64_t value) {
   sequel = NULL;
   return then ? then(fiber) : value;
 }
-#endif
 
-#ifdef FIBER_ASAN
-int64_t eddy__fiber_switch_in(fiber *fiber, int64_t value, fiber_sequel *then) {
-  void *fake_stack;
-  __sanitizer_start_switch_fiber(&fake_stack, fiber->stack.low, fiber->stack.size);
-  value = eddy__fiber_switch(fiber, value, NULL);
-  __sanitizer_finish_switch_fiber(fake_stack, NULL, NULL);
-  return run_sequel(fiber, value);
-}
-
-int64_t eddy__fiber_switch_out(fiber *fiber, int64_t value, fiber_sequel *then) {
-  void *fake_stack = NULL;
-  sequel = then;
-  __sanitizer_start_switch_fiber(then ? NULL : &fake_stack, fiber->resumer_low,
-                                 fiber->resumer_size);
-  value = eddy__fiber_switch(fiber, value, NULL);
-  __sanitizer_finish_switch_fiber(fake_stack, &fiber->resumer_low, &fiber->resumer_size);
-  return value;
-}
-#endif
-
-#ifdef FIBER_TSAN
 int64_t eddy__fiber_switch_in(fiber *fiber, int64_t value, fiber_sequel *then) {
   void *target = fiber->tsan_other_side;
   sequel = then;
@@ -157,10 +132,6 @@ int64_t eddy__fiber_switch_out(fiber *fiber, int64_t value, fiber_sequel *then) 
 /* Runs on the resumer's stack. The fiber's `after` is kept at the top of its own. */
 static int64_t dispose(fiber *fiber) {
   char *high = fiber->stack.low + fiber->stack.size;
-#ifdef FIBER_ASAN
-  /* The frames that made the last switch never returned. */
-  ASAN_UNPOISON_MEMORY_REGION(fiber->other_side, high - (char *)fiber->other_side);
-#endif
 #ifdef FIBER_TSAN
   __tsan_destroy_fiber(fiber->tsan_other_side);
 #endif
@@ -172,12 +143,14 @@ static int64_t dispose(fiber *fiber) {
 }
 
 static void enter(fiber *fiber, fiber_body *body) {
-#ifdef FIBER_ASAN
-  __sanitizer_finish_switch_fiber(NULL, &fiber->resumer_low, &fiber->resumer_size);
-#endif
+  if (has_asan())
+    eddy__asan_fiber_started(fiber);
   body(fiber);
   eddy__fiber = fiber->resumer;
-  eddy__fiber_switch_out(fiber, 0, dispose);
+  if (has_asan())
+    eddy__asan_switch_out(fiber, 0, dispose);
+  else
+    eddy__fiber_switch_out(fiber, 0, dispose);
 }
 
 int eddy__fiber_prepare(fiber *fiber, size_t stack_size, fiber_body *body, fiber_sequel *after) {
@@ -187,7 +160,7 @@ int eddy__fiber_prepare(fiber *fiber, size_t stack_size, fiber_body *body, fiber
   char *high = fiber->stack.low + fiber->stack.size;
   fiber->valgrind_id = VALGRIND_STACK_REGISTER(fiber->stack.low, high);
   ((fiber_sequel **)high)[-1] = after;
-  saved_frame *frame = (saved_frame *)(high - 16) - 1;
+  saved_frame *frame = (saved_frame *)(high - FIBER_STACK_HEAD) - 1;
   *frame =
       (saved_frame){.fiber = fiber, .entry = enter, .body = body, .resume_at = eddy__fiber_start};
   fiber->other_side = frame;

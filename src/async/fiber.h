@@ -10,9 +10,7 @@
 #ifndef __has_feature
 #define __has_feature(feature) 0
 #endif
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
-#define FIBER_ASAN
-#elif defined(__SANITIZE_THREAD__) || __has_feature(thread_sanitizer)
+#if defined(__SANITIZE_THREAD__) || __has_feature(thread_sanitizer)
 #define FIBER_TSAN
 #endif
 
@@ -23,10 +21,6 @@ typedef struct fiber {
   const char *name, *site;
   unsigned valgrind_id;
   bool is_task, finished;
-#ifdef FIBER_ASAN
-  const void *resumer_low;
-  size_t resumer_size;
-#endif
 #ifdef FIBER_TSAN
   void *tsan_other_side;
 #endif
@@ -45,7 +39,7 @@ int eddy__fiber_prepare(fiber *fiber, size_t stack_size, void (*body)(struct fib
  * The call that made the last switch then returns `value`, or `then(fiber)` if that is set. */
 int64_t eddy__fiber_switch(fiber *fiber, int64_t value, int64_t (*then)(struct fiber *fiber));
 
-#if defined(FIBER_ASAN) || defined(FIBER_TSAN)
+#ifdef FIBER_TSAN
 /* The same switch, told to the sanitizer. */
 int64_t eddy__fiber_switch_in(fiber *fiber, int64_t value, int64_t (*then)(struct fiber *fiber));
 int64_t eddy__fiber_switch_out(fiber *fiber, int64_t value, int64_t (*then)(struct fiber *fiber));
@@ -59,21 +53,43 @@ int eddy__fiber_switch_int(fiber *fiber, int64_t value,
 #define eddy__fiber_switch_out_int eddy__fiber_switch_int
 #endif
 
+/* Bytes at the top of a fiber's stack that hold no frames. The last word is the fiber's `after`. */
+enum { FIBER_STACK_HEAD = 48 };
+
+/* ASan's own function, which is NULL in a program without ASan. */
+void eddy__asan_start_switch(void **fake_stack, const void *low,
+                             size_t size) __asm__("__sanitizer_start_switch_fiber")
+    __attribute__((weak));
+
+static inline bool has_asan(void) { return __builtin_expect(eddy__asan_start_switch != NULL, 0); }
+
+/* The switch, told to ASan. Only a fiber's last switch has a `then`. */
+int eddy__asan_switch_in(fiber *fiber, int64_t value);
+int64_t eddy__asan_switch_out(fiber *fiber, int64_t value, int64_t (*then)(struct fiber *fiber));
+int eddy__asan_switch_out_int(fiber *fiber, int64_t value);
+void eddy__asan_fiber_started(fiber *fiber);
+
 /* Each of these returns the `value` that the other is next given. After a switch the processor
  * mispredicts the return of every frame that was live across it, so make them tail calls. */
 static inline int fiber_resume(fiber *fiber, int64_t value) {
   fiber->resumer = eddy__fiber;
   eddy__fiber = fiber;
+  if (has_asan())
+    return eddy__asan_switch_in(fiber, value);
   return (int)eddy__fiber_switch_in(fiber, value, NULL);
 }
 
 static inline int64_t fiber_suspend(fiber *fiber, int64_t value) {
   eddy__fiber = fiber->resumer;
+  if (has_asan())
+    return eddy__asan_switch_out(fiber, value, NULL);
   return eddy__fiber_switch_out(fiber, value, NULL);
 }
 
 static inline int fiber_suspend_int(fiber *fiber, int64_t value) {
   eddy__fiber = fiber->resumer;
+  if (has_asan())
+    return eddy__asan_switch_out_int(fiber, value);
   return eddy__fiber_switch_out_int(fiber, value, NULL);
 }
 

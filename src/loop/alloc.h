@@ -55,11 +55,12 @@ bool eddy__allocator_trim(allocator *memory, eddy_time deadline);
 /* Sees to it that memory goes back later, if `in_use` has fallen far enough. */
 void eddy__consider_trim(allocator *memory);
 
-/* The slow paths of the two functions below. */
-void *eddy__take_from_next_slab(allocator *memory, size_t size);
-void eddy__slab_advance(allocator *memory, slab *changed);
-void *eddy__take_large(allocator *memory, size_t size);
-void eddy__return_large(allocator *memory, void *freed, size_t size);
+/* Inlined, these would make the fast paths below save registers. */
+#define SLOW_PATH __attribute__((noinline))
+SLOW_PATH void *eddy__take_from_next_slab(allocator *memory, size_t size);
+SLOW_PATH void eddy__slab_advance(allocator *memory, slab *changed);
+SLOW_PATH void *eddy__take_large(allocator *memory, size_t size);
+SLOW_PATH void eddy__return_large(allocator *memory, void *freed, size_t size);
 
 static inline size_t size_class(size_t size) { return (size + BLOCK_STEP - 1) / BLOCK_STEP; }
 

@@ -10,6 +10,11 @@
 #include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
+#if __has_include(<valgrind/valgrind.h>)
+#include <valgrind/valgrind.h>
+#else
+#define RUNNING_ON_VALGRIND 0
+#endif
 
 typedef struct loop_state {
   struct loop_state *next;
@@ -45,7 +50,10 @@ static int open_backend(eddy_loop *loop) {
   if (choice < 0)
     return choice;
   if (choice != EDDY_BACKEND_EPOLL) {
-    int status = eddy__uring_backend.open(loop->inbox.wake_fd, &loop->backend);
+    bool under_memcheck = RUNNING_ON_VALGRIND && !loop->memory.largest_pooled;
+    int status = under_memcheck && choice == EDDY_BACKEND_AUTO
+                     ? eddy_fail(-ENOTSUP, "Valgrind does not see what io_uring writes")
+                     : eddy__uring_backend.open(loop->inbox.wake_fd, &loop->backend);
     if (status == 0 || choice == EDDY_BACKEND_URING)
       return status;
     loop->fallback_reason = eddy_error_take(status);

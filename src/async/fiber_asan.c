@@ -1,0 +1,93 @@
+/* Tells AddressSanitizer of each change of stack, in programs that have it. Otherwise it would take
+ * a task's stack for a wild part of the thread's, and report errors that are none. */
+#include "fiber.h"
+
+#include <eddy/list.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#define IF_PRESENT(name) __asm__(#name) __attribute__((weak))
+
+void finish_switch(void *fake_stack, const void **left_low, size_t *left_size)
+    IF_PRESENT(__sanitizer_finish_switch_fiber);
+void unpoison(const void *start, size_t size) IF_PRESENT(__asan_unpoison_memory_region);
+void add_leak_roots(const void *start, size_t size) IF_PRESENT(__lsan_register_root_region);
+
+typedef struct fiber_record {
+  eddy_link link;
+  fiber *fiber;
+  const void *resumer_low;
+  size_t resumer_size;
+} fiber_record;
+
+_Static_assert(sizeof(fiber_record) + sizeof(void *) <= FIBER_STACK_HEAD, "it fits");
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static eddy_link started = {&started, &started}; /* the fibers of all threads */
+
+/* ASan must hear that a switch is over before other code runs, so what follows it waits here. */
+static __thread int64_t (*postponed)(fiber *fiber);
+
+static char *top_of(const fiber *fiber) { return fiber->stack.low + fiber->stack.size; }
+
+static fiber_record *record_of(const fiber *fiber) {
+  return (fiber_record *)(top_of(fiber) - FIBER_STACK_HEAD);
+}
+
+/* At exit the leak check scans only the stack that each thread is on. What the others point to, a
+ * waiting task's or that of a running one's resumer, is still in use too. */
+static void show_other_stacks(void) {
+  pthread_mutex_lock(&lock);
+  EDDY_LIST_EACH (link, &started) {
+    const fiber_record *each = EDDY_CONTAINER(link, fiber_record, link);
+    const char *from = each->fiber->other_side, *to = top_of(each->fiber);
+    if (from < each->fiber->stack.low || from >= to)
+      to = (const char *)each->resumer_low + each->resumer_size;
+    add_leak_roots(from, (size_t)(to - from));
+  }
+  pthread_mutex_unlock(&lock);
+}
+
+static void watch_exit(void) { atexit(show_other_stacks); }
+
+void eddy__asan_fiber_started(fiber *fiber) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  fiber_record *record = record_of(fiber);
+  finish_switch(NULL, &record->resumer_low, &record->resumer_size);
+  record->fiber = fiber;
+  pthread_once(&once, watch_exit);
+  pthread_mutex_lock(&lock);
+  eddy_list_push(&started, &record->link);
+  pthread_mutex_unlock(&lock);
+}
+
+int eddy__asan_switch_in(fiber *fiber, int64_t value) {
+  void *fake_stack;
+  eddy__asan_start_switch(&fake_stack, fiber->stack.low, fiber->stack.size);
+  value = eddy__fiber_switch(fiber, value, NULL);
+  finish_switch(fake_stack, NULL, NULL);
+  int64_t (*then)(struct fiber *) = postponed;
+  if (!then)
+    return (int)value;
+  postponed = NULL;
+  /* The frames that made the last switch never returned. */
+  unpoison(fiber->other_side, (size_t)(top_of(fiber) - (char *)fiber->other_side));
+  pthread_mutex_lock(&lock);
+  eddy_list_remove(&record_of(fiber)->link);
+  pthread_mutex_unlock(&lock);
+  return (int)then(fiber);
+}
+
+int64_t eddy__asan_switch_out(fiber *fiber, int64_t value, int64_t (*then)(struct fiber *fiber)) {
+  fiber_record *record = record_of(fiber);
+  void *fake_stack = NULL;
+  postponed = then;
+  eddy__asan_start_switch(then ? NULL : &fake_stack, record->resumer_low, record->resumer_size);
+  value = eddy__fiber_switch(fiber, value, NULL);
+  finish_switch(fake_stack, &record->resumer_low, &record->resumer_size);
+  return value;
+}
+
+int eddy__asan_switch_out_int(fiber *fiber, int64_t value) {
+  return (int)eddy__asan_switch_out(fiber, value, NULL);
+}

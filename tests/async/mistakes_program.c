@@ -1,0 +1,78 @@
+/* Makes the mistake that its argument names, or none, for checkers.test.mjs. */
+#include <eddy/eddy.h>
+#include <eddy/job.h>
+#include <setjmp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+
+static int nothing(void *data) { return 0; }
+
+/* Leaves frames behind without returning from them, as a C++ exception does. */
+static void jump_from(int depth, jmp_buf *target) { // NOLINT(misc-no-recursion)
+  char frame[100];
+  if (snprintf(frame, sizeof frame, "%d", depth) > 1)
+    longjmp(*target, 1);
+  if (depth < 100)
+    jump_from(depth + 1, target);
+}
+
+static int count_up(eddy_generator *generator, void *data) {
+  for (int i = 0;; i++)
+    EDDY_TRY(eddy_generator_yield(generator, eddy_number(i)));
+}
+
+static int use_stack(void *data) {
+  jmp_buf target;
+  if (!setjmp(target))
+    jump_from(0, &target);
+  eddy_generator *generator;
+  EDDY_TRY(eddy_generator_new(count_up, NULL, &generator));
+  eddy_value value;
+  int status = eddy_generator_next(generator, &value) == 1 ? eddy_yield() : -EIO;
+  eddy_generator_free(generator);
+  return status;
+}
+
+static int hold_memory(void *data) {
+  void *volatile held = malloc(1);
+  int status = eddy_sleep(EDDY_SECONDS(600));
+  free(held);
+  return status;
+}
+
+static int none(void *data) {
+  for (int round = 0; round < 3; round++) {
+    EDDY_SCOPE(scope);
+    for (int i = 0; i < 40; i++)
+      EDDY_TRY(eddy_spawn(scope, use_stack, NULL));
+    EDDY_TRY(eddy_scope_join(scope));
+  }
+  eddy_contents *contents;
+  EDDY_TRY(eddy_read_file("/proc/self/comm", &contents));
+  printf("%d\n", strlen(contents->data) > 0);
+  free(contents);
+  EDDY_TRY(eddy_spawn(NULL, hold_memory, NULL));
+  EDDY_TRY(eddy_yield());
+  exit(0);
+}
+
+static int block(void *data) {
+  volatile char *volatile bytes = eddy_alloc(32);
+  eddy_dealloc((void *)bytes, 32);
+  return bytes[20] == 1;
+}
+
+static int app(void *name) {
+  static const struct {
+    const char *name;
+    eddy_fn *make;
+  } MISTAKES[] = {{"none", none}, {"block", block}};
+  for (size_t i = 0; i < sizeof MISTAKES / sizeof *MISTAKES; i++)
+    if (strcmp(name, MISTAKES[i].name) == 0)
+      return MISTAKES[i].make(NULL);
+  return nothing(NULL) - EINVAL;
+}
+
+int main(int argc, char **argv) { return argc == 2 ? eddy_main(app, argv[1]) : 2; }
