@@ -111,6 +111,11 @@ void eddy_io_cancel(eddy_io *io);
  * descriptor of a cancelled request may then be closed without waiting for its last report. */
 void eddy_io_submit(void);
 
+/* Also takes the reports that are ready, without waiting. What they complete runs later, from the
+ * loop. It is for a call that cannot await, and needs a request to have ended. Fails as a poll
+ * does. */
+int eddy_io_collect(void);
+
 /* An operation that is one request. Begin its struct with this, set the request's fields except
  * `report`, and use these two as, or from, its start and cancel functions. */
 typedef struct eddy_io_op {

@@ -76,7 +76,11 @@ typedef struct eddy_process eddy_process;
 /* Starts `argv`, which ends with NULL, and returns once the program has been executed. Descriptors
  * 0 to 2 are inherited by default, but in a new group, which could not read a terminal, /dev/null
  * replaces one as the input. The caller closes the process. Fails with what exec or a step before
- * it did, such as -ENOENT or -EACCES, or with -ECANCELED in a cancelled scope. */
+ * it did, such as -ENOENT or -EACCES, or with -ECANCELED in a cancelled scope.
+ *
+ * The child's descriptors block. For a connected socket, that clears O_NONBLOCK for the caller too.
+ * One from eddy_stream_descriptor() takes the stream's unread input along if it is the child's 0.
+ * Elsewhere the start fails with -EBUSY if the stream has output that cannot be sent at once. */
 int eddy_process_start(const char *const *argv, const eddy_process_options *options,
                        eddy_process **process);
 #define eddy_process_start(...) EDDY_SITED(eddy_process_start, __VA_ARGS__)

@@ -4,10 +4,12 @@
 
 #include <eddy/job.h>
 #include <eddy/js.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* Room for about as many nested calls as Node allows. */
@@ -35,9 +37,31 @@ static void raise_descriptor_limit(void) {
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
+static int inherited_flags[STDERR_FILENO + 1];
+
+static void note_standard_flags(void) {
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+    inherited_flags[fd] = fcntl(fd, F_GETFL);
+}
+
+/* A child that was killed may have left a standard stream non-blocking, and a socket is made
+ * blocking for a child. Whoever shares it needs it as it was, unless a child is still using it. */
+static void restore_standard_flags(void) {
+  struct rusage children;
+  if (getrusage(RUSAGE_CHILDREN, &children) < 0 || children.ru_maxrss == 0 ||
+      waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0)
+    return;
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+    int flags = fcntl(fd, F_GETFL);
+    if (flags >= 0 && (flags ^ inherited_flags[fd]) & O_NONBLOCK)
+      fcntl(fd, F_SETFL, flags ^ O_NONBLOCK);
+  }
+}
+
 /* The kernel frees a process much faster than the runtime can be taken apart. */
 static void end_process(int status, void *data) {
   eddy_flush_now();
+  restore_standard_flags();
   _exit(eddy_cli_diagnosis_finish(data, status));
 }
 
@@ -55,6 +79,7 @@ int eddy_cli_run(int argc, char **argv) {
   run.options.arguments = argv + optind + (file != NULL);
   run.options.stack_size = reserve_stack();
   raise_descriptor_limit();
+  note_standard_flags();
 
   /* As on Node, a closed pipe is the script's EPIPE, and a full file its EFBIG. */
   signal(SIGPIPE, SIG_IGN);

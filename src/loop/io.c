@@ -81,6 +81,14 @@ void eddy_io_submit(void) {
   backend->type->flush(backend);
 }
 
+int eddy_io_collect(void) {
+  backend *backend = eddy__backend();
+  eddy_context *outer = eddy_context_enter(eddy_context_background());
+  int result = backend->type->wait(backend, 0);
+  eddy_context_enter(outer);
+  return result;
+}
+
 void eddy__io_end(backend *backend, eddy_io *io, int64_t result, const void *bytes) {
   retire_key(backend, io);
   /* A kernel thread that is interrupted by the cancellation has done nothing either. */

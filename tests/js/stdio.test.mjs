@@ -60,3 +60,17 @@ test('a terminal has a size, and leaves raw mode when the script ends', async ()
   const output = await compareShell(`script -qc '${session}' /dev/null </dev/null`, code);
   assert.match(output, /\[true,true,\[91,17\],true\]-icanon\s+icanon/);
 });
+
+test('a terminal leaves raw mode when a signal or a limit ends the script', async () => {
+  const endings = [
+    'child_process.exec(`kill ${process.pid}`); setInterval(() => {}, 1000)',
+    'process.once("SIGTERM", () => process.kill(process.pid)).stdin.setRawMode(false).setRawMode(true); process.kill(process.pid); setInterval(() => {}, 1000)',
+    'process.abort()',
+  ];
+  const session = `"$RUNTIME" -e "$CODE"; stty -a | grep -o -e "-*icanon"`;
+  for (const ending of endings) {
+    const code = `process.stdin.setRawMode(true); ${ending}`;
+    const { stdout } = await shell(eddy, `script -qc '${session}' /dev/null </dev/null`, code);
+    assert.match(stdout, /^icanon/m);
+  }
+});

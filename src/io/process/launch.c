@@ -2,6 +2,7 @@
  * so the cost does not grow with our size. posix_spawn() does that too, but cannot change the user,
  * search the child's PATH or tie a tether. */
 #include "launch.h"
+#include "../twin.h"
 
 #include <eddy/error.h>
 #include <limits.h>
@@ -80,13 +81,29 @@ static int find_source(stdio_slot *slot, eddy_stdio stdio, size_t index) {
   return 0;
 }
 
+/* Most programs take EAGAIN for a failure, and lose what they were reading or writing. The flag
+ * belongs to the open file, whose other users may need it, so a pipe or terminal is opened anew. A
+ * socket cannot be, and changes for them too. eddy's own calls do not depend on the flag, except to
+ * accept. */
+static void make_blocking(stdio_slot *slot, size_t index) {
+  int flags = fcntl(slot->source, F_GETFL), listens = 0;
+  if (flags < 0 || !(flags & O_NONBLOCK))
+    return;
+  bool is_socket = getsockopt(slot->source, SOL_SOCKET, SO_ACCEPTCONN, &listens,
+                              &(socklen_t){sizeof listens}) == 0;
+  if (!is_socket && (slot->child_end = eddy__open_twin(slot->source)) >= 0)
+    slot->source = slot->child_end;
+  if (is_socket ? !listens : slot->child_end >= 0 || index < STANDARD_DESCRIPTORS)
+    fcntl(slot->source, F_SETFL, flags & ~O_NONBLOCK);
+}
+
 static int open_source(stdio_slot *slot, eddy_stdio_kind kind, size_t index) {
   int ends[2] = {-1, -1}, result;
   if (kind == EDDY_STDIO_PIPE)
     result = pipe2(ends, O_CLOEXEC);
   else if (kind == EDDY_STDIO_SOCKET)
     result = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
-  else if (kind == EDDY_STDIO_NULL || (kind == EDDY_STDIO_INHERIT && slot->source < 0))
+  else if (kind == EDDY_STDIO_NULL || kind == EDDY_STDIO_INHERIT)
     result = ends[0] = ends[1] = TEMP_FAILURE_RETRY(open("/dev/null", O_RDWR | O_CLOEXEC));
   else
     return (unsigned)kind <= EDDY_STDIO_OUTPUT ? 0 : -EINVAL;
@@ -114,8 +131,12 @@ static int open_slots(child *self, const eddy_process_options *options) {
   int result = 0;
   for (size_t i = 0; i < count && result == 0; i++)
     result = find_source(&slots[i], stdio_at(options, i), i);
-  for (size_t i = 0; i < count && result == 0; i++)
-    result = open_source(&slots[i], stdio_at(options, i).kind, i);
+  for (size_t i = 0; i < count && result == 0; i++) {
+    if (slots[i].source >= 0)
+      make_blocking(&slots[i], i);
+    else
+      result = open_source(&slots[i], stdio_at(options, i).kind, i);
+  }
   for (size_t i = 0; i < count; i++)
     if (stdio_at(options, i).kind == EDDY_STDIO_OUTPUT)
       slots[i].source = slots[STDOUT_FILENO].source;

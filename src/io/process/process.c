@@ -1,6 +1,7 @@
 /* A child's life on the loop: reaping it through its pidfd, and stopping its group. */
 #include "../housekeeping.h"
 #include "launch.h"
+#include "loan.h"
 
 #include <eddy/stream.h>
 #include <eddy/task.h>
@@ -18,6 +19,7 @@ struct eddy_process {
   eddy_job job;
   eddy_resource resource;
   child child;
+  loan *loan;
   eddy_link waits;
   eddy_exit exit;
   eddy_time grace, kill_at;
@@ -153,6 +155,7 @@ static int on_ended(int error, eddy_value ready, void *data) {
   }
   process->exit = error ? (eddy_exit){.code = error} : reap(&process->child);
   process->running = false;
+  eddy__loan_end(process->loan);
   close(process->child.pidfd);
   process->child.pidfd = -1;
   end_waits(process, process->exit.code);
@@ -216,8 +219,10 @@ int(eddy_process_start)(const char *const *argv, const eddy_process_options *opt
       .referenced = true,
   };
   eddy_list_init(&self->waits);
-  int result = launch_and_watch(self, argv, options);
+  eddy_process_options lent = *options;
+  int result = eddy__loan_begin(&lent, &self->loan) ?: launch_and_watch(self, argv, &lent);
   if (result < 0) {
+    eddy__loan_end(self->loan);
     free(self);
     return result;
   }

@@ -1,4 +1,6 @@
 /* Running a child to its end, with its input fed and its output captured. */
+#include "loan.h"
+
 #include <eddy/io.h>
 #include <eddy/process.h>
 #include <eddy/stream.h>
@@ -286,6 +288,9 @@ static void *run_errand(void *data) {
 int eddy_process_run_sync(const char *const *argv, const eddy_process_run_options *options,
                           eddy_process_output **output) {
   errand self = {.command = make_command(argv, options)};
+  *output = NULL;
+  loan *lent;
+  EDDY_TRY(eddy__loan_begin(&self.command.options.process, &lent));
   sigset_t all, mask;
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, &mask);
@@ -294,6 +299,7 @@ int eddy_process_run_sync(const char *const *argv, const eddy_process_run_option
   pthread_sigmask(SIG_SETMASK, &mask, NULL);
   if (status == 0)
     pthread_join(thread, NULL);
+  eddy__loan_end(lent);
   *output = self.output;
   return self.error ? eddy_rethrow(self.error) : status;
 }

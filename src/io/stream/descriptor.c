@@ -20,6 +20,7 @@ int eddy__descriptor_open(int fd, descriptor_origin origin, const eddy_transport
       .in = {.fd = fd, .events = EDDY_READABLE},
       .out = {.fd = fd, .events = EDDY_WRITABLE},
   };
+  eddy_list_init(&self->exposure);
   int result = eddy_stream_new(transport, self, NULL, &self->stream);
   if (result < 0) {
     eddy_dealloc(self, sizeof *self);
@@ -70,6 +71,7 @@ int eddy__descriptor_stop(void *state, bool reset) {
 
 void eddy__descriptor_close(void *state) {
   descriptor *self = state;
+  eddy_list_remove(&self->exposure);
   close(self->fd);
   eddy_dealloc(self, sizeof *self);
 }
@@ -138,11 +140,6 @@ int(eddy_socket_pair)(eddy_stream **first, eddy_stream **second) {
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, fds) < 0)
     return -errno;
   return adopt_pair(fds, first, second);
-}
-
-int eddy_stream_descriptor(const eddy_stream *stream) {
-  const descriptor *self = eddy__descriptor_of(stream);
-  return self ? self->fd : eddy_fail(-ENOTSUP, "the stream has no descriptor");
 }
 
 int(eddy_stream_hand_over)(eddy_stream *stream) {

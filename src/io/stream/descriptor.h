@@ -19,6 +19,8 @@ typedef struct {
   int fd;
   descriptor_origin origin;
   eddy_io in, out;
+  eddy_link exposure; /* these two are share.c's */
+  int64_t shared_as;
 
   /* Sockets. */
   bool bulk; /* input comes in large runs, so it is read on demand and not pushed */

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* In a launch's `stdio`, beside descriptors to copy. */
-enum { STDIO_IGNORE = -1, STDIO_PIPE = -2 };
+enum { STDIO_IGNORE = -1, STDIO_PIPE = -2, STDIO_OUTPUT = -3 };
 
 /* Holds the C form of a launch, as internal/child-process/options.js describes it. */
 typedef struct launch {
@@ -71,7 +71,8 @@ static void read_stdio(launch *self, eddy_stdio_kind pipe_kind) {
       eddy__js_output_flush_file(fd, NULL);
     /* Above 2, the default is closed. */
     eddy_stdio_kind ignored = i <= 2 ? EDDY_STDIO_NULL : EDDY_STDIO_DEFAULT;
-    stdio[i] = (eddy_stdio){fd >= 0 ? EDDY_STDIO_FD : fd == STDIO_PIPE ? pipe_kind : ignored, fd};
+    eddy_stdio_kind made = fd == STDIO_PIPE ? pipe_kind : EDDY_STDIO_OUTPUT;
+    stdio[i] = (eddy_stdio){fd >= 0 ? EDDY_STDIO_FD : fd == STDIO_IGNORE ? ignored : made, fd};
   }
   self->options.stdio = stdio;
   JS_FreeValue(self->ctx, list);
@@ -220,6 +221,7 @@ JS_BINDING(child_process) {
       JS_CFUNC_DEF("run", 2, run),
       JS_PROP_INT32_DEF("IGNORE", STDIO_IGNORE, 0),
       JS_PROP_INT32_DEF("PIPE", STDIO_PIPE, 0),
+      JS_PROP_INT32_DEF("OUTPUT", STDIO_OUTPUT, 0),
   };
   return JS_SetPropertyFunctionList(ctx, exports, FUNCTIONS, JS_COUNT(FUNCTIONS));
 }

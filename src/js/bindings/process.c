@@ -2,6 +2,7 @@
 #include "buffer/text.h"
 #include "engine/output.h"
 #include "engine/runtime.h"
+#include "engine/terminal_mode.h"
 
 #include <eddy/io.h>
 #include <eddy/pool.h>
@@ -154,8 +155,11 @@ JS_FUNCTION(send_signal) {
   if (JS_ToInt32(ctx, &pid, argv[0]) || JS_ToInt32(ctx, &number, argv[1]))
     return JS_EXCEPTION;
   bool reaches_us = pid == 0 || pid == getpid() || pid == -getpgrp();
-  if (reaches_us && JS_ToBool(ctx, argv[2]))
+  if (reaches_us && JS_ToBool(ctx, argv[2])) {
+    if (number == SIGINT || number == SIGTERM)
+      eddy__js_terminal_restore();
     eddy__js_output_flush();
+  }
   eddy_flush_now();
   return JS_NewInt32(ctx, kill(pid, number) ? -errno : 0);
 }

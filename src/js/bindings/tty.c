@@ -1,5 +1,6 @@
 /* binding:tty: the settings of a terminal. Its bytes travel through other bindings. */
 #include "binding.h"
+#include "engine/terminal_mode.h"
 
 #include <eddy/terminal.h>
 #include <unistd.h>
@@ -11,13 +12,21 @@ typedef struct terminal {
 
 static const js_handle_type TERMINAL;
 
-static void close_terminal(js_handle *handle) { eddy_stream_reset(((terminal *)handle)->stream); }
+static void close_terminal(js_handle *handle) {
+  eddy_stream *stream = ((terminal *)handle)->stream;
+  if (stream)
+    eddy__js_terminal_forget(eddy_stream_descriptor(stream));
+  eddy_stream_reset(stream);
+}
 
 /* Returns 0 or a negative errno value. */
 JS_FUNCTION(set_raw) {
   terminal *own = eddy__js_handle_get(ctx, self, &TERMINAL);
-  return own ? JS_NewInt32(ctx, eddy_terminal_set_raw(own->stream, JS_ToBool(ctx, argv[0])))
-             : JS_EXCEPTION;
+  if (!own)
+    return JS_EXCEPTION;
+  bool raw = JS_ToBool(ctx, argv[0]);
+  (raw ? eddy__js_terminal_note : eddy__js_terminal_forget)(eddy_stream_descriptor(own->stream));
+  return JS_NewInt32(ctx, eddy_terminal_set_raw(own->stream, raw));
 }
 
 /* Returns [columns, rows], or undefined if the terminal has gone. */

@@ -1,6 +1,7 @@
 /* A runtime's life: creation, the end of its script, and teardown. */
 #include "engine/runtime.h"
 #include "engine/output.h"
+#include "engine/terminal_mode.h"
 
 #include <eddy/task.h>
 #include <signal.h>
@@ -105,7 +106,9 @@ void eddy__js_stop(eddy_js *js, int status) {
     return;
   js->status = status & 0xff;
   if (js->options.on_exit) {
-    eddy__js_output_flush(); /* the hook may end the process */
+    /* The hook may end the process. */
+    eddy__js_terminal_restore();
+    eddy__js_output_flush();
     eddy_context *inner = eddy__js_enter_host(js);
     js->options.on_exit(js->status, js->options.data);
     eddy_context_enter(inner);

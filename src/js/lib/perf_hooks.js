@@ -7,6 +7,7 @@ const { now } = require('binding:loop');
 const { defineLazy } = require('./internal/lazy');
 
 const errors = () => require('./internal/errors');
+/** @type {readonly string[]} */
 const ENTRY_TYPES = Object.freeze(['function', 'mark', 'measure']);
 
 class PerformanceEntry {

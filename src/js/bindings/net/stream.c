@@ -88,7 +88,9 @@ static void deliver_input(js_stream *self, int error) {
 
 static int input_arrived(int error, eddy_value result, void *data) {
   js_stream *self = data;
-  if (self->reading && self->stream && error != -ECANCELED)
+  /* A child that was started meanwhile may have been given the bytes. */
+  bool gone = !error && result.number > 0 && self->stream && !eddy_stream_unread(self->stream).size;
+  if (self->reading && self->stream && error != -ECANCELED && !gone)
     deliver_input(self, error);
   self->input.id = 0;
   if (!await_input(self))

@@ -34,6 +34,7 @@ function spawnSync(file, args, given) {
     killSignal: options.toSignalNumber(killSignal ?? 'SIGTERM'),
   };
   const inputBytes = typeof bytes === 'string' ? require('node:buffer').Buffer.from(bytes) : bytes;
+  if (listed[0]._handle) require('./lend').returnReadAhead(listed[0]);
   const outcome = binding.run({ __proto__: null, ...launch, ...limits, stdio }, inputBytes);
 
   /** @param {number} errno */

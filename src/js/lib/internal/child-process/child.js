@@ -29,6 +29,8 @@ const ERR_IPC_ONE_PIPE = defineError(
   'Child process can have only one IPC pipe',
 );
 
+const EBUSY = -16;
+
 /** Failures to start that come as an event. Others are thrown. */
 const REPORTED_LATER = /^E(ACCES|AGAIN|MFILE|NFILE|NOENT)$/;
 
@@ -50,12 +52,28 @@ function takePipe(handle, index, adopt) {
 function openPipe(index, handle) {
   const options = { readable: index > 0, writable: index === 0 || index > 2 };
   if (handle) {
-    return takePipe(handle, index, (fd) => new (require('node:net').Socket)({ ...options, fd }));
+    return takePipe(handle, index, (fd) => new (require('node:net').Socket)({ ...options, fd, manualStart: true }));
   }
   const write = (/** @type {any[]} */ ...args) => args.at(-1)();
   const stream = new (require('node:stream').Duplex)({ ...options, write, read() {} });
   if (index > 0) process.nextTick(() => stream.end().push(null));
   return stream;
+}
+
+/**
+ * @param {Record<string, any>} launch @param {any[]} stdio as given @param {number[]} descriptors
+ * @returns {[any, number[]]} a handle or minus errno, and the descriptors that were used
+ */
+function start(launch, stdio, descriptors) {
+  /** @param {number[]} used @returns {[any, number[]]} */
+  const attempt = (used) => [binding.spawn({ __proto__: null, ...launch, stdio: used }), used];
+  if (!stdio.some((given) => given._handle)) return attempt(descriptors);
+  const lend = require('./lend');
+  lend.returnReadAhead(stdio[0]);
+  const direct = lend.hasWaitingWrites(stdio) ? null : attempt(descriptors);
+  return direct && direct[0] !== EBUSY
+    ? direct
+    : attempt(lend.withPipesForSockets(stdio, descriptors));
 }
 
 /** Sockets that another child reads, and the outputs of children that have ended. */
@@ -111,13 +129,7 @@ class ChildProcess extends EventEmitter {
     this.spawnargs = args;
 
     const descriptors = stdio.map(toStdio);
-    const started = binding.spawn({
-      __proto__: null,
-      ...launch,
-      args,
-      envPairs,
-      stdio: descriptors,
-    });
+    const [started, used] = start({ ...launch, args, envPairs }, stdio, descriptors);
     if (typeof started === 'number') {
       if (!REPORTED_LATER.test(errorName(started))) throw errnoError(started, 'spawn');
       process.nextTick(() =>
@@ -126,10 +138,16 @@ class ChildProcess extends EventEmitter {
     } else {
       this._handle = started;
       this.pid = started.pid;
-      this.#wait = started.wait((/** @type {any} */ error, /** @type {number} */ ending) =>
-        this.#ended(error ? [error.errno, null] : describeEnding(ending), error),
-      );
-      process.nextTick(() => this.emit('spawn'));
+      const relays = [1, 2]
+        .filter((i) => used[i] === binding.PIPE && descriptors[i] >= 0)
+        .map((i) => require('./lend').relay(openPipe(i, started), stdio[i]));
+      this.#wait = started.wait((/** @type {any} */ error, /** @type {number} */ ending) => {
+        const end = () => this.#ended(error ? [error.errno, null] : describeEnding(ending), error);
+        // A script that hears of the exit may end the socket.
+        if (relays.length > 0) Promise.all(relays).then(() => process.nextTick(end));
+        else end();
+      });
+      process.nextTick(() => this.#started());
     }
 
     this.stdio = descriptors.map((fd, i) =>
@@ -147,6 +165,12 @@ class ChildProcess extends EventEmitter {
       );
     }
     return typeof started === 'number' ? started : 0;
+  }
+
+  /** Until now the outputs are not read, so that one can become another child's input as it is. */
+  #started() {
+    for (const output of this.stdio.slice(1)) if (output && !lent.has(output)) output.read(0);
+    this.emit('spawn');
   }
 
   /** A socket that is the child's input is the child's to read. @param {any} socket */

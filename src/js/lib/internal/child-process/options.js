@@ -98,7 +98,9 @@ function toStdio(given, index) {
   if (given === 'ignore') return IGNORE;
   if (given === 'pipe' || given === 'overlapped' || given === 'ipc' || given < 0) return PIPE;
   if (given === 'inherit') return index;
-  const fd = typeof given === 'number' ? given : (given.fd ?? given._handle?.fd);
+  const fd = typeof given === 'number' ? given : (given._handle?.fd ?? given.fd);
+  // The child would get the connection under TLS, and write in the clear.
+  if (given.encrypted) throw ERR_INVALID_ARG_VALUE('stdio', given);
   if (typeof fd === 'number' && fd >= 0) return fd;
   if (typeof given !== 'string') throw ERR_INVALID_ARG_VALUE('stdio', given);
   const message = `Asynchronous forks do not support Buffer, TypedArray, DataView or string input: '${given}'`;

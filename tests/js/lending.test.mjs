@@ -1,0 +1,84 @@
+// Streams that a script gives to a child. Node loses bytes in most of these, so it is no oracle.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { eddy, run, shell } from './harness.mjs';
+
+const HELPERS = `const { spawn, spawnSync } = child_process, { once } = events;
+  const { text } = require("stream/consumers"), { setTimeout: sleep } = require("timers/promises");
+  async function connection() {
+    const server = net.createServer({ allowHalfOpen: true }).listen(0, "127.0.0.1");
+    await once(server, "listening");
+    const client = net.connect({ ...server.address(), host: "127.0.0.1", allowHalfOpen: true });
+    const [peer] = await once(server, "connection");
+    server.close();
+    return [client, peer];
+  }`;
+
+async function output(body) {
+  const { stdout, stderr, status } = await run(eddy, ['-e', `${HELPERS}; (async () => {${body}})()`]);
+  assert.equal(status, 0, stderr);
+  return stdout;
+}
+
+test("one child's output is the next one's input, whole, however late", async () => {
+  const body = `const waits = [() => {}, (out) => once(out, "readable"), () => sleep(30),
+      (out) => once(out.setEncoding("utf8"), "readable")];
+    for (const wait of waits) {
+      const source = spawn("sh", ["-c", "yes €uro | head -200000"]);
+      await wait(source.stdout);
+      const counter = spawn("uniq", ["-c"], { stdio: [source.stdout, "pipe", "inherit"] });
+      source.stdout.destroy();
+      console.log((await text(counter.stdout)).trim());
+    }`;
+  assert.equal(await output(body), '200000 €uro\n'.repeat(4));
+});
+
+test('a blocking child gets what was read ahead, and the script what it leaves', async () => {
+  const body = `const [client, peer] = await connection();
+    client.end("one\\ntwo\\nthree\\n");
+    await once(peer, "readable");
+    await sleep(20);
+    peer.read(4);
+    console.log(\`\${spawnSync("sh", ["-c", "read -r line; echo $line"], { stdio: [peer] }).stdout}\`);
+    console.log(await text(peer));
+    client.destroy()`;
+  assert.equal(await output(body), 'two\n\nthree\n\n');
+});
+
+test('a child keeps a socket that the script has used and closed, and it blocks', async () => {
+  const body = `const [client, peer] = await connection();
+    peer.write("banner ");
+    spawn("sh", ["-c", "wc -c; head -c 9000000 /dev/zero"], { stdio: [peer, peer, "inherit"] });
+    peer.destroy();
+    await sleep(50);
+    client.end("seven b");
+    await sleep(50);
+    const all = await text(client);
+    console.log(all.slice(0, 8), all.length)`;
+  assert.equal(await output(body), 'banner 7 9000009\n');
+});
+
+test("a child's output follows a socket's unsent writes", async () => {
+  const body = `const [client, peer] = await connection();
+    peer.write("x".repeat(2e7));
+    peer.write("last ");
+    const child = spawn("sh", ["-c", "echo out; echo err >&2"], { stdio: ["ignore", peer, peer] });
+    child.on("exit", () => peer.end("after"));
+    console.log(child.stdout, JSON.stringify((await text(client)).slice(2e7 - 1)));
+    peer.destroy()`;
+  assert.equal(await output(body), 'null "xlast out\\nerr\\nafter"\n');
+});
+
+test('a TLS socket is refused', async () => {
+  const body = `const [client, peer] = await connection(), secure = new tls.TLSSocket(peer, { isServer: true });
+    try { spawn("true", { stdio: [secure] }) } catch (error) { console.log(error.code) }
+    process.exit()`;
+  assert.equal(await output(body), 'ERR_INVALID_ARG_VALUE\n');
+});
+
+test('a standard stream that a child made non-blocking is put back at the end', async () => {
+  const unblock = `perl -MFcntl -e 'fcntl(STDOUT, F_SETFL, O_NONBLOCK) or die'`;
+  const code = `child_process.execSync(${JSON.stringify(unblock)}, { stdio: "inherit" })`;
+  const { stdout } = await shell(eddy, '(js; grep flags /proc/self/fdinfo/1) | cat', code);
+  assert.match(stdout, /^flags:\s+01\n$/);
+});
