@@ -56,7 +56,17 @@ static JSValue evaluate(JSContext *ctx, JSValueConst source, JSValueConst name, 
   return result;
 }
 
-JS_FUNCTION(run_script) { return evaluate(ctx, argv[0], argv[1], JS_EVAL_TYPE_GLOBAL); }
+/* runScript(source, name, header), where the source may start with a header that eddy has added. */
+JS_FUNCTION(run_script) {
+  eddy_js *js = eddy__js_of(ctx);
+  size_t header_size = 0;
+  if (JS_IsString(argv[2]))
+    JS_FreeCString(ctx, JS_ToCStringLen(ctx, &header_size, argv[2]));
+  js->header_size = header_size;
+  JSValue code = evaluate(ctx, argv[0], argv[1], JS_EVAL_FLAG_COMPILE_ONLY);
+  js->header_size = 0;
+  return JS_IsException(code) ? code : JS_EvalFunction(ctx, code);
+}
 
 /* A module that has no error also loads what it imports. */
 JS_FUNCTION(check_syntax) {
@@ -66,15 +76,14 @@ JS_FUNCTION(check_syntax) {
   return JS_IsException(code) ? code : JS_UNDEFINED;
 }
 
-/* Makes a further global object, with built-ins of its own. Returns a runScript() that works in
- * that realm and keeps it alive. */
+/* Makes a realm with built-ins of its own, whose globals are an object's properties. Returns a
+ * runScript() that works in that realm and keeps it alive. */
 JS_FUNCTION(new_realm) {
   JSContext *realm = eddy__js_realm_new(eddy__js_of(ctx));
   if (!realm)
     return JS_ThrowOutOfMemory(ctx);
-  JSValue run = eddy__js_run_script_mends(realm)
-                    ? JS_NewCFunction(realm, run_script, "runScript", 2)
-                    : JS_EXCEPTION;
+  bool ready = eddy__js_run_script_mends(realm) && eddy__js_sandbox_attach(realm, argv[0]);
+  JSValue run = ready ? JS_NewCFunction(realm, run_script, "runScript", 3) : JS_EXCEPTION;
   JS_FreeContext(realm);
   return run;
 }
@@ -166,6 +175,10 @@ static JSModuleDef *load_module(JSContext *ctx, const char *url, void *data,
 }
 
 static char *resolve_module(JSContext *ctx, const char *parent, const char *specifier, void *data) {
+  if (ctx != eddy__js_of(ctx)->ctx) {
+    JS_ThrowTypeError(ctx, "eddy does not support import() in a vm context");
+    return NULL;
+  }
   JSValue arguments[] = {JS_NewString(ctx, specifier), JS_NewString(ctx, parent)};
   JSValue answer = eddy__js_invoke(ctx, ESM, "resolve", JS_COUNT(arguments), arguments);
   const char *url = JS_IsException(answer) ? NULL : JS_ToCString(ctx, answer);
@@ -191,9 +204,9 @@ JS_BINDING(loader) {
       JS_CFUNC_DEF("kindOf", 1, kind_of),
       JS_CFUNC_DEF("realPath", 1, real_path),
       JS_CFUNC_DEF("readText", 1, read_text),
-      JS_CFUNC_DEF("runScript", 2, run_script),
+      JS_CFUNC_DEF("runScript", 3, run_script),
       JS_CFUNC_DEF("checkSyntax", 3, check_syntax),
-      JS_CFUNC_DEF("newRealm", 0, new_realm),
+      JS_CFUNC_DEF("newRealm", 1, new_realm),
       JS_CFUNC_DEF("runModule", 3, run_module),
       JS_CFUNC_DEF("promiseState", 1, promise_state),
       JS_CFUNC_DEF("promiseResult", 1, promise_result),

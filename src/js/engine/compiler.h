@@ -77,20 +77,44 @@ typedef struct js_declaration {
   JSAtom name;
 } js_declaration;
 
+/* JSClosureVar: a variable that a function uses, and that lives outside it. */
+typedef struct js_outer_variable {
+  uint8_t origin : 3, is_lexical : 1;
+  uint8_t : 0, kind : 4;
+  JSAtom name;
+} js_outer_variable;
+
+enum { JS_GLOBAL_DECLARATION = 4 }; /* an origin */
+enum { JS_PLAIN_VARIABLE = 0 };     /* a kind */
+
+/* GetLineColCache: the last place whose line and column, counted from 0, were asked for. */
+typedef struct js_source_cursor {
+  const char *place;
+  int line, column;
+  const char *start;
+} js_source_cursor;
+
 /* JSFunctionDef. */
 typedef union js_function_draft {
+  JS_FIELD(60, int, eval_type);
   JS_FIELD(284, int, declaration_count);
   JS_FIELD(296, js_declaration *, declarations);
   JS_FIELD(304, js_code, code);
   JS_FIELD(352, int, last_opcode_position);
   JS_FIELD(376, js_label *, labels);
   JS_FIELD(392, js_block *, block); /* the innermost */
+  JS_FIELD(416, int, outer_variable_count);
+  JS_FIELD(424, js_outer_variable *, outer_variables);
+  JS_FIELD(488, js_source_cursor *, cursor);
   JS_FIELD(560, JSModuleDef *, module);
 } js_function_draft;
 
 /* JSParseState. */
 typedef union js_parser {
   JSContext *ctx;
+  JS_FIELD(24, const char *, token);
+  JS_FIELD(80, const char *, start); /* of the source; places are kept as offsets from it */
+  JS_FIELD(96, const char *, end);
   JS_FIELD(104, js_function_draft *, function);
 } js_parser;
 

@@ -23,6 +23,7 @@ struct eddy_js {
   JSValue *modules; /* by index in eddy__js_builtins; uninitialised until first required */
   JSValue bindings; /* by name */
   JSAtom stack_atom;
+  size_t header_size; /* of the script being compiled: what eddy has put before a file's text */
   eddy_link states;
   eddy_link handles;
 
@@ -106,6 +107,10 @@ void eddy__js_heap_free(eddy_js *js);
 
 /* Returns a new global object with its own mended built-ins, or NULL without memory. */
 JSContext *eddy__js_realm_new(eddy_js *js);
+
+/* Makes the properties of `object` the globals of a new realm, before its built-ins. The realm can
+ * then run no module. Returns false if it threw. */
+bool eddy__js_sandbox_attach(JSContext *realm, JSValueConst object);
 
 /* Count memory that an object holds outside the heap. The engine looks for cycles only as its heap
  * grows, so small garbage could otherwise hold any amount. False means that the limit forbids it.

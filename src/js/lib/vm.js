@@ -1,6 +1,5 @@
 'use strict';
-// Scripts, and contexts with their own globals. The engine cannot intercept a global object, so a
-// context's object and its realm are brought into step around each run.
+// Scripts, and contexts with their own globals.
 
 const { checkSyntax, newRealm, runScript } = require('binding:loader');
 const { ERR_INVALID_ARG_TYPE, ERR_UNSUPPORTED } = require('./internal/errors');
@@ -9,54 +8,23 @@ const { validateObject, validateString } = require('./internal/validators');
 
 /** @typedef {string | Record<string, any>} Options a file name, or an object with one */
 
-class Realm {
-  #run = newRealm();
-  #global = this.#run('globalThis', '');
-  #object;
-  /**
-   * The globals that are not to be copied out: built-in ones, and those that lead to the object.
-   */
-  #settled;
-
-  /** @param {Record<PropertyKey, unknown>} object */
+/** Lets a subclass put its private fields on any object. */
+class Adopted {
+  /** @param {object} object */
   constructor(object) {
-    this.#object = object;
-    this.#global.Error.captureStackTrace = Error.captureStackTrace;
-    this.#settled = new Set(Reflect.ownKeys(this.#global));
-  }
-
-  #bringIn() {
-    const object = this.#object;
-    for (const key of Reflect.ownKeys(object)) {
-      const set = (/** @type {unknown} */ value) => Reflect.set(object, key, value);
-      const forward = { get: () => object[key], set, enumerable: true, configurable: true };
-      // What a script has declared with var or function cannot be redefined.
-      if (Reflect.defineProperty(this.#global, key, forward)) this.#settled.add(key);
-      else Reflect.set(this.#global, key, object[key]);
-    }
-  }
-
-  #copyOut() {
-    for (const key of Reflect.ownKeys(this.#global)) {
-      const own = Object.getOwnPropertyDescriptor(this.#global, key);
-      const changed = !this.#settled.has(key) || (own?.enumerable && !own.get);
-      if (changed) Reflect.set(this.#object, key, this.#global[key]);
-    }
-  }
-
-  /** @param {string} source @param {string} filename */
-  run(source, filename) {
-    this.#bringIn();
-    try {
-      return this.#run(source, filename);
-    } finally {
-      this.#copyOut();
-    }
+    return object;
   }
 }
 
-/** @type {WeakMap<object, Realm>} */
-const realms = new WeakMap();
+/** An object holds its own realm, which holds the object, so that the two are collected together. */
+class Context extends Adopted {
+  #run = newRealm(this);
+
+  /** @param {object} object @returns {typeof runScript | undefined} */
+  static runnerOf(object) {
+    return Object(object) === object && #run in object ? object.#run : undefined;
+  }
+}
 
 /** @param {Options} options @returns {Record<string, any>} */
 function readOptions(options) {
@@ -71,15 +39,25 @@ function readOptions(options) {
 /** @param {any} object */
 function isContext(object) {
   validateObject(object, 'object', { allowArray: true });
-  return realms.has(object);
+  return Context.runnerOf(object) !== undefined;
 }
 
 /** @param {any} [object] */
 function createContext(object = {}, options = {}) {
   readOptions(options);
-  if (!isContext(object)) realms.set(object, new Realm(object));
+  if (!isContext(object)) new Context(object);
   return object;
 }
+
+/** @param {object} context */
+function runnerOf(context) {
+  const run = Context.runnerOf(context);
+  if (!run) throw ERR_INVALID_ARG_TYPE('contextifiedObject', 'vm.Context', context);
+  return run;
+}
+
+/** @param {number} count */
+const blankLines = (count) => '\n'.repeat(Math.max(count, 0));
 
 class Script {
   #source;
@@ -88,7 +66,7 @@ class Script {
   /** @param {unknown} code @param {Options} [options] */
   constructor(code, options = {}) {
     const { filename = 'evalmachine.<anonymous>', lineOffset = 0 } = readOptions(options);
-    this.#source = '\n'.repeat(Math.max(lineOffset, 0)) + prepare(`${code}`, 'script', filename);
+    this.#source = blankLines(lineOffset) + prepare(`${code}`, 'script', filename);
     this.#filename = filename;
     checkSyntax(this.#source, filename);
   }
@@ -101,9 +79,7 @@ class Script {
   /** @param {object} context */
   runInContext(context, /** @type {Options} */ options = {}) {
     readOptions(options);
-    const realm = realms.get(context);
-    if (!realm) throw ERR_INVALID_ARG_TYPE('contextifiedObject', 'vm.Context', context);
-    return realm.run(this.#source, this.#filename);
+    return runnerOf(context)(this.#source, this.#filename);
   }
 
   /** @param {object} [object] @param {Options} [options] */
@@ -116,10 +92,11 @@ class Script {
 function compileFunction(code, parameters = [], options = {}) {
   validateString(code, 'code');
   if (options.contextExtensions?.length) throw ERR_UNSUPPORTED('the vm option contextExtensions');
-  const script = new Script(`(function (${parameters.join(', ')}) {${code}\n})`, options);
-  return options.parsingContext
-    ? script.runInContext(options.parsingContext)
-    : script.runInThisContext();
+  const { filename = '', lineOffset = 0, parsingContext } = readOptions(options);
+  const run = parsingContext === undefined ? runScript : runnerOf(parsingContext);
+  const header = `${blankLines(lineOffset)}(function (${parameters.join(', ')}) {`;
+  const script = `${header}${prepare(code, 'script', filename)}\n})`;
+  return run(script.padEnd(2 * header.length), filename, header);
 }
 
 module.exports = {

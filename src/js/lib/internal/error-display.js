@@ -3,7 +3,6 @@
 
 const { kindOf, readText } = require('binding:loader');
 const { print, version } = require('binding:process');
-const { startup } = require('./options');
 
 const FRAME = /^ {4}at (?:.*? \()?((?:file:\/\/)?\/.*):(\d+):(\d+)\)?$/m;
 const LONGEST_LINE = 300;
@@ -16,9 +15,7 @@ function excerpt(stack) {
   const lines = kindOf(path) === 'file' ? readText(path).split(/\r?\n/) : [];
   const text = lines[Number(line) - 1];
   if (text === undefined || text.length > LONGEST_LINE) return `${place}:${line}\n\n`;
-  // The engine counts a CommonJS module's wrapper as part of its first line.
-  const wrapped = line === '1' && place === path && startup.profile !== 'browser';
-  const offset = Number(column) - 1 - (wrapped ? require('../module').wrapper[0].length : 0);
+  const offset = Number(column) - 1;
   return `${place}:${line}\n${text}\n${text.slice(0, offset).replace(/[^\t]/g, ' ')}^\n\n`;
 }
 

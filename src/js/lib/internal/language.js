@@ -1,15 +1,6 @@
 'use strict';
 // What V8 has and the engine lacks.
 
-const { captureStackTrace } = require('binding:loader');
-
-Object.defineProperty(Error, 'captureStackTrace', {
-  value: captureStackTrace,
-  writable: true,
-  configurable: true,
-});
-Error.stackTraceLimit = 10;
-
 /** @type {Record<string, Function> | undefined} */
 let localized;
 const intl = () => (localized ??= require('./intl/methods'));
@@ -54,11 +45,3 @@ Object.assign(Date.prototype, {
     return require('./intl/zones').withZoneName(this, toTimeString.call(this));
   },
 });
-
-const engineAtomics = Atomics;
-require('./lazy').defineLazy(
-  globalThis,
-  'Atomics',
-  () => require('./worker/atomics').complete(engineAtomics),
-  false,
-);

@@ -166,8 +166,11 @@ function requireFor(module) {
 }
 
 /** @param {string} source @param {string} filename @returns {Function} */
-const compile = (source, filename) =>
-  runScript(Module.wrap(prepare(source, 'script', filename)), filename);
+function compile(source, filename) {
+  const [header] = Module.wrapper;
+  const script = Module.wrap(prepare(source, 'script', filename));
+  return runScript(script.padEnd(2 * header.length), filename, script.startsWith(header) && header);
+}
 
 /** @param {string} source @returns {boolean} true if it can only be an ES module */
 function isModuleSyntax(source) {

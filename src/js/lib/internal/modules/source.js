@@ -1,25 +1,9 @@
 'use strict';
 
 const IMPORT_ASSERTION = /(['"][ \t]*)assert([ \t]*\{)/;
-const REGEXP_STATIC = /\bRegExp(\.|\[['"])(\$|last[MP]|(left|right)Context|input\b)/y;
 
 /** @param {string} text */
 const stripBom = (text) => (text.startsWith('\ufeff') ? text.slice(1) : text);
-
-/**
- * Like matchAll(), but many times faster: the engine would try a pattern at every character.
- * @param {string} source @param {string} word how every match starts @param {RegExp} pattern sticky
- */
-function matchesOf(source, word, pattern) {
-  const matches = [];
-  for (let at = source.indexOf(word); at >= 0; ) {
-    pattern.lastIndex = at;
-    const match = pattern.exec(source);
-    if (match) matches.push(match);
-    at = source.indexOf(word, match ? pattern.lastIndex : at + 1);
-  }
-  return matches;
-}
 
 /**
  * Node 20 takes `assert { type: 'json' }` after an import, and the engine only `with`. It trips
@@ -49,7 +33,6 @@ function prepare(text, type, name) {
   }
   let source = stripBom(text);
   if (source.startsWith('#!')) source = `//${source.slice(2)}`;
-  if (matchesOf(source, 'RegExp', REGEXP_STATIC).length > 0) require('../regexp-statics');
   if (type === 'module' && source.includes('assert') && IMPORT_ASSERTION.test(source))
     source = withAttributes(source);
   return source;
@@ -65,4 +48,4 @@ function readJson(path) {
   }
 }
 
-module.exports = { matchesOf, prepare, readJson };
+module.exports = { prepare, readJson };
