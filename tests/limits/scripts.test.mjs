@@ -60,8 +60,10 @@ test('a value past its size throws', () =>
     ['1n << (1n << 20n)', /^ RangeError: BigInt is too large/],
     ['Math.max(...times(65535))', /^ RangeError: too many arguments/],
     ["new RegExp('()'.repeat(255))", /^ SyntaxError: too many captures/],
-    ["new URL('http://' + 'é'.repeat(1024)).host", /^ xn--/],
-    ["new URL('http://' + 'é'.repeat(1025))", /^ERR_INVALID_URL/],
+    ["new URL('http://' + 'é'.repeat(1000)).host", /^ xn--/],
+    ["new URL('http://' + 'é'.repeat(1001))", /^ERR_INVALID_URL/],
+    ["new URL('http://' + 'é.'.repeat(2048)).host", /^ xn--/],
+    ["new URL('http://' + 'é.'.repeat(2049))", /^ERR_INVALID_URL/],
   ]));
 
 test('endless heads are refused', () =>

@@ -5,8 +5,8 @@ const { encodeControls, percentDecode } = require('./percent');
 
 const FORBIDDEN = /[\0\t\n\r #/:<>?@[\\\]^|]/;
 const FORBIDDEN_IN_DOMAIN = /[\0- #%/:<>?@[\\\]^|\x7f]/;
-/** Punycode takes quadratic time, and DNS allows a label only 63 bytes. */
-const LONGEST_LABEL = 1024;
+/** Converting takes quadratic time, and DNS allows a name only 253 bytes. */
+const LONGEST_INTERNATIONAL = 4096;
 const ENDS_IN_NUMBER = /(^|\.)(\d+|0x[\da-f]*)\.?$/;
 const DOTTED_QUAD = /^((0|[1-9]\d{0,2})(\.(?!$)|$)){4}$/;
 
@@ -53,43 +53,15 @@ function parseIpv6(text) {
   return `[${(longest ? whole.replace(longest, '::') : whole).replace(/^:(?!:)|(?<!:):$/g, '')}]`;
 }
 
-/** Follows UTS 46 as far as the engine's Unicode data allows. @param {string} domain */
-const mapDomain = (domain) =>
-  domain
-    .replace(/(?![\u200c-\u200f\u202a-\u202e])\p{Default_Ignorable_Code_Point}/gu, '')
-    .normalize('NFKC')
-    .replaceAll('Σ', 'σ')
-    .toLowerCase()
-    .normalize()
-    .replaceAll('。', '.');
-
-/** @param {string} label */
-const isValidLabel = (label) =>
-  !/^\p{M}|[\p{Z}\p{Cc}\p{Cn}\p{Co}\p{Cs}\ufffd\u200e\u200f\u202a-\u202e]|(^|\p{ASCII})[\u200c\u200d]/u.test(
-    label,
-  );
-
-/** @param {string} label @returns {string} @throws {RangeError} if it is not valid */
-function labelToAscii(label) {
-  const punycode = require('node:punycode');
-  const encoded = label.startsWith('xn--');
-  if (label.length > LONGEST_LABEL) throw new RangeError(label);
-  const text = encoded ? punycode.decode(label.slice(4)) : label;
-  const plain = !/\P{ASCII}/u.test(text);
-  if (!isValidLabel(text) || (encoded && (plain || text !== mapDomain(text))))
-    throw new RangeError(label);
-  return plain || encoded ? label : `xn--${punycode.encode(text)}`;
-}
-
-/** @param {string} domain @returns {string | undefined} */
+/**
+ * ICU is loaded only for an international name.
+ * @param {string} domain @returns {string | undefined}
+ */
 function toAscii(domain) {
   const lower = domain.toLowerCase();
   if (!/[\x80-\uffff]/.test(domain) && !lower.includes('xn--')) return lower;
-  try {
-    return mapDomain(domain).split('.').map(labelToAscii).join('.');
-  } catch {
-    return undefined;
-  }
+  if (domain.length > LONGEST_INTERNATIONAL) return undefined;
+  return require('binding:idna').toAscii(domain);
 }
 
 /** @param {string} text @param {boolean} special @returns {string | undefined} */

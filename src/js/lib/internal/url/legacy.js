@@ -33,8 +33,8 @@ function cleanHostname(hostname, input) {
     if (/[\0\t\n\r #%/<>?@\\^|]/.test(hostname)) throw invalid(input);
     return hostname.toLowerCase();
   }
-  const ascii = /[\x80-\uffff]/.test(hostname)
-    ? require('./host').toAscii(hostname)
+  const ascii = /[\x80-\uffff]|xn--/i.test(hostname)
+    ? require('./host').toAscii(hostname.toLowerCase())
     : hostname.toLowerCase();
   if (!ascii || /[\0\t\n\r #%/:<>?@[\\\]^|]/.test(ascii)) throw invalid(input);
   return ascii;
@@ -90,7 +90,8 @@ Url.prototype.parse = function parse(input, parseQuery, slashesDenoteHost) {
     this.href = rest;
     return this;
   }
-  const protocol = (this.protocol = /^[a-z\d.+-]+:/i.exec(rest)?.[0].toLowerCase() ?? null);
+  const written = /^[a-z\d.+-]+:/i.exec(rest)?.[0];
+  const protocol = (this.protocol = written?.toLowerCase() ?? null);
   rest = rest.slice(protocol?.length);
   if (protocol !== 'javascript:') {
     if (
@@ -100,7 +101,7 @@ Url.prototype.parse = function parse(input, parseQuery, slashesDenoteHost) {
       this.slashes = true;
       rest = rest.slice(2);
     }
-    if (this.slashes || (protocol && !SLASHED.test(protocol)))
+    if (this.slashes || (written && !SLASHED.test(written)))
       rest = takeAuthority(this, rest, input);
     rest = rest.replace(/[\t\n\r "'<>\\^`{|}]/g, escapeOne);
   }
