@@ -8,8 +8,8 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION libs)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
-# It is loaded on first use, so the search for linked libraries misses it.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS libicu72)
+# These are loaded on first use, so the search for linked libraries misses them.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libicu72, tzdata")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 include(CPack)

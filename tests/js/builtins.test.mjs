@@ -6,7 +6,7 @@
 //
 //   EDDY_SEED=7 EDDY_SEEDS=100 node --test-name-pattern=bigint tests/js/builtins.test.mjs
 //
-// runs a hundred seeds from 7 on, where CI runs only seed 0.
+// runs a hundred seeds from 7 on, where CI runs only seed 0. EDDY_NODE names another Node to ask.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -42,7 +42,7 @@ for (const file of fs.readdirSync(generators).filter((name) => name.endsWith('.m
       setSeed(seed);
       const expressions = [...generate()];
       const [expected, actual] = await Promise.all([
-        evaluate(process.execPath, expressions),
+        evaluate(process.env.EDDY_NODE ?? process.execPath, expressions),
         evaluate(eddy, expressions),
       ]);
       count += expressions.length;

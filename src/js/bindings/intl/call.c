@@ -3,7 +3,8 @@
 
 #define CALL_FUNCTIONS(X)                                                                          \
   X(u_errorName)                                                                                   \
-  X(uloc_forLanguageTag) X(ufieldpositer_open) X(ufieldpositer_next) X(ufieldpositer_close)
+  X(uenum_next) X(uenum_close) X(uloc_forLanguageTag) X(ufieldpositer_open) X(ufieldpositer_next)  \
+      X(ufieldpositer_close)
 EDDY_MODULE(icu, ICU_LIBRARY, CALL_FUNCTIONS)
 
 int eddy__js_icu_calls_load(void) { return icu_load(); }
@@ -59,6 +60,15 @@ static JSValue output_of(const icu_call *call) {
 }
 
 JSValue eddy__js_icu_end_text(icu_call *call) { return eddy__js_icu_end(call, output_of(call)); }
+
+JSValue eddy__js_icu_end_names(icu_call *call, UEnumeration *names) {
+  JSValue list = JS_NewArray(call->ctx);
+  const char *name;
+  for (uint32_t count = 0; (name = icu.uenum_next(names, NULL, &call->status)); count++)
+    JS_SetPropertyUint32(call->ctx, list, count, JS_NewString(call->ctx, name));
+  icu.uenum_close(names);
+  return eddy__js_icu_end(call, list);
+}
 
 UFieldPositionIterator *eddy__js_icu_fields(icu_call *call) {
   return icu.ufieldpositer_open(&call->status);

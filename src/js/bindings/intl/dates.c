@@ -1,4 +1,4 @@
-/* Formatting dates and relative times, and naming time zones. */
+/* Formatting dates and relative times. */
 #include "intl.h"
 
 #include <unicode/udat.h>
@@ -9,7 +9,7 @@
 #define DATE_FUNCTIONS(X)                                                                          \
   X(udat_open) X(udat_close) X(udat_toPattern) X(udat_getCalendar) X(udat_formatForFields)         \
   X(udatpg_open) X(udatpg_getBestPatternWithOptions) X(udatpg_close) X(ucal_setGregorianChange)    \
-  X(ucal_getHostTimeZone) X(ucal_getCanonicalTimeZoneID) X(ucal_getType)                           \
+  X(udatpg_getSkeleton) X(ucal_getType) X(unum_open) X(unum_setAttribute) X(udat_applyPattern)     \
   X(uloc_toUnicodeLocaleType) X(ureldatefmt_open) X(ureldatefmt_format)                            \
   X(ureldatefmt_formatNumeric) X(ureldatefmt_close)
 // clang-format on
@@ -54,13 +54,21 @@ static const JSCFunctionListEntry METHODS[] = {
 static const js_handle_type FORMATTER = {"DateTimeFormat", sizeof(icu_handle), METHODS,
                                          JS_COUNT(METHODS), .close = close_formatter};
 
-/* dateFormatter(tag, zone, pattern) */
+/* dateFormatter(tag, zone, pattern, the date's UDateFormatStyle). A style may bring numerals of its
+ * own, as for days of the Hebrew calendar. */
 JS_FUNCTION(open_formatter) {
+  int32_t style;
+  if (JS_ToInt32(ctx, &style, argv[3]))
+    return JS_EXCEPTION;
   icu_call call = {.ctx = ctx};
   const char *locale = eddy__js_icu_locale(&call, argv[0]);
   icu_text zone = eddy__js_icu_text(&call, argv[1]), pattern = eddy__js_icu_text(&call, argv[2]);
-  UDateFormat *formatter = icu.udat_open(UDAT_PATTERN, UDAT_PATTERN, locale, zone.units,
-                                         zone.length, pattern.units, pattern.length, &call.status);
+  bool styled = style != UDAT_NONE;
+  UDateFormat *formatter =
+      icu.udat_open(styled ? UDAT_NONE : UDAT_PATTERN, styled ? style : UDAT_PATTERN, locale,
+                    zone.units, zone.length, pattern.units, pattern.length, &call.status);
+  if (formatter && styled)
+    icu.udat_applyPattern(formatter, false, pattern.units, pattern.length);
   /* JavaScript's dates were never Julian. Other calendars refuse this, which does no harm. */
   if (formatter) {
     icu.ucal_setGregorianChange((UCalendar *)icu.udat_getCalendar(formatter), EARLIEST_DATE,
@@ -85,6 +93,18 @@ JS_FUNCTION(pattern_for_skeleton) {
   return eddy__js_icu_end_text(&call);
 }
 
+/* skeletonOf(pattern) */
+JS_FUNCTION(skeleton_of) {
+  icu_call call = {.ctx = ctx};
+  icu_text pattern = eddy__js_icu_text(&call, argv[0]);
+  int32_t length;
+  do {
+    length = icu.udatpg_getSkeleton(NULL, pattern.units, pattern.length, call.output, call.room,
+                                    &call.status);
+  } while (eddy__js_icu_overflowed(&call, length));
+  return eddy__js_icu_end_text(&call);
+}
+
 /* patternForStyles(tag, the date's UDateFormatStyle, the time's) */
 JS_FUNCTION(pattern_for_styles) {
   int32_t date, time;
@@ -101,29 +121,6 @@ JS_FUNCTION(pattern_for_styles) {
   return eddy__js_icu_end_text(&call);
 }
 
-JS_FUNCTION(host_zone) {
-  icu_call call = {.ctx = ctx};
-  int32_t length;
-  do {
-    length = icu.ucal_getHostTimeZone(call.output, call.room, &call.status);
-  } while (eddy__js_icu_overflowed(&call, length));
-  return eddy__js_icu_end_text(&call);
-}
-
-/* canonicalZone(name) gives undefined for a zone that does not exist. */
-JS_FUNCTION(canonical_zone) {
-  UChar zone[ULOC_FULLNAME_CAPACITY];
-  icu_call call = {.ctx = ctx};
-  icu_text name = eddy__js_icu_text(&call, argv[0]);
-  UBool known = false;
-  size_t length = icu.ucal_getCanonicalTimeZoneID(name.units, name.length, zone, JS_COUNT(zone),
-                                                  &known, &(UErrorCode){U_ZERO_ERROR});
-  if (!known)
-    return eddy__js_icu_end(&call, JS_UNDEFINED);
-  JSValue text = eddy__js_decode(ctx, (const uint8_t *)zone, length * sizeof *zone, JS_UTF16LE);
-  return eddy__js_icu_end(&call, text);
-}
-
 /* formatRelative(tag, UDateRelativeDateTimeFormatterStyle, URelativeDateTimeUnit, count, numeric)
  */
 JS_FUNCTION(format_relative) {
@@ -134,8 +131,11 @@ JS_FUNCTION(format_relative) {
     return JS_EXCEPTION;
   icu_call call = {.ctx = ctx};
   const char *locale = eddy__js_icu_locale(&call, argv[0]);
-  URelativeDateTimeFormatter *formatter =
-      icu.ureldatefmt_open(locale, NULL, style, UDISPCTX_CAPITALIZATION_NONE, &call.status);
+  UNumberFormat *digits = icu.unum_open(UNUM_DECIMAL, NULL, 0, locale, NULL, &call.status);
+  if (digits)
+    icu.unum_setAttribute(digits, UNUM_MINIMUM_GROUPING_DIGITS, UNUM_MINIMUM_GROUPING_DIGITS_AUTO);
+  URelativeDateTimeFormatter *formatter = /* takes over `digits` */
+      icu.ureldatefmt_open(locale, digits, style, UDISPCTX_CAPITALIZATION_NONE, &call.status);
   __typeof__(ureldatefmt_format) *write =
       JS_ToBool(ctx, argv[4]) ? icu.ureldatefmt_formatNumeric : icu.ureldatefmt_format;
   int32_t length;
@@ -148,11 +148,10 @@ JS_FUNCTION(format_relative) {
 
 int eddy__js_intl_dates(JSContext *ctx, JSValueConst exports) {
   static const JSCFunctionListEntry FUNCTIONS[] = {
-      JS_CFUNC_DEF("dateFormatter", 3, open_formatter),
+      JS_CFUNC_DEF("dateFormatter", 4, open_formatter),
       JS_CFUNC_DEF("patternForSkeleton", 2, pattern_for_skeleton),
       JS_CFUNC_DEF("patternForStyles", 3, pattern_for_styles),
-      JS_CFUNC_DEF("hostZone", 0, host_zone),
-      JS_CFUNC_DEF("canonicalZone", 1, canonical_zone),
+      JS_CFUNC_DEF("skeletonOf", 1, skeleton_of),
       JS_CFUNC_DEF("formatRelative", 5, format_relative),
   };
   if (!eddy__js_loaded(ctx, icu_load()))

@@ -47,7 +47,10 @@ JSValue eddy__js_icu_end_text(icu_call *call);
 /* Ends the call with [its output, field, start, end, field...], and closes `fields`. */
 JSValue eddy__js_icu_end_fields(icu_call *call, UFieldPositionIterator *fields);
 
-/* Returns where to gather fields for that. */
+/* Ends the call with an array of the names, and closes them. */
+JSValue eddy__js_icu_end_names(icu_call *call, UEnumeration *names);
+
+/* Returns where to gather fields for eddy__js_icu_end_fields(). */
 UFieldPositionIterator *eddy__js_icu_fields(icu_call *call);
 
 /* A collator or formatter. */
@@ -66,5 +69,6 @@ int eddy__js_icu_calls_load(void);
 int eddy__js_intl_dates(JSContext *ctx, JSValueConst exports);
 int eddy__js_intl_numbers(JSContext *ctx, JSValueConst exports);
 int eddy__js_intl_text(JSContext *ctx, JSValueConst exports);
+int eddy__js_intl_zones(JSContext *ctx, JSValueConst exports);
 
 #endif

@@ -12,7 +12,7 @@
   X(unumf_formatDouble) X(unumf_formatDecimal) X(unumf_resultToString)                             \
   X(unumf_resultGetAllFieldPositions) X(ucurr_getDefaultFractionDigits) X(unumsys_open)            \
   X(unumsys_getName) X(unumsys_close) X(uplrules_openForType) X(uplrules_selectFormatted)          \
-  X(uplrules_close)
+  X(uplrules_close) X(uplrules_getKeywords) X(unumsys_openByName) X(unumsys_isAlgorithmic)
 // clang-format on
 EDDY_MODULE(icu, ICU_LIBRARY, NUMBER_FUNCTIONS)
 
@@ -50,13 +50,25 @@ JS_FUNCTION(format) {
   return eddy__js_icu_end_fields(&call, fields);
 }
 
+static UPluralRules *open_rules(icu_call *call, JSValueConst tag, JSValueConst ordinal) {
+  UPluralType type = JS_ToBool(call->ctx, ordinal) ? UPLURAL_TYPE_ORDINAL : UPLURAL_TYPE_CARDINAL;
+  return icu.uplrules_openForType(eddy__js_icu_locale(call, tag), type, &call->status);
+}
+
+/* pluralCategories(tag, ordinal) */
+JS_FUNCTION(plural_categories) {
+  icu_call call = {.ctx = ctx};
+  UPluralRules *rules = open_rules(&call, argv[0], argv[1]);
+  JSValue names = eddy__js_icu_end_names(&call, icu.uplrules_getKeywords(rules, &call.status));
+  icu.uplrules_close(rules);
+  return names;
+}
+
 /* plural(value, tag, ordinal) */
 JS_FUNCTION(plural) {
   icu_call call = {.ctx = ctx};
   UFormattedNumber *number = formatted(&call, self, argv[0]);
-  const char *locale = eddy__js_icu_locale(&call, argv[1]);
-  UPluralType type = JS_ToBool(ctx, argv[2]) ? UPLURAL_TYPE_ORDINAL : UPLURAL_TYPE_CARDINAL;
-  UPluralRules *rules = icu.uplrules_openForType(locale, type, &call.status);
+  UPluralRules *rules = open_rules(&call, argv[1], argv[2]);
   int32_t length;
   do {
     length = icu.uplrules_selectFormatted(rules, number, call.output, call.room, &call.status);
@@ -102,10 +114,24 @@ JS_FUNCTION(numbering_system) {
   return eddy__js_icu_end(&call, name);
 }
 
+/* hasDigits(name) tells whether it names a numbering system with ten digits. */
+JS_FUNCTION(has_digits) {
+  const char *name = JS_ToCString(ctx, argv[0]);
+  if (!name)
+    return JS_EXCEPTION;
+  UNumberingSystem *system = icu.unumsys_openByName(name, &(UErrorCode){U_ZERO_ERROR});
+  bool found = system && !icu.unumsys_isAlgorithmic(system);
+  icu.unumsys_close(system);
+  JS_FreeCString(ctx, name);
+  return JS_NewBool(ctx, found);
+}
+
 int eddy__js_intl_numbers(JSContext *ctx, JSValueConst exports) {
   static const JSCFunctionListEntry FUNCTIONS[] = {
       JS_CFUNC_DEF("numberFormatter", 2, open_formatter),
       JS_CFUNC_DEF("numberingSystem", 1, numbering_system),
+      JS_CFUNC_DEF("hasDigits", 1, has_digits),
+      JS_CFUNC_DEF("pluralCategories", 2, plural_categories),
       JS_CFUNC_DEF("currencyDigits", 1, currency_digits),
   };
   if (!eddy__js_loaded(ctx, icu_load()))

@@ -1,17 +1,17 @@
-/* Comparing, splitting and joining text. */
+/* Comparing, splitting and joining text, and changing its case. */
 #include "intl.h"
 
 #include <unicode/ubrk.h>
 #include <unicode/ucol.h>
 #include <unicode/ulistformatter.h>
+#include <unicode/ustring.h>
 
+// clang-format off
 #define TEXT_FUNCTIONS(X)                                                                          \
-  X(ucol_open)                                                                                     \
-  X(ucol_strcoll)                                                                                  \
-  X(ucol_close)                                                                                    \
-  X(ubrk_open)                                                                                     \
-  X(ubrk_next)                                                                                     \
-  X(ubrk_getRuleStatus) X(ubrk_close) X(ulistfmt_openForType) X(ulistfmt_format) X(ulistfmt_close)
+  X(ucol_open) X(ucol_strcoll) X(ucol_getAttribute) X(ucol_close) X(ubrk_open) X(ubrk_next)        \
+  X(ubrk_getRuleStatus) X(ubrk_close) X(ulistfmt_openForType) X(ulistfmt_format)                   \
+  X(ulistfmt_close) X(u_strToLower) X(u_strToUpper)
+// clang-format on
 EDDY_MODULE(icu, ICU_LIBRARY, TEXT_FUNCTIONS)
 
 static const js_handle_type COLLATOR;
@@ -28,7 +28,27 @@ JS_FUNCTION(compare) {
   return eddy__js_icu_end(&call, JS_NewInt32(ctx, order));
 }
 
-static const JSCFunctionListEntry METHODS[] = {JS_CFUNC_DEF("compare", 2, compare)};
+/* settings() gives the two that a locale may choose for itself. */
+JS_FUNCTION(get_settings) {
+  const icu_handle *collator = eddy__js_handle_get(ctx, self, &COLLATOR);
+  if (!collator)
+    return JS_EXCEPTION;
+  UErrorCode status = U_ZERO_ERROR;
+  UColAttributeValue first = icu.ucol_getAttribute(collator->object, UCOL_CASE_FIRST, &status);
+  bool shifted =
+      icu.ucol_getAttribute(collator->object, UCOL_ALTERNATE_HANDLING, &status) == UCOL_SHIFTED;
+  const char *name = first == UCOL_UPPER_FIRST ? "upper" : "lower";
+  JSValue settings = JS_NewObject(ctx);
+  JS_SetPropertyStr(ctx, settings, "ignorePunctuation", JS_NewBool(ctx, shifted));
+  JS_SetPropertyStr(ctx, settings, "caseFirst",
+                    JS_NewString(ctx, first == UCOL_OFF ? "false" : name));
+  return settings;
+}
+
+static const JSCFunctionListEntry METHODS[] = {
+    JS_CFUNC_DEF("compare", 2, compare),
+    JS_CFUNC_DEF("settings", 0, get_settings),
+};
 static const js_handle_type COLLATOR = {"Collator", sizeof(icu_handle), METHODS, JS_COUNT(METHODS),
                                         .close = close_collator};
 
@@ -86,9 +106,23 @@ JS_FUNCTION(format_list) {
   return eddy__js_icu_end_text(&call);
 }
 
+/* changeCase(tag, text, toUpper) */
+JS_FUNCTION(change_case) {
+  icu_call call = {.ctx = ctx};
+  const char *locale = eddy__js_icu_locale(&call, argv[0]);
+  icu_text text = eddy__js_icu_text(&call, argv[1]);
+  __typeof__(u_strToLower) *change = JS_ToBool(ctx, argv[2]) ? icu.u_strToUpper : icu.u_strToLower;
+  int32_t length;
+  do {
+    length = change(call.output, call.room, text.units, text.length, locale, &call.status);
+  } while (eddy__js_icu_overflowed(&call, length));
+  return eddy__js_icu_end_text(&call);
+}
+
 int eddy__js_intl_text(JSContext *ctx, JSValueConst exports) {
   static const JSCFunctionListEntry FUNCTIONS[] = {
       JS_CFUNC_DEF("collator", 1, open_collator),
+      JS_CFUNC_DEF("changeCase", 3, change_case),
       JS_CFUNC_DEF("segmentEnds", 3, segment_ends),
       JS_CFUNC_DEF("formatList", 5, format_list),
   };

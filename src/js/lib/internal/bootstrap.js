@@ -9,7 +9,6 @@ const PROFILES = ['node', 'node10', 'browser'];
 /** @param {number} profile @param {string[]} args @param {string[]} flags */
 function bootstrap(profile, args, flags) {
   Object.assign(startup, { profile: PROFILES[profile], flags });
-  require('./language');
   require('./process/setup').setUpProcess(args, flags);
 
   require('binding:loader').defineLazyProperties();

@@ -2,9 +2,9 @@
 // Intl.DateTimeFormat and RelativeTimeFormat.
 
 const binding = require('binding:intl');
-const { chooseLocale, keywordsOf, withKeywords } = require('./locales');
+const { chooseLocale, keywordsOf } = require('./locales');
 const { defined, optionReader, optionalFlag, readCount } = require('./options');
-const { toParts } = require('./parts');
+const { replaceField, toParts } = require('./parts');
 const { chooseZone } = require('./zones');
 
 /** @param {string} letter */
@@ -40,6 +40,7 @@ const COMPONENTS = {
     longGeneric: 'vvvv',
   },
 };
+/** @typedef {{dateStyle?: string, timeStyle?: string}} Styles */
 /** @typedef {'date' | 'time'} Half */
 const HALVES = {
   date: { shownBy: ['weekday', 'year', 'month', 'day'], usual: ['year', 'month', 'day'] },
@@ -50,6 +51,7 @@ const HALVES = {
 };
 /** @type {Record<string, string>} */
 const HOUR_LETTERS = { h11: 'K', h12: 'h', h23: 'H', h24: 'k' };
+const LATEST_TIME = 8.64e15;
 const QUOTED = /'[^']*'/g;
 
 // These are in the order of ICU's enumerations.
@@ -67,13 +69,24 @@ const hourCycleOf = (pattern) =>
 
 /**
  * As on Node 20, `hour12` keeps whether the locale counts from 0 or from 1.
- * @param {string} locale @param {boolean} hour12
+ * @param {string} tag @param {boolean | undefined} hour12 @returns {string}
  */
-function hourCycleFor(locale, hour12) {
-  const fromZero = /[KH]/.test(binding.patternForSkeleton(locale, 'j').replace(QUOTED, ''));
-  if (fromZero) return hour12 ? 'h11' : 'h23';
+function chooseHourCycle(tag, hour12) {
+  const usual = keywordsOf(tag).hc ?? hourCycleOf(binding.patternForSkeleton(tag, 'j'));
+  if (hour12 === undefined) return usual;
+  if (usual === 'h11' || usual === 'h23') return hour12 ? 'h11' : 'h23';
   return hour12 ? 'h12' : 'h24';
 }
+
+/**
+ * ICU 72 alone gives Canada the dates of the United States. Programs ask for en-CA to get ISO's.
+ * @param {string} pattern @param {boolean} styled
+ */
+const inIsoOrder = (pattern, styled) =>
+  pattern
+    .replace(/M+\/d+\/(y+)/, styled ? 'y-MM-dd' : '$1-MM-dd')
+    .replace(/M+\/d+/, 'MM-dd')
+    .replace(/M+\/(y+)/, '$1-MM');
 
 /** @param {string} pattern @returns {Record<string, string | number>} the options that it shows */
 function componentsOf(pattern) {
@@ -96,12 +109,18 @@ function componentsOf(pattern) {
 
 /**
  * @param {ReturnType<typeof optionReader>} option
+ * @param {unknown} options
  * @param {Half[]} wanted the halves, of which the options must show one
  * @param {Half[]} usual what is shown if they do not
  */
-function readSkeleton(option, wanted, usual) {
+function readSkeleton(option, options, wanted, usual) {
   const chosen = Object.fromEntries(
-    Object.entries(COMPONENTS).map(([name, forms]) => [name, option(name, Object.keys(forms))]),
+    Object.entries(COMPONENTS).map(([name, forms]) => [
+      name,
+      name === 'fractionalSecondDigits'
+        ? readCount(options, name, 1, 3)
+        : option(name, Object.keys(forms)),
+    ]),
   );
   if (!wanted.some((half) => HALVES[half].shownBy.some((name) => chosen[name]))) {
     for (const name of usual.flatMap((half) => HALVES[half].usual)) chosen[name] = 'numeric';
@@ -111,11 +130,48 @@ function readSkeleton(option, wanted, usual) {
     .join('');
 }
 
+/**
+ * @param {ReturnType<typeof optionReader>} option
+ * @returns {Styles | undefined}
+ */
+function readStyles(option) {
+  const styles = defined({
+    dateStyle: option('dateStyle', STYLES),
+    timeStyle: option('timeStyle', STYLES),
+  });
+  const [style] = Object.keys(styles);
+  if (!style) return undefined;
+  const clashing = Object.keys(COMPONENTS).find((name) => option(name));
+  if (clashing) throw new TypeError(`Can't set option ${clashing} when ${style} is used`);
+  return styles;
+}
+
+/** @param {string} tag @param {Styles} styles @param {string} cycle */
+function patternForStyles(tag, { dateStyle = '', timeStyle = '' }, cycle) {
+  /** @type {string} */
+  const pattern = binding.patternForStyles(
+    tag,
+    STYLES.indexOf(dateStyle),
+    STYLES.indexOf(timeStyle),
+  );
+  if (!timeStyle || cycle === hourCycleOf(pattern)) return pattern;
+  const skeleton = binding.skeletonOf(pattern).replace(/[abB]/g, '');
+  return binding.patternForSkeleton(tag, skeleton.replace(/[KhHk]/g, HOUR_LETTERS[cycle]));
+}
+
 class DateTimeFormat {
   #options;
-  #formatter;
-  /** @param {unknown} [date] @returns {string} */
-  #format = (date) => this.#formatted(date)[0];
+  #zone;
+  #tag;
+  #pattern;
+  #dateStyle;
+  /** By the zone that each shows. @type {Record<string, any>} */
+  #formatters = {};
+  /**
+   * As V8 does, this has plain spaces for the sake of programs that parse "1:00 PM".
+   * @param {unknown} [date] @returns {string}
+   */
+  #format = (date) => this.#formatted(date)[0].replaceAll('\u202f', ' ');
 
   /**
    * @param {unknown} [locales] @param {any} [options]
@@ -123,47 +179,64 @@ class DateTimeFormat {
    */
   constructor(locales, options, halves) {
     const option = optionReader('DateTimeFormat', options);
-    const locale = chooseLocale(locales);
+    const unwanted = halves?.length === 1 && (halves[0] === 'date' ? 'timeStyle' : 'dateStyle');
+    if (unwanted && option(unwanted)) throw new TypeError(`Invalid option : ${unwanted}`);
     const hour12 = optionalFlag(options?.hour12);
-    const hc =
-      hour12 === undefined
-        ? option('hourCycle', Object.keys(HOUR_LETTERS), keywordsOf(locale).hc)
-        : hourCycleFor(locale, hour12);
-    const tag = withKeywords(locale, { ca: option('calendar'), nu: option('numberingSystem'), hc });
-    readCount(options, 'fractionalSecondDigits', 1, 3);
-    const [dateStyle, timeStyle] = [option('dateStyle', STYLES), option('timeStyle', STYLES)];
-    const styled = dateStyle ?? timeStyle;
-    const clashing = styled && Object.keys(COMPONENTS).find((name) => option(name));
-    if (clashing) throw new TypeError(`Can't set option ${clashing} with dateStyle or timeStyle`);
+    const keys = hour12 === undefined ? ['ca', 'hc', 'nu'] : ['ca', 'nu'];
+    const { locale, tag } = chooseLocale('DateTimeFormat', locales, options, keys);
+    option('hourCycle', Object.keys(HOUR_LETTERS));
+    this.#zone = chooseZone(option('timeZone'));
+    const skeleton = readSkeleton(option, options, halves ?? ['date', 'time'], halves ?? ['date']);
+    option('formatMatcher', ['basic', 'best fit']);
+    const styles = readStyles(option);
 
+    // Asking for the locale's own cycle costs as much as asking for the pattern.
+    const cycle =
+      styles?.timeStyle || skeleton.includes('j') ? chooseHourCycle(tag, hour12) : 'h23';
+    const hour = HOUR_LETTERS[cycle];
     /** @type {string} */
-    let pattern = styled
-      ? binding.patternForStyles(tag, STYLES.indexOf(dateStyle), STYLES.indexOf(timeStyle))
-      : binding.patternForSkeleton(
-          tag,
-          readSkeleton(option, halves ?? ['date', 'time'], halves ?? ['date']),
-        );
-    if (hc) pattern = pattern.replace(/('[^']*')|[KhHk]/g, (_, text) => text ?? HOUR_LETTERS[hc]);
-    const timeZone = chooseZone(option('timeZone'));
-    // As V8 does, for the sake of programs that parse "1:00 PM".
-    this.#formatter = binding.dateFormatter(tag, timeZone, pattern.replaceAll('\u202f', ' '));
+    let pattern = styles
+      ? patternForStyles(tag, styles, cycle)
+      : binding.patternForSkeleton(tag, skeleton.replaceAll('j', hour));
+    pattern = pattern.replace(/('[^']*')|[KhHk]/g, (_, text) => text ?? hour);
+    if (locale.startsWith('en-CA') && !pattern.includes('G'))
+      pattern = inIsoOrder(pattern, !!styles);
+    this.#tag = tag;
+    this.#pattern = pattern;
+    this.#dateStyle = STYLES.indexOf(styles?.dateStyle ?? '');
     const hourCycle = hourCycleOf(pattern);
     this.#options = defined({
       locale,
-      calendar: this.#formatter.calendar(),
+      calendar: this.#formatterFor(this.#zone.id ?? 'UTC').calendar(),
       numberingSystem: binding.numberingSystem(tag),
-      timeZone,
+      timeZone: this.#zone.name,
       hourCycle,
       hour12: hourCycle && hourCycle < 'h23',
-      ...(styled ? { dateStyle, timeStyle } : componentsOf(pattern)),
+      ...(styles ?? componentsOf(pattern)),
     });
   }
 
-  /** @param {unknown} date */
+  /** @param {string} id */
+  #formatterFor(id) {
+    return (this.#formatters[id] ??= binding.dateFormatter(
+      this.#tag,
+      id,
+      this.#pattern,
+      this.#dateStyle,
+    ));
+  }
+
+  /** @param {any} date @returns {any[]} the text and its fields */
   #formatted(date = Date.now()) {
-    const time = new Date(Number(date)).getTime();
-    if (Number.isNaN(time)) throw new RangeError('Invalid time value');
-    return this.#formatter.format(time);
+    const time = Math.trunc(+date);
+    if (!(Math.abs(time) <= LATEST_TIME)) throw new RangeError('Invalid time value');
+    const id = this.#zone.idAt(time);
+    const letters = id !== this.#zone.id && /[zv]+/.exec(this.#pattern.replace(QUOTED, ''))?.[0];
+    const name = letters && this.#zone.nameAt(time, this.#tag, letters.length < 4);
+    const formatted = this.#formatterFor(id).format(time);
+    return name
+      ? replaceField(formatted, (field) => FIELDS[field] === 'timeZoneName', name)
+      : formatted;
   }
 
   get format() {
@@ -180,14 +253,18 @@ class DateTimeFormat {
 
 class RelativeTimeFormat {
   #options;
+  #tag;
 
   /** @param {unknown} [locales] @param {unknown} [options] */
   constructor(locales, options) {
     const option = optionReader('RelativeTimeFormat', options);
+    const { locale, tag } = chooseLocale('RelativeTimeFormat', locales, options, ['nu']);
+    this.#tag = tag;
     this.#options = {
-      locale: chooseLocale(locales),
+      locale,
       style: option('style', RELATIVE_STYLES, 'long'),
       numeric: option('numeric', ['always', 'auto'], 'always'),
+      numberingSystem: binding.numberingSystem(tag),
     };
   }
 
@@ -197,9 +274,9 @@ class RelativeTimeFormat {
     const index = UNITS.indexOf(`${unit}`.replace(/s$/, ''));
     if (!Number.isFinite(count)) throw new RangeError('Invalid count: it must be finite');
     if (index < 0) throw new RangeError(`Invalid unit argument for format() '${unit}'`);
-    const { locale, style, numeric } = this.#options;
+    const { style, numeric } = this.#options;
     const width = RELATIVE_STYLES.indexOf(style);
-    return binding.formatRelative(locale, width, index, count, numeric === 'always');
+    return binding.formatRelative(this.#tag, width, index, count, numeric === 'always');
   }
 
   resolvedOptions() {

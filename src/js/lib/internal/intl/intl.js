@@ -3,7 +3,7 @@
 
 const { missingFunctions } = require('../missing');
 const { DateTimeFormat, RelativeTimeFormat } = require('./dates');
-const { Locale, getCanonicalLocales, supportedLocalesOf } = require('./locales');
+const { Locale, getCanonicalLocales, supportedLocales } = require('./locales');
 const { NumberFormat, PluralRules } = require('./numbers');
 const { Collator, ListFormat, Segmenter } = require('./text');
 
@@ -17,6 +17,9 @@ const define = (object, key, value) =>
 function add(Class, missing) {
   const name = `Intl.${Class.name}`;
   define(Class.prototype, Symbol.toStringTag, name);
+  /** @param {unknown} locales */
+  const supportedLocalesOf = (locales, options = undefined) =>
+    supportedLocales(Class.name, locales, options);
   if (Class !== Locale) define(Class, 'supportedLocalesOf', supportedLocalesOf);
   if (missing) Object.assign(Class.prototype, missingFunctions(name, missing));
   define(Intl, Class.name, Class);

@@ -4,14 +4,16 @@
 /**
  * Returns a function that gives an option as a string, checked against its `choices`.
  * @param {string} owner @param {any} options
- * @returns {(name: string, choices?: string[], fallback?: string) => any}
+ * @returns {(name: string, choices?: string[] | RegExp, fallback?: string) => any}
  */
 function optionReader(owner, options = {}) {
   return (name, choices, fallback) => {
     const value = options[name];
     if (value === undefined) return fallback;
-    if (!choices || choices.includes(`${value}`)) return `${value}`;
-    throw new RangeError(`Value ${value} out of range for Intl.${owner} options property ${name}`);
+    const text = `${value}`;
+    if (!choices || (Array.isArray(choices) ? choices.includes(text) : choices.test(text)))
+      return text;
+    throw new RangeError(`Value ${text} out of range for Intl.${owner} options property ${name}`);
   };
 }
 

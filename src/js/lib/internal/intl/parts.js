@@ -22,4 +22,18 @@ function toParts([text, ...numbers], typeOf) {
   return parts;
 }
 
-module.exports = { toParts };
+/**
+ * Returns formatted text with another value for one of its fields.
+ * @param {any[]} formatted @param {(field: number) => boolean} isWanted @param {string} value
+ */
+function replaceField([text, ...numbers], isWanted, value) {
+  const at = numbers.findIndex((field, i) => i % 3 === 0 && isWanted(field));
+  const [start, end] = numbers.slice(at + 1);
+  const growth = value.length - (end - start);
+  const moved = numbers.map((number, i) =>
+    i % 3 !== 0 && number >= end ? number + growth : number,
+  );
+  return [text.slice(0, start) + value + text.slice(end), ...moved];
+}
+
+module.exports = { replaceField, toParts };

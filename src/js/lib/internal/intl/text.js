@@ -2,6 +2,7 @@
 // Intl.Collator, Segmenter and ListFormat.
 
 const binding = require('binding:intl');
+const { countWhile } = require('./bisect');
 const { chooseLocale, keywordsOf, withKeywords } = require('./locales');
 const { optionReader, optionalFlag } = require('./options');
 
@@ -19,27 +20,31 @@ class Collator {
   /** @param {unknown} [locales] @param {any} [options] */
   constructor(locales, options) {
     const option = optionReader('Collator', options);
-    const locale = chooseLocale(locales);
-    const { co = 'default', kn, kf = 'false' } = keywordsOf(locale);
-    const chosen = (this.#options = {
+    const { locale, tag } = chooseLocale('Collator', locales, options, ['co', 'kf', 'kn']);
+    const usage = option('usage', ['sort', 'search'], 'sort');
+    const sensitivity = option('sensitivity', Object.keys(STRENGTHS), 'variant');
+    const ignorePunctuation = optionalFlag(options?.ignorePunctuation);
+    const collator = binding.collator(
+      withKeywords(tag, {
+        co: usage === 'search' ? 'search' : undefined,
+        ks: STRENGTHS[sensitivity],
+        kc: sensitivity === 'case',
+        ka:
+          ignorePunctuation === undefined ? undefined : ignorePunctuation ? 'shifted' : 'noignore',
+        kk: true,
+      }),
+    );
+    const { co = 'default', kn } = keywordsOf(tag);
+    const settings = collator.settings();
+    this.#options = {
       locale,
-      usage: option('usage', ['sort', 'search'], 'sort'),
-      sensitivity: option('sensitivity', Object.keys(STRENGTHS), 'variant'),
-      ignorePunctuation: Boolean(options?.ignorePunctuation),
-      collation: option('collation', undefined, co),
-      numeric: optionalFlag(options?.numeric) ?? kn === 'true',
-      caseFirst: option('caseFirst', ['upper', 'lower', 'false'], kf),
-    });
-    const tag = withKeywords(locale, {
-      co: chosen.usage === 'search' ? 'search' : option('collation'),
-      ks: STRENGTHS[chosen.sensitivity],
-      kc: chosen.sensitivity === 'case',
-      ka: chosen.ignorePunctuation ? 'shifted' : undefined,
-      kn: chosen.numeric,
-      kf: option('caseFirst'),
-      kk: true,
-    });
-    const collator = binding.collator(tag);
+      usage,
+      sensitivity,
+      ignorePunctuation: settings.ignorePunctuation,
+      collation: usage === 'search' ? 'default' : co,
+      numeric: kn === 'true',
+      caseFirst: settings.caseFirst,
+    };
     /** @param {unknown} a @param {unknown} b @returns {number} */
     this.#compare = (a, b) => collator.compare(`${a}`, `${b}`);
   }
@@ -59,7 +64,7 @@ class Segmenter {
   constructor(locales, options) {
     const option = optionReader('Segmenter', options);
     const granularity = option('granularity', ['grapheme', 'word', 'sentence'], 'grapheme');
-    this.#options = { locale: chooseLocale(locales), granularity };
+    this.#options = { locale: chooseLocale('Segmenter', locales, options).locale, granularity };
   }
 
   /** @param {unknown} text */
@@ -76,8 +81,9 @@ class Segmenter {
     };
     return {
       containing(index = 0) {
-        const n = index < 0 ? -1 : ends.findIndex((end) => Math.abs(end) > index);
-        return n < 0 ? undefined : nth(n);
+        const at = Math.trunc(index) || 0;
+        if (at < 0 || at >= input.length) return undefined;
+        return nth(countWhile(ends.length, (n) => Math.abs(ends[n]) <= at));
       },
       *[Symbol.iterator]() {
         for (let n = 0; n < ends.length; n++) yield nth(n);
@@ -97,7 +103,7 @@ class ListFormat {
   constructor(locales, options) {
     const option = optionReader('ListFormat', options);
     this.#options = {
-      locale: chooseLocale(locales),
+      locale: chooseLocale('ListFormat', locales, options).locale,
       type: option('type', LIST_TYPES, 'conjunction'),
       style: option('style', LIST_STYLES, 'long'),
     };

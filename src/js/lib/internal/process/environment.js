@@ -1,8 +1,6 @@
 'use strict';
 // process.env is each runtime's own copy, because setenv() is not safe beside other threads.
 
-const { setTimeZone } = require('binding:process');
-
 /** @param {unknown} accessor */
 function badDescriptor(accessor) {
   const message = accessor
@@ -15,23 +13,23 @@ function badDescriptor(accessor) {
   )();
 }
 
-/** @param {Record<string, string>} variables @param {any} name @param {any} value */
-function set(variables, name, value) {
-  const [key, text] = [`${name}`, `${value}`];
-  if (key !== '') variables[key] = text;
-  if (key === 'TZ') setTimeZone(text);
-  return true;
-}
-
 /**
  * Returns an object over `variables` that stores every value as a string.
  * @param {Record<string, string>} variables
+ * @param {(zone?: string) => void} [setTimeZone] a worker has none: the zone is the whole process's
  */
-function createEnvironment(variables) {
+function createEnvironment(variables, setTimeZone) {
+  /** @param {unknown} _ @param {any} name @param {any} value */
+  function set(_, name, value) {
+    const [key, text] = [`${name}`, `${value}`];
+    if (key !== '') variables[key] = text;
+    if (key === 'TZ') setTimeZone?.(text);
+    return true;
+  }
   return new Proxy(variables, {
     set,
     deleteProperty(_, name) {
-      if (name === 'TZ') setTimeZone(undefined);
+      if (name === 'TZ') setTimeZone?.(undefined);
       return Reflect.deleteProperty(variables, name);
     },
     defineProperty(_, name, { get, set: setter, value, configurable, writable, enumerable }) {

@@ -63,7 +63,7 @@ function setUpProcess(args, flags) {
     ppid: { get: () => binding.identity()[1], enumerable: true, configurable: true },
   });
   defineLazy(process, 'env', () =>
-    require('./environment').createEnvironment(binding.environment()),
+    require('./environment').createEnvironment(binding.environment(), binding.setTimeZone),
   );
   process.on('newListener', forSignals('startListening'));
   process.on('removeListener', forSignals('stopListening'));
