@@ -1,0 +1,15 @@
+/* Replaces the methods of built-in objects, for the mends. */
+#ifndef EDDY_JS_METHODS_H
+#define EDDY_JS_METHODS_H
+
+#include "engine/mend.h"
+
+/* Puts a function in place of the method `name` of the object that `path` leads to from the global
+ * object, such as "Array.prototype". Only for a JS_MEND, as it trusts what it finds on the way. */
+bool eddy__js_replace_method(JSContext *ctx, const char *path, const char *name,
+                             JSCFunction *function, int length);
+
+/* The path of the prototype that all typed arrays share. */
+#define JS_TYPED_ARRAY_PROTOTYPE "Uint8Array.prototype.__proto__"
+
+#endif
