@@ -94,9 +94,34 @@ typedef struct js_source_cursor {
   const char *start;
 } js_source_cursor;
 
+/* JSVarDef: a function's own variable. */
+typedef struct js_variable {
+  JSAtom name;
+  int scope; /* 0 for a `var`, which the whole function sees */
+  int next;  /* in the chain of those that a scope sees */
+  char rest[8];
+} js_variable;
+
+/* JSVarScope. Either field is -1 if there is none. */
+typedef struct js_scope {
+  int parent;
+  int first; /* of its chain of variables */
+} js_scope;
+
 /* JSFunctionDef. */
 typedef union js_function_draft {
+  JS_FIELD(8, union js_function_draft *, parent);
+  JS_FIELD(20, int, scope_in_parent);
   JS_FIELD(60, int, eval_type);
+  JS_FIELD(84, int, has_parameter_expressions);
+  JS_FIELD(132, JSAtom, name);
+  JS_FIELD(136, js_variable *, variables);
+  JS_FIELD(144, int, variable_capacity);
+  JS_FIELD(148, int, variable_count);
+  JS_FIELD(220, int, scope);            /* that the parser is in */
+  JS_FIELD(224, int, first_in_scope);   /* a copy of that scope's `first` */
+  JS_FIELD(236, int, indexed_capacity); /* padding, which mends/many_variables.c uses */
+  JS_FIELD(240, js_scope *, scopes);
   JS_FIELD(284, int, declaration_count);
   JS_FIELD(296, js_declaration *, declarations);
   JS_FIELD(304, js_code, code);
