@@ -1,4 +1,3 @@
-/* global show, outcome */
 const bigints = [0n, 2n ** 63n, 2n ** 64n, 10n ** 20n, 2n ** 128n].flatMap((n) => [n, -n, 1n - n]);
 
 for (const value of [...bigints, ...bigints.map(Object), 1, '1', null, Object(1), undefined]) {

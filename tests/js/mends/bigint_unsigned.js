@@ -1,4 +1,3 @@
-/* global show, outcome */
 const bigints = [1n, 2n ** 63n, 2n ** 64n - 1n, 2n ** 127n, 3n ** 100n].flatMap((n) => [n, -n]);
 
 for (const bits of [0, 1, 63, 64, 65, 127, 128, 129, 192, 300])

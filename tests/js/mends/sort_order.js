@@ -1,5 +1,4 @@
 // tests/js/builtins/sort.mjs tries many more.
-/* global show, outcome */
 const LOOSE = [(a, b) => (a % 4 > b % 4 ? 1 : -1), (a, b) => (a < b ? -1 : 0), (a, b) => a > b, () => -1];
 
 for (const length of [3, 20, 300]) {
