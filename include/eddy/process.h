@@ -134,6 +134,8 @@ typedef struct eddy_process_run_options {
   size_t input_size;
   size_t output_limit; /* on each of the two outputs; default: 64 MiB */
   eddy_overflow overflow;
+  bool shared_limit; /* the child is also stopped, if `overflow` says so, once both together pass it
+                      */
   eddy_time timeout; /* stops the child after this long; the output so far is still given */
   /* Called once the child runs, before anything else happens on the loop. It must not await. */
   void (*on_start)(pid_t pid, void *data);

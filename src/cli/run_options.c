@@ -74,6 +74,8 @@ static void print_help(void) {
   puts("\nThe program is a CommonJS or ES module, as for Node 20. Without FILE or CODE, it comes\n"
        "from standard input. Diagnosis goes to standard error, and SIGUSR1 prints what keeps the\n"
        "program running.\n\n"
+       "Environment:\n"
+       "  NODE_OPTIONS  Node's options; one that eddy lacks, or cannot load, gives a warning\n\n"
        "Exit status:\n"
        "  0   The program ended, and set no other status\n"
        "  1   It threw, left a rejection unhandled, or passed --memory-limit\n"

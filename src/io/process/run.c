@@ -25,6 +25,7 @@ typedef struct capture {
   eddy_overflow overflow;
   bool truncated;
   eddy_scope *scope;
+  const struct capture *sharer; /* of the limit, or NULL */
 } capture;
 
 typedef struct command {
@@ -70,7 +71,7 @@ static ssize_t take_output(capture *self) {
   if (got < 0)
     return errno == ECONNRESET ? 0 : -errno;
   self->size += (size_t)got;
-  self->truncated |= self->size > self->limit;
+  self->truncated |= self->size + (self->sharer ? self->sharer->size : 0) > self->limit;
   return got;
 }
 
@@ -142,6 +143,8 @@ static int exchange(run *self, eddy_scope *childs_scope) {
                         .limit = limit < SIZE_MAX / 4 ? limit : SIZE_MAX / 4,
                         .overflow = options->overflow,
                         .scope = childs_scope};
+    if (options->shared_limit && options->overflow <= EDDY_OVERFLOW_STOP)
+      output->sharer = &self->outputs[1 - i];
     if (output->fd >= 0)
       EDDY_TRY(eddy_spawn(pipes, capture_output, output));
   }

@@ -195,7 +195,8 @@ static JSValue new_outcome(JSContext *ctx, const eddy_process_output *output) {
 /* run(launch, input) blocks until the child has ended. */
 JS_FUNCTION(run) {
   launch given = read_launch(ctx, argv[0], EDDY_STDIO_PIPE);
-  eddy_process_run_options options = {given.options, .overflow = EDDY_OVERFLOW_STOP};
+  eddy_process_run_options options = {given.options, .overflow = EDDY_OVERFLOW_STOP,
+                                      .shared_limit = true};
   options.process.stop_signal = (int)to_number(&given, field(&given, "killSignal"), 0);
   options.process.grace = EDDY_FOREVER;
   options.output_limit = (size_t)to_number(&given, field(&given, "maxBuffer"), 0);

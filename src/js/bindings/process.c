@@ -120,6 +120,16 @@ JS_FUNCTION(set_time_zone) {
 /* Asked at every start, where building process.env would cost too much. */
 JS_FUNCTION(was_forked) { return JS_NewBool(ctx, getenv("NODE_CHANNEL_FD") != NULL); }
 
+JS_FUNCTION(node_options) { return JS_NewString(ctx, getenv("NODE_OPTIONS") ?: ""); }
+
+JS_FUNCTION(limit_objects) {
+  int64_t size;
+  if (JS_ToInt64(ctx, &size, argv[0]))
+    return JS_EXCEPTION;
+  eddy__js_heap_limit_objects(eddy__js_of(ctx), (size_t)size);
+  return JS_UNDEFINED;
+}
+
 JS_FUNCTION(forkable) { return JS_NewBool(ctx, eddy__js_of(ctx)->options.forkable); }
 
 JS_FUNCTION(executable) {
@@ -213,9 +223,8 @@ JS_FUNCTION(resource_usage) {
 }
 
 JS_FUNCTION(heap_usage) {
-  JSMemoryUsage usage;
-  JS_ComputeMemoryUsage(JS_GetRuntime(ctx), &usage);
-  int64_t numbers[] = {(int64_t)eddy__js_of(ctx)->heap_size, usage.binary_object_size};
+  eddy_js *js = eddy__js_of(ctx);
+  int64_t numbers[] = {(int64_t)js->heap_size, (int64_t)eddy__js_heap_buffers(js)};
   return new_number_list(ctx, numbers, JS_COUNT(numbers));
 }
 
@@ -231,6 +240,8 @@ JS_BINDING(process) {
       JS_CFUNC_DEF("setTimeZone", 1, set_time_zone),
       JS_CFUNC_DEF("groups", 0, groups),
       JS_CFUNC_DEF("wasForked", 0, was_forked),
+      JS_CFUNC_DEF("nodeOptions", 0, node_options),
+      JS_CFUNC_DEF("limitObjects", 1, limit_objects),
       JS_CFUNC_DEF("forkable", 0, forkable),
       JS_CFUNC_DEF("executable", 0, executable),
       JS_CFUNC_DEF("invocationName", 0, invocation_name),

@@ -13,6 +13,8 @@
 #define REFUSABLE_BLOCK ((size_t)64 << 10)
 /* How far small blocks may pass the limit between two safe points. */
 #define OVERDRAFT ((size_t)64 << 20)
+/* The same under a limit on objects, where only a check can tell which blocks were buffers. */
+#define BUFFER_OVERDRAFT ((size_t)1 << 30)
 /* Enough to reach a safe point and report from there. Its pages are never touched. */
 #define RESERVE ((size_t)16 << 20)
 
@@ -34,10 +36,11 @@ static inline bool may_grow(eddy_js *js, size_t added, size_t size) {
   size_t total = js->heap_size + added;
   if (__builtin_expect(total <= js->heap_limit, true))
     return true;
-  if (size >= REFUSABLE_BLOCK)
+  if (size >= REFUSABLE_BLOCK && !js->object_limit)
     return false;
   js->heap_full = true;
-  return total - js->heap_limit < OVERDRAFT;
+  return total - js->heap_limit <
+         (js->object_limit ? js->object_limit + BUFFER_OVERDRAFT : OVERDRAFT);
 }
 
 /* A shrinking heap wraps around. */
@@ -142,14 +145,33 @@ void eddy__js_heap_free(eddy_js *js) {
   drop_reserve(js);
 }
 
+/* The engine has buffers in its total, and in none of the parts that it lists. */
+size_t eddy__js_heap_buffers(eddy_js *js) {
+  JSMemoryUsage use;
+  JS_ComputeMemoryUsage(js->rt, &use);
+  int64_t listed = use.atom_size + use.str_size + use.obj_size + use.prop_size + use.shape_size +
+                   use.js_func_size + use.js_func_code_size + use.js_func_pc2line_size +
+                   use.fast_array_elements * (int64_t)sizeof(JSValue);
+  return use.memory_used_size > listed ? (size_t)(use.memory_used_size - listed) : 0;
+}
+
+void eddy__js_heap_limit_objects(eddy_js *js, size_t limit) {
+  if (!js->options.memory_limit)
+    js->heap_limit = js->object_limit = limit;
+}
+
 void eddy__js_heap_check(eddy_js *js) {
   JS_RunGC(js->rt);
   js->heap_full = false;
+  size_t stated = js->object_limit ?: js->heap_limit;
+  if (js->object_limit)
+    js->heap_limit = js->object_limit + eddy__js_heap_buffers(js);
   /* With less than this to spare, the script would do little but collect garbage. */
-  bool at_limit = js->heap_size >= js->heap_limit - js->heap_limit / 16;
+  bool at_limit = js->heap_size >= js->heap_limit - stated / 16;
   if (!at_limit && take_reserve(js))
     return;
-  JSValue limit = JS_NewInt64(js->ctx, at_limit ? (int64_t)js->heap_limit : 0);
+  JSValue limit = JS_NewInt64(js->ctx, at_limit ? (int64_t)stated : 0);
+  js->object_limit = 0;
   js->heap_limit = SIZE_MAX / 2;
   eddy__js_call_lib(js, "internal/lifecycle", "outOfMemory", 1, &limit);
 }

@@ -35,8 +35,10 @@ struct eddy_js {
   eddy_job batch_end;
 
   size_t heap_size, heap_limit;
-  void *reserve;  /* address space to give up when the system has no more */
-  bool heap_full; /* the limit has been passed, or the reserve given up, since the last check */
+  void *reserve; /* address space to give up when the system has no more */
+  size_t
+      object_limit; /* unless 0, `heap_limit` is this and the size of buffers at the last check */
+  bool heap_full;   /* the limit has been passed, or the reserve given up, since the last check */
 
   eddy_time time_limit; /* the option, once the runtime has started */
   eddy_time deadline;   /* of the running callback, on the real clock; 0 if there is none */
@@ -117,6 +119,12 @@ bool eddy__js_sandbox_attach(JSContext *realm, JSValueConst object);
  */
 bool eddy__js_heap_charge(eddy_js *js, size_t size);
 void eddy__js_heap_refund(eddy_js *js, size_t size);
+
+/* Returns about how many of the heap's bytes are in ArrayBuffers. It walks the whole heap. */
+size_t eddy__js_heap_buffers(eddy_js *js);
+
+/* Limits the heap apart from its ArrayBuffers, as V8 does, unless it has a limit of its own. */
+void eddy__js_heap_limit_objects(eddy_js *js, size_t limit);
 
 /* Collects garbage, and ends the script with an error if the heap is still full. */
 void eddy__js_heap_check(eddy_js *js);

@@ -17,7 +17,7 @@ const ERR_CHILD_PROCESS_IPC_REQUIRED = defineError(
 
 /** The child must not run the parent's code again. @returns {string[]} */
 function inheritedFlags() {
-  const isCode = (/** @type {string} */ flag = '') => /^(-e|-p|-pe|--eval|--print)$/.test(flag);
+  const isCode = (/** @type {string} */ flag = '') => /^(-e|-p|-pe|--eval|--print|--input-type)$/.test(flag);
   /** @type {string[]} */
   // A child would overwrite its parent's trace.
   const flags = process.execArgv.filter(

@@ -28,7 +28,7 @@ const FAILURES = {
   EIO: [-3004, 'EAI_FAIL'],
 };
 
-let defaultOrder = 'verbatim';
+let defaultOrder = require('./internal/options').flagValues('--dns-result-order').at(-1) ?? 'verbatim';
 
 /** @param {any} failure @param {string} hostname */
 function lookupError({ syscall, ...failure }, hostname) {
@@ -74,6 +74,17 @@ function mapToIPv6(found, hints) {
   return found.map((address) => (native.includes(address) ? address : `::ffff:${address}`));
 }
 
+/**
+ * ADDRCONFIG: a machine with addresses of only one family, loopback aside, wants none of the other.
+ * @returns {number} that family, or 0
+ */
+function onlyFamily() {
+  const own = Object.values(require('node:os').networkInterfaces()).flat();
+  const has = (/** @type {string} */ family) =>
+    own.some((/** @type {any} */ each) => each.family === family && !/^(127\.0\.0\.1|::1)$/.test(each.address));
+  return has('IPv4') === has('IPv6') ? 0 : has('IPv4') ? 4 : 6;
+}
+
 /** @param {any} hostname @param {any} options @param {any} [callback] */
 function lookup(hostname, options, callback) {
   if (hostname) validateString(hostname, 'hostname');
@@ -97,9 +108,14 @@ function lookup(hostname, options, callback) {
   if (isIP(hostname)) return void process.nextTick(answer, [hostname]);
   const mapped = family === 6 && hints & HINTS.V4MAPPED;
   const ascii = /^[ -~]*$/.test(hostname) ? hostname : require('node:url').domainToASCII(hostname);
+  const only = hints & HINTS.ADDRCONFIG ? onlyFamily() : 0;
+  if (only && family && family !== only) {
+    const failure = { syscall: 'getaddrinfo', code: 'ENOENT' };
+    return void process.nextTick(callback, lookupError(failure, hostname));
+  }
   binding.lookup(
     ascii,
-    mapped ? 0 : family,
+    mapped ? 0 : family || only,
     (/** @type {any} */ error, /** @type {string[]} */ found) => {
       if (error) callback(lookupError(error, hostname));
       else answer(mapped ? mapToIPv6(found, hints) : found);

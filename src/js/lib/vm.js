@@ -33,6 +33,10 @@ function readOptions(options) {
   for (const name of ['timeout', 'breakOnSigint', 'codeGeneration', 'microtaskMode']) {
     if (options[name]) throw ERR_UNSUPPORTED(`the vm option ${name}`);
   }
+  for (const name of ['columnOffset', 'importModuleDynamically']) {
+    if (options[name]) require('./internal/warnings').warnIgnored(`the vm option ${name}`);
+  }
+  if (options.lineOffset < 0) require('./internal/warnings').warnIgnored('a negative lineOffset');
   return options;
 }
 

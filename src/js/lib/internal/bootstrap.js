@@ -1,7 +1,7 @@
 'use strict';
 // The first module to run. Every start pays for it, so it only sets up what loads the rest.
 
-const { startup, hasFlag } = require('./options');
+const { startup, applyFlags } = require('./options');
 
 /** In the order of eddy_js_profile. */
 const PROFILES = ['node', 'node10', 'browser'];
@@ -18,9 +18,9 @@ function bootstrap(profile, args, flags) {
     configurable: true,
   });
   Object.defineProperty(globalThis, Symbol.toStringTag, { value: 'global', configurable: true });
-  const { queueMicrotask, collectGarbage } = require('binding:loop');
+  const { queueMicrotask } = require('binding:loop');
   Object.assign(globalThis, { global: globalThis, queueMicrotask });
-  if (hasFlag('--expose-gc')) Object.assign(globalThis, { gc: collectGarbage });
+  if (flags.length > 0) applyFlags();
   if (startup.profile === 'node10') require('./profiles/node10');
   if (startup.profile === 'browser') require('./profiles/browser');
 }

@@ -99,4 +99,11 @@ function monitorEventLoopDelay({ resolution = 10 } = {}) {
   return new IntervalHistogram(resolution);
 }
 
-module.exports = { createHistogram: () => new Histogram(), monitorEventLoopDelay };
+/** @param {Record<string, unknown>} [options] */
+function createHistogram(options = {}) {
+  if (options.lowest ?? options.highest ?? options.figures)
+    require('./warnings').warnIgnored('the options of createHistogram()');
+  return new Histogram();
+}
+
+module.exports = { createHistogram, monitorEventLoopDelay };

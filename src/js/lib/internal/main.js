@@ -5,16 +5,43 @@ const { readText, runScript: runGlobal } = require('binding:loader');
 const path = require('../path');
 const { Module, isModuleSyntax } = require('./modules/commonjs');
 const { prepare } = require('./modules/source');
-const { flagValues, startup } = require('./options');
+const { applyFlags, flagValues, startup } = require('./options');
 
 const esm = () => require('./modules/esm');
 
-/** Loads what --require names. @returns {string[]} what --import names */
+/** @param {string} request */
+const requireFirst = (request) => Module.createRequire(`${process.cwd()}/`)(request);
+
+/** @typedef {{specifier: string, failed?: (error: unknown) => void}} Import */
+
+/** Applies NODE_OPTIONS, which is for commands and not for hosts. @returns {Import[]} */
+function preloadForEnvironment() {
+  const binding = require('binding:process');
+  const text = startup.isWorker ? process.env.NODE_OPTIONS : binding.nodeOptions();
+  if (!text || !binding.forkable()) return [];
+  const { applyNodeOptions, warnOfFailedPreload } = require('./node-options');
+  const { requires, imports } = applyNodeOptions(text, !startup.isWorker);
+  applyFlags();
+  for (const request of requires) {
+    try {
+      requireFirst(request);
+    } catch (error) {
+      warnOfFailedPreload(request, error);
+    }
+  }
+  return imports.map((specifier) => ({
+    specifier,
+    failed: (error) => warnOfFailedPreload(specifier, error),
+  }));
+}
+
+/** Loads what --require names. @returns {Import[]} what --import names */
 function preload() {
   if (require('binding:process').wasForked()) require('./child-process/channel').connectToParent();
-  for (const request of flagValues('--require', '-r'))
-    Module.createRequire(`${process.cwd()}/`)(request);
-  return flagValues('--import');
+  const imports = preloadForEnvironment();
+  for (const request of flagValues('--require', '-r')) requireFirst(request);
+  for (const specifier of flagValues('--import')) imports.push({ specifier });
+  return imports;
 }
 
 /** Runs global code, as a script element does. @param {string} name @param {string} source */
@@ -27,6 +54,9 @@ function runFile(file) {
   if (file === undefined) return runSource('[stdin]', readText());
   const absolute = path.resolve(file);
   process.argv.splice(1, 0, absolute);
+  // From NODE_OPTIONS, it is meant for other starts.
+  if (flagValues('--input-type').length > 0 && !startup.isWorker)
+    require('./warnings').warnIgnored('--input-type for a file');
   const imports = preload();
   const filename = Module._resolveFilename(absolute, null, true);
   if (imports.length > 0 || require('./modules/packages').formatOf(filename) === 'module') {
@@ -70,6 +100,8 @@ function runSource(name, source) {
   const imports = preload();
   const type =
     flagValues('--input-type').at(-1) ?? (isModuleSyntax(source) ? 'module' : 'commonjs');
+  if (type === 'module' && flagValues('--print', '-p').length > 0)
+    require('./warnings').warnIgnored('--print for an ES module');
   if (type === 'module') esm().runMain(imports, () => esm().runSource(path.resolve(name), source));
   else if (imports.length > 0) esm().runMain(imports, () => runScript(name, source));
   else runScript(name, source);

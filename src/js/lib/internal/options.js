@@ -2,7 +2,7 @@
 // How the runtime was started.
 
 /** Filled in by bootstrap.js. */
-const startup = { profile: 'node', flags: /** @type {string[]} */ ([]) };
+const startup = { profile: 'node', isWorker: false, flags: /** @type {string[]} */ ([]) };
 
 /** @param {string[]} names a flag and its aliases @returns {string[]} each value given for it */
 function flagValues(...names) {
@@ -18,4 +18,11 @@ function flagValues(...names) {
 /** @param {string} name */
 const hasFlag = (name) => startup.flags.includes(name);
 
-module.exports = { startup, flagValues, hasFlag };
+/** Acts on the flags that set a property. They may grow until the program starts. */
+function applyFlags() {
+  if (hasFlag('--no-deprecation')) process.noDeprecation = true;
+  if (hasFlag('--throw-deprecation')) process.throwDeprecation = true;
+  if (hasFlag('--expose-gc')) Object.assign(globalThis, { gc: require('binding:loop').collectGarbage });
+}
+
+module.exports = { startup, flagValues, hasFlag, applyFlags };

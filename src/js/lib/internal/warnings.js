@@ -3,7 +3,7 @@
 
 const binding = require('binding:process');
 const { ERR_INVALID_ARG_TYPE } = require('./errors');
-const { hasFlag } = require('./options');
+const { flagValues, hasFlag } = require('./options');
 const { validateString } = require('./validators');
 
 /**
@@ -44,6 +44,7 @@ function print(warning) {
   if (!(warning instanceof Error) || hasFlag('--no-warnings')) return;
   if (process.env.NODE_NO_WARNINGS === '1') return;
   const { code, detail } = /** @type {any} */ (warning);
+  if (flagValues('--disable-warning').some((each) => each === code || each === warning.name)) return;
   const summary = Error.prototype.toString.call(warning);
   const text = hasFlag('--trace-warnings') ? warning.stack : summary;
   const details = typeof detail === 'string' ? `\n${detail}` : '';
@@ -56,4 +57,18 @@ function timerOverflow(delay) {
   emitWarning(message, 'TimeoutOverflowWarning');
 }
 
-module.exports = { emitWarning, print, timerOverflow };
+/** @type {Set<string>} */
+const ignored = new Set();
+
+/**
+ * Says, once, that something of Node's has no effect. It is printed at once, and is no event, since
+ * a listener written for Node might end the script for it.
+ * @param {string} what
+ */
+function warnIgnored(what) {
+  if (ignored.has(what)) return;
+  ignored.add(what);
+  print(Object.assign(new Error(`eddy ignores ${what}`), { name: 'UnsupportedWarning' }));
+}
+
+module.exports = { emitWarning, warnIgnored, print, timerOverflow };

@@ -21,9 +21,16 @@ function failure(cause, message = 'fetch failed') {
   return new TypeError(message, { cause });
 }
 
-/** @param {any} headers @returns {Uint8Array} each name and value with a NUL behind it */
-function packFields(headers) {
-  const defaults = Object.entries(DEFAULT_FIELDS).filter(([name]) => !headers.has(name));
+const UNCACHED = { pragma: 'no-cache', 'cache-control': 'no-cache' };
+/** @type {Record<string, object>} what a request's `cache` asks of the caches on its way */
+const CACHE_FIELDS = { 'no-store': UNCACHED, reload: UNCACHED, 'no-cache': { 'cache-control': 'max-age=0' } };
+
+/** @param {any} request @returns {Uint8Array} each name and value with a NUL behind it */
+function packFields({ headers, cache, referrer }) {
+  if (referrer && referrer !== 'about:client')
+    require('../warnings').warnIgnored('the referrer of a request; set the header Referer');
+  const implied = cache === 'default' ? DEFAULT_FIELDS : { ...DEFAULT_FIELDS, ...CACHE_FIELDS[cache] };
+  const defaults = Object.entries(implied).filter(([name]) => !headers.has(name));
   const given = toWire(headers).filter(([name]) => !FRAMING.test(name));
   return Buffer.from(`${[...given, ...defaults].flat().join('\0')}\0`, 'latin1');
 }
@@ -99,7 +106,8 @@ class Transfer {
   }
 
   /** @param {any} request @param {Uint8Array} [bytes] @param {any} [stream] @returns {Promise<any>} the response's handle */
-  start({ url, method, headers, redirect }, bytes, stream) {
+  start(request, bytes, stream) {
+    const { url, method, redirect } = request;
     const insecure = url.startsWith('https:') && trustsAnyone();
     return new Promise((resolve, reject) => {
       /** @param {unknown} error @param {any} handle */
@@ -111,7 +119,7 @@ class Transfer {
       };
       const source = stream && this.#startUpload(stream);
       const follow = redirect === 'follow';
-      const fields = packFields(headers);
+      const fields = packFields(request);
       const authorities = url.startsWith('https:') ? configuredAuthorities() : undefined;
       this.#id = require('binding:fetch').fetch(
         url,

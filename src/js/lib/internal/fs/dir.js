@@ -47,10 +47,17 @@ class Dir {
   /** @returns {Plan} */
   *#next() {
     if (this.#fd < 0) throw ERR_DIR_CLOSED();
-    const { encoding, recursive } = this.#options;
+    const { encoding, recursive, bufferSize } = this.#options;
     if (this.#entries.length === 0) {
-      const listing = yield call('listSome', this.#fd, !isUtf8(encoding));
-      this.#entries = toEntries(this.#path, listing, encoding).reverse();
+      // A batch is what one system call gives, which is far more than Node's default of 32.
+      /** @type {any[]} */
+      const entries = [];
+      for (let size = -1; size < entries.length && entries.length < bufferSize; ) {
+        size = entries.length;
+        const listing = yield call('listSome', this.#fd, !isUtf8(encoding));
+        for (const entry of toEntries(this.#path, listing, encoding)) entries.push(entry);
+      }
+      this.#entries = entries.reverse();
     }
     while (this.#entries.length === 0 && this.#folders.length > 0) {
       const folder = this.#folders.pop();
@@ -129,7 +136,7 @@ class Dir {
 /** @param {any} path @param {any} options */
 function opendir(path, options) {
   path = toPath(path);
-  options = { bufferSize: 32, ...toOptions(options) };
+  options = { bufferSize: 1, ...toOptions(options) };
   validateUint32(options.bufferSize, 'options.bufferSize', true);
   return mapped(call('opendir', path, binding.O_DIRECTORY), (fd) => new Dir(fd, path, options));
 }

@@ -21,7 +21,7 @@ const ERR_INVALID_CHAR = defineError(
     `Invalid character in ${place}${name === undefined ? '' : ` ["${name}"]`}`,
 );
 
-const MAX_HEADER_SIZE = 16 * 1024;
+const MAX_HEADER_SIZE = Number(require('../options').flagValues('--max-http-header-size').at(-1) ?? 16 * 1024);
 
 /** Of these, a second one is dropped. */
 const SINGLE = new Set(

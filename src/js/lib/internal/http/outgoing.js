@@ -394,7 +394,7 @@ const members = {
   /** Gives a socket that has just been assigned what was waiting for it. */
   _flush() {
     const queue = this[QUEUE];
-    if (!queue) return;
+    if (!queue || this[CORKED] > 0) return;
     this[QUEUE] = null;
     this.outputSize = 0;
     for (const [data, before, after, callback] of queue) send(this, data, before, after, callback);
@@ -458,12 +458,12 @@ const members = {
     return this;
   },
 
-  // A connection gathers the writes of one turn anyway, so these only count.
   cork() {
     this[CORKED]++;
+    this[QUEUE] ??= [];
   },
   uncork() {
-    if (this[CORKED] > 0) this[CORKED]--;
+    if (this[CORKED] > 0 && --this[CORKED] === 0) this._flush();
   },
 
   pipe() {

@@ -240,7 +240,7 @@ function requireModule(module) {
 
 /**
  * Starts the program in a microtask, as Node does: its promise handlers then precede its ticks.
- * @param {string[]} imports modules to evaluate first
+ * @param {import('../main').Import[]} imports modules to evaluate first
  * @param {() => unknown} start
  */
 async function runMain(imports, start) {
@@ -248,7 +248,14 @@ async function runMain(imports, start) {
   lifecycle.state.mainPending = true;
   try {
     await null;
-    for (const specifier of imports) await evaluate(resolve(specifier, ''));
+    for (const { specifier, failed } of imports) {
+      try {
+        await evaluate(resolve(specifier, ''));
+      } catch (error) {
+        if (!failed) throw error;
+        failed(error);
+      }
+    }
     await start();
     lifecycle.state.mainPending = false;
   } catch (error) {
@@ -257,7 +264,7 @@ async function runMain(imports, start) {
   }
 }
 
-/** @param {string} file @param {string[]} imports */
+/** @param {string} file @param {import('../main').Import[]} imports */
 function runMainFile(file, imports) {
   mainFile = file;
   runMain(imports, () => evaluate(toUrl(file)));

@@ -5,7 +5,6 @@ const { nextTick } = require('binding:loop');
 const binding = require('binding:process');
 const EventEmitter = require('../../events');
 const { defineLazy } = require('../lazy');
-const { hasFlag } = require('../options');
 
 /** The release of Node whose behaviour eddy follows. Packages choose their code by it. */
 const NODE_VERSION = '20.20.2';
@@ -20,6 +19,16 @@ function setExitCode(code) {
     require('../validators').validateInteger(numeric ? +code : code, 'code');
   }
   exitCode = code ?? undefined;
+}
+
+let title = 'eddy';
+
+/** As on Node, a worker's title is only its own. @param {unknown} value */
+function setTitle(value) {
+  title = `${value}`;
+  if (require('../options').startup.isWorker) return;
+  if (binding.forkable()) require('binding:title').set(title);
+  else require('../warnings').warnIgnored('process.title in an embedded script');
 }
 
 /** @param {'startListening' | 'stopListening'} method @returns {(event: unknown) => void} */
@@ -37,7 +46,6 @@ function setUpProcess(args, flags) {
   EventEmitter.call(process);
   const execPath = binding.executable();
   Object.assign(process, {
-    title: 'eddy',
     version: `v${NODE_VERSION}`,
     versions: { node: NODE_VERSION, eddy: binding.version },
     release: { name: 'node', lts: 'Iron' },
@@ -55,10 +63,9 @@ function setUpProcess(args, flags) {
     abort: binding.abort,
     reallyExit: binding.exit,
   });
-  if (hasFlag('--no-deprecation')) process.noDeprecation = true;
-  if (hasFlag('--throw-deprecation')) process.throwDeprecation = true;
   Object.defineProperties(process, {
     [Symbol.toStringTag]: { value: 'process', writable: true },
+    title: { get: () => title, set: setTitle, enumerable: true, configurable: true },
     exitCode: { get: () => exitCode, set: setExitCode, enumerable: true },
     ppid: { get: () => binding.identity()[1], enumerable: true, configurable: true },
   });

@@ -21,6 +21,7 @@ const VERSIONS = { TLSv1: 0x301, 'TLSv1.1': 0x302, 'TLSv1.2': 0x303, 'TLSv1.3': 
 const OLDEST = VERSIONS['TLSv1.2'];
 const MISSING = `pfx crl dhparam ecdhCurve sigalgs secureOptions ticketKeys privateKeyEngine
   clientCertEngine pskCallback ALPNCallback requestOCSP enableTrace`.split(/\s+/);
+const IGNORED = ['session', 'sessionTimeout', 'minDHSize', 'allowPartialTrustChain'];
 /** The options that make one context differ from another. */
 const CONTEXT_OPTIONS = [
   'ca',
@@ -62,10 +63,19 @@ function versionRange({ secureProtocol, minVersion, maxVersion }) {
   return [Math.max(min, OLDEST), max];
 }
 
+/** @param {Options} options */
+function warnOfIgnored(options) {
+  const given = IGNORED.filter((name) => options[name]);
+  if (options.honorCipherOrder === false && options.isServer) given.push('honorCipherOrder');
+  if (!options.ciphers && 'DEFAULT_CIPHERS' in require('../../tls')) given.push('DEFAULT_CIPHERS');
+  for (const name of given) require('../warnings').warnIgnored(`the TLS option ${name}`);
+}
+
 class SecureContext {
   /** @param {Options} [options] */
   constructor(options = {}) {
     refuseOptions(options, MISSING, 'TLS');
+    warnOfIgnored(options);
     const keys = [options.key ?? []].flat();
     if (keys.length > 1) throw ERR_UNSUPPORTED('several keys in one TLS context');
     const passphrase = keys[0]?.passphrase ?? options.passphrase ?? undefined;
@@ -90,6 +100,7 @@ function contextFor(options) {
   if (options.isServer || [...CONTEXT_OPTIONS, ...MISSING].some((name) => options[name])) {
     return new SecureContext(options);
   }
+  warnOfIgnored(options);
   const key = versionRange(options).join();
   if (!plainContexts.has(key)) plainContexts.set(key, new SecureContext());
   return plainContexts.get(key);

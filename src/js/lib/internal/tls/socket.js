@@ -108,6 +108,16 @@ function shakeHands(socket) {
     chooserFor(socket),
   );
   if (errno < 0) handle.onopen(errno);
+  else if (!inner.referenced) warnIfHeldUp(socket);
+}
+
+/** Most handshakes end too soon for it to matter. @param {any} socket that is unreferenced */
+function warnIfHeldUp(socket) {
+  const check = () => {
+    if (socket._handle && !socket[SESSION] && !socket[INNER].referenced)
+      require('../warnings').warnIgnored('unref() until a TLS handshake has ended');
+  };
+  require('../../timers').setTimeout(check, 1000).unref();
 }
 
 /** Moves the handle of a connected net.Socket, and what it has read ahead, to `socket`. @param {any} socket @param {any} raw */
@@ -229,6 +239,11 @@ const members = {
       chain.push(certificate);
     }
     return chain[0] ?? {};
+  },
+
+  unref() {
+    if (this._handle && !this[SESSION] && this[INNER].referenced) warnIfHeldUp(this);
+    return Socket.prototype.unref.call(this);
   },
 
   getProtocol() {

@@ -4,7 +4,7 @@
 const { checkpoint } = require('binding:worker');
 const { defineError } = require('../errors');
 const { defineLazy } = require('../lazy');
-const { startup } = require('../options');
+const { startup, applyFlags } = require('../options');
 const { streams } = require('../stdio/state');
 const { portFor, receiveMessageOnPort } = require('./ports');
 const { thread } = require('./state');
@@ -40,10 +40,9 @@ function makeWaitsStoppable() {
 
 /** @param {any} control @param {Record<string, any>} start */
 function adaptProcess(control, { env, argv, execArgv, hasStdin }) {
-  startup.flags = execArgv;
+  Object.assign(startup, { flags: execArgv, isWorker: true });
   process.execArgv = [...execArgv];
-  if (execArgv.includes('--no-deprecation')) process.noDeprecation = true;
-  if (execArgv.includes('--throw-deprecation')) process.throwDeprecation = true;
+  applyFlags();
   process.argv.push(...argv);
   process.env = require('../process/environment').createEnvironment(env);
   ['stdin', 'stdout', 'stderr'].forEach((name, fd) => {
