@@ -49,7 +49,10 @@ const CLOCK = {
   ),
   hour12: FLAG,
   hourCycle: words('h12 h23', 'h11 h24'),
-  calendar: words('gregory none', 'buddhist japanese hebrew persian chinese islamic-civil'),
+  calendar: words(
+    'gregory none',
+    'buddhist japanese hebrew persian chinese islamic-civil islamicc',
+  ),
   ...NUMBERING,
 };
 const COMPONENTS = {
@@ -142,6 +145,7 @@ const amount = () =>
     ? count()
     : pick([
         '2n ** 70n',
+        '7n ** 99n',
         '-5n',
         'null',
         ...words('1.10 -0 1e3 .5 0x1f 9007199254740993 1,5').map(literal),
@@ -168,7 +172,7 @@ const COLLATOR = {
   ignorePunctuation: FLAG,
 };
 const order = () => `a.localeCompare(b, ${locales()}, ${options(COLLATOR, 0.15)})`;
-const caseLocale = () => pick([locales(), ...words('tr az-AZ lt el').map(literal)]);
+const caseLocale = () => pick([locales(), ...words('tr az-AZ lt el-u-nu-latn').map(literal)]);
 
 const SUBTAGS = [
   words('en EN de zh sr iw in deu sh und abcd x'),
@@ -210,7 +214,7 @@ const FAULTS_OF_V8 = [
   // It reports an option as part of the locale, and forgets a priority.
   /Collator.*"(collation|search)".*resolvedOptions/,
   /Precision".*stripIfInteger.*resolvedOptions/,
-  /-hc-.*"hourCycle".*resolvedOptions/,
+  /-(hc-.*"hourCycle"|kf-.*"caseFirst"|kn.*"numeric").*resolvedOptions/,
   // It takes "und" for no language at all.
   /Locale\("und\b.*(language$|imize)/,
 ];

@@ -27,8 +27,10 @@ static UFormattedNumber *formatted(icu_call *call, JSValueConst self, JSValueCon
   const UNumberFormatter *object = formatter ? formatter->object : NULL;
   double number = 0;
   if (JS_IsString(value)) {
-    const char *digits = JS_ToCString(call->ctx, value);
-    icu.unumf_formatDecimal(object, digits ?: "", -1, result, &call->status);
+    /* Without their count, ICU takes no more than 34 digits. */
+    size_t count = 0;
+    const char *digits = JS_ToCStringLen(call->ctx, &count, value);
+    icu.unumf_formatDecimal(object, digits ?: "", (int32_t)count, result, &call->status);
     JS_FreeCString(call->ctx, digits);
   } else if (JS_ToFloat64(call->ctx, &number, value) == 0) {
     icu.unumf_formatDouble(object, number, result, &call->status);

@@ -109,6 +109,16 @@ JS_FUNCTION(local_offset) {
                                          : JS_NewInt64(ctx, eddy__js_local_offset(time));
 }
 
+/* midnight(year, month, day) is like Date.UTC(), which a script's tests may have replaced. */
+JS_FUNCTION(midnight) {
+  double fields[JS_DATE_FIELD_COUNT] = {0};
+  for (int i = JS_DATE_YEAR; i <= JS_DATE_DAY; i++) {
+    if (JS_ToFloat64(ctx, &fields[i], argv[i]))
+      return JS_EXCEPTION;
+  }
+  return JS_NewFloat64(ctx, eddy__js_time_of_fields(fields));
+}
+
 /* readZone(name) gives an ArrayBuffer of the file that the C library would read, or undefined. */
 JS_FUNCTION(read_zone) {
   const char *name = JS_ToCString(ctx, argv[0]), *folder = getenv("TZDIR");
@@ -137,6 +147,7 @@ int eddy__js_intl_zones(JSContext *ctx, JSValueConst exports) {
       JS_CFUNC_DEF("canonicalZone", 1, canonical_zone),
       JS_CFUNC_DEF("zoneSetting", 0, zone_setting),
       JS_CFUNC_DEF("localOffset", 1, local_offset),
+      JS_CFUNC_DEF("midnight", 3, midnight),
       JS_CFUNC_DEF("readZone", 1, read_zone),
   };
   if (!eddy__js_loaded(ctx, icu_load()))

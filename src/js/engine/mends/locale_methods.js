@@ -4,6 +4,7 @@
 /** @type {Record<string, Function> | undefined} */
 let methods;
 const intl = () => (methods ??= require('../../lib/internal/intl/methods'));
+const { getTime } = Date.prototype;
 
 // These replace the engine's methods, and so stay hidden from for-in.
 Object.assign(String.prototype, {
@@ -20,13 +21,13 @@ Object.assign(String.prototype, {
 });
 Object.assign(Date.prototype, {
   toLocaleString(locales = undefined, options = undefined) {
-    return intl().dateAndTime(this, locales, options);
+    return intl().dateAndTime(getTime.call(this), locales, options);
   },
   toLocaleDateString(locales = undefined, options = undefined) {
-    return intl().date(this, locales, options);
+    return intl().date(getTime.call(this), locales, options);
   },
   toLocaleTimeString(locales = undefined, options = undefined) {
-    return intl().time(this, locales, options);
+    return intl().time(getTime.call(this), locales, options);
   },
 });
 

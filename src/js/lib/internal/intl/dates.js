@@ -67,12 +67,25 @@ const FIELDS = `era year month day hour hour minute second fractionalSecond week
 const hourCycleOf = (pattern) =>
   Object.keys(HOUR_LETTERS).find((key) => pattern.replace(QUOTED, '').includes(HOUR_LETTERS[key]));
 
+const MOST_PATTERNS = 256;
+/** Finding one takes half a millisecond. @type {Map<string, string>} */
+const patterns = new Map();
+
+/** @param {string} tag @param {string} skeleton @returns {string} */
+function patternForSkeleton(tag, skeleton) {
+  const key = `${tag} ${skeleton}`;
+  const pattern = patterns.get(key) ?? binding.patternForSkeleton(tag, skeleton);
+  if (patterns.size === MOST_PATTERNS) patterns.clear();
+  patterns.set(key, pattern);
+  return pattern;
+}
+
 /**
  * As on Node 20, `hour12` keeps whether the locale counts from 0 or from 1.
  * @param {string} tag @param {boolean | undefined} hour12 @returns {string}
  */
 function chooseHourCycle(tag, hour12) {
-  const usual = keywordsOf(tag).hc ?? hourCycleOf(binding.patternForSkeleton(tag, 'j'));
+  const usual = keywordsOf(tag).hc ?? hourCycleOf(patternForSkeleton(tag, 'j'));
   if (hour12 === undefined) return usual;
   if (usual === 'h11' || usual === 'h23') return hour12 ? 'h11' : 'h23';
   return hour12 ? 'h12' : 'h24';
@@ -156,7 +169,7 @@ function patternForStyles(tag, { dateStyle = '', timeStyle = '' }, cycle) {
   );
   if (!timeStyle || cycle === hourCycleOf(pattern)) return pattern;
   const skeleton = binding.skeletonOf(pattern).replace(/[abB]/g, '');
-  return binding.patternForSkeleton(tag, skeleton.replace(/[KhHk]/g, HOUR_LETTERS[cycle]));
+  return patternForSkeleton(tag, skeleton.replace(/[KhHk]/g, HOUR_LETTERS[cycle]));
 }
 
 class DateTimeFormat {
@@ -190,14 +203,12 @@ class DateTimeFormat {
     option('formatMatcher', ['basic', 'best fit']);
     const styles = readStyles(option);
 
-    // Asking for the locale's own cycle costs as much as asking for the pattern.
-    const cycle =
-      styles?.timeStyle || skeleton.includes('j') ? chooseHourCycle(tag, hour12) : 'h23';
+    const cycle = chooseHourCycle(tag, hour12);
     const hour = HOUR_LETTERS[cycle];
     /** @type {string} */
     let pattern = styles
       ? patternForStyles(tag, styles, cycle)
-      : binding.patternForSkeleton(tag, skeleton.replaceAll('j', hour));
+      : patternForSkeleton(tag, skeleton.replaceAll('j', hour));
     pattern = pattern.replace(/('[^']*')|[KhHk]/g, (_, text) => text ?? hour);
     if (locale.startsWith('en-CA') && !pattern.includes('G'))
       pattern = inIsoOrder(pattern, !!styles);

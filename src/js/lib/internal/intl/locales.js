@@ -47,7 +47,8 @@ const KEYWORDS = {
 function readKeyword(owner, options, key) {
   if (key === 'kn') return optionalFlag(options?.numeric)?.toString();
   const [name, form] = KEYWORDS[key];
-  return optionReader(owner, options)(name, form);
+  const value = optionReader(owner, options)(name, form);
+  return value && binding.keywordValue(key, value.toLowerCase());
 }
 
 /** @param {string} tag @returns {(string | undefined)[]} language, script, region, the rest */

@@ -1,22 +1,31 @@
 'use strict';
 // The methods that depend on the locale, for engine/mends/locale_methods.js. Each takes its
-// receiver first. ICU is loaded only by those that need it.
+// receiver first, or a date's time. ICU is loaded only by those that need it.
 
+const MOST_KEPT = 8;
 /** The languages with their own rules for upper and lower case. */
 const OWN_CASES = /^(az|el|lt|tr)(?![a-z])/i;
 const { LC_ALL, LC_MESSAGES, LANG } = process.env;
 const hostHasOwnCases = OWN_CASES.test(LC_ALL ?? LC_MESSAGES ?? LANG ?? '');
-const { getTime } = Date.prototype;
 
-/** @param {unknown} value */
-const isPrimitive = (value) => Object(value) !== value;
+/**
+ * Returns all that the arguments say, or undefined if they may say more than a look at them shows.
+ * @param {any} locales @param {any} options @param {string} [zone]
+ */
+function keyOf(locales, options, zone) {
+  const key = Array.isArray(locales) ? [zone, locales.length, ...locales] : [zone, locales];
+  if (options !== undefined) {
+    if (!options || Object.getPrototypeOf(options) !== Object.prototype) return undefined;
+    for (const name in options) key.push(name, options[name]);
+  }
+  for (let i = 1; i < key.length; i++) if (typeof key[i] === 'object') return undefined;
+  return key;
+}
 
-/** @param {any} options @returns {unknown[] | undefined} all that they say, if that is plain */
-function contentsOf(options) {
-  if (options === undefined) return [];
-  if (!options || Object.getPrototypeOf(options) !== Object.prototype) return undefined;
-  const contents = Object.entries(options).flat();
-  return contents.every(isPrimitive) ? contents : undefined;
+/** @param {unknown[]} a @param {unknown[]} b */
+function areEqual(a, b) {
+  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
+  return a.length === b.length;
 }
 
 /**
@@ -24,10 +33,9 @@ function contentsOf(options) {
  * again and again. So the latest are kept.
  * @template T
  * @param {(locales: unknown, options: unknown) => T} open
- * @returns {(locales: any, options: unknown, zone?: string) => T}
+ * @returns {(locales: unknown, options?: unknown, zone?: string) => T}
  */
 function keepingLatest(open) {
-  const MOST_KEPT = 8;
   /** @type {{key: unknown[], opened: T}[]} */
   const kept = [];
   /** @type {T | undefined} */
@@ -35,19 +43,20 @@ function keepingLatest(open) {
   return (locales, options, zone) => {
     if (locales === undefined && options === undefined && zone === undefined)
       return (plain ??= open(locales, options));
-    const contents = contentsOf(options);
-    const tags = Array.isArray(locales) ? [locales.length, ...locales] : [locales];
-    if (!contents || !tags.every(isPrimitive)) return open(locales, options);
-    const key = [zone, ...tags, ...contents];
-    let found = kept.find(
-      (each) => each.key.length === key.length && each.key.every((part, i) => part === key[i]),
-    );
-    if (!found && kept.unshift((found = { key, opened: open(locales, options) })) > MOST_KEPT)
-      kept.pop();
-    return found.opened;
+    const key = keyOf(locales, options, zone);
+    if (!key) return open(locales, options);
+    for (let i = 0; i < kept.length; i++) if (areEqual(kept[i].key, key)) return kept[i].opened;
+    const opened = open(locales, options);
+    if (kept.unshift({ key, opened }) > MOST_KEPT) kept.pop();
+    return opened;
   };
 }
 
+/** Gives the language, if it has such rules. */
+const caseLanguage = keepingLatest((locales) => {
+  const { defaultLocale, getCanonicalLocales } = require('./locales');
+  return OWN_CASES.exec(getCanonicalLocales(locales)[0] ?? defaultLocale())?.[0];
+});
 const collator = keepingLatest((...args) => new (require('./text').Collator)(...args));
 const numberFormat = keepingLatest((...args) => new (require('./numbers').NumberFormat)(...args));
 
@@ -56,9 +65,8 @@ function dateMethod(...halves) {
   const dateFormat = keepingLatest(
     (locales, options) => new (require('./dates').DateTimeFormat)(locales, options, halves),
   );
-  /** @param {Date} date @param {unknown} locales @param {unknown} options */
-  return (date, locales, options) => {
-    const time = getTime.call(date);
+  /** @param {number} time @param {unknown} locales @param {unknown} options */
+  return (time, locales, options) => {
     if (Number.isNaN(time)) return 'Invalid Date';
     return dateFormat(locales, options, require('binding:intl').zoneSetting()).format(time);
   };
@@ -107,11 +115,8 @@ module.exports = {
   },
   changeCase(receiver, locales, toUpper) {
     const text = textOf(receiver);
-    if (locales !== undefined || hostHasOwnCases) {
-      const { defaultLocale, getCanonicalLocales } = require('./locales');
-      const [locale = defaultLocale()] = getCanonicalLocales(locales);
-      if (OWN_CASES.test(locale)) return require('binding:intl').changeCase(locale, text, toUpper);
-    }
+    const language = (locales !== undefined || hostHasOwnCases) && caseLanguage(locales);
+    if (language) return require('binding:intl').changeCase(language, text, toUpper);
     return toUpper ? text.toUpperCase() : text.toLowerCase();
   },
   number: numberMethod(Number.prototype.valueOf),

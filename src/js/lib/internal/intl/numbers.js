@@ -149,7 +149,7 @@ function toDecimal(value) {
   if (typeof primitive !== 'string' || number === 0 || Number.isNaN(number)) return number;
   const text = primitive.trim();
   if (/^0[box]/i.test(text)) return `${BigInt(text)}`;
-  return DECIMAL.test(text) && (Number.isFinite(number) || !/e/i.test(text)) ? text : number;
+  return DECIMAL.test(text) && Number.isFinite(number) ? text : number;
 }
 
 class NumberFormat {
@@ -240,10 +240,10 @@ class PluralRules {
     this.#formatter = binding.numberFormatter('en', `${stems} rounding-mode-half-up`);
   }
 
-  /** @param {unknown} value @returns {string} */
+  /** @param {any} value @returns {string} */
   select(value) {
     const { locale, type } = this.#options;
-    return this.#formatter.plural(Number(value), locale, type === 'ordinal');
+    return this.#formatter.plural(+value, locale, type === 'ordinal');
   }
 
   resolvedOptions() {

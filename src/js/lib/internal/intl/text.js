@@ -63,8 +63,9 @@ class Segmenter {
   /** @param {unknown} [locales] @param {unknown} [options] */
   constructor(locales, options) {
     const option = optionReader('Segmenter', options);
+    const { locale } = chooseLocale('Segmenter', locales, options);
     const granularity = option('granularity', ['grapheme', 'word', 'sentence'], 'grapheme');
-    this.#options = { locale: chooseLocale('Segmenter', locales, options).locale, granularity };
+    this.#options = { locale, granularity };
   }
 
   /** @param {unknown} text */

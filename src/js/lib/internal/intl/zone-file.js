@@ -3,17 +3,17 @@
 //
 // A file lists the changes of offset up to some year, and ends with a rule for all later years.
 
-const { readZone } = require('binding:intl');
+const { midnight, readZone } = require('binding:intl');
 const { countWhile } = require('./bisect');
 
 const SECOND = 1000;
 const HOUR = 3600 * SECOND;
 const DAY = 24 * HOUR;
+const YEAR = 365.2425 * DAY;
+const THURSDAY = 4; // the first day of 1970
 const MAGIC = 0x545a6966; // "TZif"
 const HEADER_SIZE = 44;
 const TYPE_SIZE = 6;
-/** The calendar repeats after 400 years. */
-const CYCLE = 146097 * DAY;
 
 const NAME = '(?:[a-z]+|<[^>]+>)';
 const CLOCK = '([-+]?[\\d:]+)';
@@ -37,12 +37,13 @@ function durationOf(clock) {
 function startOf(year, day) {
   if (day[0] === 'J') {
     const number = Number(day.slice(1));
-    return number < 60 ? Date.UTC(year, 0, number) : Date.UTC(year, 2, number - 59);
+    return number < 60 ? midnight(year, 0, number) : midnight(year, 2, number - 59);
   }
-  if (day[0] !== 'M') return Date.UTC(year, 0, Number(day) + 1);
+  if (day[0] !== 'M') return midnight(year, 0, Number(day) + 1);
   const [month, week, weekday] = day.slice(1).split('.').map(Number);
-  const earliest = week === 5 ? Date.UTC(year, month, -6) : Date.UTC(year, month - 1, week * 7 - 6);
-  return earliest + ((weekday + 7 - new Date(earliest).getUTCDay()) % 7) * DAY;
+  const earliest = week === 5 ? midnight(year, month, -6) : midnight(year, month - 1, week * 7 - 6);
+  const daysLater = (weekday - THURSDAY - earliest / DAY) % 7;
+  return earliest + ((daysLater + 7) % 7) * DAY;
 }
 
 /** @param {string} text @returns {Offsets | undefined} */
@@ -54,8 +55,8 @@ function parseRule(text) {
   if (!first) return () => standard;
   const saving = savingWest ? 0 - durationOf(savingWest) : standard + HOUR;
   return (time) => {
-    time %= CYCLE;
-    const year = new Date(time + standard).getUTCFullYear();
+    let year = 1970 + Math.round(time / YEAR);
+    if (time + standard < midnight(year, 0, 1)) year--;
     const start = startOf(year, first) + durationOf(firstClock) - standard;
     const end = startOf(year, last) + durationOf(lastClock) - saving;
     const isSaving = start < end ? time >= start && time < end : time >= start || time < end;

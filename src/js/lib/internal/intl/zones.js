@@ -13,11 +13,12 @@ const UTC = /^(Etc\/)?(UTC|GMT)$/i;
 /** @typedef {import('./zone-file').Offsets} Offsets */
 
 /** @param {number} offset @returns {string} ICU's name for the zone that always has it */
-const fixedZone = (offset) =>
-  `GMT${offset < 0 ? '-' : '+'}${new Date(Math.abs(offset)).toISOString().slice(11, 19)}`.replace(
-    /:00$/,
-    '',
-  );
+function fixedZone(offset) {
+  const seconds = Math.abs(offset) / 1000;
+  const parts = [seconds / 3600, (seconds / 60) % 60, ...(seconds % 60 ? [seconds % 60] : [])];
+  const clock = parts.map((part) => `${Math.floor(part)}`.padStart(2, '0')).join(':');
+  return `GMT${offset < 0 ? '-' : '+'}${clock}`;
+}
 
 class Zone {
   #icu;
@@ -106,9 +107,9 @@ function hostZone() {
   if (name.startsWith('/'))
     name = require('binding:loader').realPath(name).split('zoneinfo/').at(-1);
   name = name.replace(/^(posix|right)\//, '');
-  const offset = binding.localOffset(Date.now());
-  if (!binding.canonicalZone(name) && findZone(name)?.name !== name)
-    name = offset === 0 ? 'UTC' : fixedZone(offset);
+  const isNamed = binding.canonicalZone(name) || findZone(name)?.name === name;
+  const offset = binding.localOffset(isNamed ? 0 : Date.now());
+  if (!isNamed) name = offset === 0 ? 'UTC' : fixedZone(offset);
   // A formatter keeps its zone when TZ changes.
   const zone = new Zone(binding.canonicalZone(name) ?? name, (time) =>
     binding.zoneSetting() === setting
