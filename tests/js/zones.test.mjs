@@ -39,6 +39,12 @@ test('offsets come from the files, also for a zone that ICU lacks', async () => 
     '23:59:00 00:30:00 23:59:00 23:30:00',
   );
   assert.equal(await print(shown([0], 'Europe/Paris'), { TZDIR, TZ: 'Europe/Paris' }), '16:45:00');
+
+  // A script's tests may fix the time by replacing Date.
+  const underStub = `const date = new Date('${times[1]}');
+    Date = function () { return date; };
+    date.toLocaleTimeString('sv', { timeZone: 'Europe/Atlantis' })`;
+  assert.equal(await print(underStub, { TZDIR }), '00:30:00');
 });
 
 test('TZ may hold rules or a file', async () => {

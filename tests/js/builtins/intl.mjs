@@ -88,8 +88,9 @@ function dateOptions() {
   if (sameIcu) return options(COMPONENTS, pick([0.1, 0.3]));
   return options(CLOCK, 0.3, { ...pick(USUAL_DATES), ...pick(USUAL_TIMES) });
 }
+// Up to 2024, as versions of the zone data may differ about later years.
 const time = () =>
-  chance(0.9) ? between(0, 5e5) * 36e5 + pick([0, between(0, 36e5)]) : pick([0, 8.64e15, NaN]);
+  chance(0.9) ? between(0, 4.8e5) * 36e5 + pick([0, between(0, 36e5)]) : pick([0, 9e15, NaN]);
 
 const ROUNDING = {
   minimumIntegerDigits: [1, 3],

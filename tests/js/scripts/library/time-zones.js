@@ -43,14 +43,6 @@ const inTokyo = new Intl.DateTimeFormat('en-GB', { timeStyle: 'short' });
 process.env.TZ = 'Europe/Berlin';
 console.log(inTokyo.format(july));
 
-// As a test does that fixes the time.
-const RealDate = Date;
-globalThis.Date = function () {
-  return july;
-};
-console.log(new RealDate(4e12).toLocaleString('en-GB', { timeZone: 'America/Nuuk' }));
-globalThis.Date = RealDate;
-
 const probe = `[new Date(2024, 2, 31, 1, 30)].map((d) => [d, d.toLocaleString('de'), +d]).join()`;
 console.log(vm.runInNewContext(probe));
 // A worker's process.env is only a copy.

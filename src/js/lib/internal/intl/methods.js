@@ -1,5 +1,5 @@
 'use strict';
-// The methods that depend on the locale, for engine/mends/locale_methods.js. Each takes its
+// The methods that depend on the locale, for engine/mends/locale_methods.c. Each takes its
 // receiver first, or a date's time. ICU is loaded only by those that need it.
 
 const MOST_KEPT = 8;
@@ -87,6 +87,13 @@ function textOf(receiver) {
   return `${receiver}`;
 }
 
+/** @param {string} text @param {unknown} locales @param {boolean} toUpper @returns {string} */
+function changeCase(text, locales, toUpper) {
+  const language = (locales !== undefined || hostHasOwnCases) && caseLanguage(locales);
+  if (language) return require('binding:intl').changeCase(language, text, toUpper);
+  return toUpper ? text.toUpperCase() : text.toLowerCase();
+}
+
 /** The arrays whose text is being made: one that holds itself shows as empty there. */
 const unfinished = new Set();
 
@@ -113,17 +120,13 @@ module.exports = {
     const text = textOf(receiver);
     return collator(locales, options).compare(text, other);
   },
-  changeCase(receiver, locales, toUpper) {
-    const text = textOf(receiver);
-    const language = (locales !== undefined || hostHasOwnCases) && caseLanguage(locales);
-    if (language) return require('binding:intl').changeCase(language, text, toUpper);
-    return toUpper ? text.toUpperCase() : text.toLowerCase();
-  },
+  lowerCase: (text, locales) => changeCase(textOf(text), locales, false),
+  upperCase: (text, locales) => changeCase(textOf(text), locales, true),
   number: numberMethod(Number.prototype.valueOf),
   bigInt: numberMethod(BigInt.prototype.valueOf),
   array,
-  typedArray: (list, ...args) =>
-    array([...Uint8Array.prototype.values.call(list)], args[0], args[1]),
+  typedArray: (list, locales, options) =>
+    array([...Uint8Array.prototype.values.call(list)], locales, options),
   dateAndTime: dateMethod('date', 'time'),
   date: dateMethod('date'),
   time: dateMethod('time'),
