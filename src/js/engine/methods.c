@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+JS_BORROW(int, js_typed_array_get_length_unsafe, JSContext *ctx, JSValueConst array);
+JS_BORROW(JSValue, js_typed_array_constructor_ta, JSContext *ctx, JSValueConst new_target,
+          JSValueConst source, JSClassID class_id, uint32_t length);
+
 bool eddy__js_replace_method(JSContext *ctx, const char *path, const char *name,
                              JSCFunction *function, int length) {
   JSValue object = JS_GetGlobalObject(ctx);
@@ -20,4 +24,12 @@ bool eddy__js_replace_method(JSContext *ctx, const char *path, const char *name,
                                             JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE) >= 0;
   JS_FreeValue(ctx, object);
   return replaced;
+}
+
+JSValue eddy__js_copy_typed_array(JSContext *ctx, JSValueConst array) {
+  int length = JS_ENGINE(js_typed_array_get_length_unsafe)(ctx, array);
+  if (length < 0)
+    return JS_EXCEPTION;
+  return JS_ENGINE(js_typed_array_constructor_ta)(ctx, JS_UNDEFINED, array, JS_GetClassID(array),
+                                                  (uint32_t)length);
 }

@@ -1,4 +1,4 @@
-/* Replaces the methods of built-in objects, for the mends. */
+/* For the mends that replace methods of built-in objects. */
 #ifndef EDDY_JS_METHODS_H
 #define EDDY_JS_METHODS_H
 
@@ -11,5 +11,8 @@ bool eddy__js_replace_method(JSContext *ctx, const char *path, const char *name,
 
 /* The path of the prototype that all typed arrays share. */
 #define JS_TYPED_ARRAY_PROTOTYPE "Uint8Array.prototype.__proto__"
+
+/* Returns a new typed array of the same type and elements. Throws for anything else. */
+JSValue eddy__js_copy_typed_array(JSContext *ctx, JSValueConst array);
 
 #endif

@@ -14,8 +14,6 @@ JS_BORROW(JSValue, js_typed_array_sort, JSContext *ctx, JSValueConst self, int a
           JSValueConst *argv);
 JS_BORROW(JSValue, js_typed_array_toSorted, JSContext *ctx, JSValueConst self, int argc,
           JSValueConst *argv);
-JS_BORROW(JSValue, js_typed_array_constructor_ta, JSContext *ctx, JSValueConst new_target,
-          JSValueConst source, int class_id, uint32_t length);
 JS_BORROW(int, js_get_length64, JSContext *ctx, int64_t *length, JSValueConst object);
 JS_BORROW(int, JS_DeletePropertyInt64, JSContext *ctx, JSValueConst object, int64_t index,
           int flags);
@@ -75,21 +73,17 @@ static bool store(JSContext *ctx, const elements *list, JSValueConst array, int6
   return result >= 0;
 }
 
-/* Takes over `array`, and returns it. */
-static JSValue sort_in_place(JSContext *ctx, JSValue array, int64_t length, JSValueConst comparator,
-                             __typeof__(eddy__js_timsort) *method) {
+static JSValue sort_in_place(JSContext *ctx, JSValueConst array, int64_t length,
+                             JSValueConst comparator, __typeof__(eddy__js_timsort) *method) {
   if (length < 2)
-    return array;
+    return JS_DupValue(ctx, array);
   elements list = {0};
   bool sorted = collect(ctx, &list, array, length) &&
                 method(ctx, comparator, list.items, list.count) && store(ctx, &list, array, length);
   for (size_t i = 0; i < list.count; i++)
     JS_FreeValue(ctx, list.items[i]);
   js_free(ctx, list.items);
-  if (sorted)
-    return array;
-  JS_FreeValue(ctx, array);
-  return JS_EXCEPTION;
+  return sorted ? JS_DupValue(ctx, array) : JS_EXCEPTION;
 }
 
 JS_FUNCTION(sort) {
@@ -98,7 +92,7 @@ JS_FUNCTION(sort) {
   int64_t length;
   if (JS_ENGINE(js_get_length64)(ctx, &length, self) < 0)
     return JS_EXCEPTION;
-  return sort_in_place(ctx, JS_DupValue(ctx, self), length, argv[0], eddy__js_timsort);
+  return sort_in_place(ctx, self, length, argv[0], eddy__js_timsort);
 }
 
 JS_FUNCTION(to_sorted) {
@@ -116,19 +110,16 @@ JS_FUNCTION(typed_sort) {
   int length = JS_ENGINE(js_typed_array_get_length_unsafe)(ctx, self);
   if (length < 0)
     return JS_EXCEPTION;
-  return sort_in_place(ctx, JS_DupValue(ctx, self), length, argv[0], eddy__js_merge_sort);
+  return sort_in_place(ctx, self, length, argv[0], eddy__js_merge_sort);
 }
 
 JS_FUNCTION(typed_to_sorted) {
   if (!JS_IsFunction(ctx, argv[0]))
     return JS_ENGINE(js_typed_array_toSorted)(ctx, self, argc, argv);
-  int length = JS_ENGINE(js_typed_array_get_length_unsafe)(ctx, self);
-  if (length < 0)
-    return JS_EXCEPTION;
-  JSValue copy = JS_ENGINE(js_typed_array_constructor_ta)(ctx, JS_UNDEFINED, self,
-                                                          (int)JS_GetClassID(self), length);
-  return JS_IsException(copy) ? copy
-                              : sort_in_place(ctx, copy, length, argv[0], eddy__js_merge_sort);
+  JSValue copy = eddy__js_copy_typed_array(ctx, self);
+  JSValue result = JS_IsException(copy) ? copy : typed_sort(ctx, copy, argc, argv);
+  JS_FreeValue(ctx, copy);
+  return result;
 }
 
 JS_MEND(sort_order) {
