@@ -116,6 +116,10 @@ void eddy_io_submit(void);
  * does. */
 int eddy_io_collect(void);
 
+/* For an active send, when no poll may follow: if the kernel has its outcome, ends the request and
+ * returns that instead of reporting it. Otherwise returns EDDY_PENDING. */
+int64_t eddy_io_reap(eddy_io *io);
+
 /* An operation that is one request. Begin its struct with this, set the request's fields except
  * `report`, and use these two as, or from, its start and cancel functions. */
 typedef struct eddy_io_op {

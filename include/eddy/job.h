@@ -131,6 +131,22 @@ void eddy_flush_soon(eddy_flusher *flusher);
  * run again. */
 void eddy_flush_now(void);
 
+/* What a loop must still do if the process exits, such as sending buffered output. */
+typedef struct eddy_exit_flusher eddy_exit_flusher;
+
+/* Has exit() call `flush`, on this loop's thread, if the flusher's count is above 0 then. `flush` may
+ * block, and calls no user code. Returns NULL without memory. Free the flusher, which may be NULL,
+ * from the `finish` of a loop's state. */
+eddy_exit_flusher *eddy_exit_flusher_new(void (*flush)(void));
+void eddy_exit_flusher_free(eddy_exit_flusher *flusher);
+
+/* Adds `change` to the count of things to flush, which starts at 0. */
+void eddy_exit_flusher_count(eddy_exit_flusher *flusher, int change);
+
+/* Does what exit() does for every loop, for a program that is about to call _exit() or exec. It
+ * waits up to 1 s for another thread's loop to begin. Any thread. */
+void eddy_flush_for_exit(void);
+
 /* When a piece of pool work ran, by the real clock, and on which of the kernel's threads. */
 typedef struct eddy_work_span {
   eddy_time began, ended;

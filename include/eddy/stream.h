@@ -6,7 +6,8 @@
  * stream, just stop reading it. Other streams take bytes from the kernel only for a waiting read.
  *
  * Writing. Success means that the bytes were sent or copied into a bounded buffer, which goes out
- * before the loop next waits, and keeps the loop alive until it has. Writes go out whole and in the
+ * before the loop next waits, and keeps the loop alive until it has. exit() sends it too, but for a
+ * stream with a close timeout gives up once no peer has taken anything for 2 s. Writes go out whole and in the
  * order they were started. A failure sticks: later writes, flushes and the close return it. A write
  * that is cancelled has sent nothing, unless it was larger than the buffer and partly sent. Then it
  * breaks the stream, which fails with -ECONNABORTED from there on. Output that is lost for want
@@ -141,8 +142,8 @@ void eddy_stream_release(eddy_stream *stream);
 void eddy_stream_reset(eddy_stream *stream);
 
 /* Sets how long a close may take to flush. The default is 30 s, or EDDY_FOREVER for a file and
- * for what eddy_stream_open() makes. */
-void eddy_stream_set_close_timeout(eddy_stream *stream, eddy_time timeout);
+ * for what eddy_stream_open() makes. Returns the timeout that it had. */
+eddy_time eddy_stream_set_close_timeout(eddy_stream *stream, eddy_time timeout);
 
 /* Returns a value that owns `stream`, as callbacks get one. A promise, channel or queue that is
  * given the value takes the stream out of its domain. */

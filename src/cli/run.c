@@ -61,6 +61,7 @@ static void restore_standard_flags(void) {
 /* The kernel frees a process much faster than the runtime can be taken apart. */
 static void end_process(int status, void *data) {
   eddy_flush_now();
+  eddy_flush_for_exit();
   restore_standard_flags();
   _exit(eddy_cli_diagnosis_finish(data, status));
 }

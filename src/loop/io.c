@@ -89,6 +89,15 @@ int eddy_io_collect(void) {
   return result;
 }
 
+int64_t eddy_io_reap(eddy_io *io) {
+  backend *backend = eddy__backend();
+  backend->type->flush(backend);
+  int64_t result = backend->type->peek(backend, io);
+  if (result != EDDY_PENDING)
+    retire_key(backend, io);
+  return result;
+}
+
 void eddy__io_end(backend *backend, eddy_io *io, int64_t result, const void *bytes) {
   retire_key(backend, io);
   /* A kernel thread that is interrupted by the cancellation has done nothing either. */

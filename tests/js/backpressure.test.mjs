@@ -1,6 +1,8 @@
 // What slow readers and unread uploads cost a script, and that nothing is lost on the way.
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
 import path from 'node:path';
+import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { eddy, run } from './harness.mjs';
 
@@ -84,6 +86,14 @@ test('a write fails if its memory is taken away before it is sent', async () => 
       return (await once(socket, 'error'))[0].code;`);
     assert.equal(code, 'EFAULT');
   }
+});
+
+test('process.exit() sends every write that has called back', async () => {
+  const script = `const socket = new (require('net').Socket)({ fd: 3 });
+    for (let count = 0; count < 100; count++) socket.write('x'.repeat(1000));
+    socket.write('', () => process.exit());`;
+  const child = spawn('sh', ['-c', '"$0" -e "$1" 3>&1 | { sleep 0.3; wc -c; }', eddy, script]);
+  assert.equal(await text(child.stdout), '100000\n');
 });
 
 test('an upload that is not read stays in the kernel, and can be read later', async () => {

@@ -114,7 +114,7 @@ static void abort_close(eddy_stream *stream, int code, const char *reason) {
 }
 
 static void free_stream(eddy_stream *stream) {
-  eddy_job_close(&stream->keeper);
+  eddy__stream_stop_keeping(stream);
   eddy_list_remove(&stream->flusher.link);
   queue_clear(&stream->gathered);
   queue_clear(&stream->outgoing);
@@ -152,8 +152,10 @@ void eddy_stream_release(eddy_stream *stream) { close_in_background(stream, fals
 
 void eddy_stream_reset(eddy_stream *stream) { close_in_background(stream, true); }
 
-void eddy_stream_set_close_timeout(eddy_stream *stream, eddy_time timeout) {
+eddy_time eddy_stream_set_close_timeout(eddy_stream *stream, eddy_time timeout) {
+  eddy_time previous = stream->close_timeout;
   stream->close_timeout = timeout;
+  return previous;
 }
 
 static bool heeds_cancelling(const eddy_stream *stream) {

@@ -53,6 +53,8 @@ static void report_ready(eddy_io *io, int64_t result, const void *bytes) {
 }
 
 int eddy__descriptor_wait(descriptor *self, eddy_io *io) {
+  if (self->exiting)
+    return -EAGAIN;
   io->kind = EDDY_IO_POLL;
   io->report = report_ready;
   int64_t result = eddy_io_start(io);

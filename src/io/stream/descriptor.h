@@ -21,6 +21,7 @@ typedef struct {
   eddy_io in, out;
   eddy_link exposure; /* these two are share.c's */
   int64_t shared_as;
+  bool exiting; /* the loop does not run, so each write is tried at once */
 
   /* Sockets. */
   bool bulk; /* input comes in large runs, so it is read on demand and not pushed */
@@ -36,7 +37,7 @@ typedef struct {
 
   /* Files. */
   bool standard; /* it is where standard output or error goes */
-  bool writing;  /* on the pool */
+  struct disk_request *writing; /* on the pool */
 } descriptor;
 
 /* descriptor.c */

@@ -3,21 +3,25 @@
 #include "descriptor.h"
 
 #include <eddy/pool.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
-typedef struct {
+typedef struct disk_request {
   descriptor *owner;
   size_t size;
+  /* An exit does not wait for the pool, whose threads may all be busy, but does the write itself. */
+  pthread_mutex_t lock;
+  size_t written;
   char bytes[];
 } disk_request;
 
 static disk_request *new_request(descriptor *owner, size_t size) {
   disk_request *request = malloc(sizeof *request + size);
   if (request)
-    *request = (disk_request){owner, size};
+    *request = (disk_request){owner, size, .lock = PTHREAD_MUTEX_INITIALIZER};
   return request;
 }
 
@@ -66,50 +70,64 @@ static ssize_t file_read(void *state, void *buffer, size_t size) {
 }
 
 static int write_to_disk(void *data) {
-  const disk_request *request = data;
-  for (size_t done = 0; done < request->size;) {
+  disk_request *request = data;
+  int result = 0;
+  pthread_mutex_lock(&request->lock);
+  while (result == 0 && request->written < request->size) {
+    size_t done = request->written;
     ssize_t count = write(request->owner->fd, request->bytes + done, request->size - done);
-    if (count <= 0)
-      return count < 0 ? -errno : -EIO;
-    done += count;
+    if (count > 0)
+      request->written += count;
+    else
+      result = count < 0 ? -errno : -EIO;
   }
-  return 0;
+  pthread_mutex_unlock(&request->lock);
+  return result;
 }
 
 static int end_write(int error, eddy_value unused, void *data) {
   descriptor *self = ((disk_request *)data)->owner;
   free(data);
-  self->writing = false;
+  self->writing = NULL;
   if (error)
     eddy__stream_fail_output(self->stream, eddy_error_take(as_failure(error)));
   eddy_stream_wake(self->stream);
   return 0;
 }
 
+static int file_flush(void *state) {
+  const descriptor *self = state;
+  if (!self->writing)
+    return 0;
+  return self->exiting ? write_to_disk(self->writing) : -EAGAIN;
+}
+
 static ssize_t file_write(void *state, const void *bytes, size_t size) {
   descriptor *self = state;
+  int result = file_flush(self);
+  if (result < 0)
+    return result;
   /* Only writing at once keeps the order with stdio, and with the other of the two outputs. */
-  if (self->standard) {
+  if (self->standard || self->exiting) {
     ssize_t count = TEMP_FAILURE_RETRY(write(self->fd, bytes, size));
     return count < 0 ? -errno : count;
   }
-  if (self->writing)
-    return -EAGAIN;
   size = MIN(size, EDDY_TRANSPORT_BATCH);
   disk_request *request = new_request(self, size);
   if (!request)
     return -ENOMEM;
   memcpy(request->bytes, bytes, size);
-  int result = submit(request, write_to_disk, end_write);
-  self->writing = result == 0;
-  return result ?: (ssize_t)size;
+  result = submit(request, write_to_disk, end_write);
+  if (result < 0)
+    return result;
+  self->writing = request;
+  eddy__stream_keep(self->stream);
+  return (ssize_t)size;
 }
 
 static int64_t file_send(void *state, const void *bytes, size_t size) {
   return file_write(state, bytes, size);
 }
-
-static int file_flush(void *state) { return ((descriptor *)state)->writing ? -EAGAIN : 0; }
 
 static int file_stop(void *state, bool reset) {
   return file_flush(state) ?: eddy__descriptor_stop(state, reset);

@@ -68,7 +68,7 @@ static int64_t send_outcome(descriptor *self, int64_t result) {
 
 static ssize_t socket_write(void *state, const void *bytes, size_t size) {
   descriptor *self = state;
-  if (eddy_io_active(&self->out))
+  if (eddy_io_active(&self->out) && !self->exiting)
     return -EAGAIN;
   ssize_t count = send(self->fd, bytes, size, MSG_DONTWAIT | MSG_NOSIGNAL);
   return send_outcome(self, count < 0 ? -errno : count);
@@ -86,8 +86,8 @@ static void report_sent(eddy_io *io, int64_t result, const void *bytes) {
 
 static int64_t socket_send(void *state, const void *bytes, size_t size) {
   descriptor *self = state;
-  if (eddy_io_active(&self->out))
-    return -EAGAIN;
+  if (eddy_io_active(&self->out) || self->exiting)
+    return socket_write(state, bytes, size);
   self->out.kind = EDDY_IO_SEND;
   self->out.report = report_sent;
   self->out.buffer = (void *)bytes;

@@ -6,8 +6,10 @@
 static const eddy_job_type keeper_type = {.name = "stream output", .run = eddy__stream_run_keeper};
 
 void eddy__stream_keep(eddy_stream *stream) {
-  if (!stream->keeper.context)
-    eddy_job_open(&stream->keeper, &keeper_type, eddy_context_background());
+  if (stream->keeper.context)
+    return;
+  eddy_job_open(&stream->keeper, &keeper_type, eddy_context_background());
+  eddy_exit_flusher_count(stream->exit_flusher, 1);
 }
 
 void eddy_stream_wake(eddy_stream *stream) {
@@ -37,7 +39,8 @@ int(eddy_stream_new)(const eddy_transport *transport, void *state, eddy_stream *
     return eddy_fail(-EPERM, "a stream needs a loop on this thread");
   if (lower && (lower->reader || lower->upper || !eddy_list_empty(&lower->writers)))
     return eddy_fail(-EBUSY, "the lower stream is in use");
-  eddy_stream *stream = eddy_alloc(sizeof *stream);
+  eddy_exit_flusher *exit_flusher = eddy__streams_exit_flusher();
+  eddy_stream *stream = exit_flusher ? eddy_alloc(sizeof *stream) : NULL;
   if (!stream)
     return -ENOMEM;
   *stream = (eddy_stream){
@@ -45,6 +48,7 @@ int(eddy_stream_new)(const eddy_transport *transport, void *state, eddy_stream *
       .state = state,
       .lower = lower,
       .flusher.flush = wake_flusher,
+      .exit_flusher = exit_flusher,
       .close_timeout = lower ? lower->close_timeout : DEFAULT_CLOSE_TIMEOUT,
   };
   eddy_list_init(&stream->writers);

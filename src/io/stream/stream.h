@@ -63,6 +63,7 @@ struct eddy_stream {
   /* Keeps the loop alive while output is unsent or a close is under way. It runs at the deadlines
    * of a close, and at last to free the stream. */
   eddy_job keeper;
+  eddy_exit_flusher *exit_flusher; /* the loop's, which counts the open keepers */
   struct close_op *closer;
   eddy_time close_timeout;
 };
@@ -71,6 +72,12 @@ struct eddy_stream {
 
 /* Opens the keeper if it is not open. */
 void eddy__stream_keep(eddy_stream *stream);
+
+/* Closes the keeper, which must be open. */
+static inline void eddy__stream_stop_keeping(eddy_stream *stream) {
+  eddy_job_close(&stream->keeper);
+  eddy_exit_flusher_count(stream->exit_flusher, -1);
+}
 
 /* Wakes the stream before the loop next waits, for callers that may be inside one of its calls. */
 static inline void eddy__stream_wake_soon(eddy_stream *stream) {
@@ -96,6 +103,9 @@ void eddy__stream_abandon_input(eddy_stream *stream);
 /* Moves output along. Returns 0 if all has gone out, -EAGAIN, or the stream's failure. */
 int eddy__stream_pump(eddy_stream *stream);
 
+/* The same for what is in the buffers alone, and not for the writes that wait. */
+int eddy__stream_send_buffered(eddy_stream *stream);
+
 /* Takes the outcome of the driver's send. */
 void eddy__stream_sent(eddy_stream *stream, int64_t result);
 
@@ -109,5 +119,10 @@ void eddy__stream_advance_close(eddy_stream *stream);
 
 /* The keeper's run function. */
 int eddy__stream_run_keeper(eddy_job *keeper);
+
+/* exit.c */
+
+/* Returns what flushes this loop's streams at exit(), or NULL without memory. */
+eddy_exit_flusher *eddy__streams_exit_flusher(void);
 
 #endif

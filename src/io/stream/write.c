@@ -253,8 +253,12 @@ int eddy__stream_pump(eddy_stream *stream) {
   if (result == -EAGAIN)
     eddy__stream_keep(stream);
   else if (stream->stage == STREAM_OPEN && stream->keeper.context)
-    eddy_job_close(&stream->keeper);
+    eddy__stream_stop_keeping(stream);
   return result;
+}
+
+int eddy__stream_send_buffered(eddy_stream *stream) {
+  return stream->output_error ? output_failure(stream) : stick(stream, settle(stream));
 }
 
 static int measure(write_op *write) {

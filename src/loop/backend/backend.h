@@ -27,6 +27,9 @@ typedef struct backend_type {
   int64_t (*start)(backend *backend, eddy_io *io);
   /* Called at most once for each start. */
   void (*cancel)(backend *backend, eddy_io *io);
+  /* Returns the outcome that the next wait would report for a send, or EDDY_PENDING. NULL if sends
+   * are never left pending. */
+  int64_t (*peek)(backend *backend, const eddy_io *io);
 } backend_type;
 
 /* The kernel knows a request only by its key: a slot in the low half and that slot's generation in

@@ -200,7 +200,7 @@ static void report_poll(uring *self, eddy_io *io, unsigned mask, bool more) {
 static void report(uring *self, uint64_t key, int result, bool more, const void *bytes) {
   eddy_io *io = eddy__io_find(&self->base, key);
   if (!io)
-    return; /* a poll for edges that has served its purpose */
+    return; /* a poll for edges that has served its purpose, or a send that was reaped */
   if (!more && io->kind == EDDY_IO_RECEIVE && (result > 0 || result == -EINVAL)) {
     renew_receive(self, io, result, bytes);
   } else if (!more && was_dropped(io, result)) {
@@ -282,6 +282,16 @@ static int uring_wait(backend *base, eddy_time timeout) {
 
 /* Entries that a failure leaves in the queue go with the next wait, which reports the failure. */
 static void uring_flush(backend *base) { enter_if_needed((uring *)base); }
+
+static int64_t uring_peek(backend *base, const eddy_io *io) {
+  struct io_uring *ring = &((uring *)base)->ring;
+  for (unsigned i = 0, count = io_uring_cq_ready(ring); i < count; i++) {
+    const struct io_uring_cqe *done = &ring->cq.cqes[(*ring->cq.khead + i) & ring->cq.ring_mask];
+    if (done->user_data == io->key)
+      return done->res;
+  }
+  return EDDY_PENDING;
+}
 
 static int uring_descriptor(const backend *base) { return ((const uring *)base)->ring.ring_fd; }
 
@@ -366,4 +376,5 @@ const backend_type eddy__uring_backend = {
     .descriptor = uring_descriptor,
     .start = uring_start,
     .cancel = uring_cancel,
+    .peek = uring_peek,
 };

@@ -1,9 +1,11 @@
 /* Handshakes, for both sides. */
 #include "tls.h"
 
+#include <eddy/job.h>
 #include <eddy/task.h>
 #include <openssl/err.h>
 #include <openssl/x509v3.h>
+#include <pthread.h>
 #include <string.h>
 
 typedef struct {
@@ -175,6 +177,9 @@ static int keep_outcome(tls_session *session) {
   return size && !(session->protocol = strndup((const char *)protocol, size)) ? -ENOMEM : 0;
 }
 
+/* OpenSSL takes itself apart at exit. The last handler to be registered runs first. */
+static void flush_before_openssl_ends(void) { (void)atexit(eddy_flush_for_exit); }
+
 /* On success the new stream owns `lower`. */
 static int shake_hands(handshake *self, eddy_stream **stream) {
   const eddy_tls_options *options = &self->settings.options;
@@ -189,6 +194,8 @@ static int shake_hands(handshake *self, eddy_stream **stream) {
   tls_session *session = eddy__tls_session_new(context, self->lower);
   if (!session)
     return -ENOMEM;
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, flush_before_openssl_ends);
   session->settings = &self->settings;
   session->report_only = options->verify == EDDY_TLS_INSECURE_REPORT_ONLY;
   int status =

@@ -40,7 +40,7 @@ typedef struct js_stream {
   eddy_id opening;     /* the connect or handshake under way */
   js_watch input;
   bool reading;
-  bool flushing;
+  eddy_time usual_close_timeout; /* while a write waits for its flush; else 0 */
   int64_t bytes_read, bytes_written;
 } js_stream;
 

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-/* A script that closes in the middle of a write has given it up, and must not wait long for it. */
+/* A script that closes or exits in the middle of a write has given it up, and must not wait long for it. */
 #define ABANDONED_WRITE_TIME EDDY_MS(500)
 
 /* Returns NULL, without throwing, for a handle that is closed or not yet open. */
@@ -166,7 +166,9 @@ JS_FUNCTION(write_data) {
 
 static int flushed(int error, eddy_value result, void *data) {
   js_stream *self = data;
-  self->flushing = false;
+  if (self->stream && self->usual_close_timeout)
+    eddy_stream_set_close_timeout(self->stream, self->usual_close_timeout);
+  self->usual_close_timeout = 0;
   emit_outcome(self, "onflush", error);
   eddy__js_handle_release(&self->handle);
   return 0;
@@ -185,7 +187,8 @@ static JSValue flush(JSContext *ctx, JSValueConst self, int argc, JSValueConst *
   js_stream *handle = open_stream(ctx, self);
   if (!handle)
     return JS_NewInt32(ctx, -EBADF);
-  handle->flushing = how == FLUSH;
+  if (how == FLUSH)
+    handle->usual_close_timeout = eddy_stream_set_close_timeout(handle->stream, ABANDONED_WRITE_TIME);
   eddy_id id = (how == FLUSH ? eddy_flush_cb : eddy_shutdown_cb)(handle->stream, flushed, handle);
   return JS_NewInt32(ctx, retain_if_started(handle, id));
 }
@@ -244,8 +247,6 @@ static void close_stream(js_handle *handle) {
   js_stream *self = (js_stream *)handle;
   if (self->opening)
     eddy_cancel(self->opening);
-  if (self->stream && self->flushing)
-    eddy_stream_set_close_timeout(self->stream, ABANDONED_WRITE_TIME);
   eddy_stream_release(eddy__js_stream_take(self));
 }
 

@@ -1,0 +1,132 @@
+/* Sending what is left in the streams' buffers when the process exits.
+ *
+ * The loop cannot run: that would call the program's callbacks, and fill or send buffers that may be
+ * gone with main()'s frame. So the output is pushed with plain system calls, again and again while
+ * it moves, and waiting reads and writes are left alone. */
+#include "descriptor.h"
+
+#include <eddy/stats.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+/* How long the exit waits while no peer takes anything. */
+#define PATIENCE EDDY_SECONDS(2)
+#define SHORTEST_PAUSE EDDY_US(100)
+#define LONGEST_PAUSE EDDY_MS(20)
+
+/* The streams are listed by the links of their flushers, which is what wakes them afterwards. */
+static eddy_stream *stream_at(eddy_link *link) {
+  return EDDY_CONTAINER(link, eddy_stream, flusher.link);
+}
+
+static void list_unsent(eddy_link *streams) {
+  EDDY_LIST_EACH (link, &eddy_context_background()->jobs) {
+    eddy_job *job = EDDY_CONTAINER(link, eddy_job, member);
+    if (job->type->run != eddy__stream_run_keeper)
+      continue;
+    eddy_stream *stream = EDDY_CONTAINER(job, eddy_stream, keeper);
+    if (stream->stage > STREAM_FLUSHING)
+      continue;
+    eddy_list_remove(&stream->flusher.link);
+    eddy_list_push(streams, &stream->flusher.link);
+  }
+}
+
+/* Such as TLS's closing message, which a close that is under way would still have sent. */
+static bool owes_ending(const eddy_stream *stream) {
+  return stream->stage == STREAM_FLUSHING && !stream->driver &&
+         stream->output_stage == OUTPUT_OPEN && eddy_list_empty(&stream->writers);
+}
+
+/* Returns true if some output has to wait. */
+static bool push(eddy_stream *stream) {
+  descriptor *bottom = eddy__descriptor_of(stream);
+  if (bottom && bottom->stream->sending) {
+    int64_t sent = eddy_io_reap(&bottom->out);
+    if (sent == EDDY_PENDING)
+      return true;
+    eddy__stream_sent(bottom->stream, sent == -EAGAIN ? 0 : sent);
+  }
+  if (bottom)
+    bottom->exiting = true;
+  if (owes_ending(stream))
+    stream->output_stage = OUTPUT_ENDING;
+  bool waits = false;
+  for (eddy_stream *level = stream; level; level = level->lower)
+    waits |= eddy__stream_send_buffered(level) == -EAGAIN;
+  if (bottom)
+    bottom->exiting = false;
+  /* Only the loop could move any other transport on. */
+  return waits && bottom;
+}
+
+/* A pipe can often be made to hold the rest, and then its reader may come at any time. */
+static void enlarge_pipe(const eddy_stream *stream) {
+  int fd = eddy__descriptor_of(stream)->fd, size = fcntl(fd, F_GETPIPE_SZ);
+  if (size > 0)
+    fcntl(fd, F_SETPIPE_SZ, (int)MIN(size + eddy_stream_unsent(stream), INT_MAX));
+}
+
+/* As after a close that times out, the peer must not take a part for the whole. */
+static void give_up(eddy_stream *stream) {
+  const descriptor *bottom = eddy__descriptor_of(stream);
+  if (bottom->origin != ORIGIN_SHARED)
+    eddy__socket_arm_reset(bottom->fd);
+  for (eddy_stream *level = stream; level; level = level->lower)
+    eddy__stream_fail_output(
+        level, eddy_error_new(-ETIMEDOUT, NULL, "the peer did not take the output before the exit"));
+}
+
+/* Tries each stream once, and takes out those that are done with. Returns what the rest hold. */
+static size_t push_all(eddy_link *streams, eddy_time elapsed, eddy_time stalled) {
+  size_t unsent = 0;
+  for (eddy_link *link = streams->next, *next; link != streams; link = next) {
+    next = link->next;
+    eddy_stream *stream = stream_at(link);
+    bool waits = push(stream);
+    if (waits && elapsed == 0)
+      enlarge_pipe(stream);
+    if (waits && stream->close_timeout != EDDY_FOREVER &&
+        (stalled > PATIENCE || elapsed > stream->close_timeout)) {
+      give_up(stream);
+      waits = false;
+    }
+    if (waits) {
+      unsent += eddy_stream_unsent(stream);
+    } else {
+      eddy_list_remove(link);
+      eddy__stream_wake_soon(stream);
+    }
+  }
+  return unsent;
+}
+
+static void flush_streams(void) {
+  eddy_error *current = eddy_error_swap(NULL);
+  eddy_link streams;
+  eddy_list_init(&streams);
+  list_unsent(&streams);
+  eddy_time start = eddy_real_now(), last_progress = start;
+  for (size_t unsent = push_all(&streams, 0, 0); !eddy_list_empty(&streams);) {
+    eddy_time pause = (eddy_real_now() - last_progress) / 4;
+    usleep(MIN(MAX(pause, SHORTEST_PAUSE), LONGEST_PAUSE) / EDDY_US(1));
+    eddy_time now = eddy_real_now();
+    size_t left = push_all(&streams, now - start, now - last_progress);
+    if (left != unsent)
+      last_progress = now;
+    unsent = left;
+  }
+  eddy_error_release(eddy_error_swap(current));
+}
+
+static void free_flusher(void *state) { eddy_exit_flusher_free(*(eddy_exit_flusher **)state); }
+
+eddy_exit_flusher *eddy__streams_exit_flusher(void) {
+  static const eddy_loop_state_type type = {sizeof(eddy_exit_flusher *), free_flusher};
+  eddy_exit_flusher **flusher = (eddy_exit_flusher **)eddy_loop_state(&type);
+  if (flusher && !*flusher)
+    *flusher = eddy_exit_flusher_new(flush_streams);
+  return flusher ? *flusher : NULL;
+}
