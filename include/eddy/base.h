@@ -7,6 +7,8 @@
  *   object of another thread's loop; those that only read, retain or free one do not check.
  * - An operation has two forms. eddy_x() suspends the calling task, and fails with -EPERM outside
  *   one. eddy_x_cb() returns an id and calls back. EDDY_PROMISE() turns that into a promise.
+ * - A stream, socket, file or the like that is closed twice, or used after its close, fails with
+ *   -EBADF and a message that says so. A second close also prints that message.
  * - Options are structs. NULL, or a zero field, means the default.
  * - Arguments come in the order: required ones, options, and then the result or the callback. */
 #ifndef EDDY_BASE_H

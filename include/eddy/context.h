@@ -91,7 +91,11 @@ typedef struct eddy_resource {
   const char *name;
   const char *site;
   void (*close)(struct eddy_resource *resource);
+  uint32_t state;
 } eddy_resource;
+
+/* Values that memory is unlikely to hold by chance. */
+enum { EDDY_RESOURCE_OPEN = 0x6F70656E, EDDY_RESOURCE_CLOSED = 0x73687574 };
 
 /* Lists `resource` with the nearest domain, or else the loop. If that domain fails or the loop is
  * freed, it calls `close` once its jobs have ended, newest resource first. `close` must not
@@ -102,6 +106,28 @@ void eddy_resource_open(eddy_resource *resource, const char *name,
 /* Unlists `resource`: when it is closed, or when another object takes charge of closing it. Safe
  * to repeat, and to call from `close`. */
 void eddy_resource_forget(eddy_resource *resource);
+
+/* The first step of a user's close: unlists `resource` and marks it. If it is marked already, or the
+ * thread has no loop, prints the mistake and fails with -EBADF or -EPERM. */
+int eddy_resource_mark_closed(eddy_resource *resource);
+
+/* Fails with -EBADF, and a message that says which resource it is and then `mistake`. */
+int eddy_resource_refuse(const eddy_resource *resource, const char *mistake) __attribute__((cold));
+
+/* The first step of any other call: fails with -EBADF if `resource` is marked as closed. */
+static inline int eddy_resource_check(const eddy_resource *resource) {
+  return resource->state == EDDY_RESOURCE_OPEN
+             ? 0
+             : eddy_resource_refuse(resource, "is used after it was closed");
+}
+
+/* Drops the memory of a closed resource, but only once the loop has retired 1,024 more, or is freed.
+ * Until then the mark can be read. */
+void eddy_resource_retire(eddy_value memory);
+
+/* Prints the failure `code` to standard error, and returns it. It is for a caller's mistake in a
+ * call whose result nobody looks at, such as a close. */
+int eddy_print_mistake(int code) __attribute__((cold));
 
 /* Closes every resource in a list that was given to eddy_context_open(). */
 void eddy_resources_close(eddy_link *resources);

@@ -36,13 +36,17 @@ typedef struct eddy_transport {
 
 /* Makes a stream on `transport`, which must outlive it. On success it owns `state`, and `lower` if
  * that is not NULL, on which nothing may be waiting. Addresses and socket options are those of
- * `lower`. Fails with -ENOMEM or -EBUSY, and then takes nothing. */
+ * `lower`. Fails with -ENOMEM, -EBUSY, or -EBADF if `lower` is closed or lent, and then takes nothing. */
 int eddy_stream_new(const eddy_transport *transport, void *state, eddy_stream *lower,
                     eddy_stream **stream);
 #define eddy_stream_new(...) EDDY_SITED(eddy_stream_new, __VA_ARGS__)
 
 /* Returns the stream's state if it is on `transport`, or else NULL. */
 void *eddy_stream_state(const eddy_stream *stream, const eddy_transport *transport);
+
+/* Says that the stream's user only borrows it, so that closing it is refused as a mistake. The
+ * message names `lender`, which must outlive the loan. NULL ends the loan. */
+void eddy_stream_lend(eddy_stream *stream, const char *lender);
 
 /* Has the stream call its transport again, before this returns. Not from inside those calls. */
 void eddy_stream_wake(eddy_stream *stream);

@@ -192,8 +192,8 @@ static ssize_t read_body(void *state, void *buffer, size_t size) {
 static int resume_upload(int error, eddy_value unused, void *data) {
   eddy_response *self = data;
   self->upload_waiting = false;
-  if (!self->body) {
-    free(self);
+  if (self->ended) {
+    eddy_resource_retire(eddy_pointer(self, free));
     return 0;
   }
   resume(self, CURLPAUSE_SEND);
@@ -236,7 +236,7 @@ static ssize_t refuse_write(void *state, const void *bytes, size_t size) {
 
 static void free_response(void *state) {
   eddy_response *self = state;
-  self->body = NULL;
+  self->ended = true;
   eddy__transfer_stop(self);
   curl_easy_cleanup(self->easy);
   eddy_list_remove(&self->news);
@@ -248,7 +248,7 @@ static void free_response(void *state) {
   eddy__decoder_free(self->decoder);
   free(self->received);
   if (!self->upload_waiting)
-    free(self);
+    eddy_resource_retire(eddy_pointer(self, free));
 }
 
 static void close_resource(eddy_resource *resource) {
@@ -278,6 +278,7 @@ int eddy__response_new(eddy_stream *upload, eddy_response **made) {
     return status;
   }
   take_charge_of(self->body);
+  eddy_stream_lend(self->body, "eddy_response_body()");
   take_charge_of(upload);
   eddy_resource_open(&self->resource, transport.name, close_resource);
   curl_easy_setopt(easy, CURLOPT_PRIVATE, self);
@@ -331,11 +332,23 @@ int eddy__response_await_head(eddy_response *self) {
   return self->head ? 0 : eddy_rethrow(eddy_error_retain(self->error));
 }
 
-int eddy_response_status(const eddy_response *response) { return response->head->status; }
+/* For the calls that cannot return a failure. */
+static bool is_misused(const eddy_response *response) {
+  return eddy_resource_check(&response->resource) < 0 && eddy_print_mistake(-EBADF) < 0;
+}
 
-const char *eddy_response_reason(const eddy_response *response) { return response->head->reason; }
+static const eddy_http_message *head_of(const eddy_response *response) {
+  static const eddy_http_message none = {.status = -EBADF, .reason = ""};
+  return is_misused(response) ? &none : response->head;
+}
+
+int eddy_response_status(const eddy_response *response) { return head_of(response)->status; }
+
+const char *eddy_response_reason(const eddy_response *response) { return head_of(response)->reason; }
 
 const char *eddy_response_url(const eddy_response *response) {
+  if (is_misused(response))
+    return "";
   char *url = NULL;
   curl_easy_getinfo(response->easy, CURLINFO_EFFECTIVE_URL, &url);
   return url;
@@ -344,16 +357,17 @@ const char *eddy_response_url(const eddy_response *response) {
 bool eddy_response_redirected(const eddy_response *response) { return response->redirected; }
 
 eddy_http_fields eddy_response_headers(const eddy_response *response) {
-  return response->head->headers;
+  return head_of(response)->headers;
 }
 
 const char *eddy_response_header(const eddy_response *response, const char *name) {
-  return eddy_http_find(response->head->headers, name);
+  return eddy_http_find(head_of(response)->headers, name);
 }
 
 eddy_stream *eddy_response_body(eddy_response *response) { return response->body; }
 
 int(eddy_response_read)(eddy_response *response, size_t limit, eddy_bytes *body) {
+  EDDY_TRY(eddy_resource_check(&response->resource));
   eddy_stream *stream = response->body;
   const char *bytes;
   ssize_t size = eddy_peek(stream, MIN(limit, SIZE_MAX - 1) + 1, &bytes);
@@ -383,8 +397,8 @@ eddy_id(eddy_response_read_cb)(eddy_response *response, size_t limit, eddy_bytes
 }
 
 void eddy_response_close(eddy_response *response) {
-  if (!response)
+  if (!response || eddy_resource_mark_closed(&response->resource) < 0)
     return;
-  eddy_resource_forget(&response->resource);
+  eddy_stream_lend(response->body, NULL);
   eddy_stream_reset(response->body);
 }

@@ -34,9 +34,10 @@ struct eddy_response {
   size_t header_bytes;
   eddy_op *head_waiter;
 
-  eddy_stream *body; /* NULL once closed */
+  eddy_stream *body; /* once closed, it is retired after the response and so outlasts it */
   char *received;    /* from `start` to `end` is unread */
   size_t start, end, capacity;
+  bool ended; /* all that it owned is freed */
   bool keep_encoding;
   decoder *decoder; /* made by the first read, so that a body which nobody reads cannot fail */
   int paused;       /* CURLPAUSE_ bits */

@@ -55,6 +55,13 @@ test("https and fetch talk to Node's server, and check its certificate", async (
   assert.match(wary.stdout, /^UNABLE_TO_VERIFY_LEAF_SIGNATURE\nfetch failed\n$/, wary.stderr);
 });
 
+test("a client's handshake has a time limit", async () => {
+  const script = `const server = require('net').createServer(() => {}).listen(0, '${HOST}', () =>
+    require('tls').connect({ ...server.address(), host: '${HOST}', handshakeTimeout: 20 })
+      .on('error', (error) => (console.log(error.code), process.exit())));`;
+  assert.equal((await run(eddy, ['-e', script])).stdout, 'ERR_TLS_HANDSHAKE_TIMEOUT\n');
+});
+
 test('an option or function that eddy lacks is named', async () => {
   for (const [code, name] of [
     ["require('http').createServer({ insecureHTTPParser: true })", 'insecureHTTPParser'],

@@ -65,6 +65,16 @@ void assert_descriptors_fall_to(int most);
  * it starts. */
 void refuse_call(unsigned number, unsigned code);
 
+/* Asserts that a call failed with -EBADF, and that its message holds `words`. */
+#define assert_mistake(call, words) check_mistake((call), words, __FILE__, __LINE__)
+void check_mistake(int64_t result, const char *words, const char *file, int line);
+
+/* Asserts that a statement prints `words` to standard error. */
+#define assert_complains(statement, words)                                                            \
+  (capture_errors(), (void)(statement), check_captured(words, __FILE__, __LINE__))
+void capture_errors(void);
+void check_captured(const char *words, const char *file, int line);
+
 /* Keeps the CPU busy, without returning to the loop. */
 void burn(eddy_time duration);
 

@@ -26,15 +26,19 @@ static int keep_outcome(int error, eddy_value stream, void *data) {
   return 0;
 }
 
-static void shake(side *client, side *server) {
-  eddy_stream *near, *far;
-  assert_ok(eddy_socket_pair(&near, &far));
+static void shake_over(eddy_stream *near, eddy_stream *far, side *client, side *server) {
   EDDY_SCOPE(scope);
   assert_ok(eddy_tls_accept_cb(far, &server->options, keep_outcome, server));
   assert_ok(eddy_tls_start_cb(near, &client->options, keep_outcome, client));
   eddy_tls_context_release(server->options.context);
   eddy_tls_context_release(client->options.context);
   assert_ok(eddy_scope_join(scope));
+}
+
+static void shake(side *client, side *server) {
+  eddy_stream *near, *far;
+  assert_ok(eddy_socket_pair(&near, &far));
+  shake_over(near, far, client, server);
 }
 
 static side trusting_client(const char *host) {
@@ -316,9 +320,48 @@ TASK_TEST(plain_text_ahead_of_the_handshake_fails_it) {
   return 0;
 }
 
+VIRTUAL_TEST(a_silent_peer_gets_30_seconds_by_default) {
+  eddy_tls_options options = {.context = new_context("server"), .host = "localhost"};
+  const eddy_time limits[] = {0, 0, EDDY_SECONDS(100)};
+  for (size_t i = 0; i < COUNT(limits); i++) {
+    eddy_stream *near, *silent, *secure;
+    eddy_time start = eddy_now();
+    options.timeout = limits[i];
+    assert_ok(eddy_socket_pair(&near, &silent));
+    assert_int_equal((i ? eddy_tls_accept : eddy_tls_start)(near, &options, &secure), -ETIMEDOUT);
+    assert_int_equal(eddy_now() - start, limits[i] ?: EDDY_SECONDS(30));
+    assert_false(eddy_cancelled());
+    eddy_stream_reset(silent);
+  }
+  eddy_tls_context_release(options.context);
+  return 0;
+}
+
+TASK_TEST(an_exit_sends_what_is_written_and_the_lower_stream_is_not_the_users) {
+  eddy_stream *near, *far;
+  side client = trusting_client("localhost"), server = server_of("server");
+  assert_ok(eddy_socket_pair(&near, &far));
+  shake_over(near, far, &client, &server);
+  assert_complains(eddy_stream_release(near), "only borrowed from its TLS stream");
+
+  char line[16];
+  assert_ok(eddy_write(client.stream, "last\n", 5));
+  eddy_flush_for_exit();
+  assert_int_equal(eddy_stream_unsent(client.stream), 0);
+  assert_int_equal(eddy_read_line(server.stream, line, sizeof line), 5);
+
+  assert_ok(eddy_close(client.stream));
+  assert_mistake(eddy_write(client.stream, "x", 1), "TLS stream");
+  assert_int_equal(eddy_tls_describe(client.stream, &(eddy_tls_session){0}), -EINVAL);
+  eddy_stream_reset(server.stream);
+  return 0;
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(bytes_cross_both_ways_and_end_cleanly),
+      cmocka_unit_test(a_silent_peer_gets_30_seconds_by_default),
+      cmocka_unit_test(an_exit_sends_what_is_written_and_the_lower_stream_is_not_the_users),
       cmocka_unit_test(tls_runs_inside_tls),
       cmocka_unit_test(bad_certificates_are_refused_by_default),
       cmocka_unit_test(opting_out_still_tells_the_problem),

@@ -24,16 +24,16 @@ typedef struct file_op {
 
 /* Closes the file as soon as it can, with nobody to hear of a failure. */
 static void abandon(eddy_file *file) {
-  eddy_resource_forget(&file->resource);
   file->abandoned = true;
   if (file->in_flight == 0) {
     eddy_value_drop(file->descriptor);
-    free(file);
+    eddy_resource_retire(eddy_pointer(file, free));
   }
 }
 
 static void close_resource(eddy_resource *resource) {
-  abandon(EDDY_CONTAINER(resource, eddy_file, resource));
+  if (eddy_resource_mark_closed(resource) == 0)
+    abandon(EDDY_CONTAINER(resource, eddy_file, resource));
 }
 
 static eddy_file *new_file(int flags) {
@@ -68,6 +68,7 @@ static void restore_flags(eddy_file *file) {
 }
 
 int eddy_file_descriptor(eddy_file *file) {
+  EDDY_TRY(eddy_resource_check(&file->resource));
   restore_flags(file);
   return descriptor_of(file);
 }
@@ -102,7 +103,6 @@ eddy_id(eddy_file_open_cb)(const char *path, int flags, mode_t mode, eddy_callba
 static int64_t close_start(eddy_op *op) {
   file_op *self = (file_op *)op;
   eddy_file *file = self->file;
-  eddy_resource_forget(&file->resource);
   if (file->in_flight > 0) {
     file->closer = op;
     return EDDY_PENDING;
@@ -132,11 +132,13 @@ static const eddy_op_type closing = {"file close", sizeof(file_op), close_start,
                                      close_cancel, close_finish,    .must_start = true};
 
 int(eddy_file_close)(eddy_file *file) {
+  EDDY_TRY(eddy_resource_mark_closed(&file->resource));
   file_op self = {FS_OP({.kind = EDDY_FS_CLOSE}), .file = file};
   return (int)eddy_op_await(&closing, &self.request.op);
 }
 
 eddy_id(eddy_file_close_cb)(eddy_file *file, eddy_callback *callback, void *data) {
+  EDDY_TRY(eddy_resource_mark_closed(&file->resource));
   file_op self = {FS_OP({.kind = EDDY_FS_CLOSE}), .file = file};
   return eddy_op_submit(&closing, &self.request.op, callback, data);
 }
@@ -153,6 +155,8 @@ static int64_t use_alone(eddy_op *op) {
 static int64_t use_start(eddy_op *op) {
   file_op *self = (file_op *)op;
   eddy_fs_request *request = &self->request.call.request;
+  if (eddy_resource_check(&self->file->resource) < 0)
+    return -EBADF;
   if (request->path || request->kind == EDDY_FS_CLOSE)
     return eddy_fail(-EINVAL, "a request on an open file can neither have a path nor close it");
   request->fd = descriptor_of(self->file);

@@ -248,9 +248,8 @@ int(eddy_fs_watch)(const char *path, eddy_fs_watcher **watcher) {
 }
 
 void eddy_fs_watcher_close(eddy_fs_watcher *watcher) {
-  if (!watcher)
+  if (!watcher || eddy_resource_mark_closed(&watcher->resource) < 0)
     return;
-  eddy_resource_forget(&watcher->resource);
   while (!eddy_list_empty(&watcher->waits))
     eddy_op_complete(EDDY_OP_OF(watcher->waits.next), -ECANCELED);
   for (eddy_value change; take_change(watcher, &change) == 0;)
@@ -262,7 +261,7 @@ void eddy_fs_watcher_close(eddy_fs_watcher *watcher) {
     tdelete(watcher->target, &watcher->notifier->targets, compare_targets);
     free(watcher->target);
   }
-  free(watcher);
+  eddy_resource_retire(eddy_pointer(watcher, free));
 }
 
 typedef struct next_op {
@@ -273,6 +272,8 @@ typedef struct next_op {
 
 static int64_t start_next(eddy_op *op) {
   next_op *self = (next_op *)op;
+  if (eddy_resource_check(&self->watcher->resource) < 0)
+    return -EBADF;
   int64_t result = take_change(self->watcher, &op->value);
   if (result != EDDY_PENDING)
     return result;

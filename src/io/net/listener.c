@@ -20,7 +20,6 @@ struct eddy_listener {
   /* Open during a pause after a failure, and from the close to the request's last report. */
   eddy_job keeper;
   unsigned holds;
-  bool closed;
   eddy_address address;
   ino_t socket_file; /* the file that binding made, or 0 */
   eddy_resource resource;
@@ -31,11 +30,19 @@ typedef struct {
   eddy_listener *listener;
 } accept_op;
 
-void eddy__listener_hold(eddy_listener *listener) { listener->holds++; }
+static bool is_closed(const eddy_listener *listener) {
+  return listener->resource.state != EDDY_RESOURCE_OPEN;
+}
+
+int eddy__listener_hold(eddy_listener *listener) {
+  EDDY_TRY(eddy_resource_check(&listener->resource));
+  listener->holds++;
+  return 0;
+}
 
 void eddy__listener_release(eddy_listener *listener) {
   if (--listener->holds == 0)
-    free(listener);
+    eddy_resource_retire(eddy_pointer(listener, free));
 }
 
 static void turn_away(int fd) {
@@ -120,7 +127,7 @@ static void handle_client(eddy_listener *listener, int fd) {
 
 static void report_client(eddy_io *io, int64_t result, const void *bytes) {
   eddy_listener *listener = EDDY_CONTAINER(io, eddy_listener, io);
-  if (!listener->closed) {
+  if (!is_closed(listener)) {
     (result < 0 ? handle_failure : handle_client)(listener, (int)result);
     return;
   }
@@ -134,8 +141,8 @@ static void report_client(eddy_io *io, int64_t result, const void *bytes) {
 
 static int64_t start_accept(eddy_op *op) {
   eddy_listener *listener = ((accept_op *)op)->listener;
-  if (listener->closed)
-    return -ECANCELED;
+  if (eddy_resource_check(&listener->resource) < 0)
+    return -EBADF;
   if (queue_size(&listener->unclaimed) > 0)
     return give_client(op, take_unclaimed(listener));
   int result = start_accepting(listener);
@@ -158,6 +165,10 @@ int(eddy_accept)(eddy_listener *listener, eddy_stream **peer) {
   return result;
 }
 
+int eddy__accept_held(eddy_listener *listener, eddy_stream **peer) {
+  return is_closed(listener) ? -ECANCELED : eddy_accept(listener, peer);
+}
+
 eddy_id(eddy_accept_cb)(eddy_listener *listener, eddy_callback *callback, void *data) {
   return eddy_op_submit(&accept_type, &(accept_op){.listener = listener}.op, callback, data);
 }
@@ -170,17 +181,15 @@ static ino_t socket_file_at(const eddy_address *address) {
 }
 
 void eddy_listener_close(eddy_listener *listener) {
-  if (!listener)
+  if (!listener || eddy_resource_mark_closed(&listener->resource) < 0)
     return;
-  eddy_resource_forget(&listener->resource);
-  listener->closed = true;
   fail_waiters(listener, -ECANCELED);
   while (queue_size(&listener->unclaimed) > 0)
     turn_away(take_unclaimed(listener));
   if (listener->keeper.context)
     eddy_job_close(&listener->keeper);
   if (eddy_io_active(&listener->io)) {
-    eddy__listener_hold(listener);
+    listener->holds++;
     eddy_job_open(&listener->keeper, &keeper_type, eddy_context_background());
     eddy_io_cancel(&listener->io);
     eddy_io_submit();

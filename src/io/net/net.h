@@ -64,8 +64,11 @@ int eddy__fail_at(int code, const char *action, const eddy_address *address);
 
 /* listener.c */
 
-/* Keeps a listener's memory through its close, after which accepts fail with -ECANCELED. */
-void eddy__listener_hold(eddy_listener *listener);
+/* Keeps a listener's memory through its close. Fails with -EBADF if it is closed already. */
+int eddy__listener_hold(eddy_listener *listener);
 void eddy__listener_release(eddy_listener *listener);
+
+/* Like eddy_accept(), but it is no mistake if the listener has been closed: -ECANCELED. */
+int eddy__accept_held(eddy_listener *listener, eddy_stream **peer);
 
 #endif

@@ -2,6 +2,7 @@
 #include "net.h"
 
 #include <eddy/task.h>
+#include <eddy/transport.h>
 
 typedef struct {
   eddy_listener *listener;
@@ -22,7 +23,9 @@ static int serve_client(void *data) {
   server *self = data;
   eddy_stream *peer = self->arrival;
   self->arrival = NULL;
+  eddy_stream_lend(peer, "eddy_serve()");
   int result = run_handler(self, peer);
+  eddy_stream_lend(peer, NULL);
   if (result == 0)
     return eddy_close(peer);
   eddy_stream_reset(peer);
@@ -53,7 +56,7 @@ static int accept_clients(server *self) {
       .name = "client", .stack_size = self->options.stack_size, .eager = true};
   int result;
   do {
-    result = eddy_accept(self->listener, &self->arrival)
+    result = eddy__accept_held(self->listener, &self->arrival)
                  ?: eddy_task_start(clients, serve_client, self, &task, NULL);
     eddy_stream_reset(self->arrival);
     self->arrival = NULL;
@@ -64,7 +67,7 @@ static int accept_clients(server *self) {
 
 static int64_t serve_steps(void *arguments, eddy_value *unused) {
   server *self = arguments;
-  eddy__listener_hold(self->listener);
+  EDDY_TRY(eddy__listener_hold(self->listener));
   int result = accept_clients(self);
   eddy__listener_release(self->listener);
   return result;

@@ -29,6 +29,7 @@ struct eddy_udp {
 
 typedef struct {
   eddy_op op;
+  eddy_udp *udp;
   direction *direction;
   eddy_datagram *datagrams;
   size_t count;
@@ -135,7 +136,7 @@ static void free_if_idle(eddy_udp *udp) {
   if (eddy_io_active(&udp->in.io) || eddy_io_active(&udp->out.io))
     return;
   eddy_job_close(&udp->keeper);
-  free(udp);
+  eddy_resource_retire(eddy_pointer(udp, free));
 }
 
 static void report_ready(eddy_io *io, int64_t ready, const void *bytes) {
@@ -156,6 +157,8 @@ static void report_ready(eddy_io *io, int64_t ready, const void *bytes) {
 static int64_t start_transfer(eddy_op *op) {
   transfer_op *transfer = (transfer_op *)op;
   eddy_link *waiters = &transfer->direction->waiters;
+  if (eddy_resource_check(&transfer->udp->resource) < 0)
+    return -EBADF;
   if (transfer->count == 0)
     return eddy_fail(-EINVAL, "the batch of datagrams is empty");
   int64_t result = eddy_list_empty(waiters) ? attempt(transfer) : EDDY_PENDING;
@@ -170,24 +173,24 @@ static const eddy_op_type receive_type = {
     .name = "udp receive", .size = sizeof(transfer_op), .start = start_transfer};
 
 ssize_t(eddy_udp_send)(eddy_udp *udp, const eddy_datagram *datagrams, size_t count) {
-  transfer_op send = {.direction = &udp->out, (eddy_datagram *)datagrams, count};
+  transfer_op send = {.udp = udp, &udp->out, (eddy_datagram *)datagrams, count};
   return eddy_op_await(&send_type, &send.op);
 }
 
 eddy_id(eddy_udp_send_cb)(eddy_udp *udp, const eddy_datagram *datagrams, size_t count,
                           eddy_callback *callback, void *data) {
-  transfer_op send = {.direction = &udp->out, (eddy_datagram *)datagrams, count};
+  transfer_op send = {.udp = udp, &udp->out, (eddy_datagram *)datagrams, count};
   return eddy_op_submit(&send_type, &send.op, callback, data);
 }
 
 ssize_t(eddy_udp_receive)(eddy_udp *udp, eddy_datagram *datagrams, size_t count) {
-  transfer_op receive = {.direction = &udp->in, datagrams, count};
+  transfer_op receive = {.udp = udp, &udp->in, datagrams, count};
   return eddy_op_await(&receive_type, &receive.op);
 }
 
 eddy_id(eddy_udp_receive_cb)(eddy_udp *udp, eddy_datagram *datagrams, size_t count,
                              eddy_callback *callback, void *data) {
-  transfer_op receive = {.direction = &udp->in, datagrams, count};
+  transfer_op receive = {.udp = udp, &udp->in, datagrams, count};
   return eddy_op_submit(&receive_type, &receive.op, callback, data);
 }
 
@@ -199,9 +202,8 @@ static void stop(direction *way) {
 
 void eddy_udp_close(eddy_udp *udp) {
   static const eddy_job_type keeper_type = {.name = "udp close"};
-  if (!udp)
+  if (!udp || eddy_resource_mark_closed(&udp->resource) < 0)
     return;
-  eddy_resource_forget(&udp->resource);
   stop(&udp->in);
   stop(&udp->out);
   eddy_io_submit();
@@ -257,4 +259,4 @@ int(eddy_udp_open)(const char *text, const eddy_udp_options *options, eddy_udp *
   return eddy__fail_at(result, "bind to", &address);
 }
 
-int eddy_udp_descriptor(const eddy_udp *udp) { return udp->in.io.fd; }
+int eddy_udp_descriptor(const eddy_udp *udp) { return eddy_resource_check(&udp->resource) ?: udp->in.io.fd; }

@@ -33,8 +33,12 @@ pid_t eddy_process_pid(const eddy_process *process) { return process->child.pid;
 
 eddy_exit eddy_process_exit(const eddy_process *process) { return process->exit; }
 
-int eddy_process_signal(eddy_process *process, int signal) {
+static int signal_child(eddy_process *process, int signal) {
   return process->running ? eddy__child_signal(&process->child, signal) : -ESRCH;
+}
+
+int eddy_process_signal(eddy_process *process, int signal) {
+  return eddy_resource_check(&process->resource) ?: signal_child(process, signal);
 }
 
 static bool exists(pid_t target) { return kill(target, 0) == 0 || errno == EPERM; }
@@ -49,12 +53,21 @@ static bool has_leftovers(eddy_process *process) {
   return process->has_group;
 }
 
-int eddy_process_signal_group(eddy_process *process, int signal) {
+static int signal_group(eddy_process *process, int signal) {
   if (process->running ? !process->has_group : !has_leftovers(process))
-    return eddy_process_signal(process, signal);
+    return signal_child(process, signal);
   if (kill(-process->child.pid, signal) == 0)
     return 0;
-  return errno == ESRCH ? eddy_process_signal(process, signal) : -errno;
+  return errno == ESRCH ? signal_child(process, signal) : -errno;
+}
+
+int eddy_process_signal_group(eddy_process *process, int signal) {
+  return eddy_resource_check(&process->resource) ?: signal_group(process, signal);
+}
+
+/* For the calls that cannot return a failure. */
+static bool is_misused(const eddy_process *process) {
+  return eddy_resource_check(&process->resource) < 0 && eddy_print_mistake(-EBADF) < 0;
 }
 
 static void time_grace(eddy_process *process) {
@@ -82,30 +95,32 @@ static void settle(eddy_process *process) {
     tether_untie(&process->child.tether);
     if (process->closed) {
       eddy__child_release(&process->child);
-      free(process);
+      eddy_resource_retire(eddy_pointer(process, free));
     }
   }
 }
 
 static void ask_to_stop(eddy_process *process) {
-  if (process->stopping || eddy_process_signal_group(process, process->stop_signal) == -ESRCH)
+  if (process->stopping || signal_group(process, process->stop_signal) == -ESRCH)
     return;
   /* A suspended process would not act on the request. */
-  eddy_process_signal_group(process, SIGCONT);
+  signal_group(process, SIGCONT);
   process->kill_at = eddy_deadline(process->grace);
   if (process->job.context)
     process->stopping = ASKED;
 }
 
 void eddy_process_stop(eddy_process *process) {
+  if (is_misused(process))
+    return;
   ask_to_stop(process);
   settle(process);
 }
 
 /* The child itself is signalled too, in case it has moved to another group. */
 static void kill_all(eddy_process *process) {
-  eddy_process_signal_group(process, SIGKILL);
-  eddy_process_signal(process, SIGKILL);
+  signal_group(process, SIGKILL);
+  signal_child(process, SIGKILL);
 }
 
 static int check_grace(eddy_job *job) {
@@ -233,16 +248,22 @@ int(eddy_process_start)(const char *const *argv, const eddy_process_options *opt
 }
 
 void eddy_process_set_referenced(eddy_process *process, bool referenced) {
+  if (is_misused(process))
+    return;
   process->referenced = referenced;
   settle(process);
 }
 
-int eddy_process_take_descriptor(eddy_process *process, size_t index) {
+static int take_descriptor(eddy_process *process, size_t index) {
   if (index >= process->child.slot_count || process->child.slots[index].our_end < 0)
     return -EBADF;
   int fd = process->child.slots[index].our_end;
   process->child.slots[index].our_end = -1;
   return fd;
+}
+
+int eddy_process_take_descriptor(eddy_process *process, size_t index) {
+  return eddy_resource_check(&process->resource) ?: take_descriptor(process, index);
 }
 
 int(eddy_process_take_stream)(eddy_process *process, size_t index, eddy_stream **stream) {
@@ -254,14 +275,13 @@ int(eddy_process_take_stream)(eddy_process *process, size_t index, eddy_stream *
 }
 
 void eddy_process_close(eddy_process *process) {
-  if (!process)
+  if (!process || eddy_resource_mark_closed(&process->resource) < 0)
     return;
-  eddy_resource_forget(&process->resource);
   end_waits(process, -ECANCELED);
   if (process->running && !process->outlive)
     ask_to_stop(process);
   for (size_t i = 0; i < process->child.slot_count; i++) {
-    int fd = eddy_process_take_descriptor(process, i);
+    int fd = take_descriptor(process, i);
     if (fd >= 0)
       close(fd);
   }
@@ -277,6 +297,8 @@ typedef struct wait_op {
 
 static int64_t start_wait(eddy_op *op) {
   eddy_process *process = ((wait_op *)op)->process;
+  if (eddy_resource_check(&process->resource) < 0)
+    return -EBADF;
   if (!process->running)
     return process->exit.code;
   eddy_list_push(&process->waits, &op->job.link);

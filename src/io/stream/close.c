@@ -41,9 +41,11 @@ static int flush_for_close(eddy_stream *stream) {
 static void close_transport(eddy_stream *stream) {
   enter_stage(stream, STREAM_CLOSED);
   stream->transport->close(stream->state);
+  stream->state = NULL;
   if (stream->lower) {
     stream->lower->upper = NULL;
     (stream->resetting ? eddy_stream_reset : eddy_stream_release)(stream->lower);
+    stream->lower = NULL;
   }
   tell_closer(stream);
   /* Later, since callers up the stack may still look at the stream. */
@@ -56,8 +58,12 @@ static void stop_lingering(eddy_stream *stream) {
   enter_stage(stream, STREAM_STOPPING);
 }
 
-static void close_with_loop(eddy_resource *resource) {
+void eddy__stream_close_resource(eddy_resource *resource) {
   eddy_stream *stream = EDDY_CONTAINER(resource, eddy_stream, resource);
+  if (stream->stage != STREAM_LINGERING || stream->keeper.referenced) {
+    eddy_stream_release(stream);
+    return;
+  }
   stop_lingering(stream);
   eddy__stream_advance_close(stream);
 }
@@ -66,7 +72,10 @@ static void close_with_loop(eddy_resource *resource) {
 static void let_loop_end(eddy_stream *stream) {
   eddy_job_set_referenced(&stream->keeper, false);
   eddy_context *caller = eddy_context_enter(eddy_context_background());
-  eddy_resource_open(&stream->resource, "closing socket", close_with_loop);
+  const char *site = stream->resource.site;
+  eddy_resource_open(&stream->resource, "closing socket", eddy__stream_close_resource);
+  stream->resource.site = site;
+  stream->resource.state = EDDY_RESOURCE_CLOSED;
   eddy_context_enter(caller);
 }
 
@@ -99,8 +108,23 @@ void eddy__stream_advance_close(eddy_stream *stream) {
     close_transport(stream);
 }
 
+int eddy__stream_check_owned(const eddy_stream *stream) {
+  int status = eddy_resource_check(&stream->resource);
+  if (status < 0 || !(stream->lender || stream->upper))
+    return status;
+  return eddy_fail(-EBADF, "the %s is only borrowed from %s%s, and must not be closed or given away",
+                   stream->resource.name, stream->upper ? "its " : "",
+                   stream->upper ? stream->upper->resource.name : stream->lender);
+}
+
+static int mark_closed(eddy_stream *stream) {
+  bool open = eddy_context_current() && stream->resource.state == EDDY_RESOURCE_OPEN;
+  if (open && eddy__stream_check_owned(stream) < 0)
+    return eddy_print_mistake(-EBADF);
+  return eddy_resource_mark_closed(&stream->resource);
+}
+
 static void begin_close(eddy_stream *stream) {
-  eddy_resource_forget(&stream->resource);
   eddy__stream_abandon_input(stream);
   eddy__stream_keep(stream);
   stream->stage = STREAM_FLUSHING;
@@ -113,6 +137,8 @@ static void abort_close(eddy_stream *stream, int code, const char *reason) {
   eddy__stream_advance_close(stream);
 }
 
+static void free_memory(void *stream) { eddy_dealloc(stream, sizeof(eddy_stream)); }
+
 static void free_stream(eddy_stream *stream) {
   eddy__stream_stop_keeping(stream);
   eddy_list_remove(&stream->flusher.link);
@@ -120,7 +146,7 @@ static void free_stream(eddy_stream *stream) {
   queue_clear(&stream->outgoing);
   eddy_error_release(stream->input_error);
   eddy_error_release(stream->output_error);
-  eddy_dealloc(stream, sizeof *stream);
+  eddy_resource_retire(eddy_pointer(stream, free_memory));
 }
 
 int eddy__stream_run_keeper(eddy_job *keeper) {
@@ -140,11 +166,13 @@ static void close_in_background(eddy_stream *stream, bool reset) {
     return;
   /* This often runs while a failure is being returned. */
   eddy_error *current = eddy_error_swap(NULL);
-  begin_close(stream);
-  if (reset)
-    abort_close(stream, -ECANCELED, "the stream was reset");
-  else
-    eddy__stream_advance_close(stream);
+  if (mark_closed(stream) == 0) {
+    begin_close(stream);
+    if (reset)
+      abort_close(stream, -ECANCELED, "the stream was reset");
+    else
+      eddy__stream_advance_close(stream);
+  }
   eddy_error_release(eddy_error_swap(current));
 }
 
@@ -166,6 +194,9 @@ static int64_t start_close(eddy_op *op) {
   close_op *close = (close_op *)op;
   eddy_stream *stream = close->closing = close->stream;
   close->stream = NULL;
+  int status = mark_closed(stream);
+  if (status < 0)
+    return status;
   begin_close(stream);
   if (eddy_cancelled() && heeds_cancelling(stream)) {
     /* A pipe or terminal cannot be reset, and should at least get what it can take at once. */

@@ -145,14 +145,15 @@ int(eddy_socket_pair)(eddy_stream **first, eddy_stream **second) {
 }
 
 int(eddy_stream_hand_over)(eddy_stream *stream) {
+  EDDY_TRY(eddy_resource_check(&stream->resource));
   if (!stream->driver)
     return eddy_fail(-ENOTSUP, "a %s stream cannot be handed over", stream->transport->name);
   if (stream->reader)
     return eddy_fail(-EBUSY, "a read of the stream is waiting");
   descriptor *self = stream->state;
-  EDDY_TRY(eddy_flush(stream));
+  EDDY_TRY(eddy_flush(stream) ?: eddy_resource_check(&stream->resource));
   eddy_io_cancel(&self->in);
-  EDDY_TRY(eddy__stream_await_quiet(stream));
+  EDDY_TRY(eddy__stream_await_quiet(stream) ?: eddy_resource_check(&stream->resource));
   int copy = duplicate(self->fd);
   if (copy < 0)
     return copy;

@@ -216,6 +216,8 @@ void eddy__stream_abandon_input(eddy_stream *stream) {
 }
 
 static int64_t begin(read_op *read) {
+  if (eddy_resource_check(&read->stream->resource) < 0)
+    return -EBADF;
   if (read->stream->reader)
     return eddy_fail(-EBUSY, "another read of the stream is waiting");
   if (read->size == 0 && (read->kind == READ_SOME || read->kind == READ_LINE))
@@ -286,6 +288,7 @@ eddy_id(eddy_read_line_cb)(eddy_stream *stream, char *line, size_t capacity,
 }
 
 ssize_t(eddy_peek)(eddy_stream *stream, size_t wanted, const char **bytes) {
+  EDDY_TRY(eddy_resource_check(&stream->resource));
   if (stream->peeker)
     return eddy_fail(-EBUSY, "another read of the stream is waiting");
   read_op peek = {.stream = stream, .kind = READ_PEEK, .size = wanted};
@@ -333,6 +336,7 @@ void eddy_stream_consume(eddy_stream *stream, size_t size) {
 }
 
 int eddy_stream_push_back(eddy_stream *stream, const void *bytes, size_t size) {
+  EDDY_TRY(eddy_resource_check(&stream->resource));
   if (size == 0)
     return 0;
   stop_collecting(stream->reader);

@@ -19,6 +19,8 @@ static exposed_streams *exposed(void) {
 }
 
 int eddy_stream_descriptor(const eddy_stream *stream) {
+  if (eddy_resource_check(&stream->resource) < 0)
+    return -EBADF;
   descriptor *self = eddy__descriptor_of(stream);
   if (!self)
     return eddy_fail(-ENOTSUP, "the stream has no descriptor");

@@ -29,14 +29,12 @@ static void wake_flusher(eddy_flusher *flusher) {
   eddy_stream_wake(EDDY_CONTAINER(flusher, eddy_stream, flusher));
 }
 
-static void release_resource(eddy_resource *resource) {
-  eddy_stream_release(EDDY_CONTAINER(resource, eddy_stream, resource));
-}
-
 int(eddy_stream_new)(const eddy_transport *transport, void *state, eddy_stream *lower,
                      eddy_stream **made) {
   if (!eddy_context_current())
     return eddy_fail(-EPERM, "a stream needs a loop on this thread");
+  if (lower && !lower->upper && eddy__stream_check_owned(lower) < 0)
+    return -EBADF;
   if (lower && (lower->reader || lower->upper || !eddy_list_empty(&lower->writers)))
     return eddy_fail(-EBUSY, "the lower stream is in use");
   eddy_exit_flusher *exit_flusher = eddy__streams_exit_flusher();
@@ -53,7 +51,7 @@ int(eddy_stream_new)(const eddy_transport *transport, void *state, eddy_stream *
   };
   eddy_list_init(&stream->writers);
   eddy_list_init(&stream->flusher.link);
-  eddy_resource_open(&stream->resource, transport->name, release_resource);
+  eddy_resource_open(&stream->resource, transport->name, eddy__stream_close_resource);
   if (lower) {
     eddy_resource_forget(&lower->resource);
     lower->upper = stream;
@@ -61,6 +59,8 @@ int(eddy_stream_new)(const eddy_transport *transport, void *state, eddy_stream *
   *made = stream;
   return 0;
 }
+
+void eddy_stream_lend(eddy_stream *stream, const char *lender) { stream->lender = lender; }
 
 void *eddy_stream_state(const eddy_stream *stream, const eddy_transport *transport) {
   return stream->transport == transport ? stream->state : NULL;

@@ -38,6 +38,7 @@ struct eddy_stream {
   const stream_driver *driver; /* NULL unless the stream is on a descriptor */
   void *state;
   eddy_stream *lower, *upper;
+  const char *lender; /* who alone may close it, or NULL */
   stream_stage stage;
   output_stage output_stage;
   bool receiving;   /* the transport will push input, so there is no need to ask it */
@@ -113,6 +114,12 @@ void eddy__stream_sent(eddy_stream *stream, int64_t result);
 void eddy__stream_fail_output(eddy_stream *stream, eddy_error *error);
 
 /* close.c */
+
+/* Fails with -EBADF unless the stream is its user's to close or to give away. */
+int eddy__stream_check_owned(const eddy_stream *stream);
+
+/* The close function of the stream's resource. */
+void eddy__stream_close_resource(eddy_resource *resource);
 
 /* Takes a close as far as it can go. */
 void eddy__stream_advance_close(eddy_stream *stream);

@@ -280,6 +280,8 @@ static int copy_pieces(write_op *write) {
 static int64_t start_write(eddy_op *op) {
   write_op *write = (write_op *)op;
   eddy_stream *stream = write->stream;
+  if (eddy_resource_check(&stream->resource) < 0)
+    return -EBADF;
   int result = write->kind == WRITE_BYTES || stream->output_error ? check_writable(stream) : 0;
   result = result ?: measure(write);
   bool first = eddy_list_empty(&stream->writers);
@@ -321,7 +323,7 @@ static const eddy_op_type write_type = {
 /* True if a write only extends a run that is already due to go out. It then needs no operation,
  * and cannot starve the loop either, since the write that finds the memory full is one. */
 static bool joins_run(const eddy_stream *stream, size_t size) {
-  return queue_size(&stream->gathered) > 0 && size <= queue_room(&stream->gathered) &&
+  return stream->resource.state == EDDY_RESOURCE_OPEN && queue_size(&stream->gathered) > 0 && size <= queue_room(&stream->gathered) &&
          size <= room(stream) && eddy_list_empty(&stream->writers) &&
          stream->output_stage == OUTPUT_OPEN && eddy_task_current() && !eddy_cancelled();
 }
@@ -379,7 +381,7 @@ static bool has_turn(const eddy_stream *stream) {
 }
 
 int eddy_write_now(eddy_stream *stream, const void *bytes, size_t size) {
-  int result = check_writable(stream);
+  int result = eddy_resource_check(&stream->resource) ?: check_writable(stream);
   if (result < 0)
     return result;
   if (!has_turn(stream))

@@ -161,7 +161,7 @@ static bool use_chooser(JSContext *ctx, JSValueConst connection, JSValueConst ch
  * negative errno value. The connection's onopen() gets the outcome. */
 JS_FUNCTION(secure) {
   enum { CONNECTION, IS_SERVER, CONTEXT_HANDLE, VERIFY, TEXTS, CHOOSER_HANDLE = TEXTS + 2 };
-  eddy_tls_options options = {0};
+  eddy_tls_options options = {.timeout = EDDY_FOREVER}; /* the script has its own timer */
   uint32_t verify;
   if (JS_ToUint32(ctx, &verify, argv[VERIFY]))
     return JS_EXCEPTION;

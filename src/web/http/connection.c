@@ -19,10 +19,18 @@ int eddy__http_blame_client(connection *self, int result) {
   return result;
 }
 
-static int run_handler(connection *self) {
+static int run_in_scope(const eddy_http_server *server, eddy_http_request *handle) {
   EDDY_SCOPE(scope, .name = "HTTP request");
-  EDDY_TRY(self->server->handler(&self->request, self->server->data));
+  EDDY_TRY(server->handler(handle, server->data));
   return eddy_scope_join(scope);
+}
+
+static int run_handler(connection *self) {
+  eddy_http_request *handle = &self->handles[self->handled++ % REQUEST_HANDLES];
+  handle->connection = self;
+  int status = run_in_scope(self->server, handle);
+  handle->connection = NULL;
+  return status;
 }
 
 static int serve_requests(connection *self) {
@@ -34,7 +42,7 @@ static int serve_requests(connection *self) {
     EDDY_TRY(eddy__http_skip_body(self));
     if (self->request.last || !server->listener)
       return 0;
-    self->request = (eddy_http_request){0};
+    self->request = (exchange){0};
     self->used = true;
     text_clear(&self->fields);
     if (self->body.data)
@@ -48,13 +56,16 @@ static int secure(connection *self) {
   self->stream = NULL;
   int status = eddy_tls_accept(plain, self->server->options.tls, &self->stream);
   /* Other failures, such as the chooser's, are the server's own. */
-  if (status == -EPROTO || status == -EKEYREJECTED || status == -ECONNRESET || status == -EPIPE)
+  if (status == -EPROTO || status == -EKEYREJECTED || status == -ECONNRESET || status == -EPIPE || status == -ETIMEDOUT)
     return eddy__http_blame_client(self, status);
   return status;
 }
 
 static int converse(connection *self) {
   const eddy_http_options *options = &self->server->options;
+  self->handles = calloc(REQUEST_HANDLES, sizeof *self->handles);
+  if (!self->handles)
+    return -ENOMEM;
   EDDY_TRY(eddy_http_parser_new(
       &(eddy_http_parser_options){.max_head_size = options->max_head_size}, &self->parser));
   EDDY_SCOPE(scope, .name = "HTTP connection");
@@ -77,15 +88,16 @@ static int converse(connection *self) {
 }
 
 /* A response that is cut short must not look whole. Its framing shows that, unless it has none. */
-static bool needs_reset(const eddy_http_request *request) {
+static bool needs_reset(const exchange *request) {
   return request->broken || request->stage == RESPONSE_UPGRADED ||
          (request->stage == RESPONSE_STREAMING && request->framing == BODY_UNTIL_CLOSE);
 }
 
 static void hang_up(connection *self, bool failed) {
-  const eddy_http_request *request = &self->request;
+  const exchange *request = &self->request;
   if (!self->stream)
     return;
+  eddy_stream_lend(self->stream, NULL);
   if (failed && needs_reset(request)) {
     eddy_stream_reset(self->stream);
     return;
@@ -110,6 +122,7 @@ int eddy__http_serve_connection(void *data) {
   if (our_fault)
     eddy_raise(eddy_error_take(status));
   hang_up(&self, status < 0);
+  eddy_resource_retire(eddy_pointer(self.handles, free));
   eddy_http_parser_free(self.parser);
   text_free(&self.path);
   text_free(&self.body);

@@ -29,7 +29,7 @@ static int await_input(connection *self) {
 }
 
 static int split_target(connection *self) {
-  eddy_http_request *request = &self->request;
+  exchange *request = &self->request;
   const char *path = request->message->target;
   const char *authority = path[0] == '/' ? NULL : strstr(path, "://");
   if (authority)
@@ -47,7 +47,7 @@ static int split_target(connection *self) {
 }
 
 static int open_request(connection *self) {
-  eddy_http_request *request = &self->request;
+  exchange *request = &self->request;
   const eddy_http_message *message = request->message = eddy_http_parser_message(self->parser);
   /* What follows a declined CONNECT was meant for the tunnel. */
   request->last = !message->keep_alive || (message->upgrade && !strcmp(message->method, "CONNECT"));
@@ -95,7 +95,7 @@ int eddy__http_invite_body(connection *self) {
 
 /* Only time spent waiting counts against the client, not time that the handler takes. */
 static int await_body(connection *self) {
-  eddy_http_request *request = &self->request;
+  exchange *request = &self->request;
   if (request->progress >= PROGRESS_SIZE) {
     request->progress = 0;
     request->patience = self->server->options.transfer_timeout;
@@ -112,7 +112,7 @@ static int await_body(connection *self) {
 
 /* Gives up to `limit` bytes of the body, in place, or none at its end. */
 static int next_part(connection *self, size_t limit, eddy_bytes *part) {
-  eddy_http_request *request = &self->request;
+  exchange *request = &self->request;
   eddy_http_event event = {0};
   if (request->reading)
     return eddy_fail(-EBUSY, "another read of the request is waiting");
@@ -135,7 +135,7 @@ ssize_t(eddy_http_read)(eddy_http_request *request, void *buffer, size_t size) {
   eddy_bytes part;
   if (size == 0)
     return eddy_fail(-EINVAL, "the buffer for a read is empty");
-  EDDY_TRY(next_part(connection_of(request), size, &part));
+  EDDY_TRY(check_handle(request) ?: next_part(request->connection, size, &part));
   if (part.size > 0)
     memcpy(buffer, part.data, part.size);
   return (ssize_t)part.size;
@@ -146,8 +146,10 @@ static bool announces_too_much(const connection *self) {
   return length > 0 && (uint64_t)length > self->server->options.max_body_size;
 }
 
-int(eddy_http_read_body)(eddy_http_request *request, eddy_bytes *body) {
-  connection *self = connection_of(request);
+int(eddy_http_read_body)(eddy_http_request *handle, eddy_bytes *body) {
+  EDDY_TRY(check_handle(handle));
+  connection *self = handle->connection;
+  exchange *request = &self->request;
   size_t limit = self->server->options.max_body_size;
   bool too_large = announces_too_much(self) || request->refusal == 413;
   while (!too_large && !request->received) {
@@ -170,7 +172,7 @@ int(eddy_http_read_body)(eddy_http_request *request, eddy_bytes *body) {
 }
 
 int eddy__http_skip_body(connection *self) {
-  eddy_http_request *request = &self->request;
+  exchange *request = &self->request;
   if (request->received || request->reading || (request->last && request->stage != RESPONSE_UNSENT))
     return 0;
   /* A client that has not been invited may never send its body. */
@@ -214,18 +216,28 @@ eddy_id(eddy_http_read_body_cb)(eddy_http_request *request, eddy_bytes *body,
   return eddy_task_submit("HTTP read", read_body_steps, &call, sizeof call, callback, data);
 }
 
-const eddy_http_message *eddy_http_request_message(const eddy_http_request *request) {
-  return request->message;
+/* For the calls that cannot return a failure. */
+static const connection *connection_of(const eddy_http_request *handle) {
+  static const eddy_http_message blank = {.method = "", .target = ""};
+  static const connection none = {.request = {.message = &blank, .path = "", .query = ""}};
+  if (check_handle(handle) == 0)
+    return handle->connection;
+  eddy_print_mistake(-EBADF);
+  return &none;
 }
 
-const char *eddy_http_method(const eddy_http_request *request) { return request->message->method; }
+const eddy_http_message *eddy_http_request_message(const eddy_http_request *request) {
+  return connection_of(request)->request.message;
+}
 
-const char *eddy_http_path(const eddy_http_request *request) { return request->path; }
+const char *eddy_http_method(const eddy_http_request *request) { return eddy_http_request_message(request)->method; }
 
-const char *eddy_http_query(const eddy_http_request *request) { return request->query; }
+const char *eddy_http_path(const eddy_http_request *request) { return connection_of(request)->request.path; }
+
+const char *eddy_http_query(const eddy_http_request *request) { return connection_of(request)->request.query; }
 
 const char *eddy_http_header(const eddy_http_request *request, const char *name) {
-  return eddy_http_find(request->message->headers, name);
+  return eddy_http_find(eddy_http_request_message(request)->headers, name);
 }
 
 const eddy_stream *eddy_http_connection(const eddy_http_request *request) {

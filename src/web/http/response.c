@@ -25,23 +25,29 @@ static int add_field(connection *self, const char *name, const char *value) {
   return self->fields.failed ? -ENOMEM : 0;
 }
 
-int eddy_http_add_header(eddy_http_request *request, const char *name, const char *value) {
+int eddy_http_add_header(eddy_http_request *handle, const char *name, const char *value) {
+  EDDY_TRY(check_handle(handle));
+  connection *self = handle->connection;
+  exchange *request = &self->request;
   if (request->stage != RESPONSE_UNSENT)
     return already_begun();
   if (!strcasecmp(name, "Connection") && !strcasecmp(value, "close")) {
     request->last = true;
     return 0;
   }
-  EDDY_TRY(add_field(connection_of(request), name, value));
+  EDDY_TRY(add_field(self, name, value));
   request->has_type |= !strcasecmp(name, "Content-Type");
   request->has_date |= !strcasecmp(name, "Date");
   return 0;
 }
 
-int eddy_http_add_trailer(eddy_http_request *request, const char *name, const char *value) {
+int eddy_http_add_trailer(eddy_http_request *handle, const char *name, const char *value) {
+  EDDY_TRY(check_handle(handle));
+  connection *self = handle->connection;
+  exchange *request = &self->request;
   if (request->stage != RESPONSE_STREAMING)
     return not_streaming();
-  return add_field(connection_of(request), name, value);
+  return add_field(self, name, value);
 }
 
 /* strftime() would use the locale's names. */
@@ -79,7 +85,7 @@ static int end_head(connection *self) {
   return self->framing.failed || self->fields.failed ? -ENOMEM : 0;
 }
 
-static body_framing describe_body(const eddy_http_request *request, text *head, int64_t length) {
+static body_framing describe_body(const exchange *request, text *head, int64_t length) {
   /* A browser would otherwise guess, and might take a user's text for HTML. */
   if (!request->has_type && length != 0)
     text_print(head, "Content-Type: text/plain; charset=utf-8\r\n");
@@ -97,7 +103,7 @@ static body_framing describe_body(const eddy_http_request *request, text *head, 
 
 /* Puts the head in `self->framing`, and settles how the body is framed. */
 static int compose_head(connection *self, int status, int64_t length) {
-  eddy_http_request *request = &self->request;
+  exchange *request = &self->request;
   const eddy_http_message *message = request->message;
   text *head = start_head(self, status);
   bool bodiless = status == 204 || status == 304;
@@ -150,7 +156,7 @@ static int send_now(connection *self, eddy_bytes bytes) {
   return eddy__http_blame_client(self, eddy_write_now(self->stream, bytes.data, bytes.size));
 }
 
-static int check_unsent(const eddy_http_request *request, int status) {
+static int check_unsent(const exchange *request, int status) {
   if (request->stage != RESPONSE_UNSENT)
     return already_begun();
   if (status < 200 || status > 999)
@@ -158,8 +164,10 @@ static int check_unsent(const eddy_http_request *request, int status) {
   return 0;
 }
 
-int(eddy_http_respond)(eddy_http_request *request, int status, const void *body, size_t size) {
-  connection *self = connection_of(request);
+int(eddy_http_respond)(eddy_http_request *handle, int status, const void *body, size_t size) {
+  EDDY_TRY(check_handle(handle));
+  connection *self = handle->connection;
+  exchange *request = &self->request;
   EDDY_TRY(eddy__http_skip_body(self));
   EDDY_TRY(check_unsent(request, status));
   EDDY_TRY(compose_head(self, status, (int64_t)size));
@@ -171,8 +179,10 @@ int(eddy_http_respond)(eddy_http_request *request, int status, const void *body,
   return result;
 }
 
-int eddy_http_begin(eddy_http_request *request, int status, int64_t length) {
-  connection *self = connection_of(request);
+int eddy_http_begin(eddy_http_request *handle, int status, int64_t length) {
+  EDDY_TRY(check_handle(handle));
+  connection *self = handle->connection;
+  exchange *request = &self->request;
   EDDY_TRY(check_unsent(request, status));
   if (length < EDDY_HTTP_UNKNOWN_LENGTH)
     return eddy_fail(-EINVAL, "the length of a response is negative");
@@ -188,7 +198,7 @@ int eddy_http_begin(eddy_http_request *request, int status, int64_t length) {
   return 0;
 }
 
-static int check_intact(const eddy_http_request *request) {
+static int check_intact(const exchange *request) {
   return request->broken ? eddy_fail(-ECONNABORTED, "a part of the response was not sent") : 0;
 }
 
@@ -199,8 +209,10 @@ static int send_chunk(connection *self, eddy_bytes bytes) {
   return send_framed(self, framing_of(self), bytes, LITERAL("\r\n"));
 }
 
-int(eddy_http_write)(eddy_http_request *request, const void *bytes, size_t size) {
-  connection *self = connection_of(request);
+int(eddy_http_write)(eddy_http_request *handle, const void *bytes, size_t size) {
+  EDDY_TRY(check_handle(handle));
+  connection *self = handle->connection;
+  exchange *request = &self->request;
   if (request->stage != RESPONSE_STREAMING)
     return not_streaming();
   if (request->writing)
@@ -218,7 +230,7 @@ int(eddy_http_write)(eddy_http_request *request, const void *bytes, size_t size)
 }
 
 static int end_stream(connection *self) {
-  const eddy_http_request *request = &self->request;
+  const exchange *request = &self->request;
   if (request->framing == BODY_COUNTED && request->unwritten > 0)
     return eddy_fail(-ENODATA, "the response is shorter than its stated length");
   if (request->framing == BODY_CHUNKED) {
@@ -236,7 +248,7 @@ static int end_stream(connection *self) {
 }
 
 int eddy__http_end_response(connection *self) {
-  eddy_http_request *request = &self->request;
+  exchange *request = &self->request;
   if (request->stage == RESPONSE_UNSENT)
     return eddy_fail(-ENODATA, "the handler of %s %s gave no response", request->message->method,
                      request->path);
@@ -248,7 +260,7 @@ int eddy__http_end_response(connection *self) {
 }
 
 void eddy__http_refuse(connection *self, int status) {
-  eddy_http_request *request = &self->request;
+  exchange *request = &self->request;
   const char *reason = eddy_http_reason(status);
   text_clear(&self->fields);
   request->has_date = request->has_type = false;
@@ -258,8 +270,10 @@ void eddy__http_refuse(connection *self, int status) {
     send_now(self, (eddy_bytes){reason, strlen(reason)});
 }
 
-int eddy_http_upgrade(eddy_http_request *request, const char *protocol, eddy_stream **stream) {
-  connection *self = connection_of(request);
+int eddy_http_upgrade(eddy_http_request *handle, const char *protocol, eddy_stream **stream) {
+  EDDY_TRY(check_handle(handle));
+  connection *self = handle->connection;
+  exchange *request = &self->request;
   bool tunnel = strcmp(request->message->method, "CONNECT") == 0;
   if (request->stage != RESPONSE_UNSENT)
     return already_begun();
@@ -276,6 +290,7 @@ int eddy_http_upgrade(eddy_http_request *request, const char *protocol, eddy_str
   EDDY_TRY(send_now(self, framing_of(self)));
   request->stage = RESPONSE_UPGRADED;
   request->last = true;
+  eddy_stream_lend(self->stream, "eddy_http_upgrade()");
   *stream = self->stream;
   return 0;
 }

@@ -50,7 +50,7 @@ const eddy_address *eddy_http_server_address(const eddy_http_server *server) {
   return &server->address;
 }
 
-void eddy_http_server_stop(eddy_http_server *server, eddy_time grace) {
+static void stop(eddy_http_server *server, eddy_time grace) {
   eddy_listener_close(server->listener);
   server->listener = NULL;
   if (!server->scope)
@@ -63,16 +63,24 @@ void eddy_http_server_stop(eddy_http_server *server, eddy_time grace) {
   }
 }
 
-void eddy_http_server_free(eddy_http_server *server) {
-  if (!server)
-    return;
-  eddy_resource_forget(&server->resource);
-  eddy_http_server_stop(server, 0);
-  server->abandoned = true;
-  if (server->scope)
-    return;
+void eddy_http_server_stop(eddy_http_server *server, eddy_time grace) {
+  if (eddy_resource_check(&server->resource) < 0)
+    eddy_print_mistake(-EBADF);
+  else
+    stop(server, grace);
+}
+
+static void destroy(eddy_http_server *server) {
   eddy_tls_context_release(server->tls.options.context);
-  free(server);
+  eddy_resource_retire(eddy_pointer(server, free));
+}
+
+void eddy_http_server_free(eddy_http_server *server) {
+  if (!server || eddy_resource_mark_closed(&server->resource) < 0)
+    return;
+  stop(server, 0);
+  if (!server->scope)
+    destroy(server);
 }
 
 static int report_failure(eddy_error *error, void *data) {
@@ -105,12 +113,13 @@ static int accept_clients(eddy_http_server *server) {
 }
 
 int(eddy_http_server_run)(eddy_http_server *server) {
+  EDDY_TRY(eddy_resource_check(&server->resource));
   if (server->scope)
     return eddy_fail(-EBUSY, "the HTTP server is already running");
   int status = (int)EDDY_ONE_AWAIT(accept_clients(server));
   server->scope = NULL;
-  if (server->abandoned)
-    eddy_http_server_free(server);
+  if (server->resource.state == EDDY_RESOURCE_CLOSED)
+    destroy(server);
   return status;
 }
 

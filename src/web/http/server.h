@@ -20,7 +20,6 @@ struct eddy_http_server {
   eddy_scope *scope;    /* of the connections, while it runs */
   eddy_stream *arrival; /* until its task takes it */
   eddy_link connections;
-  bool abandoned; /* to be freed when the run ends */
   time_t date_made;
   char date_line[64];
   eddy_resource resource;
@@ -35,8 +34,8 @@ typedef enum {
 
 typedef enum { BODY_NONE, BODY_COUNTED, BODY_CHUNKED, BODY_UNTIL_CLOSE } body_framing;
 
-/* One exchange. It is zeroed for the next. */
-struct eddy_http_request {
+/* A request and its response. It is zeroed for the next. */
+typedef struct {
   const eddy_http_message *message;
   const char *path, *query;
   eddy_time patience; /* how much longer the body may be waited for */
@@ -52,11 +51,21 @@ struct eddy_http_request {
   bool broken; /* a part of the response is missing */
   bool last;
   bool has_date, has_type;
+} exchange;
+
+/* What a handler is given. A connection uses several in turn, and they outlast it, so that one which
+ * is kept too long names its mistake instead of answering a later request. */
+struct eddy_http_request {
+  struct connection *connection; /* NULL unless its handler is running */
 };
 
+enum { REQUEST_HANDLES = 16 };
+
 /* Lives on its task's stack. */
-typedef struct {
-  eddy_http_request request;
+typedef struct connection {
+  exchange request;
+  eddy_http_request *handles;
+  unsigned handled;
   eddy_http_server *server;
   eddy_stream *stream;
   eddy_http_parser *parser;
@@ -70,8 +79,8 @@ typedef struct {
   text framing;
 } connection;
 
-static inline connection *connection_of(const eddy_http_request *request) {
-  return EDDY_CONTAINER(request, connection, request);
+static inline int check_handle(const eddy_http_request *handle) {
+  return handle->connection ? 0 : eddy_fail(-EBADF, "an HTTP request is used after its handler ended");
 }
 
 /* connection.c */

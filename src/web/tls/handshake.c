@@ -8,6 +8,8 @@
 #include <pthread.h>
 #include <string.h>
 
+#define DEFAULT_TIMEOUT EDDY_SECONDS(30)
+
 typedef struct {
   tls_settings settings;
   bool server;
@@ -166,6 +168,15 @@ static int exchange(tls_session *session) {
   }
 }
 
+static int exchange_in_time(tls_session *session) {
+  EDDY_SCOPE(scope, .name = "TLS handshake",
+             .timeout = session->settings->options.timeout ?: DEFAULT_TIMEOUT);
+  int status = (int)EDDY_ONE_AWAIT(exchange(session));
+  if (status == -ETIMEDOUT && eddy_cancelled())
+    return eddy_fail(-ETIMEDOUT, "the peer did not finish the TLS handshake in time");
+  return status;
+}
+
 static int keep_outcome(tls_session *session) {
   const char *name = SSL_get_servername(session->ssl, TLSEXT_NAMETYPE_host_name);
   const unsigned char *protocol;
@@ -200,7 +211,7 @@ static int shake_hands(handshake *self, eddy_stream **stream) {
   session->report_only = options->verify == EDDY_TLS_INSECURE_REPORT_ONLY;
   int status =
       self->server ? prepare_server(session, options) : prepare_client(session, &self->settings);
-  status = status ?: exchange(session) ?: keep_outcome(session);
+  status = status ?: exchange_in_time(session) ?: keep_outcome(session);
   status = status ?: eddy_stream_new(&eddy__tls_transport, session, self->lower, stream);
   if (status < 0)
     eddy__tls_transport.close(session);

@@ -1,8 +1,6 @@
 'use strict';
 // tls.Server.
 
-const { setTimeout, clearTimeout } = require('../../timers');
-const { defineError } = require('../errors');
 const { extend } = require('../net/common');
 const net = require('../net/server');
 const { validateFunction, validateNumber, validateObject } = require('../validators');
@@ -11,12 +9,6 @@ const { SecureContext } = require('./context');
 const { TLSSocket } = require('./socket');
 
 /** @typedef {import('../net/common').Options} Options */
-
-const ERR_TLS_HANDSHAKE_TIMEOUT = defineError(
-  'ERR_TLS_HANDSHAKE_TIMEOUT',
-  Error,
-  'TLS handshake timeout',
-);
 
 const SETTINGS = Symbol('settings');
 
@@ -41,18 +33,14 @@ function onConnection(raw) {
       ALPNProtocols: this.ALPNProtocols,
       SNICallback: SNICallback ?? (named.length > 0 ? byName : undefined),
       highWaterMark: this.highWaterMark,
+      handshakeTimeout,
     },
   ]);
   socket.server = this;
-  const timer = setTimeout(
-    () => socket.destroy(ERR_TLS_HANDSHAKE_TIMEOUT()),
-    handshakeTimeout,
-  ).unref();
   /** @param {Error} error */
   const failed = (error) => this.emit('tlsClientError', error, socket);
-  socket.on('error', failed).once('close', () => clearTimeout(timer));
+  socket.on('error', failed);
   socket.once('secure', () => {
-    clearTimeout(timer);
     // As on Node, a client that breaks off does not end a server that has no error listener.
     socket.removeListener('error', failed).on('error', () => {});
     if (this.pauseOnConnect) socket.pause();
@@ -67,11 +55,11 @@ function Server(options, listener) {
   if (typeof options === 'function') [options, listener] = [{}, options];
   options ??= {};
   validateObject(options, 'options');
-  const { SNICallback, handshakeTimeout = 120_000 } = options;
+  const { SNICallback, handshakeTimeout = 0 } = options;
   validateNumber(handshakeTimeout, 'options.handshakeTimeout');
   if (SNICallback) validateFunction(SNICallback, 'options.SNICallback');
   net.Server.call(self, options, onConnection);
-  self[SETTINGS] = { SNICallback, handshakeTimeout: handshakeTimeout || 120_000, named: [] };
+  self[SETTINGS] = { SNICallback, handshakeTimeout, named: [] };
   self.requestCert = options.requestCert === true;
   self.rejectUnauthorized = options.rejectUnauthorized !== false;
   self.ALPNProtocols = options.ALPNProtocols;

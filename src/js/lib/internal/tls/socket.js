@@ -4,6 +4,8 @@
 const { newPair } = require('binding:net');
 const binding = require('binding:tls');
 const { Buffer } = require('../../buffer');
+const { setTimeout, clearTimeout } = require('../../timers');
+const { defineError } = require('../errors');
 const { missingFunctions } = require('../missing');
 const { errnoError, extend, resetError } = require('../net/common');
 const { Socket, INNER, attach, markOpen } = require('../net/socket');
@@ -12,6 +14,14 @@ const { contextFor, protocolList } = require('./context');
 
 /** @typedef {import('../net/common').Options} Options */
 
+const ERR_TLS_HANDSHAKE_TIMEOUT = defineError(
+  'ERR_TLS_HANDSHAKE_TIMEOUT',
+  Error,
+  'TLS handshake timeout',
+);
+
+/** Node's, in milliseconds, which there is only for the sockets of a server. */
+const HANDSHAKE_TIMEOUT = 120_000;
 const OPTIONS = Symbol('options');
 const SESSION = Symbol('session');
 const STARTED = Symbol('started');
@@ -95,9 +105,15 @@ function shakeHands(socket) {
   const inner = socket[INNER];
   inner.local ??= handle.localAddress();
   inner.peer ??= handle.peerAddress();
+  const giveUp = () => socket.destroy(ERR_TLS_HANDSHAKE_TIMEOUT());
+  const timer = setTimeout(giveUp, options.handshakeTimeout || HANDSHAKE_TIMEOUT).unref();
+  socket.once('close', () => clearTimeout(timer));
   /** @param {number} errno @param {string} [message] */
-  handle.onopen = (errno, message) =>
-    errno ? socket.destroy(handshakeError(socket, errno, message)) : finishHandshake(socket);
+  handle.onopen = (errno, message) => {
+    clearTimeout(timer);
+    if (errno) socket.destroy(handshakeError(socket, errno, message));
+    else finishHandshake(socket);
+  };
   const errno = binding.secure(
     handle,
     options.isServer,
