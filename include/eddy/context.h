@@ -107,8 +107,8 @@ void eddy_resource_open(eddy_resource *resource, const char *name,
  * to repeat, and to call from `close`. */
 void eddy_resource_forget(eddy_resource *resource);
 
-/* The first step of a user's close: unlists `resource` and marks it. If it is marked already, or the
- * thread has no loop, prints the mistake and fails with -EBADF or -EPERM. */
+/* The first step of a user's close: unlists `resource` and marks it. If it is marked already, or
+ * the thread has no loop, prints the mistake and fails with -EBADF or -EPERM. */
 int eddy_resource_mark_closed(eddy_resource *resource);
 
 /* Fails with -EBADF, and a message that says which resource it is and then `mistake`. */
@@ -121,8 +121,8 @@ static inline int eddy_resource_check(const eddy_resource *resource) {
              : eddy_resource_refuse(resource, "is used after it was closed");
 }
 
-/* Drops the memory of a closed resource, but only once the loop has retired 1,024 more, or is freed.
- * Until then the mark can be read. */
+/* Drops the memory of a closed resource, but only once the loop has retired 1,024 more, or is
+ * freed. Until then the mark can be read. */
 void eddy_resource_retire(eddy_value memory);
 
 /* Prints the failure `code` to standard error, and returns it. It is for a caller's mistake in a

@@ -134,9 +134,9 @@ void eddy_flush_now(void);
 /* What a loop must still do if the process exits, such as sending buffered output. */
 typedef struct eddy_exit_flusher eddy_exit_flusher;
 
-/* Has exit() call `flush`, on this loop's thread, if the flusher's count is above 0 then. `flush` may
- * block, and calls no user code. Returns NULL without memory. Free the flusher, which may be NULL,
- * from the `finish` of a loop's state. */
+/* Has exit() call `flush`, on this loop's thread, if the flusher's count is above 0 then. `flush`
+ * may block, and calls no user code. Returns NULL without memory. Free the flusher, which may be
+ * NULL, from the `finish` of a loop's state. */
 eddy_exit_flusher *eddy_exit_flusher_new(void (*flush)(void));
 void eddy_exit_flusher_free(eddy_exit_flusher *flusher);
 

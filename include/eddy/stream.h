@@ -7,11 +7,12 @@
  *
  * Writing. Success means that the bytes were sent or copied into a bounded buffer, which goes out
  * before the loop next waits, and keeps the loop alive until it has. exit() sends it too, but for a
- * stream with a close timeout gives up once no peer has taken anything for 2 s. Writes go out whole and in the
- * order they were started. A failure sticks: later writes, flushes and the close return it. A write
- * that is cancelled has sent nothing, unless it was larger than the buffer and partly sent. Then it
- * breaks the stream, which fails with -ECONNABORTED from there on. Output that is lost for want
- * of memory fails the input too, since its answer would never come. Nothing raises SIGPIPE.
+ * stream with a close timeout gives up once no peer has taken anything for 2 s. Writes go out whole
+ * and in the order they were started. A failure sticks: later writes, flushes and the close return
+ * it. A write that is cancelled has sent nothing, unless it was larger than the buffer and partly
+ * sent. Then it breaks the stream, which fails with -ECONNABORTED from there on. Output that is
+ * lost for want of memory fails the input too, since its answer would never come. Nothing raises
+ * SIGPIPE.
  *
  * A callback form borrows the caller's bytes until it calls back, and gives its count, if it has
  * one, as a number. An open stream does not keep the loop alive, but a waiting read does, unless

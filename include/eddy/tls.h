@@ -61,13 +61,14 @@ typedef struct eddy_tls_options {
   const char *protocols;
   eddy_tls_verify verify;
   eddy_tls_chooser *choose;
-  void *data; /* for `choose` */
+  void *data;        /* for `choose` */
   eddy_time timeout; /* for the handshake, which then fails with -ETIMEDOUT; default: 30 s */
 } eddy_tls_options;
 
 /* Connects as eddy_connect() does, and shakes hands. `host` defaults to the one in `address`. The
  * caller closes the stream; a callback gets it as its result. Fails with -EKEYREJECTED for a
- * certificate that does not verify, and the message says why. The callback forms borrow nothing but `options->data`. */
+ * certificate that does not verify, and the message says why. The callback forms borrow nothing but
+ * `options->data`. */
 int eddy_tls_connect(const char *address, const eddy_tls_options *options, eddy_stream **stream);
 #define eddy_tls_connect(...) EDDY_SITED(eddy_tls_connect, __VA_ARGS__)
 eddy_id eddy_tls_connect_cb(const char *address, const eddy_tls_options *options,

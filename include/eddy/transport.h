@@ -36,7 +36,8 @@ typedef struct eddy_transport {
 
 /* Makes a stream on `transport`, which must outlive it. On success it owns `state`, and `lower` if
  * that is not NULL, on which nothing may be waiting. Addresses and socket options are those of
- * `lower`. Fails with -ENOMEM, -EBUSY, or -EBADF if `lower` is closed or lent, and then takes nothing. */
+ * `lower`. Fails with -ENOMEM, -EBUSY, or -EBADF if `lower` is closed or lent, and then takes
+ * nothing. */
 int eddy_stream_new(const eddy_transport *transport, void *state, eddy_stream *lower,
                     eddy_stream **stream);
 #define eddy_stream_new(...) EDDY_SITED(eddy_stream_new, __VA_ARGS__)

@@ -344,7 +344,9 @@ static const eddy_http_message *head_of(const eddy_response *response) {
 
 int eddy_response_status(const eddy_response *response) { return head_of(response)->status; }
 
-const char *eddy_response_reason(const eddy_response *response) { return head_of(response)->reason; }
+const char *eddy_response_reason(const eddy_response *response) {
+  return head_of(response)->reason;
+}
 
 const char *eddy_response_url(const eddy_response *response) {
   if (is_misused(response))

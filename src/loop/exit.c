@@ -1,8 +1,8 @@
 /* Last flushes, as the process exits.
  *
- * Only a loop's own thread may touch its buffers. So the thread that exits asks each other loop that
- * has something to flush, and waits for it. A loop that is stuck in a callback, or that nobody runs
- * any more, never answers, and is given up on. */
+ * Only a loop's own thread may touch its buffers. So the thread that exits asks each other loop
+ * that has something to flush, and waits for it. A loop that is stuck in a callback, or that nobody
+ * runs any more, never answers, and is given up on. */
 #include "loop.h"
 
 #include <stdlib.h>

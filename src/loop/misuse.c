@@ -1,7 +1,8 @@
 /* Naming a second close of a resource, or a use after the close.
  *
- * A closed object can only say that it is closed while its memory is not reused. So the memory of the
- * latest ones is kept for a while, which costs open objects nothing but the test of one field. */
+ * A closed object can only say that it is closed while its memory is not reused. So the memory of
+ * the latest ones is kept for a while, which costs open objects nothing but the test of one field.
+ */
 #include "loop.h"
 
 enum { MOST_KEPT = 1024 };

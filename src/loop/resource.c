@@ -3,7 +3,8 @@
 
 void eddy_resource_open(eddy_resource *resource, const char *name,
                         void (*close)(eddy_resource *resource)) {
-  *resource = (eddy_resource){.name = name, .site = eddy_site, .close = close, .state = EDDY_RESOURCE_OPEN};
+  *resource =
+      (eddy_resource){.name = name, .site = eddy_site, .close = close, .state = EDDY_RESOURCE_OPEN};
   eddy_list_push(eddy__loop->context->resources, &resource->link);
 }
 

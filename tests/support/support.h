@@ -70,7 +70,7 @@ void refuse_call(unsigned number, unsigned code);
 void check_mistake(int64_t result, const char *words, const char *file, int line);
 
 /* Asserts that a statement prints `words` to standard error. */
-#define assert_complains(statement, words)                                                            \
+#define assert_complains(statement, words)                                                         \
   (capture_errors(), (void)(statement), check_captured(words, __FILE__, __LINE__))
 void capture_errors(void);
 void check_captured(const char *words, const char *file, int line);

@@ -259,4 +259,6 @@ int(eddy_udp_open)(const char *text, const eddy_udp_options *options, eddy_udp *
   return eddy__fail_at(result, "bind to", &address);
 }
 
-int eddy_udp_descriptor(const eddy_udp *udp) { return eddy_resource_check(&udp->resource) ?: udp->in.io.fd; }
+int eddy_udp_descriptor(const eddy_udp *udp) {
+  return eddy_resource_check(&udp->resource) ?: udp->in.io.fd;
+}

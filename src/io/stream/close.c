@@ -112,7 +112,8 @@ int eddy__stream_check_owned(const eddy_stream *stream) {
   int status = eddy_resource_check(&stream->resource);
   if (status < 0 || !(stream->lender || stream->upper))
     return status;
-  return eddy_fail(-EBADF, "the %s is only borrowed from %s%s, and must not be closed or given away",
+  return eddy_fail(-EBADF,
+                   "the %s is only borrowed from %s%s, and must not be closed or given away",
                    stream->resource.name, stream->upper ? "its " : "",
                    stream->upper ? stream->upper->resource.name : stream->lender);
 }

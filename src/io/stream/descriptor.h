@@ -36,7 +36,7 @@ typedef struct {
   struct termios *cooked_settings;
 
   /* Files. */
-  bool standard; /* it is where standard output or error goes */
+  bool standard;                /* it is where standard output or error goes */
   struct disk_request *writing; /* on the pool */
 } descriptor;
 

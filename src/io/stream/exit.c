@@ -1,8 +1,8 @@
 /* Sending what is left in the streams' buffers when the process exits.
  *
- * The loop cannot run: that would call the program's callbacks, and fill or send buffers that may be
- * gone with main()'s frame. So the output is pushed with plain system calls, again and again while
- * it moves, and waiting reads and writes are left alone. */
+ * The loop cannot run: that would call the program's callbacks, and fill or send buffers that may
+ * be gone with main()'s frame. So the output is pushed with plain system calls, again and again
+ * while it moves, and waiting reads and writes are left alone. */
 #include "descriptor.h"
 
 #include <eddy/stats.h>
@@ -76,7 +76,8 @@ static void give_up(eddy_stream *stream) {
     eddy__socket_arm_reset(bottom->fd);
   for (eddy_stream *level = stream; level; level = level->lower)
     eddy__stream_fail_output(
-        level, eddy_error_new(-ETIMEDOUT, NULL, "the peer did not take the output before the exit"));
+        level,
+        eddy_error_new(-ETIMEDOUT, NULL, "the peer did not take the output before the exit"));
 }
 
 /* Tries each stream once, and takes out those that are done with. Returns what the rest hold. */

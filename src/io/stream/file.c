@@ -12,7 +12,8 @@
 typedef struct disk_request {
   descriptor *owner;
   size_t size;
-  /* An exit does not wait for the pool, whose threads may all be busy, but does the write itself. */
+  /* An exit does not wait for the pool, whose threads may all be busy, but does the write itself.
+   */
   pthread_mutex_t lock;
   size_t written;
   char bytes[];

@@ -323,9 +323,10 @@ static const eddy_op_type write_type = {
 /* True if a write only extends a run that is already due to go out. It then needs no operation,
  * and cannot starve the loop either, since the write that finds the memory full is one. */
 static bool joins_run(const eddy_stream *stream, size_t size) {
-  return stream->resource.state == EDDY_RESOURCE_OPEN && queue_size(&stream->gathered) > 0 && size <= queue_room(&stream->gathered) &&
-         size <= room(stream) && eddy_list_empty(&stream->writers) &&
-         stream->output_stage == OUTPUT_OPEN && eddy_task_current() && !eddy_cancelled();
+  return stream->resource.state == EDDY_RESOURCE_OPEN && queue_size(&stream->gathered) > 0 &&
+         size <= queue_room(&stream->gathered) && size <= room(stream) &&
+         eddy_list_empty(&stream->writers) && stream->output_stage == OUTPUT_OPEN &&
+         eddy_task_current() && !eddy_cancelled();
 }
 
 int(eddy_write)(eddy_stream *stream, const void *bytes, size_t size) {

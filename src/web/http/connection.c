@@ -56,7 +56,8 @@ static int secure(connection *self) {
   self->stream = NULL;
   int status = eddy_tls_accept(plain, self->server->options.tls, &self->stream);
   /* Other failures, such as the chooser's, are the server's own. */
-  if (status == -EPROTO || status == -EKEYREJECTED || status == -ECONNRESET || status == -EPIPE || status == -ETIMEDOUT)
+  if (status == -EPROTO || status == -EKEYREJECTED || status == -ECONNRESET || status == -EPIPE ||
+      status == -ETIMEDOUT)
     return eddy__http_blame_client(self, status);
   return status;
 }

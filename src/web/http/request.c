@@ -230,11 +230,17 @@ const eddy_http_message *eddy_http_request_message(const eddy_http_request *requ
   return connection_of(request)->request.message;
 }
 
-const char *eddy_http_method(const eddy_http_request *request) { return eddy_http_request_message(request)->method; }
+const char *eddy_http_method(const eddy_http_request *request) {
+  return eddy_http_request_message(request)->method;
+}
 
-const char *eddy_http_path(const eddy_http_request *request) { return connection_of(request)->request.path; }
+const char *eddy_http_path(const eddy_http_request *request) {
+  return connection_of(request)->request.path;
+}
 
-const char *eddy_http_query(const eddy_http_request *request) { return connection_of(request)->request.query; }
+const char *eddy_http_query(const eddy_http_request *request) {
+  return connection_of(request)->request.query;
+}
 
 const char *eddy_http_header(const eddy_http_request *request, const char *name) {
   return eddy_http_find(eddy_http_request_message(request)->headers, name);

@@ -53,8 +53,8 @@ typedef struct {
   bool has_date, has_type;
 } exchange;
 
-/* What a handler is given. A connection uses several in turn, and they outlast it, so that one which
- * is kept too long names its mistake instead of answering a later request. */
+/* What a handler is given. A connection uses several in turn, and they outlast it, so that one
+ * which is kept too long names its mistake instead of answering a later request. */
 struct eddy_http_request {
   struct connection *connection; /* NULL unless its handler is running */
 };
@@ -80,7 +80,8 @@ typedef struct connection {
 } connection;
 
 static inline int check_handle(const eddy_http_request *handle) {
-  return handle->connection ? 0 : eddy_fail(-EBADF, "an HTTP request is used after its handler ended");
+  return handle->connection ? 0
+                            : eddy_fail(-EBADF, "an HTTP request is used after its handler ended");
 }
 
 /* connection.c */

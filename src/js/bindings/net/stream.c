@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-/* A script that closes or exits in the middle of a write has given it up, and must not wait long for it. */
+/* A script that closes or exits in the middle of a write has given it up, and must not wait long
+ * for it. */
 #define ABANDONED_WRITE_TIME EDDY_MS(500)
 
 /* Returns NULL, without throwing, for a handle that is closed or not yet open. */
@@ -188,7 +189,8 @@ static JSValue flush(JSContext *ctx, JSValueConst self, int argc, JSValueConst *
   if (!handle)
     return JS_NewInt32(ctx, -EBADF);
   if (how == FLUSH)
-    handle->usual_close_timeout = eddy_stream_set_close_timeout(handle->stream, ABANDONED_WRITE_TIME);
+    handle->usual_close_timeout =
+        eddy_stream_set_close_timeout(handle->stream, ABANDONED_WRITE_TIME);
   eddy_id id = (how == FLUSH ? eddy_flush_cb : eddy_shutdown_cb)(handle->stream, flushed, handle);
   return JS_NewInt32(ctx, retain_if_started(handle, id));
 }
