@@ -1,12 +1,18 @@
 #include "loop.h"
 #include "pages.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 
 enum { SLAB_COUNT = SEGMENT_SIZE / SLAB_SIZE, WARMED_AT_ONCE = 8 };
+
+/* Slabs and malloc() cannot use each other's free memory. So before one of them grows, the other
+ * gives back what it has if that is more than this, even if the loop has no time for its trimmer.
+ */
+enum { MOST_SPARE = 16 << 20 };
 
 /* The descriptors take the room of slab 0, so that one's link lists the segment instead. */
 typedef struct segment {
@@ -51,6 +57,10 @@ void eddy__allocator_free(allocator *memory) {
 /* With a million timers, page faults cost more than the timers. So all segments are huge pages,
  * except the first, of which a small program touches little. */
 static bool add_segment(allocator *memory) {
+  if (memory->large_peak - memory->large_size > MOST_SPARE) {
+    malloc_trim(0);
+    memory->large_peak = memory->large_size;
+  }
   segment *added = eddy__map_huge_page();
   if (!added)
     return false;
@@ -64,6 +74,7 @@ static bool add_segment(allocator *memory) {
     each->state = huge ? SLAB_WARM : SLAB_COLD;
     eddy_list_push(huge ? &memory->warm : &memory->cold, &each->link);
   }
+  memory->warm_count += huge ? SLAB_COUNT - 1 : 0;
   return true;
 }
 
@@ -75,6 +86,7 @@ static void warm_some(allocator *memory) {
     first[count].state = SLAB_WARM;
     eddy_list_push(&memory->warm, eddy_list_pop(&memory->cold));
   }
+  memory->warm_count += count;
   eddy__populate_pages(memory_of(first), count * SLAB_SIZE);
 }
 
@@ -84,6 +96,7 @@ static slab *take_empty_slab(allocator *memory, size_t block_size) {
   if (eddy_list_empty(&memory->warm))
     warm_some(memory);
   slab *empty = linked_slab(eddy_list_pop(&memory->warm));
+  memory->warm_count--;
   char *at = memory_of(empty), *last = at + (SLAB_SIZE / block_size - 1) * block_size;
   empty->block_size = (uint16_t)block_size;
   empty->free = (block *)at;
@@ -128,6 +141,7 @@ void eddy__slab_advance(allocator *memory, slab *changed) {
     changed->state = SLAB_WARM;
     eddy_list_remove(&changed->link);
     eddy_list_push(memory->warm.next, &changed->link); /* in front: it may still be in the cache */
+    memory->warm_count++;
     count_shrinking(memory, SLAB_SIZE);
   }
 }
@@ -142,6 +156,7 @@ static void trim_segment(allocator *memory, segment *trimmed) {
     bool had_pages = false;
     for (each = run; each < end && is_empty(each); each++) {
       had_pages |= each->state == SLAB_WARM;
+      memory->warm_count -= each->state == SLAB_WARM;
       each->state = SLAB_COLD;
       eddy_list_remove(&each->link);
     }
@@ -170,16 +185,31 @@ bool eddy__allocator_trim(allocator *memory, eddy_time deadline) {
   return true;
 }
 
+static void count_large(allocator *memory, size_t old_size, size_t size) {
+  memory->large_size += size - old_size;
+  if (size < old_size) {
+    count_shrinking(memory, old_size - size);
+    return;
+  }
+  count_growth(memory, size - old_size);
+  if (memory->large_size <= memory->large_peak)
+    return;
+  memory->large_peak = memory->large_size;
+  /* A little growth is not worth the faults that the next round of small blocks would pay. */
+  if (memory->warm_count * SLAB_SIZE > MOST_SPARE && memory->large_size > MOST_SPARE)
+    eddy__allocator_trim(memory, EDDY_FOREVER);
+}
+
 void *eddy__take_large(allocator *memory, size_t size) {
   void *taken = malloc(size);
   if (taken)
-    count_growth(memory, size);
+    count_large(memory, 0, size);
   return taken;
 }
 
 void eddy__return_large(allocator *memory, void *freed, size_t size) {
   free(freed);
-  count_shrinking(memory, size);
+  count_large(memory, size, 0);
 }
 
 void *eddy_alloc(size_t size) { return take_block(&eddy__loop->memory, size); }
@@ -200,9 +230,7 @@ void *eddy_realloc(void *old, size_t old_size, size_t size) {
     return moved;
   }
   void *moved = realloc(old, size);
-  if (moved && size > old_size)
-    count_growth(memory, size - old_size);
-  else if (moved)
-    count_shrinking(memory, old_size - size);
+  if (moved)
+    count_large(memory, old_size, size);
   return moved;
 }

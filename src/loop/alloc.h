@@ -38,7 +38,9 @@ typedef struct allocator {
   slab exhausted; /* is current for sizes that have no slab yet */
   eddy_link partial[CLASS_COUNT];
   eddy_link warm, cold, segments;
+  size_t warm_count;
   bool huge_pages_are_slow;
+  size_t large_size, large_peak; /* bytes in large blocks */
 
   /* Bytes of slabs that are not empty, and of large blocks. trim.c explains the other two. */
   size_t in_use, peak, earlier_peak;

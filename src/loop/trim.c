@@ -21,6 +21,7 @@ static bool is_well_below(size_t size, size_t peak) {
 static void finish_trim(eddy_loop *loop) {
   eddy__ids_trim(&loop->ids);
   malloc_trim(0); /* by itself, free() gives back only the end of the heap */
+  loop->memory.large_peak = loop->memory.large_size;
   loop->memory.peak = loop->memory.earlier_peak = loop->memory.in_use;
 }
 

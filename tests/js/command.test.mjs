@@ -179,10 +179,12 @@ test('passing the memory limit is an error, but garbage does not count', async (
 test('small cycles that hold large buffers are collected', async () => {
   for (const large of ['fs.readFileSync("big")', 'new SharedArrayBuffer(1 << 20)']) {
     const source = `fs.writeFileSync('big', Buffer.alloc(1 << 20));
-      const cycle = (self = { large: ${large} }) => new WeakRef((self.self = self));
-      const first = cycle();
-      for (let i = 0; i < 30; i++) cycle();
-      console.log(typeof first.deref())`;
+      const cycle = (self = { large: ${large} }) => (self.self = self);
+      const first = new WeakRef(cycle());
+      setImmediate(() => {
+        for (let i = 0; i < 30; i++) cycle();
+        console.log(typeof first.deref());
+      })`;
     const { stdout, stderr } = await run(eddy, ['-e', source]);
     assert.equal(stdout, 'undefined\n', stderr);
   }

@@ -102,7 +102,7 @@ JS_FUNCTION(now) {
 JS_FUNCTION(hrtime) { return JS_NewBigInt64(ctx, eddy_now()); }
 
 JS_FUNCTION(collect_garbage) {
-  JS_RunGC(JS_GetRuntime(ctx));
+  eddy__js_collect(eddy__js_of(ctx));
   return JS_UNDEFINED;
 }
 

@@ -81,6 +81,8 @@ static inline void leave(eddy_js *js, outside saved, JSValue result) {
   js->last_site = eddy_site;
   if (saved.timed)
     js->deadline = 0;
+  if (js->heap_size > js->collector.notice_above)
+    eddy__js_collect_when_idle(js);
   eddy_context_enter(saved.context);
   eddy_context_release(&js->context);
 }

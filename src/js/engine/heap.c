@@ -3,8 +3,11 @@
  * Small blocks come from the loop's allocator, which is much faster than malloc(). The limit is
  * soft for them, because the engine does not survive every failed allocation: passing it only sets
  * a mark, and the script is ended at its next safe point. So it is when the system has no more: a
- * reserve of address space is given up, and the script goes on only if that can be had again. */
-#include "engine/runtime.h"
+ * reserve of address space is given up, and the script goes on only if that can be had again.
+ *
+ * A large block is refused instead, but only after a collection has failed to make room for it. The
+ * engine is ready for one there, since throwing its error makes an object, which may start one. */
+#include "engine/mend.h"
 
 #include <sys/mman.h>
 
@@ -32,15 +35,48 @@ static size_t block_size(size_t size) {
   return size > SIZE_MAX / 2 ? 0 : (size + sizeof(header) + BLOCK_STEP - 1) & -(size_t)BLOCK_STEP;
 }
 
+static bool is_refusable(const eddy_js *js, size_t size) {
+  return size >= REFUSABLE_BLOCK && !js->half_made;
+}
+
+static inline bool fits(const eddy_js *js, size_t added) {
+  return js->heap_size + added <= js->heap_limit;
+}
+
+__attribute__((cold)) static bool may_pass_limit(eddy_js *js, size_t added, size_t size) {
+  if (js->object_limit || !is_refusable(js, size)) {
+    js->heap_full = true;
+    size_t overdraft = js->object_limit ? js->object_limit + BUFFER_OVERDRAFT : OVERDRAFT;
+    return js->heap_size + added - js->heap_limit < overdraft;
+  }
+  /* As in eddy__js_collect(), a second run frees a little more. */
+  for (int runs = 0; runs < 2 && added <= js->heap_limit && !fits(js, added); runs++)
+    JS_RunGC(js->rt);
+  return fits(js, added);
+}
+
 static inline bool may_grow(eddy_js *js, size_t added, size_t size) {
-  size_t total = js->heap_size + added;
-  if (__builtin_expect(total <= js->heap_limit, true))
-    return true;
-  if (size >= REFUSABLE_BLOCK && !js->object_limit)
-    return false;
-  js->heap_full = true;
-  return total - js->heap_limit <
-         (js->object_limit ? js->object_limit + BUFFER_OVERDRAFT : OVERDRAFT);
+  return __builtin_expect(fits(js, added), true) || may_pass_limit(js, added, size);
+}
+
+/* Two of the engine's functions may ask for a large block while an object is half made. bind() does
+ * so for thousands of arguments, and may call a getter meanwhile. */
+JS_REDIRECT(JSValue, js_function_bind, JSContext *ctx, JSValueConst self, int argc,
+            JSValueConst *argv) {
+  eddy_js *js = eddy__js_of(ctx);
+  js->half_made++;
+  JSValue bound = JS_ENGINE(js_function_bind)(ctx, self, argc, argv);
+  js->half_made--;
+  return bound;
+}
+
+/* A Map enlarges its table while its newest entry has no value yet, and ignores a failure. */
+JS_REDIRECT(void *, map_add_record, JSContext *ctx, void *map, JSValueConst key) {
+  eddy_js *js = eddy__js_of(ctx);
+  js->half_made++;
+  void *entry = JS_ENGINE(map_add_record)(ctx, map, key);
+  js->half_made--;
+  return entry;
 }
 
 /* A shrinking heap wraps around. */
@@ -66,7 +102,13 @@ static void drop_reserve(eddy_js *js) {
 
 /* Returns true if a block that the system has refused is worth asking for again. */
 __attribute__((cold)) static bool make_room(eddy_js *js, size_t size) {
-  if (size >= REFUSABLE_BLOCK || !js->reserve)
+  if (is_refusable(js, size)) {
+    size_t size_before = js->heap_size;
+    if (js->ctx)
+      eddy__js_collect(js);
+    return js->heap_size < size_before;
+  }
+  if (!js->reserve)
     return false;
   drop_reserve(js);
   js->heap_full = true;
@@ -160,14 +202,22 @@ void eddy__js_heap_limit_objects(eddy_js *js, size_t limit) {
     js->heap_limit = js->object_limit = limit;
 }
 
-void eddy__js_heap_check(eddy_js *js) {
-  JS_RunGC(js->rt);
-  js->heap_full = false;
-  size_t stated = js->object_limit ?: js->heap_limit;
+/* With less than a sixteenth to spare, the script would do little but collect garbage. */
+static bool is_nearly_full(eddy_js *js, size_t stated_limit) {
   if (js->object_limit)
     js->heap_limit = js->object_limit + eddy__js_heap_buffers(js);
-  /* With less than this to spare, the script would do little but collect garbage. */
-  bool at_limit = js->heap_size >= js->heap_limit - stated / 16;
+  return !fits(js, stated_limit / 16);
+}
+
+void eddy__js_heap_check(eddy_js *js) {
+  size_t stated = js->object_limit ?: js->heap_limit;
+  JS_RunGC(js->rt);
+  bool at_limit = is_nearly_full(js, stated);
+  if (at_limit || !take_reserve(js)) {
+    eddy__js_collect(js);
+    at_limit = is_nearly_full(js, stated);
+  }
+  js->heap_full = false;
   if (!at_limit && take_reserve(js))
     return;
   JSValue limit = JS_NewInt64(js->ctx, at_limit ? (int64_t)stated : 0);

@@ -93,6 +93,7 @@ static void halt(eddy_js *js) {
   js->stopped = true;
   eddy_microtask_engine_set(NULL);
   eddy_script_attach(NULL);
+  eddy__js_collector_close(js);
   eddy__js_handles_close(js);
   eddy_context_cancel(&js->context);
   /* What is left of the script can call nothing while it unwinds, so it has no effects. */
@@ -236,6 +237,7 @@ int eddy_js_new(const eddy_js_options *options, eddy_js **result) {
   eddy_list_init(&js->held_ticks);
   eddy_context_open(&js->context, &RUNTIME, root_context(),
                     (eddy_context_options){.resources = &js->resources});
+  eddy__js_collector_open(js);
   js->origin = eddy_now();
   js->status = -ECANCELED;
   js->blocks_sigpipe = !ignores_broken_pipes();

@@ -6,6 +6,15 @@
 
 #include <eddy/inspect_script.h>
 
+/* See collector.c. */
+typedef struct js_collector {
+  size_t notice_above;   /* it wants to hear of a callback that leaves the heap larger than this */
+  size_t collected_size; /* of the heap, after its last collection */
+  eddy_time wait, least_wait;
+  eddy_time busy_before; /* the loop's busy time when the wait began */
+  eddy_job job;
+} js_collector;
+
 struct eddy_js {
   JSRuntime *rt;
   JSContext *ctx;
@@ -35,10 +44,12 @@ struct eddy_js {
   eddy_job batch_end;
 
   size_t heap_size, heap_limit;
-  void *reserve; /* address space to give up when the system has no more */
-  size_t
-      object_limit; /* unless 0, `heap_limit` is this and the size of buffers at the last check */
-  bool heap_full;   /* the limit has been passed, or the reserve given up, since the last check */
+  /* Unless this is 0, `heap_limit` is this and the size of buffers at the last check. */
+  size_t object_limit;
+  void *reserve;      /* address space to give up when the system has no more */
+  bool heap_full;     /* the limit has been passed, or the reserve given up, since the last check */
+  unsigned half_made; /* objects that a collection would crash on, so the allocator starts none */
+  js_collector collector;
 
   eddy_time time_limit; /* the option, once the runtime has started */
   eddy_time deadline;   /* of the running callback, on the real clock; 0 if there is none */
@@ -128,6 +139,14 @@ void eddy__js_heap_limit_objects(eddy_js *js, size_t limit);
 
 /* Collects garbage, and ends the script with an error if the heap is still full. */
 void eddy__js_heap_check(eddy_js *js);
+
+/* Collects all garbage, and gives the memory back to the system. */
+void eddy__js_collect(eddy_js *js);
+
+/* Start and end collecting while the loop is idle. The third is for `notice_above`. */
+void eddy__js_collector_open(eddy_js *js);
+void eddy__js_collector_close(eddy_js *js);
+void eddy__js_collect_when_idle(eddy_js *js);
 
 /* Starts the time limit, unless an outer callback has. Returns true if it did. */
 bool eddy__js_time_begin(eddy_js *js);

@@ -81,7 +81,8 @@ async function aborted(signal, resource) {
   validators.validateAbortSignal(signal ?? null, 'signal');
   validators.validateObject(resource, 'resource', { allowArray: true, allowFunction: true });
   if (signal.aborted) return;
-  await new Promise((resolve) => signal.addEventListener('abort', resolve, { once: true }));
+  const { onAbortWhileAlive } = require('./internal/web/events');
+  return new Promise((resolve) => onAbortWhileAlive(signal, resource, () => resolve(undefined)));
 }
 
 /** @param {string} contents of a .env file @returns {Record<string, string>} */

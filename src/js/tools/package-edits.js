@@ -70,7 +70,8 @@ const EDITS = {
     [/\(writableFinished \|\| isWritable\(stream\) === false\)/g, '$& && !wState?.pendingcb'],
   ],
   [`${STREAMS}/duplexify.js`]: [LATE_GLOBALS],
-  [`${STREAMS}/operators.js`]: [LATE_GLOBALS],
+  // Only Node knows that option. Without it, each reduce() would leave a listener on its signal.
+  [`${STREAMS}/operators.js`]: [LATE_GLOBALS, [/\[kWeakHandler\]: this,/g, 'signal,']],
   [`${STREAMS}/pipeline.js`]: [LATE_GLOBALS],
 };
 

@@ -16,22 +16,49 @@ const ALLOWED = Symbol('allowed');
 const STATE = Symbol('state');
 
 /**
- * A signal that AbortSignal.any() made follows its sources. They hold it weakly, or a long-lived
- * source would keep every such signal, but strongly while it has listeners.
+ * Whatever will abort a signal, be it a timer or the sources of AbortSignal.any(), holds it by a
+ * link. The link is weak, or a long timeout or a long-lived source would keep every such signal.
+ * But it is strong while anyone could notice the abort without holding the signal.
+ * @typedef {{weak: WeakRef<AbortSignal>, strong?: AbortSignal}} Link
+ *
  * @typedef {object} SignalState
  * @property {boolean} aborted
  * @property {unknown} reason
- * @property {SignalState[]} [sources]
- * @property {WeakRef<AbortSignal>} [self] how its sources know it
- * @property {Map<WeakRef<AbortSignal>, AbortSignal | undefined>} [followers]
+ * @property {Link} [link]
+ * @property {boolean} [hasListeners]
+ * @property {AbortSignal[]} [sources] those that it follows
+ * @property {Set<Link>} [followers]
  */
 
-/** @type {FinalizationRegistry<SignalState>} */
-const collected = new FinalizationRegistry(stopFollowing);
+/** Nothing that this holds may lead to the signal. @type {FinalizationRegistry<() => void>} */
+const collected = new FinalizationRegistry((cleanUp) => cleanUp());
 
-/** @param {SignalState} state */
-function stopFollowing({ sources, self }) {
-  if (self) sources?.forEach((source) => source.followers?.delete(self));
+/** @param {AbortSignal} signal */
+function updateLink(signal) {
+  const { aborted, link, hasListeners, followers } = stateOf(signal);
+  if (link) link.strong = !aborted && (hasListeners || followers?.size) ? signal : undefined;
+}
+
+/** @param {(AbortSignal | undefined)[]} sources @param {Link | undefined} link */
+function stopFollowing(sources, link) {
+  for (const source of sources)
+    if (source && link && stateOf(source).followers?.delete(link)) updateLink(source);
+}
+
+/** @param {WeakRef<AbortSignal>[]} sources @param {WeakRef<Link>} link */
+function unfollowLater(sources, link) {
+  return () => stopFollowing(Array.from(sources, (source) => source.deref()), link.deref());
+}
+
+/** @param {Link} link @param {number} delay @returns {() => void} stops the timer */
+function expireLater(link, delay) {
+  const { setTimeout, clearTimeout } = require('node:timers');
+  const expire = () => {
+    const signal = link.weak.deref();
+    if (signal) abort(signal, exception('The operation was aborted due to timeout', 'TimeoutError'));
+  };
+  const timer = setTimeout(expire, delay).unref();
+  return () => clearTimeout(timer);
 }
 
 /** @param {any} signal @returns {SignalState} */
@@ -48,12 +75,12 @@ const defaultReason = () => exception('This operation was aborted', 'AbortError'
 function abort(signal, reason) {
   const { aborted, followers } = stateOf(signal);
   if (aborted) return;
-  const signals = [
-    signal,
-    ...Array.from(followers?.keys() ?? [], (each) => each.deref() ?? []).flat(),
-  ];
-  for (const each of signals)
-    stopFollowing(Object.assign(stateOf(each), { aborted: true, reason }));
+  const signals = [signal, ...Array.from(followers ?? [], ({ weak }) => weak.deref() ?? []).flat()];
+  for (const each of signals) {
+    const state = Object.assign(stateOf(each), { aborted: true, reason });
+    stopFollowing(state.sources ?? [], state.link);
+    updateLink(each);
+  }
   for (const each of signals) dispatchTrusted(each, new Event('abort'));
 }
 
@@ -79,9 +106,9 @@ class AbortSignal extends EventTarget {
 
   /** @param {string} type @param {number} count */
   [LISTENERS_CHANGED](type, count) {
-    const { aborted, sources, self } = stateOf(this);
-    if (type !== 'abort' || aborted || !self) return;
-    sources?.forEach((source) => source.followers?.set(self, count > 0 ? this : undefined));
+    if (type !== 'abort') return;
+    stateOf(this).hasListeners = count > 0;
+    updateLink(this);
   }
 
   /** @param {unknown} [reason] */
@@ -95,9 +122,8 @@ class AbortSignal extends EventTarget {
   static timeout(delay) {
     validateUint32(delay, 'delay');
     const signal = new AbortSignal(ALLOWED);
-    const expire = () =>
-      abort(signal, exception('The operation was aborted due to timeout', 'TimeoutError'));
-    require('node:timers').setTimeout(expire, delay).unref();
+    const link = (stateOf(signal).link = { weak: new WeakRef(signal) });
+    collected.register(signal, expireLater(link, delay));
     return signal;
   }
 
@@ -108,10 +134,15 @@ class AbortSignal extends EventTarget {
     const aborted = signals.find((each) => each.aborted);
     if (aborted) return AbortSignal.abort(aborted.reason);
     const signal = new AbortSignal(ALLOWED);
-    const sources = signals.map(stateOf).flatMap((state) => state.sources ?? state);
-    const self = new WeakRef(signal);
-    for (const source of sources) (source.followers ??= new Map()).set(self, undefined);
-    collected.register(signal, Object.assign(stateOf(signal), { sources, self }));
+    const sources = signals.flatMap((each) => stateOf(each).sources ?? each);
+    const link = { weak: new WeakRef(signal) };
+    Object.assign(stateOf(signal), { sources, link });
+    for (const source of sources) {
+      (stateOf(source).followers ??= new Set()).add(link);
+      updateLink(source);
+    }
+    const weakSources = sources.map((source) => new WeakRef(source));
+    collected.register(signal, unfollowLater(weakSources, new WeakRef(link)));
     return signal;
   }
 }

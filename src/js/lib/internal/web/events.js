@@ -197,6 +197,27 @@ function remove(target, type, listener) {
   target[LISTENERS_CHANGED]?.(type, listeners.all.size);
 }
 
+/** @type {FinalizationRegistry<() => void> | undefined} */
+let detachers;
+
+/**
+ * Calls `callback` when `signal` aborts, unless `owner` has been collected by then. A long-lived
+ * signal must not keep everything that ever listened to it.
+ * @param {EventTarget} signal
+ * @param {object} owner
+ * @param {() => void} callback may refer to `owner`
+ * @returns {() => void} stops listening
+ */
+function onAbortWhileAlive(signal, owner, callback) {
+  const [weakSignal, weakOwner] = [new WeakRef(signal), new WeakRef(owner)];
+  const callbacks = new WeakMap([[owner, callback]]);
+  const abort = () => callbacks.get(/** @type {object} */ (weakOwner.deref()))?.();
+  const detach = () => weakSignal.deref()?.removeEventListener('abort', abort);
+  signal.addEventListener('abort', abort, /** @type {{}} */ ({ once: true, [UNSTOPPABLE]: true }));
+  (detachers ??= new FinalizationRegistry((each) => each())).register(owner, detach);
+  return detach;
+}
+
 /** @param {any} target @param {string} type @param {Listeners} listeners */
 function warnOfLeak(target, type, listeners) {
   const limit = target[MAX_LISTENERS] ?? require('node:events').defaultMaxListeners;
@@ -272,11 +293,7 @@ class EventTarget {
       passive: !!passive,
       unstoppable,
     };
-    if (signal) {
-      const abort = () => remove(this, type, listener);
-      signal.addEventListener('abort', abort, { once: true, [UNSTOPPABLE]: true });
-      listener.detach = () => signal.removeEventListener('abort', abort);
-    }
+    if (signal) listener.detach = onAbortWhileAlive(signal, listener, () => remove(this, type, listener));
     listeners.add(listener);
     registry.set(type, listeners);
     if (listeners.all.size > 1) warnOfLeak(this, type, listeners);
@@ -359,4 +376,5 @@ module.exports = {
   LISTENERS_CHANGED,
   defineEventHandler,
   dispatchTrusted,
+  onAbortWhileAlive,
 };

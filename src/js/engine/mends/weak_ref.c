@@ -1,0 +1,87 @@
+/* The engine empties a WeakRef as soon as nothing else holds its target. The standard keeps a
+ * target from the constructor or deref() until the callback and its microtasks have ended. */
+#include "engine/mend.h"
+
+/* Called directly, these are out of the reach of scripts, and cost nothing to look up. */
+JS_BORROW(JSValue, js_weakref_constructor, JSContext *, JSValueConst, int, JSValueConst *);
+JS_BORROW(JSValue, js_weakref_deref, JSContext *, JSValueConst, int, JSValueConst *);
+JS_BORROW(JSValue, js_map_constructor, JSContext *, JSValueConst, int, JSValueConst *, int kind);
+JS_BORROW(JSValue, js_map_set, JSContext *, JSValueConst, int, JSValueConst *, int kind);
+
+enum { KIND_SET = 1 };
+
+typedef struct kept {
+  JSRuntime *rt;
+  JSValue targets; /* a Set, while `release` is open */
+  eddy_job release;
+} kept;
+
+static int release(eddy_job *job) {
+  kept *self = EDDY_CONTAINER(job, kept, release);
+  eddy_job_close(job);
+  JS_FreeValueRT(self->rt, self->targets);
+  return 0;
+}
+
+static void finish(JSContext *ctx, void *data) {
+  kept *self = data;
+  if (self->release.context)
+    release(&self->release);
+}
+
+/* Returns false if it threw. */
+static bool keep(JSContext *ctx, JSValueConst target) {
+  static const js_state_type KEPT = {sizeof(kept), finish};
+  static const eddy_job_type RELEASE = {.name = "WeakRef targets", .run = release};
+  kept *self = eddy__js_state(ctx, &KEPT);
+  if (!self)
+    return false;
+  if (!self->release.context) {
+    self->rt = JS_GetRuntime(ctx);
+    self->targets = JS_ENGINE(js_map_constructor)(ctx, JS_UNDEFINED, 0, NULL, KIND_SET);
+    if (JS_IsException(self->targets))
+      return false;
+    eddy_job_open(&self->release, &RELEASE, eddy_context_background());
+    self->release.internal = true;
+    eddy_job_set_referenced(&self->release, false);
+    eddy_job_schedule(&self->release, EDDY_PHASE_REJECTIONS); /* after ticks and microtasks */
+  }
+  JSValue added = JS_ENGINE(js_map_set)(ctx, self->targets, 1, &target, KIND_SET);
+  JS_FreeValue(ctx, added);
+  return !JS_IsException(added);
+}
+
+/* Takes over `result`, and returns it unless keeping the target fails. */
+static JSValue keeping(JSContext *ctx, JSValueConst target, JSValue result) {
+  if (JS_IsException(result) || JS_IsUndefined(result) || keep(ctx, target))
+    return result;
+  JS_FreeValue(ctx, result);
+  return JS_EXCEPTION;
+}
+
+JS_FUNCTION(construct) {
+  return keeping(ctx, argv[0], JS_ENGINE(js_weakref_constructor)(ctx, self, argc, argv));
+}
+
+JS_FUNCTION(deref) {
+  JSValue target = JS_ENGINE(js_weakref_deref)(ctx, self, argc, argv);
+  return keeping(ctx, target, target);
+}
+
+JS_MEND(weak_ref) {
+  JSValue global = JS_GetGlobalObject(ctx);
+  JSValue original = JS_GetPropertyStr(ctx, global, "WeakRef");
+  JSValue prototype = JS_GetPropertyStr(ctx, original, "prototype");
+  JSValue mended = JS_NewCFunction2(ctx, construct, "WeakRef", 1, JS_CFUNC_constructor, 0);
+  if (JS_IsObject(prototype) && JS_IsObject(mended)) {
+    JS_SetConstructor(ctx, mended, prototype);
+    JS_SetPropertyStr(ctx, global, "WeakRef", JS_DupValue(ctx, mended));
+    JSValue method = JS_NewCFunction(ctx, deref, "deref", 0);
+    JS_DefinePropertyValueStr(ctx, prototype, "deref", method,
+                              JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE);
+  }
+  JSValue used[] = {global, original, prototype, mended};
+  for (int i = 0; i < JS_COUNT(used); i++)
+    JS_FreeValue(ctx, used[i]);
+  return !JS_HasException(ctx);
+}

@@ -1,0 +1,154 @@
+// What a script no longer holds is collected, does not count against a limit, and goes back.
+import assert from 'node:assert/strict';
+import { describe, test } from 'node:test';
+import { compare, eddy, run } from './harness.mjs';
+
+// A sanitizer holds freed memory back.
+const measured = { skip: Boolean(process.env.EDDY_SANITIZE) };
+
+async function assertPrints(flags, source, expected) {
+  const { stdout, stderr, status } = await run(eddy, [...flags, '-e', source]);
+  assert.deepEqual({ stdout, status }, { stdout: `${expected}\n`, status: 0 }, stderr);
+}
+
+const LARGE = {
+  Buffers: 'Buffer.alloc(1 << 19)',
+  strings: '"x".repeat(1 << 19)',
+  arrays: 'numbers.slice()',
+  'growing arrays': '[...numbers]',
+  Maps: 'new Map(numbers.slice(0, 9000).entries())',
+  'bound functions': 'Object.bind(...numbers)',
+  'shared memory': 'new SharedArrayBuffer(1 << 19)',
+  'adopted memory': 'require("fs").readFileSync("large")',
+};
+
+/** With 11 MiB alive, the engine would not collect by itself below a limit of 16. */
+const churn = (large) => `
+  require('fs').writeFileSync('large', Buffer.alloc(1 << 19));
+  const [alive, numbers] = [Buffer.alloc(11 << 20), Array(1 << 15).fill(0)];
+  for (let i = 0; i < 24; i++) {
+    const cycle = { large: ${large} };
+    cycle.self = cycle;
+  }
+  try { Buffer.alloc(8 << 20) } catch (error) { console.log(alive.length, error.message) }`;
+const SURVIVED = `${11 << 20} out of memory`;
+
+describe('garbage does not count against a limit', { concurrency: 2 }, () => {
+  for (const [kind, large] of Object.entries(LARGE))
+    test(kind, () => assertPrints(['--memory-limit', '16'], churn(large), SURVIVED));
+
+  test('in a worker', () => {
+    const options = '{ eval: true, resourceLimits: { maxOldGenerationSizeMb: 16 } }';
+    const source = JSON.stringify(churn(LARGE.Buffers));
+    return assertPrints([], `new (require('worker_threads').Worker)(${source}, ${options})`, SURVIVED);
+  });
+});
+
+describe('memory goes back to the system', { ...measured, concurrency: 3 }, () => {
+  const GROWTH = `const start = process.memoryUsage.rss();
+    const growth = () => (process.memoryUsage.rss() - start) / 2 ** 20;`;
+
+  test('between batches of different sizes, in one callback', () => {
+    const source = `${GROWTH}
+      let most = 0;
+      const pins = [];
+      for (const size of [200, 300, 4000, 400, 4000]) {
+        const batch = Array.from({ length: 40e6 / size }, () => 'x'.repeat(size));
+        pins.push('x'.repeat(size));
+        most = Math.max(most, growth());
+      }
+      console.log(most < 75 || most)`;
+    return assertPrints(['--memory-limit', '64'], source, true);
+  });
+
+  for (const [kind, item] of Object.entries({
+    'plain values': '["x".repeat(i % 2000)]',
+    cycles: '{ all, text: "x".repeat(i % 2000) }',
+  })) {
+    test(`after a burst of ${kind}, while the loop rests`, () => {
+      const source = `${GROWTH}
+        let all = [];
+        for (let i = 0; i < 40_000; i++) all.push(${item});
+        const [peak, pin] = [growth(), 'x'.repeat(2000)];
+        setTimeout(() => (all = null), 10);
+        const watch = setInterval(() => {
+          if (growth() > 8) return;
+          clearInterval(watch);
+          console.log(peak > 32, pin.length);
+        }, 200)`;
+      return assertPrints([], source, 'true 2000');
+    });
+  }
+});
+
+test('nothing keeps what only listens', async () => {
+  const source = `
+    const { Readable, finished } = require('stream');
+    const lasting = new AbortController().signal;
+    require('events').setMaxListeners(0, lasting);
+    const listening = (signal) => Object.assign(signal, { onabort: () => signal });
+    const makers = {
+      onabort: () => listening(new AbortController().signal),
+      onmessage() {
+        const { port1 } = new MessageChannel();
+        port1.onmessage = () => port1;
+        port1.close();
+        return port1;
+      },
+      timeout: () => AbortSignal.timeout(1e7),
+      any: () => AbortSignal.any([lasting]),
+      'any, of a lost source': () => listening(AbortSignal.any([new AbortController().signal])),
+      'a timeout under any'() {
+        const source = AbortSignal.timeout(1e7);
+        return AbortSignal.any([lasting, source]) && source;
+      },
+      'a listener with a signal'() {
+        const target = new EventTarget();
+        target.addEventListener('x', () => target, { signal: lasting });
+        return target;
+      },
+      'util.aborted': () => require('util').aborted(lasting, {}),
+      reduce: () => Readable.from([1]).reduce(() => ({}), 0, { signal: lasting }),
+      'a web stream'() {
+        const stream = new ReadableStream();
+        finished(stream, () => stream);
+        return stream;
+      },
+    };
+    const refs = Object.entries(makers).map(([name, make]) => [name, new WeakRef(make())]);
+    const kept = () => [
+      ...refs.filter(([, ref]) => ref.deref()).map(([name]) => name),
+      ...require('events').getEventListeners(lasting, 'abort'),
+    ];
+    let rounds = 0;
+    const check = () => {
+      gc();
+      if (kept().length > 0 && ++rounds < 50) setTimeout(check, 10);
+      else console.log(kept());
+    };
+    setTimeout(check, 1);`;
+  await assertPrints(['--expose-gc'], source, '[]');
+});
+
+test('a signal that someone would hear survives collections', async () => {
+  const source = `
+    const heard = [];
+    const hear = (name, signal) => void signal.addEventListener('abort', () => heard.push(name));
+    const controller = new AbortController();
+    const [target, resource] = [new EventTarget(), {}];
+    hear('timeout', AbortSignal.timeout(60));
+    hear('any', AbortSignal.any([AbortSignal.any([controller.signal])]));
+    target.addEventListener('x', () => heard.push('not removed'), { signal: controller.signal });
+    require('util').aborted(controller.signal, resource).then(() => heard.push('aborted'));
+    setTimeout(gc, 1);
+    setTimeout(() => (gc(), controller.abort(), target.dispatchEvent(new Event('x'))), 10);
+    setTimeout(() => console.log(heard.sort(), resource), 100);`;
+  await compare(['--expose-gc', '-e', source]);
+
+  // Node loses this timeout.
+  const followed = `
+    AbortSignal.any([AbortSignal.timeout(30)]).onabort = (event) => console.log(event.target.reason.name);
+    setTimeout(gc, 1);
+    setTimeout(gc, 60);`;
+  await assertPrints(['--expose-gc'], followed, 'TimeoutError');
+});
