@@ -1,5 +1,5 @@
 /* A runtime's life: creation, the end of its script, and teardown. */
-#include "engine/runtime.h"
+#include "engine/mend.h"
 #include "engine/output.h"
 #include "engine/terminal_mode.h"
 
@@ -145,6 +145,15 @@ static int should_unwind(JSRuntime *rt, void *data) {
     move_next_interrupt(js);
   }
   return js->stopped;
+}
+
+JS_BORROW(int, lre_check_stack_overflow, JSContext *ctx, size_t needed);
+
+bool eddy__js_stack_has_room(JSContext *ctx) {
+  if (!JS_ENGINE(lre_check_stack_overflow)(ctx, 0))
+    return true;
+  JS_ThrowInternalError(ctx, "stack overflow"); /* as the engine does; messages.c rewords it */
+  return false;
 }
 
 JSValue eddy__js_throw_stop(JSContext *ctx) {

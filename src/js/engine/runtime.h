@@ -211,6 +211,10 @@ int eddy__js_enqueue_sited(JSContext *ctx, js_microtask_kind kind, const char *s
 /* Error.captureStackTrace(). */
 JSCFunction eddy__js_capture_stack_trace;
 
+/* Returns false, having thrown a RangeError, if scripts have used up their stack. It is for C code
+ * that a script can make recurse without calling a function. */
+bool eddy__js_stack_has_room(JSContext *ctx);
+
 /* Throws what no script can catch, to unwind one that has stopped. */
 JSValue eddy__js_throw_stop(JSContext *ctx);
 

@@ -31,9 +31,15 @@ static sandbox *sandbox_of(JSContext *realm) {
   return is_main ? NULL : JS_GetOpaque(*global_of(realm), global_class);
 }
 
-static sandbox *owner_of(JSValueConst object) {
+static sandbox *owner_of(JSValueConst forwarder) {
   JSClassID class;
-  return JS_GetAnyOpaque(object, &class);
+  return JS_GetAnyOpaque(forwarder, &class);
+}
+
+/* The object may itself be a context's global, or even inherit from its own. So there may be no end
+ * to forwarding, and this throws and returns NULL once the stack is used up. */
+static const sandbox *enter(JSContext *ctx, JSValueConst forwarder) {
+  return eddy__js_stack_has_room(ctx) ? owner_of(forwarder) : NULL;
 }
 
 /* Inside the realm, the object is known as the global. Takes over `value`. */
@@ -58,7 +64,9 @@ static int describe_value(JSContext *ctx, JSPropertyDescriptor *found, const san
 }
 
 static int get_own(JSContext *ctx, JSPropertyDescriptor *found, JSValueConst global, JSAtom name) {
-  const sandbox *self = owner_of(global);
+  const sandbox *self = enter(ctx, global);
+  if (!self)
+    return -1;
   int has = JS_GetOwnProperty(ctx, found, self->object, name);
   if (has == 0 && (has = JS_GetOwnProperty(ctx, NULL, self->builtins, name)) > 0)
     return describe_value(ctx, found, self, name)
@@ -84,7 +92,9 @@ static int add_new_keys(JSContext *ctx, JSPropertyEnum *all, uint32_t *total, JS
 }
 
 static int list_own(JSContext *ctx, JSPropertyEnum **all, uint32_t *total, JSValueConst global) {
-  const sandbox *self = owner_of(global);
+  const sandbox *self = enter(ctx, global);
+  if (!self)
+    return -1;
   JSPropertyEnum *keys;
   uint32_t count;
   if (JS_GetOwnPropertyNames(ctx, &keys, &count, self->object, REPORTED_KEYS) < 0)
@@ -102,14 +112,17 @@ static int list_own(JSContext *ctx, JSPropertyEnum **all, uint32_t *total, JSVal
 }
 
 static int delete_own(JSContext *ctx, JSValueConst global, JSAtom name) {
-  const sandbox *self = owner_of(global);
+  const sandbox *self = enter(ctx, global);
+  if (!self)
+    return -1;
   int deleted = JS_DeleteProperty(ctx, self->builtins, name, 0);
   return deleted > 0 ? JS_DeleteProperty(ctx, self->object, name, 0) : deleted;
 }
 
 static int define_own(JSContext *ctx, JSValueConst global, JSAtom name, JSValueConst value,
                       JSValueConst getter, JSValueConst setter, int flags) {
-  return JS_DefineProperty(ctx, owner_of(global)->object, name, value, getter, setter, flags);
+  const sandbox *self = enter(ctx, global);
+  return self ? JS_DefineProperty(ctx, self->object, name, value, getter, setter, flags) : -1;
 }
 
 /* Such as `undefined`. Returns -1 if it threw. */
@@ -126,7 +139,9 @@ static int is_constant(JSContext *ctx, const sandbox *self, JSAtom name) {
 
 static int set(JSContext *ctx, JSValueConst global, JSAtom name, JSValueConst value,
                JSValueConst receiver, int flags) {
-  const sandbox *self = owner_of(global);
+  const sandbox *self = enter(ctx, global);
+  if (!self)
+    return -1;
   int constant = is_constant(ctx, self, name);
   int has = constant < 0 ? -1 : JS_HasProperty(ctx, self->object, name);
   int open = has ?: JS_IsExtensible(ctx, self->object);
@@ -156,7 +171,8 @@ static void mark(JSRuntime *rt, JSValueConst global, JS_MarkFunc *mark_value) {
 /* What the object inherits, the global inherits from a prototype that forwards too. */
 static int get_inherited(JSContext *ctx, JSPropertyDescriptor *found, JSValueConst prototype,
                          JSAtom name) {
-  return describe_value(ctx, found, owner_of(prototype), name);
+  const sandbox *self = enter(ctx, prototype);
+  return self ? describe_value(ctx, found, self, name) : -1;
 }
 
 static JSValue new_forwarder(JSContext *realm, JSClassID class, JSValueConst prototype,

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define TRACE_FLAGS (JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE)
+#define MOST_SUBCLASSES 64 /* a chain of prototypes may be deeper than the stack, or endless */
 #define FRAME_START "    at "
 #define ANONYMOUS FRAME_START "<anonymous> ("
 /* The frames to trace beyond the limit, for the constructors that skip_constructors() drops. */
@@ -48,12 +49,15 @@ static const char *next_frame(const char *frame) {
 }
 
 /* The engine lists the constructors of an error's subclasses, which V8 leaves out. */
-static const char *skip_constructors(JSContext *ctx, JSValueConst error, const char *frames) {
+static const char *skip_constructors(JSContext *ctx, JSValueConst error, const char *frames,
+                                     int levels) {
+  if (levels == 0)
+    return frames;
   JSValue prototype = JS_GetPrototype(ctx, error);
   JSValue constructor = JS_GetPropertyStr(ctx, prototype, "constructor");
   const char *name = JS_IsFunction(ctx, constructor) ? text_of(ctx, constructor, "name") : NULL;
   if (name) {
-    frames = skip_constructors(ctx, prototype, frames);
+    frames = skip_constructors(ctx, prototype, frames, levels - 1);
     if (frame_is(frames, name))
       frames = next_frame(frames);
   }
@@ -179,7 +183,7 @@ static JSValue shape_stack(eddy_js *js, JSValueConst error, JSValue trace, bool 
   if (frames) {
     if (throwing || is_native(frames) || is_internal(ctx, error))
       reword(ctx, error);
-    stack = format_stack(js, error, skip_constructors(ctx, error, frames), headless);
+    stack = format_stack(js, error, skip_constructors(ctx, error, frames, MOST_SUBCLASSES), headless);
   }
   JS_FreeCString(ctx, frames);
   js->shaping_stack = false;
