@@ -24,7 +24,7 @@ file(CONFIGURE OUTPUT bindings.inc CONTENT "${bindings}")
 
 # lib/**/*.js, engine/mends/*.js and the npm packages that they require become bytecode inside the
 # library.
-add_executable(eddy-js-compile tools/compile.c)
+add_executable(eddy-js-compile tools/compile.c engine/compiler.c)
 target_include_directories(eddy-js-compile PRIVATE .)
 target_link_libraries(eddy-js-compile PRIVATE eddy-headers eddy-quickjs)
 file(GLOB mends CONFIGURE_DEPENDS engine/mends/*.c)

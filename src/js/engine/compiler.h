@@ -20,6 +20,7 @@
 
 typedef enum js_opcode {
   OP_FCLOSURE = 3,
+  OP_PUSH_ATOM_VALUE = 4,
   OP_UNDEFINED = 6,
   OP_DROP = 14,
   OP_DUP = 17,
@@ -37,11 +38,15 @@ typedef enum js_opcode {
   OP_CATCH = 107, /* pushes a handler, which holds until it is dropped */
   OP_GOSUB = 108,
   OP_RET = 109,
+  OP_TO_PROPKEY = 112, /* makes a string of anything but an integer or a symbol */
   OP_FOR_AWAIT_OF_START = 124,
   OP_ITERATOR_CHECK_OBJECT = 128,
   OP_ITERATOR_GET_VALUE_DONE = 129,
   OP_AWAIT = 137,
+  OP_TYPEOF = 149,
+  OP_STRICT_EQ = 169,
   OP_IS_UNDEFINED_OR_NULL = 174,
+  OP_LEAVE_SCOPE = 179, /* closures keep the scope's variables as they are now */
   OP_LABEL = 180,
 } js_opcode;
 
@@ -108,18 +113,22 @@ typedef struct js_scope {
   int first; /* of its chain of variables */
 } js_scope;
 
+enum { JS_ASYNC_FUNCTION = 2, JS_ASYNC_GENERATOR = 3 };
+
 /* JSFunctionDef. */
 typedef union js_function_draft {
   JS_FIELD(8, union js_function_draft *, parent);
   JS_FIELD(20, int, scope_in_parent);
   JS_FIELD(60, int, eval_type);
   JS_FIELD(84, int, has_parameter_expressions);
+  JS_FIELD(128, uint8_t, kind);
   JS_FIELD(132, JSAtom, name);
   JS_FIELD(136, js_variable *, variables);
   JS_FIELD(144, int, variable_capacity);
   JS_FIELD(148, int, variable_count);
-  JS_FIELD(220, int, scope);            /* that the parser is in */
-  JS_FIELD(224, int, first_in_scope);   /* a copy of that scope's `first` */
+  JS_FIELD(220, int, scope);          /* that the parser is in */
+  JS_FIELD(224, int, first_in_scope); /* a copy of that scope's `first` */
+  JS_FIELD(232, int, scope_count);
   JS_FIELD(236, int, indexed_capacity); /* padding, which mends/many_variables.c uses */
   JS_FIELD(240, js_scope *, scopes);
   JS_FIELD(284, int, declaration_count);
@@ -142,5 +151,26 @@ typedef union js_parser {
   JS_FIELD(96, const char *, end);
   JS_FIELD(104, js_function_draft *, function);
 } js_parser;
+
+/* Adds an instruction, with an operand of `size` bytes. Here and below, a lack of memory marks the
+ * function's code as failed. */
+void eddy__js_emit(js_parser *parser, js_opcode opcode, uint32_t operand, size_t size);
+void eddy__js_emit_jump(js_parser *parser, js_opcode opcode, int label);
+
+/* Returns the next label's number, or -1. */
+int eddy__js_new_label(js_parser *parser);
+void eddy__js_place_label(js_parser *parser, int label);
+
+/* --- Mends that compiler.c calls, as each function of the engine has only one redirection --- */
+
+/* Before any jump. Returns true if it has written other code in its place. */
+bool eddy__js_rewrite_for_await(js_parser *parser, int opcode);
+
+/* After the declarations in the head of `for (;;)`, and before any plain jump. */
+void eddy__js_note_loop_variables(js_parser *parser);
+void eddy__js_renew_loop_variables(js_parser *parser, int label);
+
+/* Exports the module's declarations, from that with the index `first`. False if it threw. */
+bool eddy__js_export_declarations(js_parser *parser, int first);
 
 #endif

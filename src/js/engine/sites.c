@@ -1,6 +1,7 @@
 /* Tells diagnosis where in a script things happen. Finding the running line takes a whole stack
  * trace, so unless exact sites are wanted, only what is slow anyway pays for one. */
 #include "bindings/timers/scheduled.h"
+#include "engine/mend.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -92,12 +93,16 @@ void eddy__js_mark_site(JSContext *ctx) {
   eddy_site_set(eddy__js_running_site(eddy__js_of(ctx)) ?: eddy_site);
 }
 
+/* Getters that the mend function_places hides from scripts. */
+JS_BORROW(JSValue, js_function_proto_fileName, JSContext *ctx, JSValueConst function);
+JS_BORROW(JSValue, js_function_proto_lineNumber, JSContext *ctx, JSValueConst function, int column);
+
 static const char *definition_of(eddy_js *js, JSValueConst function) {
   JSContext *ctx = js->ctx;
-  const char *file = quiet_text(ctx, JS_GetPropertyStr(ctx, function, "fileName"));
+  const char *file = quiet_text(ctx, JS_ENGINE(js_function_proto_fileName)(ctx, function));
   if (!file)
     return NULL;
-  JSValue line = JS_GetPropertyStr(ctx, function, "lineNumber");
+  JSValue line = JS_ENGINE(js_function_proto_lineNumber)(ctx, function, false);
   bool known = JS_VALUE_GET_TAG(line) == JS_TAG_INT;
   const char *site = known ? keep_site(js, file, strlen(file), JS_VALUE_GET_INT(line)) : NULL;
   JS_FreeValue(ctx, line);

@@ -183,7 +183,8 @@ static JSValue shape_stack(eddy_js *js, JSValueConst error, JSValue trace, bool 
   if (frames) {
     if (throwing || is_native(frames) || is_internal(ctx, error))
       reword(ctx, error);
-    stack = format_stack(js, error, skip_constructors(ctx, error, frames, MOST_SUBCLASSES), headless);
+    stack =
+        format_stack(js, error, skip_constructors(ctx, error, frames, MOST_SUBCLASSES), headless);
   }
   JS_FreeCString(ctx, frames);
   js->shaping_stack = false;

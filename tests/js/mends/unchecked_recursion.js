@@ -1,4 +1,3 @@
-/* global Iterator */
 // Node 20 has no iterator helpers, so there generators stand in for them.
 const DEPTH = 300_000;
 const helped = typeof Iterator === 'function';

@@ -78,16 +78,29 @@ JSValue eddy__js_message_open(JSContext *ctx, thread_message *message) {
   return parts;
 }
 
-void eddy__js_message_free(thread_message *message) {
+/* Adds to `unread` the messages that wait at its ports, as a chain of those has no bound. */
+static void free_one(thread_message *message, eddy_link *unread) {
   for (part *each = message->parts; each < message->parts + message->count; each++) {
     if (each->kind == 's')
       eddy__js_shared_memory.sab_free(NULL, each->pointer);
     else if (each->kind == 'p')
-      eddy__js_end_release(each->pointer);
+      eddy__js_end_abandon(each->pointer, unread);
     else if (each->kind == 'd')
       close((int)each->size);
     else if (each->kind)
       free(each->pointer);
   }
   free(message);
+}
+
+void eddy__js_messages_free(eddy_link *list) {
+  for (eddy_link *link; (link = eddy_list_pop(list));)
+    free_one(EDDY_CONTAINER(link, thread_message, link), list);
+}
+
+void eddy__js_message_free(thread_message *message) {
+  eddy_link unread;
+  eddy_list_init(&unread);
+  free_one(message, &unread);
+  eddy__js_messages_free(&unread);
 }

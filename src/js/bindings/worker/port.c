@@ -108,18 +108,23 @@ static thread_message *pop(channel_end *end) {
   return EDDY_CONTAINER(eddy_list_pop(&end->messages), thread_message, link);
 }
 
-void eddy__js_end_release(channel_end *end) {
+void eddy__js_end_abandon(channel_end *end, eddy_link *unread) {
   lock(end);
   if (--end->holders == 0) {
     notify(peer_of(end));
-    /* A message may hold the other end, so it is freed without the lock. */
-    for (thread_message *unread; (unread = pop(end)); lock(end)) {
-      unlock(end);
-      eddy__js_message_free(unread);
-    }
+    eddy_list_splice(unread, &end->messages);
+    end->queued = 0;
   }
   end->channel->references--;
   unlock(end);
+}
+
+/* A message may hold the other end, so it is freed without the lock. */
+void eddy__js_end_release(channel_end *end) {
+  eddy_link unread;
+  eddy_list_init(&unread);
+  eddy__js_end_abandon(end, &unread);
+  eddy__js_messages_free(&unread);
 }
 
 static void close_port(js_handle *handle) {

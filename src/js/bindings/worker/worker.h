@@ -11,6 +11,9 @@ typedef struct channel_end channel_end;
 channel_end *eddy__js_end_retain(channel_end *end);
 void eddy__js_end_release(channel_end *end);
 
+/* Releases it likewise, but moves the messages that nobody can read any more to `unread`. */
+void eddy__js_end_abandon(channel_end *end, eddy_link *unread);
+
 /* Returns a port handle for the end, which it takes over even on failure. */
 JSValue eddy__js_port_new(JSContext *ctx, channel_end *end);
 
@@ -39,6 +42,7 @@ thread_message *eddy__js_message_new(JSContext *ctx, JSValueConst parts, JSValue
 JSValue eddy__js_message_open(JSContext *ctx, thread_message *message);
 
 void eddy__js_message_free(thread_message *message);
+void eddy__js_messages_free(eddy_link *list);
 
 /* Takes over the message, and drops it if the other end has closed. Any thread. */
 void eddy__js_end_send(channel_end *end, thread_message *message);

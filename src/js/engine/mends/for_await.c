@@ -6,10 +6,7 @@
  * in unnamed variables, and looks to the parser like a try block whose finally closes it. */
 #include "engine/compiler.h"
 
-JS_BORROW(int, dbuf_put, js_code *code, const void *bytes, size_t size);
-JS_BORROW(int, new_label, js_parser *parser);
 JS_BORROW(int, add_var, JSContext *ctx, js_function_draft *function, JSAtom name);
-JS_BORROW(int, emit_goto, js_parser *parser, int opcode, int label);
 
 /* The loop's labels, which are numbered in a row. */
 enum { FINALLY, BREAK, CONTINUE, STEP, DONE, THROWN, RETHROW, NO_RETURN, LABEL_COUNT };
@@ -26,38 +23,28 @@ typedef struct loop {
   int variables[VARIABLE_COUNT];
 } loop;
 
-static void emit_with(const loop *self, js_opcode opcode, uint32_t operand, size_t size) {
-  js_function_draft *function = self->parser->function;
-  uint8_t bytes[1 + sizeof operand] = {opcode};
-  memcpy(bytes + 1, &operand, sizeof operand);
-  function->last_opcode_position = (int)function->code.size;
-  JS_ENGINE(dbuf_put)(&function->code, bytes, 1 + size);
-}
-
-static void emit(const loop *self, js_opcode opcode) { emit_with(self, opcode, 0, 0); }
+static void emit(const loop *self, js_opcode opcode) { eddy__js_emit(self->parser, opcode, 0, 0); }
 
 static void emit_variable(const loop *self, js_opcode opcode, int variable) {
-  emit_with(self, opcode, self->variables[variable], sizeof(uint16_t));
+  eddy__js_emit(self->parser, opcode, self->variables[variable], sizeof(uint16_t));
 }
 
 /* The names are among the engine's constants, which cannot fail and need no freeing. */
 static void emit_property(const loop *self, js_opcode opcode, const char *name) {
-  emit_with(self, opcode, JS_NewAtom(self->parser->ctx, name), sizeof(JSAtom));
+  eddy__js_emit(self->parser, opcode, JS_NewAtom(self->parser->ctx, name), sizeof(JSAtom));
 }
 
 static void emit_jump(const loop *self, js_opcode opcode, int label) {
-  JS_ENGINE(emit_goto)(self->parser, opcode, self->first_label + label);
+  eddy__js_emit_jump(self->parser, opcode, self->first_label + label);
 }
 
 static void place(const loop *self, int label) {
-  js_function_draft *function = self->parser->function;
-  emit_with(self, OP_LABEL, self->first_label + label, sizeof(uint32_t));
-  function->labels[self->first_label + label].position = (int)function->code.size;
+  eddy__js_place_label(self->parser, self->first_label + label);
 }
 
 /* Turns an iterator and its method into the object that the call's promise gives. */
 static void emit_awaited_call(const loop *self) {
-  emit_with(self, OP_CALL_METHOD, 0, sizeof(uint16_t));
+  eddy__js_emit(self->parser, OP_CALL_METHOD, 0, sizeof(uint16_t));
   emit(self, OP_AWAIT);
   emit(self, OP_ITERATOR_CHECK_OBJECT);
 }
@@ -105,7 +92,7 @@ static void emit_exits(const loop *self, int end) {
   }
   for (int i = 0; i < ENGINE_SLOTS; i++)
     emit(self, OP_UNDEFINED);
-  JS_ENGINE(emit_goto)(self->parser, OP_GOTO, end);
+  eddy__js_emit_jump(self->parser, OP_GOTO, end);
 }
 
 /* Leaves the handler and the next value for the parser's own code, which binds it and goes on to
@@ -128,7 +115,7 @@ static void emit_step(const loop *self) {
 /* Returns false without memory, or if the function has too many variables. */
 static bool reserve(loop *self) {
   for (int i = 0; i < LABEL_COUNT; i++) {
-    int label = JS_ENGINE(new_label)(self->parser);
+    int label = eddy__js_new_label(self->parser);
     if (label < 0)
       return false;
     self->first_label = label - i;
@@ -165,19 +152,18 @@ static bool begin_loop(js_parser *parser) {
 }
 
 /* The parser writes one jump just after it has opened the iterator, and one just after its step. */
-JS_REDIRECT(int, emit_goto, js_parser *parser, int opcode, int label) {
+bool eddy__js_rewrite_for_await(js_parser *parser, int opcode) {
   js_function_draft *function = parser->function;
   int position = function->last_opcode_position;
   int last = position >= 0 && (size_t)position < function->code.size
                  ? function->code.bytes[position]
                  : OP_UNDEFINED;
-  if (last == OP_FOR_AWAIT_OF_START && opcode == OP_GOTO && begin_loop(parser))
-    return label;
-  if (last == OP_ITERATOR_GET_VALUE_DONE && opcode == OP_IF_FALSE &&
-      function->block->finally >= 0) {
-    function->code.size -= ENGINE_STEP_SIZE;
-    function->last_opcode_position = -1;
-    return JS_ENGINE(emit_goto)(parser, OP_GOTO, function->block->on_continue);
-  }
-  return JS_ENGINE(emit_goto)(parser, opcode, label);
+  if (last == OP_FOR_AWAIT_OF_START && opcode == OP_GOTO)
+    return begin_loop(parser);
+  if (last != OP_ITERATOR_GET_VALUE_DONE || opcode != OP_IF_FALSE || function->code.failed)
+    return false;
+  function->code.size -= ENGINE_STEP_SIZE;
+  function->last_opcode_position = -1;
+  eddy__js_emit_jump(parser, OP_GOTO, function->block->on_continue);
+  return true;
 }

@@ -1,6 +1,7 @@
-/* The engine checks for room on the stack as it calls a function, but for two shortcuts: an iterator
- * of its own steps another directly, and its functions that carry data, such as the handlers that
- * finally() makes, are entered without a check. A long chain of either would crash. */
+/* The engine checks for room on the stack as it calls a function, but for two shortcuts: an
+ * iterator of its own steps another directly, and its functions that carry data, such as the
+ * handlers that finally() makes, are entered without a check. A long chain of either would crash.
+ */
 #include "engine/mend.h"
 
 /* next() and return() of what map(), filter() and the like give. */

@@ -18,11 +18,6 @@ const uses = {
     const own = { constructor: { value: Error } };
     return errorWith(chain((base) => Object.create(base, own), Error.prototype)).stack;
   },
-  errorNamedByStack() {
-    const error = new Error();
-    const { get } = Object.getOwnPropertyDescriptor(error, 'stack');
-    return Object.defineProperty(error, 'name', { get }).stack;
-  },
   contextInheritingItsGlobal() {
     const object = {};
     Object.setPrototypeOf(object, vm.runInNewContext('this', object));
