@@ -26,6 +26,23 @@ bool eddy__js_replace_method(JSContext *ctx, const char *path, const char *name,
   return replaced;
 }
 
+bool eddy__js_replace_constructor(JSContext *ctx, const char *name, JSCFunction *function,
+                                  int length) {
+  JSValue global = JS_GetGlobalObject(ctx);
+  JSValue original = JS_GetPropertyStr(ctx, global, name);
+  JSValue prototype =
+      JS_IsException(original) ? original : JS_GetPropertyStr(ctx, original, "prototype");
+  JSValue mended = JS_NewCFunction2(ctx, function, name, length, JS_CFUNC_constructor, 0);
+  if (JS_IsObject(prototype) && JS_IsObject(mended)) {
+    JS_SetConstructor(ctx, mended, prototype);
+    JS_SetPropertyStr(ctx, global, name, JS_DupValue(ctx, mended));
+  }
+  JSValue used[] = {global, original, prototype, mended};
+  for (int i = 0; i < JS_COUNT(used); i++)
+    JS_FreeValue(ctx, used[i]);
+  return !JS_HasException(ctx);
+}
+
 JSValue eddy__js_copy_typed_array(JSContext *ctx, JSValueConst array) {
   int length = JS_ENGINE(js_typed_array_get_length_unsafe)(ctx, array);
   if (length < 0)

@@ -9,6 +9,10 @@
 bool eddy__js_replace_method(JSContext *ctx, const char *path, const char *name,
                              JSCFunction *function, int length);
 
+/* The same for a global class that has no static members. The prototype stays. */
+bool eddy__js_replace_constructor(JSContext *ctx, const char *name, JSCFunction *function,
+                                  int length);
+
 /* The path of the prototype that all typed arrays share. */
 #define JS_TYPED_ARRAY_PROTOTYPE "Uint8Array.prototype.__proto__"
 

@@ -34,7 +34,7 @@ async function main() {
   ])
     show(outcome(misuse));
   const { prototype, length } = FinalizationRegistry;
-  show(registry, length, prototype.register.length, Object.getOwnPropertyNames(prototype));
+  show(registry, length, prototype.register.length, Object.getOwnPropertyNames(prototype).sort());
 
   const registerAndUnregister = (count) => {
     const tokens = Array.from({ length: count }, () => ({}));

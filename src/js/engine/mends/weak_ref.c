@@ -1,6 +1,6 @@
 /* The engine empties a WeakRef as soon as nothing else holds its target. The standard keeps a
  * target from the constructor or deref() until the callback and its microtasks have ended. */
-#include "engine/mend.h"
+#include "engine/methods.h"
 
 /* Called directly, these are out of the reach of scripts, and cost nothing to look up. */
 JS_BORROW(JSValue, js_weakref_constructor, JSContext *, JSValueConst, int, JSValueConst *);
@@ -69,19 +69,6 @@ JS_FUNCTION(deref) {
 }
 
 JS_MEND(weak_ref) {
-  JSValue global = JS_GetGlobalObject(ctx);
-  JSValue original = JS_GetPropertyStr(ctx, global, "WeakRef");
-  JSValue prototype = JS_GetPropertyStr(ctx, original, "prototype");
-  JSValue mended = JS_NewCFunction2(ctx, construct, "WeakRef", 1, JS_CFUNC_constructor, 0);
-  if (JS_IsObject(prototype) && JS_IsObject(mended)) {
-    JS_SetConstructor(ctx, mended, prototype);
-    JS_SetPropertyStr(ctx, global, "WeakRef", JS_DupValue(ctx, mended));
-    JSValue method = JS_NewCFunction(ctx, deref, "deref", 0);
-    JS_DefinePropertyValueStr(ctx, prototype, "deref", method,
-                              JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE);
-  }
-  JSValue used[] = {global, original, prototype, mended};
-  for (int i = 0; i < JS_COUNT(used); i++)
-    JS_FreeValue(ctx, used[i]);
-  return !JS_HasException(ctx);
+  return eddy__js_replace_constructor(ctx, "WeakRef", construct, 1) &&
+         eddy__js_replace_method(ctx, "WeakRef.prototype", "deref", deref, 0);
 }
