@@ -98,5 +98,10 @@ static int run_refusing(unsigned refusal) {
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
 
-/* Of two filters, the later one's answer counts. */
-int main(void) { return UNDER_QEMU ? SKIPPED : run_refusing(ENOSYS) + run_refusing(EPERM); }
+/* Of two filters, the later one's answer counts. Valgrind itself does not survive the second. */
+int main(void) {
+  if (UNDER_QEMU)
+    return SKIPPED;
+  int failures = run_refusing(ENOSYS);
+  return UNDER_VALGRIND ? failures : failures + run_refusing(EPERM);
+}

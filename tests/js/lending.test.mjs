@@ -27,10 +27,18 @@ test("one child's output is the next one's input, whole, however late", async ()
       const source = spawn("sh", ["-c", "yes €uro | head -200000"]);
       await wait(source.stdout);
       const counter = spawn("uniq", ["-c"], { stdio: [source.stdout, "pipe", "inherit"] });
-      source.stdout.destroy();
       console.log((await text(counter.stdout)).trim());
+      source.stdout.destroy();
     }`;
   assert.equal(await output(body), '200000 €uro\n'.repeat(4));
+});
+
+test('a child gets the rest of standard input', async () => {
+  const code = `process.stdin.once("readable", () => {
+    process.stdin.read(2);
+    child_process.spawn("wc", ["-l"], { stdio: [process.stdin, 1, 2] });
+  })`;
+  assert.equal((await shell(eddy, 'seq 300000 | js', code)).stdout, '299999\n');
 });
 
 test('a blocking child gets what was read ahead, and the script what it leaves', async () => {

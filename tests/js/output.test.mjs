@@ -127,6 +127,9 @@ test('output that a full disk loses is a failure, unless the script listens', as
   const command = 'js 2>log >/dev/full; echo $?; grep -c ENOSPC log';
   assert.equal(await output(command, 'console.log(1)'), '1\n1\n');
   assert.equal(await output(command, 'process.stdout.write("1"); process.exit()'), '1\n1\n');
+  const wrapped = `const { stdout } = process, { write } = stdout;
+    stdout.write = (...all) => write.apply(stdout, all); console.log(1)`;
+  assert.equal(await output(command, wrapped), '1\n1\n');
   const listening = 'process.stdout.on("error", () => {}); console.log(1)';
   assert.equal(await output(command, listening), '0\n0\n');
 });

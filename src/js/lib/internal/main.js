@@ -5,7 +5,7 @@ const { readText, runScript: runGlobal } = require('binding:loader');
 const path = require('../path');
 const { Module, isModuleSyntax } = require('./modules/commonjs');
 const { prepare } = require('./modules/source');
-const { applyFlags, flagValues, startup } = require('./options');
+const { flagValues, startup } = require('./options');
 
 const esm = () => require('./modules/esm');
 
@@ -14,31 +14,13 @@ const requireFirst = (request) => Module.createRequire(`${process.cwd()}/`)(requ
 
 /** @typedef {{specifier: string, failed?: (error: unknown) => void}} Import */
 
-/** Applies NODE_OPTIONS, which is for commands and not for hosts. @returns {Import[]} */
-function preloadForEnvironment() {
-  const binding = require('binding:process');
-  const text = startup.isWorker ? process.env.NODE_OPTIONS : binding.nodeOptions();
-  if (!text || !binding.forkable()) return [];
-  const { applyNodeOptions, warnOfFailedPreload } = require('./node-options');
-  const { requires, imports } = applyNodeOptions(text, !startup.isWorker);
-  applyFlags();
-  for (const request of requires) {
-    try {
-      requireFirst(request);
-    } catch (error) {
-      warnOfFailedPreload(request, error);
-    }
-  }
-  return imports.map((specifier) => ({
-    specifier,
-    failed: (error) => warnOfFailedPreload(specifier, error),
-  }));
-}
-
 /** Loads what --require names. @returns {Import[]} what --import names */
 function preload() {
-  if (require('binding:process').wasForked()) require('./child-process/channel').connectToParent();
-  const imports = preloadForEnvironment();
+  const binding = require('binding:process');
+  if (binding.wasForked()) require('./child-process/channel').connectToParent();
+  // It is for commands, and not for programs that embed a script.
+  const options = startup.isWorker ? process.env.NODE_OPTIONS : binding.nodeOptions();
+  const imports = options && binding.forkable() ? require('./node-options').obey(options, requireFirst) : [];
   for (const request of flagValues('--require', '-r')) requireFirst(request);
   for (const specifier of flagValues('--import')) imports.push({ specifier });
   return imports;

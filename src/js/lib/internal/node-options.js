@@ -3,7 +3,7 @@
 // what eddy cannot honour, or load, it warns of.
 
 const binding = require('binding:process');
-const { startup } = require('./options');
+const { applyFlags, startup } = require('./options');
 
 /** Options that other modules look up in `startup.flags`: without a value, and with one. */
 const SWITCHES = `--no-warnings --trace-warnings --no-deprecation --throw-deprecation
@@ -55,10 +55,10 @@ function toOptions(words) {
 }
 
 /**
- * @param {string} text @param {boolean} isMainThread
+ * @param {string} text
  * @returns {{requires: string[], imports: string[]}} what is to be loaded first
  */
-function applyNodeOptions(text, isMainThread) {
+function apply(text) {
   /** @type {{requires: string[], imports: string[]}} */
   const preloads = { requires: [], imports: [] };
   /** @type {string[]} */
@@ -82,8 +82,10 @@ function applyNodeOptions(text, isMainThread) {
   }
   // Of two values the later counts, which is the command line's.
   startup.flags = [...flags, ...startup.flags];
-  if (isMainThread && !words) warn('NODE_OPTIONS, which has an unclosed quote');
-  if (isMainThread && ignored.length > 0) warn(`${ignored.join(' ')} in NODE_OPTIONS`);
+  applyFlags();
+  if (startup.isWorker) return preloads; // the main thread has warned
+  if (!words) warn('NODE_OPTIONS, which has an unclosed quote');
+  if (ignored.length > 0) warn(`${ignored.join(' ')} in NODE_OPTIONS`);
   return preloads;
 }
 
@@ -96,4 +98,23 @@ function warnOfFailedPreload(request, error) {
   warn(`${request} in NODE_OPTIONS, which failed to load: ${reason}`);
 }
 
-module.exports = { applyNodeOptions, warnOfFailedPreload };
+/**
+ * @param {string} text @param {(request: string) => unknown} requireFirst
+ * @returns {import('./main').Import[]}
+ */
+function obey(text, requireFirst) {
+  const { requires, imports } = apply(text);
+  for (const request of requires) {
+    try {
+      requireFirst(request);
+    } catch (error) {
+      warnOfFailedPreload(request, error);
+    }
+  }
+  return imports.map((specifier) => ({
+    specifier,
+    failed: (error) => warnOfFailedPreload(specifier, error),
+  }));
+}
+
+module.exports = { obey };

@@ -177,7 +177,17 @@ class ChildProcess extends EventEmitter {
   #borrow(socket) {
     require('../stdio/input-socket').stopReading(socket.pause());
     lent.add(socket);
-    this.once('exit', () => lent.delete(socket) && orphans.has(socket) && socket.resume());
+    // A paused stream still reads ahead. One that the script resumes may compete with the child.
+    const { _read } = Object.getPrototypeOf(socket);
+    socket._read = () => {
+      if (socket.readableFlowing) _read.call(socket);
+      else socket._readableState.reading = false;
+    };
+    this.once('exit', () => {
+      delete socket._read;
+      if (lent.delete(socket) && orphans.has(socket)) socket.resume();
+      if (socket.listenerCount('readable') > 0) socket.read(0);
+    });
   }
 
   /** @param {any} emitter @param {string} event */

@@ -2,7 +2,7 @@
 // Where a console's text goes.
 
 const { print } = require('binding:process');
-const { streams, IS_TRANSPARENT } = require('../stdio/state');
+const { streams, IS_TRANSPARENT, ignore } = require('../stdio/state');
 
 /** @param {any} stream @returns {boolean} */
 function wantsColor(stream) {
@@ -10,8 +10,6 @@ function wantsColor(stream) {
   if (forced !== undefined) return ['', '1', '2', '3', 'true'].includes(forced);
   return !!stream?.isTTY && (stream.getColorDepth?.() ?? Infinity) > 2;
 }
-
-const ignore = () => {};
 
 class StreamOutput {
   /** @param {any} stream @param {boolean} ignoreErrors */
@@ -73,11 +71,11 @@ class StandardOutput extends StreamOutput {
 
   /** @param {string} text */
   write(text) {
-    const { fd } = this;
-    const isDirect = this.given === undefined && streams[fd] === undefined;
-    if (!isDirect && !this.stream[IS_TRANSPARENT]?.(fd)) return super.write(text);
+    const fd = this.fd;
+    const stream = this.given ?? streams[fd];
+    if (stream && !this.stream[IS_TRANSPARENT]?.(fd)) return super.write(text);
     const status = print(fd, text);
-    if (status !== 0) require('../stdio/outlet').standardOutlet(fd).afterWrite(status, true);
+    if (status) require('../stdio/outlet').standardOutlet(fd).afterWrite(status, true);
   }
 }
 

@@ -5,6 +5,7 @@ const binding = require('binding:process');
 const lifecycle = require('../lifecycle');
 const { hasFlag } = require('../options');
 const { errnoError } = require('../system-errors');
+const { ignore } = require('./state');
 
 /** A loop that prints and never yields would not hear of its failures, and so would never end. */
 const MOST_UNHEARD_FAILURES = 2 ** 20;
@@ -83,7 +84,8 @@ class Outlet {
   /** @param {number} errno @returns {Error} */
   describeFailure(errno) {
     const error = errnoError(errno, 'write');
-    if (LOSES_OUTPUT.test(error.code) && this.stream.listenerCount('error') === 0)
+    const isHeard = this.stream.listenerCount('error') > this.stream.listenerCount('error', ignore);
+    if (LOSES_OUTPUT.test(error.code) && !isHeard)
       lifecycle.state.lostOutput = error;
     return error;
   }
@@ -96,7 +98,7 @@ class Outlet {
     const { stream } = this;
     if (this.#failures++ === 0) {
       if (byConsole && !this.#hasFailed) {
-        process.nextTick(() => stream.listenerCount('error') || stream.once('error', () => {}));
+        process.nextTick(() => stream.listenerCount('error') || stream.once('error', ignore));
       }
       this.#hasFailed = true;
       stream.destroy(this.describeFailure(errno));

@@ -6,4 +6,7 @@ const streams = [];
 /** A stream's method that says whether writing text to a given descriptor would come to the same. */
 const IS_TRANSPARENT = Symbol('isTransparent');
 
-module.exports = { streams, IS_TRANSPARENT };
+/** The listener for errors with which a console covers its own write. */
+const ignore = () => {};
+
+module.exports = { streams, IS_TRANSPARENT, ignore };
