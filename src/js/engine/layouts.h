@@ -11,7 +11,8 @@
 typedef struct js_flat_string {
   int ref_count;
   uint32_t length : 31, is_wide : 1;
-  uint32_t as_atom[2];
+  uint32_t hash : 30, atom_type : 2; /* the engine leaves these three at 0 unless it is an atom */
+  uint32_t hash_next;
   uint8_t characters[];
 } js_flat_string;
 

@@ -1,7 +1,7 @@
 /* The engine tries a pattern at every position of the text, even one that can match only at the
  * start, so /^#/ takes as long to refuse a text as to read it. It compiles that search into a loop
  * before the pattern, which here is jumped over. Literals are compiled without any built-in. */
-#include "engine/mend.h"
+#include "engine/compiler.h" /* so that the patterns of lib are mended too */
 
 #include <string.h>
 

@@ -144,6 +144,28 @@ JS_REDIRECT(JSValue, js_string_includes, JSContext *ctx, JSValueConst self, int 
   return call_on_part(ctx, self, start, start + size, JS_ENGINE(js_string_includes), 1, argv, kind);
 }
 
+enum { TRIM_START = 1, TRIM_END = 2 };
+
+JS_REDIRECT(JSValue, js_string_trim, JSContext *ctx, JSValueConst self, int argc,
+            JSValueConst *argv, int sides) {
+  enum { MOST_SPACE = 128 };
+  if (!is_in_pieces(self))
+    return JS_ENGINE(js_string_trim)(ctx, self, argc, argv, sides);
+  int length = length_of(self), space[] = {[TRIM_START] = 0, [TRIM_END] = 0};
+  for (int side = TRIM_START; side <= TRIM_END; side++) {
+    int start = side == TRIM_START ? 0 : length - MOST_SPACE;
+    JSValue left = call_on_part(ctx, self, start, start + MOST_SPACE, JS_ENGINE(js_string_trim), 0,
+                                argv, side & sides);
+    if (JS_IsException(left))
+      return left;
+    space[side] = MOST_SPACE - length_of(left);
+    JS_FreeValue(ctx, left);
+    if (space[side] == MOST_SPACE)
+      return JS_ENGINE(js_string_trim)(ctx, self, argc, argv, sides);
+  }
+  return part_of(ctx, self, space[TRIM_START], length - space[TRIM_END]);
+}
+
 /* Returns a rope's first piece if `index` is 0, and otherwise the whole string. */
 static JSValueConst narrowed_for(JSValueConst string, JSValueConst index) {
   if (!eddy__js_rope(string) || JS_VALUE_GET_TAG(index) != JS_TAG_INT || JS_VALUE_GET_INT(index))
