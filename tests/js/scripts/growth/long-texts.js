@@ -18,7 +18,7 @@ for (const use of USES) {
 }
 
 // The start of a text gives the bytes that all of it would.
-const TEXTS = ['ab12', 'é☃😀', '😀', ` ${'\n'.repeat(90)}YW`, '\ud83d'].map((text) => text.repeat(60));
+const TEXTS = ['ab12', 'é☃😀', '😀', ` ${'\n'.repeat(90)}YW`, '\ud83d'].map((text) => text.repeat(150));
 for (const encoding of ['utf8', 'utf16le', 'latin1', 'base64', 'base64url', 'hex']) {
   for (const text of TEXTS) {
     for (const size of [0, 1, 4, 7]) {

@@ -10,6 +10,8 @@ const { compare, copy, decode, encode, search, subarray, write } = binding;
 const errors = () => require('../errors');
 const fillWithByte = Uint8Array.prototype.fill;
 const MAX_LENGTH = 2 ** 31 - 1;
+/** A text up to this length costs less to convert than to cut. */
+const SHORT_TEXT = 256;
 
 /** @param {any} value @param {string} name @param {number} fallback @returns {number} */
 function offsetOr(value, name, fallback, most = 2 ** 32) {
@@ -43,9 +45,6 @@ function startOf(text, size, encoding) {
   }
   return text;
 }
-
-/** @param {string} text @param {number} size as for startOf() @param {number} encoding */
-const encodeStart = (text, size, encoding) => encode(startOf(text, size, encoding), encoding);
 
 /** @param {unknown} value */
 const isAsciiCharacter = (value) =>
@@ -84,9 +83,11 @@ function find(bytes, value, from, encoding, forward) {
   let needle = value;
   if (typeof value === 'number') needle = value & 255;
   else if (encoding === undefined && isAsciiCharacter(value)) needle = value.charCodeAt(0);
-  else if (typeof value === 'string')
-    needle = encodeStart(value, bytes.byteLength, encodingNumber(encoding));
-  else if (!isUint8Array(value)) {
+  else if (typeof value === 'string') {
+    const number = encodingNumber(encoding);
+    if (value.length > SHORT_TEXT) value = startOf(value, bytes.byteLength, number);
+    needle = encode(value, number);
+  } else if (!isUint8Array(value)) {
     throw errors().ERR_INVALID_ARG_TYPE(
       'value',
       ['number', 'string', 'Buffer', 'Uint8Array'],
@@ -106,7 +107,7 @@ function fillPattern(value, size, encoding) {
     return ArrayBuffer.isView(value) ? (bytesOf(value) ?? 0) : value & 255;
   if (encoding != null) validateString(encoding, 'encoding');
   const number = encodingNumber(encoding || undefined);
-  return value === '' ? 0 : encodeStart(value, size, number);
+  return value === '' ? 0 : encode(startOf(value, size, number), number);
 }
 
 /** @param {number} width */
@@ -136,7 +137,7 @@ const methods = {
     const end = length === undefined ? size : start + offsetOr(length, 'length', size, size);
     const number = encodingNumber(encoding || undefined);
     if (typeof text !== 'string') validateString(text, 'string');
-    if (text.length > end - start) text = startOf(text, end - start, number);
+    if (text.length > SHORT_TEXT) text = startOf(text, end - start, number);
     return write(this, start, end, text, number);
   },
 
@@ -240,8 +241,8 @@ for (const name of ['ascii', 'base64', 'base64url', 'latin1', 'hex', 'ucs2', 'ut
     if (offset < 0 || offset > this.length || length < 0) {
       throw require('./errors').ERR_BUFFER_OUT_OF_BOUNDS(length < 0 ? 'length' : 'offset');
     }
-    const room = length < this.length - offset ? length : this.length - offset;
-    if (typeof text === 'string' && text.length > room) text = startOf(text, room, number);
+    if (typeof text === 'string' && text.length > SHORT_TEXT)
+      text = startOf(text, Math.min(length, this.length - offset), number);
     return write(this, offset, offset + length, text, number);
   };
 }

@@ -190,7 +190,7 @@ function defineBodyMembers(Class, bodyOf) {
       return JSON.parse(decode(await read(this)));
     },
     async blob() {
-      const type = this.headers.get('content-type')?.replace(/\s*;\s*/g, ';') ?? '';
+      const type = this.headers.get('content-type')?.replace(/(?:(?<!\s)\s+)?;\s*/g, ';') ?? '';
       return new (require('../web/blob').Blob)([await read(this)], { type });
     },
     async formData() {

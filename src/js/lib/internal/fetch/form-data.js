@@ -18,6 +18,12 @@ function toEntry(name, value, filename) {
   return [toUSVString(name), new File([value], filename ?? 'blob', details)];
 }
 
+/** @param {unknown} name @returns {(entry: Entry) => boolean} */
+function named(name) {
+  const wanted = toUSVString(name);
+  return (entry) => entry[0] === wanted;
+}
+
 class FormData {
   /** @type {Entry[]} */
   #entries = [];
@@ -32,29 +38,30 @@ class FormData {
   set(name, value, filename) {
     requireArguments(arguments.length, 'name', 'value');
     const entry = toEntry(name, value, filename);
-    const index = this.#entries.findIndex(([key]) => key === entry[0]);
-    this.delete(name);
+    const index = this.#entries.findIndex(named(entry[0]));
+    if (index >= 0) this.delete(entry[0]);
     this.#entries.splice(index < 0 ? Infinity : index, 0, entry);
   }
 
   /** @param {string} name */
   delete(name) {
-    this.#entries = this.#entries.filter(([key]) => key !== toUSVString(name));
+    const matches = named(name);
+    this.#entries = this.#entries.filter((entry) => !matches(entry));
   }
 
   /** @param {string} name */
   getAll(name) {
-    return this.#entries.filter(([key]) => key === toUSVString(name)).map(([, value]) => value);
+    return this.#entries.filter(named(name)).map(([, value]) => value);
   }
 
   /** @param {string} name */
   get(name) {
-    return this.getAll(name)[0] ?? null;
+    return this.#entries.find(named(name))?.[1] ?? null;
   }
 
   /** @param {string} name */
   has(name) {
-    return this.getAll(name).length > 0;
+    return this.#entries.some(named(name));
   }
 
   entries() {

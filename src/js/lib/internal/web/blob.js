@@ -21,15 +21,18 @@ const cleanType = (type) => (/[^ -~]/.test(`${type}`) ? '' : `${type}`.toLowerCa
 class Contents {
   /** @param {(Contents | Uint8Array)[]} parts */
   constructor(parts) {
+    let length = 0;
+    for (let i = 0; i < parts.length; i++) length += parts[i].length;
+    if (length > kMaxLength) throw errors().ERR_OUT_OF_RANGE('size', `<= ${kMaxLength}`, length);
     this.parts = parts;
     /** @type {number} */
-    this.length = parts.reduce((sum, part) => sum + part.length, 0);
-    if (this.length > kMaxLength)
-      throw errors().ERR_OUT_OF_RANGE('size', `<= ${kMaxLength}`, this.length);
+    this.length = length;
   }
 
   /** @returns {Uint8Array} */
   bytes() {
+    const first = this.parts[0];
+    if (this.parts.length === 1 && !(first instanceof Contents)) return first;
     const pieces = [];
     // A blob that grew by one chunk at a time is nested too deep to recurse.
     for (const waiting = this.parts.toReversed(); waiting.length > 0; ) {

@@ -52,7 +52,7 @@ class TextDecoder {
   constructor(label = 'utf-8', options = undefined) {
     if (options != null)
       validateObject(options, 'options', { allowArray: true, allowFunction: true });
-    const name = `${label}`.replace(/^[\t\n\f\r ]+|[\t\n\f\r ]+$/g, '').toLowerCase();
+    const name = (/^[\t\n\f\r ]*(\S+)[\t\n\f\r ]*$/.exec(`${label}`)?.[1] ?? '').toLowerCase();
     const encoding = Object.keys(LABELS).find((each) => LABELS[each].test(name));
     if (!encoding) {
       throw errors().defineError(
