@@ -1,0 +1,4 @@
+import './second.mjs';
+import './absent.mjs';
+
+export const first = 1;
