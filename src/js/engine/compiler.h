@@ -146,8 +146,11 @@ typedef union js_function_draft {
 /* JSParseState. */
 typedef union js_parser {
   JSContext *ctx;
+  JS_FIELD(16, int, token_type);
   JS_FIELD(24, const char *, token);
+  JS_FIELD(64, int, token_begins_line);
   JS_FIELD(80, const char *, start); /* of the source; places are kept as offsets from it */
+  JS_FIELD(88, const char *, token_end);
   JS_FIELD(96, const char *, end);
   JS_FIELD(104, js_function_draft *, function);
 } js_parser;

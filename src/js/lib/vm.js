@@ -70,7 +70,7 @@ class Script {
   /** @param {unknown} code @param {Options} [options] */
   constructor(code, options = {}) {
     const { filename = 'evalmachine.<anonymous>', lineOffset = 0 } = readOptions(options);
-    this.#source = blankLines(lineOffset) + prepare(`${code}`, 'script', filename);
+    this.#source = blankLines(lineOffset) + prepare(`${code}`, filename);
     this.#filename = filename;
     checkSyntax(this.#source, filename);
   }
@@ -99,7 +99,7 @@ function compileFunction(code, parameters = [], options = {}) {
   const { filename = '', lineOffset = 0, parsingContext } = readOptions(options);
   const run = parsingContext === undefined ? runScript : runnerOf(parsingContext);
   const header = `${blankLines(lineOffset)}(function (${parameters.join(', ')}) {`;
-  const script = `${header}${prepare(code, 'script', filename)}\n})`;
+  const script = `${header}${prepare(code, filename)}\n})`;
   return run(script.padEnd(2 * header.length), filename, header);
 }
 

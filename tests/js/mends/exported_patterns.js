@@ -1,1 +1,1 @@
-import('./exported_patterns.mjs').then((module) => show(JSON.stringify({ ...module })));
+import('./fixtures/exported_patterns.mjs').then((module) => show(JSON.stringify({ ...module })));

@@ -1,4 +1,4 @@
 (async () => {
   for (const name of ['first', 'second', 'first', 'second'])
-    show(await import(`./failed_import_cycle/${name}.mjs`).then(Object.keys, () => 'failed'));
+    show(await import(`./fixtures/cycle-${name}.mjs`).then(Object.keys, () => 'failed'));
 })();

@@ -1,5 +1,5 @@
-/* Calls of next(), return() and throw() queue up on an async generator. Once it has ended, the engine
- * answers at most one more, so that consumers which share a generator wait for ever. */
+/* Calls of next(), return() and throw() queue up on an async generator. Once it has ended, the
+ * engine answers at most one more, so that consumers which share a generator wait for ever. */
 #include "engine/mend.h"
 
 enum { COMPLETED = 5 };

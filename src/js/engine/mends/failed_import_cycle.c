@@ -1,6 +1,6 @@
-/* If one of a module's imports cannot be loaded, the engine frees the module, but keeps those that it
- * has loaded meanwhile. One that imports it in turn then points at freed memory, and the next import
- * of that one crashes. So they go too, and are loaded again if they are asked for. */
+/* If one of a module's imports cannot be loaded, the engine frees the module, but keeps those that
+ * it has loaded meanwhile. One that imports it in turn then points at freed memory, and the next
+ * import of that one crashes. So they go too, and are loaded again if they are asked for. */
 #include "engine/compiler.h"
 
 /* The engine's list_head. */

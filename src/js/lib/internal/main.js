@@ -28,7 +28,7 @@ function preload() {
 
 /** Runs global code, as a script element does. @param {string} name @param {string} source */
 function runClassic(name, source) {
-  return runGlobal(prepare(source, 'script', name), name);
+  return runGlobal(prepare(source, name), name);
 }
 
 /** @param {string} [file] if undefined, standard input holds the program */

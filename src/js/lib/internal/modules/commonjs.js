@@ -168,7 +168,7 @@ function requireFor(module) {
 /** @param {string} source @param {string} filename @returns {Function} */
 function compile(source, filename) {
   const [header] = Module.wrapper;
-  const script = Module.wrap(prepare(source, 'script', filename));
+  const script = Module.wrap(prepare(source, filename));
   return runScript(script.padEnd(2 * header.length), filename, script.startsWith(header) && header);
 }
 

@@ -109,7 +109,7 @@ function fromSource(url, source) {
     meta.url = url;
   }
   compiling.set(url, source);
-  return [prepare(source, 'module', url), fill];
+  return [prepare(source, url), fill];
 }
 
 /**
