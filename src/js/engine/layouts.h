@@ -56,7 +56,7 @@ static inline js_frame **eddy__js_innermost_frame(JSContext *ctx) {
   return (js_frame **)((char *)JS_GetRuntime(ctx) + CURRENT_STACK_FRAME);
 }
 
-/* What JS_GetClassID() gives for typed arrays. */
-enum { JS_FIRST_TYPED_ARRAY_CLASS = 21, JS_INT8_ARRAY_CLASS = 22, JS_LAST_TYPED_ARRAY_CLASS = 32 };
+/* What JS_GetClassID() gives for arrays and typed arrays. */
+enum { JS_ARRAY_CLASS = 2, JS_FIRST_TYPED_ARRAY_CLASS = 21, JS_INT8_ARRAY_CLASS = 22, JS_LAST_TYPED_ARRAY_CLASS = 32, };
 
 #endif

@@ -27,7 +27,7 @@ typedef struct sorter {
   JSContext *ctx;
   JSValueConst comparator;
   bool threw; /* all items count as equal from then on, so that the sort ends without losing any */
-  JSValue *spare;
+  JSValue *spare; /* room for half of the items */
   ptrdiff_t wins_to_gallop; /* falls while galloping pays, and rises when it does not */
   run runs[MOST_RUNS];
   int run_count;
@@ -279,11 +279,13 @@ static bool sort_by(void (*method)(sorter *, run), JSContext *ctx, JSValueConst 
   sort.threw = false;
   sort.wins_to_gallop = GALLOP_WINS;
   sort.run_count = 0;
-  sort.spare = js_malloc(ctx, (count / 2 + 1) * sizeof *items);
+  JSValue nearby[LONGEST_INSERTION / 2];
+  sort.spare = count < LONGEST_INSERTION ? nearby : js_malloc(ctx, count / 2 * sizeof *items);
   if (!sort.spare)
     return false;
   method(&sort, (run){items, (ptrdiff_t)count});
-  js_free(ctx, sort.spare);
+  if (sort.spare != nearby)
+    js_free(ctx, sort.spare);
   return !sort.threw;
 }
 

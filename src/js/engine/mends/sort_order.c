@@ -2,6 +2,7 @@
  * to rely on the order that V8 then gives. The standard allows any, and the engine's quicksort
  * gives another. So with a comparator, sort() and toSorted() use V8's algorithms. Without one there
  * is only one right order, and the engine's own methods do the work. */
+#include "engine/layouts.h"
 #include "engine/methods.h"
 #include "engine/sorting.h"
 
@@ -50,9 +51,13 @@ static bool add(JSContext *ctx, elements *list, JSValue item) {
 }
 
 static bool collect(JSContext *ctx, elements *list, JSValueConst array, int64_t length) {
+  /* Asking first whether there is an element costs more than reading it. Only a proxy would notice. */
+  bool reads_first = JS_GetClassID(array) == JS_ARRAY_CLASS;
   for (int64_t i = 0; i < length; i++) {
-    JSValue item;
-    int found = JS_ENGINE(JS_TryGetPropertyInt64)(ctx, array, i, &item);
+    JSValue item = reads_first ? JS_GetPropertyUint32(ctx, array, (uint32_t)i) : JS_UNDEFINED;
+    int found = JS_IsException(item) ? -1 : 1;
+    if (JS_IsUndefined(item))
+      found = JS_ENGINE(JS_TryGetPropertyInt64)(ctx, array, i, &item);
     if (found < 0 || (found && !add(ctx, list, item)))
       return false;
   }
