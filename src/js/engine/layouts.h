@@ -57,6 +57,11 @@ static inline js_frame **eddy__js_innermost_frame(JSContext *ctx) {
 }
 
 /* What JS_GetClassID() gives for arrays and typed arrays. */
-enum { JS_ARRAY_CLASS = 2, JS_FIRST_TYPED_ARRAY_CLASS = 21, JS_INT8_ARRAY_CLASS = 22, JS_LAST_TYPED_ARRAY_CLASS = 32, };
+enum {
+  JS_ARRAY_CLASS = 2,
+  JS_FIRST_TYPED_ARRAY_CLASS = 21,
+  JS_INT8_ARRAY_CLASS = 22,
+  JS_LAST_TYPED_ARRAY_CLASS = 32,
+};
 
 #endif

@@ -27,7 +27,7 @@ typedef struct sorter {
   JSContext *ctx;
   JSValueConst comparator;
   bool threw; /* all items count as equal from then on, so that the sort ends without losing any */
-  JSValue *spare; /* room for half of the items */
+  JSValue *spare;           /* room for half of the items */
   ptrdiff_t wins_to_gallop; /* falls while galloping pays, and rises when it does not */
   run runs[MOST_RUNS];
   int run_count;

@@ -2,13 +2,57 @@
 import { index, key, primitive, someOf } from './support/literals.mjs';
 import { between, chance, fromForms, oneOf, pick, several } from './support/random.mjs';
 
-const VISITS = ['map', 'filter', 'forEach', 'some', 'every', 'find', 'findIndex', 'findLast', 'findLastIndex', 'flatMap', 'reduce', 'reduceRight'];
-const CHANGES = ['0', '0', 'a.pop()', 'a.shift()', 'a.length < 12 && a.push(7)', 'delete a[2]', 'a.length = 1'];
-const KEYS = ['0', '-0', '1', '0.5 + 0.5', '"1"', '1n', 'NaN', '0 / 0', '2 ** 31', '2 ** 32 / 2', '-1', '1.5 - 2.5', 'null', 'undefined', '"ab"', '"a" + "b"'];
+const VISITS = [
+  'map',
+  'filter',
+  'forEach',
+  'some',
+  'every',
+  'find',
+  'findIndex',
+  'findLast',
+  'findLastIndex',
+  'flatMap',
+  'reduce',
+  'reduceRight',
+];
+const CHANGES = [
+  '0',
+  '0',
+  'a.pop()',
+  'a.shift()',
+  'a.length < 12 && a.push(7)',
+  'delete a[2]',
+  'a.length = 1',
+];
+const KEYS = [
+  '0',
+  '-0',
+  '1',
+  '0.5 + 0.5',
+  '"1"',
+  '1n',
+  'NaN',
+  '0 / 0',
+  '2 ** 31',
+  '2 ** 32 / 2',
+  '-1',
+  '1.5 - 2.5',
+  'null',
+  'undefined',
+  '"ab"',
+  '"a" + "b"',
+];
 
-const item = () => oneOf(() => between(0, 3), () => pick(KEYS), () => pick(['[1, [2, , [3]]]', '[]', '"x"']));
+const item = () =>
+  oneOf(
+    () => between(0, 3),
+    () => pick(KEYS),
+    () => pick(['[1, [2, , [3]]]', '[]', '"x"']),
+  );
 const list = () => `[${several(between(0, 7), () => (chance(0.1) ? '' : item()))}]`;
-const position = () => (chance(0.2) ? `{ valueOf: () => (${pick(CHANGES)}, ${index()}) }` : index());
+const position = () =>
+  chance(0.2) ? `{ valueOf: () => (${pick(CHANGES)}, ${index()}) }` : index();
 
 const receiver = () =>
   chance(0.6)
@@ -26,20 +70,40 @@ const arrayStep = () =>
   oneOf(
     () => `a.${pick(['push', 'unshift', 'concat'])}(${item()}, ${someOf(list())})`,
     () => `a.${pick(['pop', 'shift', 'reverse', 'toReversed', 'toString', 'entries', 'keys'])}()`,
-    () => `a.${pick(['slice', 'copyWithin', 'at', 'flat'])}(${someOf(position(), position(), position())})`,
+    () =>
+      `a.${pick(['slice', 'copyWithin', 'at', 'flat'])}(${someOf(position(), position(), position())})`,
     () => `a.${pick(['splice', 'toSpliced'])}(${someOf(position(), position(), item(), item())})`,
     () => `a.${pick(['indexOf', 'lastIndexOf', 'includes'])}(${someOf(item(), position())})`,
     // Node's fill() is wrong if its arguments shorten the array.
     () => `a.fill(${someOf(item(), index(), index())})`,
     () => `a.with(${position()}, ${item()})`,
     () => `a.join(${someOf(primitive())})`,
-    () => `((seen) => [a.${pick(VISITS)}((x, i) => (seen.push(x, i), ${pick(CHANGES)}, x)), seen])([])`,
-    () => pick([`a.length = ${pick([between(0, 9), '"2"'])}`, `a[${between(0, 9)}] = 5`, `delete a[${between(0, 7)}]`]),
-    () => pick(['[...a]', 'Array.from(a)', 'Object.entries(a)', 'Array.of(...a)', '{ ...a }', 'Math.max.apply(0, a)']),
+    () =>
+      `((seen) => [a.${pick(VISITS)}((x, i) => (seen.push(x, i), ${pick(CHANGES)}, x)), seen])([])`,
+    () =>
+      pick([
+        `a.length = ${pick([between(0, 9), '"2"'])}`,
+        `a[${between(0, 9)}] = 5`,
+        `delete a[${between(0, 7)}]`,
+      ]),
+    () =>
+      pick([
+        '[...a]',
+        'Array.from(a)',
+        'Object.entries(a)',
+        'Array.of(...a)',
+        '{ ...a }',
+        'Math.max.apply(0, a)',
+      ]),
   );
 
 const mapStep = () =>
-  pick([`a.set(${pick(KEYS)}, ${between(0, 9)}).size`, `a.${pick(['get', 'has', 'delete'])}(${pick(KEYS)})`, 'cursor.next()', chance(0.2) ? 'a.clear()' : '[...a.keys()]']);
+  pick([
+    `a.set(${pick(KEYS)}, ${between(0, 9)}).size`,
+    `a.${pick(['get', 'has', 'delete'])}(${pick(KEYS)})`,
+    'cursor.next()',
+    chance(0.2) ? 'a.clear()' : '[...a.keys()]',
+  ]);
 const setStep = () => mapStep().replace('a.set', 'a.add').replace('a.get', 'a.has');
 
 const objectStep = () =>
@@ -48,7 +112,13 @@ const objectStep = () =>
     `a[${pick(KEYS)}] = 1`,
     `delete a[${key()}]`,
     `Reflect.defineProperty(a, ${key()}, { value: 2, enumerable: ${chance(0.5)}, configurable: ${chance(0.8)} })`,
-    pick(['Object.keys(a)', 'Object.entries(a)', '{ ...a }', 'Object.assign({}, a)', 'Reflect.ownKeys(a)']),
+    pick([
+      'Object.keys(a)',
+      'Object.entries(a)',
+      '{ ...a }',
+      'Object.assign({}, a)',
+      'Reflect.ownKeys(a)',
+    ]),
     `((seen) => { for (const name in a) seen.push(name); return seen; })([])`,
   ]);
 
@@ -61,5 +131,6 @@ export default () =>
     () => `((a) => { 'use strict'; return [${steps(4, arrayStep)}, a]; })(${list()})`,
     () => `((a, cursor = a.entries()) => [${steps(20, mapStep)}, a])(new Map([[1, 1], [2, 2]]))`,
     () => `((a, cursor = a.values()) => [${steps(20, setStep)}, a])(new Set(${list()}))`,
-    () => `((a) => [${steps(8, objectStep)}, a])(${oneOf(object, () => `Object.create(${object()})`)})`,
+    () =>
+      `((a) => [${steps(8, objectStep)}, a])(${oneOf(object, () => `Object.create(${object()})`)})`,
   ]);

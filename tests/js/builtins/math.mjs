@@ -3,11 +3,33 @@ import { between, fraction, fromForms, oneOf, pick } from './support/random.mjs'
 
 const EXACT = ['abs', 'ceil', 'floor', 'round', 'trunc', 'sign', 'sqrt', 'fround', 'clz32'];
 const APPROXIMATE = [
-  ...['sin', 'cos', 'tan', 'asin', 'acos', 'atan', 'sinh', 'cosh', 'tanh', 'asinh', 'acosh', 'atanh'],
-  ...['exp', 'expm1', 'log', 'log1p', 'log2', 'log10', 'cbrt'],
+  'sin',
+  'cos',
+  'tan',
+  'asin',
+  'acos',
+  'atan',
+  'sinh',
+  'cosh',
+  'tanh',
+  'asinh',
+  'acosh',
+  'atanh',
+  'exp',
+  'expm1',
+  'log',
+  'log1p',
+  'log2',
+  'log10',
+  'cbrt',
 ];
 
-const moderate = () => oneOf(number, () => `(${fraction() * 4 - 2})`, () => `(${between(-20, 20)})`);
+const moderate = () =>
+  oneOf(
+    number,
+    () => `(${fraction() * 4 - 2})`,
+    () => `(${between(-20, 20)})`,
+  );
 
 export default () =>
   fromForms(1500, [

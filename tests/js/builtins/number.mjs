@@ -6,7 +6,8 @@ const BINARY = '+ - * / % & | ^ << >> >>> < <= > >= == != === && ??'.split(' ');
 const UNARY = ['-', '+', '~', '!', '- -', 'typeof '];
 const TESTS = ['isInteger', 'isSafeInteger', 'isFinite', 'isNaN'];
 
-const small = () => `(${pick(['-0', between(-3, 3), 46341, 65536, -65536, 2 ** 31 - 1, -(2 ** 31)])})`;
+const small = () =>
+  `(${pick(['-0', between(-3, 3), 46341, 65536, -65536, 2 ** 31 - 1, -(2 ** 31)])})`;
 const places = () => pick([between(0, 6), between(0, 25), between(-1, 101), index()]);
 
 /** Gives the exact digits of a value halfway between two doubles, or of one just above that. */
@@ -21,8 +22,10 @@ export default () =>
     () => `${number()} ${pick(BINARY)} ${number()}`,
     () => `${small()} ${pick(BINARY)} ${small()}`,
     () => `${operand()} ${pick(BINARY)} ${operand()}`,
-    () => `((a, b) => { a ${pick(BINARY.slice(0, 11))}= b; return a; })(${oneOf(small, number, operand)}, ${oneOf(small, operand)})`,
-    () => `(() => { let a = ${oneOf(small, operand)}; a += ${oneOf(small, operand)}; a${pick(['++', '--'])}; return a; })()`,
+    () =>
+      `((a, b) => { a ${pick(BINARY.slice(0, 11))}= b; return a; })(${oneOf(small, number, operand)}, ${oneOf(small, operand)})`,
+    () =>
+      `(() => { let a = ${oneOf(small, operand)}; a += ${oneOf(small, operand)}; a${pick(['++', '--'])}; return a; })()`,
     () => `((a) => [${pick(['a++', 'a--', '++a', '--a'])}, a])(${oneOf(small, number, operand)})`,
     () => `${pick(UNARY)}${oneOf(small, number, operand)}`,
     () => `String(${number()})`,

@@ -16,14 +16,73 @@ const ALPHABETS = [
   [...'a1 \r\n\t\u00a0\u2028\ufeff\0'],
 ];
 const CLASSES = ['\\d', '\\D', '\\w', '\\W', '\\s', '\\S'];
-const PROPERTIES = ['L', 'Lu', 'Ll', 'N', 'Script=Greek', 'scx=Han', 'ASCII', 'Emoji', 'White_Space'];
+const PROPERTIES = [
+  'L',
+  'Lu',
+  'Ll',
+  'N',
+  'Script=Greek',
+  'scx=Han',
+  'ASCII',
+  'Emoji',
+  'White_Space',
+];
 const QUANTIFIERS = ['*', '+', '?', '{2}', '{0}', '{0,2}', '{1,3}', '{2,}'];
-const TEMPLATES = ['$$', '$&', '$`', "$'", '$1', '$2', '$01', '$10', '$0', '$<n1>', '$<x>', '$<', '$', '-'];
+const TEMPLATES = [
+  '$$',
+  '$&',
+  '$`',
+  "$'",
+  '$1',
+  '$2',
+  '$01',
+  '$10',
+  '$0',
+  '$<n1>',
+  '$<x>',
+  '$<',
+  '$',
+  '-',
+];
 /** Pieces of syntax, to be put together in any order. */
 const SCRAPS = [
-  ...'()[]{}|^$*+?.-,/\\a1<>=!:&', ...['(?', '(?<', '(?<a>', '(?:', '[^', '{1', '{1}', '{2,1}', '\\k', '\\k<a>', '\\1', '\\8'],
-  ...['\\0', '\\01', '\\377', '\\400', '\\c', '\\cA', '\\c1', '\\x4', '\\x41', '\\u', '\\u0041', '\\u{41}', '\\p', '\\p{L}'],
-  ...['\\b', '\\B', '\\d', '\\-', '\\a', '\\/', '\n', '\\q{a}', '--', '&&'],
+  ...'()[]{}|^$*+?.-,/\\a1<>=!:&',
+  '(?',
+  '(?<',
+  '(?<a>',
+  '(?:',
+  '[^',
+  '{1',
+  '{1}',
+  '{2,1}',
+  '\\k',
+  '\\k<a>',
+  '\\1',
+  '\\8',
+  '\\0',
+  '\\01',
+  '\\377',
+  '\\400',
+  '\\c',
+  '\\cA',
+  '\\c1',
+  '\\x4',
+  '\\x41',
+  '\\u',
+  '\\u0041',
+  '\\u{41}',
+  '\\p',
+  '\\p{L}',
+  '\\b',
+  '\\B',
+  '\\d',
+  '\\-',
+  '\\a',
+  '\\/',
+  '\n',
+  '\\q{a}',
+  '--',
+  '&&',
 ];
 
 const codeOf = (member) => member.replace('\\', '').codePointAt(0);
@@ -32,7 +91,9 @@ const codeOf = (member) => member.replace('\\', '').codePointAt(0);
 class Maker {
   alphabet = pick(ALPHABETS);
   mode = pick(['', '', 'u', 'v']);
-  flags = [...(this.mode === 'v' ? 'dgmsy' : 'dgimsy')].filter((flag) => chance(flag === 'y' ? 0.1 : 0.3));
+  flags = [...(this.mode === 'v' ? 'dgmsy' : 'dgimsy')].filter((flag) =>
+    chance(flag === 'y' ? 0.1 : 0.3),
+  );
   hasPairs = this.mode !== '' && this.alphabet === SURROGATES;
   looksBehind = false;
   groups = 0;
@@ -42,20 +103,31 @@ class Maker {
     `new RegExp(${quote(this.alternatives(2))}, "${[...new Set([...this.flags, ...needed, this.mode])].join('')}")`;
   letter = () => pick(this.alphabet);
   member = () => this.letter().replace('-', '\\-');
-  escape = () => (this.mode && chance(0.4) ? `\\${pick('ppP')}{${pick(PROPERTIES)}}` : pick(CLASSES));
+  escape = () =>
+    this.mode && chance(0.4) ? `\\${pick('ppP')}{${pick(PROPERTIES)}}` : pick(CLASSES);
 
   set(depth) {
-    const range = () => several(2, this.member).sort((a, b) => codeOf(a) - codeOf(b)).join('-');
+    const range = () =>
+      several(2, this.member)
+        .sort((a, b) => codeOf(a) - codeOf(b))
+        .join('-');
     const part = () => oneOf(this.member, this.member, this.escape, range);
     if (this.mode !== 'v' || depth === 0 || chance(0.5))
       return `[${pick(['', '^'])}${several(between(this.mode === 'v' ? 1 : 0, 3), part).join('')}]`;
-    const strings = () => (this.looksBehind ? this.member() : `\\q{${this.member()}${this.member()}|${this.member()}}`);
-    const operands = several(2, () => oneOf(() => this.set(depth - 1), this.escape, this.member, strings));
+    const strings = () =>
+      this.looksBehind ? this.member() : `\\q{${this.member()}${this.member()}|${this.member()}}`;
+    const operands = several(2, () =>
+      oneOf(() => this.set(depth - 1), this.escape, this.member, strings),
+    );
     return `[${operands.join(pick(['', '--', '&&']))}]`;
   }
 
   group(depth) {
-    const opening = oneOf(() => '?:', () => (++this.groups, ''), () => `?<n${++this.groups}>`);
+    const opening = oneOf(
+      () => '?:',
+      () => (++this.groups, ''),
+      () => `?<n${++this.groups}>`,
+    );
     return `(${opening}${this.alternatives(depth - 1)})`;
   }
 
@@ -70,7 +142,12 @@ class Maker {
     if (depth > 0 && chance(0.1)) return this.lookaround(depth);
     const atom = oneOf(
       this.letter,
-      () => oneOf(() => '.', this.escape, () => this.set(1)),
+      () =>
+        oneOf(
+          () => '.',
+          this.escape,
+          () => this.set(1),
+        ),
       () => (depth > 0 ? this.group(depth) : this.letter()),
       () => (this.groups > 0 && chance(0.4) ? `(?:\\${between(1, this.groups)})` : this.letter()),
     );
@@ -89,13 +166,21 @@ const scraps = () => several(between(1, 5), () => pick(SCRAPS)).join('');
 const FORMS = [
   (make) => `${make.regexp()}.exec(${make.subject()})`,
   (make) => `${make.regexp()}.exec(${make.subject()})`,
-  (make) => `((r) => (r.lastIndex = ${index()}, [r.${pick(['exec', 'test'])}(${make.subject()}), r.lastIndex]))(${make.regexp()})`,
+  (make) =>
+    `((r) => (r.lastIndex = ${index()}, [r.${pick(['exec', 'test'])}(${make.subject()}), r.lastIndex]))(${make.regexp()})`,
   (make) => `${make.subject()}.${pick(['match', 'search'])}(${make.regexp()})`,
   (make) => `[...${make.subject()}.matchAll(${make.regexp('g')})]`,
   (make) => `${make.subject()}.split(${make.regexp()}, ${someOf(index())})`,
-  (make) => `${make.subject()}.${pick(['replace', 'replace', 'replaceAll'])}(${make.regexp()}, ${template()})`,
-  (make) => `${make.subject()}.replace(${make.regexp()}, (...all) => \`<\${all}>\`)`,
-  (make) => `((r) => [r.source, r.exec(${quote(scraps() + 'aA1\x01\\c')})])(new RegExp(${quote(scraps())}, "${make.mode}"))`,
+  (make) =>
+    `${make.subject()}.${pick(['replace', 'replace', 'replaceAll'])}(${make.regexp()}, ${template()})`,
+  (make) =>
+    `${make.subject()}.replace(${make.regexp()}, (...all) => all.filter((each) => typeof each !== 'object'))`,
+  (make) =>
+    `((r) => [r.source, r.exec(${quote(scraps() + 'aA1\x01\\c')})])(new RegExp(${quote(scraps())}, "${make.mode}"))`,
 ];
 
-export default () => fromForms(3000, FORMS.map((form) => () => form(new Maker())));
+export default () =>
+  fromForms(
+    3000,
+    FORMS.map((form) => () => form(new Maker())),
+  );

@@ -4,11 +4,33 @@ import { primitive } from './support/literals.mjs';
 import { between, chance, fromForms, oneOf, pick, several } from './support/random.mjs';
 
 const ORDERS = [
-  ...['a - b', 'b - a', 'a > b ? 1 : -1', 'a < b ? -1 : 1', 'a >= b ? 1 : -1', 'a <= b ? -1 : 1', 'a < b ? -1 : 0'],
-  ...['a > b', 'a % 3 ? 0 : -1', '-1', '1', 'undefined', '(digest >>> 8) % 3 - 1', '`${a - b}`', '(a - b) / 1e9'],
-  ...['digest % 50 ? a - b : b - a', 'a % 7 ? a - b : NaN', '({ valueOf: () => a - b })'],
+  'a - b',
+  'b - a',
+  'a > b ? 1 : -1',
+  'a < b ? -1 : 1',
+  'a >= b ? 1 : -1',
+  'a <= b ? -1 : 1',
+  'a < b ? -1 : 0',
+  'a > b',
+  'a % 3 ? 0 : -1',
+  '-1',
+  '1',
+  'undefined',
+  '(digest >>> 8) % 3 - 1',
+  '`${a - b}`',
+  '(a - b) / 1e9',
+  'digest % 50 ? a - b : b - a',
+  'a % 7 ? a - b : NaN',
+  '({ valueOf: () => a - b })',
 ];
-const MISCHIEF = ['items.length = 1', 'items.push(0)', 'items.reverse()', 'items.sort()', 'throw new RangeError()', 'Object.freeze(items)'];
+const MISCHIEF = [
+  'items.length = 1',
+  'items.push(0)',
+  'items.reverse()',
+  'items.sort()',
+  'throw new RangeError()',
+  'Object.freeze(items)',
+];
 
 /** Gives the text of numbers that form runs, of all lengths and in both directions. */
 function numbers() {
@@ -25,7 +47,8 @@ function numbers() {
   return `Array.from({ length: ${length} }, (_, i) => ${item})`;
 }
 
-const mixed = (make) => `[${several(between(0, 12), () => (chance(0.25) ? pick(['', 'undefined']) : make()))}]`;
+const mixed = (make) =>
+  `[${several(between(0, 12), () => (chance(0.25) ? pick(['', 'undefined']) : make()))}]`;
 const sparse = () => mixed(() => between(0, 20));
 
 function traced(items, call, step = '') {
@@ -44,8 +67,15 @@ export default () =>
     () => traced(numbers(), `String(items.${method()}(order))`),
     () => traced(typed(), `String(items.${method()}(order))`),
     () => traced(sparse(), `items.${method()}(order)`),
-    () => traced(`{ ...${sparse()}, length: ${between(-1, 14)} }`, `[].${method()}.call(items, order)`),
-    () => traced(sparse(), `items.${method()}(order)`, `if (++calls === ${between(1, 6)}) ${pick(MISCHIEF)};`),
+    () =>
+      traced(`{ ...${sparse()}, length: ${between(-1, 14)} }`, `[].${method()}.call(items, order)`),
+    () =>
+      traced(
+        sparse(),
+        `items.${method()}(order)`,
+        `if (++calls === ${between(1, 6)}) ${pick(MISCHIEF)};`,
+      ),
     () => `${mixed(primitive)}.${method()}()`,
-    () => `${oneOf(sparse, typed)}.${method()}(${pick(['undefined', 'null', '1', '{}', '(a, b) => BigInt(a - b)'])}).slice(0, 9)`,
+    () =>
+      `${oneOf(sparse, typed)}.${method()}(${pick(['undefined', 'null', '1', '{}', '(a, b) => BigInt(a - b)'])}).slice(0, 9)`,
   ]);

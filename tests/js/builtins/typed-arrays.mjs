@@ -3,27 +3,47 @@ import { index, number, operand, someOf } from './support/literals.mjs';
 import { between, chance, fromForms, oneOf, pick, several } from './support/random.mjs';
 
 const ELEMENTS = ['Int8', 'Uint8', 'Int16', 'Uint16', 'Int32', 'Uint32', 'Float32', 'Float64'];
-const VISITS = ['map', 'filter', 'some', 'every', 'find', 'findIndex', 'findLast', 'findLastIndex', 'reduce', 'reduceRight'];
+const VISITS = [
+  'map',
+  'filter',
+  'some',
+  'every',
+  'find',
+  'findIndex',
+  'findLast',
+  'findLastIndex',
+  'reduce',
+  'reduceRight',
+];
 const ATOMICS = ['add', 'sub', 'and', 'or', 'xor', 'exchange', 'store', 'load', 'compareExchange'];
 
 const type = () => `${pick([...ELEMENTS, 'Uint8Clamped'])}Array`;
 const item = () => oneOf(number, () => pick([0, '-0', 1, 2, -1, 255, 256, 'NaN', 0.5]));
 const list = () => `[${several(between(0, 8), item)}]`;
 const array = () => `new ${type()}(${list()})${pick(['', '', '.subarray(1)', '.subarray(2, -1)'])}`;
-const bytes = () => `Uint8Array.of(${several(pick([0, 7, 8, 16, 16]), () => between(0, 255))}).buffer`;
+const bytes = () =>
+  `Uint8Array.of(${several(pick([0, 7, 8, 16, 16]), () => between(0, 255))}).buffer`;
 const size = () => pick([between(-1, 17), 0, 4, 8, 'undefined', 'NaN', 1.5, '"2"', '2 ** 53']);
 
 const step = () =>
   oneOf(
-    () => `a.${pick(['slice', 'subarray', 'copyWithin', 'at'])}(${someOf(index(), index(), index())})`,
-    () => `a.${pick(['indexOf', 'lastIndexOf', 'includes', 'fill'])}(${someOf(pick([item(), 'a[1]', operand()]), index(), index())})`,
+    () =>
+      `a.${pick(['slice', 'subarray', 'copyWithin', 'at'])}(${someOf(index(), index(), index())})`,
+    () =>
+      `a.${pick(['indexOf', 'lastIndexOf', 'includes', 'fill'])}(${someOf(pick([item(), 'a[1]', operand()]), index(), index())})`,
     () => `a.${pick(['reverse', 'toReversed', 'sort', 'toSorted', 'join', 'entries'])}()`,
     () => `a.with(${index()}, ${item()})`,
-    () => `a.set(${pick([list(), array(), 'a.subarray(1)', `new ${type()}(a.buffer, 0, 2)`])}, ${someOf(index(2))})`,
+    () =>
+      `a.set(${pick([list(), array(), 'a.subarray(1)', `new ${type()}(a.buffer, 0, 2)`])}, ${someOf(index(2))})`,
     () => `a.${pick(VISITS)}((x, i) => x * i)`,
     () => `a[${index()}] ${pick(['=', '+=', '*='])} ${operand()}`,
     () => pick([`a[${index()}]`, `(${index()}) in a`, `delete a[${index()}]`, 'Object.keys(a)']),
-    () => pick([`new ${type()}(a)`, `${type()}.from(a, (x) => -x)`, '[a.length, a.byteOffset, a.byteLength]']),
+    () =>
+      pick([
+        `new ${type()}(a)`,
+        `${type()}.from(a, (x) => -x)`,
+        '[a.length, a.byteOffset, a.byteLength]',
+      ]),
   );
 
 const viewStep = () =>
@@ -31,7 +51,8 @@ const viewStep = () =>
     ? `a.get${pick(ELEMENTS)}(${size()}, ${chance(0.5)})`
     : `a.set${pick(ELEMENTS)}(${size()}, ${String(item()).replace('NaN', '0')}, ${chance(0.5)})`;
 
-const resizable = () => `new ${type()}(new ArrayBuffer(32, { maxByteLength: 64 }), ${someOf(pick([0, 8]), between(0, 3))}).fill(1)`;
+const resizable = () =>
+  `new ${type()}(new ArrayBuffer(32, { maxByteLength: 64 }), ${someOf(pick([0, 8]), between(0, 3))}).fill(1)`;
 
 export default () =>
   fromForms(3000, [
@@ -39,8 +60,11 @@ export default () =>
     () => `((a) => [${step()}, ${step()}, a])(${array()})`,
     () => `((a) => [a.buffer.resize(${8 * between(0, 9)}), ${step()}, a.length])(${resizable()})`,
     () => `new ${type()}(${bytes()}, ${someOf(size(), size())})`,
-    () => `new ${type()}(${pick([size(), `[${operand()}]`, `{ length: ${size()}, 0: 1 }`, `new Set(${list()})`])})`,
+    () =>
+      `new ${type()}(${pick([size(), `[${operand()}]`, `{ length: ${size()}, 0: 1 }`, `new Set(${list()})`])})`,
     () => `${bytes()}.slice(${someOf(index(), index())})`,
-    () => `((a) => [${viewStep()}, a.byteLength, a.buffer])(new DataView(${bytes()}, ${someOf(size(), size())}))`,
-    () => `((a) => [Atomics.${pick(ATOMICS)}(a, ${index(2)}, ${item()}, ${item()}), a])(${array()})`,
+    () =>
+      `((a) => [${viewStep()}, a.byteLength, a.buffer])(new DataView(${bytes()}, ${someOf(size(), size())}))`,
+    () =>
+      `((a) => [Atomics.${pick(ATOMICS)}(a, ${index(2)}, ${item()}, ${item()}), a])(${array()})`,
   ]);

@@ -51,7 +51,8 @@ static bool add(JSContext *ctx, elements *list, JSValue item) {
 }
 
 static bool collect(JSContext *ctx, elements *list, JSValueConst array, int64_t length) {
-  /* Asking first whether there is an element costs more than reading it. Only a proxy would notice. */
+  /* Asking first whether there is an element costs more than reading it. Only a proxy would notice.
+   */
   bool reads_first = JS_GetClassID(array) == JS_ARRAY_CLASS;
   for (int64_t i = 0; i < length; i++) {
     JSValue item = reads_first ? JS_GetPropertyUint32(ctx, array, (uint32_t)i) : JS_UNDEFINED;

@@ -14,10 +14,11 @@ function describe(value) {
   if (kind === 'RegExp') return `RegExp(${describe(String(value))}, ${describe(value.lastIndex)})`;
   if (kind.endsWith('ArrayBuffer')) return `${kind}(${new Uint8Array(value)})`;
   if (kind !== 'Array' && Symbol.iterator in value) return `${kind}(${[...value].map(describe)})`;
-  const entries = Reflect.ownKeys(value).map((key) => `${describe(key)}: ${describe(value[key])}`);
-  if (kind !== 'Array') return `{${entries.join(', ')}}`;
-  const isPlain = entries.length === value.length + 1 && Object.keys(value).length === value.length;
-  return `[${(isPlain ? Array.prototype.map.call(value, describe) : entries).join(', ')}]`;
+  const keys = Reflect.ownKeys(value);
+  const entry = (key) => `${describe(key)}: ${describe(value[key])}`;
+  if (kind !== 'Array') return `{${keys.map(entry).join(', ')}}`;
+  const isPlain = keys.length === value.length + 1 && keys.at(-1) === 'length';
+  return `[${(isPlain ? Array.prototype.map.call(value, describe) : keys.map(entry)).join(', ')}]`;
 }
 
 function outcomeOf(expression) {

@@ -4,11 +4,31 @@ import { between, bits, chance, fraction, oneOf, pick, several } from './random.
 const POWERS = [0, 1, 7, 8, 15, 16, 24, 30, 31, 32, 33, 52, 53, 54, 62, 63, 64, 65];
 const LIMB_PARTS = ['00000000', '00000001', '7fffffff', '80000000', 'fffffffe', 'ffffffff'];
 const SPECIAL_NUMBERS = [
-  ...[0, 0.1, 0.5, 0.49999999999999994, 1.5, 2.5, 1e-7, 1e-6, 1e21, 1e23, 254.5, 255.5, NaN, Infinity],
-  ...[Number.MIN_VALUE, Number.MAX_VALUE, Number.EPSILON, 2 ** -1022, 2 ** 52 - 0.5, 2 ** 128 - 2 ** 103],
+  0,
+  0.1,
+  0.5,
+  0.49999999999999994,
+  1.5,
+  2.5,
+  1e-7,
+  1e-6,
+  1e21,
+  1e23,
+  254.5,
+  255.5,
+  NaN,
+  Infinity,
+  Number.MIN_VALUE,
+  Number.MAX_VALUE,
+  Number.EPSILON,
+  2 ** -1022,
+  2 ** 52 - 0.5,
+  2 ** 128 - 2 ** 103,
 ];
 
-export const SPACES = [...' \t\n\r\v\f\u00a0\u1680\u180e\u2003\u200b\u2028\u2029\u202f\u3000\ufeff\u0085'];
+export const SPACES = [
+  ...' \t\n\r\v\f\u00a0\u1680\u180e\u2003\u200b\u2028\u2029\u202f\u3000\ufeff\u0085',
+];
 const ALPHABETS = [
   [...'ab'],
   [...'abcABC 019_-.,'],
@@ -28,7 +48,10 @@ export const digits = (length, radix = 10) =>
 
 /** Gives a literal for any string, in ASCII. */
 export const quote = (value) =>
-  JSON.stringify(value).replace(/[^ -~]/g, (unit) => `\\u${hexadecimal(unit.charCodeAt(0)).slice(4)}`);
+  JSON.stringify(value).replace(
+    /[^ -~]/g,
+    (unit) => `\\u${hexadecimal(unit.charCodeAt(0)).slice(4)}`,
+  );
 
 function magnitude() {
   const anyBits = () => new Float64Array(Uint32Array.of(bits(), bits() >>> 1).buffer)[0];
@@ -92,15 +115,34 @@ export const index = (length = 8) =>
   chance(0.75)
     ? String(between(-length - 1, length + 1))
     : pick([
-        ...['undefined', 'null', 'NaN', '-0', '1.9', '-1.9', '-0.5', '"2"', 'true', 'Infinity', '-Infinity'],
-        ...['2 ** 31', '-(2 ** 31)', '2 ** 32', '2 ** 32 + 1', '-(2 ** 32) - 1', '2 ** 53', '2 ** 64', '-1e30'],
+        'undefined',
+        'null',
+        'NaN',
+        '-0',
+        '1.9',
+        '-1.9',
+        '-0.5',
+        '"2"',
+        'true',
+        'Infinity',
+        '-Infinity',
+        '2 ** 31',
+        '-(2 ** 31)',
+        '2 ** 32',
+        '2 ** 32 + 1',
+        '-(2 ** 32) - 1',
+        '2 ** 53',
+        '2 ** 64',
+        '-1e30',
       ]);
 
 /** Gives the first few of the arguments. */
 export const someOf = (...values) => values.slice(0, between(0, values.length + 1)).join(', ');
 
 export const primitive = () =>
-  oneOf(number, number, bigint, string, numeral, () => pick(['undefined', 'null', 'true', 'false']));
+  oneOf(number, number, bigint, string, numeral, () =>
+    pick(['undefined', 'null', 'true', 'false']),
+  );
 
 /** Gives any value that an operator can convert. */
 export const operand = () =>
@@ -109,7 +151,30 @@ export const operand = () =>
     : pick([`Object(${primitive()})`, `[${primitive()}]`, `({ valueOf: () => ${primitive()} })`]);
 
 export const key = () =>
-  pick([
-    ...['a', 'b', 'c', '', 'é', 'length', '__proto__', 'toJSON', '0', '1', '2', '10', '01', '-1', '-0', '1.5'],
-    ...['2147483647', '2147483648', '4294967294', '4294967295', '4294967296', '9007199254740991', '1e21'],
-  ].map(quote));
+  pick(
+    [
+      'a',
+      'b',
+      'c',
+      '',
+      'é',
+      'length',
+      '__proto__',
+      'toJSON',
+      '0',
+      '1',
+      '2',
+      '10',
+      '01',
+      '-1',
+      '-0',
+      '1.5',
+      '2147483647',
+      '2147483648',
+      '4294967294',
+      '4294967295',
+      '4294967296',
+      '9007199254740991',
+      '1e21',
+    ].map(quote),
+  );
