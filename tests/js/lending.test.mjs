@@ -78,7 +78,11 @@ test("a child's output follows a socket's unsent writes", async () => {
 });
 
 test('a TLS socket is refused', async () => {
-  const body = `const [client, peer] = await connection(), secure = new tls.TLSSocket(peer, { isServer: true });
+  const body = `const [client, peer] = await connection();
+    child_process.execSync("openssl req -x509 -newkey ed25519 -nodes -subj /CN=a -keyout key -out cert", { stdio: "ignore" });
+    new tls.TLSSocket(peer, { isServer: true, key: fs.readFileSync("key"), cert: fs.readFileSync("cert") });
+    const secure = tls.connect({ socket: client, rejectUnauthorized: false });
+    await once(secure, "secureConnect");
     try { spawn("true", { stdio: [secure] }) } catch (error) { console.log(error.code) }
     process.exit()`;
   assert.equal(await output(body), 'ERR_INVALID_ARG_VALUE\n');
