@@ -56,7 +56,9 @@ static JSValue evaluate(JSContext *ctx, JSValueConst source, JSValueConst name, 
   return result;
 }
 
-/* runScript(source, name, header), where the source may start with a header that eddy has added. */
+/* runScript(source, name, header). If given, `header` starts the source, and columns are counted
+ * from its end. It must be only `(function (NAMES) {`: the parser could refer back to anything
+ * more. */
 JS_FUNCTION(run_script) {
   eddy_js *js = eddy__js_of(ctx);
   size_t header_size = 0;

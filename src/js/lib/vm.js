@@ -60,8 +60,11 @@ function runnerOf(context) {
   return run;
 }
 
-/** @param {number} count */
-const blankLines = (count) => '\n'.repeat(Math.max(count, 0));
+/** @param {string} code @param {string} filename @param {Record<string, any>} options */
+function placed(code, filename, { lineOffset = 0, columnOffset = 0 }) {
+  const margin = '\n'.repeat(Math.max(lineOffset, 0)) + ' '.repeat(Math.max(columnOffset, 0));
+  return margin + prepare(code, filename);
+}
 
 class Script {
   #source;
@@ -69,8 +72,8 @@ class Script {
 
   /** @param {unknown} code @param {Options} [options] */
   constructor(code, options = {}) {
-    const { filename = 'evalmachine.<anonymous>', lineOffset = 0 } = readOptions(options);
-    this.#source = blankLines(lineOffset) + prepare(`${code}`, filename);
+    const { filename = 'evalmachine.<anonymous>', ...offsets } = readOptions(options);
+    this.#source = placed(`${code}`, filename, offsets);
     this.#filename = filename;
     checkSyntax(this.#source, filename);
   }
@@ -96,11 +99,11 @@ class Script {
 function compileFunction(code, parameters = [], options = {}) {
   validateString(code, 'code');
   if (options.contextExtensions?.length) throw ERR_UNSUPPORTED('the vm option contextExtensions');
-  const { filename = '', lineOffset = 0, parsingContext } = readOptions(options);
+  const { filename = '', parsingContext, ...offsets } = readOptions(options);
   const run = parsingContext === undefined ? runScript : runnerOf(parsingContext);
-  const header = `${blankLines(lineOffset)}(function (${parameters.join(', ')}) {`;
-  const script = `${header}${prepare(code, filename)}\n})`;
-  return run(script.padEnd(2 * header.length), filename, header);
+  const header = `(function (${parameters.join(', ')}) {`;
+  const script = `${header}${placed(code, filename, offsets)}\n})`.padEnd(2 * header.length);
+  return run(script, filename, parameters.every((name) => /^[\w$]+$/.test(name)) && header);
 }
 
 module.exports = {

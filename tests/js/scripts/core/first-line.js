@@ -11,3 +11,7 @@ const columns = ['', '\n'].map((start, i) => {
   return `${column(require(`${process.cwd()}/${i}.js`))} ${column(compiled)}`;
 });
 console.log(columns[0] === columns[1]);
+
+const columnWith = (columnOffset) =>
+  column(vm.runInThisContext('/* padding */ new Error()', { columnOffset }));
+console.log(columnWith(5) - columnWith(0));

@@ -38,7 +38,8 @@ Module.isBuiltin = (/** @type {unknown} */ id) =>
   publicIds.includes(String(id).replace(/^node:/, ''));
 Module._cache = { __proto__: null };
 Module._nodeModulePaths = searchPaths;
-Module.wrapper = ['(function (exports, require, module, __filename, __dirname) { ', '\n});'];
+const HEADER = '(function (exports, require, module, __filename, __dirname) { ';
+Module.wrapper = [HEADER, '\n});'];
 Module.wrap = (/** @type {string} */ source) => Module.wrapper[0] + source + Module.wrapper[1];
 
 /** @returns {string[]} */
@@ -167,9 +168,9 @@ function requireFor(module) {
 
 /** @param {string} source @param {string} filename @returns {Function} */
 function compile(source, filename) {
-  const [header] = Module.wrapper;
   const script = Module.wrap(prepare(source, filename));
-  return runScript(script.padEnd(2 * header.length), filename, script.startsWith(header) && header);
+  const header = script.startsWith(HEADER) && HEADER;
+  return runScript(script.padEnd(2 * HEADER.length), filename, header);
 }
 
 /** @param {string} source @returns {boolean} true if it can only be an ES module */
