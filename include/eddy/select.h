@@ -25,8 +25,8 @@ typedef struct eddy_case {
 } eddy_case;
 
 /* Waits until a case can complete, completes it, and returns its index. A closed channel and a
- * rejected promise are ready too. Among ready cases the choice varies, so none is starved, but it
- * is the same in each run of a program.
+ * rejected promise are ready too. Each ready case is as likely as any other, but the choices are
+ * the same in each run of a program.
  *
  * `timeout` may be 0, to only look, or EDDY_FOREVER. Fails, having done nothing, with -ETIMEDOUT,
  * -ECANCELED, -ENOMEM, or -EINVAL for a case with two of its fields set. After -ETIMEDOUT,

@@ -198,9 +198,10 @@ VIRTUAL_TEST(select_completes_only_one_case) {
   assert_ok(eddy_spawn(NULL, send_text, "2"));
   eddy_case cases[] = {
       {.send = unread, .value = token(9)}, {0}, {.receive = channel}, {.receive = channel}};
-  assert_int_equal(eddy_select(cases, COUNT(cases), EDDY_FOREVER), 2);
-  assert_int_equal(cases[2].result, 1);
-  assert_int_equal(token_spend(cases[2].value), 1);
+  int chosen = eddy_select(cases, COUNT(cases), EDDY_FOREVER);
+  assert_in_range(chosen, 2, 3);
+  assert_int_equal(cases[chosen].result, 1);
+  assert_int_equal(token_spend(cases[chosen].value), 1);
   assert_int_equal(token_spend(cases[0].value), 9);
   assert_int_equal(eddy_channel_try_receive(unread, &(eddy_value){0}), -EAGAIN);
   assert_int_equal(receive(), 2);
@@ -294,6 +295,39 @@ VIRTUAL_TEST(select_starves_no_case) {
   return 0;
 }
 
+VIRTUAL_TEST(select_is_fair_to_neighbours_among_idle_cases) {
+  enum { READY = 3, ROUNDS = 3000 };
+  eddy_case cases[50] = {0};
+  int wins[READY] = {0};
+  for (int i = 0; i < READY; i++)
+    cases[i].promise = eddy_resolved(eddy_number(i));
+  for (int i = 0; i < ROUNDS; i++)
+    wins[eddy_select(cases, COUNT(cases), 0)]++;
+  for (int i = 0; i < READY; i++) {
+    assert_in_range(wins[i], 900, 1100);
+    eddy_promise_release(cases[i].promise);
+  }
+  return 0;
+}
+
+static int count_source(eddy_value *item, void *counts) {
+  return ++((int *)counts)[item->number >> 32];
+}
+
+VIRTUAL_TEST(merge_is_fair_to_flows_that_never_wait) {
+  for (int64_t count = 2; count <= 100; count *= 7) {
+    eddy_flow *flows[100];
+    int counts[100] = {0};
+    for (int64_t i = 0; i < count; i++)
+      flows[i] = eddy_flow_range(i << 32, INT64_MAX);
+    eddy_flow *some = eddy_flow_take(eddy_flow_merge(flows, count), 1000 * count);
+    assert_ok(eddy_flow_collect(some, count_source, counts));
+    for (int i = 0; i < count; i++)
+      assert_in_range(counts[i], 700, 1400);
+  }
+  return 0;
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TOKEN_TEST(an_unbuffered_send_waits_for_a_receiver),
@@ -311,6 +345,8 @@ int main(void) {
       TOKEN_TEST(select_reports_rejections_and_closes),
       TOKEN_TEST(select_has_a_callback_form),
       TOKEN_TEST(select_starves_no_case),
+      TOKEN_TEST(select_is_fair_to_neighbours_among_idle_cases),
+      TOKEN_TEST(merge_is_fair_to_flows_that_never_wait),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

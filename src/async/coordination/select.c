@@ -13,6 +13,8 @@ typedef struct {
   eddy_job watch;
 } branch;
 
+enum { FEW_CASES = 4 };
+
 typedef struct {
   eddy__wait wait;
   eddy_case *cases;
@@ -23,6 +25,8 @@ typedef struct {
   eddy_channel **guarded; /* the cross-thread channels, in the order of locking; may repeat */
   size_t guarded_count;
   eddy_error *case_error;
+  uint32_t *order; /* of the cases' indices, in which they are tried */
+  uint32_t order_of_few[FEW_CASES];
 } select_op;
 
 static eddy_channel *channel_of(const eddy_case *option) {
@@ -80,13 +84,28 @@ static int check_cases(const select_op *select) {
 }
 
 /* Pseudo-random, because plain rotation falls into step with a loop of several selects. */
-static size_t first_to_try(size_t count) {
+static uint32_t random_below(uint64_t *state, uint32_t bound) {
+  *state = *state * 6364136223846793005U + 1442695040888963407U;
+  return ((*state >> 32) * bound) >> 32;
+}
+
+/* Every order must be as likely. With only a random start, the case that follows a long run of idle
+ * ones would nearly always come before its neighbour. */
+static int shuffle(select_op *select) {
   static const eddy_loop_state_type dice = {.size = sizeof(uint64_t)};
   uint64_t *state = eddy_loop_state(&dice);
-  if (!state)
-    return 0;
-  *state = *state * 6364136223846793005U + 1442695040888963407U;
-  return ((*state >> 32) * count) >> 32;
+  uint32_t *order =
+      select->count <= FEW_CASES ? select->order_of_few : eddy_alloc(select->count * sizeof *order);
+  select->order = order;
+  if (!state || !order)
+    return -ENOMEM;
+  for (uint32_t i = 0; i < select->count; i++) {
+    uint32_t place = random_below(state, i + 1);
+    order[i] = i;
+    order[i] = order[place];
+    order[place] = i;
+  }
+  return 0;
 }
 
 static int try_case(eddy_case *option, bool locked, eddy__sequel *sequel) {
@@ -111,9 +130,8 @@ static int choose(select_op *select, size_t index, int result) {
 
 /* Returns the index of the case that it completed, or -ETIMEDOUT. */
 static int try_cases(select_op *select, bool locked, eddy__sequel *sequel) {
-  size_t first = first_to_try(select->count);
   for (size_t i = 0; i < select->count; i++) {
-    size_t index = (first + i) % select->count;
+    size_t index = select->order[i];
     int result = try_case(&select->cases[index], locked, sequel);
     if (result != EDDY__NOT_READY)
       return choose(select, index, result);
@@ -171,7 +189,7 @@ static int64_t wait_for_cases(select_op *select) {
     return -ENOMEM;
   select->wait.complete = channel_ready;
   for (size_t i = 0; i < select->count; i++)
-    wait_for_case(select, &select->cases[i], &select->branches[i]);
+    wait_for_case(select, &select->cases[select->order[i]], &select->branches[select->order[i]]);
   if (select->timeout != EDDY_FOREVER) {
     eddy_job_open(&select->timer, &timer_type, select->wait.op.job.context);
     eddy_job_schedule_at(&select->timer, eddy_deadline(select->timeout));
@@ -195,7 +213,7 @@ static int64_t lock_and_wait(select_op *select, eddy__sequel *sequel) {
 
 static int64_t select_start(eddy_op *op) {
   select_op *select = (select_op *)op;
-  int64_t result = check_cases(select);
+  int64_t result = check_cases(select) ?: shuffle(select);
   if (result < 0)
     return result;
   eddy__sequel sequel = {0};
@@ -223,6 +241,8 @@ static void select_finish(eddy_op *op) {
   close_if_open(&select->timer);
   eddy_port_release(select->wait.port);
   free(select->guarded);
+  if (select->order && select->count > FEW_CASES)
+    eddy_dealloc(select->order, select->count * sizeof *select->order);
   if (op->result >= 0 && select->cases[op->result].receive && select->cases[op->result].result > 0)
     eddy_value_unpark(select->cases[op->result].value);
   if (select->case_error)

@@ -18,6 +18,7 @@ typedef struct {
   eddy__sink intake;     /* takes the upstream's items */
   eddy_semaphore *slots; /* the limit */
   eddy_link workers;     /* in the order of their items */
+  size_t worker_count;
 } crew;
 
 struct worker {
@@ -34,6 +35,7 @@ static worker *first_worker(crew *crew) {
 
 static void worker_free(worker *self) {
   eddy_list_remove(&self->link);
+  self->crew->worker_count--;
   eddy_value_drop(self->item);
   eddy_value_drop(self->result);
   eddy_dealloc(self, sizeof *self);
@@ -53,6 +55,7 @@ static int start_worker(eddy__sink *sink, eddy_value item) {
   }
   *added = (worker){.crew = own, .item = item};
   eddy_list_push(&own->workers, &added->link);
+  own->worker_count++;
   return eddy_task_start(own->pump.scope, own->work, added, &options, NULL);
 }
 
@@ -152,11 +155,29 @@ eddy_flow *eddy_flow_map_on_pool(eddy_flow *flow, eddy_map_fn *map, void *data,
 
 /* ---- Flattening ---- */
 
+typedef struct {
+  eddy__sink sink;
+  const crew *crew;
+  size_t streak; /* items since it last gave way */
+} tributary;
+
+/* A flow that never waits gives way after its share of the buffer. Otherwise the first to run would
+ * fill all of it each time, and the others would get only one item in a round. */
+static int send_in_turn(eddy__sink *sink, eddy_value item) {
+  tributary *self = (tributary *)sink;
+  EDDY_TRY(eddy_channel_send(self->crew->pump.channel, item));
+  size_t workers = self->crew->worker_count;
+  if (workers == 1 || (++self->streak + 1) * workers <= MERGE_BUFFER)
+    return 0;
+  self->streak = 0;
+  return eddy_yield();
+}
+
 static int collect_expanded(void *data) {
   worker *self = data;
   crew *own = self->crew;
   self->task = eddy_task_current();
-  eddy__channel_sink end = eddy__sink_to_channel(own->pump.channel);
+  tributary end = {{.accept = send_in_turn}, .crew = own};
   int result = eddy__run_expanded(own->pump.flow, eddy_value_take(&self->item), &end.sink);
   worker_free(self);
   eddy_semaphore_release(own->slots);
