@@ -47,6 +47,24 @@ void eddy_context_open(eddy_context *context, const eddy_context_type *type, edd
   eddy_context_hold(parent);
 }
 
+/* The end of a context can end its parent, and so on up a tree that is deeper than any stack. So
+ * the outermost call goes up it in a loop, and those inside only leave it the next step. */
+static void release_parent(eddy_loop *loop, eddy_context *parent) {
+  if (parent->holds > 1 || loop->next_to_release) {
+    release_context(parent);
+    return;
+  }
+  loop->next_to_release = parent;
+  if (loop->releasing_parents)
+    return;
+  loop->releasing_parents = true;
+  while ((parent = loop->next_to_release)) {
+    loop->next_to_release = NULL;
+    release_context(parent);
+  }
+  loop->releasing_parents = false;
+}
+
 void eddy_context_close(eddy_context *context) {
   eddy_context *parent = context->parent;
   eddy_list_remove(&context->sibling);
@@ -62,7 +80,7 @@ void eddy_context_close(eddy_context *context) {
   if (context->locals)
     eddy__locals_release(context->locals);
   context->locals = NULL;
-  release_context(parent);
+  release_parent(eddy__loop, parent);
 }
 
 void eddy_context_move_up(eddy_context *context, eddy_context *ancestor) {

@@ -4,12 +4,16 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 struct eddy_error {
   atomic_size_t references;
   int code;
   const char *message; /* static, or right after this struct */
-  const char *site;
+  union {
+    const char *site;
+    eddy_error *next_dead; /* while it is being freed */
+  };
   eddy_error *cause;
   eddy_error **others;
   size_t other_count, other_capacity;
@@ -159,14 +163,25 @@ eddy_error *eddy_error_retain(eddy_error *error) {
   return error;
 }
 
+/* Drops a reference, and adds `error` to the list `*dead` if that was the last. */
+static void let_go(eddy_error *error, eddy_error **dead) {
+  if (!error || error == &out_of_memory || atomic_fetch_sub(&error->references, 1) > 1)
+    return;
+  error->next_dead = *dead;
+  *dead = error;
+}
+
+/* Neither this nor printing recurses: errors nest as deep as scopes do, and stacks are small. */
 void eddy_error_release(eddy_error *error) {
-  while (error && error != &out_of_memory && atomic_fetch_sub(&error->references, 1) == 1) {
-    eddy_error *cause = error->cause;
+  eddy_error *dead = NULL;
+  let_go(error, &dead);
+  while ((error = dead)) {
+    dead = error->next_dead;
+    let_go(error->cause, &dead);
     for (size_t i = 0; i < error->other_count; i++)
-      eddy_error_release(error->others[i]);
+      let_go(error->others[i], &dead);
     free(error->others);
     free(error);
-    error = cause;
   }
 }
 
@@ -182,19 +197,70 @@ eddy_error *eddy_error_other(const eddy_error *error, size_t index) {
   return index < error->other_count ? error->others[index] : NULL;
 }
 
-static void print_chain(const eddy_error *error, const char *label, int indent, FILE *file) {
-  for (int depth = indent; error; error = error->cause, label = "caused by", depth = indent + 2) {
-    (void)fprintf(file, "%*s%s: %s (%s)%s%s\n", depth, "", label, error->message,
-                  eddy_code_name(error->code), error->site ? " at " : "", error->site ?: "");
-    for (size_t i = 0; i < error->other_count; i++)
-      print_chain(error->others[i], "also", depth + 2, file);
+typedef struct line {
+  const eddy_error *error;
+  const char *label;
+  unsigned depth;
+  bool is_cause;
+} line;
+
+/* The lines that are still to be printed, last first. */
+typedef struct line_stack {
+  line *lines;
+  size_t count, capacity;
+} line_stack;
+
+/* Deeper lines state their depth, so that the text does not grow with its square. */
+static void print_line(line item, FILE *file) {
+  enum { MOST_INDENTS = 32 };
+  const eddy_error *error = item.error;
+  (void)fprintf(file, "%*s", 2 * (int)MIN(item.depth, MOST_INDENTS), "");
+  if (item.depth > MOST_INDENTS)
+    (void)fprintf(file, "[depth %u] ", item.depth);
+  (void)fprintf(file, "%s: %s (%s)%s%s\n", item.label, error->message, eddy_code_name(error->code),
+                error->site ? " at " : "", error->site ?: "");
+}
+
+static bool push_line(line_stack *stack, line item) {
+  if (stack->count == stack->capacity) {
+    size_t capacity = stack->capacity ? stack->capacity * 2 : 8;
+    line *lines = reallocarray(stack->lines, capacity, sizeof *lines);
+    if (!lines)
+      return false;
+    *stack = (line_stack){lines, stack->count, capacity};
   }
+  stack->lines[stack->count++] = item;
+  return true;
+}
+
+/* Moves `item` on to the line after it, or returns false. Below an error come the others beside
+ * it, and then its causes, which all stand at one depth. A plain chain needs no memory. */
+static bool next_line(line_stack *stack, line *item, FILE *file) {
+  const eddy_error *error = item->error;
+  line cause = {error->cause, "caused by", item->depth + !item->is_cause, true};
+  if (error->cause && !error->other_count) {
+    *item = cause;
+    return true;
+  }
+  bool room = !error->cause || push_line(stack, cause);
+  for (size_t i = error->other_count; room && i-- > 0;)
+    room = push_line(stack, (line){error->others[i], "also", item->depth + 1, false});
+  if (!room)
+    (void)fputs("  and more, which there is no memory to list\n", file);
+  if (!stack->count)
+    return false;
+  *item = stack->lines[--stack->count];
+  return true;
 }
 
 void eddy_error_print(const eddy_error *error, FILE *file) {
+  line_stack stack = {0};
+  line item = {error, "error", 0, false};
   flockfile(file);
-  print_chain(error, "error", 0, file);
+  for (bool more = error != NULL; more; more = next_line(&stack, &item, file))
+    print_line(item, file);
   funlockfile(file);
+  free(stack.lines);
 }
 
 const char *eddy_code_name(int code) {

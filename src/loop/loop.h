@@ -55,7 +55,9 @@ struct eddy_loop {
 
   eddy_context background, root;
   eddy_link resources;
-  eddy_context **cancel_tail; /* of the worklist, while contexts are being cancelled */
+  eddy_context **cancel_tail;    /* of the worklist, while contexts are being cancelled */
+  eddy_context *next_to_release; /* see release_parent() */
+  bool releasing_parents;
   bool in_hook;
 
   struct backend *backend;

@@ -36,13 +36,28 @@ eddy_flow *eddy_flow_retain(eddy_flow *flow) {
   return flow;
 }
 
-void eddy_flow_release(eddy_flow *flow) {
-  while (flow && --flow->references == 0) {
+static void destroy_flow(teardown_link *dead) {
+  eddy_flow *flow = EDDY_CONTAINER(dead, eddy_flow, dead);
+  do {
     eddy_flow *upstream = flow->upstream;
     eddy_value_drop(flow->owned);
     free(flow);
     flow = upstream;
-  }
+  } while (flow && --flow->references == 0);
+}
+
+/* What a flow owns can be more flows, as in a merge of merges. */
+void eddy_flow_release(eddy_flow *flow) {
+  static __thread teardown flows;
+  if (flow && --flow->references == 0)
+    tear_down(&flows, &flow->dead, destroy_flow);
+}
+
+int eddy__chain_too_long(void) {
+  return eddy_fail(-EOVERFLOW,
+                   "the flow is too long or too deeply nested for a stack of %zu KiB; "
+                   "collect it in a task with a larger stack_size",
+                   eddy__fiber->stack.size >> 10);
 }
 
 void eddy__flow_drop(void *flow) { eddy_flow_release(flow); }

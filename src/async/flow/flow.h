@@ -5,6 +5,9 @@
 #ifndef EDDY_ASYNC_FLOW_FLOW_H
 #define EDDY_ASYNC_FLOW_FLOW_H
 
+#include "../fiber.h"
+#include "../teardown.h"
+
 #include <eddy/context.h>
 #include <eddy/flow.h>
 #include <eddy/task.h>
@@ -62,7 +65,10 @@ struct eddy_flow {
       eddy_sender_fn *unsubscribe;
     } channel;
   };
-  size_t references;
+  union {
+    size_t references;
+    teardown_link dead;
+  };
 };
 
 /* Both return a flow like `model`, and take over what it owns. The second adds it to a chain. */
@@ -75,9 +81,21 @@ eddy_flow *eddy__flow_invalid(eddy_flow *flow, const char *reason);
 /* eddy_flow_release() as an eddy_drop. */
 void eddy__flow_drop(void *flow);
 
-static inline int eddy__run(const eddy_flow *flow, eddy__sink *out) { return flow->run(flow, out); }
-
 #define USUALLY(condition) __builtin_expect(!!(condition), 1)
+
+/* Each operator of a chain takes some of the task's stack on the way up, and most take more on the
+ * way down. The last sixteenth of it is left for the user's functions. */
+static inline bool eddy__stack_has_room(void) {
+  const stack *own = &eddy__fiber->stack;
+  return (size_t)((char *)__builtin_frame_address(0) - own->low) > own->size / 16;
+}
+
+/* Fails with -EOVERFLOW. */
+__attribute__((cold)) int eddy__chain_too_long(void);
+
+static inline int eddy__run(const eddy_flow *flow, eddy__sink *out) {
+  return USUALLY(eddy__stack_has_room()) ? flow->run(flow, out) : eddy__chain_too_long();
+}
 
 static inline void eddy__item_drop(const eddy_value *item) {
   if (!USUALLY(item->drop == NULL))
@@ -112,8 +130,12 @@ __attribute__((always_inline)) static inline int eddy__push(eddy__sink *sink, ed
       status = sink->flow->fold(sink->flow->total, &item, sink->flow->data);
       break;
     }
-    if (sink->step == STEP_ACCEPT)
-      return sink->accept(sink, item);
+    if (sink->step == STEP_ACCEPT) {
+      if (USUALLY(!sink->next || eddy__stack_has_room()))
+        return sink->accept(sink, item);
+      status = eddy__chain_too_long();
+      break;
+    }
   }
   eddy__item_drop(&item);
   return status < 0 ? status : 0;

@@ -1,4 +1,5 @@
 /* all, allSettled, race and any. */
+#include "../teardown.h"
 #include "promise.h"
 
 #include <stdlib.h>
@@ -17,11 +18,12 @@ typedef struct combination {
   eddy_promise *promise;
   rule rule;
   size_t waiting;
+  teardown_link dead;
   member members[]; /* followed by the items of `outcomes` */
 } combination;
 
-static void free_combination(void *data) {
-  combination *self = data;
+static void destroy_combination(teardown_link *dead) {
+  combination *self = EDDY_CONTAINER(dead, combination, dead);
   for (size_t i = 0; i < self->outcomes.count; i++) {
     member *each = &self->members[i];
     if (each->job.context)
@@ -32,6 +34,12 @@ static void free_combination(void *data) {
     eddy_value_drop(self->outcomes.items[i].value);
   }
   free(self);
+}
+
+/* Folding promises with eddy_all() nests each outcome in the next. */
+static void free_combination(void *self) {
+  static __thread teardown combinations;
+  tear_down(&combinations, &((combination *)self)->dead, destroy_combination);
 }
 
 static eddy_error *gather_rejections(const combination *self) {
