@@ -1,4 +1,5 @@
 #include "fiber.h"
+#include "handle.h"
 
 #include <eddy/generator.h>
 #include <eddy/job.h>
@@ -75,6 +76,11 @@ int eddy_generator_yield(eddy_generator *generator, eddy_value value) {
 void eddy_generator_free(eddy_generator *generator) {
   if (!generator)
     return;
+  if (generator->running) {
+    eddy__raise_misuse(
+        eddy_error_new(-EBUSY, NULL, "a generator cannot be freed while its body runs"));
+    return;
+  }
   if (generator->started && !generator->fiber.finished) {
     eddy_error *outer = eddy_error_swap(NULL);
     generator->closing = true;

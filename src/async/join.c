@@ -1,4 +1,5 @@
 /* How a scope is owned and ended: by a stack frame, or by whoever made it on the heap. */
+#include "handle.h"
 #include "scope.h"
 #include "task.h"
 
@@ -36,6 +37,10 @@ static bool is_inside(const eddy_scope *scope) {
   return context != NULL;
 }
 
+static bool is_claimed(const eddy_scope *scope) {
+  return scope->ended || scope->joiner || scope->closing;
+}
+
 static void step_out(eddy_scope *scope) {
   scope->owner->innermost = scope->outer;
   eddy_context_enter(scope->context.parent);
@@ -47,8 +52,8 @@ int(eddy_scope_join)(eddy_scope *scope) {
     return eddy__not_in_task("scope");
   if (check_scope(scope) < 0)
     return -EPERM;
-  if (scope->ended || scope->joiner)
-    return eddy_fail(-EINVAL, "the scope has been joined before");
+  if (is_claimed(scope))
+    return eddy_fail(-EINVAL, "the scope has been joined or closed before");
   if (scope->on_heap ? is_inside(scope) : scope->owner != task)
     return eddy_fail(-EINVAL, "a scope is joined by its owner, not by a task in it");
   if (!scope->on_heap) {
@@ -62,7 +67,7 @@ int(eddy_scope_join)(eddy_scope *scope) {
 eddy_id(eddy_scope_join_cb)(eddy_scope *scope, eddy_callback *callback, void *data) {
   if (check_scope(scope) < 0)
     return -EPERM;
-  if (!scope->on_heap || scope->ended || scope->joiner)
+  if (!scope->on_heap || is_claimed(scope))
     return eddy_fail(-EINVAL, "only a scope from eddy_scope_new() can be joined so, and only once");
   /* From inside, the join would wait for itself. */
   eddy_context *outer =
@@ -105,6 +110,13 @@ void eddy_scope_close(eddy_scope *scope) {
   static const eddy_job_type type = {.name = "scope", .run = free_closed, .passive = true};
   if (!scope)
     return;
+  if (!scope->on_heap || is_claimed(scope)) {
+    eddy__raise_misuse(eddy_error_new(-EINVAL, NULL,
+                                      "only a scope from eddy_scope_new() can be closed, and only "
+                                      "if it was not joined or closed before"));
+    return;
+  }
+  eddy__scope_claim(scope);
   scope->closing = true;
   eddy_job_open(&scope->last_word, &type, scope->context.parent);
   eddy_context_cancel(&scope->context);

@@ -1,7 +1,22 @@
 /* What every scope does: take failures, keep a deadline, and end after all that is in it. */
 #include "scope.h"
+#include "handle.h"
+
+static void close_forgotten(eddy_resource *resource) {
+  eddy_scope_close(EDDY_CONTAINER(resource, eddy_scope, unclaimed));
+}
+
+void eddy__scope_claim(eddy_scope *scope) {
+  if (scope->is_unclaimed)
+    eddy_resource_forget(&scope->unclaimed);
+  scope->is_unclaimed = false;
+}
 
 static void record(eddy_scope *scope, eddy_error *error) {
+  if (scope->on_heap && !scope->is_unclaimed && !scope->joiner && !scope->closing) {
+    scope->is_unclaimed = true;
+    eddy__list_unclaimed(&scope->unclaimed, "failed scope", scope->context.site, close_forgotten);
+  }
   if (scope->cause || scope->options.supervise)
     scope->failures = eddy_error_add(scope->failures, error);
   else
@@ -147,6 +162,7 @@ int eddy_scope_cancel(eddy_scope *scope) {
 }
 
 int64_t eddy__scope_start_join(eddy_scope *scope, eddy_op *op) {
+  eddy__scope_claim(scope);
   eddy_context_release(&scope->context);
   if (scope->ended)
     return 0;

@@ -9,7 +9,10 @@ struct eddy_scope {
   eddy_context context;
   eddy_scope_options options;
   eddy_job deadline;
-  eddy_job last_word;   /* of a scope that was closed */
+  union {
+    eddy_job last_word;      /* of a scope that was closed */
+    eddy_resource unclaimed; /* of one on the heap, from its first failure until a join or close */
+  };
   eddy_error *cause;    /* of its cancellation: the timeout or the first failure, if either */
   eddy_error *failures; /* all the others */
   size_t running;
@@ -21,7 +24,7 @@ struct eddy_scope {
   eddy_task *owner;
   eddy_scope *outer;
 
-  bool on_heap, closing, ended;
+  bool on_heap, closing, ended, is_unclaimed;
   bool interrupted;  /* from outside */
   bool timed_out;    /* the cause is its timeout */
   bool failed_first; /* a supervised failure came before that */
@@ -42,6 +45,9 @@ void eddy__scope_open(eddy_scope *scope, const eddy_scope_options *options, eddy
 
 /* The primitive of a join: gives up that hold, and has `op` completed once the scope has ended. */
 int64_t eddy__scope_start_join(eddy_scope *scope, eddy_op *op);
+
+/* Says that the scope's owner is ending it, and so will learn of its failure. */
+void eddy__scope_claim(eddy_scope *scope);
 
 /* Cancels a scope because its joiner was. */
 void eddy__scope_interrupt(eddy_scope *scope);

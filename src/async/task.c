@@ -1,5 +1,6 @@
 /* A task's life: start, end, and the handle that outlives it. */
 #include "task.h"
+#include "handle.h"
 #include "scope.h"
 
 static void free_if_unused(eddy_task *task) {
@@ -46,13 +47,37 @@ static void pass_on_subtasks(eddy_context *context) {
   }
 }
 
+/* Frees the handle, and passes on a failure that it still holds. */
+static void drop_handle(eddy_task *task) {
+  eddy_error *error = task->returned ? task->error : NULL;
+  if (task->is_unclaimed)
+    eddy_resource_forget(&task->unclaimed);
+  task->has_handle = false;
+  free_if_unused(task);
+  if (error)
+    eddy_raise(error);
+}
+
+static void report_forgotten(eddy_resource *resource) {
+  eddy_task *task = EDDY_CONTAINER(resource, eddy_task, unclaimed);
+  eddy_site = task->fiber.site;
+  task->error =
+      eddy_error_new(task->result, task->error,
+                     "task \"%s\" failed, and was never joined or released", task->fiber.name);
+  drop_handle(task);
+}
+
 static int64_t end_task(fiber *fiber) {
   eddy_task *task = EDDY_CONTAINER(fiber, eddy_task, fiber);
   task->returned = true;
-  if (task->joiner)
+  if (task->joiner) {
     eddy_op_complete(task->joiner, 0);
-  else if (task->error && !task->has_handle)
+  } else if (task->error && task->has_handle) {
+    task->is_unclaimed = true;
+    eddy__list_unclaimed(&task->unclaimed, "failed task", task->fiber.site, report_forgotten);
+  } else if (task->error) {
     eddy_context_fail(&task->context, task->error, false);
+  }
   if (task->counted)
     eddy__scope_vacate((eddy_scope *)task->context.parent);
   if (!eddy_list_empty(&task->context.children) && is_spent(&task->context))
@@ -104,20 +129,20 @@ int eddy__task_launch(eddy_context *parent, bool counted, eddy_fn *fn, void *dat
   if (!task)
     return -ENOMEM;
   task->fiber.stack.size = options->stack_size;
+  task->fiber.is_task = true;
   if (options->eager && prepare(task) < 0) {
     eddy_dealloc(task, sizeof *task);
     return -ENOMEM;
   }
   task->fiber.name = options->name ?: "task";
   task->fiber.site = eddy_site;
-  task->fiber.is_task = true;
   task->fn = fn;
   task->data = data;
   task->counted = counted;
   task->joiner = NULL;
   task->error = NULL;
   task->has_handle = handle != NULL;
-  task->started = task->returned = task->closed = false;
+  task->started = task->returned = task->closed = task->is_unclaimed = false;
   eddy_context_open(&task->context, &eddy__task_context_type, skip_spent(parent),
                     (eddy_context_options){0});
   if (handle)
@@ -140,14 +165,23 @@ int eddy_task_cancel(eddy_task *task) {
   return status;
 }
 
+/* A task that has also ended may be gone, and then only a memory checker is sure to notice. */
+static int check_handle(const eddy_task *task) {
+  if (check_task(task) < 0)
+    return -EPERM;
+  if (!task->has_handle)
+    return eddy_fail(-EINVAL, "the task was joined or released before, or started with no handle");
+  return task->joiner ? eddy_fail(-EINVAL, "the task is already being joined") : 0;
+}
+
 void eddy_task_release(eddy_task *task) {
   if (!task)
     return;
-  eddy_error *error = task->returned ? task->error : NULL;
-  task->has_handle = false;
-  free_if_unused(task);
-  if (error)
-    eddy_raise(error);
+  int status = check_handle(task);
+  if (status == 0)
+    drop_handle(task);
+  else
+    eddy__raise_misuse(eddy_error_take(status));
 }
 
 typedef struct join_op {
@@ -157,10 +191,8 @@ typedef struct join_op {
 
 static int64_t start_join(eddy_op *op) {
   eddy_task *task = ((join_op *)op)->task;
-  if (task->returned)
-    return 0;
   task->joiner = op;
-  return EDDY_PENDING;
+  return task->returned ? 0 : EDDY_PENDING;
 }
 
 static void cancel_join(eddy_op *op) { eddy_task_cancel(((join_op *)op)->task); }
@@ -172,7 +204,8 @@ static void finish_join(eddy_op *op) {
     op->error = task->error;
     task->error = NULL;
   }
-  eddy_task_release(task);
+  task->joiner = NULL;
+  drop_handle(task);
 }
 
 static const eddy_op_type join_type = {"join",      sizeof(join_op), start_join,        cancel_join,
@@ -184,11 +217,11 @@ int(eddy_task_join)(eddy_task *task) {
     return eddy__not_in_task("join");
   if (task == self)
     return eddy_fail(-EDEADLK, "task \"%s\" cannot join itself", task->fiber.name);
-  return check_task(task) ?: (int)eddy_op_await(&join_type, &(join_op){.task = task}.op);
+  return check_handle(task) ?: (int)eddy_op_await(&join_type, &(join_op){.task = task}.op);
 }
 
 eddy_id(eddy_task_join_cb)(eddy_task *task, eddy_callback *callback, void *data) {
-  return check_task(task)
+  return check_handle(task)
              ?: eddy_op_submit(&join_type, &(join_op){.task = task}.op, callback, data);
 }
 

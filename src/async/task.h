@@ -11,7 +11,10 @@
 struct eddy_task {
   eddy_context context;
   fiber fiber;
-  eddy_job turn; /* in the pending phase: to start, and after a yield */
+  union {
+    eddy_job turn;           /* in the pending phase: to start, and after a yield */
+    eddy_resource unclaimed; /* from its failure until its handle is given back */
+  };
   union {
     struct { /* until it starts */
       eddy_fn *fn;
@@ -28,6 +31,7 @@ struct eddy_task {
   int result;
   uint8_t budget; /* ready results until it gives way */
   bool started : 1, returned : 1, closed : 1, has_handle : 1;
+  bool is_unclaimed : 1;
   bool counted : 1; /* toward the limit of its parent, a scope */
 };
 

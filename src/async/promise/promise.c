@@ -1,5 +1,6 @@
 /* A promise's state, its lifetime, and the report of a rejection that nobody handled. */
 #include "promise.h"
+#include "../handle.h"
 
 static void free_if_unused(eddy_promise *promise) {
   if (promise->references || promise->readers || promise->job.context)
@@ -185,7 +186,15 @@ eddy_promise *eddy_promise_retain(eddy_promise *promise) {
 }
 
 void eddy_promise_release(eddy_promise *promise) {
-  if (!promise || --promise->references)
+  if (!promise)
+    return;
+  if (!promise->references) {
+    eddy__raise_misuse(eddy_error_new(-EINVAL, NULL,
+                                      "a promise was used once more than it was retained: "
+                                      "awaiting, chaining and releasing each use a reference up"));
+    return;
+  }
+  if (--promise->references)
     return;
   if (promise->state != PROMISE_MANUAL) {
     free_if_unused(promise);
