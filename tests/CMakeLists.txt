@@ -66,6 +66,7 @@ endfunction()
 foreach(layer loop async io inspect examples)
   eddy_test_layer(${layer})
 endforeach()
+target_link_libraries(async-float-mode-test PRIVATE m)
 foreach(layer web fetch jobs js)
   if(TARGET eddy-${layer})
     eddy_test_layer(${layer} eddy-${layer})
@@ -92,6 +93,12 @@ if(TARGET eddy-web)
 endif()
 
 add_subdirectory(fuzz)
+
+# C++ programs are built as users build them, with the machine's own compilers and no checker.
+if(NOT EDDY_SANITIZE AND NOT EDDY_COVERAGE AND NOT CMAKE_CROSSCOMPILING)
+  add_test(NAME cxx-programs COMMAND ${EDDY_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/cxx/programs.test.mjs)
+  set_tests_properties(cxx-programs PROPERTIES TIMEOUT 300 ENVIRONMENT EDDY_BUILD=${PROJECT_BINARY_DIR})
+endif()
 
 # The manual's samples are built as users build them, against an install of this whole build.
 if(TARGET eddy-cli AND NOT EDDY_SANITIZE)

@@ -13,7 +13,7 @@ typedef struct eddy_link {
 
 /* Visits each link. The body must not remove it. */
 #define EDDY_LIST_EACH(link, list)                                                                 \
-  for (eddy_link * (link) = (list)->next; (link) != (list); (link) = (link)->next)
+  for (eddy_link *link = (list)->next; (link) != (list); (link) = (link)->next)
 
 /* Makes an empty list, or a link that is in no list. */
 static inline void eddy_list_init(eddy_link *list) { list->next = list->previous = list; }

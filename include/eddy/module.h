@@ -27,7 +27,11 @@ EDDY_BEGIN_DECLS
     static bool loaded;                                                                            \
     return eddy_module_load(file, FUNCTIONS(EDDY_MODULE_SYMBOL), &(name), &loaded);                \
   }
+#ifdef __cplusplus
+#define EDDY_MODULE_POINTER(function) decltype(&::function) function;
+#else
 #define EDDY_MODULE_POINTER(function) __typeof__(function) *(function);
+#endif
 #define EDDY_MODULE_SYMBOL(function) EDDY_QUOTE(function) "\0"
 
 /* Unless `*loaded` is set, loads `file` for good and stores in `table` the address of each of

@@ -45,9 +45,10 @@ typedef struct eddy_scope_storage {
  * cancels the scope and waits for it. A failure that no await or spawn has given to the task then
  * goes to the enclosing scope. Outside a task, using the scope gives -EPERM. */
 #define EDDY_SCOPE(name, ...)                                                                      \
+  EDDY_SCOPE_OPTIONS(eddy_options_of_##name, __VA_ARGS__);                                         \
   eddy_scope_storage name##_storage;                                                               \
   eddy_scope *const name __attribute__((cleanup(eddy_scope_leave), unused)) =                      \
-      EDDY_SITED(eddy_scope_enter, &name##_storage, &(eddy_scope_options){__VA_ARGS__})
+      EDDY_SITED(eddy_scope_enter, &name##_storage, &eddy_options_of_##name)
 
 /* Returns from the function if `call` fails. A -ECANCELED becomes what an await would give here, so
  * a function with a scope of its own counts as one await of its caller's. */
@@ -75,7 +76,8 @@ int eddy_scope_set_deadline(eddy_scope *scope, eddy_time deadline);
 /* Makes a scope that is tied to no stack frame, for callback code and long-lived objects. It lies
  * inside the current scope, and is not entered. The caller must end it with eddy_scope_join(),
  * eddy_scope_join_cb() or eddy_scope_close(). Until then the enclosing scope, if it is otherwise
- * done, waits. Fails with -ENOMEM. */
+ * done, waits. A failure that is left in it is reported when the loop is freed. Fails with -ENOMEM.
+ */
 int eddy_scope_new(const eddy_scope_options *options, eddy_scope **scope);
 #define eddy_scope_new(...) EDDY_SITED(eddy_scope_new, __VA_ARGS__)
 
@@ -96,6 +98,19 @@ void eddy_scope_close(eddy_scope *scope);
 eddy_scope *eddy_scope_enter(eddy_scope_storage *storage, const eddy_scope_options *options);
 void eddy_scope_leave(eddy_scope *const *scope);
 int eddy_scope_returning(int code);
+
+#ifdef __cplusplus
+/* Part of EDDY_SCOPE(). C++ takes designators late and only in order, so there each ".field =
+ * value" becomes an assignment to the variable. */
+#define EDDY_SCOPE_OPTIONS(variable, ...)                                                          \
+  eddy_scope_options variable = eddy_scope_options();                                              \
+  EDDY_SCOPE_ASSIGN(variable, __VA_ARGS__, , , , , , , , )
+#define EDDY_SCOPE_ASSIGN(to, a, b, c, d, e, f, g, h, ...)                                         \
+  (void)(to a), (void)(to b), (void)(to c), (void)(to d), (void)(to e), (void)(to f),              \
+      (void)(to g), (void)(to h)
+#else
+#define EDDY_SCOPE_OPTIONS(variable, ...) const eddy_scope_options variable = {__VA_ARGS__}
+#endif
 
 EDDY_END_DECLS
 

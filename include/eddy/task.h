@@ -1,7 +1,10 @@
 /* Tasks: functions that run on a stack of their own, and suspend where they wait.
  *
  * A task's run up to its next suspension is one callback, so nothing else on the loop runs in
- * between. Any await may suspend, even if its result is ready, so that others get their turn. */
+ * between. Any await may suspend, even if its result is ready, so that others get their turn.
+ *
+ * Each task has its own floating-point mode and its own C++ exceptions. An exception must not leave
+ * a task's function, nor any other that eddy calls. */
 #ifndef EDDY_TASK_H
 #define EDDY_TASK_H
 
@@ -38,7 +41,8 @@ int eddy_report_overflows(void);
  * `data`; the one exception is that no stack can be had, which fails the task with -ENOMEM.
  *
  * If `task` is NULL, a failure of the task goes to its scope. Otherwise the caller gets a handle,
- * which it must give to eddy_task_join() or eddy_task_release(), and the failure goes there.
+ * which it must give to eddy_task_join() or eddy_task_release(), and the failure goes there. If
+ * it does neither, the failure is reported as uncaught when the loop is freed.
  *
  * At the scope's limit, a task waits for its turn, and other callers get -EAGAIN. Also fails with
  * -ENOMEM, with -EINVAL if the scope has ended, and in a cancelled scope with -ECANCELED, or with
@@ -48,12 +52,17 @@ int eddy_task_start(eddy_scope *scope, eddy_fn *fn, void *data, const eddy_task_
 #define eddy_task_start(...) EDDY_SITED(eddy_task_start, __VA_ARGS__)
 
 /* eddy_task_start() with no handle, for a task that is named after its function. */
-#define eddy_spawn(scope, fn, ...)                                                                 \
-  eddy_task_start(scope, fn, __VA_ARGS__, &(eddy_task_options){.name = #fn}, NULL)
+#define eddy_spawn(scope, fn, ...) EDDY_SITED(eddy_spawn_named, #fn, scope, fn, __VA_ARGS__)
+
+/* Part of eddy_spawn(). */
+static inline int eddy_spawn_named(const char *name, eddy_scope *scope, eddy_fn *fn, void *data) {
+  eddy_task_options options = {name, 0, false};
+  return (eddy_task_start)(scope, fn, data, &options, NULL);
+}
 
 /* Waits for the task's function to return, frees the handle, and returns what the function did.
  * If the caller is cancelled, so is the task, and the wait goes on. A task that joins itself gets
- * -EDEADLK and keeps the handle. */
+ * -EDEADLK and keeps the handle. A second join fails with -EINVAL, if the task is still there. */
 int eddy_task_join(eddy_task *task);
 #define eddy_task_join(...) EDDY_SITED(eddy_task_join, __VA_ARGS__)
 eddy_id eddy_task_join_cb(eddy_task *task, eddy_callback *callback, void *data);
@@ -64,7 +73,7 @@ eddy_id eddy_task_join_cb(eddy_task *task, eddy_callback *callback, void *data);
 int eddy_task_cancel(eddy_task *task);
 
 /* Frees the handle and lets the task run on. Its failure goes to its scope or, if it has already
- * ended, to the caller's. NULL is allowed. */
+ * ended, to the caller's. So does -EINVAL, for a handle that was given back. NULL is allowed. */
 void eddy_task_release(eddy_task *task);
 
 /* Returns the running task, borrowed, or NULL if the caller cannot await. */
@@ -120,6 +129,17 @@ typedef int64_t eddy_steps(void *arguments, eddy_value *result);
  * task, and unreferencing it does nothing. Returns as eddy_op_submit() does. */
 eddy_id eddy_task_submit(const char *name, eddy_steps *steps, const void *arguments, size_t size,
                          eddy_callback *callback, void *data);
+
+/* C++ code calls this by itself as it is loaded, in case the program began without a C++ runtime.
+ * `state` is that runtime's function which gives a thread's exceptions. */
+void eddy_cxx_runtime_loaded(void *(*state)(void));
+
+#ifdef __cplusplus
+void *eddy_cxx_state(void) __asm__("__cxa_get_globals") __attribute__((weak));
+__attribute__((constructor)) static void eddy_cxx_announce(void) {
+  eddy_cxx_runtime_loaded(eddy_cxx_state);
+}
+#endif
 
 EDDY_END_DECLS
 

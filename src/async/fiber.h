@@ -6,6 +6,7 @@
 #include "stack.h"
 
 #include <eddy/base.h>
+#include <stdatomic.h>
 
 #ifndef __has_feature
 #define __has_feature(feature) 0
@@ -14,9 +15,16 @@
 #define FIBER_TSAN
 #endif
 
+/* The C++ runtime's __cxa_eh_globals. */
+typedef struct exception_state {
+  void *caught;
+  unsigned uncaught;
+} exception_state;
+
 typedef struct fiber {
   void *other_side; /* the stack pointer of whichever is not running: the fiber or its resumer */
   struct fiber *resumer; /* NULL for the thread's own stack */
+  exception_state other_exceptions;
   stack stack;
   const char *name, *site;
   unsigned valgrind_id;
@@ -29,14 +37,22 @@ typedef struct fiber {
 /* The innermost running fiber, or NULL on the thread's own stack. */
 extern __thread fiber *eddy__fiber __attribute__((tls_model("initial-exec")));
 
+/* Returns this thread's exception_state. It is NULL in a process that has no C++. */
+typedef void *cxx_state_fn(void);
+extern cxx_state_fn *_Atomic eddy__cxx_state __attribute__((visibility("hidden")));
+
+/* Swaps that with `fiber->other_exceptions`. */
+__attribute__((cold)) void eddy__fiber_swap_exceptions(fiber *fiber);
+
 /* Gives `fiber` a stack, on which the first resume calls `body`. Once that has returned and the
  * stack is freed, `after` runs on the resumer's stack, and the resume returns what it does.
  * Fails with -ENOMEM. */
 int eddy__fiber_prepare(fiber *fiber, size_t stack_size, void (*body)(struct fiber *fiber),
                         int64_t (*after)(struct fiber *fiber));
 
-/* Saves the registers that a call must keep, and swaps the stack pointer with `fiber->other_side`.
- * The call that made the last switch then returns `value`, or `then(fiber)` if that is set. */
+/* Saves the registers that a call must keep, with the floating-point mode, and swaps the stack
+ * pointer with `fiber->other_side`. The call that made the last switch then returns `value`, or
+ * `then(fiber)` if that is set. */
 int64_t eddy__fiber_switch(fiber *fiber, int64_t value, int64_t (*then)(struct fiber *fiber));
 
 #ifdef FIBER_TSAN
@@ -69,9 +85,20 @@ int64_t eddy__asan_switch_out(fiber *fiber, int64_t value, int64_t (*then)(struc
 int eddy__asan_switch_out_int(fiber *fiber, int64_t value);
 void eddy__asan_fiber_started(fiber *fiber);
 
+static inline void fiber_swap_exceptions(fiber *fiber) {
+  if (atomic_load_explicit(&eddy__cxx_state, memory_order_relaxed))
+    eddy__fiber_swap_exceptions(fiber);
+}
+
+static inline void fiber_step_out(fiber *fiber) {
+  fiber_swap_exceptions(fiber);
+  eddy__fiber = fiber->resumer;
+}
+
 /* Each of these returns the `value` that the other is next given. After a switch the processor
  * mispredicts the return of every frame that was live across it, so make them tail calls. */
 static inline int fiber_resume(fiber *fiber, int64_t value) {
+  fiber_swap_exceptions(fiber);
   fiber->resumer = eddy__fiber;
   eddy__fiber = fiber;
   if (has_asan())
@@ -80,14 +107,14 @@ static inline int fiber_resume(fiber *fiber, int64_t value) {
 }
 
 static inline int64_t fiber_suspend(fiber *fiber, int64_t value) {
-  eddy__fiber = fiber->resumer;
+  fiber_step_out(fiber);
   if (has_asan())
     return eddy__asan_switch_out(fiber, value, NULL);
   return eddy__fiber_switch_out(fiber, value, NULL);
 }
 
 static inline int fiber_suspend_int(fiber *fiber, int64_t value) {
-  eddy__fiber = fiber->resumer;
+  fiber_step_out(fiber);
   if (has_asan())
     return eddy__asan_switch_out_int(fiber, value);
   return eddy__fiber_switch_out_int(fiber, value, NULL);

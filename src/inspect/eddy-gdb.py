@@ -3,11 +3,11 @@
 import gdb
 import gdb.unwinder
 
-# What a switch leaves on a parked task's stack, a word each, and the size of it all.
-# src/async/fiber.c has the same as saved_frame.
+# What a switch leaves on a parked task's stack, a word each, and the size of it all. None is
+# no register. src/async/fiber.c has the same as saved_frame.
 SAVED_FRAMES = {
-    "i386:x86-64": (["r15", "r14", "r13", "r12", "rbx", "rbp", "pc"], 56),
-    "aarch64": ([f"x{number}" for number in range(19, 30)] + ["pc"], 160),
+    "i386:x86-64": ([None, "r15", "r14", "r13", "r12", "rbx", "rbp", "pc"], 64),
+    "aarch64": ([f"x{number}" for number in range(19, 30)] + ["pc"], 176),
 }
 
 
@@ -109,7 +109,8 @@ class ParkedStack(gdb.unwinder.Unwinder):
         words = self.saved.cast(self.saved.type.pointer())
         info = frame.create_unwind_info(FrameId(self.saved, frame.read_register("pc")))
         for index, name in enumerate(names):
-            info.add_saved_register(name, words[index])
+            if name:
+                info.add_saved_register(name, words[index])
         info.add_saved_register("sp", gdb.Value(int(self.saved) + size).cast(self.saved.type))
         return info
 
