@@ -34,7 +34,6 @@ const [month, day] = [() => digits(0, 13), () => digits(0, 32)];
 const offset = () =>
   `${pick([...'+-'])}${digits(0, 24)}${pick(['', ':00', '00', ':30', '45', ':60'])}`;
 const zone = () => pick(['', '', pick(ZONES), offset(), ` ${offset()}`, ` GMT${offset()}`]);
-// V8 misreads a fraction that has more than nine digits and starts with 0.
 const fraction = () => pick([...'....,']) + `${between(1e9, 2e9)}`.slice(-between(1, 9));
 const clock = () =>
   `${digits(0, 24)}:${digits(0, 60)}${maybe(`:${digits(0, 60)}${maybe(fraction())}`)}`;
@@ -70,6 +69,9 @@ function mistyped() {
 }
 
 const parse = (text) => `Date.parse(${JSON.stringify(text).replaceAll('\u2028', '\\u2028')})`;
+
+/** V8 misreads a long fraction that starts with 0, and overflows on an offset of many hours. */
+export const agree = (expected, actual, expression) => /\.0\d{9}|[-+]\d{6,}:/.test(expression);
 
 export default () => [
   // Its offset has never changed, so no version of the zone data differs about it.

@@ -209,13 +209,16 @@ const use = (name, chosen, ...uses) =>
 /** Where V8 departs from the standard, and eddy does not follow it. */
 const FAULTS_OF_V8 = [
   // An unsupported option displaces the tag's keyword.
-  /-nu-.*"numberingSystem":"(none|roman)"/,
+  /-nu-.*"numberingSystem":"(none|roman)"|-ca-.*"calendar":"none"/,
   // Thai ignores punctuation whatever is asked.
   /"th\b.*"ignorePunctuation":(false|0|""|null)/,
-  // It reports an option as part of the locale, and forgets a priority.
+  // It reports an option as part of the locale, and forgets others.
   /Collator.*"(collation|search)".*resolvedOptions/,
+  /accounting.*never.*resolvedOptions/,
   /Precision".*stripIfInteger.*resolvedOptions/,
-  /-(hc-.*"hourCycle"|kf-.*"caseFirst"|kn.*"numeric").*resolvedOptions/,
+  /-(hc-.*"hour(Cycle|12)"|kf-.*"caseFirst"|kn.*"numeric").*resolvedOptions/,
+  // ICU's versions differ in how many digits they can round so, and V8 has another error for it.
+  /roundingIncrement.*(\*\* 99n|e\+2\d)/,
   // It takes "und" for no language at all.
   /Locale\("und\b.*(language$|imize)/,
 ];

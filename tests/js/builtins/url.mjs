@@ -1,9 +1,9 @@
 // URLs and their hosts, whole and through the setters.
 //
 // Node 20 departs from the standard in these cases, which are left out: a label that starts with a
-// digit or is empty beside one that is right-to-left; a reference with "#" against an opaque base;
-// a port given with a host where there was none; ".." that empties the path of an unknown scheme;
-// and a broken escape beside text that is not ASCII in a query.
+// digit or is empty beside one that is right-to-left;
+// a reference with "#" against an opaque base; a port given with a host where there was none; and a
+// broken escape beside text that is not ASCII in a query. agree() has the rest.
 import { between, chance, fromForms, oneOf, pick, several } from './support/random.mjs';
 
 const SCHEMES = ['http', 'HTTPS', 'ws', 'ftp', 'file', 'git+ssh', 'mailto', 'blob:https'];
@@ -97,6 +97,12 @@ function change() {
   const isPadded = value === undefined || (chance(0.2) && !/[\u0590-\u06ff]/.test(value));
   return `{ ${part}: ${literal(`${value ?? ''}${isPadded ? run(MARKS, 4) : ''}`)} }`;
 }
+
+export const agree = (expected, actual, expression) =>
+  // ".." removes even the first slash of an unknown scheme's path.
+  (expected.endsWith('""]') && actual.endsWith('"/"]')) ||
+  // Setting a port without a host removes the host, and setting one that is no number removes it.
+  /\{ (host: ":|port: "[^\d"])/.test(expression);
 
 export default () =>
   fromForms(2400, [

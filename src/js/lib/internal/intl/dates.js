@@ -193,7 +193,8 @@ class DateTimeFormat {
   constructor(locales, options, halves) {
     const option = optionReader('DateTimeFormat', options);
     const unwanted = halves?.length === 1 && (halves[0] === 'date' ? 'timeStyle' : 'dateStyle');
-    if (unwanted && option(unwanted)) throw new TypeError(`Invalid option : ${unwanted}`);
+    if (unwanted && option(unwanted) !== undefined)
+      throw new TypeError(`Invalid option : ${unwanted}`);
     const hour12 = optionalFlag(options?.hour12);
     const keys = hour12 === undefined ? ['ca', 'hc', 'nu'] : ['ca', 'nu'];
     const { locale, tag } = chooseLocale('DateTimeFormat', locales, options, keys);
