@@ -3,6 +3,7 @@
  * Giving pages back and faulting them in again costs far more than using them, so a program whose
  * use swings up and down should keep them. Once use has fallen well below its peak, the trimmer
  * watches it for a while. If use has not come near that peak again, the burst is over. */
+#include "backend/backend.h"
 #include "loop.h"
 
 #include <malloc.h>
@@ -20,6 +21,8 @@ static bool is_well_below(size_t size, size_t peak) {
 
 static void finish_trim(eddy_loop *loop) {
   eddy__ids_trim(&loop->ids);
+  if (loop->backend->type->trim)
+    loop->backend->type->trim(loop->backend);
   malloc_trim(0); /* by itself, free() gives back only the end of the heap */
   loop->memory.large_peak = loop->memory.large_size;
   loop->memory.peak = loop->memory.earlier_peak = loop->memory.in_use;

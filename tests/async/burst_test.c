@@ -120,6 +120,49 @@ TASK_TEST(a_queue_and_a_channel_shrink_once_they_are_empty) {
   return 0;
 }
 
+enum { PAIRS = MEASURED ? 300 : 40, MESSAGE = 48 << 10, ROUNDS = 4 };
+
+static int receive_rounds(void *stream) {
+  unsigned char bytes[1024];
+  for (size_t at = 0; at < (size_t)ROUNDS * MESSAGE;) {
+    ssize_t count = eddy_read(stream, bytes, sizeof bytes);
+    assert_true(count > 0);
+    for (ssize_t i = 0; i < count; i++, at++)
+      if (bytes[i] != 1 + at % MESSAGE % 251)
+        fail_msg("byte %zu is wrong", at);
+  }
+  return 0;
+}
+
+TASK_TEST(receive_buffers_go_back_and_no_byte_goes_with_them) {
+  static unsigned char message[MESSAGE];
+  static eddy_stream *readers[PAIRS], *writers[PAIRS];
+  for (size_t i = 0; i < MESSAGE; i++)
+    message[i] = (unsigned char)(1 + i % 251);
+  begin_burst();
+  EDDY_SCOPE(scope);
+  for (int i = 0; i < PAIRS; i++) {
+    assert_ok(eddy_socket_pair(&readers[i], &writers[i]));
+    assert_ok(eddy_spawn(scope, receive_rounds, readers[i]));
+  }
+  for (int round = 0; round < ROUNDS; round++) {
+    assert_ok(eddy_sleep(EDDY_MS(5)));
+    for (int i = 0; i < PAIRS; i++)
+      assert_ok(eddy_write(writers[i], message, MESSAGE));
+    eddy_flush_now();
+    if (round == ROUNDS / 2)
+      eddy_trim_memory(); /* with the buffers full */
+  }
+  assert_ok(eddy_scope_join(scope));
+  for (int i = 0; i < PAIRS; i++) {
+    eddy_stream_release(readers[i]);
+    eddy_stream_release(writers[i]);
+  }
+  baseline += MIB; /* the small group stays */
+  assert_comes_back();
+  return 0;
+}
+
 typedef struct piece {
   unsigned char *bytes;
   size_t size;
@@ -175,6 +218,7 @@ int main(void) {
       cmocka_unit_test(timers_and_their_ids_go_back_around_those_that_stay),
       cmocka_unit_test(stacks_and_the_heap_of_malloc_go_back),
       cmocka_unit_test(a_queue_and_a_channel_shrink_once_they_are_empty),
+      cmocka_unit_test(receive_buffers_go_back_and_no_byte_goes_with_them),
       cmocka_unit_test(blocks_stay_whole_through_any_mix_of_sizes_and_trims),
       cmocka_unit_test(memory_that_one_size_has_freed_serves_another),
   };

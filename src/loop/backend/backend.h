@@ -30,6 +30,8 @@ typedef struct backend_type {
   /* Returns the outcome that the next wait would report for a send, or EDDY_PENDING. NULL if sends
    * are never left pending. */
   int64_t (*peek)(backend *backend, const eddy_io *io);
+  /* Gives back what a burst has used, by the end of the next wait. May be NULL. */
+  void (*trim)(backend *backend);
 } backend_type;
 
 /* The kernel knows a request only by its key: a slot in the low half and that slot's generation in

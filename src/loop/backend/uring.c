@@ -48,6 +48,7 @@ typedef struct {
   backend base;
   struct io_uring ring;
   receive_buffers buffers;
+  bool wants_trim;
   backend *poller;
   bool poller_has_events;
   bool lacks_receive_limit;
@@ -264,8 +265,28 @@ static int sleep_until_completion(uring *self, eddy_time timeout) {
   return io_uring_enter2(fd, 0, 1, flags, (void *)&wait, sizeof wait);
 }
 
+static void uring_trim(backend *base) { ((uring *)base)->wants_trim = true; }
+
+/* The kernel may fill a buffer whenever this thread leaves it, even after an interrupt. So pages
+ * cannot be dropped from under a group that it still has. */
+static void trim_buffers(uring *self) {
+  self->wants_trim = false;
+  if (!eddy__buffers_withdraw(&self->buffers, &self->ring))
+    return;
+  reap(self);
+  while (io_uring_cq_has_overflow(&self->ring)) {
+    io_uring_get_events(&self->ring);
+    reap(self);
+  }
+  eddy__buffers_discard(&self->buffers);
+}
+
 static int uring_wait(backend *base, eddy_time timeout) {
   uring *self = (uring *)base;
+  if (__builtin_expect(self->wants_trim, false)) {
+    trim_buffers(self);
+    timeout = 0; /* that may have reported something */
+  }
   int result = self->failure ?: enter_if_needed(self);
   bool all_submitted = result >= 0 && !io_uring_sq_ready(&self->ring);
   if (all_submitted && timeout > 0 && !io_uring_cq_ready(&self->ring))
@@ -377,4 +398,5 @@ const backend_type eddy__uring_backend = {
     .start = uring_start,
     .cancel = uring_cancel,
     .peek = uring_peek,
+    .trim = uring_trim,
 };

@@ -1,4 +1,5 @@
 #include "uring_buffers.h"
+#include "../pages.h"
 
 #include <eddy/error.h>
 #include <string.h>
@@ -29,6 +30,21 @@ void eddy__buffers_grow(receive_buffers *self, struct io_uring *ring) {
     return;
   lend_buffer(self, self->count++);
   lend_buffer(self, self->count++);
+}
+
+bool eddy__buffers_withdraw(receive_buffers *self, struct io_uring *ring) {
+  if (self->count < 2 * SMALL_GROUP_SIZE || io_uring_unregister_buf_ring(ring, LARGE_GROUP) < 0)
+    return false;
+  self->group = SMALL_GROUP;
+  self->count = MOST_BUFFERS; /* so that nothing is added meanwhile */
+  return true;
+}
+
+void eddy__buffers_discard(receive_buffers *self) {
+  self->count = SMALL_GROUP_SIZE;
+  io_uring_buf_ring_init(self->rings[LARGE_GROUP]);
+  eddy__discard_pages(self->rings[LARGE_GROUP], RING_SPACE);
+  eddy__discard_pages(buffer_at(self, SMALL_GROUP_SIZE), (size_t)LARGE_GROUP_SIZE * BUFFER_SIZE);
 }
 
 int eddy__buffers_open(receive_buffers *self, struct io_uring *ring) {

@@ -30,6 +30,12 @@ void eddy__buffers_close(receive_buffers *self);
 /* Lends a few more, if it can, for a receive that found none. */
 void eddy__buffers_grow(receive_buffers *self, struct io_uring *ring);
 
+/* Giving the large group's memory back takes two steps. The first takes the group from the kernel,
+ * or returns false. Every completion that is there by then must be handled before the second, since
+ * it may name one of those buffers. A receive that still uses the group will end with -ENOBUFS. */
+bool eddy__buffers_withdraw(receive_buffers *self, struct io_uring *ring);
+void eddy__buffers_discard(receive_buffers *self);
+
 static inline char *buffer_at(const receive_buffers *self, unsigned index) {
   return self->bytes + (size_t)index * BUFFER_SIZE;
 }
