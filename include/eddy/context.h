@@ -51,6 +51,19 @@ eddy_context *eddy_context_current(void);
  * for a pointer. Tags repeat after 65,536 loops, and a mistake between two such goes unnoticed. */
 int eddy_loop_check_tag(uint16_t loop_tag);
 
+/* ASan's own check of one byte, which is NULL in a program without ASan. */
+void eddy_asan_check_(uintptr_t address) __asm__("__asan_load1") __attribute__((weak));
+
+/* Has ASan, if the program has it, report a `handle` that was freed. By itself it checks only code
+ * that was compiled for it, which a library is not. NULL is fine. Any thread. */
+static inline void eddy_check_alive(const void *handle) {
+  if (__builtin_expect(eddy_asan_check_ != NULL, 0) && handle)
+    eddy_asan_check_((uintptr_t)handle);
+}
+
+/* The same as an expression, whose value is `handle`. It is evaluated twice. */
+#define EDDY_ALIVE(handle) (eddy_check_alive(handle), (handle))
+
 /* Returns the context of a library's own housekeeping, such as a flush that outlives its writer.
  * Nothing cancels it, and eddy_loop_free() waits for its jobs, so they must end by themselves. It
  * is the top of the tree: the root is its child. */
@@ -116,7 +129,7 @@ int eddy_resource_refuse(const eddy_resource *resource, const char *mistake) __a
 
 /* The first step of any other call: fails with -EBADF if `resource` is marked as closed. */
 static inline int eddy_resource_check(const eddy_resource *resource) {
-  return resource->state == EDDY_RESOURCE_OPEN
+  return EDDY_ALIVE(resource)->state == EDDY_RESOURCE_OPEN
              ? 0
              : eddy_resource_refuse(resource, "is used after it was closed");
 }

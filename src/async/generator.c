@@ -48,7 +48,7 @@ static int advance(eddy_generator *generator, int yield_result) {
 }
 
 int eddy_generator_next(eddy_generator *generator, eddy_value *value) {
-  if (eddy_loop_check(generator->loop) < 0)
+  if (eddy_loop_check(EDDY_ALIVE(generator)->loop) < 0)
     return -EPERM;
   if (generator->running)
     return eddy_fail(-EBUSY, "a generator cannot ask for its own next value");
@@ -74,6 +74,7 @@ int eddy_generator_yield(eddy_generator *generator, eddy_value value) {
 }
 
 void eddy_generator_free(eddy_generator *generator) {
+  eddy_check_alive(generator);
   if (!generator)
     return;
   if (generator->running) {

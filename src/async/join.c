@@ -107,6 +107,7 @@ static int free_closed(eddy_job *job) {
 }
 
 void eddy_scope_close(eddy_scope *scope) {
+  eddy_check_alive(scope);
   static const eddy_job_type type = {.name = "scope", .run = free_closed, .passive = true};
   if (!scope)
     return;

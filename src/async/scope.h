@@ -36,7 +36,7 @@ extern const eddy_context_type eddy__scope_context_type;
 
 /* Fails with -EPERM unless the scope is of this thread's loop. */
 static inline int check_scope(const eddy_scope *scope) {
-  return eddy_loop_check_tag(scope->context.loop_tag);
+  return eddy_loop_check_tag(EDDY_ALIVE(scope)->context.loop_tag);
 }
 
 /* Opens `scope` below the current context, with a hold that keeps it from ending. `resources` is

@@ -156,7 +156,9 @@ int eddy__task_launch(eddy_context *parent, bool counted, eddy_fn *fn, void *dat
   return 0;
 }
 
-static int check_task(const eddy_task *task) { return eddy_loop_check_tag(task->context.loop_tag); }
+static int check_task(const eddy_task *task) {
+  return eddy_loop_check_tag(EDDY_ALIVE(task)->context.loop_tag);
+}
 
 int eddy_task_cancel(eddy_task *task) {
   int status = check_task(task);

@@ -158,6 +158,7 @@ eddy_error *eddy_error_add(eddy_error *error, eddy_error *other) {
 }
 
 eddy_error *eddy_error_retain(eddy_error *error) {
+  eddy_check_alive(error);
   if (error && error != &out_of_memory)
     atomic_fetch_add_explicit(&error->references, 1, memory_order_relaxed);
   return error;
@@ -173,6 +174,7 @@ static void let_go(eddy_error *error, eddy_error **dead) {
 
 /* Neither this nor printing recurses: errors nest as deep as scopes do, and stacks are small. */
 void eddy_error_release(eddy_error *error) {
+  eddy_check_alive(error);
   eddy_error *dead = NULL;
   let_go(error, &dead);
   while ((error = dead)) {
@@ -185,9 +187,9 @@ void eddy_error_release(eddy_error *error) {
   }
 }
 
-int eddy_error_code(const eddy_error *error) { return error->code; }
+int eddy_error_code(const eddy_error *error) { return EDDY_ALIVE(error)->code; }
 
-const char *eddy_error_message(const eddy_error *error) { return error->message; }
+const char *eddy_error_message(const eddy_error *error) { return EDDY_ALIVE(error)->message; }
 
 const char *eddy_error_site(const eddy_error *error) { return error->site ?: "an unknown place"; }
 

@@ -46,6 +46,7 @@ int eddy_print_mistake(int code) {
 }
 
 int eddy_resource_mark_closed(eddy_resource *resource) {
+  eddy_check_alive(resource);
   if (!eddy__loop)
     return eddy_print_mistake(
         eddy_fail(-EPERM, "an object is closed on a thread with no loop; if its loop has been "

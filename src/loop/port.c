@@ -47,6 +47,7 @@ static struct post *memory_of(const post_list *list) {
 /* A mutex would be most of a post's cost: its unlock is a second atomic operation, to look for
  * sleepers. Waiters here poll instead, and sleep in case the holder has a lower priority. */
 static void lock(eddy_port *port) {
+  eddy_check_alive(port);
   enum { MOST_YIELDS = 100 };
   for (int tries = 0; atomic_exchange_explicit(&port->locked, true, memory_order_acquire); tries++)
     if (tries < MOST_YIELDS)

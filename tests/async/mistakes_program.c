@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 
 static int nothing(void *data) { return 0; }
 
@@ -64,15 +63,49 @@ static int block(void *data) {
   return bytes[20] == 1;
 }
 
+static int task(void *data) {
+  eddy_task *joined;
+  EDDY_TRY(eddy_task_start(NULL, nothing, NULL, NULL, &joined));
+  EDDY_TRY(eddy_task_join(joined));
+  return eddy_task_cancel(joined) < 0;
+}
+
+static int promise(void *data) {
+  eddy_promise *awaited = eddy_resolved(eddy_number(1));
+  EDDY_TRY(eddy_await(awaited, NULL));
+  return eddy_await(awaited, NULL) < 0;
+}
+
+static int channel(void *data) {
+  eddy_channel *released;
+  EDDY_TRY(eddy_channel_new(NULL, &released));
+  eddy_channel_release(released);
+  return eddy_channel_try_send(released, eddy_number(1)) < 0;
+}
+
+static int mutex(void *data) {
+  eddy_mutex *freed;
+  EDDY_TRY(eddy_mutex_new(&freed));
+  eddy_mutex_free(freed);
+  return eddy_mutex_lock(freed) < 0;
+}
+
+static int error(void *data) {
+  eddy_error *released = eddy_error_new(-EIO, NULL, "gone");
+  eddy_error_release(released);
+  return eddy_error_code(released) < 0;
+}
+
 static int app(void *name) {
   static const struct {
     const char *name;
     eddy_fn *make;
-  } MISTAKES[] = {{"none", none}, {"block", block}};
+  } MISTAKES[] = {{"none", none},       {"block", block}, {"task", task},  {"promise", promise},
+                  {"channel", channel}, {"mutex", mutex}, {"error", error}};
   for (size_t i = 0; i < sizeof MISTAKES / sizeof *MISTAKES; i++)
     if (strcmp(name, MISTAKES[i].name) == 0)
       return MISTAKES[i].make(NULL);
-  return nothing(NULL) - EINVAL;
+  return -EINVAL;
 }
 
 int main(int argc, char **argv) { return argc == 2 ? eddy_main(app, argv[1]) : 2; }

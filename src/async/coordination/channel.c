@@ -286,11 +286,13 @@ int eddy_channel_new(const eddy_channel_options *options, eddy_channel **made) {
 }
 
 eddy_channel *eddy_channel_retain(eddy_channel *channel) {
+  eddy_check_alive(channel);
   atomic_fetch_add_explicit(&channel->references, 1, memory_order_relaxed);
   return channel;
 }
 
 void eddy_channel_release(eddy_channel *channel) {
+  eddy_check_alive(channel);
   if (!channel || atomic_fetch_sub(&channel->references, 1) > 1)
     return;
   close_channel(channel, NULL);

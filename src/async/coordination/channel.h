@@ -60,6 +60,7 @@ typedef struct eddy__sequel {
 } eddy__sequel;
 
 static inline bool eddy__channel_is_cross_thread(const eddy_channel *channel) {
+  eddy_check_alive(channel);
   return !channel->loop;
 }
 

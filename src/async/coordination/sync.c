@@ -40,6 +40,7 @@ static int new_result(const void *made) {
 }
 
 static void gate_free(gate *gate) {
+  eddy_check_alive(gate);
   if (!gate)
     return;
   while (!eddy_list_empty(&gate->line))
@@ -49,7 +50,7 @@ static void gate_free(gate *gate) {
 }
 
 static int gate_try(gate *gate) {
-  if (eddy_loop_check(gate->loop) < 0)
+  if (eddy_loop_check(EDDY_ALIVE(gate)->loop) < 0)
     return -EPERM;
   if (!gate->passes)
     return -EAGAIN;
@@ -59,7 +60,7 @@ static int gate_try(gate *gate) {
 
 /* Adds one pass, and lets through as many as it pays for. */
 static int gate_open(gate *gate) {
-  if (eddy_loop_check(gate->loop) < 0)
+  if (eddy_loop_check(EDDY_ALIVE(gate)->loop) < 0)
     return -EPERM;
   gate->passes++;
   while (gate->passes && !eddy_list_empty(&gate->line)) {
@@ -136,7 +137,7 @@ eddy_id eddy_mutex_lock_cb(eddy_mutex *mutex, eddy_callback *callback, void *dat
 int eddy_mutex_try_lock(eddy_mutex *mutex) { return gate_try(&mutex->gate); }
 
 int eddy_mutex_unlock(eddy_mutex *mutex) {
-  if (eddy_loop_check(mutex->gate.loop) < 0)
+  if (eddy_loop_check(EDDY_ALIVE(mutex)->gate.loop) < 0)
     return -EPERM;
   if (mutex->gate.passes)
     return eddy_fail(-EINVAL, "the mutex is not locked");
@@ -161,7 +162,7 @@ eddy_id eddy_event_wait_cb(eddy_event *event, eddy_callback *callback, void *dat
 int eddy_event_set(eddy_event *event) { return gate_open(&event->gate); }
 
 int eddy_event_reset(eddy_event *event) {
-  if (eddy_loop_check(event->gate.loop) < 0)
+  if (eddy_loop_check(EDDY_ALIVE(event)->gate.loop) < 0)
     return -EPERM;
   event->gate.passes = 0;
   return 0;

@@ -31,6 +31,7 @@ eddy_flow *eddy__flow_invalid(eddy_flow *flow, const char *reason) {
 }
 
 eddy_flow *eddy_flow_retain(eddy_flow *flow) {
+  eddy_check_alive(flow);
   if (flow)
     flow->references++;
   return flow;
@@ -48,6 +49,7 @@ static void destroy_flow(teardown_link *dead) {
 
 /* What a flow owns can be more flows, as in a merge of merges. */
 void eddy_flow_release(eddy_flow *flow) {
+  eddy_check_alive(flow);
   static __thread teardown flows;
   if (flow && --flow->references == 0)
     tear_down(&flows, &flow->dead, destroy_flow);

@@ -82,7 +82,7 @@ static void trim_replay(eddy_shared *shared, size_t limit) {
 }
 
 static int check_open(const eddy_shared *shared) {
-  EDDY_TRY(eddy_loop_check(shared->loop));
+  EDDY_TRY(eddy_loop_check(EDDY_ALIVE(shared)->loop));
   if (!shared->closed)
     return 0;
   return eddy_rethrow(
@@ -172,6 +172,7 @@ int eddy_shared_new(const eddy_shared_options *options, eddy_shared **made) {
 }
 
 void eddy_shared_close(eddy_shared *shared, eddy_error *error) {
+  eddy_check_alive(shared);
   if (shared->closed) {
     eddy_error_release(error);
     return;
@@ -197,7 +198,7 @@ eddy_flow *eddy_shared_flow(eddy_shared *shared) {
 }
 
 int eddy_shared_emit(eddy_shared *shared, eddy_value item) {
-  if (eddy_loop_check(shared->loop) < 0) {
+  if (eddy_loop_check(EDDY_ALIVE(shared)->loop) < 0) {
     eddy_value_drop(item);
     return -EPERM;
   }

@@ -180,12 +180,14 @@ eddy_promise *(eddy_rejected)(eddy_error *error) {
 }
 
 eddy_promise *eddy_promise_retain(eddy_promise *promise) {
+  eddy_check_alive(promise);
   if (promise)
     promise->references++;
   return promise;
 }
 
 void eddy_promise_release(eddy_promise *promise) {
+  eddy_check_alive(promise);
   if (!promise)
     return;
   if (!promise->references) {

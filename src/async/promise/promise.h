@@ -82,7 +82,7 @@ void eddy__promise_adopt(eddy_promise *promise, eddy_promise *source);
 
 /* Fails with -EPERM if `promise`, which may be NULL, is of another thread's loop. */
 static inline int check_promise(const eddy_promise *promise) {
-  return promise ? eddy_loop_check_tag(promise->loop_tag) : 0;
+  return promise ? eddy_loop_check_tag(EDDY_ALIVE(promise)->loop_tag) : 0;
 }
 
 static inline bool is_settled(const eddy_promise *promise) {

@@ -132,7 +132,7 @@ static const eddy_context_type attempt_context = {"queue entry", on_drained, on_
 
 int eddy_queue_done(int error, eddy_value result, void *entry) {
   queue_attempt *attempt = EDDY_CONTAINER(entry, queue_attempt, view);
-  if (eddy_loop_check_tag(attempt->context.loop_tag) < 0) {
+  if (eddy_loop_check_tag(EDDY_ALIVE(attempt)->context.loop_tag) < 0) {
     eddy_value_drop(result);
     return -EPERM;
   }

@@ -132,6 +132,7 @@ static void cancel_job(eddy_job *job) {
 static const eddy_job_type queue_job = {"queue", run_job, cancel_job, .passive = true};
 
 void eddy_queue_close(eddy_queue *queue) {
+  eddy_check_alive(queue);
   if (!queue || queue->closed)
     return;
   queue->closed = true;
@@ -158,7 +159,7 @@ static int check_options(const eddy_queue_options *options) {
     return eddy_fail(-EINVAL, "a queue's durations cannot be negative");
   if (options->retries > MAX_RETRIES)
     return eddy_fail(-EINVAL, "a queue can retry at most %d times", MAX_RETRIES);
-  return options->parent ? eddy_loop_check(options->parent->loop) : 0;
+  return options->parent ? eddy_loop_check(EDDY_ALIVE(options->parent)->loop) : 0;
 }
 
 static int allocate_parts(eddy_queue *queue) {
@@ -204,7 +205,7 @@ int(eddy_queue_new)(const eddy_queue_options *options, eddy_queue **queue) {
 }
 
 static int find_entry(eddy_queue *queue, eddy_key key, queue_entry **entry) {
-  int result = eddy_loop_check(queue->loop);
+  int result = eddy_loop_check(EDDY_ALIVE(queue)->loop);
   if (result < 0)
     return result;
   *entry = eddy__entry_find(queue, key);
@@ -238,7 +239,7 @@ int eddy_queue_cancel(eddy_queue *queue, eddy_key key) {
 }
 
 int eddy_queue_stop(eddy_queue *queue) {
-  int result = eddy_loop_check(queue->loop);
+  int result = eddy_loop_check(EDDY_ALIVE(queue)->loop);
   if (result < 0 || queue->refusal)
     return result;
   queue->refusal = -ESHUTDOWN;
@@ -247,7 +248,7 @@ int eddy_queue_stop(eddy_queue *queue) {
 }
 
 int eddy_queue_set_limit(eddy_queue *queue, size_t limit) {
-  int result = eddy_loop_check(queue->loop);
+  int result = eddy_loop_check(EDDY_ALIVE(queue)->loop);
   if (result < 0)
     return result;
   queue->slots->limit = limit;

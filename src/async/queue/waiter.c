@@ -178,7 +178,7 @@ static int64_t try_idling(queue_waiter *waiter) {
 /* An attempt that has to wait gives up its slot, or what it waits for might never get one. */
 static inline int64_t start(eddy_op *op, int64_t (*try)(queue_waiter *)) {
   queue_waiter *waiter = (queue_waiter *)op;
-  int64_t result = eddy_loop_check(waiter->queue->loop);
+  int64_t result = eddy_loop_check(EDDY_ALIVE(waiter->queue)->loop);
   if (result < 0)
     return result;
   waiter->attempt = eddy__attempt_current(waiter->queue->slots);
@@ -263,7 +263,7 @@ eddy_id(eddy_queue_push_cb)(eddy_queue *queue, eddy_key key, const eddy_queue_it
 int(eddy_queue_try_push)(eddy_queue *queue, eddy_key key, const eddy_queue_item *item) {
   eddy_queue_item own = item_or_default(item);
   queue_entry *entry;
-  int result = eddy_loop_check(queue->loop);
+  int result = eddy_loop_check(EDDY_ALIVE(queue)->loop);
   if (result == 0)
     result = eddy__entry_obtain(queue, key, &own, false, &entry);
   if (result == 0)
