@@ -6,36 +6,33 @@ import { test } from 'node:test';
 import { engine, run, temporaryFolder } from './harness.mjs';
 
 const search = path.join(import.meta.dirname, '../../cmake/quickjs.cmake');
-const archive = fs.readFileSync(engine.archive);
-const newer = Buffer.from(archive);
-newer.write('usage -- 2099', archive.indexOf('usage -- 20'));
+const archive = fs.readFileSync(engine.archive, 'latin1');
+const header = fs.readFileSync(path.join(engine.prefix, 'include/quickjs/quickjs.h'), 'utf8');
+const ownBuild = archive.replaceAll('conda-forge', 'another-one');
 
-/** Runs the build's search in a project of its own, with `bytes` installed as QuickJS. */
-async function configure(bytes, options) {
+/** Runs the build's search in a project of its own, which has such a QuickJS in .deps. */
+async function configure(installed, { named = false } = {}) {
   const cwd = temporaryFolder({
-    'CMakeLists.txt': `project(probe NONE)\ninclude("${search}")\nmessage("took \${EDDY_QUICKJS_ARCHIVE}")`,
-    '.deps/quickjs/include/quickjs/quickjs.h': '',
-    '.deps/quickjs/lib/quickjs/libquickjs.a': bytes,
+    'CMakeLists.txt': `project(probe NONE)\ninclude("${search}")`,
+    '.deps/quickjs/include/quickjs/quickjs.h': installed.header,
+    '.deps/quickjs/lib/quickjs/libquickjs.a': Buffer.from(installed.archive, 'latin1'),
   });
-  const installed = path.join(cwd, '.deps/quickjs/lib/quickjs/libquickjs.a');
-  const args = ['-B', 'build', '-G', 'Ninja', '-Wno-dev', ...(options?.(installed) ?? [])];
-  const { status, stderr } = await run('cmake', args, { cwd });
-  return { status, said: stderr.replace(/\s+/g, ' '), installed };
+  const env = { EDDY_QUICKJS: named ? path.join(cwd, '.deps/quickjs') : undefined };
+  const { status, stderr } = await run('cmake', ['-B', 'build', '-G', 'Ninja', '-Wno-dev'], { cwd, env });
+  return status === 0 ? 'taken' : stderr.replace(/\s+/g, ' ');
 }
 
-test('the pinned version is taken', async () => {
-  const { status, said } = await configure(archive);
-  assert.equal(status, 0, said);
-  assert.match(said, /took \S+libquickjs\.a/);
+test('another version is refused, even when it is named', async () => {
+  const newer = { archive: archive.replace('usage -- 20', 'usage -- 30'), header };
+  assert.match(await configure(newer, { named: true }), /refused: its version is '30.*needs exactly/);
 });
 
-test('the search does not take another version', async () => {
-  const { said, installed } = await configure(newer);
-  assert.ok(!said.includes(`took ${installed}`), said);
+test('so is another commit with the same version', async () => {
+  const later = { archive, header: `${header}\nint JS_Newer(void);\n` };
+  assert.match(await configure(later, { named: true }), /refused: its header is that of another/);
 });
 
-test('another version is refused when it is named', async () => {
-  const { status, said } = await configure(newer, (file) => [`-DEDDY_QUICKJS_ARCHIVE=${file}`]);
-  assert.equal(status, 1);
-  assert.match(said, /is refused: its version is '2099-\d\d-\d\d', and eddy needs exactly 20\d\d-/);
+test("a user's own build is taken only when it is named", async () => {
+  assert.match(await configure({ archive: ownBuild, header }), /refused: it is not conda-forge's/);
+  assert.equal(await configure({ archive: ownBuild, header }, { named: true }), 'taken');
 });

@@ -12,14 +12,14 @@ const TIME_LIMIT = 120_000;
 
 export const eddy = path.resolve(process.env.EDDY_BUILD ?? 'build', 'eddy');
 
-/** The QuickJS that the build found: its library, and the bare interpreter installed with it. */
+/** The QuickJS that the build found: its library, and the prefix that it is installed in. */
 export const engine = {
   get archive() {
     const cache = fs.readFileSync(path.join(path.dirname(eddy), 'CMakeCache.txt'), 'utf8');
     return /^EDDY_QUICKJS_ARCHIVE:\w+=(.*)/m.exec(cache)[1];
   },
-  get qjs() {
-    return this.archive.replace(/(.*)\/lib\w*\/.*/, '$1/bin/qjs');
+  get prefix() {
+    return this.archive.replace(/(.*)\/lib\w*\/.*/, '$1');
   },
 };
 

@@ -22,7 +22,7 @@ for (const name of mends) {
     const script = path.join(scripts, `${name}.js`);
     const [mended, bare] = await Promise.all([
       compare(['--expose-gc', '--require', support, script]),
-      run(engine.qjs, ['--std', '--include', support, script]),
+      run(path.join(engine.prefix, 'bin/qjs'), ['--std', '--include', support, script]),
     ]);
     assert.equal(mended.status, 0, mended.stderr);
     // A script catches what it expects, so that its own mistake cannot pass for the engine's.
