@@ -56,6 +56,17 @@ static inline js_frame **eddy__js_innermost_frame(JSContext *ctx) {
   return (js_frame **)((char *)JS_GetRuntime(ctx) + CURRENT_STACK_FRAME);
 }
 
+/* JSShape: the keys of an object. */
+typedef struct js_shape {
+  void *gc_header[3];
+  uint8_t is_hashed;
+  uint32_t hash, key_mask;
+  int capacity, key_count;
+} js_shape;
+
+/* The atom of "length". */
+enum { JS_LENGTH_ATOM = 50 };
+
 /* What JS_GetClassID() gives for arrays and typed arrays. */
 enum {
   JS_ARRAY_CLASS = 2,

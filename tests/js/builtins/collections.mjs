@@ -125,8 +125,61 @@ const objectStep = () =>
 const object = () => `{ ${several(between(0, 4), () => `[${key()}]: 0`)} }`;
 const steps = (most, step) => several(between(1, most), step).join(', ');
 
+/** Steps that take a number `k`. Hundreds of them make tables grow, fill with gaps, and shrink. */
+const CHURNS = [
+  [
+    '[]',
+    [
+      'a[k] = k',
+      'a[k * 3] = k',
+      'a.push(k)',
+      'delete a[k]',
+      'a.pop()',
+      'a.shift()',
+      'a.unshift(k)',
+      'a.splice(k, 9)',
+      'k % 9 || (a.length = k >> 2)',
+      'a.reverse()',
+    ],
+  ],
+  [
+    '{}',
+    [
+      'a[k] = k',
+      'a["x" + k] = k',
+      'delete a[k]',
+      'delete a["x" + k]',
+      'a = { ...a }',
+      'for (const name in a) if (k++ % 2) delete a[name]',
+    ],
+  ],
+  [
+    'new Map()',
+    [
+      'a.set(k, k)',
+      'a.set(k / 2, k)',
+      'a.delete(k)',
+      'k % 50 || a.clear()',
+      'for (const [x] of a) if (k++ % 3) a.delete(x); else if (x < 9) a.set(x + 9, k)',
+    ],
+  ],
+];
+
+function churn() {
+  const [start, choices] = pick(CHURNS);
+  const rounds = several(between(2, 5), () => {
+    const k = `(i * ${between(1, 99)} + ${between(0, 99)}) % ${pick([20, 200])}`;
+    const body = several(between(1, 2), () => (chance(0.3) ? choices[0] : pick(choices))).join(
+      '; ',
+    );
+    return `for (let i = 0; i < ${pick([1, 10, 60])}; i++) { let k = ${k}; ${body}; }`;
+  });
+  return `((a) => { ${rounds.join(' ')} return a; })(${start})`;
+}
+
 export default () =>
   fromForms(3000, [
+    churn,
     () => `((a) => [${steps(1, arrayStep)}, a])(${receiver()})`,
     () => `((a) => { 'use strict'; return [${steps(4, arrayStep)}, a]; })(${list()})`,
     () => `((a, cursor = a.entries()) => [${steps(20, mapStep)}, a])(new Map([[1, 1], [2, 2]]))`,

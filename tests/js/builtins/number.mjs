@@ -8,6 +8,8 @@ const TESTS = ['isInteger', 'isSafeInteger', 'isFinite', 'isNaN'];
 
 const small = () =>
   `(${pick(['-0', between(-3, 3), 46341, 65536, -65536, 2 ** 31 - 1, -(2 ** 31)])})`;
+/** bigint.mjs has the BigInts. */
+const plain = () => operand().replace(/(?<=\d)n\b/, '');
 const places = () => pick([between(0, 6), between(0, 25), between(-1, 101), index()]);
 
 /** Gives the exact digits of a value halfway between two doubles, or of one just above that. */
@@ -21,9 +23,9 @@ export default () =>
   fromForms(3000, [
     () => `${number()} ${pick(BINARY)} ${number()}`,
     () => `${small()} ${pick(BINARY)} ${small()}`,
-    () => `${operand()} ${pick(BINARY)} ${operand()}`,
+    () => `${plain()} ${pick(BINARY)} ${plain()}`,
     () =>
-      `((a, b) => { a ${pick(BINARY.slice(0, 11))}= b; return a; })(${oneOf(small, number, operand)}, ${oneOf(small, operand)})`,
+      `((a, b) => { a ${pick(BINARY.slice(0, 11))}= b; return a; })(${oneOf(small, number, operand)}, ${oneOf(small, plain)})`,
     () =>
       `(() => { let a = ${oneOf(small, operand)}; a += ${oneOf(small, operand)}; a${pick(['++', '--'])}; return a; })()`,
     () => `((a) => [${pick(['a++', 'a--', '++a', '--a'])}, a])(${oneOf(small, number, operand)})`,
@@ -39,6 +41,6 @@ export default () =>
     () => `parseFloat(${oneOf(numeral, operand, halfway)})`,
     () => `parseInt(${oneOf(numeral, number)}${pick(['', '', ', 10', ', 16', ', 2', ', 8'])})`,
     () => `parseInt("${digits(between(0, 10), 36)}", ${pick([between(0, 37), index()])})`,
-    () => `eval(${numeral()})`,
+    () => `eval(${numeral().replace(/\.e/i, 'e')})`,
     () => `[${pick(TESTS.slice(2))}, Number.${pick(TESTS)}].map((test) => test(${operand()}))`,
   ]);

@@ -106,6 +106,9 @@ class Maker {
   escape = () =>
     this.mode && chance(0.4) ? `\\${pick('ppP')}{${pick(PROPERTIES)}}` : pick(CLASSES);
 
+  /** Node 20 can crash on a backreference in a lookbehind, when it ignores case. */
+  isRisky = () => this.looksBehind && this.flags.includes('i');
+
   set(depth) {
     const range = () =>
       several(2, this.member)
@@ -149,7 +152,10 @@ class Maker {
           () => this.set(1),
         ),
       () => (depth > 0 ? this.group(depth) : this.letter()),
-      () => (this.groups > 0 && chance(0.4) ? `(?:\\${between(1, this.groups)})` : this.letter()),
+      () =>
+        this.groups > 0 && !this.isRisky() && chance(0.4)
+          ? `(?:\\${between(1, this.groups)})`
+          : this.letter(),
     );
     return chance(0.4) ? atom + pick(QUANTIFIERS) + pick(['', '', '?']) : atom;
   }

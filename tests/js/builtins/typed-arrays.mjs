@@ -30,7 +30,9 @@ const step = () =>
     () =>
       `a.${pick(['slice', 'subarray', 'copyWithin', 'at'])}(${someOf(index(), index(), index())})`,
     () =>
-      `a.${pick(['indexOf', 'lastIndexOf', 'includes', 'fill'])}(${someOf(pick([item(), 'a[1]', operand()]), index(), index())})`,
+      `a.${pick(['indexOf', 'lastIndexOf', 'includes'])}(${someOf(pick([item(), 'a[1]', operand()]), index())})`,
+    // Node 20 ignores the end if the start is undefined.
+    () => `a.fill(${someOf(operand(), index().replace('undefined', '0'), index())})`,
     () => `a.${pick(['reverse', 'toReversed', 'sort', 'toSorted', 'join', 'entries'])}()`,
     () => `a.with(${index()}, ${item()})`,
     () =>

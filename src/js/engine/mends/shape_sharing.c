@@ -2,22 +2,15 @@
  * then adds that key too, it finds the copy and shares it again. So two tables that are filled in
  * step copy all their keys for each one that they gain. Here a copy of a large shape gets a hash of
  * its own, by which no other object finds it. No built-in is involved. */
+#include "engine/layouts.h"
 #include "engine/mend.h"
 
 /* Objects with more keys than this are tables rather than records, and gain little by sharing. */
 #define MOST_SHARED_KEYS 128
 
-/* The start of JSShape. */
-typedef struct shape {
-  void *gc_header[3];
-  uint8_t is_hashed;
-  uint32_t hash, key_mask;
-  int capacity, key_count;
-} shape;
-
 /* The copy is not yet in the table of shapes. Each further key's hash derives from this one. */
 JS_REDIRECT(void *, js_clone_shape, JSContext *ctx, void *original) {
-  shape *copy = JS_ENGINE(js_clone_shape)(ctx, original);
+  js_shape *copy = JS_ENGINE(js_clone_shape)(ctx, original);
   if (copy && copy->key_count > MOST_SHARED_KEYS)
     copy->hash += (uint32_t)(uintptr_t)copy;
   return copy;
