@@ -6,7 +6,7 @@ export const MIB = 1 << 20;
 
 // Pools of connections and of children hold a few more or fewer at any moment.
 const SPARE_DESCRIPTORS = 8;
-// Free lists and malloc() keep their peak, which a random load raises now and then.
+// Memory that is used again and again is kept, and a random load raises that peak now and then.
 const PEAK_SHARE = 0.25;
 const SPARE_SHARE = 0.03;
 const REST_PATIENCE = 6000;
