@@ -6,8 +6,7 @@ JS_BORROW(int, js_typed_array_get_length_unsafe, JSContext *ctx, JSValueConst ar
 JS_BORROW(JSValue, js_typed_array_constructor_ta, JSContext *ctx, JSValueConst new_target,
           JSValueConst source, JSClassID class_id, uint32_t length);
 
-bool eddy__js_replace_method(JSContext *ctx, const char *path, const char *name,
-                             JSCFunction *function, int length) {
+JSValue eddy__js_built_in(JSContext *ctx, const char *path) {
   JSValue object = JS_GetGlobalObject(ctx);
   while (*path && !JS_IsException(object)) {
     size_t size = strcspn(path, ".");
@@ -18,6 +17,12 @@ bool eddy__js_replace_method(JSContext *ctx, const char *path, const char *name,
     object = next;
     path += size + (path[size] == '.');
   }
+  return object;
+}
+
+bool eddy__js_replace_method(JSContext *ctx, const char *path, const char *name,
+                             JSCFunction *function, int length) {
+  JSValue object = eddy__js_built_in(ctx, path);
   JSValue method = JS_IsException(object) ? object : JS_NewCFunction(ctx, function, name, length);
   bool replaced = !JS_IsException(method) &&
                   JS_DefinePropertyValueStr(ctx, object, name, method,

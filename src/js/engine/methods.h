@@ -4,8 +4,11 @@
 
 #include "engine/mend.h"
 
-/* Puts a function in place of the method `name` of the object that `path` leads to from the global
- * object, such as "Array.prototype". Only for a JS_MEND, as it trusts what it finds on the way. */
+/* Returns the object that `path` leads to from the global object, such as "Array.prototype". Only
+ * for a JS_MEND, as it trusts what it finds on the way. */
+JSValue eddy__js_built_in(JSContext *ctx, const char *path);
+
+/* Puts a function in place of the method `name` of that object. */
 bool eddy__js_replace_method(JSContext *ctx, const char *path, const char *name,
                              JSCFunction *function, int length);
 

@@ -1,21 +1,7 @@
 // Arrays, Map and Set, and the order of an object's properties.
-import { index, key, primitive, someOf } from './support/literals.mjs';
+import { index, key, primitive, someOf, VISITS } from './support/literals.mjs';
 import { between, chance, fromForms, oneOf, pick, several } from './support/random.mjs';
 
-const VISITS = [
-  'map',
-  'filter',
-  'forEach',
-  'some',
-  'every',
-  'find',
-  'findIndex',
-  'findLast',
-  'findLastIndex',
-  'flatMap',
-  'reduce',
-  'reduceRight',
-];
 const CHANGES = [
   '0',
   '0',
@@ -79,7 +65,7 @@ const arrayStep = () =>
     () => `a.with(${position()}, ${item()})`,
     () => `a.join(${someOf(primitive())})`,
     () =>
-      `((seen) => [a.${pick(VISITS)}((x, i) => (seen.push(x, i), ${pick(CHANGES)}, x)), seen])([])`,
+      `((seen) => [a.${pick([...VISITS, 'flatMap'])}((x, i) => (seen.push(x, i), ${pick(CHANGES)}, x)), seen])([])`,
     () =>
       pick([
         `a.length = ${pick([between(0, 9), '"2"'])}`,

@@ -3,7 +3,7 @@
 // - with u or v, assertions that hold inside a surrogate pair, where Node looks for a match too;
 // - whether a replacing function gets undefined or '' for a group that did not match.
 // So is \q{} in a lookbehind, which the engine does not match backwards.
-import { index, quote, someOf } from './support/literals.mjs';
+import { index, quote, someOf, template } from './support/literals.mjs';
 import { between, chance, fromForms, oneOf, pick, several } from './support/random.mjs';
 
 const SURROGATES = ['a', '😀', '😁', '𐐀', '𐐨', '\ud83d', '\ude00', '中'];
@@ -28,22 +28,6 @@ const PROPERTIES = [
   'White_Space',
 ];
 const QUANTIFIERS = ['*', '+', '?', '{2}', '{0}', '{0,2}', '{1,3}', '{2,}'];
-const TEMPLATES = [
-  '$$',
-  '$&',
-  '$`',
-  "$'",
-  '$1',
-  '$2',
-  '$01',
-  '$10',
-  '$0',
-  '$<n1>',
-  '$<x>',
-  '$<',
-  '$',
-  '-',
-];
 /** Pieces of syntax, to be put together in any order. */
 const SCRAPS = [
   ...'()[]{}|^$*+?.-,/\\a1<>=!:&',
@@ -83,6 +67,7 @@ const SCRAPS = [
   '\\q{a}',
   '--',
   '&&',
+  '\u2028',
 ];
 
 const codeOf = (member) => member.replace('\\', '').codePointAt(0);
@@ -166,7 +151,6 @@ class Maker {
   }
 }
 
-const template = () => quote(several(between(0, 3), () => pick(TEMPLATES)).join(''));
 const scraps = () => several(between(1, 5), () => pick(SCRAPS)).join('');
 
 const FORMS = [

@@ -1,6 +1,15 @@
 // Left out are two cases that no program has a use for, in which the engine throws: ''.repeat(2 ** 31),
 // and null or undefined as the argument of anchor() and its kin.
-import { index, number, operand, quote, someOf, string, textMaker } from './support/literals.mjs';
+import {
+  index,
+  number,
+  operand,
+  quote,
+  someOf,
+  string,
+  textMaker,
+  template,
+} from './support/literals.mjs';
 import { between, chance, fromForms, oneOf, pick, several } from './support/random.mjs';
 
 const SEARCHES = ['indexOf', 'lastIndexOf', 'includes', 'startsWith', 'endsWith', 'split'];
@@ -21,7 +30,6 @@ const ENCODERS = ['encodeURI', 'encodeURIComponent', 'escape'];
 const DECODERS = ['decodeURI', 'decodeURIComponent', 'unescape'];
 const ESCAPES =
   '%41 %2f %23 %25 %00 %c3%a9 %E2%82%AC %F0%9F%98%80 %c0%80 %ed%a0%80 %f4%90%80%80 %c3 %80 % %4 %u20ac %u20 + é';
-const TEMPLATES = ['$$', '$&', '$`', "$'", '$1', '$0', '$<a>', '$', 'x'];
 
 /** Blocks whose case and normal forms have not changed since Unicode 14, so that versions agree. */
 const STABLE_BLOCKS = [
@@ -101,8 +109,7 @@ export default () =>
     withText((text) => `${text(2)}.repeat(${pick([between(-1, 4), 1.9, 'NaN', 'Infinity'])})`),
     withText((text) => `${text(3)} ${pick(['<', '<=', '==', '+'])} ${text(3)}`),
     withText((text) => {
-      const template = quote(several(between(0, 3), () => pick(TEMPLATES)).join(''));
-      return `${text()}.${pick(['replace', 'replaceAll'])}(${text(2)}, ${chance(0.7) ? template : '(...all) => all'})`;
+      return `${text()}.${pick(['replace', 'replaceAll'])}(${text(2)}, ${chance(0.7) ? template() : '(...all) => all'})`;
     }),
     () => `[...${string()}]`,
     () => `${string()}.concat(${someOf(operand(), operand())})`,

@@ -1,20 +1,8 @@
 // Typed arrays, ArrayBuffer and DataView. bigint.mjs has those of 64-bit integers.
-import { index, number, operand, someOf } from './support/literals.mjs';
+import { index, number, operand, someOf, VISITS } from './support/literals.mjs';
 import { between, chance, fromForms, oneOf, pick, several } from './support/random.mjs';
 
 const ELEMENTS = ['Int8', 'Uint8', 'Int16', 'Uint16', 'Int32', 'Uint32', 'Float32', 'Float64'];
-const VISITS = [
-  'map',
-  'filter',
-  'some',
-  'every',
-  'find',
-  'findIndex',
-  'findLast',
-  'findLastIndex',
-  'reduce',
-  'reduceRight',
-];
 const ATOMICS = ['add', 'sub', 'and', 'or', 'xor', 'exchange', 'store', 'load', 'compareExchange'];
 
 const type = () => `${pick([...ELEMENTS, 'Uint8Clamped'])}Array`;

@@ -178,3 +178,15 @@ export const key = () =>
       '1e21',
     ].map(quote),
   );
+
+/** Gives what replace() is to put in. */
+export function template() {
+  const parts = "$$ $& $` $' $1 $2 $01 $10 $0 $<n1> $<x> $< $ -".split(' ');
+  return quote(several(between(0, 3), () => pick(parts)).join(''));
+}
+
+/** The methods of arrays and typed arrays that call a function for each element. */
+export const VISITS =
+  'map filter forEach some every find findIndex findLast findLastIndex reduce reduceRight'.split(
+    ' ',
+  );
