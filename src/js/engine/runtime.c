@@ -150,7 +150,10 @@ static int should_unwind(JSRuntime *rt, void *data) {
 JS_BORROW(int, lre_check_stack_overflow, JSContext *ctx, size_t needed);
 
 bool eddy__js_stack_has_room(JSContext *ctx) {
-  if (!JS_ENGINE(lre_check_stack_overflow)(ctx, 0))
+  /* Go a little past the engine's limit. Some of its own steps assume that a call of C cannot fail:
+   * if the executor of a promise that `await` makes did, the promise would have no resolvers. */
+  const size_t overdraft = 8 << 10;
+  if (!JS_ENGINE(lre_check_stack_overflow)(ctx, -overdraft))
     return true;
   JS_ThrowInternalError(ctx, "stack overflow"); /* as the engine does; messages.c rewords it */
   return false;

@@ -24,3 +24,9 @@ function wrapInFinally(inner) {
   return outer;
 }
 show(outcome(chain(wrapInFinally, () => {})));
+
+// The checks must not break the promises that the engine makes at the very end of the stack.
+async function descend() {
+  await descend();
+}
+descend().catch((error) => show(error.name));
