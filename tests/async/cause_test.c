@@ -211,6 +211,34 @@ VIRTUAL_TEST(an_await_that_succeeds_does_not_use_the_failure_up) {
   return 0;
 }
 
+/* ---- Flows that run inside a producer's scope ---- */
+
+static eddy_flow *debounced_flow(eddy_value *item, void *data) {
+  return eddy_flow_debounce(eddy_flow_new(produce_nothing, NULL), EDDY_MS(1));
+}
+
+static eddy_flow *catching_flow(eddy_value *item, void *data) { return recovering_flow(); }
+
+/* Emits the flow that `expand` makes or, if that is NULL, one item. */
+static int produce_for_a_second(eddy_emitter *out, void *expand) {
+  EDDY_SCOPE(scope, .timeout = EDDY_SECONDS(1));
+  return expand ? eddy_emit_all(out, ((eddy_expand_fn *)expand)(NULL, NULL))
+                : eddy_emit(out, eddy_number(1));
+}
+
+VIRTUAL_TEST(operators_do_not_take_a_producers_timeout_for_their_own) {
+  eddy_expand_fn *inner[] = {catching_flow, debounced_flow};
+  for (size_t i = 0; i < COUNT(inner); i++) {
+    eddy_flow *emitted = eddy_flow_new(produce_for_a_second, inner[i]);
+    assert_int_equal(eddy_flow_collect(emitted, NULL, NULL), -ETIMEDOUT);
+    eddy_flow *expanded =
+        eddy_flow_flat_map_concat(eddy_flow_new(produce_for_a_second, NULL), inner[i], NULL);
+    assert_int_equal(eddy_flow_collect(expanded, NULL, NULL), -ETIMEDOUT);
+    assert_notes("");
+  }
+  return 0;
+}
+
 /* ---- Operations with scopes of their own ---- */
 
 static int by_serving(void) { return eddy_serve("127.0.0.1:0", NULL, NULL); }
@@ -246,6 +274,7 @@ int main(void) {
       cmocka_unit_test(a_supervisor_times_out_and_still_reports_its_first_failure),
       cmocka_unit_test(an_ignored_timeout_hides_no_failure),
       cmocka_unit_test(an_await_that_succeeds_does_not_use_the_failure_up),
+      cmocka_unit_test(operators_do_not_take_a_producers_timeout_for_their_own),
       cmocka_unit_test(serving_gives_the_callers_timeout),
       UNLESS(UNDER_QEMU || UNDER_VALGRIND,
              cmocka_unit_test(a_run_does_not_take_the_callers_timeout_for_its_own)),

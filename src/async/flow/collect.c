@@ -8,7 +8,7 @@ static int collect(eddy_flow *flow, eddy__sink *sink) {
                                    : eddy_fail(-EPERM, "a flow can be collected only in a task; "
                                                        "see eddy_flow_collect_cb()");
   if (result == 0)
-    return (int)EDDY_ONE_AWAIT(eddy__run_once(flow, sink));
+    return eddy__run_once(flow, sink);
   eddy_flow_release(flow);
   return result;
 }

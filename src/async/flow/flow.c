@@ -75,7 +75,7 @@ eddy_flow *eddy_flow_own(eddy_flow *flow, eddy_value value) {
 int eddy__run_once(eddy_flow *flow, eddy__sink *out) {
   if (!flow)
     return -ENOMEM;
-  int result = eddy__run(flow, out);
+  int result = (int)EDDY_ONE_AWAIT(eddy__run(flow, out));
   eddy_flow_release(flow);
   return result;
 }

@@ -141,7 +141,8 @@ __attribute__((always_inline)) static inline int eddy__push(eddy__sink *sink, ed
   return status < 0 ? status : 0;
 }
 
-/* Runs a flow that may be NULL, and uses up a reference to it. */
+/* Runs a flow that may be NULL, and uses up a reference to it. It is one await, because the caller
+ * may be in a scope of the collector's or a producer's, whose timeout no operator must act on. */
 int eddy__run_once(eddy_flow *flow, eddy__sink *out);
 
 /* Runs the flow that the operator's `expand` makes of `item`, which it takes over. */
