@@ -1,3 +1,7 @@
+# A release that changes a public structure, macro or signature must count this up, so that a program
+# built for an earlier one fails to load. So must exports.map and EDDY_LIBRARY() in module.h.
+set(EDDY_ABI 1)
+
 # eddy_library(NAME DIRECTORIES dir... [EXCEPT dir] [USES eddy-library...] [LINKS library...])
 #
 # Compiles the C files under the directories once, into the shared library NAME and the static
@@ -22,7 +26,7 @@ function(eddy_library name)
   target_link_options(${name} PRIVATE "LINKER:-Bsymbolic-functions" "LINKER:-z,nodelete"
                       "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")
   set_target_properties(${name} PROPERTIES
-    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} ${EDDY_FINAL_RPATH}
+    VERSION ${EDDY_ABI}.${PROJECT_VERSION} SOVERSION ${EDDY_ABI} ${EDDY_FINAL_RPATH}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
   list(TRANSFORM ARG_USES APPEND "-static" OUTPUT_VARIABLE static_uses)

@@ -17,7 +17,7 @@
 EDDY_BEGIN_DECLS
 
 /* The file name of one of eddy's own libraries: "web", "fetch" or "jobs". */
-#define EDDY_LIBRARY(name) "libeddy-" name ".so.0"
+#define EDDY_LIBRARY(name) "libeddy-" name ".so.1"
 
 /* Defines, for this source file, the table `name` with a pointer for each function that
  * `FUNCTIONS` lists, and `int name_load(void)`, which fills it as eddy_module_load() does. */
