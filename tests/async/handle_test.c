@@ -73,6 +73,64 @@ static int claim_late(void *data) {
 
 static void a_failure_that_is_claimed_late_is_not(void **state) { assert_reported(claim_late, ""); }
 
+/* ---- Promises whose waiter is cancelled ---- */
+
+static int fail_in_a_second(eddy_value *result, void *code) {
+  EDDY_TRY(sleep_a_second(NULL));
+  return eddy_fail(code ? *(int *)code : -EIO, "lost");
+}
+
+static int give_up_awaiting(eddy_promise *promise) {
+  EDDY_SCOPE(scope, .timeout = EDDY_MS(1));
+  assert_int_equal(eddy_await(promise, NULL), -ETIMEDOUT);
+  return 0;
+}
+
+static int abandon_a_promise(void *code) {
+  return give_up_awaiting(eddy_async(fail_in_a_second, code));
+}
+
+static int abandon_a_combination(void *data) {
+  return give_up_awaiting(eddy_all(&(eddy_promise *){eddy_async(fail_in_a_second, NULL)}, 1));
+}
+
+static int abandon_a_handler(void *data) {
+  eddy_promise *source = eddy_async(fail_in_a_second, NULL);
+  EDDY_SCOPE(scope, .timeout = EDDY_MS(1));
+  assert_int_equal(eddy_await(eddy_then(source, NULL, NULL), NULL), -ETIMEDOUT);
+  return 0;
+}
+
+static int abandon_and_come_back(void *data) {
+  eddy_promise *promise = eddy_async(fail_in_a_second, NULL);
+  give_up_awaiting(eddy_promise_retain(promise));
+  assert_ok(sleep_a_second(NULL));
+  assert_int_equal(eddy_await(promise, NULL), -EIO);
+  return 0;
+}
+
+static int abandon_to_another_waiter(void *data) {
+  eddy_promise *promise = eddy_async(fail_in_a_second, NULL);
+  eddy_promise *other = EDDY_PROMISE(eddy_await_cb, eddy_promise_retain(promise));
+  give_up_awaiting(promise);
+  assert_int_equal(eddy_await(other, NULL), -EIO);
+  return 0;
+}
+
+static int abandon_what_is_cancelled(void *data) {
+  static int code = -ECANCELED;
+  return abandon_a_promise(&code);
+}
+
+static void a_failure_that_nobody_can_see_any_more_is_reported(void **state) {
+  assert_reported(abandon_a_promise, "lost");
+  assert_reported(abandon_a_combination, "lost");
+  assert_reported(abandon_a_handler, "lost");
+  assert_reported(abandon_and_come_back, "");
+  assert_reported(abandon_to_another_waiter, "");
+  assert_reported(abandon_what_is_cancelled, "");
+}
+
 /* ---- Misuse ---- */
 
 static int note_code(eddy_error *error, void *data) {
@@ -135,6 +193,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_forgotten_failure_is_reported),
       cmocka_unit_test(a_failure_that_is_claimed_late_is_not),
+      cmocka_unit_test(a_failure_that_nobody_can_see_any_more_is_reported),
       cmocka_unit_test(a_task_is_given_back_once),
       cmocka_unit_test(a_scope_is_ended_once),
       cmocka_unit_test(a_promise_is_released_once),

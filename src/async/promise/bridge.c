@@ -37,6 +37,8 @@ static void finish_await(eddy_op *op) {
   } else if (promise->state == PROMISE_REJECTED) {
     op->result = eddy_error_code(promise->error);
     op->error = eddy_error_retain(promise->error);
+  } else {
+    promise->given_up = true;
   }
   eddy__promise_unread(promise);
 }

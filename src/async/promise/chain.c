@@ -26,6 +26,7 @@ static bool replace_source(eddy_promise *promise) {
   promise->interrupted = false;
   if (source->state == PROMISE_REJECTED)
     return true;
+  source->given_up |= promise->job.context->cancelled;
   eddy__promise_unread(source);
   source = promise->source = eddy__promise_new(PROMISE_MANUAL);
   if (!source)

@@ -37,7 +37,16 @@ static void fulfil(eddy_promise *promise, eddy_value value, eddy_promise *owner)
   close_job(promise);
 }
 
+/* A waiter that was cancelled has handled nothing. It may come back, though, if it has kept a
+ * reference, and a cancellation of the work is what it would have wished. */
+static bool goes_unseen(const eddy_promise *promise, const eddy_error *error) {
+  return promise->given_up && !promise->references && eddy_list_empty(&promise->watchers) &&
+         eddy_error_code(error) != -ECANCELED;
+}
+
 void eddy__promise_reject(eddy_promise *promise, eddy_error *error) {
+  if (goes_unseen(promise, error))
+    promise->handled = false;
   wake_watchers(promise);
   promise->state = PROMISE_REJECTED;
   promise->error = error;
@@ -131,7 +140,7 @@ eddy_promise *eddy__promise_new(promise_state state) {
   promise->readers = 0;
   promise->loop_tag = context->loop_tag;
   promise->state = state;
-  promise->handled = promise->interrupted = false;
+  promise->handled = promise->given_up = promise->interrupted = false;
   return promise;
 }
 
@@ -242,6 +251,7 @@ bool eddy_promise_settled(const eddy_promise *promise) { return !promise || is_s
 
 static void mark_handled(eddy_promise *promise) {
   promise->handled = true;
+  promise->given_up = false;
   if (promise->state == PROMISE_REJECTED && promise->job.context)
     close_job(promise);
 }

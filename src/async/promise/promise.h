@@ -46,6 +46,7 @@ struct eddy_promise {
   uint32_t references; /* users', who could still resolve it */
   promise_state state;
   bool handled;
+  bool given_up;    /* by its latest handler, which was cancelled */
   bool interrupted; /* it has stopped waiting for `source` */
   /* The library's references, which only wait for the outcome. Beside `references`, both would be
    * read as one word just after a store to half of it, which stalls. */
