@@ -42,7 +42,7 @@ int eddy_report_overflows(void);
  *
  * If `task` is NULL, a failure of the task goes to its scope. Otherwise the caller gets a handle,
  * which it must give to eddy_task_join() or eddy_task_release(), and the failure goes there. If
- * it does neither, the failure is reported as uncaught when the loop is freed.
+ * it does neither, the failure is reported as uncaught when the loop is freed, or printed at exit.
  *
  * At the scope's limit, a task waits for its turn, and other callers get -EAGAIN. Also fails with
  * -ENOMEM, with -EINVAL if the scope has ended, and in a cancelled scope with -ECANCELED, or with

@@ -3,19 +3,20 @@
 #include "handle.h"
 
 static void close_forgotten(eddy_resource *resource) {
-  eddy_scope_close(EDDY_CONTAINER(resource, eddy_scope, unclaimed));
+  eddy_scope_close(EDDY_CONTAINER(resource, eddy_scope, unclaimed.resource));
 }
 
 void eddy__scope_claim(eddy_scope *scope) {
   if (scope->is_unclaimed)
-    eddy_resource_forget(&scope->unclaimed);
+    eddy__unclaimed_close(&scope->unclaimed);
   scope->is_unclaimed = false;
 }
 
 static void record(eddy_scope *scope, eddy_error *error) {
   if (scope->on_heap && !scope->is_unclaimed && !scope->joiner && !scope->closing) {
     scope->is_unclaimed = true;
-    eddy__list_unclaimed(&scope->unclaimed, "failed scope", scope->context.site, close_forgotten);
+    eddy__unclaimed_open(&scope->unclaimed, "failed scope", scope->context.site, error,
+                         close_forgotten);
   }
   if (scope->cause || scope->options.supervise)
     scope->failures = eddy_error_add(scope->failures, error);

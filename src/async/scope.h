@@ -2,6 +2,8 @@
 #ifndef EDDY_ASYNC_SCOPE_H
 #define EDDY_ASYNC_SCOPE_H
 
+#include "handle.h"
+
 #include <eddy/op.h>
 #include <eddy/task_tree.h>
 
@@ -10,8 +12,8 @@ struct eddy_scope {
   eddy_scope_options options;
   eddy_job deadline;
   union {
-    eddy_job last_word;      /* of a scope that was closed */
-    eddy_resource unclaimed; /* of one on the heap, from its first failure until a join or close */
+    eddy_job last_word;  /* of a scope that was closed */
+    unclaimed unclaimed; /* of one on the heap, from its first failure until a join or close */
   };
   eddy_error *cause;    /* of its cancellation: the timeout or the first failure, if either */
   eddy_error *failures; /* all the others */

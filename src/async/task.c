@@ -51,7 +51,7 @@ static void pass_on_subtasks(eddy_context *context) {
 static void drop_handle(eddy_task *task) {
   eddy_error *error = task->returned ? task->error : NULL;
   if (task->is_unclaimed)
-    eddy_resource_forget(&task->unclaimed);
+    eddy__unclaimed_close(&task->unclaimed);
   task->has_handle = false;
   free_if_unused(task);
   if (error)
@@ -59,7 +59,7 @@ static void drop_handle(eddy_task *task) {
 }
 
 static void report_forgotten(eddy_resource *resource) {
-  eddy_task *task = EDDY_CONTAINER(resource, eddy_task, unclaimed);
+  eddy_task *task = EDDY_CONTAINER(resource, eddy_task, unclaimed.resource);
   eddy_site = task->fiber.site;
   task->error =
       eddy_error_new(task->result, task->error,
@@ -74,7 +74,8 @@ static int64_t end_task(fiber *fiber) {
     eddy_op_complete(task->joiner, 0);
   } else if (task->error && task->has_handle) {
     task->is_unclaimed = true;
-    eddy__list_unclaimed(&task->unclaimed, "failed task", task->fiber.site, report_forgotten);
+    eddy__unclaimed_open(&task->unclaimed, "failed task", task->fiber.site, task->error,
+                         report_forgotten);
   } else if (task->error) {
     eddy_context_fail(&task->context, task->error, false);
   }

@@ -3,6 +3,7 @@
 #define EDDY_ASYNC_TASK_H
 
 #include "fiber.h"
+#include "handle.h"
 
 #include <eddy/op.h>
 #include <eddy/task_tree.h>
@@ -12,8 +13,8 @@ struct eddy_task {
   eddy_context context;
   fiber fiber;
   union {
-    eddy_job turn;           /* in the pending phase: to start, and after a yield */
-    eddy_resource unclaimed; /* from its failure until its handle is given back */
+    eddy_job turn;       /* in the pending phase: to start, and after a yield */
+    unclaimed unclaimed; /* from its failure until its handle is given back */
   };
   union {
     struct { /* until it starts */

@@ -30,3 +30,10 @@ test('an uncaught failure is printed with its cause', () => {
   assert.equal(status, 1);
   assert.match(stderr, /uncaught error: outer \(EIO\) at \S*faults_program.c:\d+\n {2}caused by: inner/);
 });
+
+test('exit() prints the failures behind forgotten handles, once each', () => {
+  const { status, stderr } = run('exit');
+  assert.equal(status, 3);
+  assert.match(stderr, /failed task from \S*faults_program.c:\d+ was never joined.*\n.*outer[^]*failed scope/);
+  assert.equal(stderr.match(/caused by: inner/g)?.length, 2);
+});

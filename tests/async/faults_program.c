@@ -1,5 +1,6 @@
 /* Goes wrong in the way that its argument names, for faults.test.mjs. */
 #include <eddy/eddy.h>
+#include <eddy/job.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,7 +35,22 @@ static int stuck(void *data) { return eddy_sleep(EDDY_FOREVER); }
 
 static int failing(void *data) { return eddy_wrap(eddy_fail(-EIO, "inner"), "outer"); }
 
+static int exit_with_failures(void) {
+  eddy_task *forgotten, *joined;
+  eddy_scope *scope;
+  EDDY_TRY(eddy_task_start(NULL, failing, NULL, NULL, &forgotten));
+  EDDY_TRY(eddy_task_start(NULL, failing, NULL, NULL, &joined));
+  EDDY_TRY(eddy_scope_new(NULL, &scope));
+  EDDY_TRY(eddy_spawn(scope, failing, NULL));
+  EDDY_TRY(eddy_sleep(1));
+  eddy_task_join(joined);
+  eddy_flush_for_exit();
+  exit(3);
+}
+
 static int app(void *name) {
+  if (strcmp(name, "exit") == 0)
+    return exit_with_failures();
   if (strcmp(name, "recurse") == 0)
     return eddy_spawn(NULL, recurse, NULL);
   if (strcmp(name, "huge_frame") == 0)
