@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static eddy_loop *loop;
@@ -436,6 +437,44 @@ static void freeing_a_runtime_waits_for_its_queued_output(void **state) {
   close(ends[0]);
 }
 
+/* With a runtime of its own, and while its script could still run. */
+static void print_and_exit(int fd) {
+  const char source[] = "console.log('y'.repeat(2e6))";
+  eddy_loop *own_loop;
+  eddy_js *own;
+  if (dup2(fd, STDOUT_FILENO) < 0 || eddy_loop_new(NULL, &own_loop) < 0 ||
+      eddy_js_new(NULL, &own) < 0)
+    _exit(EXIT_FAILURE);
+  eddy_js_run_source(own, "test", source, strlen(source));
+  exit(EXIT_SUCCESS);
+}
+
+static void a_forked_host_that_exits_writes_its_own_queued_output_only(void **state) {
+  int ours[2], theirs[2], saved = dup(STDOUT_FILENO);
+  assert_ok(pipe(ours) | pipe(theirs));
+  fflush(stdout);
+  dup2(ours[1], STDOUT_FILENO);
+  close(ours[1]);
+  const char source[] = "console.log('x'.repeat(1e6))";
+  eddy_js_run_source(js, "test", source, strlen(source));
+  pid_t child = fork();
+  if (child == 0)
+    print_and_exit(theirs[1]);
+  close(theirs[1]);
+  size_t childs_total = (size_t)count_bytes(&theirs[0]);
+  waitpid(child, NULL, 0);
+  pthread_t reader;
+  void *total;
+  pthread_create(&reader, NULL, count_bytes, &ours[0]);
+  eddy_js_free(js);
+  js = NULL;
+  dup2(saved, STDOUT_FILENO);
+  pthread_join(reader, &total);
+  assert_int_equal(childs_total, 2000001);
+  assert_int_equal((size_t)total, 1000001);
+  assert_ok(close(saved) | close(ours[0]) | close(theirs[0]));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       HOST_TEST(values_cross_both_ways),
@@ -459,6 +498,7 @@ int main(void) {
       HOST_TEST(a_task_cannot_run_a_script),
       HOST_TEST(a_broken_pipe_does_not_end_the_host),
       HOST_TEST(freeing_a_runtime_waits_for_its_queued_output),
+      HOST_TEST(a_forked_host_that_exits_writes_its_own_queued_output_only),
       HOST_TEST(fork_does_not_start_the_host_again),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -74,6 +74,32 @@ for (const [name, ending] of Object.entries(ENDINGS)) {
   });
 }
 
+const signalSoon = (name) =>
+  `child_process.spawn("sh", ["-c", "kill -${name} $PPID; touch ready"], { stdio: "ignore" });`;
+
+for (const [name, status] of Object.entries({ HUP: 129, INT: 130, TERM: 143 })) {
+  test(`SIG${name} from elsewhere does not cut output short`, async () => {
+    const command = `(js; echo $? >status) | ${late('wc -c')}; cat status`;
+    const code = `console.log(big); ${signalSoon(name)} for (;;);`;
+    assert.equal(await output(command, code), `1000001\n${status}\n`);
+  });
+}
+
+test('a signal that finds the script waiting for room loses no line before it', async () => {
+  const code = `for (let i = 0; i < 9; i++) {
+      if (i === 8) child_process.exec("sleep 0.1; kill " + process.pid + "; touch ready");
+      console.log(big);
+    }
+    for (;;);`;
+  assert.ok(Number(await output(`js | ${late('wc -l')}`, code)) >= 8);
+});
+
+test('a reader that never reads does not keep a signal from killing', async () => {
+  const command = `(js; echo $? >status) | until [ -s status ]; do sleep 0.01; done; cat status`;
+  const code = `console.log(big); ${signalSoon('TERM')} for (;;) console.log(big)`;
+  assert.equal(await output(command, code), '143\n');
+});
+
 test("an exit does not cut a worker's output short", async () => {
   const code = `const flag = new Int32Array(new SharedArrayBuffer(4));
     new worker_threads.Worker(\`console.log("\${big}");

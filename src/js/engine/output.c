@@ -7,6 +7,7 @@
  * The descriptors belong to the process, so all runtimes share the queues. If both lead to one pipe
  * they share one queue, which keeps their order. */
 #include "engine/output.h"
+#include "engine/fatal_signal.h"
 
 #include <eddy/io.h>
 #include <limits.h>
@@ -40,20 +41,30 @@ typedef struct outlet {
   struct stat file;
   eddy_nowait descriptor;
   chunk *first, *last;
-  uint64_t added, removed; /* bytes so far */
+  _Atomic uint64_t added, removed; /* bytes so far; a signal handler reads them */
   int failure;
   bool has_writer;
   pthread_cond_t has_work;
 } outlet;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards all but `queueing_process` */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards all but `has_queued` */
 static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
 static outlet outlets[OUTLET_COUNT] = {
     {.descriptor.fd = STDOUT_FILENO, .has_work = PTHREAD_COND_INITIALIZER},
     {.descriptor.fd = STDERR_FILENO, .has_work = PTHREAD_COND_INITIALIZER},
 };
-/* 0 until something is queued. A copy made by fork() has no writer, and must not wait for one. */
-static _Atomic pid_t queueing_process;
+static atomic_bool has_queued;
+
+/* For all but the writer, which takes no signals. */
+static void take_lock(void) {
+  eddy__js_fatal_signals_defer();
+  pthread_mutex_lock(&lock);
+}
+
+static void release_lock(void) {
+  pthread_mutex_unlock(&lock);
+  eddy__js_fatal_signals_allow();
+}
 
 static size_t queued(const outlet *self) { return self->added - self->removed; }
 
@@ -96,6 +107,12 @@ static chunk *take_chunk(outlet *self) {
   return taken;
 }
 
+/* A fatal signal may have halted a thread inside malloc(), and free() would wait for it. */
+static void free_chunk(chunk *spent) {
+  if (!eddy__js_is_dying())
+    free(spent);
+}
+
 static bool await_work(outlet *self) {
   if (self->first)
     return true;
@@ -117,12 +134,12 @@ static void *run_writer(void *data) {
     int result = eddy_write_blocking(self->descriptor.fd, next->bytes, next->size);
     pthread_mutex_lock(&lock);
     self->removed += next->size;
-    free(next);
+    free_chunk(next);
     if (result < 0) {
       self->failure = result;
       self->removed = self->added;
       while ((next = take_chunk(self)))
-        free(next);
+        free_chunk(next);
     }
     pthread_cond_broadcast(&progress);
   }
@@ -131,10 +148,21 @@ static void *run_writer(void *data) {
   return NULL;
 }
 
+/* A copy made by fork() has no writer, and what is queued is for its parent to write. */
+static void start_afresh(void) {
+  lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  progress = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+  for (outlet *each = outlets; each < outlets + OUTLET_COUNT; each++) {
+    eddy_nowait_release(&each->descriptor);
+    *each = (outlet){.descriptor = each->descriptor, .has_work = PTHREAD_COND_INITIALIZER};
+  }
+}
+
 /* With all signals blocked, it neither takes one from the host nor dies of SIGPIPE. */
 static bool start_writer(outlet *self) {
   pthread_attr_t attributes;
-  if (pthread_attr_init(&attributes) != 0)
+  if ((!has_queued && pthread_atfork(NULL, NULL, start_afresh) != 0) ||
+      pthread_attr_init(&attributes) != 0)
     return false;
   sigset_t all;
   sigfillset(&all);
@@ -143,7 +171,8 @@ static bool start_writer(outlet *self) {
                      pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED) == 0 &&
                      pthread_create(&thread, &attributes, run_writer, self) == 0;
   pthread_attr_destroy(&attributes);
-  queueing_process = getpid();
+  has_queued = true;
+  eddy__js_fatal_signals_catch();
   return self->has_writer;
 }
 
@@ -203,33 +232,35 @@ static int64_t write_or_queue(int fd, const char *bytes, size_t size) {
 int64_t eddy__js_output_write(int fd, const void *bytes, size_t size) {
   if (!is_standard(fd))
     return eddy_write_blocking(fd, bytes, size);
-  pthread_mutex_lock(&lock);
+  take_lock();
   bool may_queue = outlet_for(fd)->kind != UNQUEUED;
   int64_t result = may_queue ? write_or_queue(fd, bytes, size) : 0;
-  pthread_mutex_unlock(&lock);
+  release_lock();
   return may_queue ? result : eddy_write_blocking(fd, bytes, size);
 }
 
 /* --- Waiting --- */
 
 size_t eddy__js_output_queued(int fd) {
-  if (!queueing_process || !is_standard(fd))
+  if (!has_queued || !is_standard(fd))
     return 0;
-  pthread_mutex_lock(&lock);
+  take_lock();
   size_t size = queued(outlet_for(fd));
-  pthread_mutex_unlock(&lock);
+  release_lock();
   return size;
 }
+
+bool eddy__js_output_is_pending(void) { return queued(&outlets[0]) || queued(&outlets[1]); }
 
 int eddy__js_output_await(int fd) {
   if (!is_standard(fd))
     return 0;
-  pthread_mutex_lock(&lock);
+  take_lock();
   outlet *self = outlet_for(fd);
   await_queue(self);
   int failure = self->failure;
   self->failure = 0;
-  pthread_mutex_unlock(&lock);
+  release_lock();
   return failure;
 }
 
@@ -238,28 +269,28 @@ void eddy__js_output_flush_file(int fd, const char *path) {
   bool any = eddy__js_output_queued(STDOUT_FILENO) || eddy__js_output_queued(STDERR_FILENO);
   if (!any || (path ? stat(path, &file) : fstat(fd, &file)) < 0)
     return;
-  pthread_mutex_lock(&lock);
+  take_lock();
   for (int i = 0; i < OUTLET_COUNT; i++)
     if (leads_to(&outlets[i], &file))
       await_queue(&outlets[i]);
-  pthread_mutex_unlock(&lock);
+  release_lock();
 }
 
 /* As a destructor, it covers a host that calls exit() while its script still runs. */
 __attribute__((destructor)) void eddy__js_output_flush(void) {
-  if (!queueing_process || queueing_process != getpid())
+  if (!has_queued)
     return;
-  pthread_mutex_lock(&lock);
+  take_lock();
   for (int i = 0; i < OUTLET_COUNT; i++)
     await_queue(&outlets[i]);
-  pthread_mutex_unlock(&lock);
+  release_lock();
 }
 
 void eddy__js_output_forget(void) {
-  pthread_mutex_lock(&lock);
+  take_lock();
   for (int i = 0; i < OUTLET_COUNT; i++) {
     outlets[i].kind = UNKNOWN;
     eddy_nowait_release(&outlets[i].descriptor);
   }
-  pthread_mutex_unlock(&lock);
+  release_lock();
 }

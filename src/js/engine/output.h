@@ -2,6 +2,7 @@
 #ifndef EDDY_JS_OUTPUT_H
 #define EDDY_JS_OUTPUT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,6 +13,9 @@ int64_t eddy__js_output_write(int fd, const void *bytes, size_t size);
 
 /* Returns how many bytes are queued for `fd`. */
 size_t eddy__js_output_queued(int fd);
+
+/* True if anything is queued. A signal handler may call it. */
+bool eddy__js_output_is_pending(void);
 
 /* Blocks until what is now queued for `fd` has been written. Returns 0, or once only the failure
  * for which queued bytes were dropped. */

@@ -3,7 +3,7 @@
 #define EDDY_JS_TERMINAL_MODE_H
 
 /* Notes the settings of `fd`, which is about to be made raw, unless another's are noted. Until they
- * are forgotten, a SIGINT or SIGTERM that nothing handles restores them before it kills. */
+ * are forgotten, a fatal signal (see fatal_signal.h) restores them before it kills. */
 void eddy__js_terminal_note(int fd);
 
 /* Forgets the settings if they are those of `fd`. */
