@@ -3,6 +3,7 @@
 #include "sockets.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <pty.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -48,6 +49,27 @@ TASK_TEST(an_open_named_pipe_has_not_ended_before_its_first_writer) {
   assert_int_equal(eddy_file_read(file, text, sizeof text, EDDY_FILE_CURSOR), 4);
   assert_int_equal(eddy_file_read(file, text, sizeof text, EDDY_FILE_CURSOR), 0);
   return eddy_file_close(file);
+}
+
+static void *write_from_thread(void *text) {
+  usleep(30000);
+  int fd = open("fifo", O_WRONLY);
+  assert_int_equal(write(fd, text, strlen(text)), strlen(text));
+  assert_ok(close(fd));
+  return NULL;
+}
+
+TASK_TEST(a_blocking_read_of_a_whole_named_pipe_waits_for_its_first_writer) {
+  pthread_t writer;
+  eddy_value whole;
+  assert_ok(mkfifo("fifo", 0600));
+  eddy_fs_request request = {EDDY_FS_READ_FILE, .fd = open("fifo", O_RDONLY | O_NONBLOCK)};
+  assert_ok(-pthread_create(&writer, NULL, write_from_thread, "late"));
+  assert_ok(eddy_fs_sync(&request, &whole));
+  assert_ok(-pthread_join(writer, NULL));
+  assert_string_equal(((eddy_contents *)whole.pointer)->data, "late");
+  eddy_value_drop(whole);
+  return close(request.fd);
 }
 
 static int abandoned_terminal(void) {
@@ -96,6 +118,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(a_stream_on_a_named_pipe_waits_for_its_first_writer),
       SCRATCH_TEST(an_open_named_pipe_has_not_ended_before_its_first_writer),
+      SCRATCH_TEST(a_blocking_read_of_a_whole_named_pipe_waits_for_its_first_writer),
       cmocka_unit_test(a_terminal_ends_after_its_last_bytes),
       cmocka_unit_test(half_a_line_outlasts_a_failure),
   };

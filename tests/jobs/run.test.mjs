@@ -185,6 +185,20 @@ test('-0 takes items with newlines, and an empty input is no error', async (t) =
   assert.equal((await folder.jobs(['run', ...NOTED], '')).stdout, '');
 });
 
+test('items may come late through a non-blocking pipe, or a named one with no writer yet', async (t) => {
+  const folder = new Folder(t);
+  folder.write(
+    'start.js',
+    `const fs = require('fs');
+    const input = fs.openSync('fifo', fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+    const line = 'exec eddy jobs run -- echo got <&3'; // Node would make a standard input block
+    require('child_process').spawn('sh', ['-c', line], { stdio: [0, 1, 2, input] });
+    setTimeout(() => fs.writeFileSync('fifo', 'late'), 300);`,
+  );
+  const { stdout, stderr } = await folder.shell(`mkfifo fifo; '${process.execPath}' start.js`);
+  assert.equal(stdout, 'got late\n', stderr);
+});
+
 test('a command that cannot run fails no job', async (t) => {
   const folder = new Folder(t);
   folder.write('plain', '');

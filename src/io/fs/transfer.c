@@ -113,7 +113,7 @@ int64_t eddy__fs_read(fs_call *call) {
 }
 
 int64_t eddy__fs_read_some(const fs_call *call, int fd, void *buffer, size_t size) {
-  for (bool wait = call->on_pool;; wait = true) {
+  for (bool wait = call->on_pool || call->may_lack_writer;; wait = true) {
     int64_t result = wait ? wait_until_ready(call, fd, POLLIN) : 0;
     if (result == 0)
       result = fs_checked(read(fd, buffer, size < FS_CHUNK ? size : FS_CHUNK));

@@ -93,6 +93,7 @@ static int64_t read_contents(fs_call *call, int fd) {
   size_t expected = S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
   if (expected > read_limit(call))
     return -EFBIG;
+  call->may_lack_writer = S_ISFIFO(status.st_mode);
   eddy_contents *contents = NULL;
   int64_t size = read_to_end(call, fd, expected, &contents);
   if (size < 0) {

@@ -2,7 +2,9 @@
  * while memory stays constant. Nothing else runs yet, so plain blocking reads do. */
 #include "command.h"
 
+#include <eddy/fs_request.h>
 #include <fcntl.h>
+#include <poll.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -93,24 +95,41 @@ static int open_spool(FILE **spool) {
   return result;
 }
 
+/* stdio would take a named pipe that has no writer yet to have ended. And it would fail on a pipe
+ * that our parent has left non-blocking, and at a terminal's hang-up. */
+static ssize_t read_standard_input(void *unused, char *bytes, size_t size) {
+  eddy_fs_request request = {EDDY_FS_READ, .fd = STDIN_FILENO, .offset = EDDY_FILE_CURSOR,
+                             .buffers = &(struct iovec){bytes, size}, .count = 1};
+  bool readable = (fcntl(STDIN_FILENO, F_GETFL) & O_ACCMODE) != O_WRONLY;
+  eddy_value count;
+  int status;
+  do {
+    if (readable)
+      TEMP_FAILURE_RETRY(poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, -1));
+  } while ((status = eddy_fs_sync(&request, &count)) == -EAGAIN);
+  errno = -status;
+  return status < 0 ? -1 : count.number;
+}
+
 int eddy__items_spool(invocation *call) {
   OWNED char *line = malloc(LINE_ROOM);
   if (!line)
     return -ENOMEM;
   EDDY_TRY(open_spool(&call->items));
-  source from = {call, stdin, "standard input", line, .number = 0};
+  source from = {call, NULL, "standard input", line, .number = 0};
   eddy__store_files_find(call, &from.store);
   if (call->operand_count && strcmp(call->operands[0], "-") != 0) {
     from.name = call->operands[0];
     from.file = fopen(from.name, "re");
-    if (!from.file)
-      return eddy_fail(-errno, "cannot open %s: %m", from.name);
-  } else if (isatty(STDIN_FILENO)) {
-    eddy__say("type the items, one a line, and then Ctrl-D");
+  } else {
+    if (isatty(STDIN_FILENO))
+      eddy__say("type the items, one a line, and then Ctrl-D");
+    from.file = fopencookie(NULL, "r", (cookie_io_functions_t){.read = read_standard_input});
   }
+  if (!from.file)
+    return eddy_fail(-errno, "cannot open %s: %m", from.name);
   int result = copy_items(&from, call->items);
-  if (from.file != stdin)
-    fclose(from.file);
+  fclose(from.file);
   return result;
 }
 
