@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -133,6 +134,24 @@ static void a_pipe_needs_no_reader_yet(void **state) {
   assert_gives_pattern(ends[0][0]);
 }
 
+static void exit_now(int number) { exit(0); } // NOLINT(bugprone-signal-handler,cert-sig30-c)
+
+/* The pipe raises SIGIO as the write that fills it returns. */
+static int exit_as_a_write_returns(void *data) {
+  assert_true(signal(SIGIO, exit_now) != SIG_ERR);
+  assert_ok(fcntl(ends[0][0], F_SETOWN, getpid()) | fcntl(ends[0][0], F_SETFL, O_ASYNC));
+  write_pattern(ends[0][1]);
+  return eddy_sleep(EDDY_SECONDS(1000));
+}
+
+static void an_exit_from_a_signal_handler_repeats_nothing(void **state) {
+  size = PIECE;
+  assert_ok(pipe(ends[0]));
+  assert_exits(start_child(exit_as_a_write_returns));
+  close(ends[0][1]);
+  assert_gives_pattern(ends[0][0]);
+}
+
 static int occupy(void *data) { return pause(); }
 
 static int exit_with_a_busy_pool(void *data) {
@@ -175,6 +194,8 @@ int main(void) {
       UNLESS(UNDER_VALGRIND, cmocka_unit_test(a_pipe_needs_no_reader_yet)),
       UNLESS(UNDER_VALGRIND || UNDER_QEMU,
              cmocka_unit_test(a_file_is_written_whatever_the_pool_does)),
+      UNLESS(UNDER_VALGRIND || UNDER_QEMU || SANITIZED,
+             cmocka_unit_test(an_exit_from_a_signal_handler_repeats_nothing)),
       cmocka_unit_test(a_peer_that_never_reads_is_reset),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

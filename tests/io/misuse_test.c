@@ -17,6 +17,8 @@ static void assert_refuses_all(eddy_stream *stream) {
   assert_mistake(eddy_peek(stream, 1, NULL), AFTER);
   assert_mistake(eddy_stream_push_back(stream, "x", 1), AFTER);
   assert_mistake(eddy_stream_hand_over(stream), AFTER);
+  assert_mistake(eddy_terminal_set_raw(stream, true), AFTER);
+  assert_mistake(eddy_terminal_size(stream, &(unsigned){0}, &(unsigned){0}), AFTER);
   assert_mistake(eddy_stream_set_no_delay(stream, true), "sockets.c:");
   assert_complains(eddy_stream_release(stream), TWICE);
   assert_complains(eddy_stream_reset(stream), TWICE);

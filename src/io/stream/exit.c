@@ -40,8 +40,16 @@ static bool owes_ending(const eddy_stream *stream) {
          stream->output_stage == OUTPUT_OPEN && eddy_list_empty(&stream->writers);
 }
 
+/* Programs do call exit() from signal handlers, which mostly run as a system call returns. If that
+ * was a write, nothing tells how much it took, and sending again would repeat bytes. */
+static bool was_interrupted(const eddy_stream *stream) {
+  return stream->draining || (stream->lower && was_interrupted(stream->lower));
+}
+
 /* Returns true if some output has to wait. */
 static bool push(eddy_stream *stream) {
+  if (was_interrupted(stream))
+    return false;
   descriptor *bottom = eddy__descriptor_of(stream);
   if (bottom && bottom->stream->sending) {
     int64_t sent = eddy_io_reap(&bottom->out);

@@ -45,6 +45,7 @@ struct eddy_stream {
   bool input_ended; /* by a failure, if there is an `input_error` */
   bool lent;        /* the user may hold pointers into `input` */
   bool sending;     /* the driver has the front of `outgoing` */
+  bool draining;    /* `outgoing` may still list bytes that the transport has just taken */
   bool resetting;
 
   struct read_op *reader;

@@ -1,5 +1,6 @@
 #include "descriptor.h"
 
+#include <eddy/scope.h>
 #include <eddy/terminal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -39,12 +40,14 @@ int eddy_terminal_set_raw(eddy_stream *stream, bool raw) {
   descriptor *self = eddy__descriptor_of(stream);
   if (self && self->cooked_settings)
     return raw ? 0 : restore(self);
+  EDDY_TRY(eddy_resource_check(&stream->resource));
   if (!self || !isatty(self->fd))
     return -ENOTTY;
   return raw ? make_raw(self) : 0;
 }
 
 int eddy_terminal_size(const eddy_stream *stream, unsigned *columns, unsigned *rows) {
+  EDDY_TRY(eddy_resource_check(&stream->resource));
   const descriptor *self = eddy__descriptor_of(stream);
   struct winsize size;
   if (!self || ioctl(self->fd, TIOCGWINSZ, &size) < 0)

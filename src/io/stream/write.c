@@ -117,8 +117,7 @@ static void drop_sent(eddy_stream *stream, size_t count) {
   stream->drained += count;
 }
 
-/* Hands the buffers to the transport. Returns 0 once they are empty, -EAGAIN or a failure. */
-static int drain(eddy_stream *stream) {
+static int hand_buffers_on(eddy_stream *stream) {
   byte_queue *outgoing = &stream->outgoing;
   while (!stream->sending) {
     if (queue_size(outgoing) == 0) {
@@ -140,6 +139,14 @@ static int drain(eddy_stream *stream) {
       drop_sent(stream, count);
   }
   return -EAGAIN;
+}
+
+/* Hands the buffers to the transport. Returns 0 once they are empty, -EAGAIN or a failure. */
+static int drain(eddy_stream *stream) {
+  stream->draining = true;
+  int result = hand_buffers_on(stream);
+  stream->draining = false;
+  return result;
 }
 
 void eddy__stream_sent(eddy_stream *stream, int64_t result) {
