@@ -115,3 +115,58 @@ test('an upload that is not read stays in the kernel, and can be read later', as
     assert.deepEqual(sizes, Array(4).fill(4 << 20));
   }
 });
+
+test('slow readers share what is compressed for them', measuring, async () => {
+  const each = await outputOf(`const body = require('crypto').randomBytes(16 << 20), streams = [];
+    const start = async () => {
+      streams.push(require('zlib').createGzip().end(body));
+      await once(streams.at(-1), 'readable');
+    };
+    await start();
+    const before = kib();
+    for (let i = 0; i < 8; i++) await start();
+    return (kib() - before) / 8;`);
+  assert.ok(each < 2048, `${each} KiB for each reader`);
+});
+
+test('a large input is compressed whole, unless its memory is taken away', async () => {
+  const outcome = await outputOf(`const zlib = require('zlib'), results = [];
+    const body = Buffer.from(require('crypto').randomBytes(600_001).toString('hex'));
+    const through = async (stream, bytes) => Buffer.concat(await stream.end(bytes).toArray());
+    const params = { [zlib.constants.BROTLI_PARAM_QUALITY]: 1 };
+    for (const [pack, unpack] of [
+      [zlib.createGzip(), zlib.createGunzip()],
+      [zlib.createBrotliCompress({ params }), zlib.createBrotliDecompress()],
+    ])
+      results.push(body.equals(await through(unpack, await through(pack, body))));
+    const memory = new ArrayBuffer(4 << 20), packing = through(zlib.createGzip(), new Uint8Array(memory));
+    memory.transfer();
+    return [...results, await packing.catch((error) => error.code)];`);
+  assert.deepEqual(outcome, [true, true, 'EFAULT']);
+});
+
+test('a response that ends is sent, though its socket is corked', async () => {
+  const size = await outputOf(`const server = http.createServer((request, response) => {
+      response.socket.cork();
+      response.write('a');
+      response.end('b');
+    });
+    const [response] = await once(http.get({ host, port: await listen(server) }), 'response');
+    return Buffer.concat(await response.toArray()).length;`);
+  assert.equal(size, 2);
+});
+
+test('a client that does not read a response still sees the server hang up', async () => {
+  const seen = await outputOf(`const server = net.createServer((socket) => socket.once('data', () =>
+      socket.end('HTTP/1.1 200 OK\\r\\nContent-Length: 99999\\r\\n\\r\\n' + 'x'.repeat(20000))));
+    const [response] = await once(http.get({ host, port: await listen(server) }), 'response');
+    return (await once(response, 'error'))[0].code;`);
+  assert.equal(seen, 'ECONNRESET');
+});
+
+test("a write in a handshake's listener is sent, though the socket is then destroyed", async () => {
+  const received = await outputOf(`const options = { ...keys, handshakeTimeout: 2 ** 40 };
+    const server = tls.createServer(options, (socket) => (socket.write('goodbye'), socket.destroy()));
+    return String(Buffer.concat(await dial(await listen(server), true).toArray()));`);
+  assert.equal(received, 'goodbye');
+});

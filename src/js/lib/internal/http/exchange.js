@@ -4,7 +4,6 @@
 const { newParser, KEEP_ALIVE, UPGRADE } = require('binding:http');
 const { runInFrame } = require('../async-frame');
 const { channel, resetError } = require('../net/common');
-const { holdInput } = require('../net/socket');
 const { MAX_HEADER_SIZE, parseError } = require('./fields');
 const { IncomingMessage, SOURCE, addBody, beginMessage, endMessage } = require('./incoming');
 
@@ -117,7 +116,8 @@ class Exchange {
 
   /** @param {Uint8Array} chunk */
   onBody(chunk) {
-    if (!addBody(this.message, chunk)) holdInput(this.socket);
+    // As on Node, the socket reads on until its own buffer is full, and so may still see a hang-up.
+    if (!addBody(this.message, chunk)) this.socket.pause();
   }
 
   /** @param {string[]} [trailers] */

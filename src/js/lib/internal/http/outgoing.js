@@ -433,6 +433,7 @@ const members = {
     while (this[CORKED] > 0) this.uncork();
     sendBody(this, data, true, (error) => error || this._finish());
     this.finished = true;
+    while (this[WRITING] > 0 && this.socket?.writableCorked) this.socket.uncork();
     return this;
   },
 

@@ -536,6 +536,7 @@ function holdInput(socket) {
 module.exports = {
   Socket,
   INNER,
+  LONGEST_TIMEOUT,
   applyOptions,
   attach,
   holdInput,

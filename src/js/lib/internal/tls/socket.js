@@ -8,7 +8,7 @@ const { setTimeout, clearTimeout } = require('../../timers');
 const { defineError } = require('../errors');
 const { missingFunctions } = require('../missing');
 const { errnoError, extend, resetError } = require('../net/common');
-const { Socket, INNER, attach, markOpen } = require('../net/socket');
+const { Socket, INNER, LONGEST_TIMEOUT, attach, markOpen } = require('../net/socket');
 const { toCertificate } = require('./certificate');
 const { contextFor, protocolList } = require('./context');
 
@@ -90,10 +90,11 @@ function finishHandshake(socket) {
     socket.authorizationError = problem ? (problem.code ?? problem.message) : null;
     if (problem && rejectUnauthorized) return void socket.destroy(problem);
   }
-  // Held writes wait for the listeners, which may still turn the peer down.
+  // The listeners' own writes go out at once. Held ones wait, as a listener may turn the peer down.
+  socket[INNER].open = !socket.destroyed;
   if (!isServer) socket.emit('secureConnect');
   socket.emit('secure');
-  if (socket.destroyed) return;
+  if (!socket[INNER].open) return; // destroyed, or taken over by another TLS socket
   markOpen(socket);
   socket.read(0);
 }
@@ -106,7 +107,8 @@ function shakeHands(socket) {
   inner.local ??= handle.localAddress();
   inner.peer ??= handle.peerAddress();
   const giveUp = () => socket.destroy(ERR_TLS_HANDSHAKE_TIMEOUT());
-  const timer = setTimeout(giveUp, options.handshakeTimeout || HANDSHAKE_TIMEOUT).unref();
+  const limit = Math.min(options.handshakeTimeout || HANDSHAKE_TIMEOUT, LONGEST_TIMEOUT);
+  const timer = setTimeout(giveUp, limit).unref();
   socket.once('close', () => clearTimeout(timer));
   /** @param {number} errno @param {string} [message] */
   handle.onopen = (errno, message) => {

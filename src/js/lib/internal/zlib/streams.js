@@ -13,9 +13,15 @@ const FLUSH = Symbol('flush');
 const AFTER = Symbol('after');
 /** Goes on with a write whose output the reader was not ready for. */
 const RESUME = Symbol('resume');
+/** The codec copies its input, and keeps that for as long as the reader lags. */
+const SLICE_SIZE = 256 * 1024;
 
-/** @param {any} stream @param {Function} callback of the write */
-function pump(stream, callback) {
+/**
+ * Works through what the codec has been fed.
+ * @param {any} stream @param {Function} callback of the write
+ * @param {Function} next is called instead if the codec can take more
+ */
+function pump(stream, callback, next) {
   /** @type {InstanceType<typeof Codec>} */
   const codec = stream[CODEC];
   codec.handle.step(
@@ -27,14 +33,32 @@ function pump(stream, callback) {
       const wanted = step.output.length === 0 || stream.push(step.output);
       if (stream.destroyed) return callback();
       if (step.output.length < codec.chunkSize) {
+        if (step.unread === 0) return next();
         // What follows the end of the compressed data is not ours to read.
-        if (step.unread > 0) stream.push(null);
+        stream.push(null);
         return callback();
       }
-      if (wanted) return pump(stream, callback);
-      stream[RESUME] = () => pump(stream, callback);
+      if (wanted) return pump(stream, callback, next);
+      stream[RESUME] = () => pump(stream, callback, next);
     },
   );
+}
+
+/** @param {any} stream @param {Uint8Array} bytes @param {number} flush @param {Function} callback */
+function feedInSlices(stream, bytes, flush, callback) {
+  if (bytes.length <= SLICE_SIZE) {
+    stream[CODEC].feed(bytes, flush);
+    return pump(stream, callback, callback);
+  }
+  const rest = bytes.subarray(SLICE_SIZE);
+  const { length } = rest;
+  stream[CODEC].feed(bytes.subarray(0, SLICE_SIZE), constants.Z_NO_FLUSH); // the same for Brotli
+  pump(stream, callback, () => {
+    if (rest.length >= length) return feedInSlices(stream, rest, flush, callback);
+    const message = 'The input was transferred or shrunk before it had been read';
+    stream.destroy(Object.assign(new Error(message), { code: 'EFAULT' }));
+    callback();
+  });
 }
 
 /** @type {Record<string, any> & ThisType<any>} */
@@ -57,8 +81,7 @@ const methods = {
   _transform(chunk, _encoding, callback) {
     const codec = this[CODEC];
     const last = this.writableEnded && this.writableLength === chunk.length;
-    codec.feed(chunk, last ? codec.finishFlush : (chunk[FLUSH] ?? codec.flush));
-    pump(this, () => {
+    feedInSlices(this, chunk, last ? codec.finishFlush : (chunk[FLUSH] ?? codec.flush), () => {
       if (!this.destroyed) chunk[AFTER]?.();
       callback();
     });
