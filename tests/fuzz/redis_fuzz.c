@@ -79,9 +79,7 @@ static int handle(eddy_jobs_attempt *attempt, void *data) {
   return job->number % 2 ? eddy_jobs_write(attempt, job->item, job->item_size) : -EDOM;
 }
 
-static int64_t call(int letter) {
-  /* Some calls would wait for ever for a server that is away. */
-  EDDY_SCOPE(scope, .timeout = EDDY_MS(300));
+static int64_t make_call(int letter) {
   switch (letter) {
   case 'a':
     return add();
@@ -108,6 +106,13 @@ static int64_t call(int letter) {
   default:
     return 0;
   }
+}
+
+/* Some calls would wait for ever for a server that is away. Those give -ECANCELED. */
+static int64_t call(int letter) {
+  EDDY_SCOPE(scope, .timeout = EDDY_MS(300));
+  int64_t result = make_call(letter);
+  return result == -ETIMEDOUT && eddy_cancelled() ? -ECANCELED : result;
 }
 
 /* A failure is one that jobs.h names, and says why. */

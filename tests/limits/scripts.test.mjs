@@ -44,7 +44,7 @@ test('nesting past the stack throws', () =>
       "load({ 'a.js': nested('(', ')') }, './a.js')",
       "load({ 'a.mjs': nested('{', '}') }, './a.mjs')",
       `load({ 'lib/package.json': \`{"imports": {"#a": \${nested('[', ']')}}}\`, 'lib/b.js': 'require("#a")' }, './lib/b.js')`,
-      "JSON.parse(nested('[', ']'))",
+      "JSON.parse(nested('['.repeat(10), ']'.repeat(10))).length",
       "new RegExp(nested('(?:', ')'))",
       'structuredClone(deep)',
       "new (require('worker_threads').MessageChannel)().port1.postMessage(deep)",

@@ -1,10 +1,11 @@
 /* Carries strings, results and failures between a script and ICU. */
 #include "intl.h"
 
+// clang-format off
 #define CALL_FUNCTIONS(X)                                                                          \
-  X(u_errorName)                                                                                   \
-  X(uenum_next) X(uenum_close) X(uloc_forLanguageTag) X(ufieldpositer_open) X(ufieldpositer_next)  \
-      X(ufieldpositer_close)
+  X(u_errorName) X(uenum_next) X(uenum_close) X(uloc_forLanguageTag) X(ufieldpositer_open)         \
+  X(ufieldpositer_next) X(ufieldpositer_close)
+// clang-format on
 EDDY_MODULE(icu, ICU_LIBRARY, CALL_FUNCTIONS)
 
 int eddy__js_icu_calls_load(void) { return icu_load(); }
