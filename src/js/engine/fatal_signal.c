@@ -28,7 +28,8 @@ static bool repeat_later(int number) {
   struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = number};
   timer_t timer;
   return timer_create(CLOCK_MONOTONIC, &event, &timer) == 0 &&
-         timer_settime(timer, 0, &(struct itimerspec){.it_value = {PATIENCE_SECONDS}}, NULL) == 0;
+         timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = PATIENCE_SECONDS}, NULL) ==
+             0;
 }
 
 /* The signal's action is the default one again, and it is not blocked. */

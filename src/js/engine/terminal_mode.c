@@ -22,6 +22,4 @@ void eddy__js_terminal_note(int fd) {
   eddy__js_fatal_signals_catch();
 }
 
-void eddy__js_terminal_forget(int fd) {
-  atomic_compare_exchange_strong(&raw_fd, &fd, NONE);
-}
+void eddy__js_terminal_forget(int fd) { atomic_compare_exchange_strong(&raw_fd, &fd, NONE); }
