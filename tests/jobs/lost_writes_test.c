@@ -208,7 +208,8 @@ TASK_TEST(no_output_is_wrong_however_often_redis_forgets) {
     produce(queue, KEPT, &seed);
     long before = log_size();
     if (by_replica) {
-      server_ask(servers, "wait 1 0");
+      /* WAIT covers only what precedes its own connection's last write. */
+      server_ask(servers, "<<END\npublish mark 1\nwait 1 0\nEND");
       server_ask(&replica, "replicaof no one");
     }
     EVENTUALLY(!status_of(queue)->waiting);
