@@ -235,13 +235,13 @@ eddy_task *eddy_context_task(eddy_context *context) {
 }
 
 const eddy_job *eddy_task_awaited(const eddy_task *task) {
-  if (task->started)
+  if (EDDY_ALIVE(task)->started)
     return task->awaited;
   return task->returned ? NULL : &task->turn;
 }
 
-bool eddy_task_returned(const eddy_task *task) { return task->returned; }
+bool eddy_task_returned(const eddy_task *task) { return EDDY_ALIVE(task)->returned; }
 
-const char *eddy_task_site(const eddy_task *task) { return task->fiber.site; }
+const char *eddy_task_site(const eddy_task *task) { return EDDY_ALIVE(task)->fiber.site; }
 
-const char *eddy_task_name(const eddy_task *task) { return task->fiber.name; }
+const char *eddy_task_name(const eddy_task *task) { return EDDY_ALIVE(task)->fiber.name; }

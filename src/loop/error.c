@@ -191,12 +191,14 @@ int eddy_error_code(const eddy_error *error) { return EDDY_ALIVE(error)->code; }
 
 const char *eddy_error_message(const eddy_error *error) { return EDDY_ALIVE(error)->message; }
 
-const char *eddy_error_site(const eddy_error *error) { return error->site ?: "an unknown place"; }
+const char *eddy_error_site(const eddy_error *error) {
+  return EDDY_ALIVE(error)->site ?: "an unknown place";
+}
 
-eddy_error *eddy_error_cause(const eddy_error *error) { return error->cause; }
+eddy_error *eddy_error_cause(const eddy_error *error) { return EDDY_ALIVE(error)->cause; }
 
 eddy_error *eddy_error_other(const eddy_error *error, size_t index) {
-  return index < error->other_count ? error->others[index] : NULL;
+  return index < EDDY_ALIVE(error)->other_count ? error->others[index] : NULL;
 }
 
 typedef struct line {

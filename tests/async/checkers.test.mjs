@@ -11,7 +11,7 @@ const program = `${build}/tests/async-mistakes-program`;
 const isEmulated = readFileSync(program, 'latin1').startsWith('#!');
 const skip = (Boolean(sanitizers) || isEmulated) && 'needs an ordinary build';
 
-const MISTAKES = ['task', 'block', 'promise', 'channel', 'mutex', 'error'];
+const MISTAKES = ['task', 'block', 'promise', 'channel', 'mutex', 'error', 'getter'];
 
 function assertClean({ status, stdout, stderr }) {
   stderr = stderr.replace(/^--\d+--.*\n/gm, ''); // Valgrind remarks on system calls that it lacks

@@ -90,6 +90,13 @@ static int mutex(void *data) {
   return eddy_mutex_lock(freed) < 0;
 }
 
+static int getter(void *data) {
+  eddy_event *freed;
+  EDDY_TRY(eddy_event_new(&freed));
+  eddy_event_free(freed);
+  return eddy_event_is_set(freed);
+}
+
 static int error(void *data) {
   eddy_error *released = eddy_error_new(-EIO, NULL, "gone");
   eddy_error_release(released);
@@ -100,8 +107,8 @@ static int app(void *name) {
   static const struct {
     const char *name;
     eddy_fn *make;
-  } MISTAKES[] = {{"none", none},       {"block", block}, {"task", task},  {"promise", promise},
-                  {"channel", channel}, {"mutex", mutex}, {"error", error}};
+  } MISTAKES[] = {{"none", none},       {"block", block}, {"task", task},   {"promise", promise},
+                  {"channel", channel}, {"mutex", mutex}, {"error", error}, {"getter", getter}};
   for (size_t i = 0; i < sizeof MISTAKES / sizeof *MISTAKES; i++)
     if (strcmp(name, MISTAKES[i].name) == 0)
       return MISTAKES[i].make(NULL);

@@ -131,7 +131,8 @@ int main(void) {
       cmocka_unit_test(a_handler_cannot_close_its_peer),
       cmocka_unit_test(a_udp_socket_a_file_and_a_watcher_say_so),
       UNLESS(UNDER_QEMU || UNDER_VALGRIND, cmocka_unit_test(a_process_says_so)),
-      cmocka_unit_test(the_loop_has_closed_what_was_left_open),
+      /* ASan is first to name that one. */
+      UNLESS(SANITIZED, cmocka_unit_test(the_loop_has_closed_what_was_left_open)),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

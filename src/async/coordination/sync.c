@@ -168,4 +168,4 @@ int eddy_event_reset(eddy_event *event) {
   return 0;
 }
 
-bool eddy_event_is_set(const eddy_event *event) { return event->gate.passes > 0; }
+bool eddy_event_is_set(const eddy_event *event) { return EDDY_ALIVE(event)->gate.passes > 0; }

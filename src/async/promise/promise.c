@@ -247,7 +247,9 @@ int eddy_promise_cancel(eddy_promise *promise) {
   return 0;
 }
 
-bool eddy_promise_settled(const eddy_promise *promise) { return !promise || is_settled(promise); }
+bool eddy_promise_settled(const eddy_promise *promise) {
+  return !promise || is_settled(EDDY_ALIVE(promise));
+}
 
 static void mark_handled(eddy_promise *promise) {
   promise->handled = true;

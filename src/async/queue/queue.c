@@ -267,6 +267,7 @@ eddy_queue_state eddy_queue_state_of(const eddy_queue *queue, eddy_key key) {
 }
 
 eddy_queue_counts eddy_queue_count(const eddy_queue *queue) {
+  eddy_check_alive(queue);
   return (eddy_queue_counts){queue->waiting, queue->running, queue->remembered,
                              queue->slots->limit};
 }
