@@ -133,8 +133,9 @@ int eddy_close(eddy_stream *stream);
 eddy_id eddy_close_cb(eddy_stream *stream, eddy_callback *callback, void *data);
 #define eddy_close_cb(...) EDDY_SITED(eddy_close_cb, __VA_ARGS__)
 
-/* Closes in the background, from a task or not, cancelled or not. Nobody learns the outcome. This
- * is what happens to a stream that is dropped as a value, or left open when its loop is freed or
+/* Closes in the background, from a task or not, cancelled or not. Output that a disk refuses, and
+ * of which no call has told, is an uncaught failure. Nobody learns of any other outcome. This is
+ * what happens to a stream that is dropped as a value, or left open when its loop is freed or
  * its domain fails. NULL is allowed. */
 void eddy_stream_release(eddy_stream *stream);
 

@@ -72,6 +72,29 @@ TASK_TEST(a_full_device_fails_the_close) {
   return 0;
 }
 
+static int write_to_full_device(void *then) {
+  eddy_stream *stream;
+  assert_ok(eddy_stream_adopt(open("/dev/full", O_WRONLY), &stream));
+  write_text(stream, "x");
+  if (strcmp(then, "flush") == 0)
+    assert_int_equal(eddy_flush(stream), -ENOSPC);
+  if (strcmp(then, "release") == 0)
+    eddy_stream_release(stream);
+  if (strcmp(then, "exit") == 0)
+    assert_complains(eddy_flush_for_exit(), "is lost");
+  return 0;
+}
+
+static void output_that_a_full_device_refused_is_told_once(void **state) {
+  int status;
+  assert_complains(status = eddy_main(write_to_full_device, "leave open"), "is lost");
+  assert_int_equal(status, 1);
+  assert_complains(status = eddy_main(write_to_full_device, "release"), "is lost");
+  assert_int_equal(status, 1);
+  assert_int_equal(eddy_main(write_to_full_device, "flush"), 0);
+  assert_int_equal(eddy_main(write_to_full_device, "exit"), 0);
+}
+
 TASK_TEST(refuses_what_is_no_stream) {
   eddy_stream *stream;
   int folder = open("/", O_RDONLY), datagrams = socket(AF_UNIX, SOCK_DGRAM, 0);
@@ -254,6 +277,7 @@ int main(void) {
       cmocka_unit_test(blocking_pipes_block_nothing_and_stay_blocking),
       cmocka_unit_test(files_are_written_and_read_from_their_position),
       cmocka_unit_test(a_full_device_fails_the_close),
+      cmocka_unit_test(output_that_a_full_device_refused_is_told_once),
       cmocka_unit_test(refuses_what_is_no_stream),
       cmocka_unit_test(a_terminal_has_a_size_and_a_raw_mode_that_closing_undoes),
       cmocka_unit_test(a_layer_carries_bytes_with_back_pressure),

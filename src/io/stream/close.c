@@ -44,6 +44,7 @@ static void close_transport(eddy_stream *stream) {
   stream->state = NULL;
   if (stream->lower) {
     stream->lower->upper = NULL;
+    stream->lower->output_error_told |= stream->output_error != NULL;
     (stream->resetting ? eddy_stream_reset : eddy_stream_release)(stream->lower);
     stream->lower = NULL;
   }
@@ -141,6 +142,7 @@ static void abort_close(eddy_stream *stream, int code, const char *reason) {
 static void free_memory(void *stream) { eddy_dealloc(stream, sizeof(eddy_stream)); }
 
 static void free_stream(eddy_stream *stream) {
+  eddy_error *loss = eddy__stream_take_loss(stream);
   eddy__stream_stop_keeping(stream);
   eddy_list_remove(&stream->flusher.link);
   queue_clear(&stream->gathered);
@@ -148,6 +150,8 @@ static void free_stream(eddy_stream *stream) {
   eddy_error_release(stream->input_error);
   eddy_error_release(stream->output_error);
   eddy_resource_retire(eddy_pointer(stream, free_memory));
+  if (loss)
+    eddy_context_fail(eddy_context_background(), loss, false);
 }
 
 int eddy__stream_run_keeper(eddy_job *keeper) {
@@ -169,6 +173,7 @@ static void close_in_background(eddy_stream *stream, bool reset) {
   eddy_error *current = eddy_error_swap(NULL);
   if (mark_closed(stream) == 0) {
     begin_close(stream);
+    stream->output_error_told |= reset;
     if (reset)
       abort_close(stream, -ECANCELED, "the stream was reset");
     else
@@ -199,6 +204,7 @@ static int64_t start_close(eddy_op *op) {
   if (status < 0)
     return status;
   begin_close(stream);
+  stream->output_error_told = true;
   if (eddy_cancelled() && heeds_cancelling(stream)) {
     /* A pipe or terminal cannot be reset, and should at least get what it can take at once. */
     eddy__stream_pump(stream);

@@ -88,6 +88,13 @@ static void give_up(eddy_stream *stream) {
         eddy_error_new(-ETIMEDOUT, NULL, "the peer did not take the output before the exit"));
 }
 
+static void print_loss(eddy_stream *stream) {
+  eddy_error *loss = eddy__stream_take_loss(stream);
+  if (loss)
+    eddy_error_print(loss, stderr);
+  eddy_error_release(loss);
+}
+
 /* Tries each stream once, and takes out those that are done with. Returns what the rest hold. */
 static size_t push_all(eddy_link *streams, eddy_time elapsed, eddy_time stalled) {
   size_t unsent = 0;
@@ -105,6 +112,7 @@ static size_t push_all(eddy_link *streams, eddy_time elapsed, eddy_time stalled)
     if (waits) {
       unsent += eddy_stream_unsent(stream);
     } else {
+      print_loss(stream);
       eddy_list_remove(link);
       eddy__stream_wake_soon(stream);
     }

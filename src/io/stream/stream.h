@@ -47,6 +47,7 @@ struct eddy_stream {
   bool sending;     /* the driver has the front of `outgoing` */
   bool draining;    /* `outgoing` may still list bytes that the transport has just taken */
   bool resetting;
+  bool output_error_told; /* a caller has had it, or has given up on the output */
 
   struct read_op *reader;
   struct read_op *peeker; /* a task's peek, until the task has taken its pointer */
@@ -113,6 +114,10 @@ void eddy__stream_sent(eddy_stream *stream, int64_t result);
 
 /* Makes `error`, which it takes over, stick unless another does, and fails what waits. */
 void eddy__stream_fail_output(eddy_stream *stream, eddy_error *error);
+
+/* Returns, once, an error for output that a disk has refused, if no caller has been told. Otherwise
+ * NULL: a peer that has left is no failure of the program's. */
+eddy_error *eddy__stream_take_loss(eddy_stream *stream);
 
 /* close.c */
 

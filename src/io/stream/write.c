@@ -40,9 +40,15 @@ static int output_failure(const eddy_stream *stream) {
   return eddy_rethrow(eddy_error_retain(stream->output_error));
 }
 
-static int check_writable(const eddy_stream *stream) {
+/* For a result that goes to the caller of a write. */
+static int tell(eddy_stream *stream, int result) {
+  stream->output_error_told |= result < 0 && stream->output_error;
+  return result;
+}
+
+static int check_writable(eddy_stream *stream) {
   if (stream->output_error)
-    return output_failure(stream);
+    return tell(stream, output_failure(stream));
   return stream->output_stage == OUTPUT_OPEN ? 0 : eddy_fail(-EPIPE, "the output was shut down");
 }
 
@@ -73,12 +79,25 @@ void eddy__stream_fail_output(eddy_stream *stream, eddy_error *error) {
     stream->output_error = error;
     fail_input_too(stream);
   }
+  stream->output_error_told |= !eddy_list_empty(&stream->writers);
   for (write_op *write; (write = first_writer(stream));)
     eddy_op_fail(&write->op, eddy_error_retain(stream->output_error));
   stream->waiting_size = 0;
   queue_clear(&stream->gathered);
   if (!stream->sending)
     queue_clear(&stream->outgoing);
+}
+
+eddy_error *eddy__stream_take_loss(eddy_stream *stream) {
+  int code = stream->output_error ? eddy_error_code(stream->output_error) : 0;
+  bool is_file = stream->driver && stream->driver->never_stalls;
+  bool by_disk = code == -ENOSPC || code == -EDQUOT || (is_file && code < 0 && code != -ECANCELED);
+  if (!by_disk || stream->output_error_told)
+    return NULL;
+  stream->output_error_told = true;
+  return eddy_error_new(code, eddy_error_retain(stream->output_error),
+                        "output to the stream that was opened at %s is lost",
+                        stream->resource.site ?: "an unknown place");
 }
 
 /* Makes a transport's failure stick. Returns `result`. */
@@ -300,7 +319,7 @@ static int64_t start_write(eddy_op *op) {
   stream->waiting_size += write->size;
   result = first ? stick(stream, advance(write)) : -EAGAIN;
   if (result != -EAGAIN)
-    return result;
+    return tell(stream, result);
   eddy_list_push(&stream->writers, &op->job.link);
   eddy__stream_keep(stream);
   return EDDY_PENDING;
@@ -396,12 +415,12 @@ int eddy_write_now(eddy_stream *stream, const void *bytes, size_t size) {
     return eddy_fail(-EBUSY, "another write to the stream is waiting");
   ssize_t sent = size >= LARGE_SIZE && buffered(stream) == 0 ? offer(stream, bytes, size) : 0;
   if (sent < 0 && sent != -EAGAIN)
-    return stick(stream, (int)sent);
+    return tell(stream, stick(stream, (int)sent));
   sent = MAX(sent, 0);
   result = gather(stream, (const char *)bytes + sent, size - sent);
   if (result == 0 && room(stream) == 0)
     result = drain(stream);
-  return result == -EAGAIN ? 0 : stick(stream, result);
+  return result == -EAGAIN ? 0 : tell(stream, stick(stream, result));
 }
 
 size_t eddy_stream_unsent(const eddy_stream *stream) {
