@@ -33,6 +33,27 @@ test("one child's output is the next one's input, whole, however late", async ()
   assert.equal(await output(body), '200000 €uro\n'.repeat(4));
 });
 
+test("children's outputs are whole as further descriptors too", async () => {
+  const body = `for (const wait of [() => {}, () => sleep(30)]) {
+      const sources = [1e6, 2e6].map((size) => spawn("head", ["-c", size, "/dev/zero"]).stdout);
+      await wait();
+      const counter = spawn("sh", ["-c", "wc -c <&3; wc -c <&4"], { stdio: [0, "pipe", 2, ...sources] });
+      process.stdout.write(await text(counter.stdout));
+    }`;
+  assert.equal(await output(body), '1000000\n2000000\n'.repeat(2));
+});
+
+test('a child that outlives the script still gets all of its input', async () => {
+  for (const ending of ['process.exit()', 'source.unref(), source.stdout.unref(), counter.unref()']) {
+    const body = `const source = spawn("head", ["-c", 1e6, "/dev/zero"], { stdio: [0, "pipe", 2] });
+      await once(source.stdout, "readable");
+      const line = \`while [ -e /proc/\${process.pid}/fd/1 ]; do sleep 0.01; done; wc -c\`;
+      const counter = spawn("sh", ["-c", line], { stdio: [source.stdout, 1, 2] });
+      ${ending}`;
+    assert.equal(await output(body), '1000000\n');
+  }
+});
+
 test('a child gets the rest of standard input', async () => {
   const code = `process.stdin.once("readable", () => {
     process.stdin.read(2);

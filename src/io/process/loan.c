@@ -5,6 +5,7 @@
 #include "../stream/share.h"
 
 #include <eddy/io.h>
+#include <eddy/job.h>
 #include <eddy/scope.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -15,14 +16,18 @@
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 struct loan {
+  loan *next; /* of the same child */
+  eddy_link outliving;
   int64_t stream; /* as eddy__stream_share() named it: it may be closed meanwhile */
   eddy_nowait source;
   int reader, writer; /* we keep the child's end too, to take back what it leaves */
   int stop;
   pthread_t feeder;
+  bool has_feeder, is_handed_over;
   char *bytes; /* those from `start` to `end` have left the source and are not yet in the pipe */
   size_t start, end;
   eddy_stdio stdio[];
@@ -53,16 +58,103 @@ static bool pass_on(loan *self) {
   return count >= 0 || errno == EAGAIN || errno == EINTR;
 }
 
+static bool is_stopped(const loan *self) {
+  return poll(&(struct pollfd){.fd = self->stop, .events = POLLIN}, 1, 0) > 0;
+}
+
+static void close_writer(loan *self) {
+  if (self->writer >= 0)
+    close(self->writer);
+  self->writer = -1;
+}
+
 static void *feed(void *data) {
   loan *self = data;
   while (self->start < self->end ? pass_on(self) : fill(self))
     continue;
-  close(self->writer);
-  self->writer = -1;
+  if (!is_stopped(self))
+    close_writer(self);
   return NULL;
 }
 
+static void stop_feeder(loan *self) {
+  if (!self->has_feeder)
+    return;
+  eventfd_write(self->stop, 1);
+  pthread_join(self->feeder, NULL);
+  self->has_feeder = false;
+}
+
+/* Keeps no other descriptor, whose end someone may be waiting for. Ends when its reader does. */
+static _Noreturn void feed_alone(loan *self) {
+  if (dup2(self->source.fd, STDIN_FILENO) >= 0 && dup2(self->writer, STDOUT_FILENO) >= 0) {
+    closefrom(STDERR_FILENO);
+    self->source = (eddy_nowait){.fd = STDIN_FILENO};
+    self->stop = self->writer = STDOUT_FILENO;
+    feed(self);
+  }
+  _exit(EXIT_SUCCESS);
+}
+
+/* Forks twice, so that nobody has to reap the feeder. */
+static bool fork_feeder(loan *self) {
+  sigset_t all, mask;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &mask);
+  pid_t between = fork();
+  if (between == 0) {
+    pid_t feeder = fork();
+    if (feeder == 0)
+      feed_alone(self);
+    _exit(feeder < 0);
+  }
+  int status = between < 0;
+  if (between > 0)
+    waitpid(between, &status, 0);
+  pthread_sigmask(SIG_SETMASK, &mask, NULL);
+  return status == 0;
+}
+
+void eddy__loan_hand_over(loan *self) {
+  for (; self; self = self->next) {
+    stop_feeder(self);
+    if (self->writer >= 0 && !fork_feeder(self))
+      (void)fputs("eddy: a child's input is cut short, since no process can feed it\n", stderr);
+    close_writer(self);
+    self->is_handed_over = true;
+  }
+}
+
+typedef struct outliving_loans {
+  eddy_link list;
+  eddy_exit_flusher *at_exit;
+} outliving_loans;
+
+static void free_outliving(void *all) { eddy_exit_flusher_free(((outliving_loans *)all)->at_exit); }
+
+static const eddy_loop_state_type OUTLIVING = {sizeof(outliving_loans), free_outliving};
+
+static void hand_all_over(void) {
+  outliving_loans *all = eddy_loop_state(&OUTLIVING);
+  EDDY_LIST_EACH (link, &all->list)
+    eddy__loan_hand_over(EDDY_CONTAINER(link, loan, outliving));
+}
+
+static int hand_over_at_exit(loan *self) {
+  outliving_loans *all = eddy_loop_state(&OUTLIVING);
+  if (all && !all->at_exit) {
+    eddy_list_init(&all->list);
+    if ((all->at_exit = eddy_exit_flusher_new(hand_all_over)))
+      eddy_exit_flusher_count(all->at_exit, 1);
+  }
+  if (!all || !all->at_exit)
+    return -ENOMEM;
+  eddy_list_push(&all->list, &self->outliving);
+  return 0;
+}
+
 static void free_loan(loan *self) {
+  eddy_list_remove(&self->outliving);
   eddy_nowait_release(&self->source);
   const int descriptors[] = {self->source.fd, self->reader, self->writer, self->stop};
   for (size_t i = 0; i < sizeof descriptors / sizeof *descriptors; i++)
@@ -90,11 +182,13 @@ static int start_feeding(loan *self, int fd, eddy_bytes unread) {
   pthread_sigmask(SIG_BLOCK, &all, &mask);
   int result = -pthread_create(&self->feeder, NULL, feed, self);
   pthread_sigmask(SIG_SETMASK, &mask, NULL);
+  self->has_feeder = result == 0;
   return result;
 }
 
-static int lend_input(eddy_process_options *options, eddy_stream *stream, loan **made) {
-  int fd = options->stdio[STDIN_FILENO].fd;
+static int lend_input(eddy_process_options *options, size_t index, eddy_stream *stream,
+                      loan **made) {
+  int fd = options->stdio[index].fd;
   int64_t number = eddy__stream_share(stream);
   EDDY_TRY(number);
   eddy_bytes unread = eddy_stream_unread(stream);
@@ -104,15 +198,16 @@ static int lend_input(eddy_process_options *options, eddy_stream *stream, loan *
   loan *self = malloc(sizeof *self + options->stdio_count * sizeof(eddy_stdio));
   if (!self)
     return -ENOMEM;
-  *self = (loan){number, .source.fd = -1, .reader = -1, .writer = -1, .stop = -1};
-  int result = start_feeding(self, fd, unread);
+  *self = (loan){*made, .stream = number, .source.fd = -1, .reader = -1, .writer = -1, .stop = -1};
+  eddy_list_init(&self->outliving);
+  int result = (options->outlive ? hand_over_at_exit(self) : 0) ?: start_feeding(self, fd, unread);
   if (result < 0) {
     free_loan(self);
     return result;
   }
   eddy_stream_consume(stream, unread.size);
   options->stdio = memcpy(self->stdio, options->stdio, options->stdio_count * sizeof(eddy_stdio));
-  self->stdio[STDIN_FILENO].fd = self->reader;
+  self->stdio[index].fd = self->reader;
   *made = self;
   return 0;
 }
@@ -132,8 +227,18 @@ int eddy__loan_begin(eddy_process_options *options, loan **made) {
     if (eddy_stream_unsent(output) > 0)
       return eddy_fail(-EBUSY, "flush a stream before it becomes a child's descriptor %zu", i);
   }
-  eddy_stream *input = stream_for(options, STDIN_FILENO);
-  return input ? lend_input(options, input, made) : 0;
+  int result = 0;
+  for (size_t i = 0; i < options->stdio_count && result == 0; i++) {
+    eddy_stream *input = stream_for(options, i);
+    /* A pipe cannot stand in for a descriptor that the child may also write to. */
+    if (input && (i == STDIN_FILENO || (i > STDERR_FILENO && eddy__stream_is_input_only(input))))
+      result = lend_input(options, i, input, made);
+  }
+  if (result < 0) {
+    eddy__loan_end(*made);
+    *made = NULL;
+  }
+  return result;
 }
 
 static void give_back(const loan *self, eddy_stream *stream) {
@@ -151,12 +256,13 @@ static void give_back(const loan *self, eddy_stream *stream) {
 }
 
 void eddy__loan_end(loan *self) {
-  if (!self)
-    return;
-  eventfd_write(self->stop, 1);
-  pthread_join(self->feeder, NULL);
-  eddy_stream *stream = eddy__stream_shared_as(self->stream);
-  if (stream)
-    give_back(self, stream);
-  free_loan(self);
+  for (loan *next; self; self = next) {
+    next = self->next;
+    stop_feeder(self);
+    close_writer(self);
+    eddy_stream *stream = self->is_handed_over ? NULL : eddy__stream_shared_as(self->stream);
+    if (stream)
+      give_back(self, stream);
+    free_loan(self);
+  }
 }

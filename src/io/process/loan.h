@@ -14,4 +14,8 @@ int eddy__loan_begin(eddy_process_options *options, loan **made);
 /* Gives the input that the child has not read back to its stream. NULL is allowed. */
 void eddy__loan_end(loan *self);
 
+/* Leaves the feeding to a process of its own, for a child that runs on without us. Then nothing is
+ * given back. exit() does this too, for children with `outlive`. NULL is allowed. */
+void eddy__loan_hand_over(loan *self);
+
 #endif

@@ -170,6 +170,8 @@ static int on_ended(int error, eddy_value ready, void *data) {
   }
   process->exit = error ? (eddy_exit){.code = error} : reap(&process->child);
   process->running = false;
+  if (error && process->outlive)
+    eddy__loan_hand_over(process->loan);
   eddy__loan_end(process->loan);
   close(process->child.pidfd);
   process->child.pidfd = -1;

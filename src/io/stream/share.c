@@ -3,6 +3,7 @@
 #include "share.h"
 #include "descriptor.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 typedef struct exposed_streams {
@@ -67,6 +68,11 @@ int64_t eddy__stream_share(eddy_stream *stream) {
   if (stream->receiving)
     return eddy_fail(-EBUSY, "a read of the stream is under way");
   return self->shared_as = self->shared_as ?: ++exposed()->last_number;
+}
+
+bool eddy__stream_is_input_only(const eddy_stream *stream) {
+  return stream->output_stage == OUTPUT_ENDED ||
+         (fcntl(eddy__descriptor_of(stream)->fd, F_GETFL) & O_ACCMODE) == O_RDONLY;
 }
 
 void eddy__stream_lose_input(eddy_stream *stream, int code) {

@@ -16,6 +16,9 @@ int64_t eddy__stream_share(eddy_stream *stream);
 /* Returns the stream that got that number, if it is still open. */
 eddy_stream *eddy__stream_shared_as(int64_t number);
 
+/* True if nothing can be written to the stream's descriptor. */
+bool eddy__stream_is_input_only(const eddy_stream *stream);
+
 /* Fails the input, since what follows a gap must not be read. */
 void eddy__stream_lose_input(eddy_stream *stream, int code);
 

@@ -34,7 +34,7 @@ function spawnSync(file, args, given) {
     killSignal: options.toSignalNumber(killSignal ?? 'SIGTERM'),
   };
   const inputBytes = typeof bytes === 'string' ? require('node:buffer').Buffer.from(bytes) : bytes;
-  if (listed[0]._handle) require('./lend').returnReadAhead(listed[0]);
+  if (listed.some((each) => each._handle)) require('./lend').prepareInputs(listed);
   const outcome = binding.run({ __proto__: null, ...launch, ...limits, stdio }, inputBytes);
 
   /** @param {number} errno */

@@ -69,7 +69,7 @@ function start(launch, stdio, descriptors) {
   const attempt = (used) => [binding.spawn({ __proto__: null, ...launch, stdio: used }), used];
   if (!stdio.some((given) => given._handle)) return attempt(descriptors);
   const lend = require('./lend');
-  lend.returnReadAhead(stdio[0]);
+  lend.prepareInputs(stdio);
   const direct = lend.hasWaitingWrites(stdio) ? null : attempt(descriptors);
   return direct && direct[0] !== EBUSY
     ? direct
@@ -155,7 +155,8 @@ class ChildProcess extends EventEmitter {
     );
     [this.stdin, this.stdout, this.stderr] = this.stdio;
     for (const output of this.stdio.slice(1)) if (output) this.#closeAfter(output, 'close');
-    if (this._handle && stdio[0]._handle && stdio[0].readable) this.#borrow(stdio[0]);
+    if (this._handle && stdio.some((given) => given._handle))
+      for (const input of require('./lend').inputsAmong(stdio)) this.#borrow(input);
     if (channel >= 0 && this._handle) {
       this.#closeAfter(
         takePipe(started, channel, (fd) =>

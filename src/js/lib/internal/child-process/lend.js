@@ -26,6 +26,22 @@ function returnReadAhead(given) {
   state.ended = false;
 }
 
+/**
+ * A two-way socket beyond the standard streams is left out: libeddy cannot feed the child with it.
+ * @param {any[]} stdio @returns {any[]} the sockets that the child is to read
+ */
+const inputsAmong = (stdio) =>
+  stdio.filter((given, i) => given._handle && given.readable && (i === 0 || (i > 2 && given.writableFinished)));
+
+/** @param {any[]} stdio */
+function prepareInputs(stdio) {
+  for (const input of inputsAmong(stdio)) {
+    returnReadAhead(input);
+    // The output of a child is a socket pair, which libeddy takes for two-way until it is shut.
+    if (input !== stdio[0] && isSocket(input)) input._final(() => {});
+  }
+}
+
 /** @param {any[]} stdio @returns {boolean} whether an output's own buffer holds writes */
 const hasWaitingWrites = (stdio) =>
   stdio.slice(1, 3).some((given) => isSocket(given) && given.writableLength > 0);
@@ -54,4 +70,4 @@ function relay(output, socket) {
   );
 }
 
-module.exports = { isSocket, returnReadAhead, hasWaitingWrites, withPipesForSockets, relay };
+module.exports = { inputsAmong, prepareInputs, hasWaitingWrites, withPipesForSockets, relay };
