@@ -130,6 +130,22 @@ test('nothing keeps what only listens', async () => {
   await assertPrints(['--expose-gc'], source, '[]');
 });
 
+test('a signal does not keep a response that was dropped unread', async () => {
+  const source = `const { signal } = new AbortController(), listeners = () => events.getEventListeners(signal, 'abort').length;
+    const server = http.createServer((request, response) => response.end('unread'));
+    server.listen(0, '127.0.0.1', async () => {
+      for (let i = 0; i < 3; i++) await fetch('http://127.0.0.1:' + server.address().port, { signal });
+      let rounds = 0;
+      setInterval(() => {
+        gc();
+        if (listeners() > 0 && ++rounds < 50) return;
+        console.log(listeners());
+        process.exit();
+      }, 10);
+    })`;
+  await assertPrints(['--expose-gc'], source, 0);
+});
+
 test('a signal that someone would hear survives collections', async () => {
   const source = `
     const heard = [];

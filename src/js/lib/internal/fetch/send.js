@@ -56,13 +56,15 @@ class Transfer {
   #upload;
   /** @type {{reason: unknown} | undefined} */
   #stopped;
-  #signal;
-  #onAbort = () => this.#stop(this.#signal.reason);
+  /** @type {(() => void) | undefined} */
+  #stopListening;
 
   /** @param {any} signal */
   constructor(signal) {
-    this.#signal = signal;
-    signal?.addEventListener('abort', this.#onAbort);
+    if (!signal) return;
+    // A response that is dropped unread must not live as long as the signal.
+    const { onAbortWhileAlive } = require('../web/events');
+    this.#stopListening = onAbortWhileAlive(signal, this, (self) => self.#stop(signal.reason));
   }
 
   /** @param {unknown} reason */
@@ -72,7 +74,7 @@ class Transfer {
   }
 
   close() {
-    this.#signal?.removeEventListener('abort', this.#onAbort);
+    this.#stopListening?.();
     if (this.#id !== undefined) cancel(this.#id);
     this.#handle?.close();
     this.#upload?.destroy();

@@ -205,13 +205,16 @@ let detachers;
  * signal must not keep everything that ever listened to it.
  * @param {EventTarget} signal
  * @param {object} owner
- * @param {() => void} callback may refer to `owner`
+ * @param {(owner: any) => void} callback may refer to `owner`, which then waits for a collection
  * @returns {() => void} stops listening
  */
 function onAbortWhileAlive(signal, owner, callback) {
   const [weakSignal, weakOwner] = [new WeakRef(signal), new WeakRef(owner)];
   const callbacks = new WeakMap([[owner, callback]]);
-  const abort = () => callbacks.get(/** @type {object} */ (weakOwner.deref()))?.();
+  const abort = () => {
+    const alive = weakOwner.deref();
+    if (alive) callbacks.get(alive)?.(alive);
+  };
   const detach = () => weakSignal.deref()?.removeEventListener('abort', abort);
   signal.addEventListener('abort', abort, /** @type {{}} */ ({ once: true, [UNSTOPPABLE]: true }));
   (detachers ??= new FinalizationRegistry((each) => each())).register(owner, detach);
