@@ -33,9 +33,29 @@ const churn = (large) => `
   try { Buffer.alloc(8 << 20) } catch (error) { console.log(alive.length, error.message) }`;
 const SURVIVED = `${11 << 20} out of memory`;
 
+/** Defines fill(), which leaves room for no large block until its result is emptied. */
+const FILL = `const fill = (buffers = []) => {
+  try { for (;;) buffers.push(Buffer.alloc(1 << 16)) } catch { return buffers }
+};`;
+
 describe('garbage does not count against a limit', { concurrency: 2 }, () => {
   for (const [kind, large] of Object.entries(LARGE))
     test(kind, () => assertPrints(['--memory-limit', '16'], churn(large), SURVIVED));
+
+  // At this count of keys, the engine enlarges an object.
+  test('a table with the keys of one that is growing', () => {
+    const source = `${FILL}
+      const table = (count) => Object.fromEntries(keys.slice(0, count).map((key) => [key, 0]));
+      const keys = Array.from({ length: 12139 }, (_, i) => 'k' + i);
+      let [dead, growing] = [table(12139), table(12138)];
+      dead.k0 = dead;
+      const filling = fill();
+      dead = null;
+      growing.k12138 = 1;
+      filling.length = 0;
+      console.log(Object.keys(growing).length)`;
+    return assertPrints(['--memory-limit', '16'], source, 12139);
+  });
 
   test('in a worker', () => {
     const options = '{ eval: true, resourceLimits: { maxOldGenerationSizeMb: 16 } }';
