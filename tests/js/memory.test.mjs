@@ -64,6 +64,33 @@ describe('garbage does not count against a limit', { concurrency: 2 }, () => {
   });
 });
 
+// The engine ignores a refusal of these, and would ask again, and so collect, for each further key.
+describe('a table of the engine that does not fit ends the script', { concurrency: 2 }, () => {
+  /** The tables double at 2^17 entries. From just before that, the room is kept too small. */
+  const growing = (item) => `
+    const items = Array(1 << 18).fill();
+    for (let i = 0, filling = []; ; i++) {
+      if (i > 120_000 && i % 1000 === 0) fill(filling).length -= 6;
+      items[i] = ${item};
+    }`;
+  for (const [kind, source] of Object.entries({
+    names: growing('Symbol.for(i)'),
+    shapes: growing('Object.create({})'),
+    'the keys that remain': `
+      const keys = Array.from({ length: 100_000 }, (_, i) => 'k' + i);
+      const table = Object.fromEntries(keys.map((key) => [key, 0]));
+      const filling = fill();
+      filling.length -= 2;
+      for (const key of keys) delete table[key];`,
+  })) {
+    test(kind, async () => {
+      const { status, stderr } = await run(eddy, ['--memory-limit', '64', '-e', FILL + source]);
+      assert.equal(status, 1, stderr);
+      assert.match(stderr, /heap out of memory/);
+    });
+  }
+});
+
 describe('memory goes back to the system', { ...measured, concurrency: 3 }, () => {
   const GROWTH = `const start = process.memoryUsage.rss();
     const growth = () => (process.memoryUsage.rss() - start) / 2 ** 20;`;

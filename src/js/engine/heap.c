@@ -9,6 +9,7 @@
  * engine is ready for one there, since throwing its error makes an object, which may start one. */
 #include "engine/mend.h"
 
+#include <string.h>
 #include <sys/mman.h>
 
 #define BLOCK_STEP 16
@@ -36,7 +37,7 @@ static size_t block_size(size_t size) {
 }
 
 static bool is_refusable(const eddy_js *js, size_t size) {
-  return size >= REFUSABLE_BLOCK && !js->half_made;
+  return size >= REFUSABLE_BLOCK && !js->unrefusable;
 }
 
 static inline bool fits(const eddy_js *js, size_t added) {
@@ -64,19 +65,46 @@ static inline bool may_grow(eddy_js *js, size_t added, size_t size) {
 JS_REDIRECT(JSValue, js_function_bind, JSContext *ctx, JSValueConst self, int argc,
             JSValueConst *argv) {
   eddy_js *js = eddy__js_of(ctx);
-  js->half_made++;
+  js->unrefusable++;
   JSValue bound = JS_ENGINE(js_function_bind)(ctx, self, argc, argv);
-  js->half_made--;
+  js->unrefusable--;
   return bound;
 }
 
 /* A Map enlarges its table while its newest entry has no value yet, and ignores a failure. */
 JS_REDIRECT(void *, map_add_record, JSContext *ctx, void *map, JSValueConst key) {
   eddy_js *js = eddy__js_of(ctx);
-  js->half_made++;
+  js->unrefusable++;
   void *entry = JS_ENGINE(map_add_record)(ctx, map, key);
-  js->half_made--;
+  js->unrefusable--;
   return entry;
+}
+
+/* The engine also ignores a failure to compact an object, or to enlarge its tables of atoms and
+ * shapes, and tries again with each key. A refusal would cost a collection every time. */
+JS_REDIRECT(int, delete_property, JSContext *ctx, void *object, JSAtom key) {
+  eddy_js *js = eddy__js_of(ctx);
+  js->unrefusable++;
+  int result = JS_ENGINE(delete_property)(ctx, object, key);
+  js->unrefusable--;
+  return result;
+}
+
+/* The two tables come from here, the first of them before the runtime is complete. */
+JS_REDIRECT(void *, js_mallocz_rt, JSRuntime *rt, size_t size) {
+  eddy_js *js = JS_GetRuntimeOpaque(rt);
+  if (!js)
+    return JS_ENGINE(js_mallocz_rt)(rt, size);
+  js->unrefusable++;
+  void *table = JS_ENGINE(js_mallocz_rt)(rt, size);
+  js->unrefusable--;
+  return table;
+}
+
+/* So would buffers, which must stay refusable. */
+JS_REDIRECT(void *, js_mallocz, JSContext *ctx, size_t size) {
+  void *block = js_malloc(ctx, size);
+  return block ? memset(block, 0, size) : NULL;
 }
 
 /* A shrinking heap wraps around. */
@@ -166,10 +194,12 @@ JSRuntime *eddy__js_heap_new(eddy_js *js) {
   static const JSMallocFunctions FUNCTIONS = {allocate, release, reallocate, usable_size};
   js->heap_limit = SIZE_MAX / 2;
   JSRuntime *rt = take_reserve(js) ? JS_NewRuntime2(&FUNCTIONS, js) : NULL;
-  if (rt)
-    JS_SetGCThreshold(rt, BALLAST + BALLAST / 2);
-  else
+  if (!rt) {
     drop_reserve(js);
+    return NULL;
+  }
+  JS_SetRuntimeOpaque(rt, js);
+  JS_SetGCThreshold(rt, BALLAST + BALLAST / 2);
   return rt;
 }
 

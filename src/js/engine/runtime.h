@@ -46,9 +46,9 @@ struct eddy_js {
   size_t heap_size, heap_limit;
   /* Unless this is 0, `heap_limit` is this and the size of buffers at the last check. */
   size_t object_limit;
-  void *reserve;      /* address space to give up when the system has no more */
-  bool heap_full;     /* the limit has been passed, or the reserve given up, since the last check */
-  unsigned half_made; /* objects that a collection would crash on, so the allocator starts none */
+  void *reserve;  /* address space to give up when the system has no more */
+  bool heap_full; /* the limit has been passed, or the reserve given up, since the last check */
+  unsigned unrefusable; /* calls under way in which the allocator may not collect or refuse */
   js_collector collector;
 
   eddy_time time_limit; /* the option, once the runtime has started */
