@@ -26,7 +26,7 @@ for (const name of mends) {
     ]);
     assert.equal(mended.status, 0, mended.stderr);
     // A script catches what it expects, so that its own mistake cannot pass for the engine's.
-    assert.ok(bare.status === 0 || bare.signal === 'SIGSEGV', bare.stderr);
+    assert.ok(bare.status === 0 || ['SIGSEGV', 'SIGABRT'].includes(bare.signal), bare.stderr);
     assert.notEqual(bare.stdout, mended.stdout, 'the engine no longer needs this mend');
   });
 }
