@@ -14,6 +14,8 @@ for (const timeZone of ['America/Mexico_City', 'Africa/Cairo']) {
   process.env.TZ = timeZone;
   console.log(`${july}`);
 }
+for (const timeZone of ['GMT', 'etc/gmt'])
+  console.log(july.toLocaleTimeString('en', { timeZone, timeZoneName: 'short' }));
 for (const timeZone of [
   '../zoneinfo/UTC',
   'posix/UTC',

@@ -121,7 +121,7 @@ function hostZone() {
 
 /** @param {string} [name] @returns {Zone} that zone, or the process's */
 function chooseZone(name) {
-  const zone = name === undefined ? hostZone() : findZone(name);
+  const zone = name === undefined ? hostZone() : findZone(UTC.test(name) ? 'UTC' : name);
   if (!zone) throw new RangeError(`Invalid time zone specified: ${name}`);
   return zone;
 }
