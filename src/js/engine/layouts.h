@@ -64,6 +64,14 @@ typedef struct js_shape {
   int capacity, key_count;
 } js_shape;
 
+/* JSObject. */
+typedef struct js_object {
+  void *header[4];
+  const js_shape *shape;
+  void *between[2];
+  JSValue *elements; /* only of an array without holes */
+} js_object;
+
 /* The atom of "length". */
 enum { JS_LENGTH_ATOM = 50 };
 

@@ -6,12 +6,6 @@
 
 JS_BORROW(int, JS_AtomIsArrayIndex, JSContext *ctx, uint32_t *index, JSAtom key);
 
-/* The start of JSObject. */
-typedef struct object {
-  void *header[4];
-  const js_shape *shape;
-} object;
-
 static bool delete_beyond_length(JSContext *ctx, JSValueConst array) {
   JSPropertyEnum *keys;
   uint32_t count, length, index;
@@ -27,7 +21,7 @@ static bool delete_beyond_length(JSContext *ctx, JSValueConst array) {
   return result >= 0;
 }
 
-JS_REDIRECT(int, set_array_length, JSContext *ctx, object *array, JSValue length, int flags) {
+JS_REDIRECT(int, set_array_length, JSContext *ctx, js_object *array, JSValue length, int flags) {
   int key_count = array->shape->key_count;
   int result = JS_ENGINE(set_array_length)(ctx, array, length, flags);
   /* The count includes deleted keys until the table is compacted. That halves it, so the walks over
