@@ -27,7 +27,7 @@ struct loan {
   int reader, writer; /* we keep the child's end too, to take back what it leaves */
   int stop;
   pthread_t feeder;
-  bool has_feeder, is_handed_over;
+  bool is_handed_over; /* until then, `feeder` has not been joined */
   char *bytes; /* those from `start` to `end` have left the source and are not yet in the pipe */
   size_t start, end;
   eddy_stdio stdio[];
@@ -78,11 +78,8 @@ static void *feed(void *data) {
 }
 
 static void stop_feeder(loan *self) {
-  if (!self->has_feeder)
-    return;
   eventfd_write(self->stop, 1);
   pthread_join(self->feeder, NULL);
-  self->has_feeder = false;
 }
 
 /* Keeps no other descriptor, whose end someone may be waiting for. Ends when its reader does. */
@@ -115,14 +112,19 @@ static bool fork_feeder(loan *self) {
   return status == 0;
 }
 
+static void hand_over(loan *self) {
+  if (self->is_handed_over)
+    return;
+  self->is_handed_over = true;
+  stop_feeder(self);
+  if (self->writer >= 0 && !fork_feeder(self))
+    (void)fputs("eddy: a child's input is cut short, since no process can feed it\n", stderr);
+  close_writer(self);
+}
+
 void eddy__loan_hand_over(loan *self) {
-  for (; self; self = self->next) {
-    stop_feeder(self);
-    if (self->writer >= 0 && !fork_feeder(self))
-      (void)fputs("eddy: a child's input is cut short, since no process can feed it\n", stderr);
-    close_writer(self);
-    self->is_handed_over = true;
-  }
+  for (; self; self = self->next)
+    hand_over(self);
 }
 
 typedef struct outliving_loans {
@@ -137,23 +139,25 @@ static const eddy_loop_state_type OUTLIVING = {sizeof(outliving_loans), free_out
 static void hand_all_over(void) {
   outliving_loans *all = eddy_loop_state(&OUTLIVING);
   EDDY_LIST_EACH (link, &all->list)
-    eddy__loan_hand_over(EDDY_CONTAINER(link, loan, outliving));
+    hand_over(EDDY_CONTAINER(link, loan, outliving));
 }
 
 static int hand_over_at_exit(loan *self) {
   outliving_loans *all = eddy_loop_state(&OUTLIVING);
   if (all && !all->at_exit) {
     eddy_list_init(&all->list);
-    if ((all->at_exit = eddy_exit_flusher_new(hand_all_over)))
-      eddy_exit_flusher_count(all->at_exit, 1);
+    all->at_exit = eddy_exit_flusher_new(hand_all_over);
   }
   if (!all || !all->at_exit)
     return -ENOMEM;
   eddy_list_push(&all->list, &self->outliving);
+  eddy_exit_flusher_count(all->at_exit, 1);
   return 0;
 }
 
 static void free_loan(loan *self) {
+  if (!eddy_list_empty(&self->outliving))
+    eddy_exit_flusher_count(((outliving_loans *)eddy_loop_state(&OUTLIVING))->at_exit, -1);
   eddy_list_remove(&self->outliving);
   eddy_nowait_release(&self->source);
   const int descriptors[] = {self->source.fd, self->reader, self->writer, self->stop};
@@ -182,7 +186,6 @@ static int start_feeding(loan *self, int fd, eddy_bytes unread) {
   pthread_sigmask(SIG_BLOCK, &all, &mask);
   int result = -pthread_create(&self->feeder, NULL, feed, self);
   pthread_sigmask(SIG_SETMASK, &mask, NULL);
-  self->has_feeder = result == 0;
   return result;
 }
 
@@ -255,14 +258,19 @@ static void give_back(const loan *self, eddy_stream *stream) {
     eddy__stream_lose_input(stream, result);
 }
 
+static void stop_and_give_back(loan *self) {
+  stop_feeder(self);
+  close_writer(self);
+  eddy_stream *stream = eddy__stream_shared_as(self->stream);
+  if (stream)
+    give_back(self, stream);
+}
+
 void eddy__loan_end(loan *self) {
   for (loan *next; self; self = next) {
     next = self->next;
-    stop_feeder(self);
-    close_writer(self);
-    eddy_stream *stream = self->is_handed_over ? NULL : eddy__stream_shared_as(self->stream);
-    if (stream)
-      give_back(self, stream);
+    if (!self->is_handed_over)
+      stop_and_give_back(self);
     free_loan(self);
   }
 }
