@@ -53,9 +53,7 @@ TASK_TEST(an_open_named_pipe_has_not_ended_before_its_first_writer) {
 
 static void *write_from_thread(void *text) {
   usleep(30000);
-  int fd = open("fifo", O_WRONLY);
-  assert_int_equal(write(fd, text, strlen(text)), strlen(text));
-  assert_ok(close(fd));
+  put_text("fifo", text);
   return NULL;
 }
 

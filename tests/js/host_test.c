@@ -417,24 +417,36 @@ static void *count_bytes(void *data) {
   return (void *)total;
 }
 
-static void freeing_a_runtime_waits_for_its_queued_output(void **state) {
+typedef struct unread_output {
+  int reader, saved_stdout;
+} unread_output;
+
+/* Runs `source` with standard output on a pipe that nobody reads yet. */
+static unread_output print_unread(const char *source) {
   int ends[2], saved = dup(STDOUT_FILENO);
   assert_ok(pipe(ends));
   fflush(stdout);
   dup2(ends[1], STDOUT_FILENO);
   close(ends[1]);
-  const char source[] = "console.log('x'.repeat(3e6))";
   eddy_js_run_source(js, "test", source, strlen(source));
+  return (unread_output){ends[0], saved};
+}
+
+/* Frees the runtime and restores standard output. Returns how many bytes the pipe got. */
+static size_t free_and_count(unread_output output) {
   pthread_t reader;
   void *total;
-  pthread_create(&reader, NULL, count_bytes, &ends[0]);
+  pthread_create(&reader, NULL, count_bytes, &output.reader);
   eddy_js_free(js);
   js = NULL;
-  dup2(saved, STDOUT_FILENO);
+  dup2(output.saved_stdout, STDOUT_FILENO);
   pthread_join(reader, &total);
-  assert_int_equal((size_t)total, 3000001);
-  close(saved);
-  close(ends[0]);
+  assert_ok(close(output.saved_stdout) | close(output.reader));
+  return (size_t)total;
+}
+
+static void freeing_a_runtime_waits_for_its_queued_output(void **state) {
+  assert_int_equal(free_and_count(print_unread("console.log('x'.repeat(3e6))")), 3000001);
 }
 
 /* With a runtime of its own, and while its script could still run. */
@@ -450,29 +462,18 @@ static void print_and_exit(int fd) {
 }
 
 static void a_forked_host_that_exits_writes_its_own_queued_output_only(void **state) {
-  int ours[2], theirs[2], saved = dup(STDOUT_FILENO);
-  assert_ok(pipe(ours) | pipe(theirs));
-  fflush(stdout);
-  dup2(ours[1], STDOUT_FILENO);
-  close(ours[1]);
-  const char source[] = "console.log('x'.repeat(1e6))";
-  eddy_js_run_source(js, "test", source, strlen(source));
+  int theirs[2];
+  assert_ok(pipe(theirs));
+  unread_output ours = print_unread("console.log('x'.repeat(1e6))");
   pid_t child = fork();
   if (child == 0)
     print_and_exit(theirs[1]);
   close(theirs[1]);
   size_t childs_total = (size_t)count_bytes(&theirs[0]);
   waitpid(child, NULL, 0);
-  pthread_t reader;
-  void *total;
-  pthread_create(&reader, NULL, count_bytes, &ours[0]);
-  eddy_js_free(js);
-  js = NULL;
-  dup2(saved, STDOUT_FILENO);
-  pthread_join(reader, &total);
+  assert_int_equal(free_and_count(ours), 1000001);
   assert_int_equal(childs_total, 2000001);
-  assert_int_equal((size_t)total, 1000001);
-  assert_ok(close(saved) | close(ours[0]) | close(theirs[0]));
+  assert_ok(close(theirs[0]));
 }
 
 int main(void) {
