@@ -209,16 +209,18 @@ const use = (name, chosen, ...uses) =>
 /** Where V8 departs from the standard, and eddy does not follow it. */
 const FAULTS_OF_V8 = [
   // An unsupported option displaces the tag's keyword.
-  /-nu-.*"numberingSystem":"(none|roman)"|-ca-.*"calendar":"none"/,
+  /-nu-.*"numberingSystem":("none"|"roman"|null)|-ca-.*"calendar":"none"/,
   // Thai ignores punctuation whatever is asked.
   /"th\b.*"ignorePunctuation":(false|0|""|null)/,
   // It reports an option as part of the locale, and forgets others.
   /Collator.*"(collation|search)".*resolvedOptions/,
   /accounting.*never.*resolvedOptions/,
-  /Precision".*stripIfInteger.*resolvedOptions/,
+  /(Precision|compact)".*stripIfInteger.*resolvedOptions/,
   /-(hc-.*"hour(Cycle|12)"|kf-.*"caseFirst"|kn.*"numeric").*resolvedOptions/,
   // ICU's versions differ in how many digits they can round so, and V8 has another error for it.
-  /roundingIncrement.*(\*\* 99n|e\+2\d)/,
+  /^(?=.*roundingIncrement).*(\*\* 99n|e\+2\d|(?<![.\d])\d{17})/,
+  // Where an option overrides the tag's 24 hours, it keeps their leading zero: "03:00 AM".
+  /-hc-h23.*"hour(Cycle|12)".*"timeStyle"/,
   // It takes "und" for no language at all.
   /Locale\("und\b.*(language$|imize)/,
 ];
@@ -234,6 +236,9 @@ export function agree(expected, actual, expression) {
 
 export default () => [
   `process.env.TZ = '${pick(words('UTC Europe/Berlin America/Chicago'))}'`,
+  `new Date(0).toLocaleTimeString('en-u-hc-h23', { timeZone: 'UTC', hour12: false })`,
+  `(1891.25).toLocaleString('de', { notation: 'compact', useGrouping: 'auto' })`,
+  `new Intl.NumberFormat('en', { roundingIncrement: 5, minimumSignificantDigits: 3, signDisplay: '' })`,
   ...fromForms(1200, [
     () => use('DateTimeFormat', dateOptions(), `format(${time()})`, `formatToParts(${time()})`),
     () => `new Date(${time()}).${pick(DATE_METHODS)}(${locales()}, ${dateOptions()})`,

@@ -204,7 +204,10 @@ class DateTimeFormat {
     option('formatMatcher', ['basic', 'best fit']);
     const styles = readStyles(option);
 
-    const cycle = chooseHourCycle(tag, hour12);
+    // `hour12` overrides the option `hourCycle`, but builds on the tag's own keyword.
+    const clockTag =
+      hour12 === undefined ? tag : chooseLocale('DateTimeFormat', locales, {}, ['hc']).tag;
+    const cycle = chooseHourCycle(clockTag, hour12);
     const hour = HOUR_LETTERS[cycle];
     /** @type {string} */
     let pattern = styles

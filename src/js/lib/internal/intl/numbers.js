@@ -36,8 +36,11 @@ const ROUNDINGS = {
   halfTrunc: 'half-down',
   halfEven: 'half-even',
 };
-/** @type {Record<string, string>} */
-const GROUPINGS = { always: 'on-aligned', auto: 'auto', min2: 'min2', false: 'off' };
+/**
+ * `auto` leaves the choice to ICU, as Node does: compact numbers are then grouped less.
+ * @type {Record<string, string>}
+ */
+const GROUPINGS = { always: 'group-on-aligned', auto: '', min2: 'group-min2', false: 'group-off' };
 /** By UNumberFormatFields. */
 const FIELDS = `integer fraction decimal exponentSeparator exponentMinusSign exponentInteger group
   currency percentSign literal sign unit compact`.split(/\s+/);
@@ -76,6 +79,14 @@ function readDigits(owner, options, least, most, compact = false) {
   return { ...integer, ...(!isAuto && significant), ...fraction, roundingPriority };
 }
 
+/** Throws unless a `roundingIncrement` can go with them. @param {Record<string, any>} digits */
+function checkFixedDigits(digits) {
+  if (digits.maximumSignificantDigits)
+    throw new TypeError('roundingIncrement needs fraction digits alone');
+  if (digits.minimumFractionDigits !== digits.maximumFractionDigits)
+    throw new RangeError('maximumFractionDigits value is out of range.');
+}
+
 /** @param {Record<string, any>} chosen @returns {string} the part of the skeleton about digits */
 function digitStems(chosen) {
   const { minimumFractionDigits: min, maximumFractionDigits: max, roundingIncrement = 1 } = chosen;
@@ -84,8 +95,6 @@ function digitStems(chosen) {
     .padEnd(chosen.maximumSignificantDigits, '#');
   let precision = max === undefined ? significant : `.${'0'.repeat(min).padEnd(max, '#')}`;
   if (roundingIncrement !== 1) {
-    if (significant) throw new TypeError('roundingIncrement needs fraction digits alone');
-    if (min !== max) throw new RangeError('maximumFractionDigits value is out of range.');
     const digits = [...`${roundingIncrement}`.padStart(max + 1, '0')];
     if (max > 0) digits.splice(-max, 0, '.');
     precision = `precision-increment/${digits.join('')}`;
@@ -177,6 +186,7 @@ class NumberFormat {
       most,
       compact,
     );
+    if (roundingIncrement !== 1) checkFixedDigits(digits);
     const compactDisplay = option('compactDisplay', ['short', 'long'], 'short');
     const chosen = (this.#options = defined({
       locale,
@@ -196,7 +206,7 @@ class NumberFormat {
       styleStems,
       digitStems(chosen),
       compact ? `compact-${chosen.compactDisplay}` : notation?.replace('standard', ''),
-      `group-${GROUPINGS[chosen.useGrouping]}`,
+      GROUPINGS[chosen.useGrouping],
       signStem(chosen.signDisplay, style.currencySign === 'accounting'),
       `rounding-mode-${ROUNDINGS[chosen.roundingMode]}`,
     ];
