@@ -58,8 +58,10 @@ export async function run(command, args, { input = '', env, cwd = temporaryFolde
 
 /** Checks that eddy gives Node's standard output and exit status, and returns eddy's outcome. */
 export async function compare(args, options) {
+  // While V8 optimises a function on another thread, it keeps garbage alive through a gc().
+  const nodeOptions = args.includes('--expose-gc') ? ['--no-concurrent-recompilation'] : [];
   const [expected, actual] = await Promise.all([
-    run(process.execPath, args, options),
+    run(process.execPath, [...nodeOptions, ...args], options),
     run(eddy, args, options),
   ]);
   assert.notEqual(expected.stdout, '', `the script prints nothing on Node\n${expected.stderr}`);
