@@ -465,6 +465,7 @@ static void a_forked_host_that_exits_writes_its_own_queued_output_only(void **st
   int theirs[2];
   assert_ok(pipe(theirs));
   unread_output ours = print_unread("console.log('x'.repeat(1e6))");
+  await_sleeping_threads();
   pid_t child = fork();
   if (child == 0)
     print_and_exit(theirs[1]);

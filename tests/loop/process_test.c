@@ -78,7 +78,7 @@ static void both_sides_of_a_fork_work(void **state) {
   assert_ok(eddy_loop_new(NULL, &loop));
   assert_ok(eddy_spawn(NULL, use_pool, NULL));
   assert_int_equal(eddy_loop_run(loop, EDDY_RUN_UNTIL_DONE), 0);
-  usleep(50000); /* the sanitizers' allocator must not be in use on another thread */
+  await_sleeping_threads();
 
   pid_t exits = fork();
   if (exits == 0)

@@ -1,6 +1,7 @@
 #include "support.h"
 
 #include <dirent.h>
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -69,6 +70,31 @@ static int count_entries(const char *path) {
 int count_descriptors(void) { return count_entries("/proc/self/fd") - 1; }
 
 int count_threads(void) { return count_entries("/proc/self/task"); }
+
+static int count_busy_threads(void) {
+  glob_t threads;
+  assert_ok(glob("/proc/self/task/*/stat", 0, NULL, &threads));
+  int count = 0;
+  for (size_t i = 0; i < threads.gl_pathc; i++) {
+    FILE *file = fopen(threads.gl_pathv[i], "re");
+    char state;
+    if (!file) /* it has ended */
+      continue;
+    count += fscanf(file, "%*s (%*[^)]) %c", &state) == 1 && state != 'S';
+    fclose(file);
+  }
+  globfree(&threads);
+  return count;
+}
+
+void await_sleeping_threads(void) {
+  /* One look is not enough, as a thread may wake another that has already been looked at. */
+  for (int tries = 0, quiet_looks = 0; quiet_looks < 3; tries++) {
+    assert_true(tries < 60000);
+    usleep(1000);
+    quiet_looks = count_busy_threads() <= 1 ? quiet_looks + 1 : 0;
+  }
+}
 
 void assert_descriptors_fall_to(int most) {
   for (int tries = 0; count_descriptors() > most; tries++) {

@@ -57,6 +57,11 @@ uint32_t random_below(uint64_t *seed, uint32_t bound);
 int count_descriptors(void);
 int count_threads(void);
 
+/* Waits until every other thread sleeps. Call it before a fork() whose child allocates: a
+ * sanitizer's allocator, unlike the C library's, stays locked in the child if another thread was
+ * using it. */
+void await_sleeping_threads(void);
+
 /* Runs this thread's loop until no more than `most` descriptors are open. A closed socket may
  * linger for a while, without keeping the loop alive. */
 void assert_descriptors_fall_to(int most);
