@@ -220,7 +220,7 @@ const FAULTS_OF_V8 = [
   // ICU's versions differ in how many digits they can round so, and V8 has another error for it.
   /^(?=.*roundingIncrement).*(\*\* 99n|e\+2\d|(?<![.\d])\d{17})/,
   // Where an option overrides the tag's 24 hours, it keeps their leading zero: "03:00 AM".
-  /-hc-h23.*"hour(Cycle|12)".*"timeStyle"/,
+  /-hc-h23.*"hour(Cycle":"h1[12]"|12":(true|"x"|99)).*"timeStyle"/,
   // It takes "und" for no language at all.
   /Locale\("und\b.*(language$|imize)/,
 ];

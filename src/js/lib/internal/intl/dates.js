@@ -82,10 +82,13 @@ function patternForSkeleton(tag, skeleton) {
 
 /**
  * As on Node 20, `hour12` keeps whether the locale counts from 0 or from 1.
- * @param {string} tag @param {boolean | undefined} hour12 @returns {string}
+ * @param {string} tag @param {boolean | undefined} hour12
+ * @param {string} written the request's own `hc`, which `tag` lacks if `hour12` is given
+ * @returns {string}
  */
-function chooseHourCycle(tag, hour12) {
-  const usual = keywordsOf(tag).hc ?? hourCycleOf(patternForSkeleton(tag, 'j'));
+function chooseHourCycle(tag, hour12, written) {
+  const asked = written in HOUR_LETTERS ? written : undefined;
+  const usual = keywordsOf(tag).hc ?? asked ?? hourCycleOf(patternForSkeleton(tag, 'j'));
   if (hour12 === undefined) return usual;
   if (usual === 'h11' || usual === 'h23') return hour12 ? 'h11' : 'h23';
   return hour12 ? 'h12' : 'h24';
@@ -197,17 +200,14 @@ class DateTimeFormat {
       throw new TypeError(`Invalid option : ${unwanted}`);
     const hour12 = optionalFlag(options?.hour12);
     const keys = hour12 === undefined ? ['ca', 'hc', 'nu'] : ['ca', 'nu'];
-    const { locale, tag } = chooseLocale('DateTimeFormat', locales, options, keys);
+    const { locale, tag, written } = chooseLocale('DateTimeFormat', locales, options, keys);
     option('hourCycle', Object.keys(HOUR_LETTERS));
     this.#zone = chooseZone(option('timeZone'));
     const skeleton = readSkeleton(option, options, halves ?? ['date', 'time'], halves ?? ['date']);
     option('formatMatcher', ['basic', 'best fit']);
     const styles = readStyles(option);
 
-    // `hour12` overrides the option `hourCycle`, but builds on the tag's own keyword.
-    const clockTag =
-      hour12 === undefined ? tag : chooseLocale('DateTimeFormat', locales, {}, ['hc']).tag;
-    const cycle = chooseHourCycle(clockTag, hour12);
+    const cycle = chooseHourCycle(tag, hour12, written.hc);
     const hour = HOUR_LETTERS[cycle];
     /** @type {string} */
     let pattern = styles

@@ -149,7 +149,8 @@ const defaultLocale = () =>
  * in the tag, and the standard drops a value of either that the locale does not support.
  * @param {string} owner @param {unknown} locales @param {unknown} options
  * @param {string[]} [keys] of the keywords that matter to the owner
- * @returns {{locale: string, tag: string}} the name to report, and ICU's, with all keywords
+ * @returns {{locale: string, tag: string, written: Record<string, string>}} the name to report;
+ *   ICU's, with all keywords; and the keywords as the request had them
  */
 function chooseLocale(owner, locales, options, keys = []) {
   const [requested] = supportedLocales(owner, locales, options);
@@ -163,7 +164,7 @@ function chooseLocale(owner, locales, options, keys = []) {
     used[key] = choices.find((value) => value && supports(value, base));
     if (used[key] === written[key]) kept[key] = used[key];
   }
-  return { locale: withKeywords(base, kept), tag: withKeywords(base, used) };
+  return { locale: withKeywords(base, kept), tag: withKeywords(base, used), written };
 }
 
 class Locale {
