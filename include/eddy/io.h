@@ -86,6 +86,7 @@ struct eddy_io {
   /* Private. */
   bool cancelled;
   bool polled;
+  bool may_miss_hangup;
   uint64_t key;
   uint64_t batch;
   eddy_link link;

@@ -29,6 +29,7 @@ static void retire_key(backend *backend, eddy_io *io) {
   slot->next_free = backend->first_free;
   backend->first_free = index;
   io->key = 0;
+  io->may_miss_hangup = false;
 }
 
 /* Between runs, no wait is coming that would take a queued request to the kernel. */

@@ -9,6 +9,7 @@
  * that. Before Linux 6.17 there is no such limit, and the epoll backend does the receiving too. */
 #include "backend.h"
 #include "uring_buffers.h"
+#include "uring_hangups.h"
 
 #include <liburing.h>
 #include <linux/openat2.h>
@@ -42,6 +43,7 @@ enum { FEATURE_NO_IOWAIT = 1 << 17, ENTER_NO_IOWAIT = 1 << 7 };
 
 #define WAKE_KEY UINT64_C(0)
 #define POLLER_KEY UINT64_C(1) /* no request has generation 0 */
+#define HANGUP_CHECK_KEY UINT64_C(2)
 #define CANCEL_BIT (UINT64_C(1) << 63)
 
 typedef struct {
@@ -52,6 +54,7 @@ typedef struct {
   backend *poller;
   bool poller_has_events;
   bool lacks_receive_limit;
+  bool will_check_hangups;
   size_t sends_since_wait;
   int wake_fd;
   int failure;                    /* of a submission; the next wait returns it */
@@ -198,6 +201,17 @@ static void report_poll(uring *self, eddy_io *io, unsigned mask, bool more) {
     queue_edge_poll(self, io->fd, eddy__io_poll_mask(io), io->key);
 }
 
+static void check_for_hangup_later(uring *self, eddy_io *io) {
+  static struct __kernel_timespec delay = {.tv_sec = 1};
+  io->may_miss_hangup = true;
+  if (self->will_check_hangups)
+    return;
+  self->will_check_hangups = true;
+  struct io_uring_sqe *entry = next_entry(self);
+  io_uring_prep_timeout(entry, &delay, 0, 0);
+  io_uring_sqe_set_data64(entry, HANGUP_CHECK_KEY);
+}
+
 static void report(uring *self, uint64_t key, int result, bool more, const void *bytes) {
   eddy_io *io = eddy__io_find(&self->base, key);
   if (!io)
@@ -211,6 +225,8 @@ static void report(uring *self, uint64_t key, int result, bool more, const void 
   } else if (io->kind == EDDY_IO_POLL && result >= 0) {
     report_poll(self, io, result, more);
   } else if (more) {
+    if (io->kind == EDDY_IO_RECEIVE)
+      check_for_hangup_later(self, io);
     io->report(io, result, bytes);
   } else {
     eddy__io_end(&self->base, io, result, bytes);
@@ -224,6 +240,10 @@ static void handle_completion(uring *self, uint64_t key, int result, unsigned fl
       queue_edge_poll(self, self->wake_fd, POLLIN, WAKE_KEY);
   } else if (key == POLLER_KEY) {
     self->poller_has_events = true;
+  } else if (key == HANGUP_CHECK_KEY) {
+    self->will_check_hangups = false;
+    /* As its owner did not cancel it, the receive counts as dropped, and is started anew. */
+    eddy__find_hangups(&self->base, uring_cancel);
   } else if (key & CANCEL_BIT) {
     retry_cancel(self, key & ~CANCEL_BIT);
   } else if (flags & IORING_CQE_F_BUFFER) {
@@ -323,6 +343,7 @@ static int check_operations(struct io_uring *ring) {
   } needed[] = {
       {IORING_OP_POLL_ADD, "poll"},
       {IORING_OP_ASYNC_CANCEL, "cancel"},
+      {IORING_OP_TIMEOUT, "timeout"},
       {IORING_OP_SEND, "send"},
       {IORING_OP_RECV, "receive"},
       {IORING_OP_READ, "read"},
