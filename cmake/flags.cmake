@@ -18,6 +18,11 @@ endif()
 # Creation sites read "examples/x.c:12", wherever the checkout is.
 add_compile_options("-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
 
+# A build for a checker also asserts the invariants, as a debug build does.
+if(EDDY_SANITIZE)
+  add_compile_options(-UNDEBUG)
+endif()
+
 if(EDDY_SANITIZE STREQUAL "valgrind")
   # Valgrind 3.19 cannot read Clang's DWARF 5.
   add_compile_options(-gdwarf-4)

@@ -5,7 +5,8 @@ if(EDDY_HARDEN AND NOT EDDY_SANITIZE)
   add_compile_options(-fstack-protector-strong
     "$<$<CONFIG:Release,RelWithDebInfo,MinSizeRel>:-U_FORTIFY_SOURCE;-D_FORTIFY_SOURCE=2>")
   # The scheduler parses nothing, and guards on all its frames would cost it 2 to 4%.
-  file(GLOB_RECURSE scheduler loop/*.c async/*.c)
+  file(GLOB_RECURSE scheduler sys/linux/backend.c sys/linux/requests.c sys/linux/epoll.c sys/linux/uring*.c
+       sys/linux/clocks.c loop/*.c async/*.c)
   set_property(SOURCE ${scheduler} APPEND PROPERTY COMPILE_OPTIONS -fstack-protector)
   add_link_options(LINKER:-z,relro,-z,now,-z,noexecstack)
   include(CheckPIESupported)

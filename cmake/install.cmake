@@ -84,7 +84,7 @@ endfunction()
 # The man pages and completions are made from the headers and from the built command's --help.
 function(eddy_install_manual)
   set(made ${PROJECT_BINARY_DIR}/manual)
-  file(GLOB inputs CONFIGURE_DEPENDS scripts/manual/*.mjs include/eddy/*.h)
+  file(GLOB inputs CONFIGURE_DEPENDS scripts/manual/*.mjs include/eddy/*.h include/eddy/lowlevel/*.h)
   add_custom_command(OUTPUT ${made}/man/man1/eddy.1 DEPENDS eddy-cli eddy-jobs ${inputs}
     COMMAND ${EDDY_NODE} ${PROJECT_SOURCE_DIR}/scripts/manual/installed.mjs
             $<TARGET_FILE:eddy-cli> ${PROJECT_VERSION} ${made}

@@ -1,9 +1,16 @@
-// Checks that each layer of src/ includes only its own files and the public headers of itself and
-// the layers it stands on. Arguments limit the check to those files.
+// Checks that each layer of src/ uses only what it may of the others, and that libeddy leaves the
+// OS to src/sys. docs/architecture.md has the rules. Arguments limit the check to those files.
 import { readdirSync, readFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 
-const LAYERS = ['loop', 'async', 'io', 'inspect', 'web', 'fetch', 'jobs', 'js', 'cli'];
+const LIBEDDY = ['sys', 'loop', 'async', 'io', 'inspect'];
+const LAYERS = [...LIBEDDY, 'web', 'fetch', 'jobs', 'js', 'cli'];
+
+// What a layer of libeddy offers to the later ones, besides its public headers.
+const OFFERED = /^src\/(sys\/\w+|\w+\/private)\.h$/;
+const IN_OS_FOLDER = /^src\/sys\/\w+\//;
+// ISO C, without the headers for signals, clocks and threads.
+const PORTABLE = /^(assert|ctype|errno|float|inttypes|limits|math|string|std\w+)\.h$/;
 
 /** @type {(folder: string) => Map<string, string>} The C files under a folder, with their text. */
 const readFolder = (folder) =>
@@ -23,7 +30,7 @@ const sources = readFolder('src');
 const headers = readFolder('include');
 
 // A function's name on a line that starts in the first column: its declaration or definition.
-const FUNCTION = /^(?!static|typedef)(?=\w)[\w *]*?\b(eddy_[a-z]\w*)\(/gm;
+const FUNCTION = /^(?!static|typedef)(?=\w)[\w *]*?\b(eddy_\w+)\(/gm;
 
 const layerOfFunction = new Map(
   [...sources].flatMap(([path, text]) =>
@@ -43,29 +50,51 @@ function layerOfHeader(name) {
   return Math.max(0, ...captures(text, /^#include <(eddy\/.*)>/gm).map(layerOfHeader));
 }
 
-/** @type {(path: string, include: string) => string | undefined} */
-function objection(path, include) {
-  const name = include.slice(1, -1);
+/** @param {string} path */
+const mustBePortable = (path) => layerOfSource(path) < LIBEDDY.length && !IN_OS_FOLDER.test(path);
+
+/** @type {(path: string, name: string) => string | undefined} */
+function objectionToLibraryHeader(path, name) {
+  if (!name.startsWith('eddy/'))
+    return mustBePortable(path) && !PORTABLE.test(name) ? 'the OS is left to src/sys' : undefined;
+  // The OS layer fills in the public headers' structs. That it calls nothing is checked below.
+  if (path.startsWith('src/sys/')) return undefined;
+  const owner = layerOfHeader(name);
+  return owner > layerOfSource(path) ? `it belongs to the later layer ${LAYERS[owner]}` : undefined;
+}
+
+/** @type {(path: string, name: string) => string | undefined} */
+function objectionToOwnHeader(path, name) {
   const layer = layerOfSource(path);
-  if (name.startsWith('eddy/')) {
-    const owner = layerOfHeader(name);
-    return owner > layer ? `it belongs to the later layer ${LAYERS[owner]}` : undefined;
-  }
-  if (basename(name) === 'liburing.h' && !path.startsWith('src/loop/backend/'))
-    return 'only the backends know which one runs';
-  if (!include.startsWith('"')) return undefined;
   const searched = [dirname(path), join('src', LAYERS[layer]), 'src'];
   const found = searched.map((folder) => join(folder, name)).find((file) => sources.has(file));
-  return found && layerOfSource(found) !== layer ? 'it is private to another layer' : undefined;
+  if (!found) return mustBePortable(path) ? 'the OS is left to src/sys' : undefined;
+  const owner = layerOfSource(found);
+  if (owner === layer || (owner < layer && layer < LIBEDDY.length && OFFERED.test(found)))
+    return undefined;
+  return 'it is private to another layer';
+}
+
+/** @type {(path: string, text: string) => Generator<string>} */
+function* faultsIn(path, text) {
+  for (const include of captures(text, /^#\s*include ([<"].*?[>"])/gm)) {
+    const objection = include.startsWith('<') ? objectionToLibraryHeader : objectionToOwnHeader;
+    const reason = objection(path, include.slice(1, -1));
+    if (reason) yield `may not include ${include}: ${reason}`;
+  }
+  const code = text.replace(/\/\*[^]*?\*\/|"(\\.|[^"\\\n])*"/g, '');
+  if (mustBePortable(path) && /(\.|->)os\b/.test(code))
+    yield 'may not use a field named `os`: handles and requests are opaque';
+  if (!path.startsWith('src/sys/')) return;
+  for (const name of new Set(captures(code, /\b(eddy_\w+)\(/g)))
+    if (layerOfFunction.get(name)) yield `may not call ${name}(): it belongs to a later layer`;
 }
 
 const chosen = process.argv.slice(2);
 for (const [path, text] of sources) {
   if (chosen.length > 0 && !chosen.includes(path)) continue;
-  for (const include of captures(text, /^#include ([<"].*?[>"])/gm)) {
-    const reason = objection(path, include);
-    if (!reason) continue;
-    console.error(`${path}: may not include ${include}: ${reason}`);
+  for (const fault of faultsIn(path, text)) {
+    console.error(`${path}: ${fault}`);
     process.exitCode = 1;
   }
 }

@@ -10,7 +10,9 @@ target_include_directories(eddy-headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SO
 # Without probes, one huge frame could step over a task's guard pages.
 target_compile_options(eddy-headers INTERFACE -fstack-clash-protection)
 
-eddy_library(eddy DIRECTORIES loop async io inspect LINKS PkgConfig::URING Threads::Threads)
+eddy_library(eddy DIRECTORIES sys/linux loop async io inspect LINKS PkgConfig::URING Threads::Threads)
+target_compile_options(eddy-objects PRIVATE -iquote ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(eddy-objects PRIVATE EDDY_HAVE_LIBURING)
 # Pairing a list's two pointers in a vector register slows every hand-over of a job by a tenth.
 target_compile_options(eddy-objects PRIVATE -fno-tree-slp-vectorize)
 # Without this, a prefetch for writing only reads, and leaves the line shared with other threads.

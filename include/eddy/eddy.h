@@ -16,6 +16,7 @@
 #include <eddy/io.h>
 #include <eddy/local.h>
 #include <eddy/loop.h>
+#include <eddy/main.h>
 #include <eddy/net.h>
 #include <eddy/pool.h>
 #include <eddy/port.h>

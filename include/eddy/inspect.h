@@ -17,7 +17,7 @@ EDDY_BEGIN_DECLS
 typedef enum eddy_activity_kind {
   EDDY_ACTIVITY_SCOPE, /* or a domain, a queue's entry, a script runtime */
   EDDY_ACTIVITY_TASK,
-  EDDY_ACTIVITY_JOB,      /* a timer, request, watcher, port or promise handler */
+  EDDY_ACTIVITY_RUNNABLE, /* a timer, request, watcher, port or promise handler */
   EDDY_ACTIVITY_RESOURCE, /* a socket, file or process; only its requests keep the loop alive */
 } eddy_activity_kind;
 
@@ -30,8 +30,8 @@ typedef struct eddy_activity {
   const char *site; /* "file:line" that made it, or NULL */
   /* What a task waits in, and at which line. NULL if it is running or has returned. */
   const char *waits_in, *wait_site;
-  /* For a job or a task that waits: the time until it is due if `timed`, negative once that has
-   * passed, or else how long it has waited. */
+  /* For a runnable or a task that waits: the time until it is due if `timed`, negative once that
+   * has passed, or else how long it has waited. */
   eddy_time time;
   bool timed;
   bool unreferenced, cancelled, returned;

@@ -1,4 +1,4 @@
-/* An intrusive circular list, for code that builds on job.h. The head is a link like any other. */
+/* An intrusive circular list. The head is a link like any other. */
 #ifndef EDDY_LIST_H
 #define EDDY_LIST_H
 

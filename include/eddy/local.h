@@ -12,7 +12,9 @@ EDDY_BEGIN_DECLS
  * can see it any more. Fails with -ENOMEM. */
 int eddy_local_set(const void *key, eddy_value value);
 
-/* Returns the value bound to `key`, borrowed until it is bound anew, or an empty value. */
+/* Returns the value bound to `key`, borrowed until it is bound anew, or an empty value. Work on the
+ * pool sees the values that its caller had when it started the work. They stay valid until it ends,
+ * but guarding what they point to against other threads is up to you. */
 eddy_value eddy_local_get(const void *key);
 
 EDDY_END_DECLS

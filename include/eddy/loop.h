@@ -12,6 +12,25 @@ EDDY_BEGIN_DECLS
 
 typedef struct eddy_loop eddy_loop;
 
+/* The queues in which a callback can wait to run. Those from TIMERS to CLOSE are visited in order,
+ * once a turn. What is added to the one being visited waits a turn, except in PENDING, which runs
+ * on up to a budget. */
+typedef enum eddy_phase {
+  EDDY_PHASE_NONE,
+  EDDY_PHASE_TIMERS,
+  EDDY_PHASE_PENDING, /* tasks and callbacks that were woken from within the loop */
+  EDDY_PHASE_IDLE,
+  EDDY_PHASE_PREPARE,
+  EDDY_PHASE_POLL,
+  EDDY_PHASE_CHECK,      /* the check phase's watchers, which let the loop block */
+  EDDY_PHASE_IMMEDIATES, /* the rest of the check phase */
+  EDDY_PHASE_CLOSE,
+  EDDY_PHASE_TICKS, /* these three run after every callback */
+  EDDY_PHASE_MICROTASKS,
+  EDDY_PHASE_REJECTIONS,
+  EDDY_PHASE_COUNT,
+} eddy_phase;
+
 typedef enum eddy_backend {
   EDDY_BACKEND_AUTO, /* what EDDY_BACKEND names; else io_uring if it works; else epoll */
   EDDY_BACKEND_URING,
@@ -21,10 +40,6 @@ typedef enum eddy_backend {
 /* Receives a failure, and borrows `error`. Returning 0 means that it is handled. A negative return
  * passes a failure on: the same error if it is the error's own code. */
 typedef int eddy_error_handler(eddy_error *error, void *data);
-
-/* Calls `handler` with `error`, and takes over the reference. Returns NULL if it was handled, or
- * else what the handler passed on, for the caller to release. */
-eddy_error *eddy_error_offer(eddy_error *error, eddy_error_handler *handler, void *data);
 
 typedef struct eddy_loop_options {
   eddy_backend backend;
@@ -54,9 +69,6 @@ int eddy_loop_free(eddy_loop *loop);
 
 /* Returns this thread's loop, or NULL. */
 eddy_loop *eddy_loop_current(void);
-
-/* Returns 0 if `loop` is this thread's loop. Fails with -EPERM if not. */
-int eddy_loop_check(const eddy_loop *loop);
 
 /* Parts this thread from its loop, so that it can have another, or another thread can take this
  * one. I/O in flight needs the thread that started it to stay alive. Fails with -EBUSY inside a
@@ -93,8 +105,10 @@ const char *eddy_loop_fallback_reason(const eddy_loop *loop);
 /* Reads the monotonic clock, or the virtual one if this thread's loop has it. Any thread. */
 eddy_time eddy_now(void);
 
-/* Returns the moment `delay` from now, at most EDDY_FOREVER. A negative delay counts as 0. One of
- * 100 ms or more may come out about 10 µs longer on the real clock, but never shorter. */
+/* Reads the monotonic clock, even on a loop with virtual time. Any thread. */
+eddy_time eddy_real_now(void);
+
+/* Returns the moment `delay` from now, at most EDDY_FOREVER. A negative delay counts as 0. */
 eddy_time eddy_deadline(eddy_time delay);
 
 /* Moves a virtual clock forward, as if work had taken that long. Fails with -EINVAL on a real

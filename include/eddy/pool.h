@@ -26,22 +26,6 @@ eddy_id eddy_work_cb(eddy_lane lane, eddy_fn *fn, void *fn_data, eddy_callback *
                      void *data);
 #define eddy_work_cb(...) EDDY_SITED(eddy_work_cb, __VA_ARGS__)
 
-struct eddy_op;
-
-/* For a primitive (op.h) to return: EDDY_PENDING, after which `fn`'s return completes `op`, or a
- * failure. Until then `fn` may use the operation's `value` and the fields that follow the eddy_op.
- * The operation's cancel function must be eddy_work_cancel(). */
-int64_t eddy_work_start(struct eddy_op *op, eddy_lane lane, eddy_fn *fn, void *data);
-
-/* Like eddy_work_start(), for a call that may stall and cannot be interrupted, such as a name
- * lookup. It has a lane of its own, and neither cancelling nor freeing the loop waits for it. So
- * `fn` may touch only `data`, which must own its memory and have a drop that works on any thread.
- * Takes over `data`, which becomes the operation's value if `fn` returns 0. */
-int64_t eddy_work_start_detached(struct eddy_op *op, eddy_fn *fn, eddy_value data);
-
-/* Cancels an operation that was started by either function above. */
-void eddy_work_cancel(struct eddy_op *op);
-
 EDDY_END_DECLS
 
 #endif

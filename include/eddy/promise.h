@@ -126,16 +126,12 @@ eddy_promise *eddy_promise_started(eddy_promise *promise, eddy_id id);
  * were rejected with -ECANCELED. Any other pending promise is rejected so. Only borrows it. */
 int eddy_promise_cancel(eddy_promise *promise);
 
-/* These only borrow `promise`, and are for building other ways to wait, such as select.
- * - eddy_promise_settled() is true once it has an outcome.
- * - eddy_promise_peek() gives that outcome as eddy_await() would, with the value borrowed, and
- *   marks a rejection as handled. It fails with -EAGAIN while the promise is pending.
- * - eddy_promise_watch() has an open job (job.h) scheduled as a microtask once it has settled,
- *   which counts as handling it. Closing or unscheduling the job ends the watch. */
-struct eddy_job;
+/* True once `promise`, which is only borrowed, has an outcome. */
 bool eddy_promise_settled(const eddy_promise *promise);
+
+/* Gives the outcome of `promise` without waiting, and marks a rejection as handled. Both it and the
+ * value are only borrowed. Fails as eddy_await() does, or with -EAGAIN while it is pending. */
 int eddy_promise_peek(eddy_promise *promise, eddy_value *value);
-void eddy_promise_watch(eddy_promise *promise, struct eddy_job *job);
 
 EDDY_END_DECLS
 

@@ -26,19 +26,6 @@ int eddy_signal_wait(int signal);
 eddy_id eddy_signal_wait_cb(int signal, eddy_callback *callback, void *data);
 #define eddy_signal_wait_cb(...) EDDY_SITED(eddy_signal_wait_cb, __VA_ARGS__)
 
-/* Pipes have no MSG_NOSIGNAL. Between these two calls, a write of this thread's to a broken pipe
- * only fails with -EPIPE, whatever the program has set for SIGPIPE. Do not suspend in between. */
-typedef struct eddy_sigpipe_guard {
-  bool active, was_blocked, was_pending;
-} eddy_sigpipe_guard;
-
-/* Blocks SIGPIPE on this thread. */
-void eddy_sigpipe_block(eddy_sigpipe_guard *guard);
-
-/* Takes the signal back if a write has `raised` it, and restores the mask. It does nothing
- * with a guard of zeros. */
-void eddy_sigpipe_restore(const eddy_sigpipe_guard *guard, bool raised);
-
 EDDY_END_DECLS
 
 #endif

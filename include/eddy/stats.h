@@ -2,7 +2,7 @@
 #ifndef EDDY_STATS_H
 #define EDDY_STATS_H
 
-#include <eddy/job.h>
+#include <eddy/loop.h>
 
 EDDY_BEGIN_DECLS
 
@@ -16,19 +16,13 @@ typedef struct eddy_loop_stats {
   uint64_t turns;
   /* Real time since the first run. Idle is the time asleep in the kernel, or between runs. */
   eddy_time busy, idle;
-  size_t ready[EDDY_PHASE_COUNT]; /* jobs in each queue */
+  size_t ready[EDDY_PHASE_COUNT]; /* callbacks in each queue */
   eddy_lane_stats cpu, blocking;  /* name lookups count as blocking */
 } eddy_loop_stats;
 
 /* Returns the figures of this thread's loop, which it must have. Takes time in proportion to the
- * number of ready jobs. */
+ * number of callbacks that are ready. */
 eddy_loop_stats eddy_stats(void);
-
-/* Returns the number of the present turn of this thread's loop: 0 before the first. */
-uint64_t eddy_turn(void);
-
-/* Reads the monotonic clock, even on a loop with virtual time. Any thread. */
-eddy_time eddy_real_now(void);
 
 EDDY_END_DECLS
 

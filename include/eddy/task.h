@@ -8,6 +8,7 @@
 #ifndef EDDY_TASK_H
 #define EDDY_TASK_H
 
+#include <eddy/main.h> /* which starts the first task */
 #include <eddy/scope.h>
 
 EDDY_BEGIN_DECLS
@@ -19,17 +20,6 @@ typedef struct eddy_task_options {
   size_t stack_size; /* default: 256 KiB, of which only the pages in use take memory */
   bool eager;        /* runs up to its first suspension before the start returns */
 } eddy_task_options;
-
-/* Runs `app` as a task on a new loop until no work remains, and frees the loop. Returns an exit
- * status: what `app` returned if that is not negative, or else 1 after printing the failure.
- * A deadlock is one, as for eddy_loop_finish(). Calls eddy_fill_standard_descriptors() and
- * eddy_report_overflows(). */
-int eddy_main(eddy_fn *app, void *data);
-#define eddy_main(...) EDDY_SITED(eddy_main, __VA_ARGS__)
-
-/* Like eddy_main(), with options for the loop. */
-int eddy_main_with(eddy_fn *app, void *data, const eddy_loop_options *options);
-#define eddy_main_with(...) EDDY_SITED(eddy_main_with, __VA_ARGS__)
 
 /* Installs a SIGSEGV handler that names a task whose stack has overflowed, and then lets the fault
  * take its earlier course. Call it on each thread that runs a loop: it sets an alternate signal
@@ -97,38 +87,6 @@ eddy_id eddy_sleep_cb(eddy_time delay, eddy_callback *callback, void *data);
  * whose result is ready, it lets timers and I/O run once in many calls. Outside a task it only
  * checks. */
 int eddy_checkpoint(void);
-
-struct eddy_op;
-struct eddy_op_type;
-
-/* The task form of an operation (op.h). Runs the primitive on `op` in place, and suspends if need
- * be. Returns the result; on success the caller owns `op->value`. Fails with -EPERM outside a task,
- * and with -ECANCELED, before starting, in a cancelled scope. */
-int64_t eddy_op_await(const struct eddy_op_type *type, struct eddy_op *op);
-
-/* Evaluates `call`, task code of several steps, as one await of the caller's. If the caller's scope
- * times out or fails, the steps get plain -ECANCELED, and cannot mistake the cause for a failure of
- * their own. If `call` returns that, the result, an int64_t, is what an await gives (scope.h). */
-#define EDDY_ONE_AWAIT(call)                                                                       \
-  __extension__({                                                                                  \
-    eddy_scope *eddy_callers_scope = eddy_one_await_begin();                                       \
-    eddy_one_await_end(eddy_callers_scope, (call));                                                \
-  })
-
-/* The parts of EDDY_ONE_AWAIT(). */
-eddy_scope *eddy_one_await_begin(void);
-int64_t eddy_one_await_end(eddy_scope *scope, int64_t result);
-
-/* An operation of several steps, written as task code. It returns as a primitive does, but never
- * EDDY_PENDING, and stores an object that it yields in `result`. */
-typedef int64_t eddy_steps(void *arguments, eddy_value *result);
-
-/* The callback form of such an operation. Copies `size` bytes of `arguments`, and runs `steps` on
- * the copy in a new task. Unless the start fails, `steps` runs at once, up to its first
- * suspension: before that it must copy whatever else it borrows. Cancelling the id cancels the
- * task, and unreferencing it does nothing. Returns as eddy_op_submit() does. */
-eddy_id eddy_task_submit(const char *name, eddy_steps *steps, const void *arguments, size_t size,
-                         eddy_callback *callback, void *data);
 
 /* C++ code calls this by itself as it is loaded, in case the program began without a C++ runtime.
  * `state` is that runtime's function which gives a thread's exceptions. */

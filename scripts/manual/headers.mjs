@@ -98,6 +98,7 @@ function readHeader(name) {
 
 /** @returns {Header[]} */
 export const readHeaders = () =>
-  readdirSync(FOLDER)
+  readdirSync(FOLDER, { recursive: true, encoding: 'utf8' })
+    .filter((file) => file.endsWith('.h'))
     .sort()
     .map((file) => readHeader(file.replace(/\.h$/, '')));

@@ -4,6 +4,8 @@
 #include "scope.h"
 #include "task.h"
 
+#include <eddy/lowlevel/steps.h>
+
 int eddy__scope_tell(eddy_scope *scope) {
   if (!scope->cause)
     return -ECANCELED;

@@ -2,6 +2,8 @@
 #include "scope.h"
 
 #include <eddy/domain.h>
+#include <eddy/lowlevel/memory.h>
+#include <eddy/task.h>
 
 typedef struct domain_op {
   eddy_op op;

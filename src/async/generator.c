@@ -1,9 +1,11 @@
 #include "fiber.h"
 #include "handle.h"
+#include "loop/private.h"
 
 #include <eddy/generator.h>
-#include <eddy/job.h>
 #include <eddy/loop.h>
+#include <eddy/lowlevel/memory.h>
+#include <eddy/lowlevel/runnable.h>
 
 struct eddy_generator {
   fiber fiber;
@@ -48,7 +50,7 @@ static int advance(eddy_generator *generator, int yield_result) {
 }
 
 int eddy_generator_next(eddy_generator *generator, eddy_value *value) {
-  if (eddy_loop_check(EDDY_ALIVE(generator)->loop) < 0)
+  if (eddy__loop_check(EDDY_ALIVE(generator)->loop) < 0)
     return -EPERM;
   if (generator->running)
     return eddy_fail(-EBUSY, "a generator cannot ask for its own next value");

@@ -1,12 +1,15 @@
 /* Failures that wait for the owner of a handle, who may have forgotten it. */
 #include "handle.h"
+#include "loop/private.h"
+
+#include <eddy/lowlevel/memory.h>
 
 typedef struct unclaimed_list {
   eddy_link failures;
   eddy_exit_flusher *at_exit;
 } unclaimed_list;
 
-static void free_list(void *list) { eddy_exit_flusher_free(((unclaimed_list *)list)->at_exit); }
+static void free_list(void *list) { eddy__exit_flusher_free(((unclaimed_list *)list)->at_exit); }
 
 static const eddy_loop_state_type list_type = {sizeof(unclaimed_list), free_list};
 
@@ -14,7 +17,7 @@ static void unlist(unclaimed *self) {
   if (eddy_list_empty(&self->link))
     return;
   eddy_list_remove(&self->link);
-  eddy_exit_flusher_count(((unclaimed_list *)eddy_loop_state(&list_type))->at_exit, -1);
+  eddy__exit_flusher_count(((unclaimed_list *)eddy_loop_state(&list_type))->at_exit, -1);
 }
 
 /* A process that exits does not free its loop, and no hook can run any more. */
@@ -40,11 +43,11 @@ void eddy__unclaimed_open(unclaimed *self, const char *name, const char *site, e
   unclaimed_list *list = eddy_loop_state(&list_type);
   if (list && !list->at_exit) {
     eddy_list_init(&list->failures);
-    list->at_exit = eddy_exit_flusher_new(print_all);
+    list->at_exit = eddy__exit_flusher_new(print_all);
   }
   if (list && list->at_exit) {
     eddy_list_push(&list->failures, &self->link);
-    eddy_exit_flusher_count(list->at_exit, 1);
+    eddy__exit_flusher_count(list->at_exit, 1);
   }
 }
 

@@ -2,8 +2,9 @@
 #ifndef EDDY_ASYNC_HANDLE_H
 #define EDDY_ASYNC_HANDLE_H
 
-#include <eddy/job.h>
 #include <eddy/loop.h>
+#include <eddy/lowlevel/resource.h>
+#include <eddy/lowlevel/runnable.h>
 
 /* Embedded in an object that holds a failure for its owner. */
 typedef struct unclaimed {

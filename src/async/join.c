@@ -3,6 +3,8 @@
 #include "scope.h"
 #include "task.h"
 
+#include <eddy/lowlevel/memory.h>
+
 _Static_assert(sizeof(eddy_scope) <= sizeof(eddy_scope_storage), "a scope must fit its storage");
 
 typedef struct join_op {
@@ -98,17 +100,17 @@ static eddy_error *take_untold(eddy_scope *scope) {
   return scope->failures;
 }
 
-static int free_closed(eddy_job *job) {
-  eddy_scope *scope = EDDY_CONTAINER(job, eddy_scope, last_word);
+static int free_closed(eddy_runnable *runnable) {
+  eddy_scope *scope = EDDY_CONTAINER(runnable, eddy_scope, last_word);
   eddy_error *error = take_untold(scope);
-  eddy_job_close(job);
+  eddy_runnable_close(runnable);
   eddy_dealloc(scope, sizeof *scope);
   return error ? eddy_rethrow(error) : 0;
 }
 
 void eddy_scope_close(eddy_scope *scope) {
   eddy_check_alive(scope);
-  static const eddy_job_type type = {.name = "scope", .run = free_closed, .passive = true};
+  static const eddy_runnable_type type = {.name = "scope", .run = free_closed, .passive = true};
   if (!scope)
     return;
   if (!scope->on_heap || is_claimed(scope)) {
@@ -119,7 +121,7 @@ void eddy_scope_close(eddy_scope *scope) {
   }
   eddy__scope_claim(scope);
   scope->closing = true;
-  eddy_job_open(&scope->last_word, &type, scope->context.parent);
+  eddy_runnable_open(&scope->last_word, &type, scope->context.parent);
   eddy_context_cancel(&scope->context);
   eddy_context_release(&scope->context);
 }

@@ -1,7 +1,8 @@
 /* Names the task whose stack has overflowed. */
 #include "fiber.h"
 
-#include <eddy/job.h>
+#include <eddy/lowlevel/memory.h>
+#include <eddy/lowlevel/runnable.h>
 #include <eddy/task.h>
 #include <pthread.h>
 #include <signal.h>

@@ -1,6 +1,9 @@
 /* What every scope does: take failures, keep a deadline, and end after all that is in it. */
 #include "scope.h"
 #include "handle.h"
+#include "private.h"
+
+#include <eddy/lowlevel/memory.h>
 
 static void close_forgotten(eddy_resource *resource) {
   eddy_scope_close(EDDY_CONTAINER(resource, eddy_scope, unclaimed.resource));
@@ -27,16 +30,16 @@ static void record(eddy_scope *scope, eddy_error *error) {
 }
 
 typedef struct offer {
-  eddy_job job;
+  eddy_runnable runnable;
   eddy_scope *scope;
   eddy_error *error;
 } offer;
 
-static int run_offer(eddy_job *job) {
-  offer *self = (offer *)job;
+static int run_offer(eddy_runnable *runnable) {
+  offer *self = (offer *)runnable;
   eddy_scope *scope = self->scope;
   eddy_error *error = eddy_error_offer(self->error, scope->options.on_error, scope->options.data);
-  eddy_job_close(job);
+  eddy_runnable_close(runnable);
   eddy_dealloc(self, sizeof *self);
   if (error)
     record(scope, error);
@@ -45,7 +48,8 @@ static int run_offer(eddy_job *job) {
 }
 
 static void take_failure(eddy_context *context, eddy_error *error) {
-  static const eddy_job_type type = {.name = "error handler", .run = run_offer, .passive = true};
+  static const eddy_runnable_type type = {
+      .name = "error handler", .run = run_offer, .passive = true};
   eddy_scope *scope = (eddy_scope *)context;
   offer *later = scope->options.on_error ? eddy_alloc(sizeof *later) : NULL;
   if (!later) {
@@ -55,16 +59,16 @@ static void take_failure(eddy_context *context, eddy_error *error) {
   later->scope = scope;
   later->error = error;
   eddy_context_hold(context);
-  eddy_job_open(&later->job, &type, context->parent);
-  later->job.site = context->site;
-  eddy_job_schedule(&later->job, EDDY_PHASE_TICKS);
+  eddy_runnable_open(&later->runnable, &type, context->parent);
+  later->runnable.site = context->site;
+  eddy_runnable_schedule(&later->runnable, EDDY_PHASE_TICKS);
 }
 
-/* The deadline's job keeps the loop alive, but must not keep the scope open. So the scope lends it
- * no hold, and takes one just for the job to give up. */
-static void stop_deadline(eddy_job *job) {
-  eddy_context_hold(job->context);
-  eddy_job_close(job);
+/* The deadline's runnable keeps the loop alive, but must not keep the scope open. So the scope
+ * lends it no hold, and takes one just for the runnable to give up. */
+static void stop_deadline(eddy_runnable *runnable) {
+  eddy_context_hold(runnable->context);
+  eddy_runnable_close(runnable);
 }
 
 static void time_out(eddy_scope *scope) {
@@ -75,40 +79,41 @@ static void time_out(eddy_scope *scope) {
   scope->failed_first = scope->failures != NULL;
 }
 
-static int reach_deadline(eddy_job *job) {
-  eddy_scope *scope = EDDY_CONTAINER(job, eddy_scope, deadline);
+static int reach_deadline(eddy_runnable *runnable) {
+  eddy_scope *scope = EDDY_CONTAINER(runnable, eddy_scope, deadline);
   time_out(scope);
   eddy_context_cancel(&scope->context);
   return 0;
 }
 
 /* Where one task's nested scopes are due together, it must not matter whose timer runs first. */
-static void cancel_deadline(eddy_job *job) {
-  eddy_scope *scope = EDDY_CONTAINER(job, eddy_scope, deadline);
+static void cancel_deadline(eddy_runnable *runnable) {
+  eddy_scope *scope = EDDY_CONTAINER(runnable, eddy_scope, deadline);
   const eddy_scope *outer = scope->cause || scope->options.shield ? NULL : scope->outer;
   while (outer && outer->context.cancelled && !outer->timed_out)
     outer = outer->outer;
-  if (outer && outer->timed_out && job->due <= eddy_now())
+  if (outer && outer->timed_out && runnable->due <= eddy_now())
     time_out(scope);
-  stop_deadline(job);
+  stop_deadline(runnable);
 }
 
 static void set_deadline(eddy_scope *scope, eddy_time deadline) {
-  static const eddy_job_type type = {"deadline", reach_deadline, cancel_deadline, .passive = false};
-  eddy_job *job = &scope->deadline;
+  static const eddy_runnable_type type = {"deadline", reach_deadline, cancel_deadline,
+                                          .passive = false};
+  eddy_runnable *runnable = &scope->deadline;
   if (scope->context.cancelled)
     return;
   if (deadline == EDDY_FOREVER) {
-    if (job->context)
-      stop_deadline(job);
+    if (runnable->context)
+      stop_deadline(runnable);
     return;
   }
-  if (!job->context) {
-    eddy_job_open(job, &type, &scope->context);
-    job->site = scope->context.site;
+  if (!runnable->context) {
+    eddy_runnable_open(runnable, &type, &scope->context);
+    runnable->site = scope->context.site;
     eddy_context_release(&scope->context);
   }
-  eddy_job_schedule_at(job, deadline);
+  eddy_runnable_schedule_at(runnable, deadline);
 }
 
 int eddy_scope_set_deadline(eddy_scope *scope, eddy_time deadline) {
@@ -127,13 +132,14 @@ static void end_scope(eddy_scope *scope) {
   if (scope->joiner)
     eddy_op_complete(scope->joiner, 0);
   if (scope->closing)
-    eddy_job_schedule(&scope->last_word, EDDY_PHASE_TICKS);
+    eddy_runnable_schedule(&scope->last_word, EDDY_PHASE_TICKS);
   eddy_context_close(context);
 }
 
 static void scope_drained(eddy_context *context) {
-  /* Unreferenced jobs must not outlive the scope either. It drains again once they have ended. */
-  if (!eddy_list_empty(&context->jobs) && !context->cancelled)
+  /* Unreferenced runnables must not outlive the scope either. It drains again once they have ended.
+   */
+  if (!eddy_list_empty(&context->runnables) && !context->cancelled)
     eddy_context_cancel(context);
   else
     end_scope((eddy_scope *)context);
@@ -201,7 +207,7 @@ int eddy_scope_call(eddy_scope *scope, eddy_fn *fn, void *data) {
   return result;
 }
 
-const char *eddy_context_scope_name(const eddy_context *context) {
+const char *eddy__context_scope_name(const eddy_context *context) {
   if (context->type != &eddy__scope_context_type)
     return NULL;
   return ((const eddy_scope *)context)->options.name;

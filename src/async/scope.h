@@ -3,17 +3,19 @@
 #define EDDY_ASYNC_SCOPE_H
 
 #include "handle.h"
+#include "loop/private.h"
 
-#include <eddy/op.h>
-#include <eddy/task_tree.h>
+#include <eddy/lowlevel/op.h>
+#include <eddy/scope.h>
+#include <eddy/task.h>
 
 struct eddy_scope {
   eddy_context context;
   eddy_scope_options options;
-  eddy_job deadline;
+  eddy_runnable deadline;
   union {
-    eddy_job last_word;  /* of a scope that was closed */
-    unclaimed unclaimed; /* of one on the heap, from its first failure until a join or close */
+    eddy_runnable last_word; /* of a scope that was closed */
+    unclaimed unclaimed;     /* of one on the heap, from its first failure until a join or close */
   };
   eddy_error *cause;    /* of its cancellation: the timeout or the first failure, if either */
   eddy_error *failures; /* all the others */
@@ -38,7 +40,7 @@ extern const eddy_context_type eddy__scope_context_type;
 
 /* Fails with -EPERM unless the scope is of this thread's loop. */
 static inline int check_scope(const eddy_scope *scope) {
-  return eddy_loop_check_tag(EDDY_ALIVE(scope)->context.loop_tag);
+  return eddy__loop_check_tag(EDDY_ALIVE(scope)->context.loop_tag);
 }
 
 /* Opens `scope` below the current context, with a hold that keeps it from ending. `resources` is

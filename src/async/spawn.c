@@ -8,7 +8,7 @@ typedef struct turn_op {
 } turn_op;
 
 static int64_t start_turn(eddy_op *op) {
-  eddy_list_push(&((turn_op *)op)->scope->spawners, &op->job.link);
+  eddy_list_push(&((turn_op *)op)->scope->spawners, &op->runnable.link);
   return EDDY_PENDING;
 }
 

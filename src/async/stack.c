@@ -1,7 +1,8 @@
 #include "stack.h"
 
-#include <eddy/job.h>
 #include <eddy/loop.h>
+#include <eddy/lowlevel/memory.h>
+#include <eddy/lowlevel/runnable.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -38,9 +39,9 @@ typedef struct stack_pool {
   size_t total, cold_count;
   char *warm; /* the first of a list */
   size_t warm_count;
-  size_t idle_count; /* the lowest `warm_count` since the trimmer began to watch */
-  size_t cooled;     /* since all memory was last trimmed */
-  eddy_job trimmer;  /* open while there may be more warm stacks than are kept */
+  size_t idle_count;     /* the lowest `warm_count` since the trimmer began to watch */
+  size_t cooled;         /* since all memory was last trimmed */
+  eddy_runnable trimmer; /* open while there may be more warm stacks than are kept */
 } stack_pool;
 
 static void free_region(region *freed) {
@@ -51,7 +52,7 @@ static void free_region(region *freed) {
 static void free_pool(void *data) {
   stack_pool *pool = data;
   if (pool->trimmer.context)
-    eddy_job_close(&pool->trimmer);
+    eddy_runnable_close(&pool->trimmer);
   for (region *each = pool->regions, *next; each; each = next) {
     next = each->next;
     free_region(each);
@@ -179,18 +180,18 @@ static void make_cold(stack_pool *pool, char *low) {
   free_region(home);
 }
 
-static int trim(eddy_job *trimmer);
+static int trim(eddy_runnable *trimmer);
 
 static void watch(stack_pool *pool) {
-  static const eddy_job_type type = {.name = "stack trimmer", .run = trim};
+  static const eddy_runnable_type type = {.name = "stack trimmer", .run = trim};
   pool->idle_count = pool->warm_count;
-  eddy_job_schedule_chore(&pool->trimmer, &type, WATCH_TIME);
+  eddy_runnable_schedule_background(&pool->trimmer, &type, WATCH_TIME);
 }
 
 /* Giving pages back costs several times what ending a task does, and the next burst of tasks would
  * fault them in again. So only stacks that were idle for a while give them back, in steps that hold
  * nothing up for long. */
-static int trim(eddy_job *trimmer) {
+static int trim(eddy_runnable *trimmer) {
   stack_pool *pool = EDDY_CONTAINER(trimmer, stack_pool, trimmer);
   for (int i = 0; i < TRIMMED_AT_ONCE && pool->idle_count > KEPT_WARM; i++) {
     pool->idle_count--;
@@ -198,7 +199,7 @@ static int trim(eddy_job *trimmer) {
     pool->cooled++;
   }
   if (pool->idle_count > KEPT_WARM) {
-    eddy_job_schedule_at(trimmer, eddy_deadline(TRIM_PAUSE));
+    eddy_runnable_schedule_at(trimmer, eddy_deadline(TRIM_PAUSE));
     return 0;
   }
   /* Those tasks are likely to have freed more than their stacks. */
@@ -209,7 +210,7 @@ static int trim(eddy_job *trimmer) {
   if (pool->warm_count > WORTH_WATCHING)
     watch(pool);
   else
-    eddy_job_close(trimmer);
+    eddy_runnable_close(trimmer);
   return 0;
 }
 

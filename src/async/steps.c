@@ -1,6 +1,8 @@
 /* The callback form of an operation that is written as task code. */
 #include "task.h"
 
+#include <eddy/lowlevel/memory.h>
+#include <eddy/lowlevel/steps.h>
 #include <stdalign.h>
 #include <string.h>
 
@@ -38,7 +40,7 @@ static int say_nothing(int error, eddy_value result, void *data) { return 0; }
 static int64_t start_steps(eddy_op *op) {
   steps_op *self = (steps_op *)op;
   eddy_task_options options = {.name = op->type->name, .eager = true};
-  int status = eddy__task_launch(op->job.context, false, run_steps, self, &options, NULL);
+  int status = eddy__task_launch(op->runnable.context, false, run_steps, self, &options, NULL);
   self->suspended = true;
   if (status == 0)
     return op->result;

@@ -1,7 +1,10 @@
 /* A task's life: start, end, and the handle that outlives it. */
 #include "task.h"
 #include "handle.h"
+#include "private.h"
 #include "scope.h"
+
+#include <eddy/lowlevel/memory.h>
 
 static void free_if_unused(eddy_task *task) {
   if (task->closed && !task->has_handle)
@@ -27,7 +30,7 @@ static void set_outcome(eddy_task *task, int result) {
 /* True for a task that nothing can cancel alone any more, and so need be nobody's parent. Otherwise
  * async functions that each start the next would keep all their ancestors. */
 static bool is_spent(eddy_context *context) {
-  const eddy_task *task = eddy_context_task(context);
+  const eddy_task *task = eddy__context_task(context);
   return task && task->returned && !task->has_handle && !context->cancelled;
 }
 
@@ -42,8 +45,8 @@ static void pass_on_subtasks(eddy_context *context) {
   for (eddy_link *link = context->children.next, *next; link != &context->children; link = next) {
     next = link->next;
     eddy_context *child = EDDY_CONTAINER(link, eddy_context, sibling);
-    if (eddy_context_task(child))
-      eddy_context_move_up(child, heir);
+    if (eddy__context_task(child))
+      eddy__context_move_up(child, heir);
   }
 }
 
@@ -102,9 +105,9 @@ static int prepare(eddy_task *task) {
 }
 
 /* The stack is only taken now, so a burst of short tasks shares one. */
-static int run_first(eddy_job *job) {
-  eddy_task *task = EDDY_CONTAINER(job, eddy_task, turn);
-  eddy_job_close(job);
+static int run_first(eddy_runnable *runnable) {
+  eddy_task *task = EDDY_CONTAINER(runnable, eddy_task, turn);
+  eddy_runnable_close(runnable);
   int status = prepare(task);
   if (status == 0)
     return resume_task(task, 0);
@@ -112,7 +115,8 @@ static int run_first(eddy_job *job) {
   return (int)end_task(&task->fiber);
 }
 
-const eddy_job_type eddy__task_start_type = {.name = "start", .run = run_first, .passive = true};
+const eddy_runnable_type eddy__task_start_type = {
+    .name = "start", .run = run_first, .passive = true};
 
 static void run_eagerly(eddy_task *task) {
   const char *site = eddy_site;
@@ -151,14 +155,14 @@ int eddy__task_launch(eddy_context *parent, bool counted, eddy_fn *fn, void *dat
   if (options->eager) {
     run_eagerly(task);
   } else {
-    eddy_job_open(&task->turn, &eddy__task_start_type, &task->context);
-    eddy_job_schedule(&task->turn, EDDY_PHASE_PENDING);
+    eddy_runnable_open(&task->turn, &eddy__task_start_type, &task->context);
+    eddy_runnable_schedule(&task->turn, EDDY_PHASE_PENDING);
   }
   return 0;
 }
 
 static int check_task(const eddy_task *task) {
-  return eddy_loop_check_tag(EDDY_ALIVE(task)->context.loop_tag);
+  return eddy__loop_check_tag(EDDY_ALIVE(task)->context.loop_tag);
 }
 
 int eddy_task_cancel(eddy_task *task) {
@@ -230,18 +234,18 @@ eddy_id(eddy_task_join_cb)(eddy_task *task, eddy_callback *callback, void *data)
 
 eddy_task *eddy_task_current(void) { return running_task(); }
 
-eddy_task *eddy_context_task(eddy_context *context) {
+eddy_task *eddy__context_task(eddy_context *context) {
   return context->type == &eddy__task_context_type ? (eddy_task *)context : NULL;
 }
 
-const eddy_job *eddy_task_awaited(const eddy_task *task) {
+const eddy_runnable *eddy__task_awaited(const eddy_task *task) {
   if (EDDY_ALIVE(task)->started)
     return task->awaited;
   return task->returned ? NULL : &task->turn;
 }
 
-bool eddy_task_returned(const eddy_task *task) { return EDDY_ALIVE(task)->returned; }
+bool eddy__task_returned(const eddy_task *task) { return EDDY_ALIVE(task)->returned; }
 
-const char *eddy_task_site(const eddy_task *task) { return EDDY_ALIVE(task)->fiber.site; }
+const char *eddy__task_site(const eddy_task *task) { return EDDY_ALIVE(task)->fiber.site; }
 
 const char *eddy_task_name(const eddy_task *task) { return EDDY_ALIVE(task)->fiber.name; }

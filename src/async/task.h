@@ -5,15 +5,15 @@
 #include "fiber.h"
 #include "handle.h"
 
-#include <eddy/op.h>
-#include <eddy/task_tree.h>
+#include <eddy/lowlevel/op.h>
+#include <eddy/task.h>
 
 /* The context outlives the function while timers or requests that it started are left. */
 struct eddy_task {
   eddy_context context;
   fiber fiber;
   union {
-    eddy_job turn;       /* in the pending phase: to start, and after a yield */
+    eddy_runnable turn;  /* in the pending phase: to start, and after a yield */
     unclaimed unclaimed; /* from its failure until its handle is given back */
   };
   union {
@@ -23,8 +23,8 @@ struct eddy_task {
     };
     struct {
       eddy_scope
-          *innermost;    /* of the scopes that it has entered; NULL as EDDY_ONE_AWAIT() begins */
-      eddy_job *awaited; /* while it is suspended */
+          *innermost; /* of the scopes that it has entered; NULL as EDDY_ONE_AWAIT() begins */
+      eddy_runnable *awaited; /* while it is suspended */
     };
   };
   eddy_op *joiner;
@@ -37,7 +37,7 @@ struct eddy_task {
 };
 
 extern const eddy_context_type eddy__task_context_type;
-extern const eddy_job_type eddy__task_start_type;
+extern const eddy_runnable_type eddy__task_start_type;
 
 /* Starts a task below `parent`. It fails only with -ENOMEM. `handle` may be NULL, and is set
  * before an eager task runs. */

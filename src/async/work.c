@@ -1,5 +1,5 @@
 /* Running a function on the pool, as an operation. */
-#include <eddy/op.h>
+#include <eddy/lowlevel/op.h>
 #include <eddy/pool.h>
 #include <eddy/task.h>
 

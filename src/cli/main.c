@@ -3,6 +3,7 @@
 
 #include <eddy/error.h>
 #include <eddy/io.h>
+#include <eddy/lowlevel/descriptor.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>

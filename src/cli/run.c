@@ -2,8 +2,9 @@
 #include "commands.h"
 #include "run_options.h"
 
-#include <eddy/job.h>
 #include <eddy/js.h>
+#include <eddy/lowlevel/host.h>
+#include <eddy/lowlevel/runnable.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>

@@ -3,6 +3,7 @@
 #include "transfer.h"
 
 #include <eddy/io.h>
+#include <eddy/lowlevel/memory.h>
 #include <stdlib.h>
 
 /* For each request, libcurl goes through lists as long as its handle has transfers. So a crowd
@@ -11,8 +12,8 @@ enum { MOST_TRANSFERS = 256, KEPT_CONNECTIONS = 256 };
 #define SPARE_DRIVER_TIME EDDY_SECONDS(5)
 
 struct driver {
-  CURLM *multi;   /* NULL while the driver is not in use */
-  eddy_job timer; /* open while there are transfers, or a spare driver waits for more */
+  CURLM *multi;        /* NULL while the driver is not in use */
+  eddy_runnable timer; /* open while there are transfers, or a spare driver waits for more */
   size_t transfers;
   eddy_link running, stirred;
   int failure; /* to watch a socket; the timer then ends every transfer with it */
@@ -45,7 +46,7 @@ static void give_up_soon(driver *self, int code) {
   if (self->transfers == 0)
     return;
   self->failure = code;
-  eddy_job_schedule(&self->timer, EDDY_PHASE_PENDING);
+  eddy_runnable_schedule(&self->timer, EDDY_PHASE_PENDING);
 }
 
 static void act(driver *self, curl_socket_t fd, int events) {
@@ -119,10 +120,10 @@ static void close_driver(driver *self) {
   curl_multi_cleanup(self->multi);
   self->multi = NULL;
   if (self->timer.context)
-    eddy_job_close(&self->timer);
+    eddy_runnable_close(&self->timer);
 }
 
-static int on_timer(eddy_job *timer) {
+static int on_timer(eddy_runnable *timer) {
   driver *self = EDDY_CONTAINER(timer, driver, timer);
   if (self->transfers == 0)
     close_driver(self);
@@ -139,9 +140,9 @@ static int change_timer(CURLM *multi, long milliseconds, void *data) {
   if (self->failure || self->transfers == 0)
     return 0;
   if (milliseconds < 0)
-    eddy_job_unschedule(&self->timer);
+    eddy_runnable_unschedule(&self->timer);
   else
-    eddy_job_schedule_at(&self->timer, eddy_deadline(EDDY_MS(milliseconds)));
+    eddy_runnable_schedule_at(&self->timer, eddy_deadline(EDDY_MS(milliseconds)));
   return 0;
 }
 
@@ -187,18 +188,18 @@ static driver *driver_with_room(void) {
  * close their connection. It is checked as a transfer ends, whose connection is by then a kept one.
  */
 static void count_transfers(driver *self, int change) {
-  static const eddy_job_type timer_type = {.name = "timer", .run = on_timer};
+  static const eddy_runnable_type timer_type = {.name = "timer", .run = on_timer};
   if (!self->timer.context) {
-    eddy_job_open(&self->timer, &timer_type, eddy_context_background());
-    eddy_job_set_referenced(&self->timer, false);
+    eddy_runnable_open(&self->timer, &timer_type, eddy_context_background());
+    eddy_runnable_set_referenced(&self->timer, false);
   }
   self->transfers += change;
   if (self->transfers == 0) {
     self->failure = 0;
     if (self->spare)
-      eddy_job_schedule_at(&self->timer, eddy_deadline(SPARE_DRIVER_TIME));
+      eddy_runnable_schedule_at(&self->timer, eddy_deadline(SPARE_DRIVER_TIME));
     else
-      eddy_job_close(&self->timer);
+      eddy_runnable_close(&self->timer);
   }
   long most = self->spare ? MOST_TRANSFERS : KEPT_CONNECTIONS + (long)self->transfers - 1;
   curl_multi_setopt(self->multi, CURLMOPT_MAXCONNECTS, most);

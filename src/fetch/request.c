@@ -2,6 +2,7 @@
  * method across a 303, and show the client's certificate to any origin. */
 #include "transfer.h"
 
+#include <eddy/lowlevel/steps.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>

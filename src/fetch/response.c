@@ -1,6 +1,7 @@
 /* The bytes of one transfer: its head, its body as a stream, and a streamed upload. */
 #include "transfer.h"
 
+#include <eddy/lowlevel/steps.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>

@@ -7,9 +7,10 @@
 
 #include <curl/curl.h>
 #include <eddy/fetch.h>
-#include <eddy/op.h>
+#include <eddy/lowlevel/op.h>
+#include <eddy/lowlevel/resource.h>
+#include <eddy/lowlevel/transport.h>
 #include <eddy/task.h>
-#include <eddy/transport.h>
 
 typedef struct driver driver;
 

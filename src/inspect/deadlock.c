@@ -12,7 +12,7 @@ typedef struct remains {
 static int count_remains(const eddy_activity *item, void *data) {
   remains *left = data;
   left->waiting_tasks += item->waits_in && !item->unreferenced;
-  left->port |= item->kind == EDDY_ACTIVITY_JOB && strcmp(item->type, "port") == 0;
+  left->port |= item->kind == EDDY_ACTIVITY_RUNNABLE && strcmp(item->type, "port") == 0;
   return 0;
 }
 
@@ -26,12 +26,12 @@ static int fail_with_dump(size_t tasks) {
 
 /* Sleeps until something happens, although nothing keeps the loop alive. */
 static int run_one_turn(eddy_loop *loop) {
-  static const eddy_job_type type = {.name = "wait for a post"};
-  eddy_job hold;
-  eddy_job_open(&hold, &type, eddy_context_background());
+  static const eddy_runnable_type type = {.name = "wait for a post"};
+  eddy_runnable hold;
+  eddy_runnable_open(&hold, &type, eddy_context_background());
   hold.internal = true;
   int status = eddy_loop_run(loop, EDDY_RUN_ONCE);
-  eddy_job_close(&hold);
+  eddy_runnable_close(&hold);
   return status;
 }
 

@@ -1,5 +1,6 @@
 /* The walk, as text. Neighbours that differ only in their times share a line. */
 #include "inspect.h"
+#include "loop/private.h"
 
 #include <string.h>
 
@@ -61,7 +62,7 @@ static void print_line(FILE *out, const eddy_activity *item, size_t count) {
   } else if (item->kind == EDDY_ACTIVITY_TASK) {
     (void)fputs(item->returned ? ": has returned" : ": running", out);
   }
-  if (item->waits_in || item->kind == EDDY_ACTIVITY_JOB)
+  if (item->waits_in || item->kind == EDDY_ACTIVITY_RUNNABLE)
     print_time(out, item);
   (void)fprintf(out, "%s%s\n", item->unreferenced ? " (unreferenced)" : "",
                 item->cancelled ? " (cancelled)" : "");
@@ -104,7 +105,7 @@ void eddy__print_tree(FILE *out) {
 int eddy_dump(FILE *out) {
   if (!eddy_loop_current())
     return eddy__inspect_refuse();
-  (void)fprintf(out, "eddy: dump in turn %ju\n", (uintmax_t)eddy_turn());
+  (void)fprintf(out, "eddy: dump in turn %ju\n", (uintmax_t)eddy__turn());
   eddy__print_tree(out);
   return fflush(out) || ferror(out) ? eddy_fail(-EIO, "cannot write the dump") : 0;
 }

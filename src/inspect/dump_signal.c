@@ -1,5 +1,6 @@
 /* The dump on a signal. */
 #include "inspect.h"
+#include "loop/private.h"
 #include "snapshot.h"
 
 #include <stdatomic.h>
@@ -15,7 +16,7 @@ static struct {
 } owner;
 
 static void report(FILE *out) {
-  (void)fprintf(out, "eddy: dump of process %d in turn %ju\n", getppid(), (uintmax_t)eddy_turn());
+  (void)fprintf(out, "eddy: dump of process %d in turn %ju\n", getppid(), (uintmax_t)eddy__turn());
   eddy__print_script_stack(out);
   eddy__print_tree(out);
   eddy_metrics metrics;

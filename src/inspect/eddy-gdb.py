@@ -66,7 +66,7 @@ class Task:
             return "running" if self.fields["started"] else "not yet started"
         what = text(self.awaited["type"]["name"])
         if what == "await":
-            what = text(container(self.awaited, "struct eddy_op", "job")["type"]["name"])
+            what = text(container(self.awaited, "struct eddy_op", "runnable")["type"]["name"])
         return f"waits in {what} at {text(self.awaited['site'])}"
 
     def __str__(self) -> str:

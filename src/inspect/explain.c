@@ -1,23 +1,25 @@
 /* A line for each callback, as it begins. */
+#include "async/private.h"
 #include "inspect.h"
+#include "loop/private.h"
 
-#include <eddy/task_tree.h>
+#include <eddy/lowlevel/observer.h>
 
 typedef struct explainer {
   eddy_observer observer;
   FILE *out; /* NULL while it is off */
 } explainer;
 
-static void before(eddy_observer *observer, const eddy_job *job, eddy_phase phase) {
-  if (!eddy__is_callback(job))
+static void before(eddy_observer *observer, const eddy_runnable *runnable, eddy_phase phase) {
+  if (!eddy__is_callback(runnable))
     return;
   FILE *out = ((explainer *)observer)->out;
-  const eddy_task *task = eddy_job_task(job);
-  const char *site = eddy__site_of(job);
+  const eddy_task *task = eddy__runnable_task(runnable);
+  const char *site = eddy__site_of(runnable);
   /* One call, so that an unbuffered stream gets one write. */
-  (void)fprintf(out, "eddy: turn %-3ju %-10s %s%s%s%s%s%s\n", (uintmax_t)eddy_turn(),
+  (void)fprintf(out, "eddy: turn %-3ju %-10s %s%s%s%s%s%s\n", (uintmax_t)eddy__turn(),
                 queue_name(phase), task ? "task \"" : "", task ? eddy_task_name(task) : "",
-                task ? "\": " : "", eddy_job_name(job), site ? " at " : "", site ?: "");
+                task ? "\": " : "", eddy_runnable_name(runnable), site ? " at " : "", site ?: "");
 }
 
 static const eddy_loop_state_type explainer_type = {.size = sizeof(explainer)};

@@ -3,7 +3,8 @@
 #define EDDY_INSPECT_INSPECT_H
 
 #include <eddy/inspect.h>
-#include <eddy/inspect_script.h>
+#include <eddy/lowlevel/memory.h>
+#include <eddy/lowlevel/script.h>
 
 /* Returns the loop's state of that type. On NULL, eddy__inspect_refuse() gives the failure. */
 void *eddy__inspect_state(const eddy_loop_state_type *type);
@@ -18,11 +19,11 @@ bool eddy__print_script_stack(FILE *out);
 /* Prints the C stack below the signal handler that has this return address. Only in a snapshot. */
 void eddy__print_c_stack(FILE *out, const void *handler_return);
 
-/* Returns the line that made a job, or NULL. */
-const char *eddy__site_of(const eddy_job *job);
+/* Returns the line that made a runnable, or NULL. */
+const char *eddy__site_of(const eddy_runnable *runnable);
 
-/* False for a job that is about to run, but is no callback in a user's eyes. */
-bool eddy__is_callback(const eddy_job *job);
+/* False for a runnable that is about to run, but is no callback in a user's eyes. */
+bool eddy__is_callback(const eddy_runnable *runnable);
 
 /* Prints the tree of the dump, without its heading. */
 void eddy__print_tree(FILE *out);

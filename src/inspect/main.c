@@ -1,6 +1,7 @@
 /* A whole program in one call. */
 #include <eddy/inspect.h>
 #include <eddy/io.h>
+#include <eddy/lowlevel/descriptor.h>
 #include <eddy/task.h>
 
 typedef struct program {

@@ -5,7 +5,7 @@
 enum { STEP_BITS = 4, STEPS = 1 << STEP_BITS, BUCKETS = 64 * STEPS };
 
 typedef struct sampler {
-  eddy_job timer; /* open while it samples */
+  eddy_runnable timer; /* open while it samples */
   eddy_time period, max;
   uint64_t samples;
   uint64_t counts[BUCKETS];
@@ -23,9 +23,9 @@ static eddy_time highest_in(int bucket) {
 
 /* The samples that a stall has crowded out count too, each as late as it would have been. If they
  * did not, a loop that is stuck half of the time could show a perfect 99th percentile. */
-static int take_sample(eddy_job *job) {
-  sampler *self = (sampler *)job;
-  eddy_time late = eddy_now() - job->due;
+static int take_sample(eddy_runnable *runnable) {
+  sampler *self = (sampler *)runnable;
+  eddy_time late = eddy_now() - runnable->due;
   if (late > self->max)
     self->max = late;
   while (late >= 0) {
@@ -36,7 +36,7 @@ static int take_sample(eddy_job *job) {
     self->samples += count;
     late -= count * self->period;
   }
-  eddy_job_schedule_at(job, eddy_deadline(-late));
+  eddy_runnable_schedule_at(runnable, eddy_deadline(-late));
   return 0;
 }
 
@@ -51,7 +51,7 @@ static eddy_time percentile(const sampler *self, unsigned percent) {
 static const eddy_loop_state_type sampler_type = {.size = sizeof(sampler)};
 
 int eddy_delay_sampling_start(eddy_time period) {
-  static const eddy_job_type type = {.name = "delay sample", .run = take_sample};
+  static const eddy_runnable_type type = {.name = "delay sample", .run = take_sample};
   sampler *self = eddy__inspect_state(&sampler_type);
   if (!self)
     return eddy__inspect_refuse();
@@ -60,10 +60,10 @@ int eddy_delay_sampling_start(eddy_time period) {
   if (self->timer.context)
     return eddy_fail(-EBUSY, "the delay is already sampled");
   self->period = period ?: EDDY_MS(10);
-  eddy_job_open(&self->timer, &type, eddy_context_background());
+  eddy_runnable_open(&self->timer, &type, eddy_context_background());
   self->timer.internal = true;
-  eddy_job_set_referenced(&self->timer, false);
-  eddy_job_schedule_at(&self->timer, eddy_deadline(self->period));
+  eddy_runnable_set_referenced(&self->timer, false);
+  eddy_runnable_schedule_at(&self->timer, eddy_deadline(self->period));
   return 0;
 }
 
@@ -71,7 +71,7 @@ void eddy_delay_sampling_stop(void) {
   sampler *self = eddy__inspect_state(&sampler_type);
   if (!self || !self->timer.context)
     return;
-  eddy_job_close(&self->timer);
+  eddy_runnable_close(&self->timer);
   *self = (sampler){0};
 }
 

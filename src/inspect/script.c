@@ -67,14 +67,14 @@ const char *eddy_site_keep(const char *site) {
   return NULL;
 }
 
-const char *eddy__site_of(const eddy_job *job) {
+const char *eddy__site_of(const eddy_runnable *runnable) {
   eddy_script *script = attached();
-  return script ? script->site_of(script, job) : job->site;
+  return script ? script->site_of(script, runnable) : runnable->site;
 }
 
-bool eddy__is_callback(const eddy_job *job) {
+bool eddy__is_callback(const eddy_runnable *runnable) {
   eddy_script *script = attached();
-  return !job->internal && !(script && script->postpones(script, job));
+  return !runnable->internal && !(script && script->postpones(script, runnable));
 }
 
 bool eddy__print_script_stack(FILE *out) {

@@ -1,6 +1,7 @@
 #include "snapshot.h"
 
 #include <eddy/io.h>
+#include <eddy/lowlevel/descriptor.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>

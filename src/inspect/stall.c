@@ -1,8 +1,9 @@
 /* The stall report. The loop notes when each callback begins, and a thread watches that time. */
+#include "async/private.h"
 #include "inspect.h"
 #include "snapshot.h"
 
-#include <eddy/task_tree.h>
+#include <eddy/lowlevel/observer.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
@@ -25,10 +26,10 @@ typedef struct watchdog {
 /* For the signal handler, which cannot look the loop's state up. */
 static __thread watchdog *own __attribute__((tls_model("initial-exec")));
 
-static void before(eddy_observer *observer, const eddy_job *job, eddy_phase phase) {
+static void before(eddy_observer *observer, const eddy_runnable *runnable, eddy_phase phase) {
   watchdog *self = (watchdog *)observer;
-  self->type = eddy_job_name(job);
-  self->site = job->site;
+  self->type = eddy_runnable_name(runnable);
+  self->site = runnable->site;
   atomic_store_explicit(&self->began, eddy_real_now(), memory_order_release);
 }
 
@@ -42,7 +43,7 @@ static void after(eddy_observer *observer) {
 
 static void report(FILE *out) {
   const eddy_task *task = eddy_task_current();
-  const char *site = task ? eddy_task_site(task) : own->site;
+  const char *site = task ? eddy__task_site(task) : own->site;
   (void)fputs("eddy: stall: ", out);
   if (task)
     (void)fprintf(out, "task \"%s\"", eddy_task_name(task));

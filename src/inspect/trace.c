@@ -1,8 +1,10 @@
 /* Turns what an observer sees into a trace's slices and arrows. */
+#include "async/private.h"
 #include "inspect.h"
+#include "loop/private.h"
 #include "trace_file.h"
 
-#include <eddy/task_tree.h>
+#include <eddy/lowlevel/observer.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,14 +12,15 @@
 
 enum { MOST_NESTED = 8, LONGEST_NAME = 128 };
 
-/* Where the arrow to a job's next run starts. A job has no room for this, so it is kept by address.
- * The next job at that address takes it over, so there are never more than would fit in memory. */
+/* Where the arrow to a runnable's next run starts. A runnable has no room for this, so it is kept
+ * by address. The next runnable at that address takes it over, so there are never more than would
+ * fit in memory. */
 typedef struct origin {
-  const eddy_job *job;
+  const eddy_runnable *runnable;
   trace_point point; /* zeroed if that was outside any callback */
 } origin;
 
-/* The name is copied, since a callback can end its own job or task. */
+/* The name is copied, since a callback can end its own runnable or task. */
 typedef struct open_slice {
   trace_slice slice; /* without a category if it is not shown */
   char name[LONGEST_NAME];
@@ -37,14 +40,15 @@ typedef struct tracer {
 } tracer;
 
 static int compare_origins(const void *a, const void *b) {
-  uintptr_t first = (uintptr_t)((const origin *)a)->job;
-  uintptr_t second = (uintptr_t)((const origin *)b)->job;
+  uintptr_t first = (uintptr_t)((const origin *)a)->runnable;
+  uintptr_t second = (uintptr_t)((const origin *)b)->runnable;
   return (first > second) - (first < second);
 }
 
-/* Returns where the job's arrow started so far. */
-static trace_point move_origin(tracer *self, const eddy_job *job, trace_point point) {
-  origin **known = (origin **)tfind(&(origin){.job = job}, &self->origins, compare_origins);
+/* Returns where the runnable's arrow started so far. */
+static trace_point move_origin(tracer *self, const eddy_runnable *runnable, trace_point point) {
+  origin **known =
+      (origin **)tfind(&(origin){.runnable = runnable}, &self->origins, compare_origins);
   if (known) {
     trace_point old = (*known)->point;
     (*known)->point = point;
@@ -52,30 +56,31 @@ static trace_point move_origin(tracer *self, const eddy_job *job, trace_point po
   }
   origin *added = malloc(sizeof *added);
   if (added)
-    *added = (origin){job, point};
+    *added = (origin){runnable, point};
   if (added && !tsearch(added, &self->origins, compare_origins))
     free(added);
   return (trace_point){0};
 }
 
-static void arrive(tracer *self, const eddy_job *job, trace_point at, trace_point next_origin) {
-  trace_point from = move_origin(self, job, next_origin);
+static void arrive(tracer *self, const eddy_runnable *runnable, trace_point at,
+                   trace_point next_origin) {
+  trace_point from = move_origin(self, runnable, next_origin);
   if (from.thread)
     eddy__trace_arrow(&self->file, from, at);
 }
 
 static trace_point here(const tracer *self) { return (trace_point){eddy_real_now(), self->thread}; }
 
-static void opened(eddy_observer *observer, const eddy_job *job) {
+static void opened(eddy_observer *observer, const eddy_runnable *runnable) {
   tracer *self = (tracer *)observer;
-  move_origin(self, job, self->shown ? here(self) : (trace_point){0});
+  move_origin(self, runnable, self->shown ? here(self) : (trace_point){0});
 }
 
-/* When the kernel or the loop schedules a job, the arrow stays with whoever asked for it. */
-static void scheduled(eddy_observer *observer, const eddy_job *job, eddy_phase phase) {
+/* When the kernel or the loop schedules a runnable, the arrow stays with whoever asked for it. */
+static void scheduled(eddy_observer *observer, const eddy_runnable *runnable, eddy_phase phase) {
   tracer *self = (tracer *)observer;
   if (self->shown)
-    move_origin(self, job, here(self));
+    move_origin(self, runnable, here(self));
 }
 
 static void end_phase(tracer *self) {
@@ -87,31 +92,31 @@ static void end_phase(tracer *self) {
 static void follow_phase(tracer *self, eddy_phase phase) {
   const char *name = queue_name(phase);
   bool follows = phase >= EDDY_PHASE_TICKS;
-  if (self->phase.name && self->phase.turn == eddy_turn() &&
+  if (self->phase.name && self->phase.turn == eddy__turn() &&
       (follows || strcmp(name, self->phase.name) == 0))
     return;
   end_phase(self);
-  self->phase = (trace_slice){"phase", name, .start = here(self), .turn = eddy_turn()};
+  self->phase = (trace_slice){"phase", name, .start = here(self), .turn = eddy__turn()};
 }
 
-static void before(eddy_observer *observer, const eddy_job *job, eddy_phase phase) {
+static void before(eddy_observer *observer, const eddy_runnable *runnable, eddy_phase phase) {
   tracer *self = (tracer *)observer;
   if (self->depth++ >= MOST_NESTED)
     return;
   open_slice *top = &self->running[self->depth - 1];
   top->slice.category = NULL;
-  if (!eddy__is_callback(job))
+  if (!eddy__is_callback(runnable))
     return;
   if (self->shown++ == 0)
     follow_phase(self, phase);
-  const eddy_task *task = eddy_job_task(job);
+  const eddy_task *task = eddy__runnable_task(runnable);
   (void)snprintf(top->name, sizeof top->name, "%s",
-                 task ? eddy_task_name(task) : eddy_job_name(job));
-  top->slice = (trace_slice){task ? "task" : "callback", top->name, eddy__site_of(job), here(self),
-                             eddy_turn()};
-  /* If the job runs again, as an interval does, that follows from this run. */
+                 task ? eddy_task_name(task) : eddy_runnable_name(runnable));
+  top->slice = (trace_slice){task ? "task" : "callback", top->name, eddy__site_of(runnable),
+                             here(self), eddy__turn()};
+  /* If the runnable runs again, as an interval does, that follows from this run. */
   trace_point inside = here(self);
-  arrive(self, job, inside, inside);
+  arrive(self, runnable, inside, inside);
 }
 
 static void after(eddy_observer *observer) {
@@ -127,7 +132,8 @@ static void after(eddy_observer *observer) {
   eddy__trace_slice(&self->file, slice, self->last_end);
 }
 
-static void worked(eddy_observer *observer, const eddy_job *job, const eddy_work_span *span) {
+static void worked(eddy_observer *observer, const eddy_runnable *runnable,
+                   const eddy_work_span *span) {
   tracer *self = (tracer *)observer;
   /* It was started under another observer, before the trace was. */
   if (span->began < self->file.origin)
@@ -135,11 +141,14 @@ static void worked(eddy_observer *observer, const eddy_job *job, const eddy_work
   if (span->thread != self->last_named)
     eddy__trace_thread_name(&self->file, span->thread, "pool");
   self->last_named = span->thread;
-  trace_slice slice = {
-      "pool", eddy_job_name(job), eddy__site_of(job), {span->began, span->thread}, eddy_turn()};
+  trace_slice slice = {"pool",
+                       eddy_runnable_name(runnable),
+                       eddy__site_of(runnable),
+                       {span->began, span->thread},
+                       eddy__turn()};
   eddy__trace_slice(&self->file, &slice, span->ended);
   trace_point middle = {span->began + (span->ended - span->began) / 2, span->thread};
-  arrive(self, job, middle, middle);
+  arrive(self, runnable, middle, middle);
 }
 
 static void resting(eddy_observer *observer) {
@@ -181,7 +190,7 @@ int eddy_trace_start(const char *path) {
                                 .after = after,
                                 .opened = opened,
                                 .worked = worked,
-                                .resting = resting},
+                                .waiting = resting},
                    .thread = gettid()};
   int status = eddy__trace_file_open(&self->file, path);
   if (status < 0)

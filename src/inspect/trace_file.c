@@ -1,6 +1,7 @@
 #include "trace_file.h"
 
 #include <eddy/io.h>
+#include <eddy/lowlevel/descriptor.h>
 #include <eddy/stats.h>
 #include <fcntl.h>
 #include <stdlib.h>

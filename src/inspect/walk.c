@@ -1,7 +1,8 @@
 /* Goes through the tree of contexts, without recursion: it can be deeper than a task's stack. */
+#include "async/private.h"
 #include "inspect.h"
 
-#include <eddy/task_tree.h>
+#include <eddy/lowlevel/resource.h>
 
 typedef struct walk {
   eddy_activity_fn *visit;
@@ -9,48 +10,48 @@ typedef struct walk {
   eddy_time now, real_now;
 } walk;
 
-static void describe_wait(const walk *self, const eddy_job *job, eddy_activity *item) {
-  item->timed = job->timed;
-  item->time = job->timed ? job->due - self->now : self->real_now - job->due;
-  item->unreferenced = !job->referenced;
+static void describe_wait(const walk *self, const eddy_runnable *runnable, eddy_activity *item) {
+  item->timed = runnable->timed;
+  item->time = runnable->timed ? runnable->due - self->now : self->real_now - runnable->due;
+  item->unreferenced = !runnable->referenced;
 }
 
 static int visit_context(const walk *self, eddy_context *context, unsigned depth) {
-  const eddy_task *task = eddy_context_task(context);
+  const eddy_task *task = eddy__context_task(context);
   eddy_activity item = {.kind = task ? EDDY_ACTIVITY_TASK : EDDY_ACTIVITY_SCOPE,
                         .depth = depth,
                         .type = context->type->name,
-                        .name = task ? eddy_task_name(task) : eddy_context_scope_name(context),
+                        .name = task ? eddy_task_name(task) : eddy__context_scope_name(context),
                         .site = context->site,
                         .cancelled = context->cancelled,
-                        .returned = task && eddy_task_returned(task)};
-  const eddy_job *awaited = task ? eddy_task_awaited(task) : NULL;
+                        .returned = task && eddy__task_returned(task)};
+  const eddy_runnable *awaited = task ? eddy__task_awaited(task) : NULL;
   if (awaited) {
-    item.waits_in = eddy_job_name(awaited);
+    item.waits_in = eddy_runnable_name(awaited);
     item.wait_site = awaited->site;
     describe_wait(self, awaited, &item);
   }
   return self->visit(&item, self->data);
 }
 
-/* An unreferenced job matters only if it is a user's, and could run by itself. */
-static bool is_listed(const eddy_job *job) {
-  if (job->internal || eddy_job_task(job))
+/* An unreferenced runnable matters only if it is a user's, and could run by itself. */
+static bool is_listed(const eddy_runnable *runnable) {
+  if (runnable->internal || eddy__runnable_task(runnable))
     return false;
-  return job->referenced || (!job->type->passive && job->context->parent);
+  return runnable->referenced || (!runnable->type->passive && runnable->context->parent);
 }
 
-static int visit_jobs(const walk *self, const eddy_context *context, unsigned depth) {
-  EDDY_LIST_EACH (link, &context->jobs) {
-    const eddy_job *job = EDDY_CONTAINER(link, eddy_job, member);
-    if (!is_listed(job))
+static int visit_runnables(const walk *self, const eddy_context *context, unsigned depth) {
+  EDDY_LIST_EACH (link, &context->runnables) {
+    const eddy_runnable *runnable = EDDY_CONTAINER(link, eddy_runnable, member);
+    if (!is_listed(runnable))
       continue;
-    eddy_activity item = {.kind = EDDY_ACTIVITY_JOB,
+    eddy_activity item = {.kind = EDDY_ACTIVITY_RUNNABLE,
                           .depth = depth,
-                          .type = eddy_job_name(job),
-                          .site = eddy__site_of(job),
-                          .cancelled = job->cancelled};
-    describe_wait(self, job, &item);
+                          .type = eddy_runnable_name(runnable),
+                          .site = eddy__site_of(runnable),
+                          .cancelled = runnable->cancelled};
+    describe_wait(self, runnable, &item);
     int status = self->visit(&item, self->data);
     if (status)
       return status;
@@ -91,7 +92,7 @@ int eddy_inspect(eddy_activity_fn *visit, void *data) {
   unsigned depth = 0;
   for (eddy_context *context = eddy_context_background();;) {
     int status = is_shown(context) ? visit_context(&self, context, depth++) : 0;
-    status = status ?: visit_resources(&self, context, depth) ?: visit_jobs(&self, context, depth);
+    status = status ?: visit_resources(&self, context, depth) ?: visit_runnables(&self, context, depth);
     if (status)
       return status;
     eddy_link *next = context->children.next;

@@ -1,5 +1,6 @@
 /* The standard descriptors, and writing without the loop. */
 #include <eddy/io.h>
+#include <eddy/lowlevel/descriptor.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #ifndef EDDY_IO_COMPLETE_H
 #define EDDY_IO_COMPLETE_H
 
-#include <eddy/op.h>
+#include <eddy/lowlevel/op.h>
 
 /* Completes `op` with a result, or with a failure and its details. */
 static inline void eddy__complete_with_details(eddy_op *op, int64_t result) {

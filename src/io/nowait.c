@@ -6,6 +6,7 @@
 #include "twin.h"
 
 #include <eddy/io.h>
+#include <eddy/lowlevel/descriptor.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>

@@ -1,7 +1,7 @@
 /* Adding jobs. Calls line up on their queue, and one task writes all that wait in each commit. */
 #include "internal.h"
 
-#include <eddy/op.h>
+#include <eddy/lowlevel/op.h>
 
 typedef struct add_op add_op;
 

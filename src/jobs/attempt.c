@@ -16,7 +16,7 @@ static void move(eddy_jobs_attempt *attempt, attempt_list *from, attempt_list *t
 
 void eddy__attempts_dispatch_soon(eddy_jobs_worker *worker) {
   if (eddy_list_empty(&worker->dispatcher.link))
-    eddy_job_schedule(&worker->dispatcher, EDDY_PHASE_PENDING);
+    eddy_runnable_schedule(&worker->dispatcher, EDDY_PHASE_PENDING);
 }
 
 int eddy__attempt_queue(eddy_jobs_worker *worker, const job_record *record, eddy_time now) {
@@ -275,7 +275,7 @@ static bool can_start(const eddy_jobs_worker *worker, eddy_time now) {
          (!worker->alone || held_count(worker) == 1) && lease_is_safe(worker, now);
 }
 
-int eddy__attempts_dispatch(eddy_job *dispatcher) {
+int eddy__attempts_dispatch(eddy_runnable *dispatcher) {
   eddy_jobs_worker *worker = EDDY_CONTAINER(dispatcher, eddy_jobs_worker, dispatcher);
   for (eddy_link *link; (link = eddy_list_pop(&worker->notices));) {
     eddy_jobs_attempt *attempt = EDDY_CONTAINER(link, eddy_jobs_attempt, notice);
@@ -284,7 +284,7 @@ int eddy__attempts_dispatch(eddy_job *dispatcher) {
   eddy_time now = eddy_now(), end = now + DISPATCH_SLICE;
   for (; can_start(worker, now); now = eddy_now()) {
     if (now > end) {
-      eddy_job_schedule(dispatcher, EDDY_PHASE_IMMEDIATES);
+      eddy_runnable_schedule(dispatcher, EDDY_PHASE_IMMEDIATES);
       break;
     }
     start(ATTEMPT_OF(worker->queued.attempts.next), now);

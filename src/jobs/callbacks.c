@@ -1,6 +1,8 @@
 /* The callback forms. Each runs its task form, which copies its arguments before it suspends. */
 #include "internal.h"
 
+#include <eddy/lowlevel/steps.h>
+
 typedef struct {
   void *object;
   const void *argument;

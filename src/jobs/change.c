@@ -1,6 +1,8 @@
 /* Changing a queue from outside its workers. */
 #include "internal.h"
 
+#include <eddy/lowlevel/steps.h>
+
 #define LARGEST_LIMIT (INT64_C(1) << 52)
 
 typedef job_change job_rule(const job_state *state);

@@ -1,6 +1,8 @@
 /* Opening a store, finding its queues, and taking turns at it. */
 #include "internal.h"
 
+#include <eddy/lowlevel/context.h>
+#include <eddy/lowlevel/steps.h>
 #include <sys/random.h>
 
 #define DEFAULT_PATIENCE EDDY_SECONDS(30)

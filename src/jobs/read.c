@@ -1,6 +1,8 @@
 /* Reading jobs a page at a time, and waiting for them. */
 #include "internal.h"
 
+#include <eddy/lowlevel/steps.h>
+
 enum { LARGEST_PAGE = 1024 };
 
 /* Stores signal that a queue has drained, but not that each job has ended. */

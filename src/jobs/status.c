@@ -1,6 +1,8 @@
 /* The state of a queue, and the list of queues. */
 #include "lease.h"
 
+#include <eddy/lowlevel/steps.h>
+
 static void describe_queue(const jobs_reply *reply, eddy_jobs_status *status) {
   const queue_summary *queue = &reply->summary;
   bool unended = count_stages(queue, STAGES_UNENDED) > 0;

@@ -352,13 +352,13 @@ static int work(eddy_jobs_worker *worker) {
   return 0;
 }
 
-static void cancel_worker(eddy_job *dispatcher) {
+static void cancel_worker(eddy_runnable *dispatcher) {
   eddy_jobs_worker_stop(EDDY_CONTAINER(dispatcher, eddy_jobs_worker, dispatcher), 0);
 }
 
 int eddy_jobs_worker_run(eddy_jobs_worker *worker) {
-  static const eddy_job_type dispatcher = {"job handler", eddy__attempts_dispatch, cancel_worker,
-                                           .passive = true};
+  static const eddy_runnable_type dispatcher = {"job handler", eddy__attempts_dispatch,
+                                                cancel_worker, .passive = true};
   if (!eddy_task_current())
     return eddy_fail(-EPERM, "a worker runs in a task, or through eddy_jobs_worker_run_cb()");
   if (worker->used)
@@ -366,9 +366,9 @@ int eddy_jobs_worker_run(eddy_jobs_worker *worker) {
   if (eddy_cancelled())
     return eddy_checkpoint();
   worker->used = true;
-  eddy_job_open(&worker->dispatcher, &dispatcher, eddy_context_current());
+  eddy_runnable_open(&worker->dispatcher, &dispatcher, eddy_context_current());
   int result = work(worker);
-  eddy_job_close(&worker->dispatcher);
+  eddy_runnable_close(&worker->dispatcher);
   if (worker->failure)
     return eddy_rethrow(worker->failure);
   return result == 0 && eddy_cancelled() ? eddy_checkpoint() : result;

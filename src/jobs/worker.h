@@ -6,7 +6,7 @@
 
 #include "lease.h"
 
-#include <eddy/job.h>
+#include <eddy/lowlevel/runnable.h>
 
 struct eddy_jobs_attempt {
   eddy_link link;
@@ -40,9 +40,9 @@ typedef struct {
 struct eddy_jobs_worker {
   eddy_jobs_queue *queue;
   eddy_jobs_worker_options options;
-  eddy_job dispatcher; /* starts handlers; its cancellation stops the worker */
-  eddy_scope *scope;   /* of task handlers */
-  eddy_event *wake;    /* there may be something to tell or ask the store */
+  eddy_runnable dispatcher; /* starts handlers; its cancellation stops the worker */
+  eddy_scope *scope;        /* of task handlers */
+  eddy_event *wake;         /* there may be something to tell or ask the store */
   jobs_lease *lease;
   bool lapsed; /* the lease was not safe at the last tick */
   bool used;
@@ -123,7 +123,7 @@ void eddy__attempts_forget(eddy_jobs_worker *worker, size_t count);
 void eddy__attempts_dispatch_soon(eddy_jobs_worker *worker);
 
 /* The dispatcher's run function. */
-int eddy__attempts_dispatch(eddy_job *dispatcher);
+int eddy__attempts_dispatch(eddy_runnable *dispatcher);
 
 /* setback.c: trouble that is the machine's. */
 

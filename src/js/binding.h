@@ -5,8 +5,8 @@
 #ifndef EDDY_JS_BINDING_H
 #define EDDY_JS_BINDING_H
 
-#include <eddy/job.h>
 #include <eddy/js.h>
+#include <eddy/lowlevel/runnable.h>
 #include <quickjs/quickjs.h>
 
 #define JS_COUNT(array) ((int)(sizeof(array) / sizeof *(array)))

@@ -1,11 +1,9 @@
 #include "loop.h"
-#include "pages.h"
+#include "sys/pages.h"
 
-#include <malloc.h>
+#include <eddy/lowlevel/memory.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/param.h>
 
 enum { SLAB_COUNT = SEGMENT_SIZE / SLAB_SIZE, WARMED_AT_ONCE = 8 };
 
@@ -51,24 +49,24 @@ void eddy__allocator_init(allocator *memory, bool pooled) {
 
 void eddy__allocator_free(allocator *memory) {
   for (eddy_link *link; (link = eddy_list_pop(&memory->segments));)
-    munmap(linked_slab(link), SEGMENT_SIZE);
+    eddy__sys_segment_unmap(linked_slab(link));
 }
 
 /* With a million timers, page faults cost more than the timers. So all segments are huge pages,
  * except the first, of which a small program touches little. */
 static bool add_segment(allocator *memory) {
   if (memory->large_peak - memory->large_size > MOST_SPARE) {
-    malloc_trim(0);
+    eddy__sys_heap_trim();
     memory->large_peak = memory->large_size;
   }
-  segment *added = eddy__map_huge_page();
+  segment *added = eddy__sys_segment_map();
   if (!added)
     return false;
   bool huge = !eddy_list_empty(&memory->segments);
   if (huge)
-    eddy_fault_in(added, &memory->huge_pages_are_slow);
+    eddy__sys_fault_in(added, &memory->huge_pages_are_slow);
   else
-    madvise(added, SEGMENT_SIZE, MADV_NOHUGEPAGE);
+    eddy__sys_segment_keep_small(added);
   eddy_list_push(&memory->segments, &added->slabs[0].link);
   for (slab *each = added->slabs + 1; each < added->slabs + SLAB_COUNT; each++) {
     each->state = huge ? SLAB_WARM : SLAB_COLD;
@@ -87,7 +85,7 @@ static void warm_some(allocator *memory) {
     eddy_list_push(&memory->warm, eddy_list_pop(&memory->cold));
   }
   memory->warm_count += count;
-  eddy__populate_pages(memory_of(first), count * SLAB_SIZE);
+  eddy__sys_pages_populate(memory_of(first), count * SLAB_SIZE);
 }
 
 static slab *take_empty_slab(allocator *memory, size_t block_size) {
@@ -96,6 +94,7 @@ static slab *take_empty_slab(allocator *memory, size_t block_size) {
   if (eddy_list_empty(&memory->warm))
     warm_some(memory);
   slab *empty = linked_slab(eddy_list_pop(&memory->warm));
+  assert(empty->state == SLAB_WARM && memory->warm_count > 0);
   memory->warm_count--;
   char *at = memory_of(empty), *last = at + (SLAB_SIZE / block_size - 1) * block_size;
   empty->block_size = (uint16_t)block_size;
@@ -120,6 +119,7 @@ void *eddy__take_from_next_slab(allocator *memory, size_t size) {
   if (!next)
     return NULL;
   slab *spent = memory->current[class];
+  assert(!spent->free && next->free);
   if (spent != &memory->exhausted) {
     spent->state = SLAB_FULL;
     spent->countdown = worth_reusing(spent);
@@ -162,17 +162,17 @@ static void trim_segment(allocator *memory, segment *trimmed) {
     }
     if (run == first && each == end) {
       eddy_list_remove(&trimmed->slabs[0].link);
-      munmap(trimmed, SEGMENT_SIZE);
+      eddy__sys_segment_unmap(trimmed);
       return;
     }
     for (slab *cooled = run; cooled < each; cooled++)
       eddy_list_push(&memory->cold, &cooled->link);
     if (had_pages)
-      eddy__discard_pages(memory_of(run), (size_t)(each - run) * SLAB_SIZE);
+      eddy__sys_pages_discard(memory_of(run), (size_t)(each - run) * SLAB_SIZE);
     if (each == end)
       break;
   }
-  madvise(trimmed, SEGMENT_SIZE, MADV_NOHUGEPAGE); /* or the kernel would fill the holes again */
+  eddy__sys_segment_keep_small(trimmed); /* or the kernel would fill the holes again */
 }
 
 bool eddy__allocator_trim(allocator *memory, eddy_time deadline) {

@@ -3,14 +3,20 @@
  * Small blocks come from slabs. A slab is 8 KiB of blocks of one size, with a free list of its own,
  * so it can tell when all of them are back. It then serves any size, or returns to the system.
  * Slabs lie in segments, each a huge page long and aligned to that. A segment begins with the
- * descriptors of its slabs, which is how a block's address leads to its free list. */
+ * descriptors of its slabs, which is how a block's address leads to its free list.
+ *
+ * A slab goes round the states of slab_state in their order, and from SLAB_PARTIAL back to current
+ * when its size needs a slab, or to SLAB_WARM when all its blocks are back. Only a current slab
+ * gives blocks. It stays current until it has none, so the countdown of a full one is exact. */
 #ifndef EDDY_LOOP_ALLOC_H
 #define EDDY_LOOP_ALLOC_H
 
-#include <eddy/job.h>
+#include "sys/pages.h"
+
+#include <eddy/lowlevel/runnable.h>
 
 enum { BLOCK_STEP = 16, BLOCK_LARGEST = 512, CLASS_COUNT = BLOCK_LARGEST / BLOCK_STEP + 1 };
-enum { SLAB_SIZE = 8 << 10, SEGMENT_SIZE = EDDY_HUGE_PAGE };
+enum { SLAB_SIZE = 8 << 10, SEGMENT_SIZE = SYS_HUGE_PAGE };
 
 typedef struct block {
   struct block *next;
@@ -44,7 +50,7 @@ typedef struct allocator {
 
   /* Bytes of slabs that are not empty, and of large blocks. trim.c explains the other two. */
   size_t in_use, peak, earlier_peak;
-  eddy_job trimmer;
+  eddy_runnable trimmer;
 } allocator;
 
 /* Sets up a zeroed allocator. Without `pooled`, every block comes from malloc(). */

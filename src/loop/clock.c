@@ -1,28 +1,17 @@
 #include "host.h"
+#include "sys/clocks.h"
 
-#include <time.h>
-
-eddy_time eddy_real_now(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return EDDY_SECONDS(now.tv_sec) + now.tv_nsec;
-}
+eddy_time eddy_real_now(void) { return eddy__sys_now(); }
 
 eddy_time eddy_now(void) {
   const eddy_loop *loop = eddy__loop;
-  return loop && loop->options.virtual_time ? loop->virtual_now : eddy_real_now();
+  return loop && loop->options.virtual_time ? loop->virtual_now : eddy__sys_now();
 }
 
-eddy_time eddy__burst_clock_renew(burst_clock *clock, uint64_t cycles) {
-  eddy_time now = eddy_real_now();
-  /* Only a counter that has just kept pace with the clock is trusted. */
-  bool kept_pace = (int64_t)(cycles - clock->cycles) > now - clock->reading;
-  clock->lifetime = kept_pace ? BURST_CYCLES : 0;
-  clock->cycles = cycles;
-  return clock->reading = now;
+eddy_time eddy_deadline(eddy_time delay) {
+  eddy_time deadline;
+  return __builtin_add_overflow(eddy_now(), MAX(delay, 0), &deadline) ? EDDY_FOREVER : deadline;
 }
-
-eddy_time eddy_deadline(eddy_time delay) { return deadline_in(eddy__loop, delay); }
 
 int eddy_clock_advance(eddy_time duration) {
   eddy_loop *loop = eddy__loop;

@@ -1,3 +1,14 @@
+/* The tree of contexts, and how cancellation goes down it.
+ *
+ * A context is reference-counted, and a reference is called a *hold*. Each open child has one, each
+ * referenced runnable, the callback that is running in it, and whoever opened it. When the last is
+ * released the context has *drained*: nothing in it is left to wait for. Its type is told, and
+ * closes it, which releases its hold on its parent. That is how a scope knows that it has ended.
+ *
+ * Cancellation is sticky: `cancelled` is set once, on a context and on all below it that no shield
+ * protects, and a context that is opened below a cancelled one starts out so. Each runnable in
+ * those contexts is then asked to end, through its type's `cancel`. For an operation, op.c tells
+ * what happens next. Whatever starts there later looks at the flag, and refuses to start. */
 #include "loop.h"
 
 /* The root drains only while the loop is being freed, which then has resources to close. */
@@ -13,7 +24,7 @@ void eddy__contexts_init(eddy_loop *loop) {
   background->loop_tag = (uint16_t)atomic_fetch_add(&loops_made, 1);
   eddy_list_init(&background->sibling);
   eddy_list_init(&background->children);
-  eddy_list_init(&background->jobs);
+  eddy_list_init(&background->runnables);
   eddy_list_init(&loop->resources);
   eddy_context_open(&loop->root, &root_type, background, (eddy_context_options){0});
   loop->context = &loop->root;
@@ -36,7 +47,7 @@ void eddy_context_open(eddy_context *context, const eddy_context_type *type, edd
   context->parent = parent;
   eddy_list_push(&parent->children, &context->sibling);
   eddy_list_init(&context->children);
-  eddy_list_init(&context->jobs);
+  eddy_list_init(&context->runnables);
   context->resources = options.resources ?: parent->resources;
   context->locals = locals ? eddy__locals_retain(locals) : NULL;
   context->site = eddy_site;
@@ -67,13 +78,15 @@ static void release_parent(eddy_loop *loop, eddy_context *parent) {
 
 void eddy_context_close(eddy_context *context) {
   eddy_context *parent = context->parent;
+  assert(eddy_list_empty(&context->children));
   eddy_list_remove(&context->sibling);
-  for (eddy_link *link; (link = eddy_list_pop(&context->jobs));) {
-    eddy_job *job = EDDY_CONTAINER(link, eddy_job, member);
-    job->context = parent;
-    eddy_list_push(&parent->jobs, link);
+  for (eddy_link *link; (link = eddy_list_pop(&context->runnables));) {
+    eddy_runnable *runnable = EDDY_CONTAINER(link, eddy_runnable, member);
+    assert(!runnable->referenced);
+    runnable->context = parent;
+    eddy_list_push(&parent->runnables, link);
     if (parent->cancelled)
-      eddy_job_cancel(job);
+      eddy_runnable_cancel(runnable);
   }
   if (context->resources != parent->resources)
     eddy_list_splice(parent->resources, context->resources);
@@ -83,8 +96,9 @@ void eddy_context_close(eddy_context *context) {
   release_parent(eddy__loop, parent);
 }
 
-void eddy_context_move_up(eddy_context *context, eddy_context *ancestor) {
+void eddy__context_move_up(eddy_context *context, eddy_context *ancestor) {
   eddy_context *parent = context->parent;
+  assert(ancestor->resources == parent->resources);
   eddy_list_remove(&context->sibling);
   eddy_list_push(&ancestor->children, &context->sibling);
   context->parent = ancestor;
@@ -112,19 +126,19 @@ static void mark_cancelled(eddy_loop *loop, eddy_context *top) {
     }
 }
 
-/* Cancelling one job may close any other, so they leave a list of their own one at a time. */
-static void cancel_jobs(eddy_context *context) {
-  eddy_link rest;
-  eddy_list_init(&rest);
-  eddy_list_splice(&rest, &context->jobs);
-  for (eddy_link *link; (link = eddy_list_pop(&rest));) {
-    eddy_list_push(&context->jobs, link);
-    eddy_job_cancel(EDDY_CONTAINER(link, eddy_job, member));
+/* Cancelling one runnable may close any other, so they leave a list of their own one at a time. */
+static void cancel_runnables(eddy_context *context) {
+  eddy_link remaining;
+  eddy_list_init(&remaining);
+  eddy_list_splice(&remaining, &context->runnables);
+  for (eddy_link *link; (link = eddy_list_pop(&remaining));) {
+    eddy_list_push(&context->runnables, link);
+    eddy_runnable_cancel(EDDY_CONTAINER(link, eddy_runnable, member));
   }
 }
 
-/* The whole subtree is marked before any job hears of it. A worklist replaces recursion, because
- * trees and chains of joins can be deeper than a task's stack. */
+/* The whole subtree is marked before any runnable hears of it. A worklist replaces recursion,
+ * because trees and chains of joins can be deeper than a task's stack. */
 void eddy_context_cancel(eddy_context *context) {
   eddy_loop *loop = eddy__loop;
   if (context->cancelled)
@@ -137,7 +151,7 @@ void eddy_context_cancel(eddy_context *context) {
   loop->cancel_tail = &first;
   mark_cancelled(loop, context);
   for (context = first; context; context = context->next_to_cancel)
-    cancel_jobs(context);
+    cancel_runnables(context);
   loop->cancel_tail = NULL;
   for (context = first; context; context = next) {
     next = context->next_to_cancel;

@@ -1,10 +1,9 @@
 #include "loop.h"
 
-#include <pthread.h>
+#include <eddy/lowlevel/resource.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 struct eddy_error {
   atomic_size_t references;
@@ -87,17 +86,11 @@ eddy_error *eddy_error_swap(eddy_error *error) {
   return previous;
 }
 
-static pthread_key_t thread_end;
-
-static void forget_error(void *unused) { eddy_error_release(eddy_error_swap(NULL)); }
-
-static void watch_thread_ends(void) { pthread_key_create(&thread_end, forget_error); }
+static void forget_error(void) { eddy_error_release(eddy_error_swap(NULL)); }
 
 int eddy_rethrow(eddy_error *error) {
   /* A thread may end with an error that it never took. */
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, watch_thread_ends);
-  pthread_setspecific(thread_end, &thread_end);
+  eddy__sys_at_thread_end(forget_error);
   eddy_error_release(eddy_error_swap(error));
   return error->code;
 }
@@ -109,7 +102,7 @@ eddy_error *eddy_error_take(int code) {
   eddy_error_release(error);
   error = allocate(code, NULL, 0);
   if (error != &out_of_memory)
-    error->message = strerrordesc_np(-code) ?: "Unknown error";
+    error->message = eddy__sys_error_text(code);
   return error;
 }
 
@@ -165,7 +158,7 @@ eddy_error *eddy_error_retain(eddy_error *error) {
 }
 
 /* Drops a reference, and adds `error` to the list `*dead` if that was the last. */
-static void let_go(eddy_error *error, eddy_error **dead) {
+static void drop_reference(eddy_error *error, eddy_error **dead) {
   if (!error || error == &out_of_memory || atomic_fetch_sub(&error->references, 1) > 1)
     return;
   error->next_dead = *dead;
@@ -176,12 +169,12 @@ static void let_go(eddy_error *error, eddy_error **dead) {
 void eddy_error_release(eddy_error *error) {
   eddy_check_alive(error);
   eddy_error *dead = NULL;
-  let_go(error, &dead);
+  drop_reference(error, &dead);
   while ((error = dead)) {
     dead = error->next_dead;
-    let_go(error->cause, &dead);
+    drop_reference(error->cause, &dead);
     for (size_t i = 0; i < error->other_count; i++)
-      let_go(error->others[i], &dead);
+      drop_reference(error->others[i], &dead);
     free(error->others);
     free(error);
   }
@@ -267,6 +260,4 @@ void eddy_error_print(const eddy_error *error, FILE *file) {
   free(stack.lines);
 }
 
-const char *eddy_code_name(int code) {
-  return (code < 0 ? strerrorname_np(-code) : NULL) ?: "UNKNOWN";
-}
+const char *eddy_code_name(int code) { return eddy__sys_error_name(code) ?: "UNKNOWN"; }

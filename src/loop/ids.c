@@ -1,9 +1,8 @@
 #include "loop.h"
-#include "pages.h"
+#include "sys/pages.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 enum { BATCH = 64, WORTH_TRIMMING = 16 << 10 }; /* slots */
 
@@ -34,7 +33,7 @@ bool eddy__ids_refill(id_table *table) {
     uint32_t lowest = MAX(table->listed, 1U), least_generation = table->least_generation;
     for (uint32_t index = table->listed + BATCH - 1; index >= lowest; index--) {
       id_slot *slot = &table->slots[index];
-      if (slot->job || slot->generation == INT32_MAX)
+      if (slot->runnable || slot->generation == INT32_MAX)
         continue;
       slot->generation = MAX(slot->generation, least_generation);
       slot->next_free = first_free;
@@ -55,34 +54,36 @@ void eddy__ids_trim(id_table *table) {
   for (uint32_t start = 0, end; start < table->used; start = end + 1) {
     for (end = start; end < table->used; end++) {
       const id_slot *slot = &table->slots[end];
-      if (slot->job || slot->generation > too_old)
+      if (slot->runnable || slot->generation > too_old)
         break;
       table->least_generation = MAX(table->least_generation, slot->generation);
     }
-    eddy__discard_pages(table->slots + start, (end - start) * sizeof(id_slot));
+    eddy__sys_pages_discard(table->slots + start, (end - start) * sizeof(id_slot));
   }
   table->first_free = table->listed = 0;
 }
 
-eddy_id eddy_job_id(eddy_job *job) { return id_of(&eddy__loop->ids, job); }
+eddy_id eddy_runnable_id(eddy_runnable *runnable) { return id_of(&eddy__loop->ids, runnable); }
 
-eddy_job *eddy_job_find(eddy_id id) { return eddy__loop ? job_of(&eddy__loop->ids, id) : NULL; }
+eddy_runnable *eddy_runnable_find(eddy_id id) {
+  return eddy__loop ? runnable_of(&eddy__loop->ids, id) : NULL;
+}
 
-static int no_such_job(void) { return eddy__loop ? -ENOENT : eddy__no_loop(); }
+static int no_such_runnable(void) { return eddy__loop ? -ENOENT : eddy__no_loop(); }
 
 int eddy_cancel(eddy_id id) {
-  eddy_job *job = eddy_job_find(id);
-  if (!job)
-    return no_such_job();
-  eddy_job_cancel(job);
+  eddy_runnable *runnable = eddy_runnable_find(id);
+  if (!runnable)
+    return no_such_runnable();
+  eddy_runnable_cancel(runnable);
   return 0;
 }
 
 static int set_referenced(eddy_id id, bool referenced) {
-  eddy_job *job = eddy_job_find(id);
-  if (!job)
-    return no_such_job();
-  eddy_job_set_referenced(job, referenced);
+  eddy_runnable *runnable = eddy_runnable_find(id);
+  if (!runnable)
+    return no_such_runnable();
+  eddy_runnable_set_referenced(runnable, referenced);
   return 0;
 }
 

@@ -1,11 +1,12 @@
-/* Ids: a slot in a table and the slot's generation, so that a stale id never names a newer job. */
+/* Ids: a slot in a table and the slot's generation, so that a stale id never names a newer
+ * runnable. */
 #ifndef EDDY_LOOP_IDS_H
 #define EDDY_LOOP_IDS_H
 
-#include <eddy/job.h>
+#include <eddy/lowlevel/runnable.h>
 
 typedef struct id_slot {
-  eddy_job *job; /* NULL if free */
+  eddy_runnable *runnable; /* NULL if free */
   uint32_t generation;
   uint32_t next_free;
 } id_slot;
@@ -25,28 +26,28 @@ bool eddy__ids_refill(id_table *table);
 /* Gives back the pages that have only free slots. */
 void eddy__ids_trim(id_table *table);
 
-static inline eddy_id id_of(id_table *table, eddy_job *job) {
-  uint32_t index = job->slot;
+static inline eddy_id id_of(id_table *table, eddy_runnable *runnable) {
+  uint32_t index = runnable->slot;
   if (!index) {
     if (!table->first_free && !eddy__ids_refill(table))
       return -ENOMEM;
     index = table->first_free;
     table->first_free = table->slots[index].next_free;
   }
-  job->slot = index;
-  table->slots[index].job = job;
+  runnable->slot = index;
+  table->slots[index].runnable = runnable;
   return (eddy_id)table->slots[index].generation << 32 | index;
 }
 
-static inline eddy_job *job_of(const id_table *table, eddy_id id) {
+static inline eddy_runnable *runnable_of(const id_table *table, eddy_id id) {
   uint32_t index = (uint32_t)id;
   bool current = index < table->used && table->slots[index].generation == id >> 32;
-  return current ? table->slots[index].job : NULL;
+  return current ? table->slots[index].runnable : NULL;
 }
 
-static inline void retire_id(id_table *table, uint32_t index) {
+static inline void release_id(id_table *table, uint32_t index) {
   id_slot *slot = &table->slots[index];
-  slot->job = NULL;
+  slot->runnable = NULL;
   /* A slot that has run out of generations stays empty for good. */
   if (++slot->generation == INT32_MAX)
     return;

@@ -1,13 +1,11 @@
 #include "loop.h"
 
-#include <sched.h>
-
 void eddy__inbox_send(inbox *inbox, message *message) {
   struct message *newest = atomic_load_explicit(&inbox->newest, memory_order_relaxed);
   do
     message->next = newest;
   while (!atomic_compare_exchange_weak(&inbox->newest, &newest, message));
-  /* The loop sets `sleeping` and then looks for mail, so one of us sees the other. */
+  /* The loop sets `sleeping` and then looks for messages, so one of us sees the other. */
   inbox_wake(inbox);
 }
 
@@ -33,7 +31,7 @@ bool eddy__spin(spinner *spinner, bool (*ready)(void *data), void *data) {
   eddy_time end = eddy_real_now() + EDDY_US(20);
   do {
     /* Yielding, unlike pausing, also works when the other thread wants this core. */
-    sched_yield();
+    eddy__sys_thread_yield();
     if (ready(data)) {
       spinner->misses = 0;
       return true;

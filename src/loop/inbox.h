@@ -2,15 +2,15 @@
 #ifndef EDDY_LOOP_INBOX_H
 #define EDDY_LOOP_INBOX_H
 
-#include <eddy/base.h>
+#include "sys/completions.h"
+
 #include <stdatomic.h>
-#include <sys/eventfd.h>
 
 enum { CACHE_LINE = 64 };
 
 typedef struct message {
   struct message *next;
-  /* Called on the loop's thread, outside any job. It may schedule one. */
+  /* Called on the loop's thread, outside any runnable. It may schedule one. */
   void (*deliver)(struct message *message);
 } message;
 
@@ -23,16 +23,16 @@ typedef struct inbox {
   char before[CACHE_LINE]; /* other threads write here, so keep the loop's own fields away */
   _Atomic(message *) newest;
   atomic_bool sleeping;
-  int wake_fd;
+  sys_backend *backend;
   char after[CACHE_LINE];
   spinner spinner;
-  bool had_posts; /* since the loop last rested */
+  bool had_posts; /* since the loop last waited */
 } inbox;
 
 /* Wakes the loop, or the host that waits for it, if it sleeps. Any thread. */
 static inline void inbox_wake(inbox *inbox) {
   if (atomic_load(&inbox->sleeping) && atomic_exchange(&inbox->sleeping, false))
-    eventfd_write(inbox->wake_fd, 1);
+    eddy__sys_backend_wake(inbox->backend);
 }
 
 /* Any thread. The sender must keep the loop from being freed until this returns. */
@@ -41,7 +41,7 @@ void eddy__inbox_send(inbox *inbox, message *message);
 /* Delivers every message, oldest first. */
 void eddy__inbox_deliver(inbox *inbox);
 
-static inline bool inbox_has_mail(void *data) {
+static inline bool inbox_has_messages(void *data) {
   return atomic_load(&((inbox *)data)->newest) != NULL;
 }
 

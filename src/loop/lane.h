@@ -4,7 +4,8 @@
 
 #include "inbox.h"
 
-#include <eddy/job.h>
+#include <eddy/lowlevel/observer.h>
+#include <eddy/pool.h>
 
 typedef struct eddy_work {
   union {
@@ -14,7 +15,8 @@ typedef struct eddy_work {
   eddy_fn *fn;
   eddy_value data;
   const char *site;
-  struct eddy_op *op; /* NULL once detached work has been given up */
+  struct eddy_locals *locals; /* never change, and only the loop counts their references */
+  struct eddy_op *op;         /* NULL once detached work has been given up */
   eddy_error *error;
   int result;
   uint8_t lane;

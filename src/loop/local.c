@@ -1,7 +1,10 @@
-/* Contexts share an immutable set of bindings, so that inheriting them costs one increment. */
+/* Contexts share an immutable set of bindings, so that inheriting them costs one increment, and
+ * pool work can read them without a lock. */
 #include "loop.h"
 
 #include <eddy/local.h>
+#include <eddy/lowlevel/memory.h>
+#include <eddy/lowlevel/resource.h>
 
 typedef struct binding {
   size_t references;
@@ -75,6 +78,6 @@ int eddy_local_set(const void *key, eddy_value value) {
 
 eddy_value eddy_local_get(const void *key) {
   const eddy_context *context = eddy_context_current();
-  const binding *found = context ? find(context->locals, key) : NULL;
+  const binding *found = find(context ? context->locals : eddy__work_locals(), key);
   return eddy_number(found ? found->value.number : 0);
 }

@@ -1,20 +1,13 @@
 /* A loop's life: choosing a backend, belonging to a thread, and ending in good order. */
 #include "loop.h"
-#include "backend/backend.h"
 #include "host.h"
+#include "sys/pages.h"
 
-#include <malloc.h>
-#include <pthread.h>
+#include <eddy/lowlevel/memory.h>
+#include <eddy/lowlevel/resource.h>
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
-#if __has_include(<valgrind/valgrind.h>)
-#include <valgrind/valgrind.h>
-#else
-#define RUNNING_ON_VALGRIND 0
-#endif
 
 typedef struct loop_state {
   struct loop_state *next;
@@ -26,45 +19,23 @@ THREAD_LOCAL eddy_loop *eddy__loop;
 
 int eddy__no_loop(void) { return eddy_fail(-EPERM, "this thread has no loop"); }
 
-backend *eddy__backend(void) { return eddy__loop->backend; }
-
-/* A child shares its parent's ring or epoll set and has none of its threads, so it must not touch
+/* A child shares its parent's backend and has none of its threads, so it must not touch
  * the loop, not even to free it. */
 static void forget_loop(void) { eddy__loop = NULL; }
 
-static void watch_forks(void) { pthread_atfork(NULL, NULL, forget_loop); }
-
-static int backend_from_environment(void) {
-  const char *name = secure_getenv("EDDY_BACKEND");
-  if (!name || !*name)
-    return EDDY_BACKEND_AUTO;
-  if (strcmp(name, eddy__uring_backend.name) == 0)
-    return EDDY_BACKEND_URING;
-  if (strcmp(name, eddy__epoll_backend.name) == 0)
-    return EDDY_BACKEND_EPOLL;
-  return eddy_fail(-EINVAL, "EDDY_BACKEND is \"%s\", but must be uring or epoll", name);
-}
+static void watch_forks(void) { eddy__sys_after_fork(forget_loop); }
 
 static int open_backend(eddy_loop *loop) {
-  int choice = loop->options.backend ? (int)loop->options.backend : backend_from_environment();
-  if (choice < 0)
-    return choice;
-  if (choice != EDDY_BACKEND_EPOLL) {
-    bool under_memcheck = RUNNING_ON_VALGRIND && !loop->memory.largest_pooled;
-    int status = under_memcheck && choice == EDDY_BACKEND_AUTO
-                     ? eddy_fail(-ENOTSUP, "Valgrind does not see what io_uring writes")
-                     : eddy__uring_backend.open(loop->inbox.wake_fd, &loop->backend);
-    if (status == 0 || choice == EDDY_BACKEND_URING)
-      return status;
-    loop->fallback_reason = eddy_error_take(status);
-  }
-  return eddy__epoll_backend.open(loop->inbox.wake_fd, &loop->backend);
+  const char *name = eddy__sys_getenv("EDDY_BACKEND");
+  if (loop->options.backend != EDDY_BACKEND_AUTO)
+    name = loop->options.backend == EDDY_BACKEND_URING ? "uring" : "epoll";
+  sys_reason *reason = &loop->fallback_reason;
+  int status = eddy__sys_backend_open(name && *name ? name : NULL, &loop->backend, reason);
+  loop->inbox.backend = loop->backend;
+  return status < 0 ? eddy_fail(status, "%s", reason->text) : 0;
 }
 
 static void destroy(eddy_loop *loop) {
-  if (loop->inbox.wake_fd >= 0)
-    close(loop->inbox.wake_fd);
-  eddy_error_release(loop->fallback_reason);
   eddy__allocator_free(&loop->memory);
   free(loop->ids.slots);
   free(loop);
@@ -72,18 +43,16 @@ static void destroy(eddy_loop *loop) {
 }
 
 int eddy_loop_new(const eddy_loop_options *options, eddy_loop **created) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, watch_forks);
+  static sys_once once = SYS_ONCE_INIT;
+  eddy__sys_once(&once, watch_forks);
   if (eddy__loop)
     return eddy_fail(-EBUSY, "this thread already has a loop");
-  /* ASan, Valgrind and their like see only blocks from malloc(), so under them nothing is pooled.
-   * They show themselves by not rounding a block's size up, so as to catch every overrun. */
-  size_t odd_size = sizeof(eddy_loop) + 1;
-  eddy_loop *loop = malloc(odd_size);
+  eddy_loop *loop = malloc(sizeof *loop);
   if (!loop)
     return -ENOMEM;
   memset(loop, 0, offsetof(eddy_loop, timers.slots));
-  eddy__allocator_init(&loop->memory, malloc_usable_size(loop) != odd_size);
+  /* A checker sees only blocks from malloc(), so under one nothing is pooled. */
+  eddy__allocator_init(&loop->memory, !eddy__sys_heap_is_checked());
   if (options)
     loop->options = *options;
   for (int phase = 0; phase < EDDY_PHASE_COUNT; phase++)
@@ -96,9 +65,7 @@ int eddy_loop_new(const eddy_loop_options *options, eddy_loop **created) {
   eddy__count_time(loop, NULL);
   eddy__contexts_init(loop);
 
-  loop->inbox.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-  int status = loop->inbox.wake_fd < 0 ? eddy_wrap(-errno, "cannot make the loop's eventfd")
-                                       : open_backend(loop);
+  int status = open_backend(loop);
   if (status < 0) {
     destroy(loop);
     return status;
@@ -107,8 +74,8 @@ int eddy_loop_new(const eddy_loop_options *options, eddy_loop **created) {
   return 0;
 }
 
-static int check_at_rest(const eddy_loop *loop) {
-  int status = eddy_loop_check(loop);
+static int check_not_running(const eddy_loop *loop) {
+  int status = eddy__loop_check(loop);
   if (status == 0 && loop->running)
     return eddy_fail(-EBUSY, "a loop cannot be freed or unbound from one of its own callbacks");
   return status;
@@ -124,7 +91,7 @@ static void close_leftovers(eddy_loop *loop) {
 }
 
 /* Resources close only once the work that may use them has ended. Returns the first failure. */
-static int wind_down(eddy_loop *loop) {
+static int shut_down(eddy_loop *loop) {
   int failure = loop->failure;
   loop->failure = 0;
   eddy_context_cancel(&loop->root);
@@ -153,14 +120,14 @@ static void free_states(eddy_loop *loop) {
 int eddy_loop_free(eddy_loop *loop) {
   if (!loop)
     return 0;
-  int status = check_at_rest(loop);
+  int status = check_not_running(loop);
   if (status < 0)
     return status;
   eddy__host_close(loop);
-  status = wind_down(loop);
+  status = shut_down(loop);
   eddy__pool_close(loop);
   free_states(loop);
-  loop->backend->type->close(loop->backend);
+  eddy__sys_backend_close(loop->backend);
   eddy_error_release(eddy_error_swap(NULL));
   destroy(loop);
   return status;
@@ -172,16 +139,16 @@ COLD static int wrong_thread(void) {
   return eddy_fail(-EPERM, "the loop belongs to another thread; reach it with eddy_post()");
 }
 
-int eddy_loop_check(const eddy_loop *loop) {
+int eddy__loop_check(const eddy_loop *loop) {
   return loop && loop == eddy__loop ? 0 : wrong_thread();
 }
 
-int eddy_loop_check_tag(uint16_t loop_tag) {
+int eddy__loop_check_tag(uint16_t loop_tag) {
   return eddy__loop && eddy__loop->root.loop_tag == loop_tag ? 0 : wrong_thread();
 }
 
 int eddy_loop_unbind(eddy_loop *loop) {
-  int status = check_at_rest(loop);
+  int status = check_not_running(loop);
   if (status < 0)
     return status;
   eddy__loop = NULL;
@@ -198,10 +165,12 @@ int eddy_loop_bind(eddy_loop *loop) {
   return 0;
 }
 
-const char *eddy_loop_backend(const eddy_loop *loop) { return loop->backend->type->name; }
+const char *eddy_loop_backend(const eddy_loop *loop) {
+  return eddy__sys_backend_name(loop->backend);
+}
 
 const char *eddy_loop_fallback_reason(const eddy_loop *loop) {
-  return loop->fallback_reason ? eddy_error_message(loop->fallback_reason) : NULL;
+  return *loop->fallback_reason.text ? loop->fallback_reason.text : NULL;
 }
 
 void *eddy_loop_state(const eddy_loop_state_type *type) {

@@ -3,20 +3,18 @@
 #define EDDY_LOOP_LOOP_H
 
 #include "alloc.h"
-#include "clock.h"
+#include "coalesce.h"
 #include "ids.h"
 #include "inbox.h"
-#include "pace.h"
+#include "private.h"
+#include "sys/threads.h"
 #include "wheel.h"
 
 #include <eddy/loop.h>
+#include <eddy/lowlevel/host.h>
+#include <eddy/lowlevel/observer.h>
 #include <eddy/stats.h>
-#include <pthread.h>
 
-#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
-#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-/* For steps with several callers, where a call would show in every callback. */
-#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define PHASE_BIT(name) (1U << EDDY_PHASE_##name)
 
 enum { LANE_DETACHED = 2, LANE_COUNT }; /* after those of eddy_lane */
@@ -35,21 +33,21 @@ struct eddy_loop {
   bool host_waits; /* for its descriptor, between runs */
   int failure;     /* that ends this run */
   eddy_link queues[EDDY_PHASE_COUNT];
-  unsigned marked; /* PHASE_BIT()s of the queues that may hold a job; a turn skips the others */
+  unsigned
+      marked; /* PHASE_BIT()s of the queues that may hold a runnable; a turn skips the others */
 
   eddy_context *context;
-  eddy_context *held; /* for the running job */
-  eddy_job *running_call;
-  size_t active; /* referenced jobs that are not passive */
+  eddy_context *held; /* the running callback's context, on which it has a hold */
+  eddy_runnable *running_call;
+  size_t active; /* referenced runnables that are not passive */
   uint64_t turns;
   eddy_time recent_time; /* of the real clock; the next two count up to it */
   eddy_time busy_time, idle_time;
-  burst_clock burst_clock;
-  pace pace;
+  coalescing coalescing;
   eddy_link flushers;
   eddy_link observers;
   eddy_microtask_engine engine;
-  eddy_job engine_job;
+  eddy_runnable engine_runnable;
   id_table ids;
   allocator memory;
 
@@ -60,9 +58,9 @@ struct eddy_loop {
   bool releasing_parents;
   bool in_hook;
 
-  struct backend *backend;
+  sys_backend *backend;
   struct host *host;
-  eddy_error *fallback_reason;
+  sys_reason fallback_reason;
   struct pool_lane *lanes[LANE_COUNT];
   size_t work_in_flight;
   struct loop_state *states;
@@ -83,13 +81,14 @@ int eddy__no_loop(void);
 void eddy__count_time(eddy_loop *loop, eddy_time *total);
 
 /* Tell the observers. */
-#define COLD __attribute__((cold))
-COLD void eddy__observe_opening(eddy_loop *loop, const eddy_job *job);
-COLD void eddy__observe_scheduling(eddy_loop *loop, const eddy_job *job, eddy_phase phase);
-COLD void eddy__observe_before(eddy_loop *loop, const eddy_job *job, eddy_phase phase);
+COLD void eddy__observe_opening(eddy_loop *loop, const eddy_runnable *runnable);
+COLD void eddy__observe_scheduling(eddy_loop *loop, const eddy_runnable *runnable,
+                                   eddy_phase phase);
+COLD void eddy__observe_before(eddy_loop *loop, const eddy_runnable *runnable, eddy_phase phase);
 COLD void eddy__observe_after(eddy_loop *loop);
-COLD void eddy__observe_work(eddy_loop *loop, const eddy_job *job, const eddy_work_span *span);
-COLD void eddy__observe_rest(eddy_loop *loop);
+COLD void eddy__observe_work(eddy_loop *loop, const eddy_runnable *runnable,
+                             const eddy_work_span *span);
+COLD void eddy__observe_wait(eddy_loop *loop);
 
 static inline bool is_observed(const eddy_loop *loop) {
   return UNLIKELY(!eddy_list_empty(&loop->observers));
@@ -109,11 +108,8 @@ void eddy__report(eddy_loop *loop, eddy_error *error, bool rejection);
  * waits for that or for the next timer. */
 void eddy__poll(eddy_loop *loop, bool may_wait);
 
-/* True if the loop would not rest: a callback could run at once, or there is a failure to tell. */
-bool eddy__can_go_on(eddy_loop *loop);
-
-/* Starts a thread that takes no signals. Returns 0 or a negative errno value. */
-int eddy__thread_start(pthread_t *thread, void *(*body)(void *data), void *data);
+/* True if the loop would not wait: a callback could run at once, or there is a failure to tell. */
+bool eddy__has_work_now(eddy_loop *loop);
 
 /* Ends the pool's threads, except those that are stuck in detached work. */
 void eddy__pool_close(eddy_loop *loop);
@@ -124,25 +120,22 @@ void eddy__pool_stats(const eddy_loop *loop, eddy_loop_stats *stats);
 /* True on a pool thread whose work has been cancelled. */
 bool eddy__work_cancelled(void);
 
+/* Returns the local values that this pool thread's work sees, or NULL. */
+const struct eddy_locals *eddy__work_locals(void);
+
 static inline void release_context(eddy_context *context) {
+  assert(context->holds > 0);
   if (--context->holds == 0)
     context->type->drained(context);
-}
-
-/* eddy_deadline(), for a `loop` that may be NULL. */
-static inline eddy_time deadline_in(eddy_loop *loop, eddy_time delay) {
-  bool exact = delay < SHORTEST_WITH_SLACK || !loop || loop->options.virtual_time;
-  eddy_time start = exact ? eddy_now() : now_or_just_after(&loop->burst_clock), deadline;
-  return __builtin_add_overflow(start, delay > 0 ? delay : 0, &deadline) ? EDDY_FOREVER : deadline;
 }
 
 static inline bool engine_pending(const eddy_loop *loop) {
   return loop->engine.pending && loop->engine.pending(loop->engine.data);
 }
 
-static inline bool any_referenced(const eddy_link *jobs) {
-  EDDY_LIST_EACH (link, jobs)
-    if (EDDY_JOB_OF(link)->referenced)
+static inline bool any_referenced(const eddy_link *runnables) {
+  EDDY_LIST_EACH (link, runnables)
+    if (EDDY_RUNNABLE_OF(link)->referenced)
       return true;
   return false;
 }

@@ -5,6 +5,9 @@
  */
 #include "loop.h"
 
+#include <eddy/lowlevel/memory.h>
+#include <eddy/lowlevel/resource.h>
+
 enum { MOST_KEPT = 1024 };
 
 typedef struct {

@@ -12,25 +12,26 @@ void eddy_observe(eddy_observer *observer) {
   eddy_list_push(&eddy__loop->observers, &observer->link);
 }
 
-void eddy__observe_opening(eddy_loop *loop, const eddy_job *job) {
-  TELL_OBSERVERS(loop, opened, job);
+void eddy__observe_opening(eddy_loop *loop, const eddy_runnable *runnable) {
+  TELL_OBSERVERS(loop, opened, runnable);
 }
 
-void eddy__observe_scheduling(eddy_loop *loop, const eddy_job *job, eddy_phase phase) {
-  TELL_OBSERVERS(loop, scheduled, job, phase);
+void eddy__observe_scheduling(eddy_loop *loop, const eddy_runnable *runnable, eddy_phase phase) {
+  TELL_OBSERVERS(loop, scheduled, runnable, phase);
 }
 
-void eddy__observe_before(eddy_loop *loop, const eddy_job *job, eddy_phase phase) {
-  TELL_OBSERVERS(loop, before, job, phase);
+void eddy__observe_before(eddy_loop *loop, const eddy_runnable *runnable, eddy_phase phase) {
+  TELL_OBSERVERS(loop, before, runnable, phase);
 }
 
 void eddy__observe_after(eddy_loop *loop) { TELL_OBSERVERS(loop, after); }
 
-void eddy__observe_work(eddy_loop *loop, const eddy_job *job, const eddy_work_span *span) {
-  TELL_OBSERVERS(loop, worked, job, span);
+void eddy__observe_work(eddy_loop *loop, const eddy_runnable *runnable,
+                        const eddy_work_span *span) {
+  TELL_OBSERVERS(loop, worked, runnable, span);
 }
 
-void eddy__observe_rest(eddy_loop *loop) { TELL_OBSERVERS(loop, resting); }
+void eddy__observe_wait(eddy_loop *loop) { TELL_OBSERVERS(loop, waiting); }
 
 void eddy__count_time(eddy_loop *loop, eddy_time *total) {
   eddy_time now = eddy_real_now();
@@ -39,18 +40,18 @@ void eddy__count_time(eddy_loop *loop, eddy_time *total) {
   loop->recent_time = now;
 }
 
-uint64_t eddy_turn(void) { return eddy__loop->turns; }
+uint64_t eddy__turn(void) { return eddy__loop->turns; }
 
 static size_t length_of(const eddy_link *list) {
   size_t length = 0;
   EDDY_LIST_EACH (link, list)
-    length += !EDDY_JOB_OF(link)->internal;
+    length += !EDDY_RUNNABLE_OF(link)->internal;
   return length;
 }
 
 eddy_loop_stats eddy_stats(void) {
   eddy_loop *loop = eddy__loop;
-  /* A signal's handler may ask while the loop rests. */
+  /* A signal's handler may ask while the loop waits. */
   bool busy = loop->running && !atomic_load(&loop->inbox.sleeping);
   if (loop->running || loop->turns)
     eddy__count_time(loop, busy ? &loop->busy_time : &loop->idle_time);

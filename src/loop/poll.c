@@ -1,8 +1,7 @@
-/* The start of the poll phase: hand batched work over, decide how long to rest, and collect. */
-#include "backend/backend.h"
+/* The start of the poll phase: hand batched work over, decide how long to wait, and collect. */
 #include "host.h"
 
-void eddy_flush_soon(eddy_flusher *flusher) {
+void eddy__flush_soon(eddy_flusher *flusher) {
   if (!eddy_list_empty(&flusher->link))
     return;
   eddy_list_push(&eddy__loop->flushers, &flusher->link);
@@ -29,14 +28,15 @@ static void run_flushers(eddy_loop *loop) {
 void eddy_flush_now(void) {
   eddy_loop *loop = eddy__loop;
   run_flushers(loop);
-  loop->backend->type->flush(loop->backend);
+  eddy__sys_backend_submit(loop->backend);
 }
 
 static inline bool has_ready_work(const eddy_loop *loop) {
-  enum { PATIENT = PHASE_BIT(PREPARE) | PHASE_BIT(CHECK) | PHASE_BIT(IMMEDIATES) };
+  /* Watchers, and unreferenced immediates, are no reason to stay awake. */
+  enum { LET_LOOP_WAIT = PHASE_BIT(PREPARE) | PHASE_BIT(CHECK) | PHASE_BIT(IMMEDIATES) };
   if (any_referenced(&loop->queues[EDDY_PHASE_IMMEDIATES]) || !eddy_list_empty(&loop->flushers))
     return true;
-  for (unsigned marked = loop->marked & ~PATIENT; marked; marked &= marked - 1)
+  for (unsigned marked = loop->marked & ~LET_LOOP_WAIT; marked; marked &= marked - 1)
     if (!eddy_list_empty(&loop->queues[__builtin_ctz(marked)]))
       return true;
   return false;
@@ -47,31 +47,33 @@ static bool timer_is_due(eddy_loop *loop) {
   return next != EDDY_FOREVER && next <= eddy_now();
 }
 
-bool eddy__can_go_on(eddy_loop *loop) {
+bool eddy__has_work_now(eddy_loop *loop) {
   return loop->stopping || !eddy_list_empty(&loop->batch) || has_ready_work(loop) ||
-         engine_pending(loop) || inbox_has_mail(&loop->inbox) || timer_is_due(loop);
+         engine_pending(loop) || inbox_has_messages(&loop->inbox) || timer_is_due(loop);
 }
 
 static inline void collect(eddy_loop *loop, eddy_time timeout) {
   inbox *inbox = &loop->inbox;
   if (timeout) {
     if (is_observed(loop))
-      eddy__observe_rest(loop);
+      eddy__observe_wait(loop);
     eddy__count_time(loop, &loop->busy_time);
     atomic_store(&inbox->sleeping, true);
   }
-  int status = loop->backend->type->wait(loop->backend, inbox_has_mail(inbox) ? 0 : timeout);
+  int status = eddy__sys_backend_wait(loop->backend, inbox_has_messages(inbox) ? 0 : timeout);
   if (timeout) {
     atomic_store_explicit(&inbox->sleeping, false, memory_order_relaxed);
     eddy__count_time(loop, &loop->idle_time);
   }
   if (UNLIKELY(status < 0))
-    eddy__report(loop, eddy_error_take(status), false);
-  if (inbox_has_mail(inbox))
+    eddy__report(
+        loop, eddy_error_new(status, NULL, "cannot wait for I/O: %s", eddy__sys_error_text(status)),
+        false);
+  if (inbox_has_messages(inbox))
     eddy__inbox_deliver(inbox);
 }
 
-static void rest_in_virtual_time(eddy_loop *loop) {
+static void wait_in_virtual_time(eddy_loop *loop) {
   eddy_time next = eddy__wheel_next(&loop->timers);
   if (next > loop->virtual_now && (next == EDDY_FOREVER || loop->work_in_flight)) {
     collect(loop, EDDY_FOREVER);
@@ -82,24 +84,25 @@ static void rest_in_virtual_time(eddy_loop *loop) {
     loop->virtual_now = next;
 }
 
-static void rest(eddy_loop *loop) {
+static void wait_for_work(eddy_loop *loop) {
   eddy_time wake = eddy__wheel_next(&loop->timers), timeout = EDDY_FOREVER;
   if (wake != EDDY_FOREVER) {
     eddy_time now = eddy_real_now();
-    wake = wake > now ? pace_plan_wake(&loop->pace, wake, now) : now;
+    wake = wake > now ? coalesce_plan_wake(&loop->coalescing, wake, now) : now;
     timeout = wake - now;
   }
-  /* Short work, or the next post of an exchange, comes sooner than this could sleep and wake. */
-  bool expects_mail = loop->work_in_flight || loop->inbox.had_posts;
-  if (timeout && expects_mail && !inbox_has_mail(&loop->inbox)) {
+  /* Short work, or the next post of an exchange, comes sooner than this could sleep and wake.
+   * Two threads that pass lines through a small channel run nearly four times as fast for it. */
+  bool expects_message = loop->work_in_flight || loop->inbox.had_posts;
+  if (timeout && expects_message && !inbox_has_messages(&loop->inbox)) {
     loop->inbox.had_posts = false;
-    loop->backend->type->flush(loop->backend);
-    if (has_ready_work(loop) || eddy__spin(&loop->inbox.spinner, inbox_has_mail, &loop->inbox))
+    eddy__sys_backend_submit(loop->backend);
+    if (has_ready_work(loop) || eddy__spin(&loop->inbox.spinner, inbox_has_messages, &loop->inbox))
       timeout = 0;
   }
   collect(loop, timeout);
   if (timeout && loop->recent_time >= wake)
-    pace_note_wake(&loop->pace, loop->recent_time);
+    coalesce_note_wake(&loop->coalescing, loop->recent_time);
 }
 
 void eddy__poll(eddy_loop *loop, bool may_wait) {
@@ -108,7 +111,7 @@ void eddy__poll(eddy_loop *loop, bool may_wait) {
   if (!may_wait || has_ready_work(loop) || loop->stopping || !eddy_loop_alive(loop))
     collect(loop, 0);
   else if (loop->options.virtual_time)
-    rest_in_virtual_time(loop);
+    wait_in_virtual_time(loop);
   else
-    rest(loop);
+    wait_for_work(loop);
 }

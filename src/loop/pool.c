@@ -2,7 +2,7 @@
 #include "lane.h"
 #include "loop.h"
 
-#include <eddy/op.h>
+#include <eddy/lowlevel/op.h>
 #include <eddy/pool.h>
 #include <stdlib.h>
 
@@ -16,10 +16,13 @@ typedef struct pool_lane {
   eddy_flusher flusher;
 } pool_lane;
 
+/* Parts work from its operation. */
 static void forget(const work *work) {
+  assert(work->op->work == work && eddy__loop->work_in_flight > 0);
   eddy__loop->lanes[work->lane]->in_flight--;
   eddy__loop->work_in_flight--;
   work->op->work = NULL;
+  eddy__locals_release(work->locals);
 }
 
 static void complete(work *work, int result) {
@@ -27,7 +30,7 @@ static void complete(work *work, int result) {
   if (op) {
     forget(work);
     if (work->observed && work->span->thread)
-      eddy__observe_work(eddy__loop, &op->job, work->span);
+      eddy__observe_work(eddy__loop, &op->runnable, work->span);
     if (work->lane == LANE_DETACHED && result == 0)
       op->value = eddy_value_take(&work->data);
     op->error = work->error;
@@ -58,6 +61,8 @@ static void flush(eddy_flusher *flusher) {
     complete(refused, status);
   }
 }
+
+unsigned eddy_core_count(void) { return eddy__sys_core_count(); }
 
 static unsigned most_threads(const eddy_loop_options *options, int index) {
   if (index != EDDY_LANE_CPU)
@@ -90,7 +95,11 @@ static int64_t start(eddy_op *op, int index, eddy_fn *fn, eddy_value data) {
     eddy_value_drop(data);
     return -ENOMEM;
   }
-  *work = (struct eddy_work){.fn = fn, .data = data, .site = op->job.site, .op = op, .lane = index};
+  *work = (struct eddy_work){
+      .fn = fn, .data = data, .site = op->runnable.site, .op = op, .lane = index};
+  /* Detached work may outlive the loop, whose memory the values are in. */
+  if (index != LANE_DETACHED)
+    work->locals = eddy__locals_retain(op->runnable.context->locals);
   if (observed) {
     work->observed = true;
     *work->span = (eddy_work_span){0};
@@ -101,7 +110,7 @@ static int64_t start(eddy_op *op, int index, eddy_fn *fn, eddy_value data) {
   /* An idle lane starts at once. A busy one gets a batch, for one lock and wake-up. */
   bool at_once = lane->in_flight++ == 0 || ++lane->staged_count == LARGEST_BATCH;
   if (!at_once || publish(lane) < 0)
-    eddy_flush_soon(&lane->flusher);
+    eddy__flush_soon(&lane->flusher);
   return EDDY_PENDING;
 }
 

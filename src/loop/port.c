@@ -1,12 +1,19 @@
-/* Posters append to one array while the loop works through another, and then the two are swapped:
- * one lock and at most one wake-up for any number of posts. */
+/* Ports. Posters append to one array while the loop works through another, and then the two are
+ * swapped: one lock and at most one wake-up for any number of posts.
+ *
+ * A port is open, then *closed* to posts, by a cancellation or the last release, and has *ended*
+ * once the loop has run every post that it accepted. It is freed when it has ended and has no
+ * reference, by whichever thread sees that first.
+ *
+ * The port's one message to the loop, its announcement, is in the inbox at most once: `announced`
+ * is set from its sending until the loop takes the posts, and for good once the port is closed. */
 #include "loop.h"
+#include "sys/clocks.h"
 
+#include <eddy/lowlevel/resource.h>
 #include <eddy/port.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { FIRST_CAPACITY = 8, KEPT_CAPACITY = 1 << 16, FETCH_AHEAD = 32 };
 
@@ -19,7 +26,7 @@ typedef struct post_list {
 } post_list;
 
 struct eddy_port {
-  eddy_job job;
+  eddy_runnable runnable;
   post_list taken;
   size_t next;     /* in `taken` */
   bool last_batch; /* the port was closed when `taken` was */
@@ -51,9 +58,9 @@ static void lock(eddy_port *port) {
   enum { MOST_YIELDS = 100 };
   for (int tries = 0; atomic_exchange_explicit(&port->locked, true, memory_order_acquire); tries++)
     if (tries < MOST_YIELDS)
-      sched_yield();
+      eddy__sys_thread_yield();
     else
-      usleep(50);
+      eddy__sys_sleep(EDDY_US(50));
 }
 
 static void unlock(eddy_port *port) {
@@ -87,7 +94,7 @@ static void take_posts(message *announcement) {
   port->last_batch = port->announced = port->closed;
   unlock(port);
   port->inbox->had_posts |= port->taken.count > 0;
-  eddy_job_schedule(&port->job, EDDY_PHASE_POLL);
+  eddy_runnable_schedule(&port->runnable, EDDY_PHASE_POLL);
 }
 
 static void finish_batch(eddy_port *port) {
@@ -98,27 +105,28 @@ static void finish_batch(eddy_port *port) {
   }
   if (!port->last_batch)
     return;
-  eddy_job_close(&port->job);
+  eddy_runnable_close(&port->runnable);
   lock(port);
+  assert(port->closed && port->incoming.count == 0);
   port->ended = true;
   unlock_or_free(port);
 }
 
 /* Each post is a callback of its own, so that ticks run, and the turn can pause, between two. */
-static int run_post(eddy_job *job) {
-  eddy_port *port = (eddy_port *)job;
+static int run_post(eddy_runnable *runnable) {
+  eddy_port *port = (eddy_port *)runnable;
   struct post post = {0};
   if (port->next < port->taken.count)
     post = port->taken.posts[port->next++];
   if (port->next < port->taken.count)
-    eddy_job_schedule_next(job);
+    eddy_runnable_schedule_next(runnable);
   else
     finish_batch(port);
   return post.fn ? post.fn(post.data) : 0;
 }
 
-static void cancel_port(eddy_job *job) {
-  eddy_port *port = (eddy_port *)job;
+static void cancel_port(eddy_runnable *runnable) {
+  eddy_port *port = (eddy_port *)runnable;
   lock(port);
   port->closed = true;
   announce(port);
@@ -126,7 +134,7 @@ static void cancel_port(eddy_job *job) {
 }
 
 eddy_id(eddy_port_open)(eddy_port **opened) {
-  static const eddy_job_type type = {.name = "port", .run = run_post, .cancel = cancel_port};
+  static const eddy_runnable_type type = {.name = "port", .run = run_post, .cancel = cancel_port};
   eddy_loop *loop = eddy__loop;
   if (!loop)
     return eddy__no_loop();
@@ -138,10 +146,10 @@ eddy_id(eddy_port_open)(eddy_port **opened) {
   *port = (eddy_port){.references = 1, .announcement.deliver = take_posts, .inbox = &loop->inbox};
   port->taken = empty_list(port->first_posts[0]);
   port->incoming = empty_list(port->first_posts[1]);
-  eddy_job_open(&port->job, &type, loop->context);
-  eddy_id id = eddy_job_id(&port->job);
+  eddy_runnable_open(&port->runnable, &type, loop->context);
+  eddy_id id = eddy_runnable_id(&port->runnable);
   if (id < 0) {
-    eddy_job_close(&port->job);
+    eddy_runnable_close(&port->runnable);
     free(port);
     return id;
   }
@@ -183,6 +191,7 @@ void eddy_port_release(eddy_port *port) {
   if (!port)
     return;
   lock(port);
+  assert(port->references > 0);
   if (--port->references == 0) {
     port->closed = true;
     announce(port);

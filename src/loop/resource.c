@@ -1,6 +1,8 @@
 /* Resources: what a failed domain, or else the end of the loop, closes. */
 #include "loop.h"
 
+#include <eddy/lowlevel/resource.h>
+
 void eddy_resource_open(eddy_resource *resource, const char *name,
                         void (*close)(eddy_resource *resource)) {
   *resource =

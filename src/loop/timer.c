@@ -1,10 +1,10 @@
 /* Timers, immediates, ticks, microtasks and watchers are all one thing: a call for later. */
-#include "job.h"
+#include "runnable.h"
 
 #include <eddy/timer.h>
 
 typedef struct call {
-  eddy_job job;
+  eddy_runnable runnable;
   eddy_fn *fn;
   void *data;
   eddy_drop *drop;
@@ -12,12 +12,12 @@ typedef struct call {
 } call;
 
 typedef struct call_type {
-  eddy_job_type job;
+  eddy_runnable_type runnable;
   eddy_phase phase;
   bool repeats;
 } call_type;
 
-static const call_type *type_of(const call *call) { return (const call_type *)call->job.type; }
+static const call_type *type_of(const call *call) { return (const call_type *)call->runnable.type; }
 
 static bool is_interval(const call_type *type) {
   return type->repeats && type->phase == EDDY_PHASE_TIMERS;
@@ -30,9 +30,9 @@ static size_t size_of(const call_type *type) {
 static inline void end_call(call *call) {
   eddy_loop *loop = eddy__loop;
   /* The drop may be the last use of the scope's memory, so the scope stays open for it. */
-  eddy_context *context = call->job.context;
+  eddy_context *context = call->runnable.context;
   eddy_context_hold(context);
-  close_job(loop, &call->job);
+  close_runnable(loop, &call->runnable);
   if (call->drop)
     call->drop(call->data);
   return_block(&loop->memory, call, size_of(type_of(call)));
@@ -40,32 +40,32 @@ static inline void end_call(call *call) {
 }
 
 static eddy_time next_on_grid(const call *call) {
-  eddy_time late = eddy_now() - call->job.due, step, next;
+  eddy_time late = eddy_now() - call->runnable.due, step, next;
   if (__builtin_mul_overflow(late / *call->period + 1, *call->period, &step) ||
-      __builtin_add_overflow(call->job.due, step, &next))
+      __builtin_add_overflow(call->runnable.due, step, &next))
     return EDDY_FOREVER;
   return next;
 }
 
-static int run_call(eddy_job *job) {
-  call *call = (struct call *)job;
+static int run_call(eddy_runnable *runnable) {
+  call *call = (struct call *)runnable;
   eddy_loop *loop = eddy__loop;
-  loop->running_call = job;
+  loop->running_call = runnable;
   int result = call->fn(call->data);
   loop->running_call = NULL;
-  bool restarted = !eddy_list_empty(&job->link);
-  if (job->cancelled || (!restarted && !type_of(call)->repeats))
+  bool restarted = !eddy_list_empty(&runnable->link);
+  if (runnable->cancelled || (!restarted && !type_of(call)->repeats))
     end_call(call);
   else if (!restarted && is_interval(type_of(call)))
-    eddy_job_schedule_at(job, next_on_grid(call));
+    eddy_runnable_schedule_at(runnable, next_on_grid(call));
   else if (!restarted)
-    eddy_job_schedule(job, type_of(call)->phase);
+    eddy_runnable_schedule(runnable, type_of(call)->phase);
   return result;
 }
 
-static void cancel_call(eddy_job *job) {
-  if (job != eddy__loop->running_call)
-    end_call((call *)job);
+static void cancel_call(eddy_runnable *runnable) {
+  if (runnable != eddy__loop->running_call)
+    end_call((call *)runnable);
 }
 
 #define CALL_TYPE(name, phase, repeats)                                                            \
@@ -89,24 +89,24 @@ static ALWAYS_INLINE eddy_id start_call(const call_type *type, eddy_fn *fn, void
   call *call = take_block(&loop->memory, size_of(type));
   if (!call)
     return -ENOMEM;
-  open_job(loop, &call->job, &type->job, loop->context);
+  open_runnable(loop, &call->runnable, &type->runnable, loop->context);
   call->fn = fn;
   call->data = data;
   call->drop = NULL;
   if (period)
     *call->period = period;
-  eddy_id id = id_of(&loop->ids, &call->job);
+  eddy_id id = id_of(&loop->ids, &call->runnable);
   if (id < 0)
     end_call(call);
   else if (type->phase == EDDY_PHASE_TIMERS)
-    schedule_job_at(loop, &call->job, deadline);
+    schedule_runnable_at(loop, &call->runnable, deadline);
   else
-    schedule_job(loop, &call->job, type->phase);
+    schedule_runnable(loop, &call->runnable, type->phase);
   return id;
 }
 
 eddy_id(eddy_timeout)(eddy_time delay, eddy_fn *fn, void *data) {
-  return start_call(&timer_type, fn, data, deadline_in(eddy__loop, delay), 0);
+  return start_call(&timer_type, fn, data, eddy_deadline(delay), 0);
 }
 
 eddy_id(eddy_timeout_at)(eddy_time deadline, eddy_fn *fn, void *data) {
@@ -140,8 +140,9 @@ eddy_id(eddy_watch_check)(eddy_fn *fn, void *data) {
 }
 
 static call *find_call(eddy_id id) {
-  eddy_job *job = eddy__loop ? job_of(&eddy__loop->ids, id) : NULL;
-  return job && job->type->run == run_call && !job->cancelled ? (call *)job : NULL;
+  eddy_runnable *runnable = eddy__loop ? runnable_of(&eddy__loop->ids, id) : NULL;
+  return runnable && runnable->type->run == run_call && !runnable->cancelled ? (call *)runnable
+                                                                             : NULL;
 }
 
 int eddy_timer_restart_at(eddy_id id, eddy_time deadline) {
@@ -150,12 +151,12 @@ int eddy_timer_restart_at(eddy_id id, eddy_time deadline) {
   if (!call || type_of(call)->phase != EDDY_PHASE_TIMERS)
     return -ENOENT;
   /* On the real clock a restart has no set place in a tie, so the timer need not move. */
-  bool may_stay = call->job.due > loop->timers_due_by && deadline > loop->timers_due_by &&
+  bool may_stay = call->runnable.due > loop->timers_due_by && deadline > loop->timers_due_by &&
                   !loop->options.virtual_time && !is_observed(loop);
-  if (may_stay && wheel_postpone(&loop->timers, &call->job, deadline))
-    pace_note_timer(&loop->pace, deadline);
+  if (may_stay && wheel_postpone(&loop->timers, &call->runnable, deadline))
+    coalesce_note_timer(&loop->coalescing, deadline);
   else
-    eddy_job_schedule_at(&call->job, deadline);
+    eddy_runnable_schedule_at(&call->runnable, deadline);
   return 0;
 }
 

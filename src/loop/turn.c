@@ -1,4 +1,16 @@
-/* The turn: its phases, what follows every callback, and the one function that runs a job. */
+/* The turn: its phases, what follows every callback, and the one function that runs a runnable.
+ *
+ *     timers -> pending -> idle -> prepare -> poll -> check -> immediates -> close -> timers ...
+ *
+ * Each phase has a queue. Entering a phase moves its queue to `batch`, so that what a callback adds
+ * waits for the next turn, and no phase can starve the others. After every callback come the ticks,
+ * the microtasks and the unhandled rejections, which have queues too.
+ *
+ * `phase`, `batch`, `budget` and `in_microtasks` are all that says where the turn stands. None of
+ * it is on the C stack, so a run can return between any two callbacks, and the next goes on there.
+ *
+ * - A queue that holds a runnable has its bit in `marked`. The turn skips the others unseen.
+ * - `batch` is empty whenever a phase begins. */
 #include "host.h"
 
 #include <eddy/embed.h>
@@ -6,25 +18,26 @@
 /* Tasks that keep waking each other give way to timers and I/O after this many callbacks. */
 enum { PENDING_BUDGET = 512 };
 
-static inline void let_go(eddy_loop *loop) {
+static inline void release_held_context(eddy_loop *loop) {
   eddy_context *held = loop->held;
   loop->held = NULL;
   if (held)
     release_context(held);
 }
 
-/* Every callback runs through here. The hold keeps the job's scope open for a failure, and for
- * whatever the callback starts after it has closed the job. */
-static ALWAYS_INLINE void dispatch(eddy_loop *loop, eddy_job *job, eddy_phase phase) {
+/* Every callback runs through here. The hold keeps the runnable's scope open for a failure, and for
+ * whatever the callback starts after it has closed the runnable. */
+static ALWAYS_INLINE void dispatch(eddy_loop *loop, eddy_runnable *runnable, eddy_phase phase) {
+  assert(runnable->context && runnable->context->holds + !runnable->referenced > 0);
   eddy_context *outer = loop->context;
-  loop->context = loop->held = job->context;
-  eddy_context_hold(job->context);
-  eddy_site = job->site;
+  loop->context = loop->held = runnable->context;
+  eddy_context_hold(runnable->context);
+  eddy_site = runnable->site;
   bool observed = is_observed(loop);
   if (observed)
-    eddy__observe_before(loop, job, phase);
+    eddy__observe_before(loop, runnable, phase);
 
-  int result = job->type->run(job);
+  int result = runnable->type->run(runnable);
 
   loop->context = outer;
   if (UNLIKELY(result < 0))
@@ -33,69 +46,69 @@ static ALWAYS_INLINE void dispatch(eddy_loop *loop, eddy_job *job, eddy_phase ph
     eddy_error_release(eddy_error_swap(NULL));
   if (observed)
     eddy__observe_after(loop);
-  let_go(loop);
+  release_held_context(loop);
 }
 
-void eddy_job_run(eddy_job *job, eddy_phase phase) {
+void eddy_runnable_run(eddy_runnable *runnable, eddy_phase phase) {
   eddy_loop *loop = eddy__loop;
   eddy_context *outer_hold = loop->held;
-  dispatch(loop, job, phase);
+  dispatch(loop, runnable, phase);
   loop->held = outer_hold;
 }
 
-void eddy_job_let_go(void) { let_go(eddy__loop); }
+void eddy__release_running_context(void) { release_held_context(eddy__loop); }
 
-static inline eddy_job *pop_job(eddy_link *queue) {
+static inline eddy_runnable *pop_runnable(eddy_link *queue) {
   eddy_link *link = eddy_list_pop(queue);
-  return link ? EDDY_JOB_OF(link) : NULL;
+  return link ? EDDY_RUNNABLE_OF(link) : NULL;
 }
 
 /* Picks what follows a callback: all ticks, then all microtasks, again until both are empty, and
  * then unhandled rejections. */
-static ALWAYS_INLINE eddy_job *next_follower(eddy_loop *loop, eddy_phase *phase) {
-  enum { FOLLOWERS = PHASE_BIT(TICKS) | PHASE_BIT(MICROTASKS) | PHASE_BIT(REJECTIONS) };
-  if (!(loop->marked & FOLLOWERS) && !loop->engine.pending)
+static ALWAYS_INLINE eddy_runnable *next_tick_or_microtask(eddy_loop *loop, eddy_phase *phase) {
+  enum { AFTER_CALLBACK = PHASE_BIT(TICKS) | PHASE_BIT(MICROTASKS) | PHASE_BIT(REJECTIONS) };
+  if (!(loop->marked & AFTER_CALLBACK) && !loop->engine.pending)
     return NULL;
-  eddy_job *job;
-  if (!loop->in_microtasks && (job = pop_job(&loop->queues[ *phase = EDDY_PHASE_TICKS])))
-    return job;
+  eddy_runnable *runnable;
+  if (!loop->in_microtasks && (runnable = pop_runnable(&loop->queues[ *phase = EDDY_PHASE_TICKS])))
+    return runnable;
   *phase = EDDY_PHASE_MICROTASKS;
-  job = engine_pending(loop) ? &loop->engine_job : pop_job(&loop->queues[*phase]);
-  loop->in_microtasks = job != NULL;
-  if (job || (job = pop_job(&loop->queues[ *phase = EDDY_PHASE_TICKS])))
-    return job;
-  job = pop_job(&loop->queues[ *phase = EDDY_PHASE_REJECTIONS]);
-  if (!job)
-    loop->marked &= ~FOLLOWERS;
-  return job;
+  runnable = engine_pending(loop) ? &loop->engine_runnable : pop_runnable(&loop->queues[*phase]);
+  loop->in_microtasks = runnable != NULL;
+  if (runnable || (runnable = pop_runnable(&loop->queues[ *phase = EDDY_PHASE_TICKS])))
+    return runnable;
+  runnable = pop_runnable(&loop->queues[ *phase = EDDY_PHASE_REJECTIONS]);
+  if (!runnable)
+    loop->marked &= ~AFTER_CALLBACK;
+  return runnable;
 }
 
-static ALWAYS_INLINE eddy_job *next_in_phase(eddy_loop *loop) {
+static ALWAYS_INLINE eddy_runnable *next_in_phase(eddy_loop *loop) {
   if (loop->phase == EDDY_PHASE_PENDING && loop->budget) {
     loop->budget--;
-    return pop_job(&loop->batch) ?: pop_job(&loop->queues[EDDY_PHASE_PENDING]);
+    return pop_runnable(&loop->batch) ?: pop_runnable(&loop->queues[EDDY_PHASE_PENDING]);
   }
   if (loop->phase == EDDY_PHASE_TIMERS && loop->timers.marked_levels &&
       eddy_list_empty(&loop->batch))
     eddy__wheel_expire(&loop->timers, loop->timers_due_by, &loop->batch);
-  return pop_job(&loop->batch);
+  return pop_runnable(&loop->batch);
 }
 
 /* Runs one callback, and returns true, unless the phase and all that follows it have ended. */
 static ALWAYS_INLINE bool run_next(eddy_loop *loop) {
   eddy_phase phase;
-  eddy_job *job = next_follower(loop, &phase);
-  if (!job) {
+  eddy_runnable *runnable = next_tick_or_microtask(loop, &phase);
+  if (!runnable) {
     phase = loop->phase;
-    job = next_in_phase(loop);
+    runnable = next_in_phase(loop);
   }
-  if (job)
-    dispatch(loop, job, phase);
-  return job;
+  if (runnable)
+    dispatch(loop, runnable, phase);
+  return runnable;
 }
 
 static inline void begin_turn(eddy_loop *loop) {
-  /* A loop that never rests must still move the clock by which its jobs' ages are told. */
+  /* A loop that never waits must still move the clock by which its runnables' ages are told. */
   enum { TURNS_PER_READING = 64 };
   if (UNLIKELY(++loop->turns % TURNS_PER_READING == 0))
     eddy__count_time(loop, &loop->busy_time);
@@ -103,8 +116,9 @@ static inline void begin_turn(eddy_loop *loop) {
     loop->timers_due_by = eddy_now();
 }
 
-/* Moves on to the next phase that may have work, and takes the jobs that are ready for it. */
+/* Moves on to the next phase that may have work, and takes the runnables that are ready for it. */
 static ALWAYS_INLINE void begin_phase(eddy_loop *loop, bool may_wait) {
+  assert(eddy_list_empty(&loop->batch));
   unsigned visited = (loop->marked | PHASE_BIT(POLL)) & (PHASE_BIT(TICKS) - 1);
   unsigned later = loop->phase == EDDY_PHASE_NONE ? 0 : visited & -(2U << loop->phase);
   eddy_phase phase = loop->phase = later ? (eddy_phase)__builtin_ctz(later) : EDDY_PHASE_TIMERS;
@@ -114,6 +128,7 @@ static ALWAYS_INLINE void begin_phase(eddy_loop *loop, bool may_wait) {
     loop->budget = PENDING_BUDGET;
   else if (phase == EDDY_PHASE_POLL)
     eddy__poll(loop, may_wait);
+  assert(eddy_list_empty(&loop->queues[phase]) || loop->marked >> phase & 1);
   eddy_list_splice(&loop->batch, &loop->queues[phase]);
   loop->marked &= ~(1U << phase);
 }
@@ -147,7 +162,7 @@ static void run_slice(eddy_loop *loop, eddy_time budget) {
       begin_phase(loop, false);
       if (loop->phase != EDDY_PHASE_POLL)
         continue;
-      if (!eddy__can_go_on(loop)) {
+      if (!eddy__has_work_now(loop)) {
         loop->phase = EDDY_PHASE_PREPARE;
         return;
       }
@@ -160,7 +175,7 @@ static void run_slice(eddy_loop *loop, eddy_time budget) {
 }
 
 static int begin_run(eddy_loop *loop) {
-  int status = eddy_loop_check(loop);
+  int status = eddy__loop_check(loop);
   if (status < 0)
     return status;
   if (loop->running)
@@ -201,11 +216,11 @@ int eddy_loop_run_for(eddy_loop *loop, eddy_time budget) {
     return status;
   run_slice(loop, budget);
   status = end_run(loop);
-  return status >= 0 && eddy__can_go_on(loop) ? EDDY_WORK_READY : status;
+  return status >= 0 && eddy__has_work_now(loop) ? EDDY_WORK_READY : status;
 }
 
 int eddy_loop_stop(eddy_loop *loop) {
-  int status = eddy_loop_check(loop);
+  int status = eddy__loop_check(loop);
   if (status == 0 && loop->running)
     loop->stopping = true;
   return status;
@@ -214,7 +229,7 @@ int eddy_loop_stop(eddy_loop *loop) {
 bool eddy_loop_alive(const eddy_loop *loop) {
   if (loop->active || !eddy_list_empty(&loop->flushers))
     return true;
-  /* Passive jobs count only while they are scheduled. */
+  /* Passive runnables count only while they are scheduled. */
   for (eddy_phase phase = EDDY_PHASE_TIMERS; phase < EDDY_PHASE_COUNT; phase++)
     if (any_referenced(&loop->queues[phase]))
       return true;
@@ -222,22 +237,23 @@ bool eddy_loop_alive(const eddy_loop *loop) {
          eddy__wheel_any_referenced(&loop->timers);
 }
 
-static int run_engine_job(eddy_job *job) {
+static int run_engine_microtask(eddy_runnable *runnable) {
   const eddy_microtask_engine *engine = &eddy__loop->engine;
   return engine->run(engine->data);
 }
 
 void eddy_microtask_engine_set(const eddy_microtask_engine *engine) {
-  static const eddy_job_type type = {.name = "microtask", .run = run_engine_job, .passive = true};
+  static const eddy_runnable_type type = {
+      .name = "microtask", .run = run_engine_microtask, .passive = true};
   eddy_loop *loop = eddy__loop;
-  if (loop->engine_job.context)
-    eddy_job_close(&loop->engine_job);
+  if (loop->engine_runnable.context)
+    eddy_runnable_close(&loop->engine_runnable);
   loop->engine = engine ? *engine : (eddy_microtask_engine){0};
   if (!engine)
     return;
-  eddy_job_open(&loop->engine_job, &type, loop->context);
-  eddy_job_set_referenced(&loop->engine_job, false);
-  loop->engine_job.internal = true;
+  eddy_runnable_open(&loop->engine_runnable, &type, loop->context);
+  eddy_runnable_set_referenced(&loop->engine_runnable, false);
+  loop->engine_runnable.internal = true;
   EDDY_LIST_EACH (link, &loop->queues[EDDY_PHASE_MICROTASKS])
     engine->hold_place(engine->data);
 }
@@ -246,7 +262,7 @@ void eddy_microtask_engine_notify(void) { tell_host(eddy__loop); }
 
 void eddy_microtask_run_next(void) {
   eddy_loop *loop = eddy__loop;
-  eddy_job *job = pop_job(&loop->queues[EDDY_PHASE_MICROTASKS]);
-  if (job)
-    eddy_job_run(job, EDDY_PHASE_MICROTASKS);
+  eddy_runnable *runnable = pop_runnable(&loop->queues[EDDY_PHASE_MICROTASKS]);
+  if (runnable)
+    eddy_runnable_run(runnable, EDDY_PHASE_MICROTASKS);
 }

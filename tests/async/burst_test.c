@@ -1,7 +1,9 @@
 /* What a burst has used goes back to the system, and what outlives the burst stays whole. */
 #include "support.h"
 
-#include <eddy/job.h>
+#include <eddy/lowlevel/host.h>
+#include <eddy/lowlevel/memory.h>
+#include <eddy/lowlevel/runnable.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

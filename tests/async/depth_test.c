@@ -1,7 +1,7 @@
 /* Whatever a program can nest without end must not overflow a task's stack. */
 #include "support.h"
 
-#include <eddy/context.h>
+#include <eddy/lowlevel/context.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -2,7 +2,8 @@
  * out. */
 #include "support.h"
 
-#include <eddy/job.h>
+#include <eddy/lowlevel/observer.h>
+#include <eddy/lowlevel/runnable.h>
 #include <stdlib.h>
 
 static long allocations, doomed_allocation;
@@ -62,7 +63,8 @@ static int do_nothing(eddy_error *error, eddy_emitter *out, void *data) { return
 
 static long callbacks;
 
-static void count_callback(eddy_observer *observer, const eddy_job *job, eddy_phase phase) {
+static void count_callback(eddy_observer *observer, const eddy_runnable *runnable,
+                           eddy_phase phase) {
   callbacks++;
 }
 

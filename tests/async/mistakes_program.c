@@ -1,6 +1,7 @@
 /* Makes the mistake that its argument names, or none, for checkers.test.mjs. */
 #include <eddy/eddy.h>
-#include <eddy/job.h>
+#include <eddy/lowlevel/memory.h>
+#include <eddy/lowlevel/runnable.h>
 #include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,8 @@
  * took it out. */
 #include "support.h"
 
-#include <eddy/context.h>
+#include <eddy/lowlevel/context.h>
+#include <eddy/lowlevel/resource.h>
 #include <fcntl.h>
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Ownership, rejections and cancellation. order.test.mjs compares the order with Node's. */
 #include "support.h"
 
-#include <eddy/context.h>
+#include <eddy/lowlevel/context.h>
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include <eddy/lowlevel/memory.h>
 #include <pthread.h>
 
 #define KEY(text) eddy_key_text(text)

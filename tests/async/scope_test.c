@@ -1,6 +1,7 @@
 #include "support.h"
 
-#include <eddy/context.h>
+#include <eddy/lowlevel/context.h>
+#include <eddy/lowlevel/resource.h>
 
 static int wait_for_cancel(void *word) {
   assert_int_equal(eddy_sleep(EDDY_FOREVER), -ECANCELED);

@@ -1,6 +1,7 @@
 #include "support.h"
 
-#include <eddy/op.h>
+#include <eddy/lowlevel/op.h>
+#include <eddy/lowlevel/steps.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>

@@ -1,8 +1,9 @@
 /* Tasks and the public macros, as C++. It uses no more of the standard library than its ABI, so
  * that it can be linked to either runtime. run_checks() returns an exit status. */
 #include <eddy/eddy.h>
+#include <eddy/lowlevel/op.h>
+#include <eddy/lowlevel/steps.h>
 #include <eddy/module.h>
-#include <eddy/op.h>
 
 #include <exception>
 #include <stdlib.h>
@@ -52,9 +53,9 @@ static int check_macros(eddy_mutex *mutex) {
   eddy_link list;
   eddy_op op = eddy_op();
   eddy_list_init(&list);
-  eddy_list_push(&list, &op.job.link);
+  eddy_list_push(&list, &op.runnable.link);
   EDDY_LIST_EACH (link, &list)
-    CHECK(EDDY_OP_OF(link) == &op && EDDY_JOB_OF(link) == &op.job);
+    CHECK(EDDY_OP_OF(link) == &op && EDDY_RUNNABLE_OF(link) == &op.runnable);
   (void)libc_load; /* it needs libeddy-js, so it is only compiled */
   return eddy_scope_join(plain);
 }

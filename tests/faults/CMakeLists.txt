@@ -7,7 +7,7 @@ file(GLOB sources CONFIGURE_DEPENDS harness/*.c)
 add_library(faults-harness OBJECT ${sources})
 target_compile_options(faults-harness PRIVATE -fno-sanitize=all -fno-lto -fno-builtin)
 target_include_directories(faults-harness PUBLIC harness)
-target_link_libraries(faults-harness PUBLIC test-support PkgConfig::URING ${CMAKE_DL_LIBS})
+target_link_libraries(faults-harness PUBLIC test-support eddy PkgConfig::URING ${CMAKE_DL_LIBS})
 
 function(faults_test name)
   foreach(library ${ARGN})

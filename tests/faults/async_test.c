@@ -3,6 +3,8 @@
 
 #include <eddy/embed.h>
 #include <eddy/inspect.h>
+#include <eddy/pool.h>
+#include <eddy/task.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>

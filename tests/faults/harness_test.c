@@ -2,6 +2,7 @@
  * reaches. */
 #include "faults.h"
 
+#include <eddy/lowlevel/memory.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,7 @@
 /* Faults in sockets, streams, files and processes. */
 #include "faults.h"
 
+#include <eddy/task.h>
 #include <eddy/watch.h>
 #include <fcntl.h>
 #include <glob.h>

@@ -2,6 +2,7 @@
 #include "faults.h"
 
 #include <eddy/js_host.h>
+#include <eddy/task.h>
 #include <string.h>
 
 static bool finished;

@@ -3,6 +3,7 @@
 
 #include <eddy/fetch.h>
 #include <eddy/http.h>
+#include <eddy/task.h>
 #include <string.h>
 
 /* More than one TLS record. */

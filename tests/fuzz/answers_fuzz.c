@@ -4,7 +4,7 @@
 #include "jobs/command/work.h"
 
 #include <ctype.h>
-#include <eddy/transport.h>
+#include <eddy/lowlevel/transport.h>
 #include <openssl/evp.h>
 
 struct eddy_jobs_attempt {

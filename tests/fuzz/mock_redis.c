@@ -1,6 +1,6 @@
 #include "mock_redis.h"
 
-#include <eddy/transport.h>
+#include <eddy/lowlevel/transport.h>
 #include <endian.h>
 
 #define INFO "$|redis_version:7.0.0|aof_enabled:1|maxmemory_policy:noeviction|cluster_enabled:1|"

@@ -64,7 +64,7 @@ TASK_TEST(a_wait_is_timed_from_its_start) {
   assert_ok(eddy_sleep(EDDY_MS(30)));
   /* The loop reads its clock every few turns, even if it never rests. */
   eddy_time before = eddy_now();
-  for (uint64_t end = eddy_turn() + 100; eddy_turn() < end;)
+  for (uint64_t end = eddy_stats().turns + 100; eddy_stats().turns < end;)
     assert_ok(eddy_yield());
   assert_ok(eddy_spawn(scope, forever, NULL));
   assert_ok(eddy_yield());

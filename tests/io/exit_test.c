@@ -1,6 +1,7 @@
 /* What exit() does with output that streams still hold. THREADED */
 #include "sockets.h"
 
+#include <eddy/lowlevel/host.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>

@@ -237,7 +237,7 @@ TASK_TEST(cancelling_at_any_step_leaks_nothing) {
     EDDY_SCOPE(scope);
     for (int i = 0; i < CROWD; i++)
       assert_ok(eddy_spawn(scope, read_until_cancelled, NULL));
-    for (uint64_t last = eddy_turn() + turns; eddy_turn() < last;)
+    for (uint64_t last = eddy_stats().turns + turns; eddy_stats().turns < last;)
       assert_ok(eddy_sleep(0));
     eddy_scope_cancel(scope);
     assert_ok(eddy_scope_join(scope));

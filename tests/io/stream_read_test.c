@@ -1,6 +1,6 @@
 #include "sockets.h"
 
-#include <eddy/transport.h>
+#include <eddy/lowlevel/transport.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>

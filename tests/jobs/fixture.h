@@ -5,7 +5,9 @@
 #include "servers.h"
 
 #include <eddy/jobs.h>
+#include <eddy/loop.h>
 #include <eddy/process.h>
+#include <eddy/task.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,6 +1,7 @@
 #include "relay.h"
 
 #include <eddy/net.h>
+#include <eddy/task.h>
 #include <string.h>
 
 typedef struct {

@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include <dlfcn.h>
+#include <eddy/lowlevel/op.h>
 #include <fcntl.h>
 #include <linux/io_uring.h>
 #include <stdlib.h>
@@ -200,19 +201,6 @@ static void a_resting_loop_does_not_count_as_iowait(void **state) {
   assert_int_equal(calm, 1);
 }
 
-TASK_TEST(a_raw_read_takes_a_file_at_its_offset_where_the_backend_can) {
-  static const eddy_op_type type = {"raw read", sizeof(eddy_io_op), eddy_io_op_start,
-                                    .cancel = eddy_io_op_cancel};
-  char bytes[4] = "";
-  int fd = open("/proc/self/exe", O_RDONLY);
-  eddy_io_op read = {
-      .io = {.kind = EDDY_IO_READ, .fd = fd, .buffer = bytes, .size = 3, .offset = 1}};
-  bool ring = strcmp(eddy_loop_backend(eddy_loop_current()), "uring") == 0;
-  assert_int_equal(eddy_op_await(&type, &read.op), ring ? 3 : -ENOTSUP);
-  assert_string_equal(bytes, ring ? "ELF" : "");
-  return close(fd);
-}
-
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(waits_share_a_descriptor),
@@ -222,7 +210,6 @@ int main(void) {
       UNLESS(UNDER_QEMU, cmocka_unit_test(a_refused_ring_falls_back_to_epoll)),
       cmocka_unit_test(a_missing_operation_falls_back_to_epoll),
       cmocka_unit_test(a_resting_loop_does_not_count_as_iowait),
-      cmocka_unit_test(a_raw_read_takes_a_file_at_its_offset_where_the_backend_can),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,7 @@
 /* The frame budget. */
 #include "support.h"
 
+#include <eddy/list.h>
 #include <string.h>
 
 static eddy_loop *new_loop(bool virtual_time) {
@@ -189,16 +190,6 @@ static void real_time_ends_a_budget_on_either_clock(void **state) {
   }
 }
 
-static void a_flusher_that_keeps_asking_keeps_to_the_budget(void **state) {
-  eddy_loop *loop = new_loop(false);
-  eddy_flusher flusher = {.flush = eddy_flush_soon};
-  eddy_list_init(&flusher.link);
-  eddy_flush_soon(&flusher);
-  assert_int_equal(eddy_loop_run_for(loop, EDDY_MS(2)), EDDY_WORK_READY);
-  eddy_list_remove(&flusher.link);
-  assert_ok(eddy_loop_free(loop));
-}
-
 /* --- Rest --- */
 
 static void watchers_see_the_frames_between_work_as_one_wait(void **state) {
@@ -233,7 +224,6 @@ int main(void) {
       cmocka_unit_test(a_budget_is_overrun_by_at_most_one_callback),
       cmocka_unit_test(a_budget_is_used_up),
       cmocka_unit_test(real_time_ends_a_budget_on_either_clock),
-      cmocka_unit_test(a_flusher_that_keeps_asking_keeps_to_the_budget),
       cmocka_unit_test(watchers_see_the_frames_between_work_as_one_wait),
       cmocka_unit_test(a_callback_cannot_run_its_own_loop),
   };

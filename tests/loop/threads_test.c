@@ -1,7 +1,7 @@
 /* The pool, ports, and loops on several threads. THREADED */
 #include "support.h"
 
-#include <eddy/op.h>
+#include <eddy/lowlevel/op.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>

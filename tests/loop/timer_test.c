@@ -1,5 +1,8 @@
-#include "../../src/loop/pace.h"
+#include "../../src/loop/coalesce.h"
 #include "support.h"
+
+#include <eddy/list.h>
+#include <eddy/lowlevel/observer.h>
 
 static int check_not_early(void *deadline) {
   assert_true(eddy_now() >= *(eddy_time *)deadline);
@@ -37,7 +40,7 @@ static void count_rest(eddy_observer *observer) { rests++; }
 static int do_nothing(void *data) { return 0; }
 
 TASK_TEST(dense_timers_share_wake_ups) {
-  eddy_observer observer = {.resting = count_rest};
+  eddy_observer observer = {.waiting = count_rest};
   eddy_time start = eddy_now();
   EDDY_SCOPE(scope, .name = "dense");
   for (int i = 0; i < 2000; i++)
@@ -50,19 +53,19 @@ TASK_TEST(dense_timers_share_wake_ups) {
 }
 
 static void sparse_and_short_timers_are_not_held_back(void **state) {
-  pace pace = {0};
+  coalescing timers = {0};
   eddy_time now = EDDY_SECONDS(1);
   for (int i = 0; i < 100; i++) {
     now += i < 90 ? EDDY_MS(2) : EDDY_US(10);
-    pace_note_wake(&pace, now);
-    assert_int_equal(pace_plan_wake(&pace, now + 1, now), now + 1);
+    coalesce_note_wake(&timers, now);
+    assert_int_equal(coalesce_plan_wake(&timers, now + 1, now), now + 1);
   }
   for (int i = 0; i < 20; i++)
-    pace_note_wake(&pace, now);
-  assert_int_equal(pace_plan_wake(&pace, now + 1, now), now + EDDY_MS(1));
-  pace_note_timer(&pace, now + EDDY_US(200));
-  assert_int_equal(pace_plan_wake(&pace, now + EDDY_US(200), now), now + EDDY_US(200));
-  assert_int_equal(pace_plan_wake(&pace, now + 1, now), now + EDDY_US(50));
+    coalesce_note_wake(&timers, now);
+  assert_int_equal(coalesce_plan_wake(&timers, now + 1, now), now + EDDY_MS(1));
+  coalesce_note_timer(&timers, now + EDDY_US(200));
+  assert_int_equal(coalesce_plan_wake(&timers, now + EDDY_US(200), now), now + EDDY_US(200));
+  assert_int_equal(coalesce_plan_wake(&timers, now + 1, now), now + EDDY_US(50));
 }
 
 typedef struct {

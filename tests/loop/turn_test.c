@@ -1,6 +1,8 @@
 #include "support.h"
 
-#include <eddy/op.h>
+#include <eddy/lowlevel/observer.h>
+#include <eddy/lowlevel/op.h>
+#include <eddy/lowlevel/resource.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -141,9 +143,9 @@ static void an_uncaught_failure_ends_the_run(void **state) {
   assert_notes("later");
 }
 
-static void before(eddy_observer *observer, const eddy_job *job, eddy_phase phase) {
-  assert_non_null(strstr(job->site, "turn_test.c:"));
-  note((char *)eddy_job_name(job));
+static void before(eddy_observer *observer, const eddy_runnable *runnable, eddy_phase phase) {
+  assert_non_null(strstr(runnable->site, "turn_test.c:"));
+  note((char *)eddy_runnable_name(runnable));
   note((char *)eddy_phase_name(phase));
 }
 

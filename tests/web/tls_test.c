@@ -1,5 +1,6 @@
 #include "contexts.h"
 
+#include <eddy/lowlevel/host.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>

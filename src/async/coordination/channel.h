@@ -2,9 +2,12 @@
 #ifndef EDDY_ASYNC_COORDINATION_CHANNEL_H
 #define EDDY_ASYNC_COORDINATION_CHANNEL_H
 
+#include "loop/private.h"
+
 #include <eddy/channel.h>
 #include <eddy/loop.h>
-#include <eddy/op.h>
+#include <eddy/lowlevel/op.h>
+#include <eddy/lowlevel/resource.h>
 #include <eddy/port.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -66,7 +69,7 @@ static inline bool eddy__channel_is_cross_thread(const eddy_channel *channel) {
 
 /* Fails with -EPERM unless this thread may use the channel. */
 static inline int eddy__channel_check(const eddy_channel *channel) {
-  return eddy__channel_is_cross_thread(channel) ? 0 : eddy_loop_check(channel->loop);
+  return eddy__channel_is_cross_thread(channel) ? 0 : eddy__loop_check(channel->loop);
 }
 
 static inline void eddy__channel_lock(eddy_channel *channel) {

@@ -1,3 +1,4 @@
+#include <eddy/lowlevel/memory.h>
 #include <eddy/select.h>
 
 #include "../promise/promise.h"
@@ -7,10 +8,10 @@
 #include <limits.h>
 #include <stdlib.h>
 
-/* How one case waits: in a channel's line, or as a job that watches a promise. */
+/* How one case waits: in a channel's line, or as a runnable that watches a promise. */
 typedef struct {
   eddy__waiter waiter;
-  eddy_job watch;
+  eddy_runnable watch;
 } branch;
 
 enum { FEW_CASES = 4 };
@@ -20,7 +21,7 @@ typedef struct {
   eddy_case *cases;
   size_t count;
   eddy_time timeout;
-  eddy_job timer;
+  eddy_runnable timer;
   branch *branches;       /* one a case, once it waits */
   eddy_channel **guarded; /* the cross-thread channels, in the order of locking; may repeat */
   size_t guarded_count;
@@ -149,8 +150,8 @@ static void channel_ready(eddy__waiter *waiter) {
   eddy_op_complete(&select->wait.op, (int64_t)index);
 }
 
-static int promise_ready(eddy_job *job) {
-  branch *watcher = EDDY_CONTAINER(job, branch, watch);
+static int promise_ready(eddy_runnable *runnable) {
+  branch *watcher = EDDY_CONTAINER(runnable, branch, watch);
   select_op *select = (select_op *)watcher->waiter.wait;
   size_t index = watcher - select->branches;
   if (eddy__wait_claim(&select->wait))
@@ -159,16 +160,16 @@ static int promise_ready(eddy_job *job) {
   return 0;
 }
 
-static int time_is_up(eddy_job *job) {
-  select_op *select = EDDY_CONTAINER(job, select_op, timer);
+static int time_is_up(eddy_runnable *runnable) {
+  select_op *select = EDDY_CONTAINER(runnable, select_op, timer);
   if (eddy__wait_claim(&select->wait))
     eddy_op_complete(&select->wait.op, -ETIMEDOUT);
   return 0;
 }
 
 /* Neither is cancelled by itself: both end with the operation. */
-static const eddy_job_type watch_type = {"select promise", promise_ready, .passive = true};
-static const eddy_job_type timer_type = {"select timeout", time_is_up, .passive = false};
+static const eddy_runnable_type watch_type = {"select promise", promise_ready, .passive = true};
+static const eddy_runnable_type timer_type = {"select timeout", time_is_up, .passive = false};
 
 static void wait_for_case(select_op *select, eddy_case *option, branch *own) {
   *own = (branch){.waiter = {.wait = &select->wait, .value = &option->value}};
@@ -177,8 +178,8 @@ static void wait_for_case(select_op *select, eddy_case *option, branch *own) {
   } else if (option->send) {
     eddy__waiter_join(&own->waiter, option->send, &option->send->senders);
   } else if (option->promise) {
-    eddy_job_open(&own->watch, &watch_type, select->wait.op.job.context);
-    eddy_promise_watch(option->promise, &own->watch);
+    eddy_runnable_open(&own->watch, &watch_type, select->wait.op.runnable.context);
+    eddy__promise_watch(option->promise, &own->watch);
   }
 }
 
@@ -191,8 +192,8 @@ static int64_t wait_for_cases(select_op *select) {
   for (size_t i = 0; i < select->count; i++)
     wait_for_case(select, &select->cases[select->order[i]], &select->branches[select->order[i]]);
   if (select->timeout != EDDY_FOREVER) {
-    eddy_job_open(&select->timer, &timer_type, select->wait.op.job.context);
-    eddy_job_schedule_at(&select->timer, eddy_deadline(select->timeout));
+    eddy_runnable_open(&select->timer, &timer_type, select->wait.op.runnable.context);
+    eddy_runnable_schedule_at(&select->timer, eddy_deadline(select->timeout));
   }
   return EDDY_PENDING;
 }
@@ -224,9 +225,9 @@ static int64_t select_start(eddy_op *op) {
   return result;
 }
 
-static void close_if_open(eddy_job *job) {
-  if (job->context)
-    eddy_job_close(job);
+static void close_if_open(eddy_runnable *runnable) {
+  if (runnable->context)
+    eddy_runnable_close(runnable);
 }
 
 static void select_finish(eddy_op *op) {

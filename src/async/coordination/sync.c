@@ -1,7 +1,10 @@
 /* All three are a gate: a count of passes, and a line of those who wait for one. */
+#include "loop/private.h"
+
+#include <eddy/lowlevel/resource.h>
 #include <eddy/sync.h>
 
-#include <eddy/op.h>
+#include <eddy/lowlevel/op.h>
 #include <eddy/task.h>
 #include <stdlib.h>
 
@@ -50,7 +53,7 @@ static void gate_free(gate *gate) {
 }
 
 static int gate_try(gate *gate) {
-  if (eddy_loop_check(EDDY_ALIVE(gate)->loop) < 0)
+  if (eddy__loop_check(EDDY_ALIVE(gate)->loop) < 0)
     return -EPERM;
   if (!gate->passes)
     return -EAGAIN;
@@ -60,7 +63,7 @@ static int gate_try(gate *gate) {
 
 /* Adds one pass, and lets through as many as it pays for. */
 static int gate_open(gate *gate) {
-  if (eddy_loop_check(EDDY_ALIVE(gate)->loop) < 0)
+  if (eddy__loop_check(EDDY_ALIVE(gate)->loop) < 0)
     return -EPERM;
   gate->passes++;
   while (gate->passes && !eddy_list_empty(&gate->line)) {
@@ -80,7 +83,7 @@ static int64_t pass_start(eddy_op *op) {
   int result = gate_try(gate);
   if (result != -EAGAIN)
     return result;
-  eddy_list_push(&gate->line, &op->job.link);
+  eddy_list_push(&gate->line, &op->runnable.link);
   return EDDY_PENDING;
 }
 
@@ -137,7 +140,7 @@ eddy_id eddy_mutex_lock_cb(eddy_mutex *mutex, eddy_callback *callback, void *dat
 int eddy_mutex_try_lock(eddy_mutex *mutex) { return gate_try(&mutex->gate); }
 
 int eddy_mutex_unlock(eddy_mutex *mutex) {
-  if (eddy_loop_check(EDDY_ALIVE(mutex)->gate.loop) < 0)
+  if (eddy__loop_check(EDDY_ALIVE(mutex)->gate.loop) < 0)
     return -EPERM;
   if (mutex->gate.passes)
     return eddy_fail(-EINVAL, "the mutex is not locked");
@@ -162,7 +165,7 @@ eddy_id eddy_event_wait_cb(eddy_event *event, eddy_callback *callback, void *dat
 int eddy_event_set(eddy_event *event) { return gate_open(&event->gate); }
 
 int eddy_event_reset(eddy_event *event) {
-  if (eddy_loop_check(EDDY_ALIVE(event)->gate.loop) < 0)
+  if (eddy__loop_check(EDDY_ALIVE(event)->gate.loop) < 0)
     return -EPERM;
   event->gate.passes = 0;
   return 0;

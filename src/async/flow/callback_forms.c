@@ -1,5 +1,6 @@
 /* The callback forms of the collectors: each runs the task form in a new task. */
 #include <eddy/hot_flow.h>
+#include <eddy/lowlevel/steps.h>
 #include <eddy/task.h>
 
 typedef struct {

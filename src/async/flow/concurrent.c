@@ -1,7 +1,8 @@
 /* Operators that start a task for each item. */
 #include "pump.h"
 
-#include <eddy/job.h>
+#include <eddy/lowlevel/memory.h>
+#include <eddy/lowlevel/runnable.h>
 #include <eddy/pool.h>
 #include <eddy/sync.h>
 #include <stdlib.h>

@@ -1,6 +1,8 @@
 /* A flow's lifetime, and the contract between a producer and the rest of the chain. */
 #include "flow.h"
 
+#include <eddy/lowlevel/resource.h>
+#include <eddy/lowlevel/steps.h>
 #include <stdlib.h>
 
 eddy_flow *eddy__flow_source(eddy_flow model) {

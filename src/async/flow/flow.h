@@ -8,8 +8,8 @@
 #include "../fiber.h"
 #include "../teardown.h"
 
-#include <eddy/context.h>
 #include <eddy/flow.h>
+#include <eddy/lowlevel/context.h>
 #include <eddy/task.h>
 
 /* Takes the items of one collection. Operators embed it in their state. */

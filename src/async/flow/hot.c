@@ -1,7 +1,10 @@
 /* Shared and state flows. Each collector has a channel, which carries references to entries. */
 #include <eddy/hot_flow.h>
+#include <eddy/lowlevel/resource.h>
+#include <eddy/lowlevel/steps.h>
 
 #include "flow.h"
+#include "loop/private.h"
 
 #include <eddy/list.h>
 #include <eddy/sync.h>
@@ -82,7 +85,7 @@ static void trim_replay(eddy_shared *shared, size_t limit) {
 }
 
 static int check_open(const eddy_shared *shared) {
-  EDDY_TRY(eddy_loop_check(EDDY_ALIVE(shared)->loop));
+  EDDY_TRY(eddy__loop_check(EDDY_ALIVE(shared)->loop));
   if (!shared->closed)
     return 0;
   return eddy_rethrow(
@@ -198,7 +201,7 @@ eddy_flow *eddy_shared_flow(eddy_shared *shared) {
 }
 
 int eddy_shared_emit(eddy_shared *shared, eddy_value item) {
-  if (eddy_loop_check(EDDY_ALIVE(shared)->loop) < 0) {
+  if (eddy__loop_check(EDDY_ALIVE(shared)->loop) < 0) {
     eddy_value_drop(item);
     return -EPERM;
   }

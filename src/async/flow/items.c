@@ -1,6 +1,7 @@
 /* Copying, comparing and gathering items. */
 #include "flow.h"
 
+#include <eddy/lowlevel/resource.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -13,7 +13,7 @@ static int64_t start_await(eddy_op *op) {
   if (!self->promise)
     return -ENOMEM;
   self->started = true;
-  eddy_promise_watch(self->promise, &op->job);
+  eddy__promise_watch(self->promise, &op->runnable);
   eddy__promise_read(self->promise);
   return EDDY_PENDING;
 }
@@ -81,12 +81,12 @@ int eddy_promise_callback(int error, eddy_value result, void *promise) {
 eddy_promise *eddy_promise_starting(void) {
   eddy_promise *promise = eddy__promise_new(PROMISE_OPERATION);
   if (promise)
-    eddy_job_set_referenced(&promise->job, false);
+    eddy_runnable_set_referenced(&promise->runnable, false);
   return promise;
 }
 
 eddy_callback *eddy_promise_callback_for(const eddy_promise *promise) {
-  return promise ? eddy_promise_callback : eddy_op_no_memory;
+  return promise ? eddy_promise_callback : eddy__op_no_memory;
 }
 
 eddy_promise *eddy_promise_started(eddy_promise *promise, eddy_id id) {

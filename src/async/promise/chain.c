@@ -3,21 +3,21 @@
 #include "promise.h"
 
 static void follow(eddy_promise *promise) {
-  eddy_promise_watch(promise->source, &promise->job);
-  if (promise->job.context->cancelled && !eddy__promise_will_settle(promise->source))
+  eddy__promise_watch(promise->source, &promise->runnable);
+  if (promise->runnable.context->cancelled && !eddy__promise_will_settle(promise->source))
     eddy__promise_interrupt(promise);
 }
 
 void eddy__promise_interrupt(eddy_promise *promise) {
   promise->interrupted = true;
-  eddy_job_schedule(&promise->job, EDDY_PHASE_MICROTASKS);
+  eddy_runnable_schedule(&promise->runnable, EDDY_PHASE_MICROTASKS);
 }
 
 void eddy__promise_adopt(eddy_promise *promise, eddy_promise *source) {
   promise->state = PROMISE_ADOPTING;
   promise->source = source;
-  eddy_job_set_referenced(&promise->job, true);
-  eddy_job_schedule(&promise->job, EDDY_PHASE_MICROTASKS);
+  eddy_runnable_set_referenced(&promise->runnable, true);
+  eddy_runnable_schedule(&promise->runnable, EDDY_PHASE_MICROTASKS);
 }
 
 /* Puts a rejected promise in the place of the source that is no longer waited for. */
@@ -26,7 +26,7 @@ static bool replace_source(eddy_promise *promise) {
   promise->interrupted = false;
   if (source->state == PROMISE_REJECTED)
     return true;
-  source->given_up |= promise->job.context->cancelled;
+  source->given_up |= promise->runnable.context->cancelled;
   eddy__promise_unread(source);
   source = promise->source = eddy__promise_new(PROMISE_MANUAL);
   if (!source)

@@ -7,7 +7,7 @@
 typedef enum rule { ALL, ALL_SETTLED, RACE, ANY } rule;
 
 typedef struct member {
-  eddy_job job;
+  eddy_runnable runnable;
   struct combination *combination;
   eddy_promise *source; /* NULL once it is no longer needed */
 } member;
@@ -26,8 +26,8 @@ static void destroy_combination(teardown_link *dead) {
   combination *self = EDDY_CONTAINER(dead, combination, dead);
   for (size_t i = 0; i < self->outcomes.count; i++) {
     member *each = &self->members[i];
-    if (each->job.context)
-      eddy_job_close(&each->job);
+    if (each->runnable.context)
+      eddy_runnable_close(&each->runnable);
     if (each->source)
       eddy__promise_unread(each->source);
     eddy_error_release(self->outcomes.items[i].error);
@@ -60,8 +60,8 @@ static void conclude(combination *self, member *decider) {
     return;
   }
   if (wanted && !decider) {
-    eddy__promise_reject(promise, promise->job.cancelled ? eddy_error_take(-ECANCELED)
-                                                         : gather_rejections(self));
+    eddy__promise_reject(promise, promise->runnable.cancelled ? eddy_error_take(-ECANCELED)
+                                                              : gather_rejections(self));
   } else if (wanted && is_settled(decider->source)) {
     eddy__promise_settle_as(promise, decider->source);
     decider->source = NULL;
@@ -72,12 +72,12 @@ static void conclude(combination *self, member *decider) {
   eddy__promise_unread(promise);
 }
 
-static int run_member(eddy_job *job) {
-  member *each = (member *)job;
+static int run_member(eddy_runnable *runnable) {
+  member *each = (member *)runnable;
   combination *self = each->combination;
   eddy_promise *source = each->source;
   bool fulfilled = source->state == PROMISE_FULFILLED;
-  eddy_job_close(job);
+  eddy_runnable_close(runnable);
   if (!is_settled(source) || is_settled(self->promise) || self->rule == RACE ||
       self->rule == (fulfilled ? ANY : ALL)) {
     conclude(self, each);
@@ -97,20 +97,20 @@ static int run_member(eddy_job *job) {
   return 0;
 }
 
-static void cancel_member(eddy_job *job) {
-  if (!eddy__promise_will_settle(((member *)job)->source))
-    eddy_job_schedule(job, EDDY_PHASE_MICROTASKS);
+static void cancel_member(eddy_runnable *runnable) {
+  if (!eddy__promise_will_settle(((member *)runnable)->source))
+    eddy_runnable_schedule(runnable, EDDY_PHASE_MICROTASKS);
 }
 
 static void watch(combination *self, member *each, eddy_promise *source) {
-  static const eddy_job_type type = {"promise", run_member, cancel_member, .passive = true};
+  static const eddy_runnable_type type = {"promise", run_member, cancel_member, .passive = true};
   each->combination = self;
   each->source = source;
-  eddy_job_open(&each->job, &type, eddy_context_current());
-  eddy_promise_watch(source, &each->job);
+  eddy_runnable_open(&each->runnable, &type, eddy_context_current());
+  eddy__promise_watch(source, &each->runnable);
   eddy__promise_read(source);
-  if (each->job.context->cancelled)
-    eddy_job_cancel(&each->job);
+  if (each->runnable.context->cancelled)
+    eddy_runnable_cancel(&each->runnable);
 }
 
 static combination *allocate(eddy_promise *const *sources, size_t count) {

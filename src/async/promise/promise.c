@@ -2,8 +2,10 @@
 #include "promise.h"
 #include "../handle.h"
 
+#include <eddy/lowlevel/memory.h>
+
 static void free_if_unused(eddy_promise *promise) {
-  if (promise->references || promise->readers || promise->job.context)
+  if (promise->references || promise->readers || promise->runnable.context)
     return;
   if (promise->state == PROMISE_REJECTED)
     eddy_error_release(promise->error);
@@ -14,18 +16,18 @@ static void free_if_unused(eddy_promise *promise) {
   eddy_dealloc(promise, sizeof *promise);
 }
 
-static void close_job(eddy_promise *promise) {
+static void close_runnable(eddy_promise *promise) {
   /* The scope stays open until the value, which may point into it, has been dropped. */
-  eddy_context *context = promise->job.context;
+  eddy_context *context = promise->runnable.context;
   eddy_context_hold(context);
-  eddy_job_close(&promise->job);
+  eddy_runnable_close(&promise->runnable);
   free_if_unused(promise);
   eddy_context_release(context);
 }
 
 static void wake_watchers(eddy_promise *promise) {
   while (!eddy_list_empty(&promise->watchers))
-    eddy_job_schedule(EDDY_JOB_OF(promise->watchers.next), EDDY_PHASE_MICROTASKS);
+    eddy_runnable_schedule(EDDY_RUNNABLE_OF(promise->watchers.next), EDDY_PHASE_MICROTASKS);
 }
 
 static void fulfil(eddy_promise *promise, eddy_value value, eddy_promise *owner) {
@@ -34,7 +36,7 @@ static void fulfil(eddy_promise *promise, eddy_value value, eddy_promise *owner)
   promise->value = value;
   eddy_value_park(value);
   promise->source = owner;
-  close_job(promise);
+  close_runnable(promise);
 }
 
 /* A waiter that was cancelled has handled nothing. It may come back, though, if it has kept a
@@ -50,13 +52,13 @@ void eddy__promise_reject(eddy_promise *promise, eddy_error *error) {
   wake_watchers(promise);
   promise->state = PROMISE_REJECTED;
   promise->error = error;
-  bool was_asked_to = promise->job.cancelled && eddy_error_code(error) == -ECANCELED;
+  bool was_asked_to = promise->runnable.cancelled && eddy_error_code(error) == -ECANCELED;
   if (promise->handled || was_asked_to) {
-    close_job(promise);
+    close_runnable(promise);
     return;
   }
-  eddy_job_set_referenced(&promise->job, true);
-  eddy_job_schedule(&promise->job, EDDY_PHASE_REJECTIONS);
+  eddy_runnable_set_referenced(&promise->runnable, true);
+  eddy_runnable_schedule(&promise->runnable, EDDY_PHASE_REJECTIONS);
 }
 
 static void drop_promise(void *promise) { eddy_promise_release(promise); }
@@ -104,36 +106,37 @@ void eddy__promise_settle_as(eddy_promise *promise, eddy_promise *source) {
   fulfil(promise, value, owner);
 }
 
-static void cancel_job(eddy_job *job) {
-  eddy_promise *promise = (eddy_promise *)job;
+static void cancel_runnable(eddy_runnable *runnable) {
+  eddy_promise *promise = (eddy_promise *)runnable;
   if (promise->state == PROMISE_MANUAL)
     eddy__promise_reject(promise, eddy_error_take(-ECANCELED));
   else if (has_source(promise) && !eddy__promise_will_settle(promise->source))
     eddy__promise_interrupt(promise);
 }
 
-static int run_job(eddy_job *job) {
-  eddy_promise *promise = (eddy_promise *)job;
+static int run_runnable(eddy_runnable *runnable) {
+  eddy_promise *promise = (eddy_promise *)runnable;
   if (has_source(promise)) {
     eddy__promise_react(promise);
   } else if (promise->state == PROMISE_REJECTED) {
-    eddy_context *context = job->context;
+    eddy_context *context = runnable->context;
     eddy_error *error = eddy_error_retain(promise->error);
-    close_job(promise);
+    close_runnable(promise);
     eddy_context_fail(context, error, true);
   } else {
-    eddy_job_cancel(job);
+    eddy_runnable_cancel(runnable);
   }
   return 0;
 }
 
 eddy_promise *eddy__promise_new(promise_state state) {
-  static const eddy_job_type type = {"promise", run_job, cancel_job, .passive = true};
+  static const eddy_runnable_type type = {"promise", run_runnable, cancel_runnable,
+                                          .passive = true};
   eddy_context *context = eddy_context_current();
   eddy_promise *promise = context ? eddy_alloc(sizeof *promise) : NULL;
   if (!promise)
     return NULL;
-  eddy_job_open(&promise->job, &type, context);
+  eddy_runnable_open(&promise->runnable, &type, context);
   eddy_list_init(&promise->watchers);
   promise->source = NULL;
   promise->references = 1;
@@ -149,10 +152,10 @@ eddy_promise *(eddy_promise_new)(void) {
   if (!promise)
     return NULL;
   /* In a cancelled scope it is cancelled a microtask later, unless it is settled by then. */
-  if (promise->job.context->cancelled)
-    eddy_job_schedule(&promise->job, EDDY_PHASE_MICROTASKS);
+  if (promise->runnable.context->cancelled)
+    eddy_runnable_schedule(&promise->runnable, EDDY_PHASE_MICROTASKS);
   else
-    eddy_job_set_referenced(&promise->job, false);
+    eddy_runnable_set_referenced(&promise->runnable, false);
   return promise;
 }
 
@@ -211,7 +214,7 @@ void eddy_promise_release(eddy_promise *promise) {
     free_if_unused(promise);
   } else if (promise->readers) {
     eddy__promise_reject(promise, eddy_error_new(-EPIPE, NULL, "the promise from %s was abandoned",
-                                                 promise->job.site ?: "an unknown place"));
+                                                 promise->runnable.site ?: "an unknown place"));
   } else {
     fulfil(promise, eddy_number(0), NULL); /* nobody can see it, so this only frees it */
   }
@@ -228,7 +231,7 @@ void eddy__promise_unread(eddy_promise *promise) {
 }
 
 bool eddy__promise_will_settle(const eddy_promise *promise) {
-  return is_settled(promise) || promise->job.context->cancelled;
+  return is_settled(promise) || promise->runnable.context->cancelled;
 }
 
 int eddy_promise_cancel(eddy_promise *promise) {
@@ -243,7 +246,7 @@ int eddy_promise_cancel(eddy_promise *promise) {
     eddy_context_cancel(promise->task);
   else if (has_source(promise))
     eddy__promise_interrupt(promise);
-  eddy_job_cancel(&promise->job);
+  eddy_runnable_cancel(&promise->runnable);
   return 0;
 }
 
@@ -254,8 +257,8 @@ bool eddy_promise_settled(const eddy_promise *promise) {
 static void mark_handled(eddy_promise *promise) {
   promise->handled = true;
   promise->given_up = false;
-  if (promise->state == PROMISE_REJECTED && promise->job.context)
-    close_job(promise);
+  if (promise->state == PROMISE_REJECTED && promise->runnable.context)
+    close_runnable(promise);
 }
 
 int eddy_promise_peek(eddy_promise *promise, eddy_value *value) {
@@ -273,13 +276,13 @@ int eddy_promise_peek(eddy_promise *promise, eddy_value *value) {
   return 0;
 }
 
-void eddy_promise_watch(eddy_promise *promise, eddy_job *job) {
+void eddy__promise_watch(eddy_promise *promise, eddy_runnable *runnable) {
   if (promise)
     mark_handled(promise);
   if (eddy_promise_settled(promise)) {
-    eddy_job_schedule(job, EDDY_PHASE_MICROTASKS);
+    eddy_runnable_schedule(runnable, EDDY_PHASE_MICROTASKS);
   } else {
-    eddy_job_unschedule(job);
-    eddy_list_push(&promise->watchers, &job->link);
+    eddy_runnable_unschedule(runnable);
+    eddy_list_push(&promise->watchers, &runnable->link);
   }
 }

@@ -2,8 +2,11 @@
 #ifndef EDDY_ASYNC_PROMISE_PROMISE_H
 #define EDDY_ASYNC_PROMISE_PROMISE_H
 
+#include "loop/private.h"
+
 #include <eddy/loop.h>
-#include <eddy/op.h>
+#include <eddy/lowlevel/op.h>
+#include <eddy/lowlevel/resource.h>
 #include <eddy/promise.h>
 
 typedef enum __attribute__((packed)) promise_state {
@@ -22,11 +25,11 @@ typedef enum __attribute__((packed)) promise_state {
   PROMISE_REJECTED,
 } promise_state;
 
-/* A promise is its own reaction: one allocation for each step of a chain. The job is open while it
- * is pending, and while a rejection waits to be reported. It lives as long as that, and as long as
- * it has references or readers. */
+/* A promise is its own reaction: one allocation for each step of a chain. The runnable is open
+ * while it is pending, and while a rejection waits to be reported. It lives as long as that, and as
+ * long as it has references or readers. */
 struct eddy_promise {
-  eddy_job job;
+  eddy_runnable runnable;
   union {
     eddy_link watchers; /* while pending */
     eddy_value value;
@@ -54,7 +57,7 @@ struct eddy_promise {
   uint16_t loop_tag;
 };
 
-/* Returns a pending promise with one reference and a referenced job, or NULL. */
+/* Returns a pending promise with one reference and a referenced runnable, or NULL. */
 eddy_promise *eddy__promise_new(promise_state state);
 
 /* Settle a pending promise, whatever its state, and take over the outcome. The promise may be gone
@@ -74,7 +77,7 @@ eddy_value eddy__promise_claim(eddy_promise *promise);
  * too: only that outcome says that the kernel has let go of a buffer, or that it won the race. */
 bool eddy__promise_will_settle(const eddy_promise *promise);
 
-/* Runs and cancels the job of a promise that waits for `source`. */
+/* Runs and cancels the runnable of a promise that waits for `source`. */
 void eddy__promise_react(eddy_promise *promise);
 void eddy__promise_interrupt(eddy_promise *promise);
 
@@ -83,7 +86,7 @@ void eddy__promise_adopt(eddy_promise *promise, eddy_promise *source);
 
 /* Fails with -EPERM if `promise`, which may be NULL, is of another thread's loop. */
 static inline int check_promise(const eddy_promise *promise) {
-  return promise ? eddy_loop_check_tag(EDDY_ALIVE(promise)->loop_tag) : 0;
+  return promise ? eddy__loop_check_tag(EDDY_ALIVE(promise)->loop_tag) : 0;
 }
 
 static inline bool is_settled(const eddy_promise *promise) {
@@ -98,5 +101,9 @@ static inline bool has_source(const eddy_promise *promise) {
 static inline eddy_value *value_of(eddy_promise *promise) {
   return promise->source ? &promise->source->value : &promise->value;
 }
+
+/* Has an open runnable scheduled as a microtask once `promise`, which is only borrowed, has
+ * settled. That counts as handling it. Closing or unscheduling the runnable ends the watch. */
+void eddy__promise_watch(eddy_promise *promise, eddy_runnable *runnable);
 
 #endif

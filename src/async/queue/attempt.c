@@ -3,10 +3,13 @@
  * A success ends the entry at once. A failure first cancels the attempt's work and waits for it,
  * so that a retry never overlaps it and the item outlives it. */
 #include "internal.h"
+#include "loop/private.h"
 
+#include <eddy/lowlevel/memory.h>
+#include <eddy/lowlevel/steps.h>
 #include <eddy/task.h>
 
-static const eddy_job_type attempt_job;
+static const eddy_runnable_type attempt_runnable;
 static const eddy_context_type attempt_context;
 
 /* Takes over `error`. Runs no user code. */
@@ -20,7 +23,7 @@ static void fail(queue_attempt *attempt, eddy_error *error) {
   }
   attempt->phase = ATTEMPT_UNWINDING;
   attempt->error = error;
-  eddy_job_unschedule(&attempt->job);
+  eddy_runnable_unschedule(&attempt->runnable);
   eddy__slots_let_go(attempt);
   eddy_context_cancel(&attempt->context);
   eddy_context_release(&attempt->context);
@@ -28,7 +31,7 @@ static void fail(queue_attempt *attempt, eddy_error *error) {
 
 static void detach(queue_attempt *attempt) {
   eddy_list_remove(&attempt->link);
-  eddy_job_close(&attempt->job);
+  eddy_runnable_close(&attempt->runnable);
 }
 
 /* Takes over `result`. */
@@ -54,7 +57,7 @@ static void on_drained(eddy_context *context) {
   if (attempt->phase == ATTEMPT_OVER)
     eddy_dealloc(attempt, sizeof *attempt);
   else
-    eddy_job_schedule(&attempt->job, EDDY_PHASE_PENDING);
+    eddy_runnable_schedule(&attempt->runnable, EDDY_PHASE_PENDING);
 }
 
 void eddy__attempt_free(queue_attempt *attempt) {
@@ -79,7 +82,8 @@ static void retry_or_settle(queue_attempt *attempt) {
     entry->state = ENTRY_RESTING;
     queue->running--;
     queue->waiting++;
-    eddy_job_schedule_at(&attempt->job, eddy_deadline(backoff(&queue->options, entry->attempts)));
+    eddy_runnable_schedule_at(&attempt->runnable,
+                              eddy_deadline(backoff(&queue->options, entry->attempts)));
     return;
   }
   eddy_error *error = eddy_error_retain(attempt->error);
@@ -98,8 +102,8 @@ static void return_to_line(queue_attempt *attempt) {
     eddy__slots_update(queue);
 }
 
-static int run_job(eddy_job *job) {
-  queue_attempt *attempt = EDDY_CONTAINER(job, queue_attempt, job);
+static int run_runnable(eddy_runnable *runnable) {
+  queue_attempt *attempt = EDDY_CONTAINER(runnable, queue_attempt, runnable);
   switch (attempt->phase) {
   case ATTEMPT_ACTIVE:
     fail(attempt, eddy_error_new(-ETIMEDOUT, NULL, "the queue's entry ran past its timeout"));
@@ -120,19 +124,20 @@ void eddy__attempt_cancel(queue_attempt *attempt) {
   fail(attempt, eddy_error_new(-ECANCELED, NULL, "the queue's entry was cancelled"));
 }
 
-/* A resting entry is left to the queue, whose own job is cancelled with the scope too. */
-static void cancel_job(eddy_job *job) {
-  queue_attempt *attempt = EDDY_CONTAINER(job, queue_attempt, job);
+/* A resting entry is left to the queue, whose own runnable is cancelled with the scope too. */
+static void cancel_runnable(eddy_runnable *runnable) {
+  queue_attempt *attempt = EDDY_CONTAINER(runnable, queue_attempt, runnable);
   if (attempt->phase != ATTEMPT_OVER)
     eddy__attempt_cancel(attempt);
 }
 
-static const eddy_job_type attempt_job = {"queue entry", run_job, cancel_job, .passive = true};
+static const eddy_runnable_type attempt_runnable = {"queue entry", run_runnable, cancel_runnable,
+                                                    .passive = true};
 static const eddy_context_type attempt_context = {"queue entry", on_drained, on_failure};
 
 int eddy_queue_done(int error, eddy_value result, void *entry) {
   queue_attempt *attempt = EDDY_CONTAINER(entry, queue_attempt, view);
-  if (eddy_loop_check_tag(EDDY_ALIVE(attempt)->context.loop_tag) < 0) {
+  if (eddy__loop_check_tag(EDDY_ALIVE(attempt)->context.loop_tag) < 0) {
     eddy_value_drop(result);
     return -EPERM;
   }
@@ -150,9 +155,9 @@ int eddy_queue_done(int error, eddy_value result, void *entry) {
 }
 
 int eddy_queue_finish(eddy_id id, int error, eddy_value result) {
-  eddy_job *job = eddy_loop_current() ? eddy_job_find(id) : NULL;
-  if (job && job->type == &attempt_job) {
-    queue_attempt *attempt = EDDY_CONTAINER(job, queue_attempt, job);
+  eddy_runnable *runnable = eddy_loop_current() ? eddy_runnable_find(id) : NULL;
+  if (runnable && runnable->type == &attempt_runnable) {
+    queue_attempt *attempt = EDDY_CONTAINER(runnable, queue_attempt, runnable);
     if (attempt->phase == ATTEMPT_ACTIVE)
       return eddy_queue_done(error, result, &attempt->view);
   }
@@ -177,7 +182,7 @@ static int64_t call_processor(eddy_queue_entry *view) {
 static void process(queue_attempt *attempt) {
   const eddy_queue_options *options = &attempt->view.queue->options;
   if (options->timeout)
-    eddy_job_schedule_at(&attempt->job, eddy_deadline(options->timeout));
+    eddy_runnable_schedule_at(&attempt->runnable, eddy_deadline(options->timeout));
   if (options->on_started)
     options->on_started(&attempt->view, options->data);
   if (attempt->phase != ATTEMPT_ACTIVE)
@@ -202,7 +207,7 @@ void eddy__attempt_start(eddy_queue *queue, queue_entry *entry) {
   entry->attempt = attempt;
   entry->attempts++;
 
-  /* Field by field, because the context and the job need no clearing. */
+  /* Field by field, because the context and the runnable need no clearing. */
   eddy__entry_view(queue, entry, &attempt->view);
   attempt->entry = entry;
   attempt->error = NULL;
@@ -215,12 +220,12 @@ void eddy__attempt_start(eddy_queue *queue, queue_entry *entry) {
   eddy__slots_take(attempt);
   eddy__slots_update(queue);
 
-  eddy_site_set(queue->job.site);
-  eddy_job_open(&attempt->job, &attempt_job, queue->job.context);
-  eddy_context_open(&attempt->context, &attempt_context, queue->job.context,
+  eddy_site_set(queue->runnable.site);
+  eddy_runnable_open(&attempt->runnable, &attempt_runnable, queue->runnable.context);
+  eddy_context_open(&attempt->context, &attempt_context, queue->runnable.context,
                     (eddy_context_options){0});
   eddy_context_hold(&attempt->context); /* the outcome may come before the processor returns */
-  attempt->view.id = eddy_job_id(&attempt->job);
+  attempt->view.id = eddy_runnable_id(&attempt->runnable);
   if (attempt->view.id < 0)
     fail(attempt, eddy_error_take((int)attempt->view.id));
   else

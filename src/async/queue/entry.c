@@ -1,6 +1,8 @@
 /* An entry's life: added, finished, remembered and forgotten. */
 #include "internal.h"
 
+#include <eddy/lowlevel/memory.h>
+
 static size_t entry_size(size_t key_size) {
   size_t size = offsetof(queue_entry, key.data) + key_size + 1;
   return size > sizeof(queue_entry) ? size : sizeof(queue_entry);
@@ -47,14 +49,14 @@ static queue_entry *add(eddy_queue *queue, eddy_key key, uint32_t hash, eddy_que
 
 static void announce(eddy_queue *queue, queue_entry *entry) {
   queue->waiting++;
-  if (!queue->job.referenced)
-    eddy_job_set_referenced(&queue->job, true);
+  if (!queue->runnable.referenced)
+    eddy_runnable_set_referenced(&queue->runnable, true);
   eddy__slots_update(queue);
   if (!queue->options.on_added)
     return;
   eddy_queue_entry view;
   eddy__entry_view(queue, entry, &view);
-  eddy_context *outer = eddy_context_enter(queue->job.context);
+  eddy_context *outer = eddy_context_enter(queue->runnable.context);
   queue->options.on_added(&view, queue->options.data);
   eddy_context_enter(outer);
 }
@@ -120,14 +122,14 @@ static void remember(eddy_queue *queue, queue_entry *entry) {
 static void report(eddy_queue *queue, const queue_entry *entry, const eddy_queue_entry *view,
                    eddy_error *error) {
   if (queue->options.on_finished) {
-    eddy_context *outer = eddy_context_enter(queue->job.context);
+    eddy_context *outer = eddy_context_enter(queue->runnable.context);
     queue->options.on_finished(view, error, eddy_number(error ? 0 : entry->value.number),
                                queue->options.data);
     eddy_context_enter(outer);
   } else if (error && !entry->awaited) {
     int code = eddy_error_code(error);
     if (code != -ECANCELED && code != queue->refusal)
-      eddy_context_fail(queue->job.context, eddy_error_retain(error), false);
+      eddy_context_fail(queue->runnable.context, eddy_error_retain(error), false);
   }
 }
 

@@ -2,14 +2,15 @@
  *
  * Processors, hooks and drops are user code, and may call back into the queue. So each is called
  * only while the state is whole, entries are reference-counted, and a queue that still has entries
- * to end is freed only by its own job. */
+ * to end is freed only by its own runnable. */
 #ifndef EDDY_QUEUE_INTERNAL_H
 #define EDDY_QUEUE_INTERNAL_H
 
 #include "table.h"
 
 #include <eddy/loop.h>
-#include <eddy/op.h>
+#include <eddy/lowlevel/op.h>
+#include <eddy/lowlevel/resource.h>
 
 typedef struct queue_attempt queue_attempt;
 typedef struct queue_waiter queue_waiter;
@@ -56,7 +57,7 @@ typedef struct queue_slots {
 struct eddy_queue {
   /* Starts entries. Its context is the queue's scope, and it is referenced while the queue is busy.
    * It is closed once the queue has ended and is idle. */
-  eddy_job job;
+  eddy_runnable runnable;
   eddy_resource resource;
   eddy_loop *loop;
   eddy_queue_options options;
@@ -76,7 +77,7 @@ struct eddy_queue {
   size_t rate_next;
 
   int refusal; /* what adds fail with, or 0 */
-  bool awake;  /* the job is running, or about to */
+  bool awake;  /* the runnable is running, or about to */
   bool throttled;
   bool ended; /* every entry has been cancelled */
   bool closed;
@@ -91,8 +92,8 @@ typedef enum {
 /* One run of the processor. */
 struct queue_attempt {
   eddy_queue_entry view;
-  eddy_context context; /* of all that the processor starts */
-  eddy_job job;         /* the timeout, the end of unwinding, and then the delay before a retry */
+  eddy_context context;   /* of all that the processor starts */
+  eddy_runnable runnable; /* the timeout, the end of unwinding, and then the delay before a retry */
   eddy_link link;
   queue_entry *entry;
   eddy_error *error;
@@ -131,7 +132,7 @@ static inline bool eddy__queue_is_idle(const eddy_queue *queue) {
 
 /* queue.c */
 
-/* Has the queue's job run soon. */
+/* Has the queue's runnable run soon. */
 void eddy__queue_wake(eddy_queue *queue);
 /* Returns the error that a stopped or ended queue gives. */
 eddy_error *eddy__queue_refusal(const eddy_queue *queue);

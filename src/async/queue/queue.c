@@ -1,5 +1,6 @@
-/* The queue as a whole: making it, the job that starts its entries, and ending it. */
+/* The queue as a whole: making it, the runnable that starts its entries, and ending it. */
 #include "internal.h"
+#include "loop/private.h"
 
 #include <stdlib.h>
 
@@ -10,8 +11,8 @@ void eddy__queue_wake(eddy_queue *queue) {
   if (queue->awake)
     return;
   queue->awake = true;
-  eddy_job_set_referenced(&queue->job, true);
-  eddy_job_schedule(&queue->job, EDDY_PHASE_PENDING);
+  eddy_runnable_set_referenced(&queue->runnable, true);
+  eddy_runnable_schedule(&queue->runnable, EDDY_PHASE_PENDING);
 }
 
 eddy_error *eddy__queue_refusal(const eddy_queue *queue) {
@@ -46,7 +47,7 @@ static void end(eddy_queue *queue) {
   queue->ended = true;
   queue->refusal = -ECANCELED;
   EDDY_LIST_EACH (link, &queue->attempts)
-    eddy_job_cancel(&EDDY_CONTAINER(link, queue_attempt, link)->job);
+    eddy_runnable_cancel(&EDDY_CONTAINER(link, queue_attempt, link)->runnable);
   discard_waiting(queue);
 }
 
@@ -76,7 +77,7 @@ static bool within_rate(eddy_queue *queue) {
 
 /* Does one thing, which may run user code. Returns false if there was nothing to do. */
 static bool step(eddy_queue *queue) {
-  if (queue->job.cancelled && !queue->ended)
+  if (queue->runnable.cancelled && !queue->ended)
     end(queue);
   if (eddy__waiters_admit(queue))
     return true;
@@ -94,42 +95,43 @@ static bool step(eddy_queue *queue) {
 static void become_idle(eddy_queue *queue) {
   eddy__waiters_dismiss(&queue->idlers, NULL);
   if (!queue->ended) {
-    eddy_job_set_referenced(&queue->job, false);
+    eddy_runnable_set_referenced(&queue->runnable, false);
     return;
   }
-  eddy_job_close(&queue->job);
+  eddy_runnable_close(&queue->runnable);
   if (queue->closed)
     destroy(queue);
 }
 
-static int run_job(eddy_job *job) {
-  eddy_queue *queue = EDDY_CONTAINER(job, eddy_queue, job);
+static int run_runnable(eddy_runnable *runnable) {
+  eddy_queue *queue = EDDY_CONTAINER(runnable, eddy_queue, runnable);
   queue->awake = true;
   queue->throttled = false;
   eddy__slots_update(queue);
   for (int steps = 1; step(queue); steps++) {
     if (steps == STEPS_PER_TURN) {
-      eddy_job_schedule(job, EDDY_PHASE_IMMEDIATES);
+      eddy_runnable_schedule(runnable, EDDY_PHASE_IMMEDIATES);
       return 0;
     }
   }
   queue->awake = false;
   if (queue->throttled)
-    eddy_job_schedule_at(job, queue->rate_window[queue->rate_next]);
+    eddy_runnable_schedule_at(runnable, queue->rate_window[queue->rate_next]);
   else if (eddy__queue_is_idle(queue))
     become_idle(queue);
   return 0;
 }
 
-/* Ending entries runs user code, which has to wait for the job. */
-static void cancel_job(eddy_job *job) {
-  eddy_queue *queue = EDDY_CONTAINER(job, eddy_queue, job);
+/* Ending entries runs user code, which has to wait for the runnable. */
+static void cancel_runnable(eddy_runnable *runnable) {
+  eddy_queue *queue = EDDY_CONTAINER(runnable, eddy_queue, runnable);
   queue->refusal = -ECANCELED;
   eddy__queue_wake(queue);
   eddy__slots_update(queue);
 }
 
-static const eddy_job_type queue_job = {"queue", run_job, cancel_job, .passive = true};
+static const eddy_runnable_type queue_runnable = {"queue", run_runnable, cancel_runnable,
+                                                  .passive = true};
 
 void eddy_queue_close(eddy_queue *queue) {
   eddy_check_alive(queue);
@@ -137,7 +139,7 @@ void eddy_queue_close(eddy_queue *queue) {
     return;
   queue->closed = true;
   eddy_resource_forget(&queue->resource);
-  if (!queue->job.context)
+  if (!queue->runnable.context)
     destroy(queue);
   else if (!queue->ended)
     end(queue);
@@ -159,7 +161,7 @@ static int check_options(const eddy_queue_options *options) {
     return eddy_fail(-EINVAL, "a queue's durations cannot be negative");
   if (options->retries > MAX_RETRIES)
     return eddy_fail(-EINVAL, "a queue can retry at most %d times", MAX_RETRIES);
-  return options->parent ? eddy_loop_check(EDDY_ALIVE(options->parent)->loop) : 0;
+  return options->parent ? eddy__loop_check(EDDY_ALIVE(options->parent)->loop) : 0;
 }
 
 static int allocate_parts(eddy_queue *queue) {
@@ -197,15 +199,15 @@ int(eddy_queue_new)(const eddy_queue_options *options, eddy_queue **queue) {
     destroy(made);
     return result;
   }
-  eddy_job_open(&made->job, &queue_job, context);
-  eddy_job_set_referenced(&made->job, false);
+  eddy_runnable_open(&made->runnable, &queue_runnable, context);
+  eddy_runnable_set_referenced(&made->runnable, false);
   eddy_resource_open(&made->resource, "queue", close_resource);
   *queue = made;
   return 0;
 }
 
 static int find_entry(eddy_queue *queue, eddy_key key, queue_entry **entry) {
-  int result = eddy_loop_check(EDDY_ALIVE(queue)->loop);
+  int result = eddy__loop_check(EDDY_ALIVE(queue)->loop);
   if (result < 0)
     return result;
   *entry = eddy__entry_find(queue, key);
@@ -232,14 +234,14 @@ int eddy_queue_cancel(eddy_queue *queue, eddy_key key) {
   if (eddy__entry_finished(entry))
     return -ENOENT;
   if (entry->state == ENTRY_RUNNING)
-    eddy_job_cancel(&entry->attempt->job);
+    eddy_runnable_cancel(&entry->attempt->runnable);
   else
     eddy__entry_discard(queue, entry, eddy_error_new(-ECANCELED, NULL, "the key was cancelled"));
   return 0;
 }
 
 int eddy_queue_stop(eddy_queue *queue) {
-  int result = eddy_loop_check(EDDY_ALIVE(queue)->loop);
+  int result = eddy__loop_check(EDDY_ALIVE(queue)->loop);
   if (result < 0 || queue->refusal)
     return result;
   queue->refusal = -ESHUTDOWN;
@@ -248,7 +250,7 @@ int eddy_queue_stop(eddy_queue *queue) {
 }
 
 int eddy_queue_set_limit(eddy_queue *queue, size_t limit) {
-  int result = eddy_loop_check(EDDY_ALIVE(queue)->loop);
+  int result = eddy__loop_check(EDDY_ALIVE(queue)->loop);
   if (result < 0)
     return result;
   queue->slots->limit = limit;

@@ -2,6 +2,8 @@
  * counts are kept in a table, by pointer. Numbers and borrowed pointers never come here. */
 #include "internal.h"
 
+#include <eddy/lowlevel/memory.h>
+
 typedef struct {
   eddy_value value;
   size_t owners;

@@ -1,6 +1,8 @@
 /* Who gets a free slot: first the attempts that gave theirs up to wait, then the oldest queue. */
 #include "internal.h"
 
+#include <eddy/lowlevel/memory.h>
+
 int eddy__slots_join(eddy_queue *queue) {
   const eddy_queue_options *options = &queue->options;
   queue_slots *slots = options->parent ? options->parent->slots : eddy_alloc(sizeof *slots);

@@ -1,6 +1,7 @@
 #include "table.h"
+#include "sys/pages.h"
 
-#include <eddy/job.h>
+#include <eddy/lowlevel/runnable.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/random.h>
@@ -80,12 +81,12 @@ static void store_newest(eddy__table *table) {
 
 /* Keys land all over a table, so on small pages a large one misses the TLB as well as the cache. */
 static table_slot *allocate_slots(size_t size) {
-  if (size < EDDY_HUGE_PAGE)
+  if (size < SYS_HUGE_PAGE)
     return malloc(size);
-  char *memory = aligned_alloc(EDDY_HUGE_PAGE, roundup(size, EDDY_HUGE_PAGE));
+  char *memory = aligned_alloc(SYS_HUGE_PAGE, roundup(size, SYS_HUGE_PAGE));
   bool huge_pages_are_slow = false;
-  for (size_t offset = 0; memory && offset + EDDY_HUGE_PAGE <= size; offset += EDDY_HUGE_PAGE)
-    eddy_fault_in(memory + offset, &huge_pages_are_slow);
+  for (size_t offset = 0; memory && offset + SYS_HUGE_PAGE <= size; offset += SYS_HUGE_PAGE)
+    eddy__sys_fault_in(memory + offset, &huge_pages_are_slow);
   return (table_slot *)memory;
 }
 

@@ -1,6 +1,8 @@
 /* The operations that wait: for an outcome, for room, or for the queue to be idle. */
 #include "internal.h"
+#include "loop/private.h"
 
+#include <eddy/lowlevel/memory.h>
 #include <eddy/task.h>
 
 struct queue_waiter {
@@ -27,7 +29,7 @@ void eddy__waiter_deliver(queue_waiter *waiter) {
 }
 
 static void unpark(queue_waiter *waiter) {
-  eddy_link *link = &waiter->op.job.link;
+  eddy_link *link = &waiter->op.runnable.link;
   if (waiter->entry && waiter->entry->waiters == link)
     waiter->entry->waiters = eddy_list_empty(link) ? NULL : link->next;
   eddy_list_remove(link);
@@ -102,16 +104,16 @@ static int64_t await_outcome(queue_waiter *waiter, queue_entry *entry) {
     eddy_error *error = copy_outcome(waiter, entry);
     return error ? eddy_rethrow(error) : 0;
   }
-  if (waiter->op.job.cancelled) /* by a hook, while it was not parked */
+  if (waiter->op.runnable.cancelled) /* by a hook, while it was not parked */
     return -ECANCELED;
   queue_attempt *attempt = waiter->attempt;
   if (attempt && attempt->phase != ATTEMPT_OVER && depends_on(entry, attempt))
     return eddy_fail(-EDEADLK, "\"%.200s\" depends on itself through \"%.200s\"",
                      attempt->view.key.data, entry->key.data);
   if (entry->waiters)
-    eddy_list_push(entry->waiters, &waiter->op.job.link);
+    eddy_list_push(entry->waiters, &waiter->op.runnable.link);
   else
-    entry->waiters = &waiter->op.job.link;
+    entry->waiters = &waiter->op.runnable.link;
   waiter->entry = entry;
   waiter->parked = true;
   return EDDY_PENDING;
@@ -143,7 +145,7 @@ bool eddy__waiters_admit(eddy_queue *queue) {
 }
 
 static int64_t park(queue_waiter *waiter, eddy_link *list) {
-  eddy_list_push(list, &waiter->op.job.link);
+  eddy_list_push(list, &waiter->op.runnable.link);
   waiter->parked = true;
   return EDDY_PENDING;
 }
@@ -178,7 +180,7 @@ static int64_t try_idling(queue_waiter *waiter) {
 /* An attempt that has to wait gives up its slot, or what it waits for might never get one. */
 static inline int64_t start(eddy_op *op, int64_t (*try)(queue_waiter *)) {
   queue_waiter *waiter = (queue_waiter *)op;
-  int64_t result = eddy_loop_check(EDDY_ALIVE(waiter->queue)->loop);
+  int64_t result = eddy__loop_check(EDDY_ALIVE(waiter->queue)->loop);
   if (result < 0)
     return result;
   waiter->attempt = eddy__attempt_current(waiter->queue->slots);
@@ -263,7 +265,7 @@ eddy_id(eddy_queue_push_cb)(eddy_queue *queue, eddy_key key, const eddy_queue_it
 int(eddy_queue_try_push)(eddy_queue *queue, eddy_key key, const eddy_queue_item *item) {
   eddy_queue_item own = item_or_default(item);
   queue_entry *entry;
-  int result = eddy_loop_check(EDDY_ALIVE(queue)->loop);
+  int result = eddy__loop_check(EDDY_ALIVE(queue)->loop);
   if (result == 0)
     result = eddy__entry_obtain(queue, key, &own, false, &entry);
   if (result == 0)

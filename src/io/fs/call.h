@@ -4,7 +4,7 @@
 #define EDDY_IO_FS_CALL_H
 
 #include <eddy/fs_request.h>
-#include <eddy/op.h>
+#include <eddy/lowlevel/op.h>
 #include <stdlib.h>
 
 /* The most that is copied on the loop's thread, which takes some tens of microseconds. */

@@ -3,6 +3,7 @@
 #include "request.h"
 
 #include <eddy/file.h>
+#include <eddy/lowlevel/resource.h>
 #include <eddy/task.h>
 
 struct eddy_file {

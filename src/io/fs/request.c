@@ -5,6 +5,8 @@
  */
 #include "request.h"
 #include "../complete.h"
+#include "loop/private.h"
+#include "sys/linux/requests.h"
 
 #include <eddy/loop.h>
 #include <eddy/pool.h>
@@ -137,19 +139,19 @@ void eddy__fs_started_late(eddy_op *op, int64_t result) {
 }
 
 void eddy__fs_end(fs_op *self, int64_t outcome) {
-  eddy_site = self->op.job.site;
+  eddy_site = self->op.runnable.site;
   eddy__complete_with_details(&self->op, conclude(&self->call, outcome));
 }
 
-static void finish_ring_read(eddy_io *io, int64_t outcome, const void *bytes) {
+static void finish_ring_read(sys_request *io, int64_t outcome, const void *bytes) {
   eddy__fs_end(EDDY_CONTAINER(io, fs_op, io), outcome);
 }
 
 int64_t eddy__fs_start_waiting(fs_op *self) {
   const eddy_fs_request *request = &self->call.request;
   if (self->call.needs_disk && request->count == 1 && request->offset >= 0) {
-    eddy__fs_describe_read(self, EDDY_IO_READ, finish_ring_read);
-    if (eddy_io_start(&self->io) == EDDY_PENDING)
+    eddy__fs_describe_read(self, REQUEST_READ, finish_ring_read);
+    if (eddy__linux_start(eddy__backend(), &self->io) == EDDY_PENDING)
       return EDDY_PENDING;
   }
   return start_on_pool(self);
@@ -174,8 +176,8 @@ int64_t eddy__fs_start(eddy_op *op) {
 
 void eddy__fs_cancel(eddy_op *op) {
   fs_op *self = (fs_op *)op;
-  if (eddy_io_active(&self->io))
-    eddy_io_cancel(&self->io);
+  if (sys_request_active(&self->io))
+    eddy__sys_cancel(&self->io);
   else if (!self->committed)
     eddy_work_cancel(op);
 }

@@ -3,13 +3,14 @@
 #define EDDY_IO_FS_REQUEST_H
 
 #include "call.h"
+#include "sys/linux/requests.h"
 
 #include <eddy/io.h>
 
 typedef struct fs_op {
   eddy_op op;
   fs_call call; /* its result goes to the operation's value, unless set before the start */
-  eddy_io io;
+  sys_request io;
   int64_t (*start_alone)(eddy_op *op); /* if a batch cannot finish it */
   void *copies;   /* of the paths and buffer array, once the request outlives its start */
   bool committed; /* cancelling could no longer mean that nothing happened */
@@ -33,11 +34,11 @@ int64_t eddy__fs_start_in_batch(fs_op *self, int64_t (*start_alone)(eddy_op *op)
 int eddy__fs_keep_arguments(fs_op *self);
 
 /* Sets `io` to a read of the request's one buffer, at its offset. */
-static inline void eddy__fs_describe_read(fs_op *self, eddy_io_kind kind, eddy_io_report *report) {
+static inline void eddy__fs_describe_read(fs_op *self, request_kind kind, sys_completion *report) {
   const eddy_fs_request *request = &self->call.request;
   const struct iovec *buffer = request->buffers;
-  self->io = (eddy_io){
-      kind, request->fd, report, buffer->iov_base, buffer->iov_len, .offset = request->offset};
+  self->io = (sys_request){report, .os = {kind, request->fd, buffer->iov_base, buffer->iov_len,
+                                          .offset = request->offset}};
 }
 
 /* Ends an operation with a system call's outcome. */

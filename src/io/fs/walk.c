@@ -2,6 +2,7 @@
  * each level, so neither the tree's depth nor a slow collector can use those up. */
 #include <eddy/flow.h>
 #include <eddy/fs.h>
+#include <eddy/lowlevel/steps.h>
 #include <eddy/pool.h>
 #include <eddy/promise.h>
 #include <eddy/scope.h>
@@ -15,9 +16,9 @@ typedef struct walk {
 } walk;
 
 /* One listing at a time would leave the loop and the pool waiting for each other. So the next
- * subdirectories each get a job that lists what lies below them, as far as its budget goes. Real
- * trees are lopsided, so it takes many jobs to keep the pool busy behind a large one. */
-enum { MOST_JOBS = 32, JOB_BUDGET = 8192, DIRECTORY_COST = 16 /* an entry costs 1 */ };
+ * subdirectories each get a runnable that lists what lies below them, as far as its budget goes.
+ * Real trees are lopsided, so it takes many runnables to keep the pool busy behind a large one. */
+enum { MOST_JOBS = 32, RUNNABLE_BUDGET = 8192, DIRECTORY_COST = 16 /* an entry costs 1 */ };
 
 typedef struct listing {
   eddy_entries *entries;
@@ -31,14 +32,14 @@ typedef struct level {
   listing own;
   size_t next;
   unsigned depth; /* of its entries */
-  /* A ring of jobs for the subdirectories after those in `own.below`. */
-  eddy_promise *jobs[MOST_JOBS];
+  /* A ring of runnables for the subdirectories after those in `own.below`. */
+  eddy_promise *runnables[MOST_JOBS];
   size_t started, taken;
-  size_t searched; /* the entries before this need no further job */
+  size_t searched; /* the entries before this need no further runnable */
   char path[];
 } level;
 
-// NOLINTNEXTLINE(misc-no-recursion): bounded by JOB_BUDGET
+// NOLINTNEXTLINE(misc-no-recursion): bounded by RUNNABLE_BUDGET
 static void free_listings(void *first) {
   for (listing *self = first, *next; self; self = next) {
     next = self->next;
@@ -62,7 +63,7 @@ static eddy_walk_entry *new_entry(const char *directory, const struct eddy_entry
 }
 
 /* Blocks. Returns NULL for any failure: if the walk gets there, it tries again to learn why. */
-// NOLINTNEXTLINE(misc-no-recursion): bounded by JOB_BUDGET
+// NOLINTNEXTLINE(misc-no-recursion): bounded by RUNNABLE_BUDGET
 static listing *list_subtree(const char *path, ssize_t *budget) {
   eddy_value listed;
   listing *self = calloc(1, sizeof *self);
@@ -86,28 +87,28 @@ static listing *list_subtree(const char *path, ssize_t *budget) {
   return self;
 }
 
-typedef struct job {
+typedef struct runnable {
   const char *path;
   listing *found;
-} job;
+} runnable;
 
-static int run_job(void *data) {
-  job *self = data;
-  self->found = list_subtree(self->path, &(ssize_t){JOB_BUDGET});
+static int run_runnable(void *data) {
+  runnable *self = data;
+  self->found = list_subtree(self->path, &(ssize_t){RUNNABLE_BUDGET});
   return 0;
 }
 
-static int64_t job_steps(void *path, eddy_value *result) {
-  job self = {.path = path};
-  eddy_work(EDDY_LANE_BLOCKING, run_job, &self);
+static int64_t runnable_steps(void *path, eddy_value *result) {
+  runnable self = {.path = path};
+  eddy_work(EDDY_LANE_BLOCKING, run_runnable, &self);
   *result = eddy_pointer(self.found, free_listings);
   return 0;
 }
 
 static int ignore_failure(eddy_error *error, eddy_value *result, void *data) { return 0; }
 
-static eddy_promise *start_job(const char *path) {
-  return eddy_catch(EDDY_PROMISE(eddy_task_submit, "walk", job_steps, path, strlen(path) + 1),
+static eddy_promise *start_runnable(const char *path) {
+  return eddy_catch(EDDY_PROMISE(eddy_task_submit, "walk", runnable_steps, path, strlen(path) + 1),
                     ignore_failure, NULL);
 }
 
@@ -118,7 +119,7 @@ static void list_ahead(level *from) {
     if (item->type != EDDY_FILE_DIRECTORY)
       continue;
     eddy_walk_entry *entry = new_entry(from->path, item);
-    from->jobs[from->started++ % MOST_JOBS] = entry ? start_job(entry->path) : NULL;
+    from->runnables[from->started++ % MOST_JOBS] = entry ? start_runnable(entry->path) : NULL;
     free(entry);
   }
 }
@@ -132,7 +133,7 @@ static listing *take_listing(level *from) {
   }
   eddy_value found = eddy_number(0);
   if (from->taken < from->started)
-    eddy_await(from->jobs[from->taken++ % MOST_JOBS], &found);
+    eddy_await(from->runnables[from->taken++ % MOST_JOBS], &found);
   return found.pointer;
 }
 
@@ -166,7 +167,7 @@ static int enter(level **innermost, const char *path) {
 static level *leave(level *innermost) {
   level *parent = innermost->parent;
   while (innermost->taken < innermost->started)
-    eddy_promise_release(innermost->jobs[innermost->taken++ % MOST_JOBS]);
+    eddy_promise_release(innermost->runnables[innermost->taken++ % MOST_JOBS]);
   free_listings(innermost->own.below);
   free(innermost->own.entries);
   free(innermost);

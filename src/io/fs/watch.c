@@ -2,6 +2,9 @@
  * It is read only while somebody waits; in between, the kernel keeps the events. */
 #include "../housekeeping.h"
 
+#include <eddy/lowlevel/memory.h>
+#include <eddy/lowlevel/op.h>
+#include <eddy/lowlevel/resource.h>
 #include <eddy/task.h>
 #include <eddy/watch.h>
 #include <search.h>
@@ -282,7 +285,7 @@ static int64_t start_next(eddy_op *op) {
     return result;
   self->notifier = self->watcher->notifier;
   self->notifier->waiting++;
-  eddy_list_push(&self->watcher->waits, &op->job.link);
+  eddy_list_push(&self->watcher->waits, &op->runnable.link);
   return EDDY_PENDING;
 }
 

@@ -1,6 +1,7 @@
 /* Reading, writing and replacing a file as a whole. */
 #include "draft.h"
 #include "extended.h"
+#include "sys/pages.h"
 
 #include <sys/param.h>
 #include <unistd.h>
@@ -52,12 +53,12 @@ int64_t eddy__fs_read_file_cached(fs_call *call) {
 /* Returns how much of the `room` at `next` one read should fill. Page faults cost more than copying
  * does, so memory that `expected` bytes will fill is faulted in ahead, a huge page at a time. */
 static size_t prepare_room(char *next, size_t room, size_t expected, bool *huge_pages_are_slow) {
-  if (expected < EDDY_HUGE_PAGE)
+  if (expected < SYS_HUGE_PAGE)
     return room;
-  size_t offset = (uintptr_t)next % EDDY_HUGE_PAGE;
+  size_t offset = (uintptr_t)next % SYS_HUGE_PAGE;
   if (offset == 0)
-    eddy_fault_in(next, huge_pages_are_slow);
-  return EDDY_HUGE_PAGE - offset;
+    eddy__sys_fault_in(next, huge_pages_are_slow);
+  return SYS_HUGE_PAGE - offset;
 }
 
 /* Reads to the end into `*contents`, which it resizes, and returns the size. */

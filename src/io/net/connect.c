@@ -2,6 +2,7 @@
 #include "../stream/descriptor.h"
 #include "net.h"
 
+#include <eddy/lowlevel/steps.h>
 #include <eddy/task.h>
 #include <stdlib.h>
 #include <unistd.h>

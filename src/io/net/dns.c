@@ -1,7 +1,7 @@
 /* Name lookups. Each owns its memory, since it may outlive its caller and even its loop. */
 #include "net.h"
 
-#include <eddy/op.h>
+#include <eddy/lowlevel/op.h>
 #include <eddy/pool.h>
 #include <eddy/task.h>
 #include <netdb.h>

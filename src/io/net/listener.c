@@ -2,6 +2,7 @@
  * cancelling an accept is immediate and can lose nobody. */
 #include "../stream/descriptor.h"
 #include "net.h"
+#include "sys/linux/requests.h"
 
 #include <eddy/task.h>
 #include <fcntl.h>
@@ -14,11 +15,11 @@ enum { MOST_UNCLAIMED = 64 };
 #define RETRY_DELAY EDDY_MS(20)
 
 struct eddy_listener {
-  eddy_io io;
+  sys_request io;
   eddy_link waiters;
   byte_queue unclaimed; /* descriptors that came while no accept was waiting */
   /* Open during a pause after a failure, and from the close to the request's last report. */
-  eddy_job keeper;
+  eddy_runnable keeper;
   unsigned holds;
   eddy_address address;
   ino_t socket_file; /* the file that binding made, or 0 */
@@ -54,8 +55,8 @@ static void turn_away(int fd) {
 static int give_client(eddy_op *op, int fd) {
   eddy_stream *peer;
   const char *site = eddy_site;
-  eddy_context *caller = eddy_context_enter(op->job.context);
-  eddy_site_set(op->job.site);
+  eddy_context *caller = eddy_context_enter(op->runnable.context);
+  eddy_site_set(op->runnable.site);
   int result = eddy__socket_stream(fd, ORIGIN_ACCEPTED, &peer);
   eddy_site_set(site);
   eddy_context_enter(caller);
@@ -78,9 +79,9 @@ static void fail_waiters(eddy_listener *listener, int code) {
 }
 
 static int start_accepting(eddy_listener *listener) {
-  if (eddy_io_active(&listener->io) || listener->keeper.context)
+  if (sys_request_active(&listener->io) || listener->keeper.context)
     return 0;
-  int64_t result = eddy_io_start(&listener->io);
+  int64_t result = eddy__linux_start(eddy__backend(), &listener->io);
   return result == EDDY_PENDING ? 0 : (int)result;
 }
 
@@ -90,13 +91,13 @@ static void resume(eddy_listener *listener) {
     fail_waiters(listener, result);
 }
 
-static int end_pause(eddy_job *keeper) {
-  eddy_job_close(keeper);
+static int end_pause(eddy_runnable *keeper) {
+  eddy_runnable_close(keeper);
   resume(EDDY_CONTAINER(keeper, eddy_listener, keeper));
   return 0;
 }
 
-static const eddy_job_type keeper_type = {.name = "listener", .run = end_pause};
+static const eddy_runnable_type keeper_type = {.name = "listener", .run = end_pause};
 
 static void handle_failure(eddy_listener *listener, int code) {
   if (code == -EINVAL || code == -EBADF || code == -ENOTSOCK) {
@@ -106,9 +107,9 @@ static void handle_failure(eddy_listener *listener, int code) {
   } else {
     /* Out of descriptors or memory. The client stays in the backlog, so trying again at once would
      * spin, and nothing tells when a descriptor comes free. */
-    eddy_job_open(&listener->keeper, &keeper_type, eddy_context_background());
-    eddy_job_set_referenced(&listener->keeper, false);
-    eddy_job_schedule_at(&listener->keeper, eddy_deadline(RETRY_DELAY));
+    eddy_runnable_open(&listener->keeper, &keeper_type, eddy_context_background());
+    eddy_runnable_set_referenced(&listener->keeper, false);
+    eddy_runnable_schedule_at(&listener->keeper, eddy_deadline(RETRY_DELAY));
   }
 }
 
@@ -119,13 +120,13 @@ static void handle_client(eddy_listener *listener, int fd) {
   } else if (queue_append(&listener->unclaimed, &fd, sizeof fd) < 0) {
     turn_away(fd);
   }
-  if (!eddy_io_active(&listener->io))
+  if (!sys_request_active(&listener->io))
     resume(listener);
   else if (queue_size(&listener->unclaimed) >= MOST_UNCLAIMED * sizeof fd)
-    eddy_io_cancel(&listener->io);
+    eddy__sys_cancel(&listener->io);
 }
 
-static void report_client(eddy_io *io, int64_t result, const void *bytes) {
+static void report_client(sys_request *io, int64_t result, const void *bytes) {
   eddy_listener *listener = EDDY_CONTAINER(io, eddy_listener, io);
   if (!is_closed(listener)) {
     (result < 0 ? handle_failure : handle_client)(listener, (int)result);
@@ -133,8 +134,8 @@ static void report_client(eddy_io *io, int64_t result, const void *bytes) {
   }
   if (result >= 0)
     turn_away((int)result);
-  if (!eddy_io_active(io)) {
-    eddy_job_close(&listener->keeper);
+  if (!sys_request_active(io)) {
+    eddy_runnable_close(&listener->keeper);
     eddy__listener_release(listener);
   }
 }
@@ -148,7 +149,7 @@ static int64_t start_accept(eddy_op *op) {
   int result = start_accepting(listener);
   if (result < 0)
     return result;
-  eddy_list_push(&listener->waiters, &op->job.link);
+  eddy_list_push(&listener->waiters, &op->runnable.link);
   return EDDY_PENDING;
 }
 
@@ -187,17 +188,17 @@ void eddy_listener_close(eddy_listener *listener) {
   while (queue_size(&listener->unclaimed) > 0)
     turn_away(take_unclaimed(listener));
   if (listener->keeper.context)
-    eddy_job_close(&listener->keeper);
-  if (eddy_io_active(&listener->io)) {
+    eddy_runnable_close(&listener->keeper);
+  if (sys_request_active(&listener->io)) {
     listener->holds++;
-    eddy_job_open(&listener->keeper, &keeper_type, eddy_context_background());
-    eddy_io_cancel(&listener->io);
+    eddy_runnable_open(&listener->keeper, &keeper_type, eddy_context_background());
+    eddy__sys_cancel(&listener->io);
     eddy_io_submit();
   }
   /* By now a successor may have put its own socket at the path. */
   if (listener->socket_file && socket_file_at(&listener->address) == listener->socket_file)
     unlink(listener->address.path);
-  close(listener->io.fd);
+  close(listener->io.os.fd);
   eddy__listener_release(listener);
 }
 
@@ -214,7 +215,7 @@ static int new_listener(int fd, eddy_listener **made) {
   if (!listener)
     return -ENOMEM;
   *listener = (eddy_listener){
-      .io = {.kind = EDDY_IO_ACCEPT, .fd = fd, .report = report_client},
+      .io = {.os.kind = REQUEST_ACCEPT, .os.fd = fd, .complete = report_client},
       .holds = 1,
       .address = address,
   };

@@ -1,8 +1,9 @@
 /* A task for each client, under supervision. */
 #include "net.h"
 
+#include <eddy/lowlevel/steps.h>
+#include <eddy/lowlevel/transport.h>
 #include <eddy/task.h>
-#include <eddy/transport.h>
 
 typedef struct {
   eddy_listener *listener;

@@ -1,8 +1,11 @@
 /* UDP sockets. Datagrams move in batches, in calls that never block, so the kernel never holds a
  * caller's buffer and an unread datagram stays in the kernel's queue. */
+#include "loop/private.h"
 #include "net.h"
+#include "sys/linux/requests.h"
 
 #include <eddy/io.h>
+#include <eddy/lowlevel/resource.h>
 #include <eddy/task.h>
 #include <eddy/udp.h>
 #include <netinet/udp.h>
@@ -15,14 +18,14 @@ enum { MOST_IN_BATCH = 32, LARGEST_SEGMENT = 1472 /* what Ethernet carries whole
 
 /* Sending or receiving: the operations that wait, and the poll that they wait for. */
 typedef struct {
-  eddy_io io;
+  sys_request io;
   eddy_link waiters;
   eddy_udp *udp;
 } direction;
 
 struct eddy_udp {
   direction in, out;
-  eddy_job keeper; /* open from the close to the last report */
+  eddy_runnable keeper; /* open from the close to the last report */
   eddy_resource resource;
   bool segments; /* the kernel can cut one message into datagrams */
 };
@@ -91,7 +94,7 @@ static int send_batch(eddy_udp *udp, eddy_datagram *datagrams, unsigned count) {
     for (unsigned i = 0; i < count; i++)
       describe(&batch, i, &datagrams[i], true);
     unsigned messages = udp->segments ? join_runs(&batch, count) : count;
-    int sent = sendmmsg(udp->out.io.fd, batch.headers, messages, MSG_DONTWAIT | MSG_NOSIGNAL);
+    int sent = sendmmsg(udp->out.io.os.fd, batch.headers, messages, MSG_DONTWAIT | MSG_NOSIGNAL);
     if (sent == (int)messages)
       return (int)count;
     if (sent >= 0)
@@ -107,7 +110,7 @@ static int receive_batch(eddy_udp *udp, eddy_datagram *datagrams, unsigned count
   batch batch;
   for (unsigned i = 0; i < count; i++)
     describe(&batch, i, &datagrams[i], false);
-  int received = recvmmsg(udp->in.io.fd, batch.headers, count, MSG_DONTWAIT, NULL);
+  int received = recvmmsg(udp->in.io.os.fd, batch.headers, count, MSG_DONTWAIT, NULL);
   for (int i = 0; i < received; i++) {
     const struct msghdr *header = &batch.headers[i].msg_hdr;
     datagrams[i].size = batch.headers[i].msg_len;
@@ -129,17 +132,17 @@ static int64_t attempt(const transfer_op *transfer) {
   } while (moved == MOST_IN_BATCH && total < transfer->count);
   if (total > 0 || moved != -EAGAIN)
     return total > 0 ? (int64_t)total : moved;
-  return eddy_io_active(&way->io) ? EDDY_PENDING : eddy_io_start(&way->io);
+  return sys_request_active(&way->io) ? EDDY_PENDING : eddy__linux_start(eddy__backend(), &way->io);
 }
 
 static void free_if_idle(eddy_udp *udp) {
-  if (eddy_io_active(&udp->in.io) || eddy_io_active(&udp->out.io))
+  if (sys_request_active(&udp->in.io) || sys_request_active(&udp->out.io))
     return;
-  eddy_job_close(&udp->keeper);
+  eddy_runnable_close(&udp->keeper);
   eddy_resource_retire(eddy_pointer(udp, free));
 }
 
-static void report_ready(eddy_io *io, int64_t ready, const void *bytes) {
+static void report_ready(sys_request *io, int64_t ready, const void *bytes) {
   direction *way = EDDY_CONTAINER(io, direction, io);
   if (way->udp->keeper.context) {
     free_if_idle(way->udp);
@@ -163,7 +166,7 @@ static int64_t start_transfer(eddy_op *op) {
     return eddy_fail(-EINVAL, "the batch of datagrams is empty");
   int64_t result = eddy_list_empty(waiters) ? attempt(transfer) : EDDY_PENDING;
   if (result == EDDY_PENDING)
-    eddy_list_push(waiters, &op->job.link);
+    eddy_list_push(waiters, &op->runnable.link);
   return result;
 }
 
@@ -197,18 +200,18 @@ eddy_id(eddy_udp_receive_cb)(eddy_udp *udp, eddy_datagram *datagrams, size_t cou
 static void stop(direction *way) {
   while (!eddy_list_empty(&way->waiters))
     eddy_op_complete(EDDY_OP_OF(way->waiters.next), -ECANCELED);
-  eddy_io_cancel(&way->io);
+  eddy__sys_cancel(&way->io);
 }
 
 void eddy_udp_close(eddy_udp *udp) {
-  static const eddy_job_type keeper_type = {.name = "udp close"};
+  static const eddy_runnable_type keeper_type = {.name = "udp close"};
   if (!udp || eddy_resource_mark_closed(&udp->resource) < 0)
     return;
   stop(&udp->in);
   stop(&udp->out);
   eddy_io_submit();
-  close(udp->in.io.fd);
-  eddy_job_open(&udp->keeper, &keeper_type, eddy_context_background());
+  close(udp->in.io.os.fd);
+  eddy_runnable_open(&udp->keeper, &keeper_type, eddy_context_background());
   free_if_idle(udp);
 }
 
@@ -217,11 +220,11 @@ static void close_resource(eddy_resource *resource) {
 }
 
 static void init_direction(direction *way, eddy_udp *udp, int fd, unsigned events) {
-  way->io = (eddy_io){.kind = EDDY_IO_POLL,
-                      .fd = fd,
-                      .events = events,
-                      .report = report_ready,
-                      .holds_address = true};
+  way->io = (sys_request){.os.kind = REQUEST_POLL,
+                          .os.fd = fd,
+                          .os.events = events,
+                          .complete = report_ready,
+                          .os.holds_address = true};
   way->udp = udp;
   eddy_list_init(&way->waiters);
 }
@@ -260,5 +263,5 @@ int(eddy_udp_open)(const char *text, const eddy_udp_options *options, eddy_udp *
 }
 
 int eddy_udp_descriptor(const eddy_udp *udp) {
-  return eddy_resource_check(&udp->resource) ?: udp->in.io.fd;
+  return eddy_resource_check(&udp->resource) ?: udp->in.io.os.fd;
 }

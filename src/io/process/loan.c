@@ -3,9 +3,12 @@
  * a thread because eddy_process_run_sync() holds the stream's loop still. */
 #include "loan.h"
 #include "../stream/share.h"
+#include "loop/private.h"
 
 #include <eddy/io.h>
-#include <eddy/job.h>
+#include <eddy/lowlevel/descriptor.h>
+#include <eddy/lowlevel/memory.h>
+#include <eddy/lowlevel/runnable.h>
 #include <eddy/scope.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -132,7 +135,9 @@ typedef struct outliving_loans {
   eddy_exit_flusher *at_exit;
 } outliving_loans;
 
-static void free_outliving(void *all) { eddy_exit_flusher_free(((outliving_loans *)all)->at_exit); }
+static void free_outliving(void *all) {
+  eddy__exit_flusher_free(((outliving_loans *)all)->at_exit);
+}
 
 static const eddy_loop_state_type OUTLIVING = {sizeof(outliving_loans), free_outliving};
 
@@ -146,18 +151,18 @@ static int hand_over_at_exit(loan *self) {
   outliving_loans *all = eddy_loop_state(&OUTLIVING);
   if (all && !all->at_exit) {
     eddy_list_init(&all->list);
-    all->at_exit = eddy_exit_flusher_new(hand_all_over);
+    all->at_exit = eddy__exit_flusher_new(hand_all_over);
   }
   if (!all || !all->at_exit)
     return -ENOMEM;
   eddy_list_push(&all->list, &self->outliving);
-  eddy_exit_flusher_count(all->at_exit, 1);
+  eddy__exit_flusher_count(all->at_exit, 1);
   return 0;
 }
 
 static void free_loan(loan *self) {
   if (!eddy_list_empty(&self->outliving))
-    eddy_exit_flusher_count(((outliving_loans *)eddy_loop_state(&OUTLIVING))->at_exit, -1);
+    eddy__exit_flusher_count(((outliving_loans *)eddy_loop_state(&OUTLIVING))->at_exit, -1);
   eddy_list_remove(&self->outliving);
   eddy_nowait_release(&self->source);
   const int descriptors[] = {self->source.fd, self->reader, self->writer, self->stop};

@@ -3,6 +3,8 @@
 #include "launch.h"
 #include "loan.h"
 
+#include <eddy/lowlevel/op.h>
+#include <eddy/lowlevel/resource.h>
 #include <eddy/stream.h>
 #include <eddy/task.h>
 #include <stdlib.h>
@@ -16,7 +18,7 @@ enum { SIGNAL_EXIT_BASE = 128 };
 
 struct eddy_process {
   /* Stands for the child in its scope, and times the grace. Open while there is any to stop. */
-  eddy_job job;
+  eddy_runnable runnable;
   eddy_resource resource;
   child child;
   loan *loan;
@@ -71,27 +73,28 @@ static bool is_misused(const eddy_process *process) {
 }
 
 static void time_grace(eddy_process *process) {
-  eddy_job_set_referenced(&process->job, true);
+  eddy_runnable_set_referenced(&process->runnable, true);
   eddy_time next = process->running ? EDDY_FOREVER : eddy_deadline(GROUP_CHECK_PERIOD);
   if (process->stopping == ASKED)
-    eddy_job_schedule_at(&process->job, next < process->kill_at ? next : process->kill_at);
+    eddy_runnable_schedule_at(&process->runnable,
+                              next < process->kill_at ? next : process->kill_at);
 }
 
-/* Brings the job in line with the state, after any change. May free a closed process. */
+/* Brings the runnable in line with the state, after any change. May free a closed process. */
 static void settle(eddy_process *process) {
-  eddy_job *job = &process->job;
+  eddy_runnable *runnable = &process->runnable;
   bool leftovers = has_leftovers(process);
   if (!process->running && (!leftovers || process->stopping == KILLED))
     process->stopping = NOT_STOPPING;
 
   if (process->stopping) {
     time_grace(process);
-  } else if (process->running || (leftovers && !process->closed && !job->cancelled)) {
-    eddy_job_unschedule(job);
-    eddy_job_set_referenced(job, process->running && process->referenced);
+  } else if (process->running || (leftovers && !process->closed && !runnable->cancelled)) {
+    eddy_runnable_unschedule(runnable);
+    eddy_runnable_set_referenced(runnable, process->running && process->referenced);
   } else {
-    if (job->context)
-      eddy_job_close(job);
+    if (runnable->context)
+      eddy_runnable_close(runnable);
     tether_untie(&process->child.tether);
     if (process->closed) {
       eddy__child_release(&process->child);
@@ -106,7 +109,7 @@ static void ask_to_stop(eddy_process *process) {
   /* A suspended process would not act on the request. */
   signal_group(process, SIGCONT);
   process->kill_at = eddy_deadline(process->grace);
-  if (process->job.context)
+  if (process->runnable.context)
     process->stopping = ASKED;
 }
 
@@ -123,8 +126,8 @@ static void kill_all(eddy_process *process) {
   signal_child(process, SIGKILL);
 }
 
-static int check_grace(eddy_job *job) {
-  eddy_process *process = (eddy_process *)job;
+static int check_grace(eddy_runnable *runnable) {
+  eddy_process *process = (eddy_process *)runnable;
   if (eddy_now() >= process->kill_at) {
     kill_all(process);
     process->stopping = KILLED;
@@ -133,13 +136,13 @@ static int check_grace(eddy_job *job) {
   return 0;
 }
 
-static void give_up(eddy_job *job) {
-  eddy_process *process = (eddy_process *)job;
+static void give_up(eddy_runnable *runnable) {
+  eddy_process *process = (eddy_process *)runnable;
   process->referenced = false;
   if (process->outlive) {
-    /* A scope would wait for a job that it has cancelled. */
-    eddy_job_close(job);
-    eddy_job_open(job, job->type, eddy_context_background());
+    /* A scope would wait for a runnable that it has cancelled. */
+    eddy_runnable_close(runnable);
+    eddy_runnable_open(runnable, runnable->type, eddy_context_background());
   } else {
     ask_to_stop(process);
   }
@@ -214,7 +217,7 @@ static int launch_and_watch(eddy_process *process, const char *const *argv,
 
 int(eddy_process_start)(const char *const *argv, const eddy_process_options *options,
                         eddy_process **process) {
-  static const eddy_job_type type = {"process", check_grace, .cancel = give_up};
+  static const eddy_runnable_type type = {"process", check_grace, .cancel = give_up};
   static const eddy_process_options defaults;
   if (!options)
     options = &defaults;
@@ -243,7 +246,7 @@ int(eddy_process_start)(const char *const *argv, const eddy_process_options *opt
     free(self);
     return result;
   }
-  eddy_job_open(&self->job, &type, context);
+  eddy_runnable_open(&self->runnable, &type, context);
   eddy_resource_open(&self->resource, "process", close_resource);
   *process = self;
   return 0;
@@ -303,7 +306,7 @@ static int64_t start_wait(eddy_op *op) {
     return -EBADF;
   if (!process->running)
     return process->exit.code;
-  eddy_list_push(&process->waits, &op->job.link);
+  eddy_list_push(&process->waits, &op->runnable.link);
   return EDDY_PENDING;
 }
 

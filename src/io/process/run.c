@@ -2,6 +2,7 @@
 #include "loan.h"
 
 #include <eddy/io.h>
+#include <eddy/lowlevel/steps.h>
 #include <eddy/process.h>
 #include <eddy/stream.h>
 #include <eddy/task.h>

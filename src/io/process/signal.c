@@ -2,6 +2,8 @@
 #include "../housekeeping.h"
 #include "relay.h"
 
+#include <eddy/lowlevel/memory.h>
+#include <eddy/lowlevel/op.h>
 #include <eddy/signal.h>
 #include <eddy/task.h>
 #include <stdlib.h>
@@ -17,7 +19,7 @@ typedef struct station {
 } station;
 
 typedef struct listener {
-  eddy_job job;
+  eddy_runnable runnable;
   eddy_link link;
   station *station;
   uint64_t unheard;
@@ -43,7 +45,7 @@ static void announce(station *self, uint64_t count) {
   EDDY_LIST_EACH (link, &self->listeners) {
     listener *each = EDDY_CONTAINER(link, listener, link);
     each->unheard += count;
-    eddy_job_schedule(&each->job, EDDY_PHASE_POLL);
+    eddy_runnable_schedule(&each->runnable, EDDY_PHASE_POLL);
   }
   while (!eddy_list_empty(&self->waits))
     eddy_op_complete(EDDY_OP_OF(self->waits.next), self->relay.signal);
@@ -116,23 +118,24 @@ static int join(int signal, station **joined) {
   return result;
 }
 
-static int run_listener(eddy_job *job) {
-  listener *self = (listener *)job;
+static int run_listener(eddy_runnable *runnable) {
+  listener *self = (listener *)runnable;
   if (--self->unheard > 0)
-    eddy_job_schedule(job, EDDY_PHASE_POLL);
+    eddy_runnable_schedule(runnable, EDDY_PHASE_POLL);
   return self->fn(self->data);
 }
 
-static void cancel_listener(eddy_job *job) {
-  listener *self = (listener *)job;
+static void cancel_listener(eddy_runnable *runnable) {
+  listener *self = (listener *)runnable;
   eddy_list_remove(&self->link);
   leave(self->station);
-  eddy_job_close(job);
+  eddy_runnable_close(runnable);
   free(self);
 }
 
 eddy_id(eddy_watch_signal)(int signal, eddy_fn *fn, void *data) {
-  static const eddy_job_type type = {"signal listener", run_listener, .cancel = cancel_listener};
+  static const eddy_runnable_type type = {"signal listener", run_listener,
+                                          .cancel = cancel_listener};
   eddy_context *context = eddy_context_current();
   if (!context || context->cancelled)
     return context ? -ECANCELED : -EPERM;
@@ -146,10 +149,10 @@ eddy_id(eddy_watch_signal)(int signal, eddy_fn *fn, void *data) {
     return joined;
   }
   eddy_list_push(&self->station->listeners, &self->link);
-  eddy_job_open(&self->job, &type, context);
-  eddy_id id = eddy_job_id(&self->job);
+  eddy_runnable_open(&self->runnable, &type, context);
+  eddy_id id = eddy_runnable_id(&self->runnable);
   if (id < 0)
-    cancel_listener(&self->job);
+    cancel_listener(&self->runnable);
   return id;
 }
 
@@ -164,7 +167,7 @@ static int64_t start_wait(eddy_op *op) {
   int joined = join(self->signal, &self->station);
   if (!self->station)
     return joined;
-  eddy_list_push(&self->station->waits, &op->job.link);
+  eddy_list_push(&self->station->waits, &op->runnable.link);
   return EDDY_PENDING;
 }
 

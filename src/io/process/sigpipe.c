@@ -1,4 +1,5 @@
 /* Writing to a pipe without SIGPIPE: the signal is blocked, and taken back if it was raised. */
+#include <eddy/lowlevel/descriptor.h>
 #include <eddy/signal.h>
 
 static sigset_t only_sigpipe(void) {

@@ -2,7 +2,8 @@
 #ifndef EDDY_IO_BYTE_QUEUE_H
 #define EDDY_IO_BYTE_QUEUE_H
 
-#include <eddy/job.h>
+#include <eddy/lowlevel/memory.h>
+#include <eddy/lowlevel/runnable.h>
 #include <string.h>
 
 typedef struct {

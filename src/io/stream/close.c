@@ -20,13 +20,13 @@ static void tell_closer(eddy_stream *stream) {
 
 static void enter_stage(eddy_stream *stream, stream_stage stage) {
   stream->stage = stage;
-  eddy_job_unschedule(&stream->keeper);
+  eddy_runnable_unschedule(&stream->keeper);
 }
 
 /* Only a stage that has to wait pays for a timer. */
 static void limit_stage(eddy_stream *stream, eddy_time deadline) {
   if (deadline != EDDY_FOREVER && eddy_list_empty(&stream->keeper.link))
-    eddy_job_schedule_at(&stream->keeper, deadline);
+    eddy_runnable_schedule_at(&stream->keeper, deadline);
 }
 
 static int flush_for_close(eddy_stream *stream) {
@@ -50,12 +50,12 @@ static void close_transport(eddy_stream *stream) {
   }
   tell_closer(stream);
   /* Later, since callers up the stack may still look at the stream. */
-  eddy_job_schedule(&stream->keeper, EDDY_PHASE_CLOSE);
+  eddy_runnable_schedule(&stream->keeper, EDDY_PHASE_CLOSE);
 }
 
 static void stop_lingering(eddy_stream *stream) {
   eddy_resource_forget(&stream->resource);
-  eddy_job_set_referenced(&stream->keeper, true);
+  eddy_runnable_set_referenced(&stream->keeper, true);
   enter_stage(stream, STREAM_STOPPING);
 }
 
@@ -71,7 +71,7 @@ void eddy__stream_close_resource(eddy_resource *resource) {
 
 /* The stream lingers on for as long as the loop has other reasons to run. */
 static void let_loop_end(eddy_stream *stream) {
-  eddy_job_set_referenced(&stream->keeper, false);
+  eddy_runnable_set_referenced(&stream->keeper, false);
   eddy_context *caller = eddy_context_enter(eddy_context_background());
   const char *site = stream->resource.site;
   eddy_resource_open(&stream->resource, "closing socket", eddy__stream_close_resource);
@@ -154,7 +154,7 @@ static void free_stream(eddy_stream *stream) {
     eddy_context_fail(eddy_context_background(), loss, false);
 }
 
-int eddy__stream_run_keeper(eddy_job *keeper) {
+int eddy__stream_run_keeper(eddy_runnable *keeper) {
   eddy_stream *stream = EDDY_CONTAINER(keeper, eddy_stream, keeper);
   if (stream->stage == STREAM_CLOSED) {
     free_stream(stream);

@@ -1,3 +1,4 @@
+#include <eddy/lowlevel/steps.h>
 #include <eddy/stream.h>
 #include <eddy/task.h>
 #include <stdlib.h>

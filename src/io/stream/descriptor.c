@@ -1,6 +1,8 @@
 /* Descriptors into streams, and out again. */
 #include "descriptor.h"
+#include "sys/linux/requests.h"
 
+#include <eddy/lowlevel/steps.h>
 #include <eddy/task.h>
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -17,8 +19,8 @@ int eddy__descriptor_open(int fd, descriptor_origin origin, const eddy_transport
   *self = (descriptor){
       .fd = fd,
       .origin = origin,
-      .in = {.fd = fd, .events = EDDY_READABLE},
-      .out = {.fd = fd, .events = EDDY_WRITABLE},
+      .in = {.os.fd = fd, .os.events = EDDY_READABLE},
+      .out = {.os.fd = fd, .os.events = EDDY_WRITABLE},
   };
   eddy_list_init(&self->exposure);
   int result = eddy_stream_new(transport, self, NULL, &self->stream);
@@ -37,8 +39,8 @@ descriptor *eddy__descriptor_of(const eddy_stream *stream) {
   return stream->driver ? stream->state : NULL;
 }
 
-static void report_ready(eddy_io *io, int64_t result, const void *bytes) {
-  bool input = io->events == EDDY_READABLE;
+static void report_ready(sys_request *io, int64_t result, const void *bytes) {
+  bool input = io->os.events == EDDY_READABLE;
   descriptor *self =
       input ? EDDY_CONTAINER(io, descriptor, in) : EDDY_CONTAINER(io, descriptor, out);
   if (result == -ECANCELED) {
@@ -52,12 +54,12 @@ static void report_ready(eddy_io *io, int64_t result, const void *bytes) {
   }
 }
 
-int eddy__descriptor_wait(descriptor *self, eddy_io *io) {
+int eddy__descriptor_wait(descriptor *self, sys_request *io) {
   if (self->exiting)
     return -EAGAIN;
-  io->kind = EDDY_IO_POLL;
-  io->report = report_ready;
-  int64_t result = eddy_io_start(io);
+  io->os.kind = REQUEST_POLL;
+  io->complete = report_ready;
+  int64_t result = eddy__linux_start(eddy__backend(), io);
   if (result == EDDY_PENDING)
     return -EAGAIN;
   return result < 0 ? (int)result : eddy_fail(-ENOTSUP, "the device cannot be waited for");
@@ -65,9 +67,10 @@ int eddy__descriptor_wait(descriptor *self, eddy_io *io) {
 
 int eddy__descriptor_stop(void *state, bool reset) {
   descriptor *self = state;
-  eddy_io_cancel(&self->in);
-  eddy_io_cancel(&self->out);
-  bool busy = eddy_io_active(&self->in) || eddy_io_active(&self->out) || self->stream->receiving;
+  eddy__sys_cancel(&self->in);
+  eddy__sys_cancel(&self->out);
+  bool busy =
+      sys_request_active(&self->in) || sys_request_active(&self->out) || self->stream->receiving;
   return busy ? -EAGAIN : 0;
 }
 
@@ -152,7 +155,7 @@ int(eddy_stream_hand_over)(eddy_stream *stream) {
     return eddy_fail(-EBUSY, "a read of the stream is waiting");
   descriptor *self = stream->state;
   EDDY_TRY(eddy_flush(stream) ?: eddy_resource_check(&stream->resource));
-  eddy_io_cancel(&self->in);
+  eddy__sys_cancel(&self->in);
   EDDY_TRY(eddy__stream_await_quiet(stream) ?: eddy_resource_check(&stream->resource));
   int copy = duplicate(self->fd);
   if (copy < 0)

@@ -5,6 +5,7 @@
 #include "stream.h"
 
 #include <eddy/io.h>
+#include <eddy/lowlevel/descriptor.h>
 
 /* How a descriptor came to its stream, which says how freely the stream may use it. */
 typedef enum {
@@ -18,7 +19,7 @@ typedef struct {
   eddy_stream *stream;
   int fd;
   descriptor_origin origin;
-  eddy_io in, out;
+  sys_request in, out;
   eddy_link exposure; /* these two are share.c's */
   int64_t shared_as;
   bool exiting; /* the loop does not run, so each write is tried at once */
@@ -50,7 +51,7 @@ int eddy__descriptor_open(int fd, descriptor_origin origin, const eddy_transport
 descriptor *eddy__descriptor_of(const eddy_stream *stream);
 
 /* Has the stream woken when `io`'s direction is ready. Returns -EAGAIN, or a failure. */
-int eddy__descriptor_wait(descriptor *self, eddy_io *io);
+int eddy__descriptor_wait(descriptor *self, sys_request *io);
 
 /* A driver's stop, short of a reset, and a transport's close. */
 int eddy__descriptor_stop(void *state, bool reset);

@@ -8,7 +8,7 @@
 
 static ssize_t device_read(void *state, void *buffer, size_t size) {
   descriptor *self = state;
-  if (eddy_io_active(&self->in))
+  if (sys_request_active(&self->in))
     return -EAGAIN;
   ssize_t count = eddy_nowait_transfer(&self->device, EDDY_READABLE, buffer, size);
   if (count == -EAGAIN || (count == 0 && eddy__pipe_has_more(self->fd)))
@@ -26,7 +26,7 @@ static ssize_t write_without_signal(descriptor *self, const void *bytes, size_t 
 
 static ssize_t device_write(void *state, const void *bytes, size_t size) {
   descriptor *self = state;
-  if (eddy_io_active(&self->out) && !self->exiting)
+  if (sys_request_active(&self->out) && !self->exiting)
     return -EAGAIN;
   ssize_t count = write_without_signal(self, bytes, size);
   return count == -EAGAIN ? eddy__descriptor_wait(self, &self->out) : count;

@@ -22,11 +22,11 @@ static eddy_stream *stream_at(eddy_link *link) {
 }
 
 static void list_unsent(eddy_link *streams) {
-  EDDY_LIST_EACH (link, &eddy_context_background()->jobs) {
-    eddy_job *job = EDDY_CONTAINER(link, eddy_job, member);
-    if (job->type->run != eddy__stream_run_keeper)
+  EDDY_LIST_EACH (link, &eddy_context_background()->runnables) {
+    eddy_runnable *runnable = EDDY_CONTAINER(link, eddy_runnable, member);
+    if (runnable->type->run != eddy__stream_run_keeper)
       continue;
-    eddy_stream *stream = EDDY_CONTAINER(job, eddy_stream, keeper);
+    eddy_stream *stream = EDDY_CONTAINER(runnable, eddy_stream, keeper);
     if (stream->stage > STREAM_FLUSHING)
       continue;
     eddy_list_remove(&stream->flusher.link);
@@ -52,7 +52,7 @@ static bool push(eddy_stream *stream) {
     return false;
   descriptor *bottom = eddy__descriptor_of(stream);
   if (bottom && bottom->stream->sending) {
-    int64_t sent = eddy_io_reap(&bottom->out);
+    int64_t sent = eddy__sys_take_result(&bottom->out);
     if (sent == EDDY_PENDING)
       return true;
     eddy__stream_sent(bottom->stream, sent == -EAGAIN ? 0 : sent);
@@ -138,12 +138,12 @@ static void flush_streams(void) {
   eddy_error_release(eddy_error_swap(current));
 }
 
-static void free_flusher(void *state) { eddy_exit_flusher_free(*(eddy_exit_flusher **)state); }
+static void free_flusher(void *state) { eddy__exit_flusher_free(*(eddy_exit_flusher **)state); }
 
 eddy_exit_flusher *eddy__streams_exit_flusher(void) {
   static const eddy_loop_state_type type = {sizeof(eddy_exit_flusher *), free_flusher};
   eddy_exit_flusher **flusher = (eddy_exit_flusher **)eddy_loop_state(&type);
   if (flusher && !*flusher)
-    *flusher = eddy_exit_flusher_new(flush_streams);
+    *flusher = eddy__exit_flusher_new(flush_streams);
   return flusher ? *flusher : NULL;
 }

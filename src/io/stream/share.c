@@ -2,6 +2,7 @@
  * whose descriptors have been asked for are kept in a list, where the child's start finds them. */
 #include "share.h"
 #include "descriptor.h"
+#include "sys/linux/requests.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -49,19 +50,19 @@ eddy_stream *eddy__stream_shared_as(int64_t number) { return find(-1, number); }
 
 /* Neither request waits for the peer: a send takes what fits, and the receive is cancelled. */
 static bool is_unsettled(const descriptor *self) {
-  return (self->in.kind == EDDY_IO_RECEIVE && eddy_io_active(&self->in)) ||
-         (self->out.kind == EDDY_IO_SEND && eddy_io_active(&self->out));
+  return (self->in.os.kind == REQUEST_RECEIVE && sys_request_active(&self->in)) ||
+         (self->out.os.kind == REQUEST_SEND && sys_request_active(&self->out));
 }
 
 int64_t eddy__stream_share(eddy_stream *stream) {
   descriptor *self = stream->state;
   self->origin = ORIGIN_SHARED;
   self->device.nonblocking = false;
-  if (self->in.kind == EDDY_IO_RECEIVE)
-    eddy_io_cancel(&self->in);
+  if (self->in.os.kind == REQUEST_RECEIVE)
+    eddy__sys_cancel(&self->in);
   eddy__stream_pump(stream);
   while (is_unsettled(self)) {
-    int result = eddy_io_collect();
+    int result = eddy__collect_completions();
     if (result < 0)
       return result;
   }

@@ -5,6 +5,7 @@
  * it slows the sender, and spares large reads a copy. It goes back when the input thins out. */
 #include "../net/net.h"
 #include "descriptor.h"
+#include "sys/linux/requests.h"
 
 #include <linux/sockios.h>
 #include <sys/ioctl.h>
@@ -18,10 +19,10 @@ enum { SMALL_MESSAGE = 2048 };
 
 static bool is_ours(const descriptor *self) { return self->origin >= ORIGIN_CONNECTED; }
 
-static void report_received(eddy_io *io, int64_t result, const void *bytes) {
+static void report_received(sys_request *io, int64_t result, const void *bytes) {
   descriptor *self = EDDY_CONTAINER(io, descriptor, in);
   eddy_stream *stream = self->stream;
-  stream->receiving = eddy_io_active(io);
+  stream->receiving = sys_request_active(io);
   if (result == -ECANCELED) {
     eddy__stream_wake_soon(stream);
     return;
@@ -30,21 +31,21 @@ static void report_received(eddy_io *io, int64_t result, const void *bytes) {
   if (stream->stage == STREAM_OPEN && queue_size(&stream->input) >= EDDY_STREAM_BUFFER) {
     self->bulk = true;
     if (stream->receiving)
-      eddy_io_cancel(io);
+      eddy__sys_cancel(io);
   }
 }
 
 static int start_receiving(descriptor *self) {
-  self->in.kind = EDDY_IO_RECEIVE;
-  self->in.report = report_received;
-  int64_t result = eddy_io_start(&self->in);
+  self->in.os.kind = REQUEST_RECEIVE;
+  self->in.complete = report_received;
+  int64_t result = eddy__linux_start(eddy__backend(), &self->in);
   self->stream->receiving = result == EDDY_PENDING;
   return result == EDDY_PENDING ? -EAGAIN : (int)result;
 }
 
 static ssize_t socket_read(void *state, void *buffer, size_t size) {
   descriptor *self = state;
-  if (eddy_io_active(&self->in))
+  if (sys_request_active(&self->in))
     return -EAGAIN;
   if (is_ours(self) && !self->bulk)
     return start_receiving(self);
@@ -68,13 +69,13 @@ static int64_t send_outcome(descriptor *self, int64_t result) {
 
 static ssize_t socket_write(void *state, const void *bytes, size_t size) {
   descriptor *self = state;
-  if (eddy_io_active(&self->out) && !self->exiting)
+  if (sys_request_active(&self->out) && !self->exiting)
     return -EAGAIN;
   ssize_t count = send(self->fd, bytes, size, MSG_DONTWAIT | MSG_NOSIGNAL);
   return send_outcome(self, count < 0 ? -errno : count);
 }
 
-static void report_sent(eddy_io *io, int64_t result, const void *bytes) {
+static void report_sent(sys_request *io, int64_t result, const void *bytes) {
   descriptor *self = EDDY_CONTAINER(io, descriptor, out);
   result = send_outcome(self, result);
   eddy__stream_sent(self->stream, result == -EAGAIN ? 0 : result);
@@ -86,13 +87,13 @@ static void report_sent(eddy_io *io, int64_t result, const void *bytes) {
 
 static int64_t socket_send(void *state, const void *bytes, size_t size) {
   descriptor *self = state;
-  if (eddy_io_active(&self->out) || self->exiting)
+  if (sys_request_active(&self->out) || self->exiting)
     return socket_write(state, bytes, size);
-  self->out.kind = EDDY_IO_SEND;
-  self->out.report = report_sent;
-  self->out.buffer = (void *)bytes;
-  self->out.size = size;
-  return send_outcome(self, eddy_io_start(&self->out));
+  self->out.os.kind = REQUEST_SEND;
+  self->out.complete = report_sent;
+  self->out.os.buffer = (void *)bytes;
+  self->out.os.size = size;
+  return send_outcome(self, eddy__linux_start(eddy__backend(), &self->out));
 }
 
 static int socket_shutdown(void *state) {
@@ -126,7 +127,7 @@ static eddy_time socket_linger(void *state, bool *urgent) {
   }
   eddy_time elapsed = now - self->linger_start;
   eddy_time left = (elapsed < LINGER_TIME || delivered ? LINGER_TIME : DELIVERY_TIME) - elapsed;
-  if (left <= 0 || (!eddy_io_active(&self->in) && start_receiving(self) != -EAGAIN))
+  if (left <= 0 || (!sys_request_active(&self->in) && start_receiving(self) != -EAGAIN))
     return 0;
   *urgent = !delivered && elapsed < LINGER_TIME;
   /* No event tells of an acknowledgement, so we look again, less and less often. */

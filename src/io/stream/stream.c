@@ -3,13 +3,14 @@
 
 #define DEFAULT_CLOSE_TIMEOUT EDDY_SECONDS(30)
 
-static const eddy_job_type keeper_type = {.name = "stream output", .run = eddy__stream_run_keeper};
+static const eddy_runnable_type keeper_type = {.name = "stream output",
+                                               .run = eddy__stream_run_keeper};
 
 void eddy__stream_keep(eddy_stream *stream) {
   if (stream->keeper.context)
     return;
-  eddy_job_open(&stream->keeper, &keeper_type, eddy_context_background());
-  eddy_exit_flusher_count(stream->exit_flusher, 1);
+  eddy_runnable_open(&stream->keeper, &keeper_type, eddy_context_background());
+  eddy__exit_flusher_count(stream->exit_flusher, 1);
 }
 
 void eddy_stream_wake(eddy_stream *stream) {

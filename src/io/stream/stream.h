@@ -4,9 +4,11 @@
 
 #include "../complete.h"
 #include "byte_queue.h"
+#include "loop/private.h"
 
-#include <eddy/op.h>
-#include <eddy/transport.h>
+#include <eddy/lowlevel/op.h>
+#include <eddy/lowlevel/resource.h>
+#include <eddy/lowlevel/transport.h>
 
 /* What a transport on a descriptor does beyond the public interface. Such a transport may also push
  * input, with eddy__stream_receive(). A function that gives -EAGAIN wakes the stream later. */
@@ -65,7 +67,7 @@ struct eddy_stream {
   eddy_flusher flusher;
   /* Keeps the loop alive while output is unsent or a close is under way. It runs at the deadlines
    * of a close, and at last to free the stream. */
-  eddy_job keeper;
+  eddy_runnable keeper;
   eddy_exit_flusher *exit_flusher; /* the loop's, which counts the open keepers */
   struct close_op *closer;
   eddy_time close_timeout;
@@ -78,13 +80,13 @@ void eddy__stream_keep(eddy_stream *stream);
 
 /* Closes the keeper, which must be open. */
 static inline void eddy__stream_stop_keeping(eddy_stream *stream) {
-  eddy_job_close(&stream->keeper);
-  eddy_exit_flusher_count(stream->exit_flusher, -1);
+  eddy_runnable_close(&stream->keeper);
+  eddy__exit_flusher_count(stream->exit_flusher, -1);
 }
 
 /* Wakes the stream before the loop next waits, for callers that may be inside one of its calls. */
 static inline void eddy__stream_wake_soon(eddy_stream *stream) {
-  eddy_flush_soon(&stream->flusher);
+  eddy__flush_soon(&stream->flusher);
 }
 
 /* read.c */
@@ -131,7 +133,7 @@ void eddy__stream_close_resource(eddy_resource *resource);
 void eddy__stream_advance_close(eddy_stream *stream);
 
 /* The keeper's run function. */
-int eddy__stream_run_keeper(eddy_job *keeper);
+int eddy__stream_run_keeper(eddy_runnable *keeper);
 
 /* exit.c */
 

@@ -320,7 +320,7 @@ static int64_t start_write(eddy_op *op) {
   result = first ? stick(stream, advance(write)) : -EAGAIN;
   if (result != -EAGAIN)
     return tell(stream, result);
-  eddy_list_push(&stream->writers, &op->job.link);
+  eddy_list_push(&stream->writers, &op->runnable.link);
   eddy__stream_keep(stream);
   return EDDY_PENDING;
 }

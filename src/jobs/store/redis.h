@@ -4,6 +4,7 @@
 
 #include "store.h"
 
+#include <eddy/list.h>
 #include <eddy/tls.h>
 #include <hiredis/hiredis.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Opening a stream to a node, and deciding which names its certificate may have. */
 #include "redis.h"
 
-#include <eddy/context.h>
+#include <eddy/lowlevel/context.h>
 
 static bool has_host_name(const char *address) {
   int result = eddy_address_parse(address, &(eddy_address){0});

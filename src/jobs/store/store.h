@@ -6,6 +6,8 @@
 
 #include <eddy/eddy.h>
 #include <eddy/jobs.h>
+#include <eddy/list.h>
+#include <eddy/lowlevel/resource.h>
 #include <eddy/stream.h>
 #include <eddy/sync.h>
 

@@ -2,6 +2,7 @@
 #include "binding.h"
 #include "engine/output.h"
 
+#include <eddy/lowlevel/host.h>
 #include <eddy/process.h>
 #include <stdlib.h>
 

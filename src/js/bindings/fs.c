@@ -5,6 +5,7 @@
 #include "engine/output.h"
 #include "engine/runtime.h"
 
+#include <eddy/lowlevel/descriptor.h>
 #include <eddy/signal.h>
 #include <math.h>
 #include <string.h>

@@ -1,32 +1,32 @@
 /* binding:loop: ticks, microtasks, async frames, the clock, and control of requests by id. */
 #include "timers/scheduled.h"
 
-static void cancel_tick(eddy_job *job) {
-  js_scheduled *tick = (js_scheduled *)job;
-  eddy_job_close(job);
+static void cancel_tick(eddy_runnable *runnable) {
+  js_scheduled *tick = (js_scheduled *)runnable;
+  eddy_runnable_close(runnable);
   eddy__js_scheduled_free(tick->js->rt, tick);
 }
 
-static int run_tick(eddy_job *job) {
-  js_scheduled *tick = (js_scheduled *)job;
+static int run_tick(eddy_runnable *runnable) {
+  js_scheduled *tick = (js_scheduled *)runnable;
   if (tick->js->holding) {
-    eddy_list_push(&tick->js->held_ticks, &job->link);
+    eddy_list_push(&tick->js->held_ticks, &runnable->link);
     return 0;
   }
-  eddy_job_close(job);
+  eddy_runnable_close(runnable);
   eddy__js_scheduled_call(tick);
   eddy__js_scheduled_free(tick->js->rt, tick);
   return 0;
 }
 
 static JSValue queue_tick(JSContext *ctx, int argc, JSValueConst *argv, bool internal) {
-  static const eddy_job_type TICK = {"nextTick", run_tick, cancel_tick, false};
+  static const eddy_runnable_type TICK = {"nextTick", run_tick, cancel_tick, false};
   js_scheduled *tick = eddy__js_scheduled_new(ctx, sizeof *tick, 0, argv[0], argc - 1, argv + 1);
   if (!tick)
     return JS_EXCEPTION;
-  eddy_job_open(&tick->job, &TICK, &tick->js->context);
-  tick->job.internal = internal;
-  eddy_job_schedule(&tick->job, EDDY_PHASE_TICKS);
+  eddy_runnable_open(&tick->runnable, &TICK, &tick->js->context);
+  tick->runnable.internal = internal;
+  eddy_runnable_schedule(&tick->runnable, EDDY_PHASE_TICKS);
   return JS_UNDEFINED;
 }
 
@@ -72,10 +72,10 @@ JS_FUNCTION(swap_frame) {
 JS_FUNCTION(pending_work) {
   JSValue names = JS_NewArray(ctx);
   uint32_t count = 0;
-  EDDY_LIST_EACH (link, &eddy__js_of(ctx)->context.jobs) {
-    const eddy_job *job = EDDY_CONTAINER(link, eddy_job, member);
-    if (job->referenced)
-      JS_SetPropertyUint32(ctx, names, count++, JS_NewString(ctx, eddy_job_name(job)));
+  EDDY_LIST_EACH (link, &eddy__js_of(ctx)->context.runnables) {
+    const eddy_runnable *runnable = EDDY_CONTAINER(link, eddy_runnable, member);
+    if (runnable->referenced)
+      JS_SetPropertyUint32(ctx, names, count++, JS_NewString(ctx, eddy_runnable_name(runnable)));
   }
   return names;
 }

@@ -5,6 +5,8 @@
 #include "engine/terminal_mode.h"
 
 #include <eddy/io.h>
+#include <eddy/lowlevel/descriptor.h>
+#include <eddy/lowlevel/host.h>
 #include <eddy/pool.h>
 #include <eddy/signal.h>
 #include <limits.h>

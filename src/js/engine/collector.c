@@ -6,6 +6,7 @@
  * little, and sleeps for good while no callback runs. */
 #include "engine/runtime.h"
 
+#include <eddy/lowlevel/memory.h>
 #include <eddy/stats.h>
 #include <sys/param.h>
 
@@ -23,23 +24,23 @@ void eddy__js_collect(eddy_js *js) {
   eddy_trim_memory();
 }
 
-static int collect_if_idle(eddy_job *job);
+static int collect_if_idle(eddy_runnable *runnable);
 
 static void wait_for_idle(eddy_js *js, eddy_time wait) {
-  static const eddy_job_type TYPE = {.name = "garbage collector", .run = collect_if_idle};
+  static const eddy_runnable_type TYPE = {.name = "garbage collector", .run = collect_if_idle};
   js->collector.wait = wait;
   js->collector.busy_before = eddy_stats().busy;
-  eddy_job_schedule_chore(&js->collector.job, &TYPE, wait);
+  eddy_runnable_schedule_background(&js->collector.runnable, &TYPE, wait);
 }
 
-static int collect_if_idle(eddy_job *job) {
-  eddy_js *js = EDDY_CONTAINER(job, eddy_js, collector.job);
+static int collect_if_idle(eddy_runnable *runnable) {
+  eddy_js *js = EDDY_CONTAINER(runnable, eddy_js, collector.runnable);
   js_collector *self = &js->collector;
   if ((eddy_stats().busy - self->busy_before) * IDLE_RATIO > self->wait) {
     wait_for_idle(js, self->wait);
     return 0;
   }
-  eddy_job_close(job);
+  eddy_runnable_close(runnable);
   size_t size_before = js->heap_size;
   eddy_time start = eddy_real_now();
   eddy_context_hold(&js->context); /* a finalizer may let go of the last other hold */
@@ -70,6 +71,6 @@ void eddy__js_collect_when_idle(eddy_js *js) {
 
 void eddy__js_collector_close(eddy_js *js) {
   js->collector.notice_above = SIZE_MAX;
-  if (js->collector.job.context)
-    eddy_job_close(&js->collector.job);
+  if (js->collector.runnable.context)
+    eddy_runnable_close(&js->collector.runnable);
 }

@@ -2,24 +2,24 @@
  *
  * At both, the engine makes functions of its own: the resolvers of the promise that then() returns,
  * or those that resume an async function. They get the present frame as a private field. Later they
- * come back as arguments of the reaction's job, which is then made to run in that frame. */
+ * come back as arguments of the reaction's microtask, which is then made to run in that frame. */
 #include "engine/mend.h"
 
-/* The arguments of the engine's jobs, which also tell the kinds apart. That of import() looks like
- * a reaction, and is rightly treated as one. */
+/* The arguments of the engine's microtasks, which also tell the kinds apart. That of import() looks
+ * like a reaction, and is rightly treated as one. */
 enum { RESOLVER = 0, HANDLER = 2, REACTION_ARGUMENTS = 5, THENABLE_ARGUMENTS = 3 };
 enum { FRAME_HOOK_ARGUMENTS = 3 };
 
 typedef struct continuations {
   JSAtom field;
-  JSValue run_job;
+  JSValue run_microtask;
 } continuations;
 
 static void finish_continuations(JSContext *ctx, void *state) {
   continuations *self = state;
   eddy__js_of(ctx)->continuations = NULL;
   JS_FreeAtom(ctx, self->field);
-  JS_FreeValue(ctx, self->run_job);
+  JS_FreeValue(ctx, self->run_microtask);
 }
 
 /* Function.prototype, of whichever realm, is itself a C function. */
@@ -56,40 +56,42 @@ static JSValue frame_of_reaction(JSContext *ctx, const continuations *self, JSVa
   return found ? field.value : JS_UNDEFINED;
 }
 
-/* Its receiver is the address of the engine's job. */
-JS_FUNCTION(run_job) {
+/* Its receiver is the address of the engine's microtask. */
+JS_FUNCTION(run_microtask) {
   int64_t address;
   if (JS_ToBigInt64(ctx, &address, self) < 0)
     return JS_EXCEPTION;
   return ((JSJobFunc *)(intptr_t)address)(ctx, argc, argv); // NOLINT(performance-no-int-to-ptr)
 }
 
-static JSValue run_job_in_frame(JSContext *ctx, int argc, JSValueConst *argv) {
+static JSValue run_microtask_in_frame(JSContext *ctx, int argc, JSValueConst *argv) {
   return JS_Call(ctx, eddy__js_of(ctx)->frame_hook, JS_UNDEFINED, argc, argv);
 }
 
-static int enqueue(JSContext *ctx, const char *site, JSJobFunc *job, int argc, JSValueConst *argv) {
+static int enqueue(JSContext *ctx, const char *site, JSJobFunc *microtask, int argc,
+                   JSValueConst *argv) {
   if (eddy__js_of(ctx)->script.exact_sites)
-    return eddy__js_enqueue_sited(ctx, JS_PROMISE_JOB, site, job, argc, argv);
-  return JS_EnqueueJob(ctx, job, argc, argv);
+    return eddy__js_enqueue_sited(ctx, JS_PROMISE_REACTION, site, microtask, argc, argv);
+  return JS_EnqueueJob(ctx, microtask, argc, argv);
 }
 
-JS_REDIRECT(int, JS_EnqueueJob, JSContext *ctx, JSJobFunc *job, int argc, JSValueConst *argv) {
+JS_REDIRECT(int, JS_EnqueueJob, JSContext *ctx, JSJobFunc *microtask, int argc,
+            JSValueConst *argv) {
   const eddy_js *js = eddy__js_of(ctx);
   const continuations *self = js->continuations;
   bool reaction = argc == REACTION_ARGUMENTS;
   const char *site =
       js->script.exact_sites && reaction ? eddy__js_continuation_site(ctx, carrier_of(argv)) : NULL;
   if (!self || (!reaction && argc != THENABLE_ARGUMENTS))
-    return enqueue(ctx, site, job, argc, argv);
+    return enqueue(ctx, site, microtask, argc, argv);
   JSValue frame = reaction ? frame_of_reaction(ctx, self, argv) : JS_DupValue(ctx, js->frame);
   if (JS_IsUndefined(frame))
-    return enqueue(ctx, site, job, argc, argv);
-  JSValue address = JS_NewBigInt64(ctx, (intptr_t)job);
-  JSValueConst arguments[FRAME_HOOK_ARGUMENTS + REACTION_ARGUMENTS] = {frame, self->run_job,
+    return enqueue(ctx, site, microtask, argc, argv);
+  JSValue address = JS_NewBigInt64(ctx, (intptr_t)microtask);
+  JSValueConst arguments[FRAME_HOOK_ARGUMENTS + REACTION_ARGUMENTS] = {frame, self->run_microtask,
                                                                        address};
   memcpy(arguments + FRAME_HOOK_ARGUMENTS, argv, argc * sizeof *argv);
-  int result = enqueue(ctx, site, run_job_in_frame, FRAME_HOOK_ARGUMENTS + argc, arguments);
+  int result = enqueue(ctx, site, run_microtask_in_frame, FRAME_HOOK_ARGUMENTS + argc, arguments);
   JS_FreeValue(ctx, address);
   JS_FreeValue(ctx, frame);
   return result;
@@ -104,7 +106,7 @@ JSValue eddy__js_use_frames(JSContext *ctx, JSValueConst self, int argc, JSValue
     return JS_EXCEPTION;
   *state = (continuations){
       .field = JS_DupAtom(ctx, fields[0].atom),
-      .run_job = JS_NewCFunction(ctx, run_job, "", 0),
+      .run_microtask = JS_NewCFunction(ctx, run_microtask, "", 0),
   };
   JS_FreePropertyEnum(ctx, fields, count);
   eddy_js *js = eddy__js_of(ctx);

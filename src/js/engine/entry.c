@@ -2,6 +2,7 @@
 #include "engine/output.h"
 #include "engine/runtime.h"
 
+#include <eddy/lowlevel/host.h>
 #include <stdio.h>
 
 /* As on Node, when the handler of uncaught exceptions itself throws. */
@@ -57,7 +58,7 @@ typedef struct outside {
 void eddy__js_release_ticks(eddy_js *js, unsigned reason) {
   js->holding &= ~reason;
   while (!js->holding && !eddy_list_empty(&js->held_ticks))
-    eddy_job_schedule(EDDY_JOB_OF(js->held_ticks.next), EDDY_PHASE_TICKS);
+    eddy_runnable_schedule(EDDY_RUNNABLE_OF(js->held_ticks.next), EDDY_PHASE_TICKS);
 }
 
 static inline outside enter(eddy_js *js) {

@@ -9,6 +9,7 @@
  * engine is ready for one there, since throwing its error makes an object, which may start one. */
 #include "engine/mend.h"
 
+#include <eddy/lowlevel/memory.h>
 #include <string.h>
 #include <sys/mman.h>
 

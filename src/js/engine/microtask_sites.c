@@ -1,5 +1,5 @@
-/* The loop sees the engine's microtasks only as one nameless job. While exact sites are wanted,
- * each gets a job of its own, at the line of its then() or await.
+/* The loop sees the engine's microtasks only as one nameless runnable. While exact sites are
+ * wanted, each gets a runnable of its own, at the line of its then() or await.
  *
  * That line is gone by the time a promise settles. So it travels as continuations.c has the async
  * frame travel: in a private field of the functions that the engine makes there. */
@@ -14,9 +14,10 @@ typedef struct site_field {
   const char *promise_frames; /* the stack when this microtask last made a promise */
 } site_field;
 
-/* It lives in an ArrayBuffer, the first argument of the engine's job, and so goes with that. */
+/* It lives in an ArrayBuffer, the first argument of the engine's microtask, and so goes with that.
+ */
 typedef struct microtask {
-  eddy_job job;
+  eddy_runnable runnable;
   JSContext *ctx;
   JSJobFunc *function;
   int argc;
@@ -119,12 +120,12 @@ const char *eddy__js_continuation_site(JSContext *ctx, JSValueConst function) {
   return (const char *)(intptr_t)address; // NOLINT(performance-no-int-to-ptr)
 }
 
-static int run_own_job(eddy_job *job) {
-  microtask *self = (microtask *)job;
+static int run_own_runnable(eddy_runnable *runnable) {
+  microtask *self = (microtask *)runnable;
   site_field *field = field_of(eddy__js_of(self->ctx));
   if (field)
     forget_frames(self->ctx, field);
-  eddy_job_close(job);
+  eddy_runnable_close(runnable);
   self->result = self->function(self->ctx, self->argc, self->argv);
   return 0;
 }
@@ -134,20 +135,20 @@ static microtask *microtask_in(JSContext *ctx, JSValueConst buffer) {
   return (microtask *)JS_GetArrayBuffer(ctx, &size, buffer);
 }
 
-static JSValue run_engine_job(JSContext *ctx, int argc, JSValueConst *argv) {
+static JSValue run_engine_microtask(JSContext *ctx, int argc, JSValueConst *argv) {
   microtask *self = microtask_in(ctx, argv[0]);
   self->ctx = ctx;
   self->argc = argc - 1;
   self->argv = argv + 1;
-  eddy_job_run(&self->job, EDDY_PHASE_MICROTASKS);
+  eddy_runnable_run(&self->runnable, EDDY_PHASE_MICROTASKS);
   return self->result;
 }
 
 int eddy__js_enqueue_sited(JSContext *ctx, js_microtask_kind kind, const char *site,
                            JSJobFunc *function, int argc, JSValueConst *argv) {
-  static const eddy_job_type TYPES[] = {
-      [JS_PROMISE_JOB] = {"promise", run_own_job, eddy_job_close, true},
-      [JS_QUEUED_MICROTASK] = {"queueMicrotask", run_own_job, eddy_job_close, true},
+  static const eddy_runnable_type TYPES[] = {
+      [JS_PROMISE_REACTION] = {"promise", run_own_runnable, eddy_runnable_close, true},
+      [JS_QUEUED_MICROTASK] = {"queueMicrotask", run_own_runnable, eddy_runnable_close, true},
   };
   eddy_js *js = eddy__js_of(ctx);
   if (js->stopped)
@@ -158,12 +159,13 @@ int eddy__js_enqueue_sited(JSContext *ctx, js_microtask_kind kind, const char *s
   memcpy(arguments + 1, argv, argc * sizeof *argv);
   arguments[0] = JS_NewArrayBufferCopy(ctx, (const uint8_t *)&(microtask){.function = function},
                                        sizeof(microtask));
-  int result =
-      JS_IsException(arguments[0]) ? -1 : JS_EnqueueJob(ctx, run_engine_job, argc + 1, arguments);
+  int result = JS_IsException(arguments[0])
+                   ? -1
+                   : JS_EnqueueJob(ctx, run_engine_microtask, argc + 1, arguments);
   if (result == 0) {
-    eddy_job *job = &microtask_in(ctx, arguments[0])->job;
+    eddy_runnable *runnable = &microtask_in(ctx, arguments[0])->runnable;
     eddy_site_set(site);
-    eddy_job_open(job, &TYPES[kind], &js->context);
+    eddy_runnable_open(runnable, &TYPES[kind], &js->context);
     eddy_site_set(outer);
   }
   JS_FreeValue(ctx, arguments[0]);

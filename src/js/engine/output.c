@@ -10,6 +10,7 @@
 #include "engine/fatal_signal.h"
 
 #include <eddy/io.h>
+#include <eddy/lowlevel/descriptor.h>
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>

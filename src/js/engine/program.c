@@ -4,29 +4,29 @@
 #include <eddy/task.h>
 
 typedef struct step {
-  eddy_job job;
+  eddy_runnable runnable;
   eddy_js *js;
   const char *id, *function;
   int argc;
   JSValue *argv;
 } step;
 
-static int run_step(eddy_job *job) {
-  const step *self = (step *)job;
-  eddy_job_close(job);
+static int run_step(eddy_runnable *runnable) {
+  const step *self = (step *)runnable;
+  eddy_runnable_close(runnable);
   eddy__js_call_lib(self->js, self->id, self->function, self->argc, self->argv);
   return 0;
 }
 
-static const eddy_job_type MAIN = {.name = "script", .run = run_step},
-                           BEFORE_EXIT = {.name = "beforeExit", .run = run_step},
-                           EXIT = {.name = "exit", .run = run_step};
+static const eddy_runnable_type MAIN = {.name = "script", .run = run_step},
+                                BEFORE_EXIT = {.name = "beforeExit", .run = run_step},
+                                EXIT = {.name = "exit", .run = run_step};
 
-/* These steps are outside the turn, but run as jobs, so that diagnosis sees them. */
-static void take_step(const eddy_job_type *type, step *self) {
+/* These steps are outside the turn, but run as runnables, so that diagnosis sees them. */
+static void take_step(const eddy_runnable_type *type, step *self) {
   eddy_site_set(NULL);
-  eddy_job_open(&self->job, type, eddy_context_current());
-  eddy_job_run(&self->job, EDDY_PHASE_NONE);
+  eddy_runnable_open(&self->runnable, type, eddy_context_current());
+  eddy_runnable_run(&self->runnable, EDDY_PHASE_NONE);
 }
 
 int eddy_js_run_file(eddy_js *js, const char *path) {
@@ -43,21 +43,21 @@ int eddy_js_run_source(eddy_js *js, const char *name, const char *source, size_t
   return 0;
 }
 
-static int stop_loop(eddy_job *job) {
+static int stop_loop(eddy_runnable *runnable) {
   eddy_loop_stop(eddy_loop_current());
   return 0;
 }
 
 /* Ticks and microtasks alone do not revive the loop, so they run before anyone asks. */
 static int emit_before_exit(eddy_js *js, eddy_loop *loop) {
-  static const eddy_job_type DRAINED = {.name = "end of beforeExit", .run = stop_loop};
+  static const eddy_runnable_type DRAINED = {.name = "end of beforeExit", .run = stop_loop};
   take_step(&BEFORE_EXIT, &(step){.js = js, "internal/lifecycle", "beforeExit"});
-  eddy_job job;
-  eddy_job_open(&job, &DRAINED, eddy_context_background());
-  job.internal = true;
-  eddy_job_schedule(&job, EDDY_PHASE_REJECTIONS);
+  eddy_runnable runnable;
+  eddy_runnable_open(&runnable, &DRAINED, eddy_context_background());
+  runnable.internal = true;
+  eddy_runnable_schedule(&runnable, EDDY_PHASE_REJECTIONS);
   int result = eddy_loop_run(loop, EDDY_RUN_UNTIL_DONE);
-  eddy_job_close(&job);
+  eddy_runnable_close(&runnable);
   return result;
 }
 

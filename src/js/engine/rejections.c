@@ -3,7 +3,7 @@
 #include "engine/mend.h"
 
 typedef struct tracker {
-  eddy_job job;
+  eddy_runnable runnable;
   eddy_js *js;
   JSValue notes; /* the promise, the reason, whether it is handled and the frame, of each note */
   uint32_t count;
@@ -19,16 +19,16 @@ static void finish_tracker(JSContext *ctx, void *state) {
 
 static const js_state_type TRACKER = {sizeof(tracker), finish_tracker};
 
-static int report(eddy_job *job) {
-  tracker *self = EDDY_CONTAINER(job, tracker, job);
+static int report(eddy_runnable *runnable) {
+  tracker *self = EDDY_CONTAINER(runnable, tracker, runnable);
   eddy_js *js = self->js;
   /* Microtasks that might add a handler may have been held back. */
   if (js->holding) {
-    eddy_list_push(&js->held_ticks, &job->link);
+    eddy_list_push(&js->held_ticks, &runnable->link);
     return 0;
   }
   if (JS_IsJobPending(js->rt)) {
-    eddy_job_schedule(job, EDDY_PHASE_REJECTIONS);
+    eddy_runnable_schedule(runnable, EDDY_PHASE_REJECTIONS);
     return 0;
   }
   JSValue arguments[] = {self->notes, JS_NewUint32(js->ctx, self->count)};
@@ -36,7 +36,7 @@ static int report(eddy_job *job) {
   self->notes = JS_NewArray(js->ctx);
   self->count = 0;
   self->last_unhandled = false;
-  eddy_job_close(job);
+  eddy_runnable_close(runnable);
   if (any)
     eddy__js_call_lib(js, "internal/rejections", "report", JS_COUNT(arguments), arguments);
   else
@@ -46,7 +46,7 @@ static int report(eddy_job *job) {
 
 static void note(JSContext *ctx, JSValueConst promise, JSValueConst reason, JS_BOOL handled,
                  void *data) {
-  static const eddy_job_type REPORT = {"rejection report", report, eddy_job_close, false};
+  static const eddy_runnable_type REPORT = {"rejection report", report, eddy_runnable_close, false};
   tracker *self = data;
   if (self->js->stopped)
     return;
@@ -62,9 +62,9 @@ static void note(JSContext *ctx, JSValueConst promise, JSValueConst reason, JS_B
     JS_SetPropertyUint32(ctx, self->notes, self->count++, JS_DupValue(ctx, parts[i]));
   self->last_unhandled = !handled;
   self->last_promise = JS_VALUE_GET_PTR(promise);
-  if (!self->job.context) {
-    eddy_job_open(&self->job, &REPORT, &self->js->context);
-    eddy_job_schedule(&self->job, EDDY_PHASE_REJECTIONS);
+  if (!self->runnable.context) {
+    eddy_runnable_open(&self->runnable, &REPORT, &self->js->context);
+    eddy_runnable_schedule(&self->runnable, EDDY_PHASE_REJECTIONS);
   }
 }
 

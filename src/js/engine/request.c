@@ -1,7 +1,7 @@
 /* Turns an operation's eddy_callback into a script's callback or promise. */
 #include "engine/runtime.h"
 
-#include <eddy/op.h>
+#include <eddy/lowlevel/op.h>
 
 static void free_request(js_request *request) {
   eddy_js *js = request->js;
@@ -85,13 +85,13 @@ static int64_t repeat_failure(eddy_op *op) { return ((failed_start *)op)->error;
 
 /* Finding the line would be a quarter of a cached file's read. So only a request that has to wait
  * for something outside the loop, and could keep that alive, pays for it. */
-static void give_site(eddy_js *js, eddy_job *job) {
-  if (!job || job->type->cancel != eddy_op_cancel_job)
+static void give_site(eddy_js *js, eddy_runnable *runnable) {
+  const eddy_op *op = runnable ? eddy_runnable_op(runnable) : NULL;
+  if (!op)
     return;
-  const eddy_op *op = (eddy_op *)job;
   if (op->result == EDDY_PENDING && (!op->type->passive || op->type->phase == EDDY_PHASE_POLL))
     eddy__js_mark_site(js->ctx);
-  job->site = eddy_site;
+  runnable->site = eddy_site;
 }
 
 JSValue eddy__js_request_started(js_request *request, eddy_id id) {
@@ -108,6 +108,6 @@ JSValue eddy__js_request_started(js_request *request, eddy_id id) {
     free_request(request);
     return js->stopped ? eddy__js_throw_stop(js->ctx) : JS_ThrowOutOfMemory(js->ctx);
   }
-  give_site(js, eddy_job_find(id));
+  give_site(js, eddy_runnable_find(id));
   return JS_IsUndefined(promise) ? JS_NewBigInt64(js->ctx, id) : promise;
 }

@@ -3,6 +3,9 @@
 #include "engine/output.h"
 #include "engine/terminal_mode.h"
 
+#include <eddy/lowlevel/host.h>
+#include <eddy/lowlevel/memory.h>
+#include <eddy/lowlevel/resource.h>
 #include <eddy/task.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -66,24 +69,24 @@ static void free_engine(eddy_js *js) {
     free(EDDY_CONTAINER(link, state, link));
 }
 
-static int run_teardown(eddy_job *job) {
-  eddy_js *js = EDDY_CONTAINER(job, eddy_js, teardown);
+static int run_teardown(eddy_runnable *runnable) {
+  eddy_js *js = EDDY_CONTAINER(runnable, eddy_js, teardown);
   eddy_resources_close(&js->resources);
   eddy_context_close(&js->context);
   free_engine(js);
-  eddy_job_close(job);
+  eddy_runnable_close(runnable);
   free(js);
   return 0;
 }
 
 /* The last hold may go from inside a finalizer, so the heap is freed later, from the loop. */
 static void drained(eddy_context *context) {
-  static const eddy_job_type TEARDOWN = {.name = "JavaScript teardown", .run = run_teardown};
+  static const eddy_runnable_type TEARDOWN = {.name = "JavaScript teardown", .run = run_teardown};
   eddy_js *js = EDDY_CONTAINER(context, eddy_js, context);
   if (js->teardown.context)
     return;
-  eddy_job_open(&js->teardown, &TEARDOWN, eddy_context_background());
-  eddy_job_schedule(&js->teardown, EDDY_PHASE_CLOSE);
+  eddy_runnable_open(&js->teardown, &TEARDOWN, eddy_context_background());
+  eddy_runnable_schedule(&js->teardown, EDDY_PHASE_CLOSE);
 }
 
 static void halt(eddy_js *js) {

@@ -4,7 +4,7 @@
 
 #include "binding.h"
 
-#include <eddy/inspect_script.h>
+#include <eddy/lowlevel/script.h>
 
 /* See collector.c. */
 typedef struct js_collector {
@@ -12,7 +12,7 @@ typedef struct js_collector {
   size_t collected_size; /* of the heap, after its last collection */
   eddy_time wait, least_wait;
   eddy_time busy_before; /* the loop's busy time when the wait began */
-  eddy_job job;
+  eddy_runnable runnable;
 } js_collector;
 
 struct eddy_js {
@@ -20,7 +20,7 @@ struct eddy_js {
   JSContext *ctx;
   eddy_context context; /* all of the scripts' work runs in it */
   eddy_link resources;
-  eddy_job teardown;
+  eddy_runnable teardown;
   eddy_js_options options; /* without its lists */
 
   JSValue frame;                       /* the present async frame, or undefined */
@@ -40,8 +40,8 @@ struct eddy_js {
    * batch, and after a timer or immediate has thrown until the next callback, as on Node. */
   enum { JS_HOLD_BATCH = 1, JS_HOLD_THROWN = 2 } holding;
   bool threw;           /* the last callback did */
-  eddy_link held_ticks; /* of jobs */
-  eddy_job batch_end;
+  eddy_link held_ticks; /* of runnables */
+  eddy_runnable batch_end;
 
   size_t heap_size, heap_limit;
   /* Unless this is 0, `heap_limit` is this and the size of buffers at the last check. */
@@ -154,7 +154,7 @@ bool eddy__js_time_begin(eddy_js *js);
 /* Ends the script with an error if its callback is past the deadline. */
 void eddy__js_time_check(eddy_js *js);
 
-/* Makes the engine's jobs the loop's microtasks. */
+/* Makes the engine's microtasks the loop's microtasks. */
 void eddy__js_microtasks_attach(eddy_js *js);
 
 /* Clears a bit of `holding`, and lets the ticks go if it was the last. */
@@ -202,9 +202,9 @@ const char *eddy__js_site_among(eddy_js *js, const char *frames);
 void eddy__js_continuation_mark(JSContext *ctx, JSValueConst function);
 const char *eddy__js_continuation_site(JSContext *ctx, JSValueConst function);
 
-typedef enum js_microtask_kind { JS_PROMISE_JOB, JS_QUEUED_MICROTASK } js_microtask_kind;
+typedef enum js_microtask_kind { JS_PROMISE_REACTION, JS_QUEUED_MICROTASK } js_microtask_kind;
 
-/* JS_EnqueueJob(), for a job that observers see. Without a `site`, it has the running line. */
+/* JS_EnqueueJob(), for a runnable that observers see. Without a `site`, it has the running line. */
 int eddy__js_enqueue_sited(JSContext *ctx, js_microtask_kind kind, const char *site,
                            JSJobFunc *function, int argc, JSValueConst *argv);
 

@@ -110,26 +110,27 @@ static const char *definition_of(eddy_js *js, JSValueConst function) {
   return site;
 }
 
-static bool is_scheduled_call(const eddy_js *js, const eddy_job *job) {
+static bool is_scheduled_call(const eddy_js *js, const eddy_runnable *runnable) {
   static const char *const NAMES[] = {"setTimeout", "setInterval", "setImmediate", "nextTick"};
-  for (int i = 0; i < JS_COUNT(NAMES) && job->context == &js->context; i++) {
-    if (strcmp(job->type->name, NAMES[i]) == 0)
+  for (int i = 0; i < JS_COUNT(NAMES) && runnable->context == &js->context; i++) {
+    if (strcmp(runnable->type->name, NAMES[i]) == 0)
       return true;
   }
   return false;
 }
 
-static const char *site_of(eddy_script *script, const eddy_job *job) {
+static const char *site_of(eddy_script *script, const eddy_runnable *runnable) {
   eddy_js *js = owner_of(script);
-  const js_scheduled *call = (const js_scheduled *)job;
-  if (!is_scheduled_call(js, job) || call->exact_site || !JS_IsObject(call->callback.function))
-    return job->site;
-  return definition_of(js, call->callback.function) ?: job->site;
+  const js_scheduled *call = (const js_scheduled *)runnable;
+  if (!is_scheduled_call(js, runnable) || call->exact_site || !JS_IsObject(call->callback.function))
+    return runnable->site;
+  return definition_of(js, call->callback.function) ?: runnable->site;
 }
 
-static bool postpones(eddy_script *script, const eddy_job *job) {
+static bool postpones(eddy_script *script, const eddy_runnable *runnable) {
   const eddy_js *js = owner_of(script);
-  return js->holding && job->context == &js->context && strcmp(job->type->name, "nextTick") == 0;
+  return js->holding && runnable->context == &js->context &&
+         strcmp(runnable->type->name, "nextTick") == 0;
 }
 
 static bool print_stack(eddy_script *script, FILE *out) {

@@ -1,6 +1,7 @@
 /* Reading a request. */
 #include "server.h"
 
+#include <eddy/lowlevel/steps.h>
 #include <sys/param.h>
 
 /* A client earns more time with each so many bytes, so that dribbling earns none. */

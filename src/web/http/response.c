@@ -1,6 +1,7 @@
 /* Writing a response. */
 #include "server.h"
 
+#include <eddy/lowlevel/steps.h>
 #include <sys/param.h>
 
 #define LITERAL(string) ((eddy_bytes){string, sizeof(string) - 1})

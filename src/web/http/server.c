@@ -1,6 +1,8 @@
 /* A server's life: listening, accepting and stopping. */
 #include "server.h"
 
+#include <eddy/lowlevel/steps.h>
+
 /* A client that has only just connected would not know to send its request again. */
 #define FIRST_REQUEST_GRACE EDDY_SECONDS(1)
 

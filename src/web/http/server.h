@@ -5,8 +5,9 @@
 #include "../tls/tls.h"
 #include "text.h"
 
-#include <eddy/context.h>
 #include <eddy/http.h>
+#include <eddy/lowlevel/context.h>
+#include <eddy/lowlevel/resource.h>
 #include <eddy/task.h>
 #include <time.h>
 

@@ -1,7 +1,8 @@
 /* Contexts: certificates, keys and authorities. */
 #include "tls.h"
 
-#include <eddy/job.h>
+#include <eddy/lowlevel/memory.h>
+#include <eddy/lowlevel/runnable.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <string.h>

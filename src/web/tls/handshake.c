@@ -1,7 +1,9 @@
 /* Handshakes, for both sides. */
 #include "tls.h"
 
-#include <eddy/job.h>
+#include <eddy/lowlevel/host.h>
+#include <eddy/lowlevel/runnable.h>
+#include <eddy/lowlevel/steps.h>
 #include <eddy/task.h>
 #include <openssl/err.h>
 #include <openssl/x509v3.h>

@@ -1,7 +1,8 @@
 /* TLS as a transport over another stream. */
 #include "tls.h"
 
-#include <eddy/job.h>
+#include <eddy/lowlevel/memory.h>
+#include <eddy/lowlevel/runnable.h>
 #include <eddy/scope.h>
 #include <openssl/err.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef EDDY_WEB_TLS_H
 #define EDDY_WEB_TLS_H
 
+#include <eddy/lowlevel/transport.h>
 #include <eddy/tls.h>
-#include <eddy/transport.h>
 #include <openssl/ssl.h>
 #include <stdatomic.h>
 

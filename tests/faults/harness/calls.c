@@ -286,10 +286,12 @@ long wrap_syscall(long number, long a, long b, long c, long d, long e, long f) {
     long number;
     call call;
   } known[] = {
-      RAW_CALL(openat2, EMFILE),     RAW_CALL(openat, EMFILE),       RAW_CALL(getdents64, EIO),
-      RAW_CALL(close_range, ENOMEM), RAW_CALL(dup3, EMFILE),         RAW_CALL(setpgid, EPERM),
-      RAW_CALL(chdir, EIO),          RAW_CALL(execve, ENOMEM),       RAW_CALL(clone, EAGAIN),
-      RAW_CALL(pidfd_open, EMFILE),  RAW_CALL(pidfd_send_signal, 0),
+      RAW_CALL(openat2, EMFILE),      RAW_CALL(openat, EMFILE),
+      RAW_CALL(getdents64, EIO),      RAW_CALL(close_range, ENOMEM),
+      RAW_CALL(dup3, EMFILE),         RAW_CALL(setpgid, EPERM),
+      RAW_CALL(chdir, EIO),           RAW_CALL(execve, ENOMEM),
+      RAW_CALL(clone, EAGAIN),        RAW_CALL(pidfd_open, EMFILE),
+      RAW_CALL(pidfd_send_signal, 0), {441, {"epoll_pwait2", ENOMEM, RAW | WAITS, NULL}},
   };
   long arguments[] = {number, a, b, c, d, e, f};
   for (size_t i = 0; i < COUNT(known); i++)

@@ -6,6 +6,7 @@
 #ifndef EDDY_TESTS_FAULTS_H
 #define EDDY_TESTS_FAULTS_H
 
+#include <eddy/loop.h>
 #include <support.h>
 
 typedef struct scenario {

@@ -1,6 +1,7 @@
 /* One run of a scenario, and the verdict on it. */
 #include "inject.h"
 
+#include <eddy/task.h>
 #include <execinfo.h>
 #include <fcntl.h>
 #include <ftw.h>

@@ -1,5 +1,6 @@
 /* The host's calls of a script's functions. The caller may be a task, where no script may run, so
- * a call is copied into a job. A handle then carries the C promise until the script answers. */
+ * a call is copied into a runnable. A handle then carries the C promise until the script answers.
+ */
 #include "host.h"
 
 #include <stdlib.h>
@@ -40,16 +41,16 @@ static const js_handle_type REPLY = {"reply", sizeof(reply), METHODS, JS_COUNT(M
                                      .close = close_reply};
 
 typedef struct queued_call {
-  eddy_job job;
+  eddy_runnable runnable;
   eddy_js *js;
   eddy_promise *promise;
   size_t count;
   eddy_js_value *values[]; /* the name, and then the arguments */
 } queued_call;
 
-static void end_call(eddy_job *job) {
-  queued_call *call = (queued_call *)job;
-  eddy_job_close(job);
+static void end_call(eddy_runnable *runnable) {
+  queued_call *call = (queued_call *)runnable;
+  eddy_runnable_close(runnable);
   give_up(call->promise);
   while (call->count > 0)
     free(call->values[--call->count]);
@@ -73,8 +74,8 @@ static bool fill_lists(const queued_call *call, JSValueConst values, JSValueCons
   return true;
 }
 
-static int run_call(eddy_job *job) {
-  queued_call *call = (queued_call *)job;
+static int run_call(eddy_runnable *runnable) {
+  queued_call *call = (queued_call *)runnable;
   eddy_js *js = call->js;
   reply *answer = eddy__js_handle_new(js->ctx, &REPLY);
   JSValue arguments[] = {answer ? answer->handle.object : JS_EXCEPTION, JS_NewArray(js->ctx),
@@ -86,7 +87,7 @@ static int run_call(eddy_job *job) {
     eddy_reject(call->promise, eddy_error_take(-ENOMEM));
   }
   bool filled = answer && fill_lists(call, arguments[1], arguments[2]);
-  end_call(job);
+  end_call(runnable);
   if (filled) {
     eddy__js_call_lib(js, HOST_MODULE, "call", JS_COUNT(arguments), arguments);
     return 0;
@@ -101,7 +102,7 @@ static int run_call(eddy_job *job) {
 
 eddy_promise *(eddy_js_call)(eddy_js *js, const char *name, const eddy_js_value *arguments,
                              size_t count) {
-  static const eddy_job_type CALL = {"call into JavaScript", run_call, end_call, false};
+  static const eddy_runnable_type CALL = {"call into JavaScript", run_call, end_call, false};
   eddy_promise *promise = eddy_promise_new();
   if (!promise || js->context.cancelled) {
     eddy_promise_cancel(promise);
@@ -113,14 +114,14 @@ eddy_promise *(eddy_js_call)(eddy_js *js, const char *name, const eddy_js_value 
     return NULL;
   }
   *call = (queued_call){.js = js, .promise = promise};
-  eddy_job_open(&call->job, &CALL, &js->context);
+  eddy_runnable_open(&call->runnable, &CALL, &js->context);
   for (; call->count <= count; call->count++) {
     eddy_js_value value = call->count == 0 ? eddy_js_string(name) : arguments[call->count - 1];
     if (!(call->values[call->count] = eddy__js_host_copy(value))) {
-      end_call(&call->job);
+      end_call(&call->runnable);
       return NULL;
     }
   }
-  eddy_job_schedule(&call->job, EDDY_PHASE_PENDING);
+  eddy_runnable_schedule(&call->runnable, EDDY_PHASE_PENDING);
   return eddy_promise_retain(promise);
 }

@@ -4,7 +4,8 @@
 #include "../buffer/text.h"
 #include "net.h"
 
-#include <eddy/transport.h>
+#include <eddy/lowlevel/host.h>
+#include <eddy/lowlevel/transport.h>
 #include <stdlib.h>
 #include <sys/param.h>
 

@@ -7,7 +7,7 @@
 #define FIRST_BUCKET_COUNT 16
 
 struct js_group {
-  eddy_job job;
+  eddy_runnable runnable;
   eddy_link members;
   js_groups *groups;
   eddy_js *js;
@@ -47,7 +47,7 @@ static bool grow(JSContext *ctx, js_groups *groups) {
 }
 
 static js_group_member *first_member(const js_group *group) {
-  return (js_group_member *)EDDY_JOB_OF(group->members.next);
+  return (js_group_member *)EDDY_RUNNABLE_OF(group->members.next);
 }
 
 static eddy_time due_time(const js_group *group) {
@@ -70,7 +70,7 @@ static void free_if_empty(js_group *group) {
     place = &(*place)->next_in_bucket;
   *place = group->next_in_bucket;
   group->groups->count--;
-  eddy_job_close(&group->job);
+  eddy_runnable_close(&group->runnable);
   js_free(group->js->ctx, group);
 }
 
@@ -82,7 +82,7 @@ static js_group *earliest_group(const js_groups *groups) {
   js_group *earliest = NULL;
   for (uint32_t i = 0; i < groups->bucket_count; i++) {
     for (js_group *group = groups->buckets[i]; group; group = group->next_in_bucket) {
-      if (!earliest || group->job.due < earliest->job.due)
+      if (!earliest || group->runnable.due < earliest->runnable.due)
         earliest = group;
     }
   }
@@ -91,34 +91,35 @@ static js_group *earliest_group(const js_groups *groups) {
 
 /* Follows the timers phase. In a further round, it fetches each due group from the loop's timers.
  */
-static int end_round(eddy_job *job) {
-  js_groups *groups = EDDY_CONTAINER(job, js_groups, round.end);
+static int end_round(eddy_runnable *runnable) {
+  js_groups *groups = EDDY_CONTAINER(runnable, js_groups, round.end);
   js_round *round = &groups->round;
   js_group *next = round->repeated || js_round_may_repeat(round) ? earliest_group(groups) : NULL;
-  if (next && (!round->repeated || next->job.due > round->now)) {
+  if (next && (!round->repeated || next->runnable.due > round->now)) {
     /* On Node 10, a group's alarm goes with its last timer. */
     if (next->js->options.profile == EDDY_JS_NODE10)
       round->alarm = EDDY_FOREVER;
-    if (js_round_repeats(round, next->job.due))
+    if (js_round_repeats(round, next->runnable.due))
       js_round_begin(round, true);
     else
       next = NULL;
   }
-  if (next && next->job.due <= round->now) {
-    eddy_job_schedule_next(job);
-    eddy_job_schedule_next(&next->job);
+  if (next && next->runnable.due <= round->now) {
+    eddy_runnable_schedule_next(runnable);
+    eddy_runnable_schedule_next(&next->runnable);
   } else {
-    eddy_job_close(job);
+    eddy_runnable_close(runnable);
   }
   return 0;
 }
 
 static void open_round(js_round *round, eddy_js *js) {
-  static const eddy_job_type ROUND_END = {"end of timers", end_round, eddy_job_close, false};
+  static const eddy_runnable_type ROUND_END = {"end of timers", end_round, eddy_runnable_close,
+                                               false};
   js_round_begin(round, false);
-  eddy_job_open(&round->end, &ROUND_END, &js->context);
+  eddy_runnable_open(&round->end, &ROUND_END, &js->context);
   round->end.internal = true;
-  eddy_job_schedule(&round->end, EDDY_PHASE_PENDING);
+  eddy_runnable_schedule(&round->end, EDDY_PHASE_PENDING);
 }
 
 void eddy__js_group_fired(js_groups *groups) {
@@ -137,15 +138,15 @@ void eddy__js_group_fired(js_groups *groups) {
 
 /* The members of a large group lie far apart, and waiting for memory is most of their cost. */
 static void prefetch_around(const js_group_member *member) {
-  const char *next = (const char *)member->scheduled.job.link.next;
+  const char *next = (const char *)member->scheduled.runnable.link.next;
   for (size_t offset = 0; offset < sizeof *member + CACHE_LINE; offset += CACHE_LINE)
     __builtin_prefetch(next + offset);
   __builtin_prefetch(member->scheduled.object);
 }
 
 /* Puts the first member next in line, and the group behind it, to look at the one after. */
-static int run_group(eddy_job *job) {
-  js_group *group = (js_group *)job;
+static int run_group(eddy_runnable *runnable) {
+  js_group *group = (js_group *)runnable;
   js_groups *groups = group->groups;
   if (!groups->round.end.context)
     open_round(&groups->round, group->js);
@@ -156,8 +157,8 @@ static int run_group(eddy_job *job) {
     groups->firing = group;
     js_round_firing(&groups->round);
     eddy__js_batch_begin(group->js);
-    eddy_job_schedule_next(job);
-    eddy_job_schedule_next(&first->scheduled.job);
+    eddy_runnable_schedule_next(runnable);
+    eddy_runnable_schedule_next(&first->scheduled.runnable);
     return 0;
   }
   if (groups->round.expects_more)
@@ -165,8 +166,8 @@ static int run_group(eddy_job *job) {
   if (!eddy_list_empty(&group->members)) {
     eddy_time due = due_time(group);
     bool delayed = group->js->options.profile == EDDY_JS_NODE10 && groups->firing == group;
-    eddy_job_schedule_at(job, delayed && due < groups->round.not_before ? groups->round.not_before
-                                                                        : due);
+    eddy_runnable_schedule_at(
+        runnable, delayed && due < groups->round.not_before ? groups->round.not_before : due);
   }
   end_firing(group);
   free_if_empty(group);
@@ -174,13 +175,13 @@ static int run_group(eddy_job *job) {
 }
 
 /* The members are being cancelled too, and the last one takes the group with it. */
-static void cancel_group(eddy_job *job) {
-  end_firing((js_group *)job);
-  free_if_empty((js_group *)job);
+static void cancel_group(eddy_runnable *runnable) {
+  end_firing((js_group *)runnable);
+  free_if_empty((js_group *)runnable);
 }
 
 static js_group *group_for(js_groups *groups, eddy_js *js, int32_t milliseconds, eddy_time due) {
-  static const eddy_job_type GROUP = {"timer group", run_group, cancel_group, false};
+  static const eddy_runnable_type GROUP = {"timer group", run_group, cancel_group, false};
   if (groups->count == groups->bucket_count && !grow(js->ctx, groups))
     return NULL;
   js_group *group = *bucket_of(groups, milliseconds);
@@ -195,12 +196,12 @@ static js_group *group_for(js_groups *groups, eddy_js *js, int32_t milliseconds,
   eddy_list_init(&group->members);
   add_to_bucket(group);
   groups->count++;
-  eddy_job_open(&group->job, &GROUP, &js->context);
-  group->job.internal = true;
+  eddy_runnable_open(&group->runnable, &GROUP, &js->context);
+  group->runnable.internal = true;
   /* Its next deadline is often near, however long its members' delay. */
-  group->job.coarse = milliseconds > 2;
-  eddy_job_set_referenced(&group->job, false);
-  eddy_job_schedule_at(&group->job, due);
+  group->runnable.coarse = milliseconds > 2;
+  eddy_runnable_set_referenced(&group->runnable, false);
+  eddy_runnable_schedule_at(&group->runnable, due);
   return group;
 }
 
@@ -214,11 +215,11 @@ bool eddy__js_group_join(js_groups *groups, js_group_member *member, eddy_time s
   group->fresh = false;
   if (member->group != group)
     eddy__js_group_leave(member);
-  eddy_job_unschedule(&member->scheduled.job);
-  eddy_list_push(&group->members, &member->scheduled.job.link);
+  eddy_runnable_unschedule(&member->scheduled.runnable);
+  eddy_list_push(&group->members, &member->scheduled.runnable.link);
   member->group = group;
-  member->deadline = member->scheduled.job.due = deadline;
-  member->scheduled.job.timed = true;
+  member->deadline = member->scheduled.runnable.due = deadline;
+  member->scheduled.runnable.timed = true;
   if (deadline - first_member(group)->deadline < COHORT)
     group->cohort_deadline = deadline;
   return true;
@@ -229,7 +230,7 @@ void eddy__js_group_leave(js_group_member *member) {
   if (!group)
     return;
   member->group = NULL;
-  eddy_job_unschedule(&member->scheduled.job);
+  eddy_runnable_unschedule(&member->scheduled.runnable);
   group->fresh = eddy_list_empty(&group->members);
   js_round_cleared(&group->groups->round, member->deadline);
   free_if_empty(group);

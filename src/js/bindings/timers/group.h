@@ -15,14 +15,14 @@ typedef struct js_groups {
   js_round round;
 } js_groups;
 
-/* A timer waits in its group's list, through its job's link, until it is about to fire. */
+/* A timer waits in its group's list, through its runnable's link, until it is about to fire. */
 typedef struct js_group_member {
   js_scheduled scheduled;
   js_group *group;
   eddy_time deadline;
 } js_group_member;
 
-/* Has the member's open job run `milliseconds` after `start`. Returns false without memory. */
+/* Has the member's open runnable run `milliseconds` after `start`. Returns false without memory. */
 bool eddy__js_group_join(js_groups *groups, js_group_member *member, eddy_time start,
                          int32_t milliseconds);
 

@@ -3,27 +3,28 @@
 
 static JSClassID immediate_class;
 
-static int end_batch(eddy_job *job) {
-  eddy_job_close(job);
-  eddy__js_release_ticks(EDDY_CONTAINER(job, eddy_js, batch_end), JS_HOLD_BATCH);
+static int end_batch(eddy_runnable *runnable) {
+  eddy_runnable_close(runnable);
+  eddy__js_release_ticks(EDDY_CONTAINER(runnable, eddy_js, batch_end), JS_HOLD_BATCH);
   return 0;
 }
 
 /* The close phase is what follows the last immediate of this turn. */
 static void begin_batch(eddy_js *js) {
-  static const eddy_job_type BATCH_END = {"end of immediates", end_batch, eddy_job_close, false};
+  static const eddy_runnable_type BATCH_END = {"end of immediates", end_batch, eddy_runnable_close,
+                                               false};
   eddy__js_batch_begin(js);
-  eddy_job_open(&js->batch_end, &BATCH_END, &js->context);
+  eddy_runnable_open(&js->batch_end, &BATCH_END, &js->context);
   js->batch_end.internal = true;
-  eddy_job_schedule(&js->batch_end, EDDY_PHASE_CLOSE);
+  eddy_runnable_schedule(&js->batch_end, EDDY_PHASE_CLOSE);
 }
 
-static int run_immediate(eddy_job *job) {
-  js_scheduled *immediate = (js_scheduled *)job;
+static int run_immediate(eddy_runnable *runnable) {
+  js_scheduled *immediate = (js_scheduled *)runnable;
   eddy_js *js = immediate->js;
   if (js->options.profile == EDDY_JS_NODE10 && !js->batch_end.context)
     begin_batch(js);
-  eddy_job_close(job);
+  eddy_runnable_close(runnable);
   eddy__js_scheduled_call(immediate);
   if (js->threw)
     js->holding |= JS_HOLD_THROWN;
@@ -32,22 +33,25 @@ static int run_immediate(eddy_job *job) {
   return 0;
 }
 
-static void cancel_immediate(eddy_job *job) { eddy__js_scheduled_close((js_scheduled *)job); }
+static void cancel_immediate(eddy_runnable *runnable) {
+  eddy__js_scheduled_close((js_scheduled *)runnable);
+}
 
 JS_FUNCTION(set_immediate) {
-  static const eddy_job_type IMMEDIATE = {"setImmediate", run_immediate, cancel_immediate, false};
+  static const eddy_runnable_type IMMEDIATE = {"setImmediate", run_immediate, cancel_immediate,
+                                               false};
   js_scheduled *immediate =
       eddy__js_scheduled_new(ctx, sizeof *immediate, immediate_class, argv[0], argc - 1, argv + 1);
   if (!immediate)
     return JS_EXCEPTION;
   eddy__js_scheduled_open(immediate, &IMMEDIATE);
-  eddy_job_schedule(&immediate->job, EDDY_PHASE_IMMEDIATES);
+  eddy_runnable_schedule(&immediate->runnable, EDDY_PHASE_IMMEDIATES);
   return eddy__js_scheduled_object(immediate);
 }
 
 JS_FUNCTION(clear_immediate) {
   js_scheduled *immediate = JS_GetOpaque(argv[0], immediate_class);
-  if (immediate && immediate->job.context) {
+  if (immediate && immediate->runnable.context) {
     eddy__js_callback_free(immediate->js->rt, &immediate->callback);
     eddy__js_scheduled_close(immediate);
   }
@@ -56,13 +60,13 @@ JS_FUNCTION(clear_immediate) {
 
 JS_FUNCTION(has_ref) {
   const js_scheduled *immediate = JS_GetOpaque2(ctx, self, immediate_class);
-  return immediate ? JS_NewBool(ctx, immediate->job.context && !immediate->unreferenced)
+  return immediate ? JS_NewBool(ctx, immediate->runnable.context && !immediate->unreferenced)
                    : JS_EXCEPTION;
 }
 
 static JSValue get_destroyed(JSContext *ctx, JSValueConst self) {
   const js_scheduled *immediate = JS_GetOpaque(self, immediate_class);
-  return JS_NewBool(ctx, !immediate || !immediate->job.context);
+  return JS_NewBool(ctx, !immediate || !immediate->runnable.context);
 }
 
 static JSValue get_function(JSContext *ctx, JSValueConst self) {

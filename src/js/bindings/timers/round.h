@@ -9,7 +9,7 @@
 #include "scheduled.h"
 
 typedef struct js_round {
-  eddy_job end; /* open during a round */
+  eddy_runnable end; /* open during a round */
   eddy_time now;
   eddy_time clock;
   eddy_time alarm;      /* a deadline that it was set for, even if that timer has been cleared */

@@ -58,15 +58,15 @@ void eddy__js_scheduled_free(JSRuntime *rt, js_scheduled *scheduled) {
   js_free_rt(rt, scheduled);
 }
 
-void eddy__js_scheduled_open(js_scheduled *scheduled, const eddy_job_type *type) {
+void eddy__js_scheduled_open(js_scheduled *scheduled, const eddy_runnable_type *type) {
   JS_DupValue(scheduled->js->ctx, eddy__js_scheduled_object(scheduled));
-  eddy_job_open(&scheduled->job, type, &scheduled->js->context);
+  eddy_runnable_open(&scheduled->runnable, type, &scheduled->js->context);
   if (scheduled->unreferenced)
-    eddy_job_set_referenced(&scheduled->job, false);
+    eddy_runnable_set_referenced(&scheduled->runnable, false);
 }
 
 void eddy__js_scheduled_close(js_scheduled *scheduled) {
-  eddy_job_close(&scheduled->job);
+  eddy_runnable_close(&scheduled->runnable);
   JS_FreeValue(scheduled->js->ctx, eddy__js_scheduled_object(scheduled));
 }
 
@@ -94,8 +94,8 @@ static JSValue set_referenced(JSContext *ctx, JSValueConst self, int class, bool
   if (!scheduled)
     return JS_DupValue(ctx, self);
   scheduled->unreferenced = !referenced;
-  if (scheduled->job.context)
-    eddy_job_set_referenced(&scheduled->job, referenced);
+  if (scheduled->runnable.context)
+    eddy_runnable_set_referenced(&scheduled->runnable, referenced);
   return JS_DupValue(ctx, self);
 }
 

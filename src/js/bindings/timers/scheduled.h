@@ -1,4 +1,4 @@
-/* What ticks, immediates and timers share: a job that calls a script's function. */
+/* What ticks, immediates and timers share: a runnable that calls a script's function. */
 #ifndef EDDY_JS_SCHEDULED_H
 #define EDDY_JS_SCHEDULED_H
 
@@ -6,9 +6,9 @@
 
 /* Begins a larger struct, which the arguments follow. */
 typedef struct js_scheduled {
-  eddy_job job; /* open from its start until it has run or is cleared */
+  eddy_runnable runnable; /* open from its start until it has run or is cleared */
   eddy_js *js;
-  void *object; /* the script's Timeout or Immediate, which an open job keeps alive */
+  void *object; /* the script's Timeout or Immediate, which an open runnable keeps alive */
   js_callback callback;
   uint32_t size; /* of the larger struct */
   uint16_t argc;
@@ -25,15 +25,15 @@ void *eddy__js_scheduled_new(JSContext *ctx, size_t size, JSClassID class, JSVal
                              int argc, JSValueConst *argv);
 void eddy__js_scheduled_free(JSRuntime *rt, js_scheduled *scheduled);
 
-/* Makes the running line its site. Call it just before the job is opened. */
+/* Makes the running line its site. Call it just before the runnable is opened. */
 void eddy__js_scheduled_mark_site(js_scheduled *scheduled);
 
 static inline JSValueConst eddy__js_scheduled_object(const js_scheduled *scheduled) {
   return scheduled->object ? JS_MKPTR(JS_TAG_OBJECT, scheduled->object) : JS_UNDEFINED;
 }
 
-/* Open and close the job of one that has an object. Closing may free it. */
-void eddy__js_scheduled_open(js_scheduled *scheduled, const eddy_job_type *type);
+/* Open and close the runnable of one that has an object. Closing may free it. */
+void eddy__js_scheduled_open(js_scheduled *scheduled, const eddy_runnable_type *type);
 void eddy__js_scheduled_close(js_scheduled *scheduled);
 
 void eddy__js_scheduled_call(js_scheduled *scheduled);

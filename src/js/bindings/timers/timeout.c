@@ -30,7 +30,7 @@ static const js_state_type TIMEOUTS = {sizeof(timeouts), finish_timeouts};
 
 static js_scheduled *scheduled_of(timeout *timer) { return &timer->member.scheduled; }
 
-static bool is_open(timeout *timer) { return scheduled_of(timer)->job.context; }
+static bool is_open(timeout *timer) { return scheduled_of(timer)->runnable.context; }
 
 static void stop(timeout *timer) {
   JSContext *ctx = scheduled_of(timer)->js->ctx;
@@ -44,13 +44,13 @@ static void stop(timeout *timer) {
   eddy__js_scheduled_close(scheduled_of(timer));
 }
 
-static void cancel_timeout(eddy_job *job) { stop((timeout *)job); }
+static void cancel_timeout(eddy_runnable *runnable) { stop((timeout *)runnable); }
 
-static int run_timeout(eddy_job *job);
+static int run_timeout(eddy_runnable *runnable);
 
 static bool start(timeout *timer, eddy_time now) {
-  static const eddy_job_type TIMEOUT = {"setTimeout", run_timeout, cancel_timeout, false};
-  static const eddy_job_type INTERVAL = {"setInterval", run_timeout, cancel_timeout, false};
+  static const eddy_runnable_type TIMEOUT = {"setTimeout", run_timeout, cancel_timeout, false};
+  static const eddy_runnable_type INTERVAL = {"setInterval", run_timeout, cancel_timeout, false};
   js_scheduled *scheduled = scheduled_of(timer);
   eddy_js *js = scheduled->js;
   if (!is_open(timer))
@@ -59,7 +59,7 @@ static bool start(timeout *timer, eddy_time now) {
   if (js->options.profile == EDDY_JS_BROWSER) {
     /* A browser queues a timer of 0 ms at once, but looks for due ones only between tasks. */
     eddy_time deadline = timer->delay ? now + EDDY_MS(timer->delay) : all->task_began;
-    eddy_job_schedule_at(&scheduled->job, deadline);
+    eddy_runnable_schedule_at(&scheduled->runnable, deadline);
     return true;
   }
   bool joined = eddy__js_group_join(&all->groups, &timer->member, now, timer->delay);
@@ -68,9 +68,9 @@ static bool start(timeout *timer, eddy_time now) {
   return joined;
 }
 
-/* The job stays open during the call, which may clear or refresh the timer. */
-static int run_timeout(eddy_job *job) {
-  timeout *timer = (timeout *)job;
+/* The runnable stays open during the call, which may clear or refresh the timer. */
+static int run_timeout(eddy_runnable *runnable) {
+  timeout *timer = (timeout *)runnable;
   js_scheduled *scheduled = scheduled_of(timer);
   eddy_js *js = scheduled->js;
   JSValue object = JS_DupValue(js->ctx, eddy__js_scheduled_object(scheduled));
@@ -85,7 +85,7 @@ static int run_timeout(eddy_job *job) {
     timer->delay = timer->period;
     if (!start(timer, began ?: eddy_now()))
       eddy__js_call(js, &(js_callback){JS_EXCEPTION, JS_UNDEFINED}, JS_UNDEFINED, 0, NULL);
-  } else if (is_open(timer) && eddy_list_empty(&job->link)) {
+  } else if (is_open(timer) && eddy_list_empty(&runnable->link)) {
     stop(timer);
   }
   if (callable && js->threw && all->groups.firing)
@@ -161,7 +161,7 @@ JS_FUNCTION(refresh) {
   if (!timer)
     return JS_EXCEPTION;
   bool startable = timer->delay != CLEARED && !eddy__js_of(ctx)->stopped;
-  eddy_site_set(scheduled_of(timer)->job.site);
+  eddy_site_set(scheduled_of(timer)->runnable.site);
   return !startable || start(timer, eddy_now()) ? JS_DupValue(ctx, self) : JS_EXCEPTION;
 }
 

@@ -13,12 +13,12 @@ enum { KIND_SET = 1 };
 typedef struct kept {
   JSRuntime *rt;
   JSValue targets; /* a Set, while `release` is open */
-  eddy_job release;
+  eddy_runnable release;
 } kept;
 
-static int release(eddy_job *job) {
-  kept *self = EDDY_CONTAINER(job, kept, release);
-  eddy_job_close(job);
+static int release(eddy_runnable *runnable) {
+  kept *self = EDDY_CONTAINER(runnable, kept, release);
+  eddy_runnable_close(runnable);
   JS_FreeValueRT(self->rt, self->targets);
   return 0;
 }
@@ -32,7 +32,7 @@ static void finish(JSContext *ctx, void *data) {
 /* Returns false if it threw. */
 static bool keep(JSContext *ctx, JSValueConst target) {
   static const js_state_type KEPT = {sizeof(kept), finish};
-  static const eddy_job_type RELEASE = {.name = "WeakRef targets", .run = release};
+  static const eddy_runnable_type RELEASE = {.name = "WeakRef targets", .run = release};
   kept *self = eddy__js_state(ctx, &KEPT);
   if (!self)
     return false;
@@ -41,10 +41,10 @@ static bool keep(JSContext *ctx, JSValueConst target) {
     self->targets = JS_ENGINE(js_map_constructor)(ctx, JS_UNDEFINED, 0, NULL, KIND_SET);
     if (JS_IsException(self->targets))
       return false;
-    eddy_job_open(&self->release, &RELEASE, eddy_context_background());
+    eddy_runnable_open(&self->release, &RELEASE, eddy_context_background());
     self->release.internal = true;
-    eddy_job_set_referenced(&self->release, false);
-    eddy_job_schedule(&self->release, EDDY_PHASE_REJECTIONS); /* after ticks and microtasks */
+    eddy_runnable_set_referenced(&self->release, false);
+    eddy_runnable_schedule(&self->release, EDDY_PHASE_REJECTIONS); /* after ticks and microtasks */
   }
   JSValue added = JS_ENGINE(js_map_set)(ctx, self->targets, 1, &target, KIND_SET);
   JS_FreeValue(ctx, added);
