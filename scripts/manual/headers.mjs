@@ -10,7 +10,7 @@ import { join } from 'node:path';
  * @typedef {{title?: string, blocks: Block[], code: string[], names: string[]}} Entry
  *
  * @typedef {object} Header
- * @property {string} name without ".h"
+ * @property {string} name its path under eddy/, without ".h": "task", or "lowlevel/op"
  * @property {string} library
  * @property {string} summary the first sentence
  * @property {Block[]} blocks the comment at the top
@@ -27,7 +27,6 @@ const LIBRARIES = [
   ['eddy-jobs', /^jobs/],
   ['eddy-js', /^(js|module)/],
 ];
-export const libraries = LIBRARIES.map(([name]) => name);
 
 // What a reader does not need: guards, includes, and the macros that only record the caller's line.
 const NOISE =

@@ -56,7 +56,7 @@ const showBlock = ({ kind, text }) =>
   kind === 'code' ? example(text) : `${kind === 'item' ? '.IP \\(bu 2' : '.PP'}\n${prose(text)}`;
 
 /** @type {(header: Header) => string} */
-const pageName = ({ name }) => (name === 'eddy' ? 'eddy.h' : `eddy_${name}.h`);
+const pageName = ({ name }) => (name === 'eddy' ? 'eddy.h' : `eddy_${name.replace('/', '_')}.h`);
 
 /**
  * The header's page, and one that leads to it for each name that it declares.
