@@ -18,8 +18,8 @@ typedef struct eddy_nowait {
   int fd;
   bool nonblocking; /* may be set if `fd` has O_NONBLOCK, and nobody will clear it */
   /* Private. */
-  bool lacks_flag;
-  int twin;
+  bool nowait_refused; /* the kernel cannot be asked, for a single call, not to block */
+  int reopened_fd;     /* the same pipe or terminal, opened again as non-blocking, or 0 */
 } eddy_nowait;
 
 /* Reads or writes once, as `direction` is EDDY_READABLE or EDDY_WRITABLE. Returns the count, or

@@ -1,6 +1,6 @@
 /* Reading and writing open descriptors. */
-#include "../hangup.h"
 #include "call.h"
+#include "sys/linux/hangup.h"
 
 #include <limits.h>
 #include <poll.h>

@@ -2,7 +2,7 @@
  * so the cost does not grow with our size. posix_spawn() does that too, but cannot change the user,
  * search the child's PATH or tie a tether. */
 #include "launch.h"
-#include "../twin.h"
+#include "sys/linux/reopen.h"
 
 #include <eddy/error.h>
 #include <limits.h>
@@ -91,7 +91,7 @@ static void make_blocking(stdio_slot *slot, size_t index) {
     return;
   bool is_socket = getsockopt(slot->source, SOL_SOCKET, SO_ACCEPTCONN, &listens,
                               &(socklen_t){sizeof listens}) == 0;
-  if (!is_socket && (slot->child_end = eddy__open_twin(slot->source)) >= 0)
+  if (!is_socket && (slot->child_end = eddy__linux_reopen(slot->source)) >= 0)
     slot->source = slot->child_end;
   if (is_socket ? !listens : slot->child_end >= 0 || index < STANDARD_DESCRIPTORS)
     fcntl(slot->source, F_SETFL, flags & ~O_NONBLOCK);

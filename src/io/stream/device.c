@@ -1,6 +1,6 @@
 /* The transport for pipes and terminals. */
-#include "../hangup.h"
 #include "descriptor.h"
+#include "sys/linux/hangup.h"
 
 #include <eddy/signal.h>
 #include <eddy/terminal.h>

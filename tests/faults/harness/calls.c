@@ -293,6 +293,10 @@ long wrap_syscall(long number, long a, long b, long c, long d, long e, long f) {
       RAW_CALL(clone, EAGAIN),        RAW_CALL(pidfd_open, EMFILE),
       RAW_CALL(pidfd_send_signal, 0), {441, {"epoll_pwait2", ENOMEM, RAW | WAITS, NULL}},
   };
+  /* These two count as their wrappers, which take the offset in one argument and not in two. */
+  if (number == SYS_preadv2 || number == SYS_pwritev2)
+    return intercept(number == SYS_preadv2 ? &preadv2_call : &pwritev2_call,
+                     (long[6]){a, b, c, d, f}, NULL);
   long arguments[] = {number, a, b, c, d, e, f};
   for (size_t i = 0; i < COUNT(known); i++)
     if (known[i].number == number)

@@ -1,6 +1,7 @@
 /* Writing to a pipe without SIGPIPE: the signal is blocked, and taken back if it was raised. */
 #include <eddy/lowlevel/descriptor.h>
-#include <eddy/signal.h>
+#include <signal.h>
+#include <time.h>
 
 static sigset_t only_sigpipe(void) {
   sigset_t set;

@@ -1,13 +1,13 @@
 /* Telling the end of input, where read() alone gets it wrong. */
-#ifndef EDDY_IO_HANGUP_H
-#define EDDY_IO_HANGUP_H
+#ifndef EDDY_SYS_LINUX_HANGUP_H
+#define EDDY_SYS_LINUX_HANGUP_H
 
-#include <errno.h>
+#include "libc.h"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <stdbool.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 static inline int eddy__input_events(int fd) {
   struct pollfd watch = {.fd = fd, .events = POLLIN};
@@ -15,8 +15,9 @@ static inline int eddy__input_events(int fd) {
   return watch.revents;
 }
 
-/* For a read that gave 0. A named pipe does so whenever it has no writer, but it hangs up only once
- * one has come and gone. One may also have done both since the read, and left its bytes. */
+/* After a read that gave 0: true if that was not the end. A named pipe gives 0 whenever it has no
+ * writer, even before the first, but polls as hung up only once a writer has come and gone. And a
+ * writer may have come and gone since the read, and left bytes. */
 static inline bool eddy__pipe_has_more(int fd) {
   return fcntl(fd, F_GETPIPE_SZ) >= 0 && eddy__input_events(fd) != POLLHUP;
 }
