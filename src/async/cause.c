@@ -1,6 +1,7 @@
 /* Why an await was cut short. The task that declared a scope hears the cause, its timeout or first
  * failure, so that returning an await's result is enough to pass it on. Everyone else hears only
  * -ECANCELED: the cause is not theirs to handle, and would be reported once for each of them. */
+#include "private.h"
 #include "scope.h"
 #include "task.h"
 
@@ -19,7 +20,11 @@ static eddy_scope *own_scope(const eddy_task *task) {
   return scope && &scope->context == eddy_context_current() ? scope : NULL;
 }
 
+THREAD_LOCAL void (*eddy__on_cancelled_await)(const eddy_task *task);
+
 int eddy__explain_cancellation(const eddy_task *task) {
+  if (eddy__on_cancelled_await && task)
+    eddy__on_cancelled_await(task);
   eddy_scope *scope = own_scope(task);
   return scope ? eddy__scope_tell(scope) : -ECANCELED;
 }

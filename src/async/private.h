@@ -3,6 +3,8 @@
 #ifndef EDDY_ASYNC_PRIVATE_H
 #define EDDY_ASYNC_PRIVATE_H
 
+#include "sys/macros.h"
+
 #include <eddy/lowlevel/runnable.h>
 #include <eddy/task.h>
 
@@ -23,5 +25,9 @@ bool eddy__task_returned(const eddy_task *task);
 
 /* Returns the line that started the task, or NULL. */
 const char *eddy__task_site(const eddy_task *task);
+
+/* If set, this is called when an await of a task on this thread is about to fail because it was
+ * cancelled. The stall report uses it to find a task that spins. */
+extern THREAD_LOCAL void (*eddy__on_cancelled_await)(const eddy_task *task);
 
 #endif
