@@ -17,10 +17,5 @@ join_script(redis_add_script queue storage jobs guards add main)
 join_script(redis_script queue storage jobs guards members exchange retention settings read main)
 join_script(redis_renew_script renew)
 
-eddy_library(eddy-jobs DIRECTORIES . EXCEPT command USES eddy-web
-             LINKS PkgConfig::JOBS Threads::Threads)
+eddy_library(eddy-jobs DIRECTORIES . USES eddy-web LINKS PkgConfig::JOBS Threads::Threads)
 target_include_directories(eddy-jobs-objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/command/CMakeLists.txt)
-  add_subdirectory(command)
-endif()

@@ -1,5 +1,4 @@
 /* An attempt's life, from its claim to its outcome, and what its handler can do with it. */
-#include "shortage.h"
 #include "worker.h"
 
 /* Handlers that return at once are started for this long before timers and I/O get a turn. */
@@ -205,7 +204,7 @@ static eddy_error *take_shortage(const eddy_jobs_attempt *attempt, int result) {
     return NULL;
   if (attempt->write_error)
     result = fail_for_output(attempt);
-  return is_shortage(result) ? eddy_error_take(result) : NULL;
+  return eddy_jobs_is_shortage(result) ? eddy_error_take(result) : NULL;
 }
 
 void eddy_jobs_finish(eddy_jobs_attempt *attempt, int result) {

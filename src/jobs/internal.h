@@ -4,6 +4,7 @@
 
 #include "store/store.h"
 
+#include <eddy/lowlevel/jobs_pool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>

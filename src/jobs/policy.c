@@ -7,8 +7,6 @@
 /* For a worker to hear of a cancellation, and to end the command by force. */
 #define TIME_TO_STOP EDDY_SECONDS(3)
 
-enum { MOST_LONE_DEATHS = 3 };
-
 static job_change move(const job_state *state, job_stage stage) {
   job_change change = {.state = *state, .from = {state->worker, state->at, state->stage}};
   change.state.stage = stage;
@@ -71,21 +69,16 @@ static job_change fail_for_deaths(job_change change) {
   return change;
 }
 
-/* One death proves nothing, so the job returns as it was. From the second on it is a suspect, and
- * each death halves the number of suspects that may share its worker, while ordinary jobs fill the
- * other places. Last of all it gets a worker to itself, since only then is a death surely its own.
- */
+_Static_assert(COHORT_ALONE == EDDY_JOBS_ALONE, "the stores keep a cohort as it is given");
+
 job_change eddy__jobs_on_death(const job_state *state, size_t held) {
+  eddy_jobs_suspicion suspicion = {state->deaths, state->lone_deaths, state->cohort};
+  bool to_blame = eddy_jobs_bisect(&suspicion, held);
   job_change change = move(state, STAGE_READY);
-  change.state.deaths++;
-  if (held == 1 && ++change.state.lone_deaths >= MOST_LONE_DEATHS)
-    return fail_for_deaths(change);
-  if (change.state.deaths == 1)
-    return change;
-  int64_t company = state->cohort == COHORT_NONE ? INT32_MAX : state->cohort;
-  company = MIN(company, (int64_t)held);
-  change.state.cohort = company <= 1 ? COHORT_ALONE : (int32_t)((company + 1) / 2);
-  return change;
+  change.state.deaths = suspicion.deaths;
+  change.state.lone_deaths = (uint8_t)suspicion.lone_deaths;
+  change.state.cohort = suspicion.cohort;
+  return to_blame ? fail_for_deaths(change) : change;
 }
 
 job_change eddy__jobs_on_retry(const job_state *state) {

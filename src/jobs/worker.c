@@ -1,8 +1,6 @@
 /* A worker's life: joining, deciding what to do next, riding out trouble, and stopping. */
 #include "worker.h"
 
-#include "shortage.h"
-
 #include <time.h>
 
 #define TICK EDDY_MS(50)
@@ -259,7 +257,7 @@ static void give_up(eddy_jobs_worker *worker) {
 static void handle_failure(eddy_jobs_worker *worker, int result) {
   eddy_error *error = eddy_error_take(result);
   /* A worker that cannot even join says so, and one that is stopping must get to its end. */
-  bool shortage = is_shortage(result) && worker->lease && !worker->stopping;
+  bool shortage = eddy_jobs_is_shortage(result) && worker->lease && !worker->stopping;
   bool passing = result == -ENOTCONN || result == -EBUSY || shortage;
   worker->in_doubt = true;
   if (!passing && !worker->failing_since)

@@ -1,8 +1,8 @@
 /* Faults in `eddy jobs run`. It must print every output, or fail and say why; and resuming it,
  * without faults, must then print every output. */
+#include "../../src/cli/jobs/entry.h"
 #include "faults.h"
 
-#include <eddy/jobs_command.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,8 +31,8 @@ static int run_command(void) {
                      "sed",       "-u",      "s/\"item\":\"\\([a-z]*\\)/\"output\":\"\\1\\\\n/",
                      NULL};
   optind = 0;
-  int status = long_lived ? eddy_jobs_command(COUNT(workers) - 1, workers, NULL)
-                          : eddy_jobs_command(COUNT(each) - 1, each, NULL);
+  int status = long_lived ? cli_jobs_main(COUNT(workers) - 1, workers, NULL)
+                          : cli_jobs_main(COUNT(each) - 1, each, NULL);
   if (status != 0)
     return eddy_fail(-ENOEXEC, "the command has ended with %d", status);
   EXPECT(strcmp(text_in(STDOUT_FILENO), items) == 0);

@@ -1,7 +1,7 @@
 /* The JSON lines of long-lived workers. The input is what a worker writes, and also an item that is
  * sent to one. The attempt is a mock. */
+#include "cli/jobs/work.h"
 #include "fuzz.h"
-#include "jobs/command/work.h"
 
 #include <ctype.h>
 #include <eddy/lowlevel/transport.h>
@@ -80,7 +80,7 @@ static void check_stored(const json_t *value, eddy_bytes stored) {
 
 static void check_answer(const json_t *answer) {
   eddy_jobs_attempt attempt = {0};
-  int result = eddy__protocol_apply(answer, &attempt);
+  int result = cli_protocol_apply(answer, &attempt);
   const json_t *base64 = given(answer, "output_base64"), *error = given(answer, "error");
   check_stored(given(answer, "log"), contents(attempt.log));
   if (result == -EPROTO) {
@@ -101,7 +101,7 @@ static void check_answer(const json_t *answer) {
 static void check_answers(eddy_stream *stream, eddy_bytes lines) {
   for (int64_t id = 1; id > 0;) {
     json_auto_t *answer = NULL;
-    id = eddy__protocol_read(stream, &answer);
+    id = cli_protocol_read(stream, &answer);
     while (starts(lines, "\n") || starts(lines, "\r\n"))
       take_until(&lines, '\n');
     bool has_newline = memchr(lines.data, '\n', lines.size) != NULL;
@@ -119,8 +119,8 @@ static void check_answers(eddy_stream *stream, eddy_bytes lines) {
 }
 
 static void check_request(eddy_stream *stream, const mock_worker *worker, eddy_bytes item) {
-  CHECK(eddy__protocol_ask(stream, 7,
-                           &(eddy_jobs_job){.item = item.data, .item_size = item.size}) == 0);
+  CHECK(cli_protocol_ask(stream, 7, &(eddy_jobs_job){.item = item.data, .item_size = item.size}) ==
+        0);
   CHECK(eddy_flush(stream) == 0);
   eddy_bytes rest = contents(worker->received), line = take_until(&rest, '\n');
   json_auto_t *request = json_loadb(line.data, line.size, JSON_ALLOW_NUL, NULL);

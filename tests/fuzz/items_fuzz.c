@@ -1,6 +1,6 @@
 /* Item files. The input is the file, which is read as lines, with --unique and with -0. */
+#include "cli/jobs/command.h"
 #include "fuzz.h"
-#include "jobs/command/command.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -25,8 +25,8 @@ static int read_items(eddy_bytes file, invocation call, buffer *items) {
   call.operands = &path.data;
   call.operand_count = 1;
   added = items;
-  int result = eddy__items_spool(&call);
-  CHECK(result == 0 ? eddy__items_add(&call, NULL, &(int64_t){0}) >= 0 : is_explained(result));
+  int result = cli_items_spool(&call);
+  CHECK(result == 0 ? cli_items_add(&call, NULL, &(int64_t){0}) >= 0 : is_explained(result));
   CHECK(fclose(call.items) == 0 && unlink(path.data) == 0);
   return result;
 }

@@ -1,0 +1,74 @@
+/* Commands for the user to copy. Each names its queue, so that it does what it says whatever else
+ * has been run by then. */
+#include "command.h"
+
+#include <sys/stat.h>
+
+void cli_put_word(FILE *out, const char *word) {
+  static const char PLAIN[] =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:@";
+  bool plain = *word && (!word[strspn(word, PLAIN)] || !strcmp(word, "{}"));
+  fputs(plain ? " " : " '", out);
+  for (; *word; word++)
+    fprintf(out, *word == '\'' ? "'\\%c'" : "%c", *word);
+  fputs(plain ? "" : "'", out);
+}
+
+static void put_location(FILE *out, const char *location) {
+  const char *start = strstr(location, "://"), *host = strrchr(location, '@');
+  OWNED char *hidden = NULL;
+  if (start && host > start) {
+    start += strlen("://");
+    const char *colon = memchr(start, ':', (size_t)(host - start));
+    int shown = (int)((colon ? colon + 1 : start) - location);
+    if (asprintf(&hidden, "%.*sPASSWORD%s", shown, location, host) < 0)
+      hidden = NULL;
+    location = hidden ?: "URL";
+  }
+  fputs(" --store", out);
+  cli_put_word(out, location);
+}
+
+static void put_place(FILE *out, const invocation *call, eddy_jobs_queue *queue) {
+  fputs(" --queue", out);
+  cli_put_word(out, eddy_jobs_queue_name(queue));
+  /* The variable may have been set for one command. But one with a password must not be overridden.
+   */
+  if (call->store_option || (call->origin == STORE_NAMED && !strchr(call->location, '@')))
+    put_location(out, call->location);
+}
+
+static bool input_can_be_read_again(const invocation *call) {
+  struct stat file;
+  return call->operand_count && strcmp(call->operands[0], "-") != 0 &&
+         strncmp(call->operands[0], "/dev/", strlen("/dev/")) != 0 &&
+         stat(call->operands[0], &file) == 0 && S_ISREG(file.st_mode);
+}
+
+/* With no `words`, it is the run's own command. */
+static void advise(const invocation *call, const char *lead, const char *words,
+                   eddy_jobs_queue *queue) {
+  OWNED char *line = NULL;
+  size_t size;
+  FILE *out = call->origin == STORE_TEMPORARY ? NULL : open_memstream(&line, &size);
+  if (!out)
+    return;
+  bool needs_input = !words && !input_can_be_read_again(call);
+  fprintf(out, "%s%s: eddy jobs %s", lead, needs_input ? ", with the same input" : "",
+          words ?: "run --resume");
+  put_place(out, call, queue);
+  if (!words && !needs_input)
+    cli_put_word(out, call->operands[0]);
+  if (!words)
+    cli_options_repeat(call, out);
+  if (fclose(out) == 0 && line)
+    cli_say("%s", line);
+}
+
+void cli_advise(const invocation *call, const char *lead, const char *words) {
+  advise(call, lead, words, call->queue);
+}
+
+void cli_advise_resuming(const invocation *call, const char *lead, eddy_jobs_queue *queue) {
+  advise(call, lead, NULL, queue);
+}

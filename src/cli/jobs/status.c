@@ -1,0 +1,145 @@
+/* A queue's state in words: `status`, `wait`, the progress line and the closing summary. */
+#include "command.h"
+
+#include <time.h>
+
+#define PROGRESS_PERIOD EDDY_MS(250)
+
+phrase cli_phrase_limits(const eddy_jobs_status *status) {
+  const eddy_jobs_limits *limits = &status->limits;
+  phrase words = {""};
+  char *end = words.text;
+  if (limits->concurrency)
+    end += sprintf(end, "%lld at once, ", (long long)limits->concurrency);
+  if (limits->rate)
+    end += sprintf(end, "%lld started every %.16s, ", (long long)limits->rate,
+                   cli_phrase_duration(limits->period).text);
+  if (limits->keep)
+    end += sprintf(end, "%lld kept, ", (long long)limits->keep);
+  if (status->keep_failed)
+    end += sprintf(end, "%lld failure%s kept, ", (long long)status->keep_failed,
+                   plural(status->keep_failed));
+  if (end > words.text)
+    end[-2] = '\0';
+  return words;
+}
+
+static phrase describe_eta(const eddy_jobs_status *status) {
+  return status->eta < 0 ? (phrase){"unknown"} : cli_phrase_duration(status->eta);
+}
+
+static void print_status(const invocation *call, const eddy_jobs_status *status) {
+  printf("queue      %s%s\n", eddy_jobs_queue_name(call->queue),
+         status->paused        ? " (paused)"
+         : status->interrupted ? " (interrupted)"
+                               : "");
+  printf("store      %s (%.1f MB)\n", eddy_jobs_store_name(call->store),
+         (double)status->bytes / 1e6);
+  printf("waiting    %lld", (long long)status->waiting);
+  if (status->delayed)
+    printf(" (%lld delayed)", (long long)status->delayed);
+  printf("\nrunning    %lld\ndone       %lld\nfailed     %lld\n", (long long)status->running,
+         (long long)status->done, (long long)status->failed);
+  if (status->cancelled)
+    printf("cancelled  %lld\n", (long long)status->cancelled);
+  if (status->shelved)
+    printf("shelved    %lld (no longer in the input)\n", (long long)status->shelved);
+  printf("rate       %.2f a second\n", status->rate);
+  printf("ETA        %s\n", describe_eta(status).text);
+  printf("time taken %s\n", cli_phrase_duration(status->elapsed).text);
+  phrase limits = cli_phrase_limits(status);
+  if (*limits.text)
+    printf("limits     %s\n", limits.text);
+  for (size_t i = 0; i < status->worker_count; i++) {
+    const eddy_jobs_worker_info *worker = &status->workers[i];
+    printf("worker     process %lld on %s: %lld of %lld running, %lld finished\n",
+           (long long)worker->pid, worker->host, (long long)worker->running,
+           (long long)worker->concurrency, (long long)worker->finished);
+  }
+}
+
+int cli_command_status(invocation *call) {
+  OWNED eddy_jobs_status *status = NULL;
+  EDDY_TRY(eddy_jobs_get_status(call->queue, &status));
+  if (!call->json) {
+    print_status(call, status);
+    return EXIT_SUCCESS;
+  }
+  OWNED char *line = cli_json_line(cli_json_status(call, status));
+  if (!line)
+    return -ENOMEM;
+  fputs(line, stdout);
+  return EXIT_SUCCESS;
+}
+
+static void show_progress(const eddy_jobs_status *status) {
+  long long ended = status->done + status->failed + status->cancelled;
+  long long total = ended + status->waiting + status->running;
+  char line[256];
+  snprintf(line, sizeof line, "%lld/%lld (%lld%%), %lld running, %lld failed, %.1f/s, ETA %.16s%s",
+           ended, total, total ? 100 * ended / total : 100, (long long)status->running,
+           (long long)status->failed, status->rate, describe_eta(status).text,
+           status->paused ? ", paused" : "");
+  cli_console_progress(line);
+}
+
+static int keep_progress(void *data) {
+  const invocation *call = data;
+  while (eddy_sleep(PROGRESS_PERIOD) == 0) {
+    OWNED eddy_jobs_status *status = NULL;
+    /* A job in the background must not draw over the shell's prompt. */
+    pid_t foreground = tcgetpgrp(STDERR_FILENO);
+    if ((foreground < 0 || foreground == getpgrp()) &&
+        eddy_jobs_get_status(call->queue, &status) == 0)
+      show_progress(status);
+  }
+  cli_console_progress(NULL);
+  return 0;
+}
+
+int cli_progress_start(invocation *call) {
+  return isatty(STDERR_FILENO) ? eddy_spawn(NULL, keep_progress, call) : 0;
+}
+
+static void advise_on_failures(const invocation *call, const eddy_jobs_status *status) {
+  if (status->failed)
+    cli_advise(call, "to see the failures", "results --failed");
+  if (call->subcommand->traits & IS_RUN)
+    cli_advise_resuming(call, "to retry only those", call->queue);
+  else if (call->origin == STORE_OF_RUNS)
+    cli_say("to retry only those, repeat the run with --resume");
+  else
+    cli_advise(call, "to retry them", status->cancelled ? "retry --failed --cancelled" : "retry");
+}
+
+int cli_status_conclude(const invocation *call, const eddy_jobs_status *status, int64_t reused,
+                        eddy_time reused_from) {
+  char earlier[96] = "", failures[96] = "", date[32] = "";
+  struct tm local;
+  if (reused && localtime_r(&(time_t){reused_from / EDDY_SECONDS(1)}, &local))
+    strftime(date, sizeof date, "%F %R", &local);
+  if (reused)
+    sprintf(earlier, ", %lld reused (%sfrom %s)", (long long)reused,
+            reused > 1 ? "the oldest " : "", date);
+  if (status->failed || status->cancelled) {
+    advise_on_failures(call, status);
+    sprintf(failures, ", %lld failed, %lld cancelled", (long long)status->failed,
+            (long long)status->cancelled);
+  }
+  if (*earlier || *failures || isatty(STDERR_FILENO))
+    cli_say("%lld done%s%s", (long long)MAX(status->done - reused, 0), earlier, failures);
+  return *failures ? STATUS_JOBS_FAILED : EXIT_SUCCESS;
+}
+
+static int wait_with_progress(invocation *call) {
+  EDDY_SCOPE(scope, .name = "wait");
+  EDDY_TRY(cli_progress_start(call));
+  return eddy_jobs_wait(call->queue);
+}
+
+int cli_command_wait(invocation *call) {
+  OWNED eddy_jobs_status *status = NULL;
+  EDDY_TRY(wait_with_progress(call));
+  EDDY_TRY(eddy_jobs_get_status(call->queue, &status));
+  return cli_status_conclude(call, status, 0, 0);
+}

@@ -1,0 +1,202 @@
+/* A shift: one worker, its signals, and what it tells the user. */
+#include "work.h"
+
+#include <ctype.h>
+#include <eddy/pool.h>
+#include <eddy/signal.h>
+#include <sys/resource.h>
+
+/* timeout(1) and others signal both the process and its group, which is one request. */
+#define SIGNAL_ECHO EDDY_MS(10)
+/* How much later than a command a shutdown may signal us. */
+#define SHUTDOWN_LAG EDDY_MS(250)
+/* Past the grace, for stopping commands, recording that, and printing. */
+#define WIND_DOWN EDDY_SECONDS(5)
+
+enum { FILES_FOR_A_COMMAND = 5, FILES_OF_OUR_OWN = 64, MOST_REFUSED_STARTS = 3 };
+
+static void stop_for(shift *self, int signal) {
+  if (self->signal && eddy_now() - self->signalled_at < SIGNAL_ECHO)
+    return;
+  eddy_time grace = self->signal || !self->worker ? 0 : self->call->grace;
+  if (grace)
+    cli_say("stopping: running jobs get %s to finish, or %s to hand them back",
+            cli_phrase_duration(grace).text,
+            signal == SIGINT ? "press Ctrl-C again" : "signal again");
+  self->signal = self->signal ?: signal;
+  self->signalled_at = eddy_now();
+  if (self->worker) {
+    eddy_jobs_worker_stop(self->worker, grace);
+    eddy_scope_set_deadline(self->scope, eddy_deadline(grace + WIND_DOWN));
+  } else {
+    eddy_scope_cancel(self->scope);
+  }
+}
+
+static int on_interrupt(void *data) {
+  stop_for(data, SIGINT);
+  return 0;
+}
+
+static int on_terminate(void *data) {
+  stop_for(data, SIGTERM);
+  return 0;
+}
+
+static void (*relay_interrupt)(int);
+
+static void relay_unless_typed(int signal, siginfo_t *info, void *context) {
+  if (info->si_code != SI_KERNEL)
+    relay_interrupt(signal);
+}
+
+/* A script's & has SIGINT ignored, so that Ctrl-C spares the background. A kill -INT is still meant
+ * for us. When the listener ends, it restores what was there before both handlers. */
+static int listen_for_interrupt(shift *self) {
+  struct sigaction inherited, action;
+  sigaction(SIGINT, NULL, &inherited);
+  EDDY_TRY(eddy_watch_signal(SIGINT, on_interrupt, self));
+  if (inherited.sa_handler != SIG_IGN)
+    return 0;
+  sigaction(SIGINT, NULL, &action);
+  relay_interrupt = action.sa_handler;
+  action.sa_sigaction = relay_unless_typed;
+  action.sa_flags |= SA_SIGINFO;
+  return sigaction(SIGINT, &action, NULL) < 0 ? -errno : 0;
+}
+
+int cli_shift_listen(shift *self) {
+  EDDY_TRY(listen_for_interrupt(self));
+  EDDY_TRY(eddy_watch_signal(SIGTERM, on_terminate, self));
+  return 0;
+}
+
+/* A shell or a trap reports the signal in the exit status, as `code` does. */
+bool cli_shift_await_shutdown(const shift *self, const eddy_exit *exit) {
+  if (exit->code != STATUS_SIGNAL_BASE + SIGTERM && exit->code != STATUS_SIGNAL_BASE + SIGINT)
+    return false;
+  if (!self->signal)
+    eddy_sleep(SHUTDOWN_LAG);
+  return true;
+}
+
+void cli_shift_abandon(shift *self, int result) {
+  eddy_error *error = eddy_error_take(result);
+  if (self->failure)
+    eddy_error_release(error);
+  else
+    self->failure = error;
+  eddy_jobs_worker_stop(self->worker, 0);
+}
+
+/* An editor does not show the blanks that end a line. */
+static const char *hint_for(const eddy_jobs_job *job, int result) {
+  if (result == -EFBIG)
+    return "; see --max-output";
+  bool padded = job->item_size && isblank((unsigned char)job->item[job->item_size - 1]);
+  return padded ? "; note that the item ends with a space or tab" : "";
+}
+
+int cli_shift_judge(shift *self, eddy_jobs_attempt *attempt, int result) {
+  /* That is no shortage that would pass. An earlier command proves nothing: it may have started
+   * before the lease's thread took its descriptors. */
+  self->starts_refused = result == -EMFILE ? self->starts_refused + 1 : 0;
+  if (self->few_files && self->starts_refused == MOST_REFUSED_STARTS)
+    cli_shift_abandon(
+        self,
+        eddy_fail(-EMFILE, "the limit on open files is too low to run a command: raise ulimit -n"));
+  /* A command may trap the signal that stops us too, and then fail in any way at all. */
+  if (eddy_jobs_is_shortage(result) || (result == -ECHILD && self->signal))
+    eddy_jobs_hand_back(attempt);
+  eddy_jobs_stop stop = eddy_jobs_stop_reason(attempt);
+  if (stop ? stop != EDDY_JOBS_STOP_TIMEOUT : result >= 0)
+    return result;
+  const eddy_jobs_job *job = eddy_jobs_attempt_job(attempt);
+  eddy_error *error =
+      stop ? eddy_error_new(-ETIMEDOUT, NULL, "timed out") : eddy_error_take(result);
+  phrase why = cli_phrase_error(error);
+  char again[32] = "";
+  if (job->attempts)
+    sprintf(again, ", attempt %u", job->attempts + 1);
+  cli_say("job %lld (%s)%s: %s%s", (long long)job->number,
+          cli_phrase_excerpt(job->item, job->item_size).text, again,
+          cli_phrase_excerpt(why.text, strlen(why.text)).text, hint_for(job, result));
+  return eddy_rethrow(error);
+}
+
+static void report_trouble(const eddy_error *error, void *data) {
+  cli_say("%s", cli_phrase_error(error).text);
+}
+
+/* Returns how many of the processes the limit on open files allows. Commands inherit the limit, and
+ * some mind a high one, so it is raised no further than needed. */
+static int64_t make_room_for(shift *self, int64_t processes) {
+  int64_t taken = FILES_OF_OUR_OWN + (int64_t)self->inherited.count;
+  rlim_t wanted = (rlim_t)(processes * FILES_FOR_A_COMMAND + taken);
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur >= wanted)
+    return processes;
+  limit.rlim_cur = MIN(wanted, limit.rlim_max);
+  setrlimit(RLIMIT_NOFILE, &limit);
+  int64_t most = MAX(((int64_t)limit.rlim_cur - taken) / FILES_FOR_A_COMMAND, 1);
+  if (most < processes)
+    cli_say("the limit on open files allows only %lld command%s at once", (long long)most,
+            plural(most));
+  self->few_files = (int64_t)limit.rlim_cur < taken;
+  return most;
+}
+
+static void settle_counts(shift *self) {
+  invocation *call = self->call;
+  call->jobs = call->jobs ?: call->workers ?: eddy_core_count();
+  if (call->workers || call->handler)
+    call->workers = make_room_for(self, call->workers ?: 1);
+  else
+    call->jobs = make_room_for(self, call->jobs);
+}
+
+static int run_worker(shift *self) {
+  if (self->call->workers)
+    return cli_pool_work(self);
+  int result = cli_tracker_new(self->call, &self->tracker) ?: eddy_jobs_worker_run(self->worker);
+  cli_tracker_free(self->tracker);
+  return result;
+}
+
+static int work_queue(shift *self) {
+  invocation *call = self->call;
+  settle_counts(self);
+  eddy_jobs_worker_options options = {.task = call->workers ? NULL : cli_spawn_job,
+                                      .callback = call->workers ? cli_pool_job : NULL,
+                                      .on_trouble = report_trouble,
+                                      .data = self,
+                                      .concurrency = (size_t)call->jobs,
+                                      .drain = call->drain,
+                                      .policy = policy_of(call),
+                                      .lease = call->lease,
+                                      .output_limit = (size_t)call->output_limit};
+  EDDY_SCOPE(scope, .name = "shift");
+  EDDY_TRY(cli_progress_start(call));
+  EDDY_TRY(eddy_jobs_worker_new(call->queue, &options, &self->worker));
+  eddy_list_init(&self->executions);
+  int result = cli_suspend_during(self, run_worker);
+  eddy_jobs_worker_free(self->worker);
+  self->worker = NULL;
+  if (self->failure && result < 0)
+    self->failure = eddy_error_add(self->failure, eddy_error_take(result));
+  return self->failure ? eddy_rethrow(self->failure) : result;
+}
+
+int cli_shift_work(shift *self) {
+  int result = cli_inherited_list(&self->inherited) ?: work_queue(self);
+  free(self->inherited.numbers);
+  return result;
+}
+
+int cli_command_work(invocation *call) {
+  EDDY_SCOPE(scope, .name = "work");
+  shift self = {.call = call, .scope = scope};
+  EDDY_TRY(cli_shift_listen(&self));
+  int result = cli_shift_work(&self);
+  return result == -ECANCELED ? EXIT_SUCCESS : result;
+}

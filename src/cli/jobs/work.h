@@ -1,0 +1,138 @@
+/* What the files that run the user's command share. */
+#ifndef EDDY_JOBS_COMMAND_WORK_H
+#define EDDY_JOBS_COMMAND_WORK_H
+
+#include "command.h"
+
+#include <eddy/lowlevel/jobs_pool.h>
+#include <eddy/process.h>
+
+/* --- template.c: the user's command --- */
+
+/* Refuses a command that is unsafe or missing, and sets `program` and `recipe`. */
+int cli_template_check(invocation *call);
+
+/* Returns the arguments for an item, in one block for the caller to free, or NULL. */
+const char **cli_template_fill(char *const *command, const eddy_jobs_job *job);
+
+/* --- strays.c: a command's descendants, wherever they have gone --- */
+
+typedef struct tracker tracker;
+
+/* Names an attempt at a job of the tracker's queue. */
+typedef struct job_mark {
+  int64_t number;
+  eddy_time added_at;
+  eddy_time started_at; /* by eddy_now(), which the processes of a host share */
+} job_mark;
+
+/* The caller frees the tracker, even after a failure. */
+int cli_tracker_new(const invocation *call, tracker **made);
+void cli_tracker_free(tracker *self);
+
+/* Returns the environment for the attempt's command, which lasts until the next call. */
+const char *const *cli_tracker_environment(tracker *self, const job_mark *mark);
+
+/* Kills the processes of this attempt and of the job's earlier ones, and waits for their end. */
+int cli_tracker_kill(tracker *self, const job_mark *attempt);
+
+/* Signals the same processes, without suspending. */
+void cli_tracker_signal(tracker *self, const job_mark *attempt, int signal);
+
+/* --- inherited.c: descriptors to pass on --- */
+
+typedef struct descriptor_list {
+  int *numbers; /* ascending, and above the standard three */
+  size_t count;
+} descriptor_list;
+
+/* Fills an empty list. The caller frees its numbers, even after a failure. */
+int cli_inherited_list(descriptor_list *list);
+
+/* Returns the lowest number that is neither in the list nor a standard descriptor. */
+int cli_inherited_first_gap(const descriptor_list *list);
+
+/* --- work.c, spawn.c, pool.c, suspend.c: working --- */
+
+typedef struct shift {
+  invocation *call;
+  eddy_jobs_worker *worker; /* while it runs */
+  eddy_scope *scope;        /* of all that the subcommand does meanwhile */
+  struct pool *pool;
+  tracker *tracker;
+  descriptor_list inherited;
+  eddy_link executions;
+  bool few_files;     /* the hard limit may be too low for any command */
+  int starts_refused; /* in a row, for lack of descriptors */
+  int signal;         /* the first that came */
+  eddy_time signalled_at;
+  eddy_error *failure;
+} shift;
+
+/* Has SIGINT and SIGTERM stop the shift, until the current scope ends. */
+int cli_shift_listen(shift *self);
+
+/* Works the queue until it is drained, if the invocation asks for that, or until stopped. */
+int cli_shift_work(shift *self);
+
+/* Fails the shift, for what no other job would fare better with. Every job is handed back. */
+void cli_shift_abandon(shift *self, int result);
+
+/* Has the job handed back if a shortage or a shutdown is to blame, and otherwise tells the user if
+ * the attempt is failing. Returns `result`, with its error still current. */
+int cli_shift_judge(shift *self, eddy_jobs_attempt *attempt, int result);
+
+/* A shutdown signals every process, in no set order. If `exit` looks like its work, this waits a
+ * moment for our own signal and returns true. */
+bool cli_shift_await_shutdown(const shift *self, const eddy_exit *exit);
+
+/* How long a command has between SIGTERM and SIGKILL. */
+#define STOP_GRACE EDDY_SECONDS(1)
+
+/* Handlers, whose data is the shift: a task that runs the command once, and a callback that hands
+ * the job to a long-lived process. */
+int cli_spawn_job(eddy_jobs_attempt *attempt, void *data);
+int cli_pool_job(eddy_jobs_attempt *attempt, void *data);
+
+/* Runs the shift's worker with a pool of long-lived processes, and waits for those to end. */
+int cli_pool_work(shift *owner);
+
+/* Signal every command. With SIGCONT, the jobs' timeouts start anew. */
+void cli_spawn_signal(shift *owner, int signal);
+void cli_pool_signal(struct pool *self, int signal);
+
+/* Calls `work`, during which Ctrl-Z suspends the shift's commands along with this process. */
+int cli_suspend_during(shift *self, int (*work)(shift *));
+
+/* Acts on a Ctrl-Z that has come. For code that blocks the loop. */
+void cli_suspend_if_asked(void);
+
+/* --- channel.c: a long-lived process --- */
+
+typedef struct channel {
+  eddy_process *process;
+  eddy_stream *requests, *answers; /* the same stream for a script */
+} channel;
+
+/* Starts the shift's command or handler. The caller closes the channel, even after a failure. */
+int cli_channel_open(channel *self, const shift *owner);
+
+/* Lets the process read the end of its input, which tells it to exit. */
+void cli_channel_end_requests(channel *self);
+
+/* Stops the process if it still runs, without waiting for it. */
+void cli_channel_close(channel *self);
+
+/* --- protocol.c: what long-lived workers read and write --- */
+
+/* Asks for a job to be worked under `id`, or with a NULL job for that work to be given up. */
+int cli_protocol_ask(eddy_stream *to, int64_t id, const eddy_jobs_job *job);
+
+/* Waits for the next answer, and returns its id, or 0 at the end. The caller releases the answer.
+ * Fails with -EPROTO for a line that is no answer. */
+int64_t cli_protocol_read(eddy_stream *from, json_t **answer);
+
+/* Gives the attempt the answer's output and log, and returns the attempt's result. */
+int cli_protocol_apply(const json_t *answer, eddy_jobs_attempt *attempt);
+
+#endif
