@@ -21,11 +21,11 @@ const FOLDER = join(import.meta.dirname, '../../include/eddy');
 
 /** @type {[string, RegExp][]} */
 const LIBRARIES = [
-  ['eddy', /^(?!tls|http|digest|fetch|jobs|js|module)/],
+  ['eddy', /^(?!tls|http|digest|fetch|jobs|js)/],
   ['eddy-web', /^(tls|http|digest)/],
   ['eddy-fetch', /^fetch/],
   ['eddy-jobs', /^jobs/],
-  ['eddy-js', /^(js|module)/],
+  ['eddy-js', /^js/],
 ];
 
 // What a reader does not need: guards, includes, and the macros that only record the caller's line.

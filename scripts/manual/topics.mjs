@@ -50,12 +50,12 @@ const FOR_PROGRAMS = [
   {
     title: 'Durable jobs',
     guides: '[the job library](../jobs-library.md)',
-    names: ['jobs', 'jobs_command'],
+    names: ['jobs'],
   },
   {
     title: 'JavaScript',
     guides: '[scripts in a host](../embedding.md#scripts)',
-    names: ['js', 'js_host', 'module'],
+    names: ['js', 'js_host'],
   },
   { title: 'Diagnosis', guides: '[diagnosis](../diagnosis.md)', names: ['inspect', 'stats'] },
 ];
@@ -73,7 +73,7 @@ const LOW_LEVEL = [
   {
     title: 'New hosts and tools',
     guides: '[the architecture](../architecture.md)',
-    names: lowLevel(['host', 'script', 'descriptor', 'observer']),
+    names: lowLevel(['host', 'script', 'descriptor', 'observer', 'jobs_pool']),
   },
 ];
 

@@ -3,7 +3,6 @@
 #include <eddy/eddy.h>
 #include <eddy/lowlevel/op.h>
 #include <eddy/lowlevel/steps.h>
-#include <eddy/module.h>
 
 #include <exception>
 #include <stdlib.h>
@@ -21,9 +20,6 @@ static bool is_handling(bool) { return static_cast<bool>(std::current_exception(
 #endif
 
 /* ---- Macros ---- */
-
-#define STRING_FUNCTIONS(X) X(strlen)
-EDDY_MODULE(libc, "libc.so.6", STRING_FUNCTIONS)
 
 static int wait_forever(void *) { return eddy_sleep(EDDY_FOREVER); }
 
@@ -56,7 +52,6 @@ static int check_macros(eddy_mutex *mutex) {
   eddy_list_push(&list, &op.runnable.link);
   EDDY_LIST_EACH (link, &list)
     CHECK(EDDY_OP_OF(link) == &op && EDDY_RUNNABLE_OF(link) == &op.runnable);
-  (void)libc_load; /* it needs libeddy-js, so it is only compiled */
   return eddy_scope_join(plain);
 }
 

@@ -1,8 +1,8 @@
 /* binding:crypto. Random bytes come from the kernel, so only hashing loads OpenSSL. */
 #include "buffer/text.h"
+#include "engine/shared_library.h"
 
 #include <eddy/digest.h>
-#include <eddy/module.h>
 #include <eddy/pool.h>
 #include <sys/random.h>
 
@@ -14,7 +14,7 @@
   X(eddy_digest_extendable)                                                                        \
   X(eddy_digest_update)                                                                            \
   X(eddy_digest_finish) X(eddy_digest_names) X(eddy_derive_key)
-EDDY_MODULE(web, EDDY_LIBRARY("web"), WEB_FUNCTIONS)
+SHARED_LIBRARY(web, EDDY_LIBRARY("web"), WEB_FUNCTIONS)
 
 static JSValue throw_failure(JSContext *ctx, int code) {
   return JS_Throw(ctx, eddy__js_error(ctx, code));

@@ -1,9 +1,9 @@
 /* binding:fetch: libeddy-fetch's requests, and the handle of a response. */
+#include "engine/shared_library.h"
 #include "http/http.h"
 #include "net/net.h"
 
 #include <eddy/fetch.h>
-#include <eddy/module.h>
 
 #define FETCH_FUNCTIONS(X)                                                                         \
   X(eddy_fetch_cb)                                                                                 \
@@ -14,7 +14,7 @@
   X(eddy_response_headers)                                                                         \
   X(eddy_response_body)                                                                            \
   X(eddy_response_close)
-EDDY_MODULE(client, EDDY_LIBRARY("fetch"), FETCH_FUNCTIONS)
+SHARED_LIBRARY(client, EDDY_LIBRARY("fetch"), FETCH_FUNCTIONS)
 
 typedef struct js_response {
   js_handle handle;

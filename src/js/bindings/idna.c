@@ -1,11 +1,11 @@
 /* binding:idna: international host names, by Unicode's UTS 46 as the URL Standard uses it. */
 #include "binding.h"
+#include "engine/shared_library.h"
 
-#include <eddy/module.h>
 #include <unicode/uidna.h>
 
 #define IDNA_FUNCTIONS(X) X(uidna_openUTS46) X(uidna_nameToASCII_UTF8) X(uidna_close)
-EDDY_MODULE(icu, "libicuuc.so." U_ICU_VERSION_SHORT, IDNA_FUNCTIONS)
+SHARED_LIBRARY(icu, "libicuuc.so." U_ICU_VERSION_SHORT, IDNA_FUNCTIONS)
 
 enum {
   OPTIONS = UIDNA_CHECK_BIDI | UIDNA_CHECK_CONTEXTJ | UIDNA_NONTRANSITIONAL_TO_ASCII,

@@ -12,7 +12,7 @@
   X(ucol_getKeywordValuesForLocale) X(ures_openDirect) X(ures_getByKey) X(ures_getStringByKey)     \
   X(ures_close) X(uloc_toUnicodeLocaleType)
 // clang-format on
-EDDY_MODULE(icu, ICU_LIBRARY, LOCALE_FUNCTIONS)
+SHARED_LIBRARY(icu, ICU_LIBRARY, LOCALE_FUNCTIONS)
 
 static JSValue end_with_tag(icu_call *call, const char *locale) {
   char tag[ULOC_FULLNAME_CAPACITY] = "";

@@ -1,7 +1,7 @@
 /* binding:jobs: job stores. A method's first argument names a queue, and its last is a callback. */
 #include "jobs/jobs.h"
+#include "engine/shared_library.h"
 
-#include <eddy/module.h>
 #include <stdlib.h>
 
 // clang-format off
@@ -11,7 +11,7 @@
   X(eddy_jobs_retry_cb) X(eddy_jobs_cancel_cb) X(eddy_jobs_clean_cb) X(eddy_jobs_set_paused_cb) \
   X(eddy_jobs_set_limits_cb) X(eddy_jobs_set_keep_failed_cb)
 // clang-format on
-EDDY_MODULE(jobs, EDDY_LIBRARY("jobs"), JOBS_FUNCTIONS)
+SHARED_LIBRARY(jobs, EDDY_LIBRARY("jobs"), JOBS_FUNCTIONS)
 
 typedef struct store_handle {
   js_handle handle;

@@ -1,7 +1,7 @@
 /* binding:tls: contexts, and handshakes on the handle of a connection. */
+#include "engine/shared_library.h"
 #include "net/net.h"
 
-#include <eddy/module.h>
 #include <eddy/promise.h>
 #include <eddy/scope.h>
 #include <eddy/tls.h>
@@ -16,7 +16,7 @@
   X(eddy_tls_describe)                                                                             \
   X(eddy_tls_peer_certificate)                                                                     \
   X(eddy_certificate_free)
-EDDY_MODULE(tls, EDDY_LIBRARY("web"), TLS_FUNCTIONS)
+SHARED_LIBRARY(tls, EDDY_LIBRARY("web"), TLS_FUNCTIONS)
 
 /* --- Contexts --- */
 

@@ -1,13 +1,13 @@
 /* binding:zlib: a codec is fed input, and then stepped until it leaves room in its output. It works
  * on copies, because the script may change or free its bytes while the pool runs. */
+#include "engine/shared_library.h"
 #include "zlib/codec.h"
 
-#include <eddy/module.h>
 #include <eddy/pool.h>
 #include <zlib.h>
 
 #define CHECKSUM_FUNCTIONS(X) X(crc32_z)
-EDDY_MODULE(checksums, "libz.so.1", CHECKSUM_FUNCTIONS)
+SHARED_LIBRARY(checksums, "libz.so.1", CHECKSUM_FUNCTIONS)
 
 #define MOST_SETTINGS 32
 

@@ -1,10 +1,9 @@
 /* Checking header fields, and writing them as text. */
+#include "engine/shared_library.h"
 #include "http.h"
 
-#include <eddy/module.h>
-
 #define CODEC_FUNCTIONS(X) X(eddy_http_check_field) X(eddy_http_reason)
-EDDY_MODULE(codec, EDDY_LIBRARY("web"), CODEC_FUNCTIONS)
+SHARED_LIBRARY(codec, EDDY_LIBRARY("web"), CODEC_FUNCTIONS)
 
 /* A name and a value as the engine's UTF-8. */
 typedef struct field {

@@ -3,9 +3,8 @@
  *     onHead(method or status, target or reason, minorVersion, rawHeaders, flags)
  *     onBody(buffer)
  *     onEnd(rawTrailers or undefined, bytesLeft), which returns true to stop the parsing */
+#include "engine/shared_library.h"
 #include "http.h"
-
-#include <eddy/module.h>
 
 #define CODEC_FUNCTIONS(X)                                                                         \
   X(eddy_http_parser_new)                                                                          \
@@ -16,7 +15,7 @@
   X(eddy_http_parser_set_method)                                                                   \
   X(eddy_http_parser_fault)                                                                        \
   X(eddy_http_find)
-EDDY_MODULE(codec, EDDY_LIBRARY("web"), CODEC_FUNCTIONS)
+SHARED_LIBRARY(codec, EDDY_LIBRARY("web"), CODEC_FUNCTIONS)
 
 enum { KEEP_ALIVE = 1, UPGRADE = 2, EXPECTS = 4, LACKS_HOST = 8 };
 

@@ -6,7 +6,7 @@
   X(u_errorName) X(uenum_next) X(uenum_close) X(uloc_forLanguageTag) X(ufieldpositer_open)         \
   X(ufieldpositer_next) X(ufieldpositer_close)
 // clang-format on
-EDDY_MODULE(icu, ICU_LIBRARY, CALL_FUNCTIONS)
+SHARED_LIBRARY(icu, ICU_LIBRARY, CALL_FUNCTIONS)
 
 int eddy__js_icu_calls_load(void) { return icu_load(); }
 

@@ -13,7 +13,7 @@
   X(uloc_toUnicodeLocaleType) X(ureldatefmt_open) X(ureldatefmt_format)                            \
   X(ureldatefmt_formatNumeric) X(ureldatefmt_close)
 // clang-format on
-EDDY_MODULE(icu, ICU_LIBRARY, DATE_FUNCTIONS)
+SHARED_LIBRARY(icu, ICU_LIBRARY, DATE_FUNCTIONS)
 
 #define EARLIEST_DATE (-8.64e15)
 

@@ -3,8 +3,8 @@
 #define EDDY_JS_INTL_H
 
 #include "../buffer/text.h"
+#include "engine/shared_library.h"
 
-#include <eddy/module.h>
 #include <unicode/ufieldpositer.h>
 #include <unicode/uloc.h>
 

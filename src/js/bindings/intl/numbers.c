@@ -14,7 +14,7 @@
   X(unumsys_getName) X(unumsys_close) X(uplrules_openForType) X(uplrules_selectFormatted)          \
   X(uplrules_close) X(uplrules_getKeywords) X(unumsys_openByName) X(unumsys_isAlgorithmic)
 // clang-format on
-EDDY_MODULE(icu, ICU_LIBRARY, NUMBER_FUNCTIONS)
+SHARED_LIBRARY(icu, ICU_LIBRARY, NUMBER_FUNCTIONS)
 
 static const js_handle_type FORMATTER;
 

@@ -12,7 +12,7 @@
   X(ubrk_getRuleStatus) X(ubrk_close) X(ulistfmt_openForType) X(ulistfmt_format)                   \
   X(ulistfmt_close) X(u_strToLower) X(u_strToUpper)
 // clang-format on
-EDDY_MODULE(icu, ICU_LIBRARY, TEXT_FUNCTIONS)
+SHARED_LIBRARY(icu, ICU_LIBRARY, TEXT_FUNCTIONS)
 
 static const js_handle_type COLLATOR;
 

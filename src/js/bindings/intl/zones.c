@@ -13,7 +13,7 @@
   X(ucal_getHostTimeZone) X(ucal_getCanonicalTimeZoneID) X(ucal_openTimeZones) X(ucal_open)        \
   X(ucal_setMillis) X(ucal_get) X(ucal_getTimeZoneDisplayName) X(ucal_close)
 // clang-format on
-EDDY_MODULE(icu, ICU_LIBRARY, ZONE_FUNCTIONS)
+SHARED_LIBRARY(icu, ICU_LIBRARY, ZONE_FUNCTIONS)
 
 static const js_handle_type ZONE;
 

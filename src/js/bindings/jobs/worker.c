@@ -1,8 +1,8 @@
 /* A worker's handle. It emits onjob(slot, item, number, attempt, id), onstop(slot, reason),
  * ontrouble(error) and onend(error). Scripts name an attempt by its slot, which can be checked. */
+#include "engine/shared_library.h"
 #include "jobs.h"
 
-#include <eddy/module.h>
 #include <stdlib.h>
 
 // clang-format off
@@ -11,7 +11,7 @@
   X(eddy_jobs_worker_free) X(eddy_jobs_attempt_job) X(eddy_jobs_write) X(eddy_jobs_log) \
   X(eddy_jobs_give_up) X(eddy_jobs_finish) X(eddy_jobs_stop_reason) X(eddy_jobs_on_stop)
 // clang-format on
-EDDY_MODULE(jobs, EDDY_LIBRARY("jobs"), WORKER_FUNCTIONS)
+SHARED_LIBRARY(jobs, EDDY_LIBRARY("jobs"), WORKER_FUNCTIONS)
 
 typedef struct slot {
   eddy_jobs_attempt *attempt;

@@ -1,9 +1,9 @@
 /* The Brotli format. */
 #include "codec.h"
+#include "engine/shared_library.h"
 
 #include <brotli/decode.h>
 #include <brotli/encode.h>
-#include <eddy/module.h>
 #include <eddy/scope.h>
 #include <zlib.h>
 
@@ -11,14 +11,14 @@
   X(BrotliEncoderCreateInstance)                                                                   \
   X(BrotliEncoderSetParameter)                                                                     \
   X(BrotliEncoderCompressStream) X(BrotliEncoderIsFinished) X(BrotliEncoderDestroyInstance)
-EDDY_MODULE(encoder, "libbrotlienc.so.1", ENCODER_FUNCTIONS)
+SHARED_LIBRARY(encoder, "libbrotlienc.so.1", ENCODER_FUNCTIONS)
 
 #define DECODER_FUNCTIONS(X)                                                                       \
   X(BrotliDecoderCreateInstance)                                                                   \
   X(BrotliDecoderSetParameter)                                                                     \
   X(BrotliDecoderDecompressStream)                                                                 \
   X(BrotliDecoderGetErrorCode) X(BrotliDecoderErrorString) X(BrotliDecoderDestroyInstance)
-EDDY_MODULE(decoder, "libbrotlidec.so.1", DECODER_FUNCTIONS)
+SHARED_LIBRARY(decoder, "libbrotlidec.so.1", DECODER_FUNCTIONS)
 
 static int open_encoder(js_codec *codec, const int32_t *settings, size_t count) {
   EDDY_TRY(encoder_load());

@@ -1,7 +1,7 @@
 /* The deflate, zlib and gzip formats. */
 #include "codec.h"
+#include "engine/shared_library.h"
 
-#include <eddy/module.h>
 #include <eddy/scope.h>
 #include <stdlib.h>
 #include <zlib.h>
@@ -12,7 +12,7 @@
   X(deflateParams)                                                                                 \
   X(deflate)                                                                                       \
   X(deflateEnd) X(inflateInit2_) X(inflateSetDictionary) X(inflateReset) X(inflate) X(inflateEnd)
-EDDY_MODULE(zlib, "libz.so.1", ZLIB_FUNCTIONS)
+SHARED_LIBRARY(zlib, "libz.so.1", ZLIB_FUNCTIONS)
 
 #define GZIP_FIRST_BYTE 0x1f
 /* Added to the window bits, these choose the gzip format, or either gzip or zlib. */

@@ -1,6 +1,7 @@
+#include "shared_library.h"
+
 #include <dlfcn.h>
 #include <eddy/error.h>
-#include <eddy/module.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -16,7 +17,7 @@ static int fill(const char *file, const char *symbols, void **table) {
   return 0;
 }
 
-int eddy_module_load(const char *file, const char *symbols, void *table, bool *loaded) {
+int eddy__js_load_library(const char *file, const char *symbols, void *table, bool *loaded) {
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
   if (__atomic_load_n(loaded, __ATOMIC_ACQUIRE))
     return 0;
