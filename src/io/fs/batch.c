@@ -1,134 +1,71 @@
-/* Cached opens, reads and closes, made many to a system call by io_uring.
+/* Deciding when the opens, reads and closes of eddy_files go to the OS in batches.
  *
- * Most of their cost is entering the kernel. But a batch makes each wait for the next poll, and a
- * batch of one costs more than the plain call, so only a crowd of callers gets them. A batch deals
- * with plain success alone: any other request starts again, by itself. */
+ * With a warm cache, most of their cost is entering the kernel, which a batch does once. But it
+ * makes each wait for the next poll, and a batch of one costs more than the plain call. So they are
+ * batched only while several callers make requests in the same turn. A program that reads and
+ * hashes small files 64 at a time gains 10% by batches, and one that reads them in turn would lose
+ * 40%. */
 #include "async/private.h"
 #include "loop/private.h"
 #include "request.h"
-#include "sys/linux/requests.h"
 
 #include <eddy/lowlevel/memory.h>
-#include <eddy/stats.h>
 
 enum {
-  CROWD = 4,               /* callers in one turn */
-  CROWD_TURNS = 3,         /* an open takes two, in which its caller asks for nothing */
-  LARGEST_BATCH = 64,      /* each member may keep a descriptor open meanwhile */
-  LARGEST_READ = 16 << 10, /* beyond this, copying costs more than entering the kernel */
+  ENOUGH_CALLERS = 4,
+  BATCHING_TURNS = 3, /* an open takes two, in which its caller asks for nothing */
+  LARGEST_BATCH = 64, /* each member may keep a descriptor open meanwhile */
 };
 
-typedef struct crowd {
+typedef struct batching {
   uint64_t turn, ends_at_turn;
-  const void *callers[CROWD];
+  const void *callers[ENOUGH_CALLERS];
   unsigned caller_count, batched; /* in that turn */
-} crowd;
+} batching;
 
-static void count_caller(crowd *self, const eddy_op *op) {
-  /* A task that gets its results at once would otherwise be a crowd by itself. */
+static void count_caller(batching *self, const eddy_op *op) {
+  /* A task that gets its results at once makes many requests in a turn, but counts once. */
   const void *caller = eddy__runnable_task(&op->runnable) ?: (const void *)op;
   for (unsigned i = 0; i < self->caller_count; i++)
     if (self->callers[i] == caller)
       return;
   self->callers[self->caller_count++] = caller;
-  if (self->caller_count == CROWD)
-    self->ends_at_turn = self->turn + CROWD_TURNS;
+  if (self->caller_count == ENOUGH_CALLERS)
+    self->ends_at_turn = self->turn + BATCHING_TURNS;
 }
 
 static bool gets_place_in_batch(const eddy_op *op) {
-  static const eddy_loop_state_type type = {.size = sizeof(crowd)};
-  crowd *self = eddy_loop_state(&type);
+  static const eddy_loop_state_type type = {.size = sizeof(batching)};
+  batching *self = eddy_loop_state(&type);
   if (!self)
     return false;
   if (self->turn != eddy__turn())
-    *self = (crowd){.turn = eddy__turn(), .ends_at_turn = self->ends_at_turn};
-  if (self->caller_count < CROWD)
+    *self = (batching){.turn = eddy__turn(), .ends_at_turn = self->ends_at_turn};
+  if (self->caller_count < ENOUGH_CALLERS)
     count_caller(self, op);
   return self->turn < self->ends_at_turn && self->batched++ < LARGEST_BATCH;
 }
 
-static void start_again(fs_op *self, int64_t (*start)(eddy_op *op)) {
+/* What the batch could not finish starts again, by itself. */
+static void complete_batched(sys_file_call *call, int64_t outcome) {
+  fs_op *self = EDDY_CONTAINER(call, fs_op, call);
+  if (outcome != SYS_PENDING) {
+    eddy__fs_end(self, outcome);
+    return;
+  }
   eddy_site = self->op.runnable.site;
-  bool gives_up = self->op.runnable.cancelled && self->call.progress.bytes == 0;
-  eddy__fs_started_late(&self->op, gives_up ? -ECANCELED : start(&self->op));
-}
-
-static int64_t start_waiting(eddy_op *op) { return eddy__fs_start_waiting((fs_op *)op); }
-
-/* The pool waits for a named pipe's writer. */
-static void report_pipe_test(sys_request *io, int64_t result, const void *bytes) {
-  fs_op *self = EDDY_CONTAINER(io, fs_op, io);
-  if (result < 0) {
-    start_again(self, start_waiting);
-    return;
-  }
-  self->call.opened = -1;
-  *self->call.result = eddy__fs_descriptor_value(io->os.fd);
-  eddy__fs_end(self, 0);
-}
-
-static void report_open(sys_request *io, int64_t result, const void *bytes) {
-  fs_op *self = EDDY_CONTAINER(io, fs_op, io);
-  if (result < 0) {
-    start_again(self, self->start_alone);
-    return;
-  }
-  self->call.opened = (int)result;
-  *io = (sys_request){report_pipe_test, .os = {REQUEST_REFUSE_PIPE, .fd = (int)result}};
-  if ((result = eddy__linux_start(eddy__backend(), io)) != EDDY_PENDING)
-    report_pipe_test(io, result, NULL);
-}
-
-static void report_read(sys_request *io, int64_t result, const void *bytes) {
-  fs_op *self = EDDY_CONTAINER(io, fs_op, io);
-  if (result == 0 || result == (int64_t)io->os.size) {
-    eddy__fs_end(self, result);
-    return;
-  }
-  if (result > 0)
-    self->call.progress = (fs_progress){.within = (size_t)result, .bytes = result};
-  start_again(self, self->start_alone);
-}
-
-static void report_close(sys_request *io, int64_t result, const void *bytes) {
-  fs_op *self = EDDY_CONTAINER(io, fs_op, io);
-  self->call.closed = true;
-  eddy__fs_end(self, result);
-}
-
-static bool is_batchable(const fs_call *call) {
-  const eddy_fs_request *request = &call->request;
-  if (request->kind == EDDY_FS_OPEN)
-    return request->path &&
-           (request->flags & (O_ACCMODE | O_CREAT | O_TRUNC | O_NONBLOCK)) == O_RDONLY;
-  if (request->kind == EDDY_FS_READ)
-    return request->count == 1 && request->offset >= 0 && request->buffers->iov_len > 0 &&
-           request->buffers->iov_len <= LARGEST_READ;
-  return request->kind == EDDY_FS_CLOSE && call->read_only;
-}
-
-static void describe(fs_op *self) {
-  const eddy_fs_request *request = &self->call.request;
-  if (request->kind == EDDY_FS_OPEN)
-    self->io =
-        (sys_request){report_open, .os = {REQUEST_OPEN_CACHED, .buffer = (char *)request->path,
-                                          .open_flags = request->flags | O_NONBLOCK}};
-  else if (request->kind == EDDY_FS_READ)
-    eddy__fs_describe_read(self, REQUEST_READ_CACHED, report_read);
-  else
-    self->io = (sys_request){report_close, .os = {REQUEST_CLOSE, .fd = request->fd}};
+  bool gives_up = self->op.runnable.cancelled && call->progress.bytes == 0;
+  eddy__fs_started_late(&self->op, gives_up ? -ECANCELED : eddy__fs_start(&self->op));
 }
 
 static bool join_batch(fs_op *self) {
-  if (!(eddy__poll_follows_soon() && eddy__linux_serves_files(eddy__backend())) ||
-      !is_batchable(&self->call) || !gets_place_in_batch(&self->op) ||
-      eddy__fs_keep_arguments(self) < 0)
-    return false;
-  describe(self);
-  return eddy__linux_start(eddy__backend(), &self->io) == EDDY_PENDING;
+  sys_backend *backend = eddy__backend();
+  self->call.complete = complete_batched;
+  return eddy__poll_follows_soon() && eddy__sys_file_can_batch(backend, &self->call) &&
+         gets_place_in_batch(&self->op) && eddy__fs_keep_arguments(self) == 0 &&
+         eddy__sys_file_start_in_batch(backend, &self->call);
 }
 
-int64_t eddy__fs_start_in_batch(fs_op *self, int64_t (*start_alone)(eddy_op *op)) {
-  self->start_alone = start_alone;
-  return join_batch(self) ? EDDY_PENDING : start_alone(&self->op);
+int64_t eddy__fs_start_or_batch(fs_op *self) {
+  return join_batch(self) ? EDDY_PENDING : eddy__fs_start(&self->op);
 }

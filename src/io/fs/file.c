@@ -1,17 +1,21 @@
 /* Open files: a descriptor that belongs to a domain, and is not closed under a request in flight.
- * Otherwise a queued write could land in whatever file gets the same number next. */
+ * Otherwise a queued write could land in whatever file gets the same number next.
+ *
+ *   open       Requests may start, and `in_flight` counts them.
+ *   closing    Its user has closed it. `closer` waits until `in_flight` is 0, and then closes the
+ *              descriptor, so that it can tell of a failure.
+ *   abandoned  Nobody waits: the close has ended or was cancelled, or a domain closed the file.
+ *              Once `in_flight` is 0, it is closed if need be, and freed. */
 #include "request.h"
 
 #include <eddy/file.h>
 #include <eddy/lowlevel/resource.h>
 #include <eddy/task.h>
+#include <stdlib.h>
 
 struct eddy_file {
   eddy_resource resource; /* first, for eddy_resource_value() */
-  eddy_value descriptor;  /* empty while the file is being opened */
-  int flags;
-  bool nonblocking; /* left so by its open, which only matters to a call that may wait */
-  bool adopted;
+  sys_file system;
   size_t in_flight;
   eddy_op *closer; /* waits for the requests in flight */
   bool abandoned;  /* the last request in flight frees the file */
@@ -25,9 +29,10 @@ typedef struct file_op {
 
 /* Closes the file as soon as it can, with nobody to hear of a failure. */
 static void abandon(eddy_file *file) {
+  assert(!file->closer);
   file->abandoned = true;
   if (file->in_flight == 0) {
-    eddy_value_drop(file->descriptor);
+    eddy_value_drop(file->system.descriptor);
     eddy_resource_retire(eddy_pointer(file, free));
   }
 }
@@ -37,10 +42,10 @@ static void close_resource(eddy_resource *resource) {
     abandon(EDDY_CONTAINER(resource, eddy_file, resource));
 }
 
-static eddy_file *new_file(int flags) {
+static eddy_file *new_file(sys_file system) {
   eddy_file *file = malloc(sizeof *file);
   if (file) {
-    *file = (eddy_file){.flags = flags};
+    *file = (eddy_file){.system = system};
     eddy_resource_open(&file->resource, "file", close_resource);
   }
   return file;
@@ -49,40 +54,28 @@ static eddy_file *new_file(int flags) {
 int(eddy_file_adopt)(int fd, eddy_file **file) {
   if (!eddy_loop_current())
     return -EPERM;
-  int flags = fcntl(fd, F_GETFL);
-  if (flags < 0)
-    return -errno;
-  *file = new_file(flags);
-  if (!*file)
-    return -ENOMEM;
-  (*file)->descriptor = eddy__fs_descriptor_value(fd);
-  (*file)->adopted = true;
-  return 0;
+  sys_file system;
+  EDDY_TRY(eddy__sys_file_adopt(&system, fd));
+  *file = new_file(system);
+  return *file ? 0 : -ENOMEM;
 }
 
-static int descriptor_of(const eddy_file *file) { return (int)file->descriptor.number; }
-
-static void restore_flags(eddy_file *file) {
-  if (file->nonblocking)
-    fcntl(descriptor_of(file), F_SETFL, file->flags);
-  file->nonblocking = false;
-}
+static int descriptor_of(const eddy_file *file) { return (int)file->system.descriptor.number; }
 
 int eddy_file_descriptor(eddy_file *file) {
   EDDY_TRY(eddy_resource_check(&file->resource));
-  restore_flags(file);
-  return descriptor_of(file);
+  return eddy__sys_file_descriptor(&file->system);
 }
 
 static int64_t open_start(eddy_op *op) {
-  fs_call *call = &((fs_op *)op)->call;
-  eddy_file *file = new_file(call->request.flags);
+  sys_file_call *call = &((fs_op *)op)->call;
+  eddy_file *file = new_file((sys_file){.flags = call->request.flags});
   if (!file)
     return -ENOMEM;
   op->value = eddy_resource_value(&file->resource);
-  call->result = &file->descriptor;
-  call->stays_nonblocking = file->nonblocking = true;
-  return eddy__fs_start_in_batch((fs_op *)op, eddy__fs_start);
+  call->result = &file->system.descriptor;
+  call->file = &file->system;
+  return eddy__fs_start_or_batch((fs_op *)op);
 }
 
 static const eddy_op_type opening = {"file open", sizeof(fs_op), open_start, eddy__fs_cancel,
@@ -109,8 +102,8 @@ static int64_t close_start(eddy_op *op) {
     return EDDY_PENDING;
   }
   self->request.call.request.fd = descriptor_of(file);
-  self->request.call.read_only = (file->flags & O_ACCMODE) == O_RDONLY;
-  return eddy__fs_start_in_batch(&self->request, eddy__fs_start);
+  self->request.call.file = &file->system;
+  return eddy__fs_start_or_batch(&self->request);
 }
 
 /* Only the wait for other requests can be cut short. */
@@ -125,7 +118,7 @@ static void close_cancel(eddy_op *op) {
 static void close_finish(eddy_op *op) {
   file_op *self = (file_op *)op;
   if (self->request.call.closed)
-    eddy_value_take(&self->file->descriptor);
+    eddy_value_take(&self->file->system.descriptor);
   abandon(self->file);
 }
 
@@ -144,15 +137,6 @@ eddy_id(eddy_file_close_cb)(eddy_file *file, eddy_callback *callback, void *data
   return eddy_op_submit(&closing, &self.request.op, callback, data);
 }
 
-static int64_t use_alone(eddy_op *op) {
-  file_op *self = (file_op *)op;
-  int64_t result = eddy__fs_try_cached(&self->request);
-  if (result != EDDY_PENDING)
-    return result;
-  restore_flags(self->file);
-  return eddy__fs_start_waiting(&self->request);
-}
-
 static int64_t use_start(eddy_op *op) {
   file_op *self = (file_op *)op;
   eddy_fs_request *request = &self->request.call.request;
@@ -164,9 +148,8 @@ static int64_t use_start(eddy_op *op) {
   self->file->in_flight++;
   self->counted = true;
   self->request.call.result = &op->value;
-  self->request.call.may_lack_writer = self->file->adopted || (self->file->flags & O_NONBLOCK);
-  /* On a socket or an unnamed pipe, io_uring would ignore an offset rather than refuse it. */
-  return self->file->adopted ? use_alone(op) : eddy__fs_start_in_batch(&self->request, use_alone);
+  self->request.call.file = &self->file->system;
+  return eddy__fs_start_or_batch(&self->request);
 }
 
 static void resume_close(eddy_file *file) {
@@ -181,6 +164,7 @@ static void use_finish(eddy_op *op) {
   if (!self->counted)
     return;
   eddy__fs_finish(op);
+  assert(file->in_flight > 0 && !(file->closer && file->abandoned));
   if (--file->in_flight > 0)
     return;
   if (file->closer)

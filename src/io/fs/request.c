@@ -1,59 +1,60 @@
-/* Runs a file system request: from the kernel's caches if it can, and otherwise on the pool.
+/* Runs a file system request, in the cheapest way that does not block the loop:
  *
- * io_uring is used only for batches (batch.c), and for a read that missed the cache, which it does
- * with no thread. It would hand most other calls to threads of its own, or has no opcode for them.
- */
+ * 1. At once, from the OS's caches. Most opens, stats and small reads end here.
+ * 2. As a request to the backend, which needs no thread. That suits a read that missed the cache.
+ * 3. On the pool.
+ *
+ * Each way goes on from where the last one stopped. Cancelling withdraws the second or third, or
+ * asks it to give up. But once bytes have been read, or if it is a close, -ECANCELED would not mean
+ * that nothing happened. Such a request is *committed*, and runs to its end. */
 #include "request.h"
 #include "../complete.h"
 #include "loop/private.h"
-#include "sys/linux/requests.h"
 
 #include <eddy/loop.h>
 #include <eddy/pool.h>
 #include <eddy/task.h>
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef enum operands { DESCRIPTOR, PATH_OR_DESCRIPTOR, ONE_PATH, TWO_PATHS } operands;
 
 static const struct kind {
   const char *verb; /* follows "cannot" */
   operands operands;
-  fs_fn *blocking, *cached;
 } kinds[EDDY_FS_KIND_COUNT] = {
-    [EDDY_FS_OPEN] = {"open", ONE_PATH, eddy__fs_open, eddy__fs_open_cached},
-    [EDDY_FS_CLOSE] = {"close", DESCRIPTOR, eddy__fs_close, eddy__fs_close_cached},
-    [EDDY_FS_READ] = {"read", DESCRIPTOR, eddy__fs_read, eddy__fs_read_cached},
-    [EDDY_FS_WRITE] = {"write to", DESCRIPTOR, eddy__fs_write, NULL},
-    [EDDY_FS_SEND] = {"send from", DESCRIPTOR, eddy__fs_send, NULL},
-    [EDDY_FS_SYNC] = {"sync", DESCRIPTOR, eddy__fs_sync, NULL},
-    [EDDY_FS_SYNC_DATA] = {"sync", DESCRIPTOR, eddy__fs_sync_data, NULL},
-    [EDDY_FS_TRUNCATE] = {"truncate", PATH_OR_DESCRIPTOR, eddy__fs_truncate, NULL},
-    [EDDY_FS_STAT] = {"stat", PATH_OR_DESCRIPTOR, eddy__fs_stat, eddy__fs_stat_cached},
-    [EDDY_FS_STATFS] = {"stat the file system of", PATH_OR_DESCRIPTOR, eddy__fs_statfs, NULL},
-    [EDDY_FS_ACCESS] = {"access", ONE_PATH, eddy__fs_access, NULL},
-    [EDDY_FS_CHMOD] = {"set the permissions of", PATH_OR_DESCRIPTOR, eddy__fs_chmod, NULL},
-    [EDDY_FS_CHOWN] = {"set the owner of", PATH_OR_DESCRIPTOR, eddy__fs_chown, NULL},
-    [EDDY_FS_SET_TIMES] = {"set the times of", PATH_OR_DESCRIPTOR, eddy__fs_set_times, NULL},
-    [EDDY_FS_RENAME] = {"rename", TWO_PATHS, eddy__fs_rename, NULL},
-    [EDDY_FS_LINK] = {"link", TWO_PATHS, eddy__fs_link, NULL},
-    [EDDY_FS_SYMLINK] = {"symlink", TWO_PATHS, eddy__fs_symlink, NULL},
-    [EDDY_FS_READLINK] = {"read the link", ONE_PATH, eddy__fs_readlink, NULL},
-    [EDDY_FS_REALPATH] = {"resolve", ONE_PATH, eddy__fs_realpath, NULL},
-    [EDDY_FS_UNLINK] = {"remove", ONE_PATH, eddy__fs_unlink, NULL},
-    [EDDY_FS_MKDIR] = {"make the directory", ONE_PATH, eddy__fs_mkdir, NULL},
-    [EDDY_FS_MKDIR_ALL] = {"make the directory", ONE_PATH, eddy__fs_mkdir_all, NULL},
-    [EDDY_FS_RMDIR] = {"remove the directory", ONE_PATH, eddy__fs_rmdir, NULL},
-    [EDDY_FS_REMOVE_ALL] = {"remove all of", ONE_PATH, eddy__fs_remove_all, NULL},
-    [EDDY_FS_LIST] = {"list", ONE_PATH, eddy__fs_list, NULL},
-    [EDDY_FS_LIST_SOME] = {"list", DESCRIPTOR, eddy__fs_list_some, NULL},
-    [EDDY_FS_TEMP_DIR] = {"make a temporary directory at", ONE_PATH, eddy__fs_temp_dir, NULL},
-    [EDDY_FS_TEMP_FILE] = {"make a temporary file at", ONE_PATH, eddy__fs_temp_file, NULL},
-    [EDDY_FS_COPY] = {"copy", TWO_PATHS, eddy__fs_copy, NULL},
-    [EDDY_FS_READ_FILE] = {"read", PATH_OR_DESCRIPTOR, eddy__fs_read_file,
-                           eddy__fs_read_file_cached},
-    [EDDY_FS_WRITE_FILE] = {"write to", PATH_OR_DESCRIPTOR, eddy__fs_write_file, NULL},
-    [EDDY_FS_REPLACE_FILE] = {"replace", ONE_PATH, eddy__fs_replace_file, NULL},
+    [EDDY_FS_OPEN] = {"open", ONE_PATH},
+    [EDDY_FS_CLOSE] = {"close", DESCRIPTOR},
+    [EDDY_FS_READ] = {"read", DESCRIPTOR},
+    [EDDY_FS_WRITE] = {"write to", DESCRIPTOR},
+    [EDDY_FS_SEND] = {"send from", DESCRIPTOR},
+    [EDDY_FS_SYNC] = {"sync", DESCRIPTOR},
+    [EDDY_FS_SYNC_DATA] = {"sync", DESCRIPTOR},
+    [EDDY_FS_TRUNCATE] = {"truncate", PATH_OR_DESCRIPTOR},
+    [EDDY_FS_STAT] = {"stat", PATH_OR_DESCRIPTOR},
+    [EDDY_FS_STATFS] = {"stat the file system of", PATH_OR_DESCRIPTOR},
+    [EDDY_FS_ACCESS] = {"access", ONE_PATH},
+    [EDDY_FS_CHMOD] = {"set the permissions of", PATH_OR_DESCRIPTOR},
+    [EDDY_FS_CHOWN] = {"set the owner of", PATH_OR_DESCRIPTOR},
+    [EDDY_FS_SET_TIMES] = {"set the times of", PATH_OR_DESCRIPTOR},
+    [EDDY_FS_RENAME] = {"rename", TWO_PATHS},
+    [EDDY_FS_LINK] = {"link", TWO_PATHS},
+    [EDDY_FS_SYMLINK] = {"symlink", TWO_PATHS},
+    [EDDY_FS_READLINK] = {"read the link", ONE_PATH},
+    [EDDY_FS_REALPATH] = {"resolve", ONE_PATH},
+    [EDDY_FS_UNLINK] = {"remove", ONE_PATH},
+    [EDDY_FS_MKDIR] = {"make the directory", ONE_PATH},
+    [EDDY_FS_MKDIR_ALL] = {"make the directory", ONE_PATH},
+    [EDDY_FS_RMDIR] = {"remove the directory", ONE_PATH},
+    [EDDY_FS_REMOVE_ALL] = {"remove all of", ONE_PATH},
+    [EDDY_FS_LIST] = {"list", ONE_PATH},
+    [EDDY_FS_LIST_SOME] = {"list", DESCRIPTOR},
+    [EDDY_FS_TEMP_DIR] = {"make a temporary directory at", ONE_PATH},
+    [EDDY_FS_TEMP_FILE] = {"make a temporary file at", ONE_PATH},
+    [EDDY_FS_COPY] = {"copy", TWO_PATHS},
+    [EDDY_FS_READ_FILE] = {"read", PATH_OR_DESCRIPTOR},
+    [EDDY_FS_WRITE_FILE] = {"write to", PATH_OR_DESCRIPTOR},
+    [EDDY_FS_REPLACE_FILE] = {"replace", ONE_PATH},
 };
 
 /* Checks a request, and clears the paths that its kind does not use. */
@@ -72,14 +73,14 @@ static int prepare(eddy_fs_request *request) {
 }
 
 /* Stores a count as the result, or gives a failure its message. */
-static int conclude(fs_call *call, int64_t outcome) {
+static int conclude(sys_file_call *call, int64_t outcome) {
   if (outcome > 0)
     *call->result = eddy_number(outcome);
   if (outcome >= 0)
     return 0;
   int code = (int)outcome;
   const eddy_fs_request *request = &call->request;
-  const char *verb = kinds[request->kind].verb, *reason = strerror(-code);
+  const char *verb = kinds[request->kind].verb, *reason = eddy__sys_error_text(code);
   if (request->target)
     return eddy_fail(code, "cannot %s '%s' to '%s': %s", verb, request->path, request->target,
                      reason);
@@ -89,11 +90,9 @@ static int conclude(fs_call *call, int64_t outcome) {
 }
 
 static int run_blocking(void *data) {
-  fs_call *call = data;
-  return conclude(call, kinds[call->request.kind].blocking(call));
+  sys_file_call *call = data;
+  return conclude(call, eddy__sys_file_run(call));
 }
-
-bool eddy__fs_cancelled(const fs_call *call) { return call->on_pool && eddy_cancelled(); }
 
 static size_t string_size(const char *string) { return string ? strlen(string) + 1 : 0; }
 
@@ -120,8 +119,8 @@ int eddy__fs_keep_arguments(fs_op *self) {
 }
 
 static int64_t start_on_pool(fs_op *self) {
-  fs_call *call = &self->call;
-  call->on_pool = true;
+  sys_file_call *call = &self->call;
+  call->cancelled = eddy_cancelled;
   self->committed = call->request.kind == EDDY_FS_CLOSE || call->progress.bytes > 0;
   int64_t result = eddy__fs_keep_arguments(self);
   if (result == 0)
@@ -129,7 +128,7 @@ static int64_t start_on_pool(fs_op *self) {
   if (result == EDDY_PENDING || !self->committed)
     return result;
   /* Blocking the loop is better than losing a descriptor or bytes that were read. */
-  call->on_pool = false;
+  call->cancelled = NULL;
   return run_blocking(call);
 }
 
@@ -143,51 +142,39 @@ void eddy__fs_end(fs_op *self, int64_t outcome) {
   eddy__complete_with_details(&self->op, conclude(&self->call, outcome));
 }
 
-static void finish_ring_read(sys_request *io, int64_t outcome, const void *bytes) {
-  eddy__fs_end(EDDY_CONTAINER(io, fs_op, io), outcome);
+static void complete_started(sys_file_call *call, int64_t outcome) {
+  eddy__fs_end(EDDY_CONTAINER(call, fs_op, call), outcome);
 }
 
-int64_t eddy__fs_start_waiting(fs_op *self) {
-  const eddy_fs_request *request = &self->call.request;
-  if (self->call.needs_disk && request->count == 1 && request->offset >= 0) {
-    eddy__fs_describe_read(self, REQUEST_READ, finish_ring_read);
-    if (eddy__linux_start(eddy__backend(), &self->io) == EDDY_PENDING)
-      return EDDY_PENDING;
-  }
-  return start_on_pool(self);
+static int64_t start_waiting(fs_op *self) {
+  self->call.complete = complete_started;
+  return eddy__sys_file_start(eddy__backend(), &self->call) ? EDDY_PENDING : start_on_pool(self);
 }
 
-int64_t eddy__fs_try_cached(fs_op *self) {
-  fs_call *call = &self->call;
+int64_t eddy__fs_start(eddy_op *op) {
+  fs_op *self = (fs_op *)op;
+  sys_file_call *call = &self->call;
   int checked = prepare(&call->request);
   if (checked < 0)
     return checked;
   if (!call->result)
-    call->result = &self->op.value;
-  fs_fn *cached = kinds[call->request.kind].cached;
-  int64_t outcome = cached && eddy__fs_cache_only_works() ? cached(call) : EDDY_PENDING;
-  return outcome == EDDY_PENDING ? outcome : conclude(call, outcome);
-}
-
-int64_t eddy__fs_start(eddy_op *op) {
-  int64_t result = eddy__fs_try_cached((fs_op *)op);
-  return result == EDDY_PENDING ? eddy__fs_start_waiting((fs_op *)op) : result;
+    call->result = &op->value;
+  int64_t outcome = eddy__sys_file_try(call);
+  return outcome == SYS_PENDING ? start_waiting(self) : conclude(call, outcome);
 }
 
 void eddy__fs_cancel(eddy_op *op) {
   fs_op *self = (fs_op *)op;
-  if (sys_request_active(&self->io))
-    eddy__sys_cancel(&self->io);
+  if (sys_request_active(&self->call.started))
+    eddy__sys_cancel(&self->call.started);
   else if (!self->committed)
     eddy_work_cancel(op);
 }
 
 void eddy__fs_finish(eddy_op *op) {
   fs_op *self = (fs_op *)op;
-  if (self->call.opened >= 0)
-    close(self->call.opened);
-  if (self->call.request.kind == EDDY_FS_CLOSE && !self->call.closed)
-    close(self->call.request.fd);
+  assert(!sys_request_active(&self->call.started));
+  eddy__sys_file_call_end(&self->call);
   free(self->copies);
 }
 
@@ -230,7 +217,8 @@ eddy_id(eddy_fs_run_cb)(const eddy_fs_request *request, eddy_callback *callback,
 
 int eddy_fs_sync(const eddy_fs_request *request, eddy_value *result) {
   eddy_value value = eddy_number(0);
-  fs_call call = {.request = *request, .result = &value, .opened = -1};
+  sys_file_call call = SYS_FILE_CALL(*request);
+  call.result = &value;
   int status = prepare(&call.request);
   if (status == 0)
     status = run_blocking(&call);

@@ -2,44 +2,26 @@
 #ifndef EDDY_IO_FS_REQUEST_H
 #define EDDY_IO_FS_REQUEST_H
 
-#include "call.h"
-#include "sys/linux/requests.h"
+#include "sys/files.h"
 
-#include <eddy/io.h>
+#include <eddy/lowlevel/op.h>
 
 typedef struct fs_op {
   eddy_op op;
-  fs_call call; /* its result goes to the operation's value, unless set before the start */
-  sys_request io;
-  int64_t (*start_alone)(eddy_op *op); /* if a batch cannot finish it */
-  void *copies;   /* of the paths and buffer array, once the request outlives its start */
-  bool committed; /* cancelling could no longer mean that nothing happened */
+  sys_file_call call; /* its result goes to the operation's value, unless set before the start */
+  void *copies;       /* of the paths and buffer array, once the request outlives its start */
+  bool committed;     /* cancelling could no longer mean that nothing happened */
 } fs_op;
 
 /* The initial value of an fs_op. */
 #define FS_OP(...)                                                                                 \
-  {                                                                                                \
-    .call = {.request = __VA_ARGS__, .opened = -1 }                                                \
-  }
+  { .call = SYS_FILE_CALL(__VA_ARGS__) }
 
-/* A start is the first of these and, if that returns EDDY_PENDING, the second. */
-int64_t eddy__fs_try_cached(fs_op *self);
-int64_t eddy__fs_start_waiting(fs_op *self);
-
-/* Starts a request of an eddy_file in a batch where that pays, and otherwise with `start_alone`. An
- * open leaves its descriptor non-blocking. */
-int64_t eddy__fs_start_in_batch(fs_op *self, int64_t (*start_alone)(eddy_op *op));
+/* Like eddy__fs_start(), for a request of an eddy_file, which joins a batch where that pays. */
+int64_t eddy__fs_start_or_batch(fs_op *self);
 
 /* Makes the request independent of its caller's paths and buffer array. Fails with -ENOMEM. */
 int eddy__fs_keep_arguments(fs_op *self);
-
-/* Sets `io` to a read of the request's one buffer, at its offset. */
-static inline void eddy__fs_describe_read(fs_op *self, request_kind kind, sys_completion *report) {
-  const eddy_fs_request *request = &self->call.request;
-  const struct iovec *buffer = request->buffers;
-  self->io = (sys_request){report, .os = {kind, request->fd, buffer->iov_base, buffer->iov_len,
-                                          .offset = request->offset}};
-}
 
 /* Ends an operation with a system call's outcome. */
 void eddy__fs_end(fs_op *self, int64_t outcome);
@@ -47,6 +29,7 @@ void eddy__fs_end(fs_op *self, int64_t outcome);
 /* Ends an operation with what a late start of it returned, unless that is EDDY_PENDING. */
 void eddy__fs_started_late(eddy_op *op, int64_t result);
 
+/* The functions of an fs_op's type. */
 int64_t eddy__fs_start(eddy_op *op);
 void eddy__fs_cancel(eddy_op *op);
 void eddy__fs_finish(eddy_op *op);

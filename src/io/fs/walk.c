@@ -16,9 +16,10 @@ typedef struct walk {
 } walk;
 
 /* One listing at a time would leave the loop and the pool waiting for each other. So the next
- * subdirectories each get a runnable that lists what lies below them, as far as its budget goes.
- * Real trees are lopsided, so it takes many runnables to keep the pool busy behind a large one. */
-enum { MOST_JOBS = 32, RUNNABLE_BUDGET = 8192, DIRECTORY_COST = 16 /* an entry costs 1 */ };
+ * subdirectories each get a *scan*: pool work that lists what lies below them, as far as its budget
+ * goes. Real trees are lopsided, so it takes many scans to keep the pool busy behind a large one.
+ */
+enum { MOST_SCANS = 32, SCAN_BUDGET = 8192, DIRECTORY_COST = 16 /* an entry costs 1 */ };
 
 typedef struct listing {
   eddy_entries *entries;
@@ -32,14 +33,14 @@ typedef struct level {
   listing own;
   size_t next;
   unsigned depth; /* of its entries */
-  /* A ring of runnables for the subdirectories after those in `own.below`. */
-  eddy_promise *runnables[MOST_JOBS];
+  /* A ring of scans for the subdirectories after those in `own.below`. */
+  eddy_promise *scans[MOST_SCANS];
   size_t started, taken;
-  size_t searched; /* the entries before this need no further runnable */
+  size_t searched; /* the entries before this need no further scan */
   char path[];
 } level;
 
-// NOLINTNEXTLINE(misc-no-recursion): bounded by RUNNABLE_BUDGET
+// NOLINTNEXTLINE(misc-no-recursion): bounded by SCAN_BUDGET
 static void free_listings(void *first) {
   for (listing *self = first, *next; self; self = next) {
     next = self->next;
@@ -50,20 +51,21 @@ static void free_listings(void *first) {
 }
 
 static eddy_walk_entry *new_entry(const char *directory, const struct eddy_entry *item) {
-  eddy_walk_entry *entry = malloc(sizeof *entry + strlen(directory) + strlen(item->name) + 2);
+  size_t length = strlen(directory), name_size = strlen(item->name) + 1;
+  eddy_walk_entry *entry = malloc(sizeof *entry + length + 1 + name_size);
   if (!entry)
     return NULL;
-  char *name = stpcpy(entry->path, directory);
+  char *name = (char *)memcpy(entry->path, directory, length) + length;
   if (name[-1] != '/')
     *name++ = '/';
-  stpcpy(name, item->name);
+  memcpy(name, item->name, name_size);
   entry->type = item->type;
   entry->name = name;
   return entry;
 }
 
 /* Blocks. Returns NULL for any failure: if the walk gets there, it tries again to learn why. */
-// NOLINTNEXTLINE(misc-no-recursion): bounded by RUNNABLE_BUDGET
+// NOLINTNEXTLINE(misc-no-recursion): bounded by SCAN_BUDGET
 static listing *list_subtree(const char *path, ssize_t *budget) {
   eddy_value listed;
   listing *self = calloc(1, sizeof *self);
@@ -74,7 +76,7 @@ static listing *list_subtree(const char *path, ssize_t *budget) {
   const eddy_entries *entries = self->entries = listed.pointer;
   *budget -= DIRECTORY_COST + (ssize_t)entries->count;
   listing **end = &self->below;
-  for (size_t i = 0; i<entries->count && * budget> 0 && !eddy_cancelled(); i++) {
+  for (size_t i = 0; *budget > 0 && i < entries->count && !eddy_cancelled(); i++) {
     if (entries->items[i].type != EDDY_FILE_DIRECTORY)
       continue;
     eddy_walk_entry *entry = new_entry(path, &entries->items[i]);
@@ -87,39 +89,39 @@ static listing *list_subtree(const char *path, ssize_t *budget) {
   return self;
 }
 
-typedef struct runnable {
+typedef struct scan {
   const char *path;
   listing *found;
-} runnable;
+} scan;
 
-static int run_runnable(void *data) {
-  runnable *self = data;
-  self->found = list_subtree(self->path, &(ssize_t){RUNNABLE_BUDGET});
+static int run_scan(void *data) {
+  scan *self = data;
+  self->found = list_subtree(self->path, &(ssize_t){SCAN_BUDGET});
   return 0;
 }
 
-static int64_t runnable_steps(void *path, eddy_value *result) {
-  runnable self = {.path = path};
-  eddy_work(EDDY_LANE_BLOCKING, run_runnable, &self);
+static int64_t scan_steps(void *path, eddy_value *result) {
+  scan self = {.path = path};
+  eddy_work(EDDY_LANE_BLOCKING, run_scan, &self);
   *result = eddy_pointer(self.found, free_listings);
   return 0;
 }
 
 static int ignore_failure(eddy_error *error, eddy_value *result, void *data) { return 0; }
 
-static eddy_promise *start_runnable(const char *path) {
-  return eddy_catch(EDDY_PROMISE(eddy_task_submit, "walk", runnable_steps, path, strlen(path) + 1),
+static eddy_promise *start_scan(const char *path) {
+  return eddy_catch(EDDY_PROMISE(eddy_task_submit, "walk", scan_steps, path, strlen(path) + 1),
                     ignore_failure, NULL);
 }
 
 static void list_ahead(level *from) {
   const eddy_entries *entries = from->own.entries;
-  while (from->searched < entries->count && from->started - from->taken < MOST_JOBS) {
+  while (from->searched < entries->count && from->started - from->taken < MOST_SCANS) {
     const struct eddy_entry *item = &entries->items[from->searched++];
     if (item->type != EDDY_FILE_DIRECTORY)
       continue;
     eddy_walk_entry *entry = new_entry(from->path, item);
-    from->runnables[from->started++ % MOST_JOBS] = entry ? start_runnable(entry->path) : NULL;
+    from->scans[from->started++ % MOST_SCANS] = entry ? start_scan(entry->path) : NULL;
     free(entry);
   }
 }
@@ -133,7 +135,7 @@ static listing *take_listing(level *from) {
   }
   eddy_value found = eddy_number(0);
   if (from->taken < from->started)
-    eddy_await(from->runnables[from->taken++ % MOST_JOBS], &found);
+    eddy_await(from->scans[from->taken++ % MOST_SCANS], &found);
   return found.pointer;
 }
 
@@ -167,7 +169,7 @@ static int enter(level **innermost, const char *path) {
 static level *leave(level *innermost) {
   level *parent = innermost->parent;
   while (innermost->taken < innermost->started)
-    eddy_promise_release(innermost->runnables[innermost->taken++ % MOST_JOBS]);
+    eddy_promise_release(innermost->scans[innermost->taken++ % MOST_SCANS]);
   free_listings(innermost->own.below);
   free(innermost->own.entries);
   free(innermost);

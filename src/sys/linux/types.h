@@ -31,6 +31,11 @@ typedef pthread_cond_t sys_condition;
 #define SYS_MUTEX_INIT PTHREAD_MUTEX_INITIALIZER
 #endif
 
+typedef struct sys_watch_state {
+  struct watch_target *target;
+  eddy_link link;
+} sys_watch_state;
+
 struct sys_request;
 
 /* requests.h says what each kind of request reads of the first group. */

@@ -5,7 +5,6 @@
  */
 #include "call.h"
 
-#include <linux/openat2.h>
 #include <poll.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
@@ -15,8 +14,11 @@
 enum { RETRY_MS = 5 };
 
 static int open_from_cache(const char *path, int flags) {
-  struct open_how how = {.flags = (unsigned)(flags | O_CLOEXEC), .resolve = RESOLVE_CACHED};
-  return (int)fs_checked(syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how));
+  enum { ONLY_IF_CACHED = 0x20 }; /* RESOLVE_CACHED, from headers that musl's users may lack */
+  struct {
+    uint64_t flags, mode, resolve;
+  } how = {(unsigned)(flags | O_CLOEXEC), 0, ONLY_IF_CACHED};
+  return (int)or_errno(syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how));
 }
 
 /* RESOLVE_CACHED came with Linux 5.12. That also rules out 5.9 and 5.10, where RWF_NOWAIT could
@@ -33,9 +35,9 @@ bool eddy__fs_cache_only_works(void) {
 
 int64_t eddy__fs_lookup_cached(const char *path, int flags) {
   if (flags & (O_CREAT | O_TRUNC))
-    return EDDY_PENDING;
+    return SYS_PENDING;
   int fd = open_from_cache(path, flags);
-  return fd >= 0 || fd == -ENOENT ? fd : EDDY_PENDING;
+  return fd >= 0 || fd == -ENOENT ? fd : SYS_PENDING;
 }
 
 static bool needs_writer(int fd, int flags) {
@@ -43,7 +45,7 @@ static bool needs_writer(int fd, int flags) {
   return (flags & (O_ACCMODE | O_NONBLOCK)) == O_RDONLY && fcntl(fd, F_GETPIPE_SZ) >= 0;
 }
 
-static int wait_for_writer(const fs_call *call, int fifo) {
+static int wait_for_writer(const sys_file_call *call, int fifo) {
   int scratch[2];
   if (pipe2(scratch, O_CLOEXEC) < 0)
     return -errno;
@@ -52,7 +54,7 @@ static int wait_for_writer(const fs_call *call, int fifo) {
   /* Unlike read(), tee() tells "no writer" from "no data yet" without taking any data. */
   while (result == 0 && tee(fifo, scratch[1], 1, SPLICE_F_NONBLOCK) == 0 &&
          poll(&watch, 1, RETRY_MS) == 0)
-    result = eddy__fs_cancelled(call) ? -ECANCELED : 0;
+    result = fs_cancelled(call) ? -ECANCELED : 0;
   close(scratch[0]);
   close(scratch[1]);
   return result;
@@ -65,23 +67,23 @@ static bool would_have_waited(const char *path, int error) {
          (error == -ENXIO && stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
 }
 
-static int open_patiently(const fs_call *call, const char *path, int flags, mode_t mode) {
+static int open_with_retries(const sys_file_call *call, const char *path, int flags, mode_t mode) {
   for (;;) {
-    int fd = (int)fs_checked(open(path, flags | O_CLOEXEC | O_NONBLOCK, mode));
+    int fd = (int)or_errno(open(path, flags | O_CLOEXEC | O_NONBLOCK, mode));
     if (fd >= 0 || (flags & O_NONBLOCK) || !would_have_waited(path, fd))
       return fd;
-    if (eddy__fs_cancelled(call))
+    if (fs_cancelled(call))
       return -ECANCELED;
     poll(NULL, 0, RETRY_MS);
   }
 }
 
-int eddy__fs_open_path(fs_call *call, const char *path, int flags, mode_t mode) {
-  if (!call->on_pool)
-    return (int)fs_checked(TEMP_FAILURE_RETRY(open(path, flags | O_CLOEXEC, mode)));
+int eddy__fs_open_path(sys_file_call *call, const char *path, int flags, mode_t mode) {
+  if (!call->cancelled)
+    return (int)or_errno(TEMP_FAILURE_RETRY(open(path, flags | O_CLOEXEC, mode)));
 
-  int fd = call->opened >= 0 ? call->opened : open_patiently(call, path, flags, mode);
-  call->opened = -1;
+  int fd = call->opened.os >= 0 ? call->opened.os : open_with_retries(call, path, flags, mode);
+  call->opened = SYS_NO_HANDLE;
   if (fd < 0)
     return fd;
   int result = needs_writer(fd, flags) ? wait_for_writer(call, fd) : 0;
@@ -99,32 +101,34 @@ eddy_value eddy__fs_descriptor_value(int fd) {
   return (eddy_value){.number = fd, .drop = drop_descriptor};
 }
 
-static int64_t yield_descriptor(fs_call *call, int fd) {
+static int64_t give_descriptor(sys_file_call *call, int fd) {
   if (fd < 0)
     return fd;
   *call->result = eddy__fs_descriptor_value(fd);
   return 0;
 }
 
-int64_t eddy__fs_open_cached(fs_call *call) {
+int64_t eddy__fs_open_cached(sys_file_call *call) {
   int flags = call->request.flags;
   int64_t found = eddy__fs_lookup_cached(call->request.path, flags | O_NONBLOCK);
   if (found < 0)
     return found;
   int fd = (int)found;
   if (needs_writer(fd, flags)) {
-    call->opened = fd;
-    return EDDY_PENDING;
+    call->opened.os = fd;
+    return SYS_PENDING;
   }
-  if (!call->stays_nonblocking)
+  if (call->file) /* most are only read from the cache, and never need their flags */
+    call->file->left_nonblocking = true;
+  else
     fcntl(fd, F_SETFL, flags);
-  return yield_descriptor(call, fd);
+  return give_descriptor(call, fd);
 }
 
-int64_t eddy__fs_open(fs_call *call) {
+int64_t eddy__fs_open(sys_file_call *call) {
   const eddy_fs_request *request = &call->request;
-  return yield_descriptor(call,
-                          eddy__fs_open_path(call, request->path, request->flags, request->mode));
+  return give_descriptor(call,
+                         eddy__fs_open_path(call, request->path, request->flags, request->mode));
 }
 
 int64_t eddy__fs_close_written(int fd, int64_t result) {
@@ -132,13 +136,13 @@ int64_t eddy__fs_close_written(int fd, int64_t result) {
   return close(fd) < 0 && errno != EINTR && result >= 0 ? -errno : result;
 }
 
-int64_t eddy__fs_close(fs_call *call) {
+int64_t eddy__fs_close(sys_file_call *call) {
   call->closed = true;
   return eddy__fs_close_written(call->request.fd, 0);
 }
 
 /* Closing a file that was written to may wait for its data to be flushed. */
-int64_t eddy__fs_close_cached(fs_call *call) {
-  int flags = call->read_only ? O_RDONLY : fcntl(call->request.fd, F_GETFL);
-  return flags < 0 || (flags & O_ACCMODE) == O_RDONLY ? eddy__fs_close(call) : EDDY_PENDING;
+int64_t eddy__fs_close_cached(sys_file_call *call) {
+  int flags = call->file ? call->file->flags : fcntl(call->request.fd, F_GETFL);
+  return flags < 0 || (flags & O_ACCMODE) == O_RDONLY ? eddy__fs_close(call) : SYS_PENDING;
 }

@@ -1,4 +1,4 @@
-#include "draft.h"
+#include "replacement.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -43,38 +43,40 @@ static int open_parent(const char *path) {
   char *parent = length ? strndup(path, length) : strdup(".");
   if (!parent)
     return -ENOMEM;
-  int directory = (int)fs_checked(open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  int directory = (int)or_errno(open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   free(parent);
   return directory;
 }
 
-int eddy__fs_draft_open(fs_draft *draft, const char *path, mode_t mode) {
+int eddy__fs_replacement_open(fs_replacement *replacement, const char *path, mode_t mode) {
   /* mkstemp() would not apply the umask, which cannot be read without changing it. */
   uint64_t unique;
   if (getrandom(&unique, sizeof unique, 0) < 0)
     return -errno;
-  (void)snprintf(draft->name, sizeof draft->name, ".eddy-%016" PRIx64, unique);
-  draft->directory = follow_links(path, draft->target) ?: open_parent(draft->target);
-  if (draft->directory < 0)
-    return draft->directory;
-  draft->fd = (int)fs_checked(
-      openat(draft->directory, draft->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
-  if (draft->fd >= 0)
+  (void)snprintf(replacement->name, sizeof replacement->name, ".eddy-%016" PRIx64, unique);
+  replacement->directory =
+      follow_links(path, replacement->target) ?: open_parent(replacement->target);
+  if (replacement->directory < 0)
+    return replacement->directory;
+  replacement->fd = (int)or_errno(openat(replacement->directory, replacement->name,
+                                         O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  if (replacement->fd >= 0)
     return 0;
-  close(draft->directory);
-  return draft->fd;
+  close(replacement->directory);
+  return replacement->fd;
 }
 
-int64_t eddy__fs_draft_end(const fs_draft *draft, const fs_call *call, int64_t written) {
-  int directory = draft->directory;
-  const char *target = draft->target + directory_length(draft->target);
-  int64_t result = eddy__fs_close_written(draft->fd, written);
+int64_t eddy__fs_replacement_end(const fs_replacement *replacement, const sys_file_call *call,
+                                 int64_t written) {
+  int directory = replacement->directory;
+  const char *target = replacement->target + directory_length(replacement->target);
+  int64_t result = eddy__fs_close_written(replacement->fd, written);
   if (result == 0)
-    result = eddy__fs_cancelled(call)
+    result = fs_cancelled(call)
                  ? -ECANCELED
-                 : fs_checked(renameat(directory, draft->name, directory, target));
+                 : or_errno(renameat(directory, replacement->name, directory, target));
   if (result < 0)
-    unlinkat(directory, draft->name, 0);
+    unlinkat(directory, replacement->name, 0);
   /* Some file systems cannot sync a directory. */
   else if (call->request.durable && fsync(directory) < 0 && errno != EINVAL)
     result = -errno;

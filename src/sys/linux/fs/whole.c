@@ -1,50 +1,50 @@
 /* Reading, writing and replacing a file as a whole. */
-#include "draft.h"
 #include "extended.h"
+#include "replacement.h"
 #include "sys/pages.h"
 
-#include <sys/param.h>
 #include <unistd.h>
 
 enum { UNKNOWN_SIZE_GUESS = 16 << 10 };
 
-static size_t read_limit(const fs_call *call) {
+static size_t read_limit(const sys_file_call *call) {
   return (size_t)(call->request.length > 0 ? call->request.length : EDDY_READ_FILE_LIMIT);
 }
 
-static int64_t yield_contents(fs_call *call, eddy_contents *contents, size_t size) {
+static int64_t give_contents(sys_file_call *call, eddy_contents *contents, size_t size) {
   contents->size = size;
   contents->data[size] = '\0';
-  return fs_yield(call, contents);
+  return fs_set_result(call, contents);
 }
 
-static int64_t read_cached_contents(fs_call *call, int fd) {
+static int64_t read_cached_contents(sys_file_call *call, int fd) {
   struct stat status;
   /* Files under /proc claim to be empty. */
   if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
-    return EDDY_PENDING;
+    return SYS_PENDING;
   size_t size = (size_t)status.st_size;
   if (size > FS_INLINE_LIMIT || size > read_limit(call))
-    return EDDY_PENDING;
+    return SYS_PENDING;
   eddy_contents *contents = malloc(sizeof *contents + size + 1);
   if (!contents)
     return -ENOMEM;
   /* Asking for one byte more shows a file that has grown. */
-  if (preadv2(fd, &(struct iovec){contents->data, size + 1}, 1, 0, RWF_NOWAIT) == (ssize_t)size)
-    return yield_contents(call, contents, size);
+  if (read_with_flags(fd, &(struct iovec){contents->data, size + 1}, 1, 0, RWF_NOWAIT) ==
+      (ssize_t)size)
+    return give_contents(call, contents, size);
   free(contents);
-  return EDDY_PENDING;
+  return SYS_PENDING;
 }
 
-int64_t eddy__fs_read_file_cached(fs_call *call) {
+int64_t eddy__fs_read_file_cached(sys_file_call *call) {
   if (!call->request.path || call->request.flags != O_RDONLY)
-    return EDDY_PENDING;
+    return SYS_PENDING;
   int64_t fd = eddy__fs_lookup_cached(call->request.path, O_RDONLY | O_NONBLOCK);
   if (fd < 0)
     return fd;
   int64_t result = read_cached_contents(call, (int)fd);
-  if (result == EDDY_PENDING)
-    call->opened = (int)fd;
+  if (result == SYS_PENDING)
+    call->opened.os = (int)fd;
   else
     close((int)fd);
   return result;
@@ -62,7 +62,7 @@ static size_t prepare_room(char *next, size_t room, size_t expected, bool *huge_
 }
 
 /* Reads to the end into `*contents`, which it resizes, and returns the size. */
-static int64_t read_to_end(fs_call *call, int fd, size_t expected, eddy_contents **contents) {
+static int64_t read_to_end(sys_file_call *call, int fd, size_t expected, eddy_contents **contents) {
   size_t size = 0, limit = read_limit(call);
   size_t capacity = expected ? expected + 1 : UNKNOWN_SIZE_GUESS;
   bool huge_pages_are_slow = false;
@@ -72,7 +72,7 @@ static int64_t read_to_end(fs_call *call, int fd, size_t expected, eddy_contents
       return -ENOMEM;
     *contents = grown;
     while (size < capacity) {
-      if (eddy__fs_cancelled(call))
+      if (fs_cancelled(call))
         return -ECANCELED;
       char *next = grown->data + size;
       size_t room =
@@ -87,7 +87,7 @@ static int64_t read_to_end(fs_call *call, int fd, size_t expected, eddy_contents
   }
 }
 
-static int64_t read_contents(fs_call *call, int fd) {
+static int64_t read_contents(sys_file_call *call, int fd) {
   struct stat status;
   if (fstat(fd, &status) < 0)
     return -errno;
@@ -102,11 +102,12 @@ static int64_t read_contents(fs_call *call, int fd) {
     return size;
   }
   eddy_contents *trimmed = realloc(contents, sizeof *contents + (size_t)size + 1);
-  return yield_contents(call, trimmed ? trimmed : contents, (size_t)size);
+  return give_contents(call, trimmed ? trimmed : contents, (size_t)size);
 }
 
 /* Runs `use` on the request's descriptor, or on its path while that is open. */
-static int64_t with_file(fs_call *call, mode_t mode, int64_t (*use)(fs_call *call, int fd)) {
+static int64_t with_file(sys_file_call *call, mode_t mode,
+                         int64_t (*use)(sys_file_call *call, int fd)) {
   const eddy_fs_request *request = &call->request;
   if (!request->path)
     return use(call, request->fd);
@@ -114,28 +115,28 @@ static int64_t with_file(fs_call *call, mode_t mode, int64_t (*use)(fs_call *cal
   return fd < 0 ? fd : eddy__fs_close_written(fd, use(call, fd));
 }
 
-int64_t eddy__fs_read_file(fs_call *call) { return with_file(call, 0666, read_contents); }
+int64_t eddy__fs_read_file(sys_file_call *call) { return with_file(call, 0666, read_contents); }
 
-static int64_t write_contents(fs_call *call, int fd) {
+static int64_t write_contents(sys_file_call *call, int fd) {
   const eddy_fs_request *request = &call->request;
   int result = eddy__fs_write_all(call, fd, request->buffers, request->count, EDDY_FILE_CURSOR,
-                                  &(fs_progress){0});
-  return result == 0 && request->durable ? fs_checked(fsync(fd)) : result;
+                                  &(sys_progress){0});
+  return result == 0 && request->durable ? or_errno(fsync(fd)) : result;
 }
 
-int64_t eddy__fs_write_file(fs_call *call) {
+int64_t eddy__fs_write_file(sys_file_call *call) {
   return with_file(call, call->request.mode, write_contents);
 }
 
-static int64_t fill_draft(fs_call *call, int fd, const struct stat *old) {
+static int64_t fill_replacement(sys_file_call *call, int fd, const struct stat *old) {
   if (old) {
     /* Only root may give a file away, but its owner may still be able to keep the group. If not,
      * the group's rights must not pass to another group. */
     bool same_owner = fchown(fd, old->st_uid, old->st_gid) == 0;
     bool same_group = same_owner || fchown(fd, (uid_t)-1, old->st_gid) == 0;
     mode_t kept = same_owner ? 07777 : same_group ? 0777 : 0707;
-    int64_t result = eddy__fs_carry_attributes(call->request.path, fd)
-                         ?: fs_checked(fchmod(fd, old->st_mode & kept));
+    int64_t result = eddy__fs_copy_attributes(call->request.path, fd)
+                         ?: or_errno(fchmod(fd, old->st_mode & kept));
     if (result < 0)
       return result;
   }
@@ -143,7 +144,7 @@ static int64_t fill_draft(fs_call *call, int fd, const struct stat *old) {
   return write_contents(call, fd);
 }
 
-int64_t eddy__fs_replace_file(fs_call *call) {
+int64_t eddy__fs_replace_file(sys_file_call *call) {
   struct stat old;
   bool exists = stat(call->request.path, &old) == 0;
   /* Otherwise a private file could be replaced by one that anyone may read. */
@@ -151,9 +152,10 @@ int64_t eddy__fs_replace_file(fs_call *call) {
     return -errno;
   if (exists && !S_ISREG(old.st_mode))
     return S_ISDIR(old.st_mode) ? -EISDIR : -EINVAL;
-  fs_draft draft;
-  int opened = eddy__fs_draft_open(&draft, call->request.path, exists ? 0600 : 0666);
+  fs_replacement replacement;
+  int opened = eddy__fs_replacement_open(&replacement, call->request.path, exists ? 0600 : 0666);
   if (opened < 0)
     return opened;
-  return eddy__fs_draft_end(&draft, call, fill_draft(call, draft.fd, exists ? &old : NULL));
+  return eddy__fs_replacement_end(&replacement, call,
+                                  fill_replacement(call, replacement.fd, exists ? &old : NULL));
 }

@@ -2,7 +2,9 @@
 #include "call.h"
 
 #include <dirent.h>
+#include <limits.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* No path can reach deeper, and the limit bounds the recursion. */
@@ -10,11 +12,11 @@ enum { DEEPEST = PATH_MAX / 2, BATCH_SIZE = 32 << 10 };
 
 static bool is_dot(const char *name) { return strcmp(name, ".") == 0 || strcmp(name, "..") == 0; }
 
-int64_t eddy__fs_mkdir(fs_call *call) {
-  return fs_checked(mkdir(call->request.path, call->request.mode));
+int64_t eddy__fs_mkdir(sys_file_call *call) {
+  return or_errno(mkdir(call->request.path, call->request.mode));
 }
 
-int64_t eddy__fs_rmdir(fs_call *call) { return fs_checked(rmdir(call->request.path)); }
+int64_t eddy__fs_rmdir(sys_file_call *call) { return or_errno(rmdir(call->request.path)); }
 
 /* Returns 1 if it made the directory, and 0 if that was there. */
 static int ensure_directory(const char *path, mode_t mode) {
@@ -26,7 +28,8 @@ static int ensure_directory(const char *path, mode_t mode) {
 }
 
 /* Runs `use` on a copy of the request's path without the slashes that end it. */
-static int64_t with_trimmed_path(fs_call *call, int64_t (*use)(fs_call *call, char *path)) {
+static int64_t with_trimmed_path(sys_file_call *call,
+                                 int64_t (*use)(sys_file_call *call, char *path)) {
   size_t length = strlen(call->request.path);
   while (length > 1 && call->request.path[length - 1] == '/')
     length--;
@@ -36,7 +39,7 @@ static int64_t with_trimmed_path(fs_call *call, int64_t (*use)(fs_call *call, ch
   return result;
 }
 
-static int64_t make_directories(fs_call *call, char *path) {
+static int64_t make_directories(sys_file_call *call, char *path) {
   mode_t mode = call->request.mode;
   size_t length = strlen(path);
   int made = ensure_directory(path, mode);
@@ -60,12 +63,14 @@ static int64_t make_directories(fs_call *call, char *path) {
   return first;
 }
 
-int64_t eddy__fs_mkdir_all(fs_call *call) { return with_trimmed_path(call, make_directories); }
+int64_t eddy__fs_mkdir_all(sys_file_call *call) {
+  return with_trimmed_path(call, make_directories);
+}
 
-static int remove_entry(const fs_call *call, int parent, const char *name, int depth);
+static int remove_entry(const sys_file_call *call, int parent, const char *name, int depth);
 
 // NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST
-static int empty_directory(const fs_call *call, int parent, const char *name, int depth) {
+static int empty_directory(const sys_file_call *call, int parent, const char *name, int depth) {
   int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
   if (fd < 0)
     return -errno;
@@ -84,39 +89,40 @@ static int empty_directory(const fs_call *call, int parent, const char *name, in
 
 /* Works from descriptors, so that a directory which is swapped for a link cannot lead it astray. */
 // NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST
-static int remove_entry(const fs_call *call, int parent, const char *name, int depth) {
-  if (eddy__fs_cancelled(call))
+static int remove_entry(const sys_file_call *call, int parent, const char *name, int depth) {
+  if (fs_cancelled(call))
     return -ECANCELED;
-  int result = (int)fs_checked(unlinkat(parent, name, 0));
+  int result = (int)or_errno(unlinkat(parent, name, 0));
   if (result == -EISDIR) {
     result = depth < DEEPEST ? empty_directory(call, parent, name, depth) : -ENAMETOOLONG;
     /* A directory that cannot be read may be empty already. */
     if (result == 0 || result == -EACCES) {
-      int removed = (int)fs_checked(unlinkat(parent, name, AT_REMOVEDIR));
+      int removed = (int)or_errno(unlinkat(parent, name, AT_REMOVEDIR));
       result = removed == 0 || result == 0 ? removed : result;
     }
   }
   return result == -ENOENT ? 0 : result;
 }
 
-static int64_t remove_tree(fs_call *call, char *path) {
-  if (strcmp(path, "/") == 0 || is_dot(basename(path)))
+static int64_t remove_tree(sys_file_call *call, char *path) {
+  const char *slash = strrchr(path, '/');
+  if (strcmp(path, "/") == 0 || is_dot(slash ? slash + 1 : path))
     return -EINVAL;
   return remove_entry(call, AT_FDCWD, path, 0);
 }
 
 /* With a slash at its end, the name of a link would stand for the directory behind it. */
-int64_t eddy__fs_remove_all(fs_call *call) { return with_trimmed_path(call, remove_tree); }
+int64_t eddy__fs_remove_all(sys_file_call *call) { return with_trimmed_path(call, remove_tree); }
 
-/* Directory records as the kernel gives them. */
+/* Directory records as the kernel gives them. On a 64-bit system each is a struct dirent. */
 typedef struct records {
   char *bytes;
   size_t size, capacity;
   size_t count, name_bytes; /* of those that will be listed */
 } records;
 
-static const struct dirent64 *record_at(const records *all, size_t offset) {
-  return (const struct dirent64 *)(all->bytes + offset);
+static const struct dirent *record_at(const records *all, size_t offset) {
+  return (const struct dirent *)(all->bytes + offset);
 }
 
 /* Appends one batch, and returns its size: 0 at the end. */
@@ -129,11 +135,11 @@ static int64_t read_records(int fd, records *all) {
     all->bytes = bytes;
     all->capacity = capacity;
   }
-  ssize_t got = getdents64(fd, all->bytes + all->size, BATCH_SIZE);
+  ssize_t got = syscall(SYS_getdents64, fd, all->bytes + all->size, BATCH_SIZE);
   if (got < 0)
     return -errno;
   for (size_t end = all->size + (size_t)got; all->size < end;) {
-    const struct dirent64 *record = record_at(all, all->size);
+    const struct dirent *record = record_at(all, all->size);
     all->size += record->d_reclen;
     if (!is_dot(record->d_name)) {
       all->count++;
@@ -143,7 +149,7 @@ static int64_t read_records(int fd, records *all) {
   return got;
 }
 
-static eddy_file_type record_type(int fd, const struct dirent64 *record) {
+static eddy_file_type record_type(int fd, const struct dirent *record) {
   struct stat status;
   if (record->d_type == DT_UNKNOWN &&
       fstatat(fd, record->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0)
@@ -159,7 +165,7 @@ static eddy_entries *pack_entries(int fd, const records *all) {
   entries->count = 0;
   char *names = (char *)&entries->items[all->count];
   for (size_t offset = 0; offset < all->size; offset += record_at(all, offset)->d_reclen) {
-    const struct dirent64 *record = record_at(all, offset);
+    const struct dirent *record = record_at(all, offset);
     if (is_dot(record->d_name))
       continue;
     entries->items[entries->count++] = (struct eddy_entry){names, record_type(fd, record)};
@@ -168,14 +174,14 @@ static eddy_entries *pack_entries(int fd, const records *all) {
   return entries;
 }
 
-static int64_t list_entries(fs_call *call, int fd, bool whole) {
+static int64_t list_entries(sys_file_call *call, int fd, bool whole) {
   records all = {0};
   int64_t result;
   do
-    result = whole && eddy__fs_cancelled(call) ? -ECANCELED : read_records(fd, &all);
+    result = whole && fs_cancelled(call) ? -ECANCELED : read_records(fd, &all);
   while (result > 0 && (whole || all.count == 0));
   if (result >= 0)
-    result = fs_yield(call, pack_entries(fd, &all));
+    result = fs_set_result(call, pack_entries(fd, &all));
   free(all.bytes);
   return result;
 }
@@ -184,7 +190,7 @@ static int compare_names(const void *left, const void *right) {
   return strcmp(((const struct eddy_entry *)left)->name, ((const struct eddy_entry *)right)->name);
 }
 
-int64_t eddy__fs_list(fs_call *call) {
+int64_t eddy__fs_list(sys_file_call *call) {
   int fd = open(call->request.path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (fd < 0)
     return -errno;
@@ -197,4 +203,6 @@ int64_t eddy__fs_list(fs_call *call) {
   return result;
 }
 
-int64_t eddy__fs_list_some(fs_call *call) { return list_entries(call, call->request.fd, false); }
+int64_t eddy__fs_list_some(sys_file_call *call) {
+  return list_entries(call, call->request.fd, false);
+}

@@ -1,7 +1,7 @@
 /* Reading and changing what the file system records about a file. */
 #include "call.h"
+#include "statx.h"
 
-#include <eddy/scope.h>
 #include <sys/statfs.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -39,12 +39,12 @@ static struct statx_timestamp to_timestamp(struct timespec time) {
   return (struct statx_timestamp){.tv_sec = time.tv_sec, .tv_nsec = (uint32_t)time.tv_nsec};
 }
 
-/* The C library falls back where the kernel lacks statx(), but not where a sandbox refuses it. */
+/* A sandbox may refuse statx(), and Linux before 4.11 lacks it. */
 static int read_status(int at, const char *path, int flags, struct statx *status) {
   if (statx(at, path, flags, STATX_BASIC_STATS | STATX_BTIME, status) == 0)
     return 0;
   struct stat basic;
-  if (errno != EPERM || fstatat(at, path, &basic, flags) < 0)
+  if ((errno != EPERM && errno != ENOSYS) || fstatat(at, path, &basic, flags) < 0)
     return -errno;
   *status = (struct statx){
       .stx_mode = (uint16_t)basic.st_mode,
@@ -66,9 +66,11 @@ static int read_status(int at, const char *path, int flags, struct statx *status
   return 0;
 }
 
-static int64_t describe(fs_call *call, int at, const char *path, int flags) {
+static int64_t describe(sys_file_call *call, int at, const char *path, int flags) {
   struct statx status;
-  EDDY_TRY(read_status(at, path, flags, &status));
+  int result = read_status(at, path, flags, &status);
+  if (result < 0)
+    return result;
   eddy_file_info *info = malloc(sizeof *info);
   if (!info)
     return -ENOMEM;
@@ -90,10 +92,10 @@ static int64_t describe(fs_call *call, int at, const char *path, int flags) {
   };
   if (status.stx_mask & STATX_BTIME)
     info->born = to_timespec(status.stx_btime);
-  return fs_yield(call, info);
+  return fs_set_result(call, info);
 }
 
-int64_t eddy__fs_stat(fs_call *call) {
+int64_t eddy__fs_stat(sys_file_call *call) {
   const eddy_fs_request *request = &call->request;
   if (request->path)
     return describe(call, AT_FDCWD, request->path, follow_flag(request));
@@ -102,7 +104,7 @@ int64_t eddy__fs_stat(fs_call *call) {
 }
 
 /* statx() has no flag for cached lookups, but the inode of anything open is in memory. */
-int64_t eddy__fs_stat_cached(fs_call *call) {
+int64_t eddy__fs_stat_cached(sys_file_call *call) {
   const eddy_fs_request *request = &call->request;
   if (!request->path)
     return eddy__fs_stat(call);
@@ -115,7 +117,7 @@ int64_t eddy__fs_stat_cached(fs_call *call) {
   return result;
 }
 
-int64_t eddy__fs_statfs(fs_call *call) {
+int64_t eddy__fs_statfs(sys_file_call *call) {
   const eddy_fs_request *request = &call->request;
   struct statfs status;
   if ((request->path ? statfs(request->path, &status) : fstatfs(request->fd, &status)) < 0)
@@ -132,36 +134,36 @@ int64_t eddy__fs_statfs(fs_call *call) {
       .files = status.f_files,
       .free_files = status.f_ffree,
   };
-  return fs_yield(call, info);
+  return fs_set_result(call, info);
 }
 
-int64_t eddy__fs_access(fs_call *call) {
-  return fs_checked(access(call->request.path, (int)call->request.mode));
+int64_t eddy__fs_access(sys_file_call *call) {
+  return or_errno(access(call->request.path, (int)call->request.mode));
 }
 
-int64_t eddy__fs_chmod(fs_call *call) {
+int64_t eddy__fs_chmod(sys_file_call *call) {
   const eddy_fs_request *request = &call->request;
-  return fs_checked(request->path ? chmod(request->path, request->mode)
-                                  : fchmod(request->fd, request->mode));
+  return or_errno(request->path ? chmod(request->path, request->mode)
+                                : fchmod(request->fd, request->mode));
 }
 
-int64_t eddy__fs_chown(fs_call *call) {
+int64_t eddy__fs_chown(sys_file_call *call) {
   const eddy_fs_request *request = &call->request;
   if (!request->path)
-    return fs_checked(fchown(request->fd, request->uid, request->gid));
-  return fs_checked(
+    return or_errno(fchown(request->fd, request->uid, request->gid));
+  return or_errno(
       fchownat(AT_FDCWD, request->path, request->uid, request->gid, follow_flag(request)));
 }
 
-int64_t eddy__fs_set_times(fs_call *call) {
+int64_t eddy__fs_set_times(sys_file_call *call) {
   const eddy_fs_request *request = &call->request;
   struct timespec times[] = {request->accessed, request->modified};
-  return fs_checked(request->path ? utimensat(AT_FDCWD, request->path, times, follow_flag(request))
-                                  : futimens(request->fd, times));
+  return or_errno(request->path ? utimensat(AT_FDCWD, request->path, times, follow_flag(request))
+                                : futimens(request->fd, times));
 }
 
-int64_t eddy__fs_truncate(fs_call *call) {
+int64_t eddy__fs_truncate(sys_file_call *call) {
   const eddy_fs_request *request = &call->request;
-  return fs_checked(request->path ? truncate(request->path, request->length)
-                                  : ftruncate(request->fd, request->length));
+  return or_errno(request->path ? truncate(request->path, request->length)
+                                : ftruncate(request->fd, request->length));
 }
