@@ -1,6 +1,6 @@
 /* Select: wait for the first of several things, and do only that one.
  *
- *     eddy_case cases[] = {{.receive = runnables}, {.send = reports, .value = report}};
+ *     eddy_case cases[] = {{.receive = requests}, {.send = reports, .value = report}};
  *     int chosen = eddy_select(cases, 2, EDDY_SECONDS(1));
  */
 #ifndef EDDY_SELECT_H

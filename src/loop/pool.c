@@ -22,7 +22,6 @@ static void forget(const work *work) {
   eddy__loop->lanes[work->lane]->in_flight--;
   eddy__loop->work_in_flight--;
   work->op->work = NULL;
-  eddy__locals_release(work->locals);
 }
 
 static void complete(work *work, int result) {
@@ -37,6 +36,7 @@ static void complete(work *work, int result) {
     work->error = NULL;
     eddy_op_complete(op, result);
   }
+  eddy__locals_release(work->locals);
   eddy__work_free(work);
 }
 

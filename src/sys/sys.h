@@ -22,13 +22,10 @@
 #error "libeddy has no OS layer for this system"
 #endif
 
-/* A sys_handle is an open socket, file, pipe, terminal or the like. SYS_NO_HANDLE is none, and a
- * zeroed one is not that. */
-static inline bool sys_handle_is_open(sys_handle handle);
-
-/* Convert to and from the descriptors of the public API. Neither changes who owns it. */
-static inline sys_handle sys_handle_of_descriptor(int descriptor);
-static inline int sys_descriptor_of(sys_handle handle);
+/* A sys_handle is an open socket, file, pipe, terminal or the like. types.h has these for it:
+ * - SYS_NO_HANDLE, which a zeroed handle is not, and sys_handle_is_open(), false only for that.
+ * - sys_handle_of_descriptor() and sys_descriptor_of(), which convert to and from the descriptors
+ *   of the public API. Neither changes who owns it. */
 
 /* Closes `handle`, unless it is SYS_NO_HANDLE. It is gone even after a failure. */
 int eddy__sys_close(sys_handle handle);

@@ -2,7 +2,10 @@
  * resource; programs use scope.h.
  *
  * Every runnable captures the current context, and runs with it current again. Cancellation goes
- * down the tree and failures go up. Tasks, scopes and domains each embed one context. */
+ * down the tree and failures go up. Tasks, scopes and domains each embed one context.
+ *
+ * A context is reference-counted, and a reference is called a hold. It has drained once the last is
+ * released, and so nothing in it is left to wait for. */
 #ifndef EDDY_LOWLEVEL_CONTEXT_H
 #define EDDY_LOWLEVEL_CONTEXT_H
 
@@ -47,7 +50,7 @@ typedef struct eddy_context_options {
 /* Returns the current context, or NULL without a loop. Outside callbacks it is the root. */
 eddy_context *eddy_context_current(void);
 
-/* Returns the context of a library's own housekeeping, such as a flush that outlives its writer.
+/* Returns the context of a library's own background work, such as a flush that outlives its writer.
  * Nothing cancels it, and eddy_loop_free() waits for its runnables, so they must end by themselves.
  * It is the top of the tree: the root is its child. */
 eddy_context *eddy_context_background(void);

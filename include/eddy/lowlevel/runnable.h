@@ -1,4 +1,5 @@
-/* Runnables: what the loop queues and runs. For building on the loop; programs seldom need this.
+/* Runnables: what the loop queues and runs. op.h is built on them, and is easier for what has a
+ * result.
  *
  * Every timer, tick, request, promise handler and waiting task is a runnable, embedded in its
  * owner's memory. So each has a context and a creation site, can be cancelled, and runs through one
@@ -31,7 +32,7 @@ struct eddy_runnable {
    * each wait and every few turns. An owner that keeps a deadline itself may set both. */
   eddy_time due;
   const eddy_runnable_type *type;
-  uint32_t slot;
+  uint32_t slot;       /* of its id, or 0 */
   uint16_t wheel_slot; /* where it lies while it is among the timers */
   bool referenced;
   bool cancelled : 1;
@@ -40,7 +41,7 @@ struct eddy_runnable {
   bool coarse : 1;       /* the owner may set this, if being a millisecond late does no harm */
   eddy_context *context; /* NULL once closed */
   const char *site;      /* the owner may set a better one */
-  eddy_link member;
+  eddy_link member;      /* in the list of its context */
 };
 
 /* The runnable whose `link` this is. */
@@ -52,7 +53,7 @@ struct eddy_runnable {
 void eddy_runnable_open(eddy_runnable *runnable, const eddy_runnable_type *type,
                         eddy_context *context);
 
-/* Takes an open runnable out of its queue or wait list and its context, and retires its id. */
+/* Takes an open runnable out of its queue or wait list and its context, and ends its id. */
 void eddy_runnable_close(eddy_runnable *runnable);
 
 /* Moves an open runnable from wherever it waits to the end of a phase's queue. */
