@@ -150,8 +150,12 @@ __attribute__((always_inline)) static inline int forward(eddy__sink *sink, eddy_
   return result < 0 ? record_failure(emitter, result) : 0;
 }
 
+/* Not forward() itself: GCC 16 may see that eddy__push() calls this pointer, and refuses to inline
+ * an always_inline function into itself. */
+static int accept_item(eddy__sink *sink, eddy_value item) { return forward(sink, item); }
+
 eddy_emitter eddy__emitter_open(eddy__sink *next) {
-  return (eddy_emitter){{forward, .next = next}, eddy_task_current(), NULL};
+  return (eddy_emitter){{accept_item, .next = next}, eddy_task_current(), NULL};
 }
 
 int eddy__emitter_close(eddy_emitter *emitter, int result) {
