@@ -12,7 +12,6 @@
 #include "uring_hangups.h"
 
 #include <liburing.h>
-#include <linux/openat2.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -96,9 +95,11 @@ static bool is_for_poller(const uring *self, const sys_request *request) {
 }
 
 static void prepare_open(uring *self, struct io_uring_sqe *entry, const sys_request *request) {
+  /* RESOLVE_CACHED. Its header clashes with a liburing that defines struct open_how itself. */
+  enum { ONLY_IF_CACHED = 0x20 };
   struct open_how *how = &self->open_settings[self->ring.sq.sqe_tail % SUBMISSION_ENTRIES];
   *how =
-      (struct open_how){(unsigned)(request->os.open_flags | O_CLOEXEC), .resolve = RESOLVE_CACHED};
+      (struct open_how){(unsigned)(request->os.open_flags | O_CLOEXEC), .resolve = ONLY_IF_CACHED};
   io_uring_prep_openat2(entry, AT_FDCWD, request->os.buffer, how);
 }
 
