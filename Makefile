@@ -10,10 +10,21 @@ export EDDY_FILE := $(value FILE)
 unexport FILE
 export PATH := $(CURDIR)/.deps/node/bin:$(PATH)
 
+# CMake would go on with the compiler that it first found, and with what it learnt about that one.
+define forget_other_compiler
+cache="$(BUILD)/CMakeCache.txt"; \
+if [ -e "$$cache" ] && [ "$$(sed -n 's/^EDDY_FIRST_CC:INTERNAL=//p' "$$cache")" != "$$CC" ]; then \
+  echo "eddy: CC has changed, so $(BUILD) is configured afresh" >&2; \
+  cmake --build "$(BUILD)" --target clean >/dev/null 2>&1; \
+  rm -rf "$$cache" "$(BUILD)/CMakeFiles"; \
+fi
+endef
+
 # $(call build,NEED,CMAKE OPTIONS,BUILD OPTIONS), with standard output left to the user's program.
 define build
 @scripts/setup $(1)
-@cmake -B "$(BUILD)" $(if $(wildcard $(BUILD)/CMakeCache.txt),,-G Ninja) --log-level=WARNING $(2) $(CMAKE_FLAGS) >/dev/null
+@$(forget_other_compiler)
+@cmake -B "$(BUILD)" $$([ -e "$(BUILD)/CMakeCache.txt" ] || echo -G Ninja) --log-level=WARNING $(2) $(CMAKE_FLAGS) >/dev/null
 @cmake --build "$(BUILD)" -j $(CORES) $(3) >&2
 endef
 
@@ -22,16 +33,19 @@ endef
 
 all:
 	$(call build,build,-DEDDY_CORE_ONLY=OFF)
+	@cat "$(BUILD)/summary.txt" >&2
 
 core:
 	$(call build,core,-DEDDY_CORE_ONLY=ON)
+	@cat "$(BUILD)/summary.txt" >&2
 
 run:
-	$(call build,build,-DEDDY_CORE_ONLY=OFF,--target eddy-cli)
+	$(call build,javascript,-DEDDY_CORE_ONLY=OFF,--target eddy-cli)
 	@"$(BUILD)/eddy" run "$$EDDY_FILE"
 
 test:
 	$(call build,test,-DEDDY_CORE_ONLY=OFF -DEDDY_TESTS=ON)
+	@cat "$(BUILD)/summary.txt" >&2
 	@$(CTEST)
 
 # Above libeddy the backend makes no difference to what runs, so one will do.

@@ -2,7 +2,8 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-set(EDDY_LICENCES ${CMAKE_INSTALL_DATAROOTDIR}/doc/eddy/third-party)
+set(EDDY_DOCUMENTS ${CMAKE_INSTALL_DATAROOTDIR}/doc/eddy)
+set(EDDY_LICENCES ${EDDY_DOCUMENTS}/third-party)
 
 # The command and the libraries find each other by these, also when they use dlopen().
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
@@ -82,7 +83,7 @@ function(eddy_install_library name uses links)
 endfunction()
 
 # The man pages and completions are made from the headers and from the built command's --help.
-function(eddy_install_manual)
+function(eddy_install_man_pages)
   set(made ${PROJECT_BINARY_DIR}/manual)
   file(GLOB inputs CONFIGURE_DEPENDS scripts/manual/*.mjs include/eddy/*.h include/eddy/lowlevel/*.h)
   add_custom_command(OUTPUT ${made}/man/man1/eddy.1 DEPENDS eddy-cli eddy-jobs ${inputs}
@@ -92,14 +93,21 @@ function(eddy_install_manual)
   add_custom_target(eddy-manual ALL DEPENDS ${made}/man/man1/eddy.1)
   install(DIRECTORY ${made}/man/ TYPE MAN MESSAGE_NEVER)
   install(DIRECTORY ${made}/completion/ TYPE DATA)
+endfunction()
 
-  set(documents ${CMAKE_INSTALL_DATAROOTDIR}/doc/eddy)
-  install(FILES README.md CHANGELOG.md DESTINATION ${documents})
-  install(DIRECTORY docs examples DESTINATION ${documents} MESSAGE_NEVER
+function(eddy_install_documents)
+  install(FILES README.md CHANGELOG.md DESTINATION ${EDDY_DOCUMENTS})
+  install(DIRECTORY docs examples DESTINATION ${EDDY_DOCUMENTS} MESSAGE_NEVER
           PATTERN CMakeLists.txt EXCLUDE)
   # The manual links to these.
-  install(FILES bench/README.md DESTINATION ${documents}/bench)
-  install(FILES types/eddy.d.ts DESTINATION ${documents}/types)
+  install(FILES bench/README.md DESTINATION ${EDDY_DOCUMENTS}/bench)
+  install(FILES types/eddy.d.ts DESTINATION ${EDDY_DOCUMENTS}/types)
+
+  # Debian looks for a package's licence under this name.
+  file(READ LICENSE licence)
+  file(CONFIGURE OUTPUT copyright CONTENT "${licence}
+The licences of the code that is compiled in are in third-party, beside this file.\n")
+  install(FILES ${PROJECT_BINARY_DIR}/copyright DESTINATION ${EDDY_DOCUMENTS})
 endfunction()
 
 # Installs what the libraries share, once all of them are defined.
@@ -107,11 +115,19 @@ function(eddy_install_project)
   install(DIRECTORY include/eddy TYPE INCLUDE)
   install(FILES src/inspect/eddy-gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/eddy)
   install(TARGETS eddy-headers EXPORT eddy)
+  install(FILES LICENSE DESTINATION ${EDDY_DOCUMENTS})
+  if(TARGET eddy-js)
+    install(FILES types/eddy.d.ts DESTINATION ${CMAKE_INSTALL_DATADIR}/eddy)
+  endif()
   if(TARGET eddy-cli)
     install(TARGETS eddy-cli)
     install(TARGETS eddy-cli-jobs DESTINATION ${CMAKE_INSTALL_LIBDIR})
-    install(FILES types/eddy.d.ts DESTINATION ${CMAKE_INSTALL_DATADIR}/eddy)
-    eddy_install_manual()
+    eddy_install_documents()
+    if(EDDY_HAVE_NODE)
+      eddy_install_man_pages()
+    else()
+      eddy_summarise("built without man pages and completions: there is no Node 20.11 or later to make them")
+    endif()
   endif()
 
   set(package ${CMAKE_INSTALL_LIBDIR}/cmake/eddy)

@@ -2,15 +2,18 @@
 # built for an earlier one fails to load. So must exports.map and EDDY_LIBRARY() in shared_library.h.
 set(EDDY_ABI 1)
 
-# eddy_library(NAME DIRECTORIES dir... [USES eddy-library...] [LINKS library...])
+# eddy_library(NAME DIRECTORIES dir... [EXCEPT regex] [USES eddy-library...] [LINKS library...])
 #
 # Compiles the C files under the directories once, into the shared library NAME and the static
 # library NAME-static, and installs both. Settings for the sources themselves go on the target
 # NAME-objects. Other projects know the libraries as eddy::NAME and eddy::NAME-static.
 function(eddy_library name)
-  cmake_parse_arguments(ARG "" "" "DIRECTORIES;USES;LINKS" ${ARGN})
+  cmake_parse_arguments(ARG "" "EXCEPT" "DIRECTORIES;USES;LINKS" ${ARGN})
   list(TRANSFORM ARG_DIRECTORIES APPEND "/*.c")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARG_DIRECTORIES})
+  if(ARG_EXCEPT)
+    list(FILTER sources EXCLUDE REGEX ${ARG_EXCEPT})
+  endif()
 
   add_library(${name}-objects OBJECT ${sources})
   target_compile_definitions(${name}-objects PRIVATE EDDY_KEEP_CALLER_SITE)

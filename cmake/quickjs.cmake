@@ -1,4 +1,5 @@
 # Finds the one QuickJS that eddy works with, and sets EDDY_QUICKJS_ARCHIVE and EDDY_QUICKJS_INCLUDE.
+# If there is none, EDDY_QUICKJS_OBSTACLE says why.
 #
 # The mends in src/js/engine rest on what is private to one commit, and on which functions its
 # compiler has left whole. So the search takes only conda-forge's build. A build of your own has to
@@ -63,12 +64,16 @@ function(eddy_find_quickjs)
       set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${archive} ${header})
       return()
     endif()
-    string(APPEND refusals "The QuickJS in ${prefix} is refused: ${flaw}.\n")
+    string(APPEND refusals "the QuickJS in ${prefix} is refused: ${flaw}; ")
   endforeach()
-  message(FATAL_ERROR "${refusals}eddy needs exactly QuickJS ${EDDY_QUICKJS_VERSION}, at commit "
-          "${EDDY_QUICKJS_COMMIT}. `make` fetches it, or run:\n"
-          "  micromamba create -y -p .deps/quickjs -c conda-forge '${EDDY_QUICKJS_PACKAGE}'\n"
-          "To build libeddy alone, pass -DEDDY_CORE_ONLY=ON.")
+  string(CONCAT obstacle "${refusals}it needs exactly QuickJS ${EDDY_QUICKJS_VERSION}, which `make` "
+         "fetches if micromamba is installed (see docs/install.md)")
+  # Whoever names an engine wants JavaScript.
+  if(EDDY_QUICKJS)
+    message(FATAL_ERROR "EDDY_QUICKJS names no engine that eddy can use: ${obstacle}. "
+            "The commit is ${EDDY_QUICKJS_COMMIT}.")
+  endif()
+  set(EDDY_QUICKJS_OBSTACLE "${obstacle}" PARENT_SCOPE)
 endfunction()
 
 eddy_find_quickjs()

@@ -12,7 +12,7 @@ elseif(CMAKE_CROSSCOMPILING_EMULATOR)
 endif()
 
 # qemu-user has no io_uring, and Valgrind does not see what the kernel writes for it.
-if(EDDY_TEST_RUNNER)
+if(EDDY_TEST_RUNNER OR NOT EDDY_HAVE_LIBURING)
   set(EDDY_TEST_BACKENDS epoll)
 else()
   set(EDDY_TEST_BACKENDS uring epoll)

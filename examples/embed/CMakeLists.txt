@@ -1,7 +1,6 @@
 # Each of these is built only where its host's library is installed.
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(GLIB QUIET IMPORTED_TARGET glib-2.0)
-pkg_check_modules(SDL2 QUIET IMPORTED_TARGET sdl2)
+eddy_find_optional(GLIB glib-2.0 glib.h g_main_loop_new)
+eddy_find_optional(SDL2 sdl2 SDL.h SDL_Init)
 
 if(GLIB_FOUND)
   add_executable(example-glib glib.c)

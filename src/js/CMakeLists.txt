@@ -1,5 +1,3 @@
-include(${PROJECT_SOURCE_DIR}/cmake/quickjs.cmake)
-find_program(EDDY_NODE node HINTS ${PROJECT_SOURCE_DIR}/.deps/node/bin REQUIRED)
 include(${PROJECT_SOURCE_DIR}/cmake/quickjs-redirects.cmake)
 
 # Even the static library links the shared libeddy: the modules that it loads must share its loop.

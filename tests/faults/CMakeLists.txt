@@ -1,13 +1,14 @@
 # NAME_test.c holds scenarios, which harness/ runs with each fault in turn: see harness/faults.h.
 
-pkg_check_modules(URING REQUIRED IMPORTED_TARGET liburing)
-
 # It stands in for functions that are called before a sanitizer is ready.
 file(GLOB sources CONFIGURE_DEPENDS harness/*.c)
 add_library(faults-harness OBJECT ${sources})
 target_compile_options(faults-harness PRIVATE -fno-sanitize=all -fno-lto -fno-builtin)
 target_include_directories(faults-harness PUBLIC harness)
-target_link_libraries(faults-harness PUBLIC test-support eddy PkgConfig::URING ${CMAKE_DL_LIBS})
+target_link_libraries(faults-harness PUBLIC test-support eddy ${CMAKE_DL_LIBS})
+if(EDDY_HAVE_LIBURING)
+  target_link_libraries(faults-harness PUBLIC PkgConfig::URING)
+endif()
 
 function(faults_test name)
   foreach(library ${ARGN})

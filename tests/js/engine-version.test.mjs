@@ -13,7 +13,10 @@ const ownBuild = archive.replaceAll('conda-forge', 'another-one');
 /** Runs the build's search in a project of its own, which has such a QuickJS in .deps. */
 async function configure(installed, { named = false } = {}) {
   const cwd = temporaryFolder({
-    'CMakeLists.txt': `project(probe NONE)\ninclude("${search}")`,
+    'CMakeLists.txt': `project(probe NONE)\ninclude("${search}")
+      if(EDDY_QUICKJS_OBSTACLE)
+        message(FATAL_ERROR "\${EDDY_QUICKJS_OBSTACLE}")
+      endif()`,
     '.deps/quickjs/include/quickjs/quickjs.h': installed.header,
     '.deps/quickjs/lib/quickjs/libquickjs.a': Buffer.from(installed.archive, 'latin1'),
   });

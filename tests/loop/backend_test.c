@@ -109,7 +109,8 @@ static void assert_falls_back(const char *reason) {
   assert_true(eddy_loop_new(&(eddy_loop_options){.backend = EDDY_BACKEND_URING}, &loop) < 0);
   assert_ok(eddy_loop_new(NULL, &loop));
   assert_string_equal(eddy_loop_backend(loop), "epoll");
-  assert_non_null(strstr(eddy_loop_fallback_reason(loop), UNDER_VALGRIND ? "Valgrind" : reason));
+  reason = UNDER_VALGRIND ? "Valgrind" : HAVE_LIBURING ? reason : "without liburing";
+  assert_non_null(strstr(eddy_loop_fallback_reason(loop), reason));
   assert_ok(eddy_loop_free(loop));
   run_task(NULL, talk, NULL);
 }

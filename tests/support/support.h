@@ -22,6 +22,15 @@
 #ifndef UNDER_QEMU
 #define UNDER_QEMU 0
 #endif
+/* The build defines this if the library has the io_uring backend. */
+#ifndef HAVE_LIBURING
+#define HAVE_LIBURING 0
+#endif
+#ifdef __GLIBC__
+#define ON_MUSL 0
+#else
+#define ON_MUSL 1
+#endif
 
 /* The exit status of a program that can run none of its tests. */
 enum { SKIPPED = 77 };

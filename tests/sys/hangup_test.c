@@ -4,10 +4,12 @@
 #include "sys/linux/requests.h"
 
 #include <dlfcn.h>
-#include <liburing.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+#if HAVE_LIBURING
+#include <liburing.h>
 
 /* Wraps liburing's. A receive first tries its socket and then waits, and the kernel can overlook a
  * hang-up that comes between the two. Skipping the try makes that rare race certain. */
@@ -20,6 +22,7 @@ int io_uring_submit_and_get_events(struct io_uring *ring) {
   __typeof__(io_uring_submit_and_get_events) *real = dlsym(RTLD_NEXT, __func__);
   return real(ring);
 }
+#endif
 
 typedef struct {
   sys_request io;

@@ -5,13 +5,15 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <liburing.h>
 #include <netdb.h>
+#include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 
 enum {
   /* How it fails, if not with -1 and errno. */
@@ -185,18 +187,6 @@ static bool cut_short(const call *self, long *a, struct iovec *part) {
     a[2] = 1;
   }
   return true;
-}
-
-static void hide_operations(struct io_uring_probe *probe) {
-  for (long code = 0; probe && code < probe->ops_len; code++)
-    if (refusal("io_uring operation", &code))
-      probe->ops[code].flags = 0;
-}
-
-static void hide_features(struct io_uring *ring) {
-  enum { NO_IOWAIT = 1 << 17 };
-  if (refusal("io_uring feature", &(long){0}))
-    ring->features &= ~NO_IOWAIT;
 }
 
 typedef struct {

@@ -69,6 +69,11 @@ struct io_uring;
 void spoil_requests(struct io_uring *ring);
 void spoil_completions(struct io_uring *ring);
 
+/* ring.c: takes what the armed kernel lacks out of the real one's answers. */
+struct io_uring_probe;
+void hide_operations(struct io_uring_probe *probe);
+void hide_features(struct io_uring *ring);
+
 /* kernels.c: the ways in which a kernel may be older, numbered from 1. */
 extern const long old_kernel_count;
 const char *old_kernel_name(long number);

@@ -2,11 +2,14 @@
  * container's filter does. First alone, and then with all that came after a release. */
 #include "inject.h"
 
-#include <liburing.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
+#if HAVE_LIBURING
+#include <liburing.h>
+#endif
 
 typedef struct {
   const char *name;  /* those of one name are refused together */
@@ -18,7 +21,7 @@ typedef struct {
   enum { EQUAL, FLAGS, RING_FLAGS } match;
 } feature;
 
-enum { GUARD_INSTALL = 102, POPULATE_WRITE = 23 };
+enum { GUARD_INSTALL = 102, POPULATE_WRITE = 23, BY_PIDFD = 3 /* P_PIDFD */ };
 
 #define SETUP " io_uring_queue_init_params "
 #define SETUP_FLAG(name, release)                                                                  \
@@ -29,6 +32,7 @@ enum { GUARD_INSTALL = 102, POPULATE_WRITE = 23 };
   { name, release, calls, code, 0, 0, EQUAL }
 
 static const feature features[] = {
+#if HAVE_LIBURING
     WHOLE("io_uring", 501, SETUP, ENOSYS),
     WHOLE("io_uring, by a filter", 0, SETUP, EPERM),
     SETUP_FLAG(CQSIZE, 505),
@@ -50,6 +54,7 @@ static const feature features[] = {
     OPERATION(SEND, 506),
     OPERATION(RECV, 506),
     OPERATION(SEND_ZC, 600),
+#endif
     WHOLE("epoll_pwait2", 511, " epoll_pwait2 ", ENOSYS),
     WHOLE("epoll_pwait2, by a filter", 0, " epoll_pwait2 ", EPERM),
     WHOLE("openat2", 506, " openat2 ", ENOSYS),
@@ -62,16 +67,16 @@ static const feature features[] = {
     WHOLE("close_range, by a filter", 0, " close_range ", EPERM),
     WHOLE("pidfd calls, by a filter", 0, " pidfd_send_signal pidfd_open ", EPERM),
     {"CLONE_PIDFD, by a filter", 0, " __clone ", EPERM, 2, CLONE_PIDFD, FLAGS},
-    {"P_PIDFD, by a filter", 0, " waitid ", EPERM, 0, P_PIDFD, EQUAL},
+    {"P_PIDFD, by a filter", 0, " waitid ", EPERM, 0, BY_PIDFD, EQUAL},
     WHOLE("copy_file_range", 0, " copy_file_range ", ENOSYS),
     WHOLE("copy_file_range across file systems", 503, " copy_file_range ", EXDEV),
     WHOLE("fallocate", 0, " fallocate ", EOPNOTSUPP),
     WHOLE("close_range", 509, " close_range ", ENOSYS),
     {"pidfds", 502, " __clone ", EINVAL, 2, CLONE_PIDFD, FLAGS},
-    {"pidfds", 504, " waitid ", EINVAL, 0, P_PIDFD, EQUAL},
+    {"pidfds", 504, " waitid ", EINVAL, 0, BY_PIDFD, EQUAL},
     WHOLE("pidfd_send_signal", 501, " pidfd_send_signal ", ENOSYS),
     WHOLE("pidfd_open", 503, " pidfd_open ", ENOSYS),
-    {"P_PIDFD", 504, " waitid ", EINVAL, 0, P_PIDFD, EQUAL},
+    {"P_PIDFD", 504, " waitid ", EINVAL, 0, BY_PIDFD, EQUAL},
     {"huge pages", 0, " madvise ", EINVAL, 2, MADV_NOHUGEPAGE, EQUAL},
     {"MADV_POPULATE_WRITE", 514, " madvise ", EINVAL, 2, POPULATE_WRITE, EQUAL},
     {"MADV_GUARD_INSTALL", 613, " madvise ", EINVAL, 2, GUARD_INSTALL, EQUAL},
@@ -99,8 +104,10 @@ static bool is_used(const feature *lacking, const char *call, const long *argume
   if (!strstr(lacking->calls, word))
     return false;
   long given = arguments[lacking->argument];
+#if HAVE_LIBURING
   if (lacking->match == RING_FLAGS)
     given = ((const struct io_uring_params *)given)->flags;
+#endif
   return !lacking->value ||
          (lacking->match == EQUAL ? (int)given == lacking->value : given & lacking->value);
 }

@@ -2,6 +2,7 @@
  * it at once and without effect. Its completion then gets the code that was meant. */
 #include "inject.h"
 
+#if HAVE_LIBURING
 #include <liburing.h>
 
 static _Thread_local struct {
@@ -68,3 +69,23 @@ void spoil_completions(struct io_uring *ring) {
     }
   }
 }
+
+void hide_operations(struct io_uring_probe *probe) {
+  for (long code = 0; probe && code < probe->ops_len; code++)
+    if (refusal("io_uring operation", &code))
+      probe->ops[code].flags = 0;
+}
+
+void hide_features(struct io_uring *ring) {
+  enum { NO_IOWAIT = 1 << 17 };
+  if (refusal("io_uring feature", &(long){0}))
+    ring->features &= ~NO_IOWAIT;
+}
+
+#else
+/* Nothing calls the functions of liburing that lead here. */
+void spoil_requests(struct io_uring *ring) {}
+void spoil_completions(struct io_uring *ring) {}
+void hide_operations(struct io_uring_probe *probe) {}
+void hide_features(struct io_uring *ring) {}
+#endif
