@@ -15,6 +15,7 @@ enum { MOST_UNCLAIMED = 64 };
 #define RETRY_DELAY EDDY_MS(20)
 
 struct eddy_listener {
+  eddy_resource resource; /* first, for EDDY_AUTO */
   sys_request io;
   eddy_link waiters;
   byte_queue unclaimed; /* descriptors that came while no accept was waiting */
@@ -23,7 +24,6 @@ struct eddy_listener {
   unsigned holds;
   eddy_address address;
   ino_t socket_file; /* the file that binding made, or 0 */
-  eddy_resource resource;
 };
 
 typedef struct {

@@ -24,10 +24,10 @@ typedef struct {
 } direction;
 
 struct eddy_udp {
+  eddy_resource resource; /* first, for EDDY_AUTO */
   direction in, out;
   eddy_runnable keeper; /* open from the close to the last report */
-  eddy_resource resource;
-  bool segments; /* the kernel can cut one message into datagrams */
+  bool segments;        /* the kernel can cut one message into datagrams */
 };
 
 typedef struct {

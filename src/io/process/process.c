@@ -17,9 +17,9 @@
 enum { SIGNAL_EXIT_BASE = 128 };
 
 struct eddy_process {
+  eddy_resource resource; /* first, for EDDY_AUTO */
   /* Stands for the child in its scope, and times the grace. Open while there is any to stop. */
   eddy_runnable runnable;
-  eddy_resource resource;
   child child;
   loan *loan;
   eddy_link waits;
@@ -127,7 +127,7 @@ static void kill_all(eddy_process *process) {
 }
 
 static int check_grace(eddy_runnable *runnable) {
-  eddy_process *process = (eddy_process *)runnable;
+  eddy_process *process = EDDY_CONTAINER(runnable, eddy_process, runnable);
   if (eddy_now() >= process->kill_at) {
     kill_all(process);
     process->stopping = KILLED;
@@ -137,7 +137,7 @@ static int check_grace(eddy_runnable *runnable) {
 }
 
 static void give_up(eddy_runnable *runnable) {
-  eddy_process *process = (eddy_process *)runnable;
+  eddy_process *process = EDDY_CONTAINER(runnable, eddy_process, runnable);
   process->referenced = false;
   if (process->outlive) {
     /* A scope would wait for a runnable that it has cancelled. */

@@ -12,6 +12,7 @@
 #include <time.h>
 
 struct eddy_http_server {
+  eddy_resource resource;    /* first, for EDDY_AUTO */
   eddy_http_options options; /* with the defaults filled in */
   tls_settings tls;
   eddy_http_handler *handler;
@@ -23,7 +24,6 @@ struct eddy_http_server {
   eddy_link connections;
   time_t date_made;
   char date_line[64];
-  eddy_resource resource;
 };
 
 typedef enum {
