@@ -10,6 +10,8 @@
 
 enum { MOST_KEPT = 1024 };
 
+THREAD_LOCAL const close_hooks *eddy__close_hooks;
+
 typedef struct {
   eddy_value kept[MOST_KEPT];
   unsigned oldest;
@@ -31,7 +33,8 @@ void eddy_resource_retire(eddy_value memory) {
     return;
   }
   eddy_value *place = &self->kept[self->oldest++ % MOST_KEPT];
-  eddy_value_drop(*place);
+  if (!eddy__close_hooks || !eddy__close_hooks->keep(*place))
+    eddy_value_drop(*place);
   *place = memory;
 }
 
@@ -58,5 +61,7 @@ int eddy_resource_mark_closed(eddy_resource *resource) {
     return eddy_print_mistake(eddy_resource_refuse(resource, "is closed twice"));
   resource->state = EDDY_RESOURCE_CLOSED;
   eddy_resource_forget(resource);
+  if (eddy__close_hooks)
+    eddy__close_hooks->closed(resource);
   return 0;
 }
