@@ -3,6 +3,7 @@
 #define EDDY_H
 
 #include <eddy/channel.h>
+#include <eddy/cleanup.h>
 #include <eddy/dns.h>
 #include <eddy/domain.h>
 #include <eddy/embed.h>
@@ -23,6 +24,7 @@
 #include <eddy/process.h>
 #include <eddy/promise.h>
 #include <eddy/queue.h>
+#include <eddy/retry.h>
 #include <eddy/scope.h>
 #include <eddy/select.h>
 #include <eddy/signal.h>

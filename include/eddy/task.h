@@ -50,6 +50,36 @@ static inline int eddy_spawn_named(const char *name, eddy_scope *scope, eddy_fn 
   return (eddy_task_start)(scope, fn, data, &options, NULL);
 }
 
+/* Like eddy_spawn(), but `fn` gets its own copy of `*pointer`, which may be a local variable or a
+ * compound literal:
+ *
+ *     eddy_spawn_copy(scope, download, &(page){.url = urls[i], .depth = 1});
+ *
+ * The copy is freed once the task has ended, with the timers, requests and tasks that it started.
+ * Unreferenced work does not keep it, nor does a task that has a copy of its own. What the copy
+ * points to is not copied. A string or a `void *` does not compile: put it in a struct. */
+#define eddy_spawn_copy(scope, fn, ...)                                                            \
+  (EDDY_CHECK_COPYABLE(__typeof__(*(__VA_ARGS__))),                                                \
+   EDDY_SITED(eddy_spawn_copy_named, #fn, scope, fn, (__VA_ARGS__), sizeof *(__VA_ARGS__),         \
+              __alignof__(__typeof__(*(__VA_ARGS__)))))
+
+/* Part of eddy_spawn_copy(). */
+int eddy_spawn_copy_named(const char *name, eddy_scope *scope, eddy_fn *fn, const void *data,
+                          size_t size, size_t alignment);
+
+#ifdef __cplusplus
+#define EDDY_CHECK_COPYABLE(type)                                                                  \
+  __extension__({                                                                                  \
+    static_assert(sizeof(type) > 1 && __is_trivially_copyable(type),                               \
+                  "eddy_spawn_copy() copies one plain object of more than a byte");                \
+  })
+#else
+#define EDDY_CHECK_COPYABLE(type)                                                                  \
+  __extension__({                                                                                  \
+    _Static_assert(sizeof(type) > 1, "eddy_spawn_copy() would copy one byte; pass a struct");      \
+  })
+#endif
+
 /* Waits for the task's function to return, frees the handle, and returns what the function did.
  * If the caller is cancelled, so is the task, and the wait goes on. A task that joins itself gets
  * -EDEADLK and keeps the handle. A second join fails with -EINVAL, if the task is still there. */

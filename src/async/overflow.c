@@ -17,9 +17,29 @@ typedef struct signal_stack {
 /* A signal's disposition belongs to the process, and so must this. */
 static struct sigaction earlier;
 
+/* Writes `number` so that it ends at `end`, and returns its start. A signal handler cannot printf.
+ */
+static char *decimal(size_t number, char *end) {
+  *--end = 0;
+  do
+    *--end = (char)('0' + number % 10);
+  while (number /= 10);
+  return end;
+}
+
 static void report(const fiber *fiber) {
-  const char *parts[] = {"eddy: stack overflow in ", fiber->is_task ? "task \"" : "\"", fiber->name,
-                         "\", started at ",          fiber->site ?: "an unknown place", "\n"};
+  char digits[24];
+  const char *parts[] = {
+      "eddy: stack overflow in ",
+      fiber->is_task ? "task \"" : "\"",
+      fiber->name,
+      "\", started at ",
+      fiber->site ?: "an unknown place",
+      ": its stack is ",
+      decimal(fiber->stack.size >> 10, digits + sizeof digits),
+      fiber->is_task ? " KiB, which `stack_size` in eddy_task_options sets\n"
+                     : " KiB, which is fixed; a task's can be set, by `stack_size`\n",
+  };
   enum { COUNT = sizeof parts / sizeof *parts };
   struct iovec vector[COUNT];
   for (int i = 0; i < COUNT; i++)

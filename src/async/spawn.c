@@ -2,6 +2,10 @@
 #include "scope.h"
 #include "task.h"
 
+#include <eddy/local.h>
+#include <stdlib.h>
+#include <string.h>
+
 typedef struct turn_op {
   eddy_op op;
   eddy_scope *scope;
@@ -75,4 +79,30 @@ int(eddy_task_start)(eddy_scope *scope, eddy_fn *fn, void *data, const eddy_task
     return start_in_scope((eddy_scope *)context, fn, data, options, task);
   return context->cancelled ? -ECANCELED
                             : eddy__task_launch(context, false, fn, data, options, task);
+}
+
+static int do_nothing(void *data) { return 0; }
+
+/* The copy is bound as a task-local value. All that the task starts inherits that, even a task that
+ * it spawns into another scope, so the copy lasts as long as any of them. */
+int eddy_spawn_copy_named(const char *name, eddy_scope *scope, eddy_fn *fn, const void *data,
+                          size_t size, size_t alignment) {
+  static const char key;
+  void *copy = aligned_alloc(alignment, size);
+  if (!copy)
+    return -ENOMEM;
+  memcpy(copy, data, size);
+  eddy_task *task;
+  int status = eddy_task_start(scope, fn, copy, &(eddy_task_options){.name = name}, &task);
+  if (status < 0) {
+    free(copy);
+    return status;
+  }
+  eddy_context *caller = eddy_context_enter(&task->context);
+  status = eddy_local_set(&key, eddy_pointer(copy, free));
+  eddy_context_enter(caller);
+  if (status < 0)
+    task->fn = do_nothing;
+  eddy_task_release(task);
+  return status;
 }

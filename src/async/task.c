@@ -145,6 +145,7 @@ int eddy__task_launch(eddy_context *parent, bool counted, eddy_fn *fn, void *dat
   task->data = data;
   task->counted = counted;
   task->joiner = NULL;
+  task->guards = NULL;
   task->error = NULL;
   task->has_handle = handle != NULL;
   task->started = task->returned = task->closed = task->is_unclaimed = false;

@@ -28,6 +28,7 @@ struct eddy_task {
     };
   };
   eddy_op *joiner;
+  struct eddy_auto_guard *guards; /* of its EDDY_AUTO variables, innermost first */
   eddy_error *error; /* its current error while it is suspended, and then its failure */
   int result;
   uint8_t budget; /* ready results until it gives way */

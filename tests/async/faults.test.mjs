@@ -10,6 +10,7 @@ for (const fault of ['recurse', 'huge_frame']) {
   test(`a stack overflow names its task: ${fault}`, () => {
     const { signal, status, stderr } = run(fault);
     assert.match(stderr, new RegExp(`overflow in task "${fault}", started at \\S*faults_program.c:\\d+`));
+    assert.match(stderr, /its stack is 256 KiB, which `stack_size` in eddy_task_options sets/);
     if (underAsan) assert.notEqual(status, 0);
     else assert.equal(signal, 'SIGSEGV');
   });

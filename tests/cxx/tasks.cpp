@@ -32,7 +32,28 @@ static int time_out() {
 
 static int count_failure(eddy_error *, void *count) { return ++*static_cast<int *>(count); }
 
+static void count_call(int *count) { ++*count; }
+
+static int check_copy(void *copy) { return *static_cast<int *>(copy) == 2 ? 0 : -EINVAL; }
+
+static int check_clean_up() {
+  int calls = 0;
+  EDDY_AUTO eddy_stream *reader = nullptr;
+  {
+    EDDY_DEFER(count_call, &calls);
+    EDDY_DEFER([](int *count) { ++*count; }, &calls);
+    eddy_stream *made;
+    EDDY_TRY(eddy_pipe(&reader, &made));
+    EDDY_AUTO eddy_stream *writer = EDDY_MOVE(made);
+    CHECK(calls == 0 && !made);
+  }
+  char byte;
+  CHECK(calls == 2 && eddy_read(reader, &byte, 1) == 0);
+  return eddy_spawn_copy(nullptr, check_copy, &calls);
+}
+
 static int check_macros(eddy_mutex *mutex) {
+  EDDY_TRY(check_clean_up());
   EDDY_LOCK(mutex);
   CHECK(EDDY_ONE_AWAIT(time_out()) == -ETIMEDOUT);
   int failures = 0;

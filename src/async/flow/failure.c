@@ -1,4 +1,5 @@
 /* Operators that act on how the upstream ended. */
+#include "../retry.h"
 #include "flow.h"
 
 /* Runs the upstream. Stores its failure, for the caller to release, and returns 0 if that is one
@@ -49,38 +50,22 @@ eddy_flow *eddy_flow_on_completion(eddy_flow *flow, eddy_ending_fn *action, void
   return eddy__flow_operator(flow, (eddy_flow){run_on_completion, .ending = action, .data = data});
 }
 
-static eddy_time at_most(double delay, eddy_time limit) {
-  return delay < (double)limit ? (eddy_time)delay : limit;
-}
-
 static int run_retry(const eddy_flow *flow, eddy__sink *out) {
-  const eddy_flow_retry_options *options = &flow->retry;
-  double delay = (double)options->backoff;
-  for (unsigned retries = 0;; retries++) {
+  for (unsigned earlier = 0;; earlier++) {
     eddy_error *failure;
     int result = run_recoverable(flow, out, &failure);
     if (!failure)
       return result;
-    if (retries == options->retries || eddy_cancelled() ||
-        (options->when && !options->when(failure, options->data)))
-      return eddy_rethrow(failure);
-    eddy_error_release(failure);
-    EDDY_TRY(delay > 0 ? eddy_sleep(at_most(delay, options->max_backoff)) : eddy_checkpoint());
-    delay *= options->factor;
+    EDDY_TRY(eddy__retry_wait(&flow->retry, earlier, failure));
   }
 }
 
 eddy_flow *eddy_flow_retry(eddy_flow *flow, const eddy_flow_retry_options *options) {
-  eddy_flow_retry_options chosen = options ? *options : (eddy_flow_retry_options){0};
-  if (!(chosen.factor >= 0) || chosen.max_backoff < 0)
-    return eddy__flow_invalid(flow, "a retry's factor and longest delay must not be negative");
-  if (!chosen.retries)
-    chosen.retries = 2;
-  if (!chosen.backoff)
-    chosen.backoff = EDDY_MS(100);
-  if (chosen.factor == 0)
-    chosen.factor = 2;
-  if (!chosen.max_backoff)
-    chosen.max_backoff = chosen.backoff > EDDY_SECONDS(30) ? chosen.backoff : EDDY_SECONDS(30);
+  eddy_retry_options chosen = options ? *options : (eddy_retry_options){0};
+  if (chosen.jitter == 0)
+    chosen.jitter = -1;
+  const char *fault = eddy__retry_complete_options(&chosen);
+  if (fault)
+    return eddy__flow_invalid(flow, fault);
   return eddy__flow_operator(flow, (eddy_flow){run_retry, .retry = chosen});
 }

@@ -2,6 +2,7 @@
  *
  * A success ends the entry at once. A failure first cancels the attempt's work and waits for it,
  * so that a retry never overlaps it and the item outlives it. */
+#include "../retry.h"
 #include "internal.h"
 #include "loop/private.h"
 
@@ -67,9 +68,10 @@ void eddy__attempt_free(queue_attempt *attempt) {
 }
 
 static eddy_time backoff(const eddy_queue_options *options, unsigned attempts) {
-  eddy_time most = options->max_backoff ? options->max_backoff : EDDY_FOREVER;
-  unsigned doublings = attempts < 64 ? attempts - 1 : 63;
-  return options->backoff > most >> doublings ? most : options->backoff << doublings;
+  eddy_retry_options doubling = {.backoff = options->backoff,
+                                 .factor = 2,
+                                 .max_backoff = options->max_backoff ?: EDDY_FOREVER};
+  return eddy__retry_delay(&doubling, attempts - 1);
 }
 
 static void retry_or_settle(queue_attempt *attempt) {

@@ -55,10 +55,10 @@ typedef struct queue_slots {
 } queue_slots;
 
 struct eddy_queue {
+  eddy_resource resource; /* first, for EDDY_AUTO */
   /* Starts entries. Its context is the queue's scope, and it is referenced while the queue is busy.
    * It is closed once the queue has ended and is idle. */
   eddy_runnable runnable;
-  eddy_resource resource;
   eddy_loop *loop;
   eddy_queue_options options;
 

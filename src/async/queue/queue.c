@@ -59,7 +59,7 @@ static void destroy(eddy_queue *queue) {
   eddy__table_free(&queue->table);
   free(queue->line.heap);
   free(queue->rate_window);
-  free(queue);
+  eddy_resource_retire(eddy_pointer(queue, free));
   eddy_value_drop(data);
 }
 
@@ -135,10 +135,9 @@ static const eddy_runnable_type queue_runnable = {"queue", run_runnable, cancel_
 
 void eddy_queue_close(eddy_queue *queue) {
   eddy_check_alive(queue);
-  if (!queue || queue->closed)
+  if (!queue || queue->closed || eddy_resource_mark_closed(&queue->resource) < 0)
     return;
   queue->closed = true;
-  eddy_resource_forget(&queue->resource);
   if (!queue->runnable.context)
     destroy(queue);
   else if (!queue->ended)
