@@ -1,7 +1,7 @@
 include(${PROJECT_SOURCE_DIR}/cmake/quickjs-redirects.cmake)
 
 # Even the static library links the shared libeddy: the modules that it loads must share its loop.
-eddy_library(eddy-js DIRECTORIES engine bindings LINKS eddy eddy-quickjs ${CMAKE_DL_LIBS})
+eddy_library(eddy-js DIRECTORIES engine bindings profiles LINKS eddy eddy-quickjs ${CMAKE_DL_LIBS})
 target_link_libraries(eddy-js PUBLIC eddy)
 target_include_directories(eddy-js-objects PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(eddy-js-objects eddy-quickjs) # for mends.inc

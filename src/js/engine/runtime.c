@@ -203,11 +203,12 @@ static bool bootstrap(eddy_js *js) {
   eddy__js_microtasks_attach(js);
   if (!eddy__js_run_script_mends(js->ctx))
     return false;
-  JSValue arguments[] = {JS_NewInt32(js->ctx, js->options.profile),
-                         new_string_list(js->ctx, js->options.arguments),
+  JSValue arguments[] = {new_string_list(js->ctx, js->options.arguments),
                          new_string_list(js->ctx, js->options.host_arguments)};
   js->options.arguments = js->options.host_arguments = NULL;
   eddy__js_call_lib(js, "internal/bootstrap", "bootstrap", JS_COUNT(arguments), arguments);
+  if (!eddy__js_profile_install(js))
+    return false;
   if (js->options.memory_limit)
     js->heap_limit = js->options.memory_limit;
   js->time_limit = js->options.time_limit;

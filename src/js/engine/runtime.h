@@ -3,6 +3,7 @@
 #define EDDY_JS_RUNTIME_H
 
 #include "binding.h"
+#include "profiles/profile.h"
 
 #include <eddy/lowlevel/script.h>
 
@@ -22,6 +23,8 @@ struct eddy_js {
   eddy_link resources;
   eddy_runnable teardown;
   eddy_js_options options; /* without its lists */
+  js_profile profile;
+  void *profile_state;
 
   JSValue frame;                       /* the present async frame, or undefined */
   JSValue frame_hook;                  /* calls a function in a frame that is not undefined */
@@ -36,12 +39,12 @@ struct eddy_js {
   eddy_link states;
   eddy_link handles;
 
-  /* Ticks and microtasks wait while a bit is set: under the node10 profile until the end of a
-   * batch, and after a timer or immediate has thrown until the next callback, as on Node. */
+  /* Ticks and microtasks wait while a bit is set: until the end of a batch of callbacks, if the
+   * profile asks for that, and from when a timer or immediate throws until the next callback, as on
+   * Node. */
   enum { JS_HOLD_BATCH = 1, JS_HOLD_THROWN = 2 } holding;
   bool threw;           /* the last callback did */
   eddy_link held_ticks; /* of runnables */
-  eddy_runnable batch_end;
 
   size_t heap_size, heap_limit;
   /* Unless this is 0, `heap_limit` is this and the size of buffers at the last check. */

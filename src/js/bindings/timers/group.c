@@ -96,9 +96,7 @@ static int end_round(eddy_runnable *runnable) {
   js_round *round = &groups->round;
   js_group *next = round->repeated || js_round_may_repeat(round) ? earliest_group(groups) : NULL;
   if (next && (!round->repeated || next->runnable.due > round->now)) {
-    /* On Node 10, a group's alarm goes with its last timer. */
-    if (next->js->options.profile == EDDY_JS_NODE10)
-      round->alarm = EDDY_FOREVER;
+    JS_PROFILE_HOOK(next->js, after_round, round);
     if (js_round_repeats(round, next->runnable.due))
       js_round_begin(round, true);
     else
@@ -126,13 +124,9 @@ void eddy__js_group_fired(js_groups *groups) {
   const js_group *group = groups->firing;
   if (!group)
     return;
-  bool waiting = !eddy_list_empty(&group->members);
-  /* Node 10 has an alarm for each group, and reads the clock to set it. */
-  if (group->js->options.profile != EDDY_JS_NODE10)
-    waiting = waiting || groups->count > 1;
-  else if (waiting)
-    groups->round.clock = eddy_now();
-  js_round_fired(&groups->round, waiting);
+  bool has_more = !eddy_list_empty(&group->members);
+  js_round_fired(&groups->round, has_more || groups->count > 1);
+  JS_PROFILE_HOOK(group->js, after_timer, &groups->round, has_more);
   groups->round.expects_more = has_due_member(group);
 }
 
@@ -156,7 +150,6 @@ static int run_group(eddy_runnable *runnable) {
     first->group = NULL;
     groups->firing = group;
     js_round_firing(&groups->round);
-    eddy__js_batch_begin(group->js);
     eddy_runnable_schedule_next(runnable);
     eddy_runnable_schedule_next(&first->scheduled.runnable);
     return 0;
@@ -165,9 +158,9 @@ static int run_group(eddy_runnable *runnable) {
     eddy__js_group_fired(groups);
   if (!eddy_list_empty(&group->members)) {
     eddy_time due = due_time(group);
-    bool delayed = group->js->options.profile == EDDY_JS_NODE10 && groups->firing == group;
-    eddy_runnable_schedule_at(
-        runnable, delayed && due < groups->round.not_before ? groups->round.not_before : due);
+    if (groups->firing == group && group->js->profile.next_due)
+      due = group->js->profile.next_due(&groups->round, due);
+    eddy_runnable_schedule_at(runnable, due);
   }
   end_firing(group);
   free_if_empty(group);

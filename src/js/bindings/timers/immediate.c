@@ -3,27 +3,10 @@
 
 static JSClassID immediate_class;
 
-static int end_batch(eddy_runnable *runnable) {
-  eddy_runnable_close(runnable);
-  eddy__js_release_ticks(EDDY_CONTAINER(runnable, eddy_js, batch_end), JS_HOLD_BATCH);
-  return 0;
-}
-
-/* The close phase is what follows the last immediate of this turn. */
-static void begin_batch(eddy_js *js) {
-  static const eddy_runnable_type BATCH_END = {"end of immediates", end_batch, eddy_runnable_close,
-                                               false};
-  eddy__js_batch_begin(js);
-  eddy_runnable_open(&js->batch_end, &BATCH_END, &js->context);
-  js->batch_end.internal = true;
-  eddy_runnable_schedule(&js->batch_end, EDDY_PHASE_CLOSE);
-}
-
 static int run_immediate(eddy_runnable *runnable) {
   js_scheduled *immediate = (js_scheduled *)runnable;
   eddy_js *js = immediate->js;
-  if (js->options.profile == EDDY_JS_NODE10 && !js->batch_end.context)
-    begin_batch(js);
+  JS_PROFILE_HOOK(js, before_immediate, js);
   eddy_runnable_close(runnable);
   eddy__js_scheduled_call(immediate);
   if (js->threw)

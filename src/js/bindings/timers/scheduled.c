@@ -128,8 +128,3 @@ bool eddy__js_scheduled_class(JSContext *ctx, JSValueConst exports, JSClassID *c
          define_method(ctx, prototype, "unref", unref, *class) >= 0 &&
          JS_SetPropertyStr(ctx, exports, name, JS_DupValue(ctx, prototype)) >= 0;
 }
-
-void eddy__js_batch_begin(eddy_js *js) {
-  if (js->options.profile == EDDY_JS_NODE10)
-    js->holding |= JS_HOLD_BATCH;
-}

@@ -43,9 +43,6 @@ void eddy__js_scheduled_call(js_scheduled *scheduled);
 bool eddy__js_scheduled_class(JSContext *ctx, JSValueConst exports, JSClassID *class,
                               const char *name, const JSCFunctionListEntry *members, int count);
 
-/* Under the node10 profile, sets JS_HOLD_BATCH. */
-void eddy__js_batch_begin(eddy_js *js);
-
 /* Each adds its part to binding:timers. */
 bool eddy__js_bind_timeouts(JSContext *ctx, JSValueConst exports);
 bool eddy__js_bind_immediates(JSContext *ctx, JSValueConst exports);

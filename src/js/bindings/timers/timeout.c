@@ -15,7 +15,6 @@ typedef struct timeouts {
   js_groups groups;
   JSValue by_number;
   uint32_t last_number;
-  eddy_time task_began; /* under the browser profile, when the latest timer fired */
 } timeouts;
 
 static JSClassID timeout_class;
@@ -55,13 +54,12 @@ static bool start(timeout *timer, eddy_time now) {
   eddy_js *js = scheduled->js;
   if (!is_open(timer))
     eddy__js_scheduled_open(scheduled, timer->period ? &INTERVAL : &TIMEOUT);
-  timeouts *all = eddy__js_state(js->ctx, &TIMEOUTS);
-  if (js->options.profile == EDDY_JS_BROWSER) {
-    /* A browser queues a timer of 0 ms at once, but looks for due ones only between tasks. */
-    eddy_time deadline = timer->delay ? now + EDDY_MS(timer->delay) : all->task_began;
+  if (js->profile.timer_deadline) {
+    eddy_time deadline = js->profile.timer_deadline(js, now, timer->delay);
     eddy_runnable_schedule_at(&scheduled->runnable, deadline);
     return true;
   }
+  timeouts *all = eddy__js_state(js->ctx, &TIMEOUTS);
   bool joined = eddy__js_group_join(&all->groups, &timer->member, now, timer->delay);
   if (!joined)
     stop(timer);
@@ -76,8 +74,7 @@ static int run_timeout(eddy_runnable *runnable) {
   JSValue object = JS_DupValue(js->ctx, eddy__js_scheduled_object(scheduled));
   eddy_time began = timer->period ? eddy_now() : 0;
   timeouts *all = eddy__js_state(js->ctx, &TIMEOUTS);
-  if (js->options.profile == EDDY_JS_BROWSER)
-    all->task_began = eddy_now();
+  JS_PROFILE_HOOK(js, before_timer, js);
   bool callable = JS_ToBool(js->ctx, scheduled->callback.function);
   if (callable)
     eddy__js_scheduled_call(scheduled);
@@ -100,7 +97,7 @@ static bool to_delay(JSContext *ctx, JSValueConst value, int32_t *delay) {
   double number;
   if (JS_ToFloat64(ctx, &number, value) < 0)
     return false;
-  int32_t least = eddy__js_of(ctx)->options.profile == EDDY_JS_BROWSER ? 0 : 1;
+  int32_t least = eddy__js_of(ctx)->profile.allows_zero_delay ? 0 : 1;
   *delay = number >= least && number <= INT32_MAX ? (int32_t)number : least;
   if (!(number > INT32_MAX))
     return true;
@@ -246,7 +243,6 @@ bool eddy__js_bind_timeouts(JSContext *ctx, JSValueConst exports) {
   timeouts *all = eddy__js_state(ctx, &TIMEOUTS);
   if (!all)
     return false;
-  all->task_began = eddy__js_of(ctx)->origin;
   all->by_number = JS_NewObjectProto(ctx, JS_NULL);
   return !JS_IsException(all->by_number) &&
          eddy__js_scheduled_class(ctx, exports, &timeout_class, "Timeout", MEMBERS,

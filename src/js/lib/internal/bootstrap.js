@@ -3,12 +3,9 @@
 
 const { startup, applyFlags } = require('./options');
 
-/** In the order of eddy_js_profile. */
-const PROFILES = ['node', 'node10', 'browser'];
-
-/** @param {number} profile @param {string[]} args @param {string[]} flags */
-function bootstrap(profile, args, flags) {
-  Object.assign(startup, { profile: PROFILES[profile], flags });
+/** @param {string[]} args @param {string[]} flags */
+function bootstrap(args, flags) {
+  startup.flags = flags;
   require('./process/setup').setUpProcess(args, flags);
 
   require('binding:loader').defineLazyProperties();
@@ -21,8 +18,6 @@ function bootstrap(profile, args, flags) {
   const { queueMicrotask } = require('binding:loop');
   Object.assign(globalThis, { global: globalThis, queueMicrotask });
   if (flags.length > 0) applyFlags();
-  if (startup.profile === 'node10') require('./profiles/node10');
-  if (startup.profile === 'browser') require('./profiles/browser');
 }
 
 module.exports = { bootstrap };

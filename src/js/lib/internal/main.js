@@ -43,10 +43,10 @@ function runFile(file) {
   const filename = Module._resolveFilename(absolute, null, true);
   if (imports.length > 0 || require('./modules/packages').formatOf(filename) === 'module') {
     esm().runMainFile(filename, imports);
-  } else if (startup.profile === 'browser') {
-    runClassic(filename, readText(filename));
-  } else {
+  } else if (startup.commonJs) {
     Module._load(filename, null, true);
+  } else {
+    runClassic(filename, readText(filename));
   }
 }
 
@@ -71,14 +71,14 @@ function addModuleGlobals(name) {
 
 /** @param {string} name @param {string} source */
 function runScript(name, source) {
-  if (startup.profile !== 'browser') addModuleGlobals(name);
+  if (startup.commonJs) addModuleGlobals(name);
   const value = runClassic(name, source);
   if (flagValues('--print', '-p').length > 0) require('../console').log(value);
 }
 
 /** @param {string} name @param {string} source */
 function runSource(name, source) {
-  if (startup.profile !== 'browser') addBuiltinGlobals();
+  if (startup.commonJs) addBuiltinGlobals();
   const imports = preload();
   const type =
     flagValues('--input-type').at(-1) ?? (isModuleSyntax(source) ? 'module' : 'commonjs');

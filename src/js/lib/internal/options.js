@@ -1,8 +1,12 @@
 'use strict';
 // How the runtime was started.
 
-/** Filled in by bootstrap.js. */
-const startup = { profile: 'node', isWorker: false, flags: /** @type {string[]} */ ([]) };
+const startup = {
+  flags: /** @type {string[]} */ ([]),
+  isWorker: false,
+  /** A profile may clear this. A program that is no ES module is then global code, without `require`. */
+  commonJs: true,
+};
 
 /** @param {string[]} names a flag and its aliases @returns {string[]} each value given for it */
 function flagValues(...names) {

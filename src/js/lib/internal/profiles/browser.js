@@ -1,11 +1,13 @@
 'use strict';
 // The browser profile: HTML's timers, animation frames and error reporting, and no Node globals.
+// The order of its timers is in src/js/profiles/browser.c.
 
 const { afterMicrotasks, markSite, nextTick, now, queueMicrotask } = require('binding:loop');
 const { runScript } = require('binding:loader');
 const timers = require('binding:timers');
 const { defineLazy } = require('../lazy');
 const lifecycle = require('../lifecycle');
+const { startup } = require('../options');
 const rejections = require('../rejections');
 
 /** A timer that is nested deeper than this waits at least CLAMP milliseconds. */
@@ -121,37 +123,43 @@ function reportError(error) {
   reporting = false;
 }
 
-lifecycle.state.capture = reportError;
-rejections.hooks.intercept = (reason, promise) => {
-  timers.setTimeout(() => dispatch('unhandledrejection', { reason, promise }) && show(reason));
-  return true;
-};
-
-for (const name of ['process', 'global', 'Buffer', 'setImmediate', 'clearImmediate'])
-  delete window[name];
-for (const name of ['addEventListener', 'removeEventListener', 'dispatchEvent']) {
-  window[name] = (/** @type {unknown[]} */ ...args) =>
-    (target ??= new window.EventTarget())[name](...args);
-}
-
 /** @typedef {(handler: unknown, delay?: number, ...args: unknown[]) => number} StartTimer */
-Object.assign(window, {
-  window,
-  self: window,
-  onerror: null,
-  /** @type {StartTimer} */
-  setTimeout: (handler, delay, ...args) => startTimer(handler, delay, args, false),
-  /** @type {StartTimer} */
-  setInterval: (handler, delay, ...args) => startTimer(handler, delay, args, true),
-  clearTimeout: clearTimer,
-  clearInterval: clearTimer,
-  requestAnimationFrame,
-  cancelAnimationFrame: (/** @type {number} */ id) => void frameCallbacks.delete(id),
-  reportError,
-});
-for (const name of /** @type {const} */ (['XMLHttpRequest', 'ProgressEvent'])) {
-  defineLazy(window, name, () => require('../fetch/xml-http-request')[name], false);
+
+function install() {
+  startup.commonJs = false;
+  lifecycle.state.capture = reportError;
+  rejections.hooks.intercept = (reason, promise) => {
+    timers.setTimeout(() => dispatch('unhandledrejection', { reason, promise }) && show(reason));
+    return true;
+  };
+
+  for (const name of ['process', 'global', 'Buffer', 'setImmediate', 'clearImmediate'])
+    delete window[name];
+  for (const name of ['addEventListener', 'removeEventListener', 'dispatchEvent']) {
+    window[name] = (/** @type {unknown[]} */ ...args) =>
+      (target ??= new window.EventTarget())[name](...args);
+  }
+
+  Object.assign(window, {
+    window,
+    self: window,
+    onerror: null,
+    /** @type {StartTimer} */
+    setTimeout: (handler, delay, ...args) => startTimer(handler, delay, args, false),
+    /** @type {StartTimer} */
+    setInterval: (handler, delay, ...args) => startTimer(handler, delay, args, true),
+    clearTimeout: clearTimer,
+    clearInterval: clearTimer,
+    requestAnimationFrame,
+    cancelAnimationFrame: (/** @type {number} */ id) => void frameCallbacks.delete(id),
+    reportError,
+  });
+  for (const name of /** @type {const} */ (['XMLHttpRequest', 'ProgressEvent'])) {
+    defineLazy(window, name, () => require('../fetch/xml-http-request')[name], false);
+  }
+  for (const name of ['MessageChannel', 'MessagePort']) {
+    defineLazy(window, name, () => Reflect.get(require('./browser-channel'), name), false);
+  }
 }
-for (const name of ['MessageChannel', 'MessagePort']) {
-  defineLazy(window, name, () => Reflect.get(require('./browser-channel'), name), false);
-}
+
+module.exports = { install };
