@@ -50,13 +50,14 @@ static int advance(eddy_generator *generator, int yield_result) {
 }
 
 int eddy_generator_next(eddy_generator *generator, eddy_value *value) {
+  static const fiber_type type = {run_body, give_result};
   if (eddy__loop_check(EDDY_ALIVE(generator)->loop) < 0)
     return -EPERM;
   if (generator->running)
     return eddy_fail(-EBUSY, "a generator cannot ask for its own next value");
   if (generator->fiber.finished)
     return 0;
-  if (!generator->started && eddy__fiber_prepare(&generator->fiber, 0, run_body, give_result) < 0)
+  if (!generator->started && eddy__fiber_prepare(&generator->fiber, 0, &type) < 0)
     return -ENOMEM;
   generator->started = true;
   int status = advance(generator, 0);

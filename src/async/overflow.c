@@ -1,23 +1,11 @@
 /* Names the task whose stack has overflowed. */
 #include "fiber.h"
+#include "sys/threads.h"
 
 #include <eddy/lowlevel/memory.h>
-#include <eddy/lowlevel/runnable.h>
 #include <eddy/task.h>
-#include <pthread.h>
-#include <signal.h>
-#include <string.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
-typedef struct signal_stack {
-  char bytes[64 << 10];
-} signal_stack;
-
-/* A signal's disposition belongs to the process, and so must this. */
-static struct sigaction earlier;
-
-/* Writes `number` so that it ends at `end`, and returns its start. A signal handler cannot printf.
+/* Writes `number` so that it ends at `end`, and returns its start. printf() is unsafe in a fault.
  */
 static char *decimal(size_t number, char *end) {
   *--end = 0;
@@ -36,57 +24,34 @@ static void report(const fiber *fiber) {
       "\", started at ",
       fiber->site ?: "an unknown place",
       ": its stack is ",
-      decimal(fiber->stack.size >> 10, digits + sizeof digits),
+      decimal(fiber->system.stack.size >> 10, digits + sizeof digits),
       fiber->is_task ? " KiB, which `stack_size` in eddy_task_options sets\n"
                      : " KiB, which is fixed; a task's can be set, by `stack_size`\n",
   };
-  enum { COUNT = sizeof parts / sizeof *parts };
-  struct iovec vector[COUNT];
-  for (int i = 0; i < COUNT; i++)
-    vector[i] = (struct iovec){(char *)parts[i], strlen(parts[i])};
-  (void)!writev(STDERR_FILENO, vector, COUNT);
+  eddy__sys_print_from_fault(parts, sizeof parts / sizeof *parts);
 }
 
-static void on_fault(int signal, siginfo_t *info, void *machine) {
+static void report_if_in_guard(const void *address) {
   const fiber *fiber = eddy__fiber;
-  const char *address = info->si_addr;
-  if (fiber && address < fiber->stack.low && address >= fiber->stack.low - STACK_GUARD)
+  const char *low = fiber ? fiber->system.stack.low : NULL;
+  if (low && (const char *)address < low && (const char *)address >= low - SYS_STACK_GUARD)
     report(fiber);
-  if (earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN) {
-    /* A fault recurs on return. A signal that was sent does not. */
-    sigaction(signal, &earlier, NULL);
-    if (info->si_code <= 0)
-      (void)raise(signal);
-  } else if (earlier.sa_flags & SA_SIGINFO) {
-    earlier.sa_sigaction(signal, info, machine);
-  } else {
-    earlier.sa_handler(signal);
-  }
 }
 
-static void install_handler(void) {
-  struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
-  sigaction(SIGSEGV, &action, &earlier);
-}
+static void observe_faults(void) { eddy__sys_observe_faults(report_if_in_guard); }
 
-static void remove_stack(void *data) {
-  const signal_stack *own = data;
-  stack_t present;
-  if (sigaltstack(NULL, &present) == 0 && present.ss_sp == own->bytes)
-    sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
-}
+static void remove_spare_stack(void *memory) { eddy__sys_spare_stack_remove(memory); }
 
 int eddy_report_overflows(void) {
-  static const eddy_loop_state_type type = {sizeof(signal_stack), remove_stack};
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  static const eddy_loop_state_type spare_stack = {SYS_SPARE_STACK, remove_spare_stack};
+  static sys_once once = SYS_ONCE_INIT;
   if (!eddy_loop_current())
     return eddy_fail(-EPERM, "this thread has no loop");
-  stack_t present;
-  if (sigaltstack(NULL, &present) == 0 && (present.ss_flags & SS_DISABLE)) {
-    signal_stack *own = eddy_loop_state(&type);
-    if (!own || sigaltstack(&(stack_t){.ss_sp = own->bytes, .ss_size = sizeof own->bytes}, NULL))
+  if (eddy__sys_spare_stack_needed()) {
+    void *memory = eddy_loop_state(&spare_stack);
+    if (!memory || eddy__sys_spare_stack_install(memory) < 0)
       return -ENOMEM;
   }
-  pthread_once(&once, install_handler);
+  eddy__sys_once(&once, observe_faults);
   return 0;
 }

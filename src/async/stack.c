@@ -1,32 +1,32 @@
+/* Stacks of the default size are carved from large mappings, called regions, and are reused. A
+ * larger stack has a mapping of its own.
+ *
+ *     uncarved --> in use <--> warm --unused for a while--> cold --> in use
+ *
+ * A warm stack is free and still has its pages. A cold one has given them back. Warm ones are taken
+ * first. A region is unmapped once every stack that was carved from it is cold. */
 #include "stack.h"
+#include "sys/pages.h"
 
 #include <eddy/loop.h>
 #include <eddy/lowlevel/memory.h>
 #include <eddy/lowlevel/runnable.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/param.h>
-
-#ifndef MADV_GUARD_INSTALL
-#define MADV_GUARD_INSTALL 102 /* Linux 6.13 */
-#endif
 
 enum {
   DEFAULT_SIZE = 256 << 10,
-  STRIDE = STACK_GUARD + DEFAULT_SIZE,
+  STRIDE = SYS_STACK_GUARD + DEFAULT_SIZE,
   FIRST_REGION = 8, /* stacks */
   LARGEST_REGION = 4096,
   KEPT_WARM = 8,
   WORTH_WATCHING = 32,
   WORTH_TRIMMING_ALL = 64,
   TRIMMED_AT_ONCE = 256,
-  NO_SUCH_ADVICE = -1,
 };
 
 #define WATCH_TIME EDDY_MS(500)
 #define TRIM_PAUSE EDDY_MS(1)
 
-/* A free stack is warm while it keeps its pages, and cold once it has given them up. */
 typedef struct region {
   struct region *next;
   char *start;
@@ -45,7 +45,7 @@ typedef struct stack_pool {
 } stack_pool;
 
 static void free_region(region *freed) {
-  munmap(freed->start, freed->count * STRIDE);
+  eddy__sys_stacks_unmap(freed->start, freed->count * STRIDE);
   free(freed);
 }
 
@@ -61,37 +61,18 @@ static void free_pool(void *data) {
 
 static const eddy_loop_state_type pool_type = {sizeof(stack_pool), free_pool};
 
-static char *map(size_t size) {
-  char *start = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-  if (start == MAP_FAILED)
-    return NULL;
-  madvise(start, size, MADV_NOHUGEPAGE); /* or a task would cost its whole stack */
-  return start;
-}
-
 static int no_room(void) { return eddy_fail(-ENOMEM, "no memory for a task's stack"); }
 
-/* qemu-user accepts all advice and follows little of it, which would leave stacks unguarded. */
-static bool advice_is_heeded(void) {
-  static __thread int heeded;
-  if (!heeded)
-    heeded = madvise(NULL, 0, NO_SUCH_ADVICE) < 0 ? 1 : -1;
-  return heeded > 0;
-}
-
 static int guard(char *start) {
-  if ((advice_is_heeded() && madvise(start, STACK_GUARD, MADV_GUARD_INSTALL) == 0) ||
-      mprotect(start, STACK_GUARD, PROT_NONE) == 0)
+  if (eddy__sys_stack_guard(start) == 0)
     return 0;
-  return eddy_fail(-ENOMEM, "cannot guard another task's stack: before Linux 6.13, "
-                            "vm.max_map_count allows about 32,000 tasks unless it is raised");
+  return eddy_fail(-ENOMEM, "cannot guard another task's stack: %s", eddy__sys_stack_limit_hint());
 }
 
 static bool add_region(stack_pool *pool) {
   size_t count = MIN(MAX(pool->total, (size_t)FIRST_REGION), (size_t)LARGEST_REGION);
   region *added = malloc(sizeof *added + count * sizeof *added->cold);
-  char *start = added ? map(count * STRIDE) : NULL;
+  char *start = added ? eddy__sys_stacks_map(count * STRIDE) : NULL;
   if (!start) {
     free(added);
     return false;
@@ -108,22 +89,22 @@ static int carve(stack_pool *pool, char **low) {
   char *start = pool->regions->start + pool->regions->carved * STRIDE;
   int status = guard(start);
   pool->regions->carved += status == 0;
-  *low = start + STACK_GUARD;
+  *low = start + SYS_STACK_GUARD;
   return status;
 }
 
-static int map_alone(stack *stack, size_t size) {
+static int map_alone(sys_stack *stack, size_t size) {
   if (size > SIZE_MAX / 2)
     return no_room();
-  size = (size + STACK_GUARD - 1) / STACK_GUARD * STACK_GUARD;
-  char *start = map(STACK_GUARD + size);
+  size = (size + SYS_STACK_GUARD - 1) / SYS_STACK_GUARD * SYS_STACK_GUARD;
+  char *start = eddy__sys_stacks_map(SYS_STACK_GUARD + size);
   if (!start)
     return no_room();
   int status = guard(start);
   if (status < 0)
-    munmap(start, STACK_GUARD + size);
+    eddy__sys_stacks_unmap(start, SYS_STACK_GUARD + size);
   else
-    *stack = (struct stack){.low = start + STACK_GUARD, .size = size};
+    *stack = (sys_stack){.low = start + SYS_STACK_GUARD, .size = size};
   return status;
 }
 
@@ -132,6 +113,7 @@ static char **next_warm(char *low) { return (char **)(low + DEFAULT_SIZE) - 1; }
 
 static char *take_warm(stack_pool *pool) {
   char *low = pool->warm;
+  assert(low && pool->warm_count > 0);
   pool->warm = *next_warm(low);
   pool->warm_count--;
   pool->idle_count = MIN(pool->idle_count, pool->warm_count);
@@ -143,10 +125,10 @@ static char *take_cold(stack_pool *pool) {
   while (!source->cold_count)
     source = source->next;
   pool->cold_count--;
-  return source->start + (size_t)source->cold[--source->cold_count] * STRIDE + STACK_GUARD;
+  return source->start + (size_t)source->cold[--source->cold_count] * STRIDE + SYS_STACK_GUARD;
 }
 
-int eddy__stack_acquire(stack *stack, size_t size) {
+int eddy__stack_acquire(sys_stack *stack, size_t size) {
   if (size > DEFAULT_SIZE)
     return map_alone(stack, size);
   stack_pool *pool = eddy_loop_state(&pool_type);
@@ -168,8 +150,9 @@ static void make_cold(stack_pool *pool, char *low) {
   while ((uintptr_t)low - (uintptr_t)(*link)->start >= (*link)->count * STRIDE)
     link = &(*link)->next;
   region *home = *link;
+  assert(home->cold_count < home->carved);
   if (home->cold_count + 1 < home->carved) {
-    madvise(low, DEFAULT_SIZE, MADV_DONTNEED);
+    eddy__sys_pages_discard(low, DEFAULT_SIZE);
     home->cold[home->cold_count++] = (uint16_t)((low - home->start) / STRIDE);
     pool->cold_count++;
     return;
@@ -214,10 +197,10 @@ static int trim(eddy_runnable *trimmer) {
   return 0;
 }
 
-void eddy__stack_release(const stack *stack) {
+void eddy__stack_release(const sys_stack *stack) {
   stack_pool *pool = stack->size == DEFAULT_SIZE ? eddy_loop_state(&pool_type) : NULL;
   if (!pool) {
-    munmap(stack->low - STACK_GUARD, STACK_GUARD + stack->size);
+    eddy__sys_stacks_unmap(stack->low - SYS_STACK_GUARD, SYS_STACK_GUARD + stack->size);
     return;
   }
   *next_warm(stack->low) = pool->warm;

@@ -101,7 +101,8 @@ static void run_body(fiber *fiber) {
 }
 
 static int prepare(eddy_task *task) {
-  return eddy__fiber_prepare(&task->fiber, task->fiber.stack.size, run_body, end_task);
+  static const fiber_type type = {run_body, end_task};
+  return eddy__fiber_prepare(&task->fiber, task->fiber.system.stack.size, &type);
 }
 
 /* The stack is only taken now, so a burst of short tasks shares one. */
@@ -133,7 +134,7 @@ int eddy__task_launch(eddy_context *parent, bool counted, eddy_fn *fn, void *dat
   eddy_task *task = eddy_alloc(sizeof *task);
   if (!task)
     return -ENOMEM;
-  task->fiber.stack.size = options->stack_size;
+  task->fiber.system.stack.size = options->stack_size;
   task->fiber.is_task = true;
   if (options->eager && prepare(task) < 0) {
     eddy_dealloc(task, sizeof *task);

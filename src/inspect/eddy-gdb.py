@@ -4,7 +4,7 @@ import gdb
 import gdb.unwinder
 
 # What a switch leaves on a parked task's stack, a word each, and the size of it all. None is
-# no register. src/async/fiber.c has the same as saved_frame.
+# no register. src/sys/linux/fibers.c has the same as saved_frame.
 SAVED_FRAMES = {
     "i386:x86-64": ([None, "r15", "r14", "r13", "r12", "rbx", "rbp", "pc"], 64),
     "aarch64": ([f"x{number}" for number in range(19, 30)] + ["pc"], 176),
@@ -120,7 +120,7 @@ class ParkedStack(gdb.unwinder.Unwinder):
         borrowed = 1
         while top.type() == gdb.INLINE_FRAME:
             top, borrowed = top.older(), borrowed + 1
-        self.saved = task.fields["fiber"]["other_side"]
+        self.saved = task.fields["fiber"]["system"]["other_side"]
         gdb.invalidate_cached_frames()
         try:
             lines = gdb.execute("backtrace", to_string=True).splitlines()

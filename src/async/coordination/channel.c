@@ -3,7 +3,6 @@
 
 #include <eddy/stats.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
 enum { FIRST_RING_SIZE = 8, FETCH_AHEAD = 24 };
 
@@ -204,26 +203,26 @@ int eddy__channel_get(eddy_channel *channel, eddy_value *value, eddy__sequel *se
 
 bool eddy__channel_stream_in(eddy_channel *channel, eddy_value *value) {
   eddy_value_park(*value);
-  pthread_mutex_lock(&channel->in.lock);
+  eddy__sys_lock(&channel->in.lock);
   bool open = !channel->closed && eddy_list_empty(&channel->receivers);
   size_t vacant = open ? leeway(channel, &channel->in, &channel->out, ring_room(channel)) : 0;
   if (vacant > FETCH_AHEAD)
     __builtin_prefetch(slot_ahead(channel, &channel->in), 1);
   if (vacant)
     ring_push(channel, eddy_value_take(value));
-  pthread_mutex_unlock(&channel->in.lock);
+  eddy__sys_unlock(&channel->in.lock);
   return vacant > 0;
 }
 
 bool eddy__channel_stream_out(eddy_channel *channel, eddy_value *value) {
-  pthread_mutex_lock(&channel->out.lock);
+  eddy__sys_lock(&channel->out.lock);
   bool open = eddy_list_empty(&channel->senders);
   size_t filled = open ? leeway(channel, &channel->out, &channel->in, 0) : 0;
   if (filled > FETCH_AHEAD)
     __builtin_prefetch(slot_ahead(channel, &channel->out));
   if (filled)
     *value = ring_pop(channel);
-  pthread_mutex_unlock(&channel->out.lock);
+  eddy__sys_unlock(&channel->out.lock);
   return filled > 0;
 }
 
@@ -276,8 +275,8 @@ int eddy_channel_new(const eddy_channel_options *options, eddy_channel **made) {
       .capacity = chosen.conflate && !chosen.capacity ? 1 : chosen.capacity,
       .conflate = chosen.conflate,
       .references = 1,
-      .in.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
-      .out.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+      .in.lock = SYS_MUTEX_INIT,
+      .out.lock = SYS_MUTEX_INIT,
   };
   eddy_list_init(&channel->senders);
   eddy_list_init(&channel->receivers);
@@ -299,8 +298,6 @@ void eddy_channel_release(eddy_channel *channel) {
   while (ring_count(channel))
     eddy_value_drop(ring_pop(channel));
   eddy_error_release(channel->error);
-  pthread_mutex_destroy(&channel->in.lock);
-  pthread_mutex_destroy(&channel->out.lock);
   free(channel->ring);
   free(channel);
 }

@@ -3,20 +3,20 @@
 #define EDDY_ASYNC_COORDINATION_CHANNEL_H
 
 #include "loop/private.h"
+#include "sys/threads.h"
 
 #include <eddy/channel.h>
 #include <eddy/loop.h>
 #include <eddy/lowlevel/op.h>
 #include <eddy/lowlevel/resource.h>
 #include <eddy/port.h>
-#include <pthread.h>
 #include <stdatomic.h>
 
 /* One end of the buffer. Each has its own lock and cache line, so that a sending and a receiving
  * thread do not meet while the buffer is neither full nor empty. */
 typedef struct eddy__channel_end {
   char padding[64];
-  pthread_mutex_t lock;   /* used only if the channel is cross-thread */
+  sys_mutex lock;         /* used only if the channel is cross-thread */
   atomic_size_t position; /* how many values have passed this end */
   size_t other_position;  /* of the other end, when it was last read */
   unsigned close_looks;   /* such reads in a row that found it only a little further on */
@@ -74,15 +74,15 @@ static inline int eddy__channel_check(const eddy_channel *channel) {
 
 static inline void eddy__channel_lock(eddy_channel *channel) {
   if (eddy__channel_is_cross_thread(channel)) {
-    pthread_mutex_lock(&channel->in.lock);
-    pthread_mutex_lock(&channel->out.lock);
+    eddy__sys_lock(&channel->in.lock);
+    eddy__sys_lock(&channel->out.lock);
   }
 }
 
 static inline void eddy__channel_unlock(eddy_channel *channel) {
   if (eddy__channel_is_cross_thread(channel)) {
-    pthread_mutex_unlock(&channel->out.lock);
-    pthread_mutex_unlock(&channel->in.lock);
+    eddy__sys_unlock(&channel->out.lock);
+    eddy__sys_unlock(&channel->in.lock);
   }
 }
 

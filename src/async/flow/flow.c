@@ -61,7 +61,7 @@ int eddy__chain_too_long(void) {
   return eddy_fail(-EOVERFLOW,
                    "the flow is too long or too deeply nested for a stack of %zu KiB; "
                    "collect it in a task with a larger stack_size",
-                   eddy__fiber->stack.size >> 10);
+                   eddy__fiber->system.stack.size >> 10);
 }
 
 void eddy__flow_drop(void *flow) { eddy_flow_release(flow); }

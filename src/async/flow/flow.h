@@ -86,7 +86,7 @@ void eddy__flow_drop(void *flow);
 /* Each operator of a chain takes some of the task's stack on the way up, and most take more on the
  * way down. The last sixteenth of it is left for the user's functions. */
 static inline bool eddy__stack_has_room(void) {
-  const stack *own = &eddy__fiber->stack;
+  const sys_stack *own = &eddy__fiber->system.stack;
   return (size_t)((char *)__builtin_frame_address(0) - own->low) > own->size / 16;
 }
 

@@ -3,8 +3,6 @@
 
 #include <eddy/lowlevel/runnable.h>
 #include <stdlib.h>
-#include <sys/param.h>
-#include <sys/random.h>
 
 enum { FIRST_CAPACITY = 16, KEPT_CAPACITY = 8 << 10 };
 
@@ -83,7 +81,8 @@ static void store_newest(eddy__table *table) {
 static table_slot *allocate_slots(size_t size) {
   if (size < SYS_HUGE_PAGE)
     return malloc(size);
-  char *memory = aligned_alloc(SYS_HUGE_PAGE, roundup(size, SYS_HUGE_PAGE));
+  size_t pages = (size + SYS_HUGE_PAGE - 1) / SYS_HUGE_PAGE;
+  char *memory = aligned_alloc(SYS_HUGE_PAGE, pages * SYS_HUGE_PAGE);
   bool huge_pages_are_slow = false;
   for (size_t offset = 0; memory && offset + SYS_HUGE_PAGE <= size; offset += SYS_HUGE_PAGE)
     eddy__sys_fault_in(memory + offset, &huge_pages_are_slow);
@@ -109,8 +108,9 @@ static int resize(eddy__table *table, size_t capacity) {
 
 int eddy__table_init(eddy__table *table) {
   *table = (eddy__table){0};
-  if (getentropy(table->seed, sizeof table->seed) < 0)
-    return eddy_fail(-errno, "no random bytes to seed a hash table");
+  int status = eddy__sys_random(table->seed, sizeof table->seed);
+  if (status < 0)
+    return eddy_fail(status, "no random bytes to seed a hash table");
   return resize(table, FIRST_CAPACITY);
 }
 

@@ -4,10 +4,9 @@
  *
  * libstdc++ and libc++abi give that state out alike, as the Itanium C++ ABI says. The reference is
  * weak, so that C programs need neither. */
-#include "fiber.h"
+#include "fiber_head.h"
 
 #include <dlfcn.h>
-#include <eddy/task.h>
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 __attribute__((weak)) void *__cxa_get_globals(void);
@@ -17,14 +16,14 @@ __attribute__((weak)) void *__cxa_get_globals(void);
 
 cxx_state_fn *_Atomic eddy__cxx_state = __cxa_get_globals;
 
-void eddy__fiber_swap_exceptions(fiber *fiber) {
-  exception_state *running = eddy__cxx_state(), other = fiber->other_exceptions;
-  fiber->other_exceptions = *running;
+void eddy__cxx_swap_exceptions(sys_fiber *fiber) {
+  exception_state *running = eddy__cxx_state(), other = head_of(fiber)->other_exceptions;
+  head_of(fiber)->other_exceptions = *running;
   running->caught = other.caught;
   running->uncaught = other.uncaught;
 }
 
-void eddy_cxx_runtime_loaded(void *(*state)(void)) {
+void eddy__sys_cxx_runtime_loaded(void *(*state)(void)) {
   if (eddy__cxx_state || !state)
     return;
   /* Every switch will call into that library from now on, so it must never be unloaded. */

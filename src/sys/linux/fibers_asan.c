@@ -1,8 +1,7 @@
 /* Tells AddressSanitizer of each change of stack, in programs that have it. Otherwise it would take
  * a task's stack for a wild part of the thread's, and report errors that are none. */
-#include "fiber.h"
+#include "fiber_head.h"
 
-#include <eddy/list.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -13,33 +12,20 @@ void finish_switch(void *fake_stack, const void **left_low, size_t *left_size)
 void unpoison(const void *start, size_t size) IF_PRESENT(__asan_unpoison_memory_region);
 void add_leak_roots(const void *start, size_t size) IF_PRESENT(__lsan_register_root_region);
 
-typedef struct fiber_record {
-  eddy_link link;
-  fiber *fiber;
-  const void *resumer_low;
-  size_t resumer_size;
-} fiber_record;
-
-_Static_assert(sizeof(fiber_record) + sizeof(void *) <= FIBER_STACK_HEAD, "it fits");
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static eddy_link started = {&started, &started}; /* the fibers of all threads */
 
-/* ASan must hear that a switch is over before other code runs, so what follows it waits here. */
-static __thread int64_t (*postponed)(fiber *fiber);
+/* ASan must hear that a switch is over before other code runs, so the continuation waits here. */
+static __thread sys_fiber_continuation *postponed;
 
-static char *top_of(const fiber *fiber) { return fiber->stack.low + fiber->stack.size; }
+static asan_record *record_of(const sys_fiber *fiber) { return &head_of(fiber)->asan; }
 
-static fiber_record *record_of(const fiber *fiber) {
-  return (fiber_record *)(top_of(fiber) - FIBER_STACK_HEAD);
-}
-
-/* At exit the leak check scans only the stack that each thread is on. What the others point to, a
- * waiting task's or that of a running one's resumer, is still in use too. */
+/* At exit the leak check scans only the stack that each thread is on. It would report as leaked
+ * what only another stack points to: that of a suspended fiber, or of a running one's resumer. */
 static void show_other_stacks(void) {
   pthread_mutex_lock(&lock);
   EDDY_LIST_EACH (link, &started) {
-    const fiber_record *each = EDDY_CONTAINER(link, fiber_record, link);
+    const asan_record *each = EDDY_CONTAINER(link, asan_record, link);
     const char *from = each->fiber->other_side, *to = top_of(each->fiber);
     if (from < each->fiber->stack.low || from >= to)
       to = (const char *)each->resumer_low + each->resumer_size;
@@ -50,9 +36,9 @@ static void show_other_stacks(void) {
 
 static void watch_exit(void) { atexit(show_other_stacks); }
 
-void eddy__asan_fiber_started(fiber *fiber) {
+void eddy__asan_fiber_started(sys_fiber *fiber) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  fiber_record *record = record_of(fiber);
+  asan_record *record = record_of(fiber);
   finish_switch(NULL, &record->resumer_low, &record->resumer_size);
   record->fiber = fiber;
   pthread_once(&once, watch_exit);
@@ -61,12 +47,12 @@ void eddy__asan_fiber_started(fiber *fiber) {
   pthread_mutex_unlock(&lock);
 }
 
-int eddy__asan_switch_in(fiber *fiber, int64_t value) {
+int eddy__asan_switch_in(sys_fiber *fiber, int64_t value) {
   void *fake_stack;
   eddy__asan_start_switch(&fake_stack, fiber->stack.low, fiber->stack.size);
   value = eddy__fiber_switch(fiber, value, NULL);
   finish_switch(fake_stack, NULL, NULL);
-  int64_t (*then)(struct fiber *) = postponed;
+  sys_fiber_continuation *then = postponed;
   if (!then)
     return (int)value;
   postponed = NULL;
@@ -78,8 +64,8 @@ int eddy__asan_switch_in(fiber *fiber, int64_t value) {
   return (int)then(fiber);
 }
 
-int64_t eddy__asan_switch_out(fiber *fiber, int64_t value, int64_t (*then)(struct fiber *fiber)) {
-  fiber_record *record = record_of(fiber);
+int64_t eddy__asan_switch_out(sys_fiber *fiber, int64_t value, sys_fiber_continuation *then) {
+  asan_record *record = record_of(fiber);
   void *fake_stack = NULL;
   postponed = then;
   eddy__asan_start_switch(then ? NULL : &fake_stack, record->resumer_low, record->resumer_size);
@@ -88,6 +74,6 @@ int64_t eddy__asan_switch_out(fiber *fiber, int64_t value, int64_t (*then)(struc
   return value;
 }
 
-int eddy__asan_switch_out_int(fiber *fiber, int64_t value) {
+int eddy__asan_switch_out_int(sys_fiber *fiber, int64_t value) {
   return (int)eddy__asan_switch_out(fiber, value, NULL);
 }
