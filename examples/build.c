@@ -40,11 +40,9 @@ static int build(const eddy_queue_entry *entry, eddy_value *result, void *data) 
 }
 
 static int app(void *goal) {
-  eddy_queue *queue;
+  EDDY_AUTO eddy_queue *queue = NULL;
   EDDY_TRY(eddy_queue_new(&(eddy_queue_options){.task = build, .limit = 2}, &queue));
-  int result = eddy_queue_add(queue, eddy_key_text(goal), NULL, NULL);
-  eddy_queue_close(queue);
-  return result;
+  return eddy_queue_add(queue, eddy_key_text(goal), NULL, NULL);
 }
 
 int main(int argc, char **argv) { return eddy_main(app, argc > 1 ? argv[1] : "all"); }

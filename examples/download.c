@@ -5,7 +5,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-static char **arguments;
+typedef struct {
+  const char *url;
+  char name[32];
+} download;
 
 static int copy_body(eddy_response *response, eddy_file *file) {
   char buffer[32 * 1024];
@@ -26,21 +29,23 @@ static int save(eddy_response *response, const char *name) {
   return copied ?: closed;
 }
 
-static int download(void *argument) {
-  char **url = argument, name[32];
-  snprintf(name, sizeof name, "download-%td", url - arguments);
-  eddy_response *response = NULL;
-  int status = eddy_fetch(*url, NULL, &response) ?: save(response, name);
-  eddy_response_close(response);
+static int fetch_to_file(void *data) {
+  const download *item = data;
+  EDDY_AUTO eddy_response *response = NULL;
+  int status = eddy_fetch(item->url, NULL, &response) ?: save(response, item->name);
   if (status == 0)
-    printf("%s %s\n", name, *url);
-  return eddy_wrap(status, "cannot download %s", *url);
+    printf("%s %s\n", item->name, item->url);
+  return eddy_wrap(status, "cannot download %s", item->url);
 }
 
 static int app(void *data) {
+  char **argv = data;
   EDDY_SCOPE(scope, .limit = 8);
-  for (char **url = arguments + 1; *url; url++)
-    EDDY_TRY(eddy_spawn(scope, download, url)); /* waits at the limit */
+  for (int i = 1; argv[i]; i++) {
+    download item = {.url = argv[i]};
+    snprintf(item.name, sizeof item.name, "download-%d", i);
+    EDDY_TRY(eddy_spawn_copy(scope, fetch_to_file, &item)); /* waits at the limit */
+  }
   return eddy_scope_join(scope);
 }
 
@@ -49,6 +54,5 @@ int main(int argc, char **argv) {
     fprintf(stderr, "usage: %s URL...\n", argv[0]);
     return 2;
   }
-  arguments = argv;
-  return eddy_main(app, NULL);
+  return eddy_main(app, argv);
 }

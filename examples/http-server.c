@@ -31,11 +31,11 @@ static int app(void *data) {
   if (argv[2])
     EDDY_TRY(eddy_tls_context_new(&(eddy_tls_context_options){.certificate.file = argv[2]},
                                   &tls.context));
+  EDDY_DEFER(eddy_tls_context_release, tls.context);
   eddy_http_options options = {.tls = tls.context ? &tls : NULL};
-  eddy_http_server *server; /* freed with the loop */
-  int status = eddy_http_server_new(address, route, NULL, &options, &server);
-  eddy_tls_context_release(tls.context);
-  EDDY_TRY(status);
+  EDDY_AUTO eddy_http_server *server = NULL;
+  EDDY_TRY(eddy_http_server_new(address, route, NULL, &options, &server));
+  EDDY_SCOPE(scope); /* ends the two watchers before the server is freed */
   eddy_unref(eddy_watch_signal(SIGINT, stop, server));
   eddy_unref(eddy_watch_signal(SIGTERM, stop, server));
   printf("%s\n", eddy_address_format(eddy_http_server_address(server)).text);

@@ -18,26 +18,31 @@ static int print_first_five(eddy_value *line, void *count) {
   return 0;
 }
 
+static int check_exit(eddy_process *stage, const char *name) {
+  int code = eddy_process_wait(stage);
+  return code > 0 ? eddy_fail(-EIO, "%s exited with %d", name, code) : code;
+}
+
 static int app(void *path) {
-  static const char *const commands[][3] = {{"sort"}, {"uniq", "-c"}, {"sort", "-rn"}};
   EDDY_SCOPE(scope, .timeout = EDDY_SECONDS(10));
   eddy_value file;
   EDDY_TRY(eddy_fs_run(&(eddy_fs_request){EDDY_FS_OPEN, .path = path}, &file));
 
+  EDDY_AUTO eddy_process *sort = NULL;
+  EDDY_AUTO eddy_process *count = NULL;
+  EDDY_AUTO eddy_process *rank = NULL;
   int fd = (int)file.number;
-  eddy_process *stages[3];
-  for (int i = 0; i < 3; i++)
-    EDDY_TRY(fd = start_stage(commands[i], fd, &stages[i]));
-  eddy_stream *output;
-  EDDY_TRY(eddy_stream_adopt(fd, &output));
-  EDDY_TRY(eddy_flow_collect(eddy_stream_lines(output, 1 << 20), print_first_five, &(int){0}));
-  EDDY_TRY(eddy_close(output));
+  EDDY_TRY(fd = start_stage((const char *[]){"sort", NULL}, fd, &sort));
+  EDDY_TRY(fd = start_stage((const char *[]){"uniq", "-c", NULL}, fd, &count));
+  EDDY_TRY(fd = start_stage((const char *[]){"sort", "-rn", NULL}, fd, &rank));
+  EDDY_DEFER(close, fd);
 
-  for (int i = 0; i < 3; i++) {
-    int code = eddy_process_wait(stages[i]);
-    eddy_process_close(stages[i]);
-    EDDY_TRY(code > 0 ? eddy_fail(-EIO, "%s exited with %d", commands[i][0], code) : code);
-  }
+  EDDY_AUTO eddy_stream *output = NULL;
+  EDDY_TRY(eddy_stream_open(fd, &output));
+  EDDY_TRY(eddy_flow_collect(eddy_stream_lines(output, 1 << 20), print_first_five, &(int){0}));
+  EDDY_TRY(check_exit(sort, "sort"));
+  EDDY_TRY(check_exit(count, "uniq"));
+  EDDY_TRY(check_exit(rank, "sort"));
   return eddy_scope_join(scope);
 }
 

@@ -17,6 +17,7 @@ static int app(void *location) {
   eddy_jobs_store *store;
   eddy_jobs_queue *queue;
   EDDY_TRY(eddy_jobs_open(location, NULL, &store));
+  EDDY_DEFER(eddy_jobs_close, store);
   EDDY_TRY(eddy_jobs_queue_get(store, "slow", &queue));
 
   /* Calls that overlap share commits, and an id keeps an item from being added twice. */
@@ -36,7 +37,6 @@ static int app(void *location) {
   EDDY_TRY(eddy_jobs_get_status(queue, &status));
   printf("%ld done, %ld failed\n", (long)status->done, (long)status->failed);
   free(status);
-  eddy_jobs_close(store);
   return 0;
 }
 
