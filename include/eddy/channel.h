@@ -1,9 +1,9 @@
 /* Channels: queues of values between tasks, callbacks or threads.
  *
- *     eddy_value job;
+ *     eddy_value message;
  *     int more;
- *     while ((more = eddy_channel_receive(jobs, &job)) > 0)
- *       handle(job);
+ *     while ((more = eddy_channel_receive(messages, &message)) > 0)
+ *       handle(message);
  *     return more;
  *
  * Waiters are served in the order they came. Each value is received once or dropped once: a send
