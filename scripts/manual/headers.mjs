@@ -1,6 +1,6 @@
 // Reads the public headers, for the reference in docs/ and the man pages of section 3.
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 
 /**
  * A comment's paragraph, an item of a list in it, or lines of code in it.
@@ -19,9 +19,8 @@ import { join } from 'node:path';
 
 const FOLDER = join(import.meta.dirname, '../../include/eddy');
 
-/** @type {[string, RegExp][]} */
+/** @type {[string, RegExp][]} The other headers are libeddy's. */
 const LIBRARIES = [
-  ['eddy', /^(?!tls|http|digest|fetch|jobs|js)/],
   ['eddy-web', /^(tls|http|digest)/],
   ['eddy-fetch', /^fetch/],
   ['eddy-jobs', /^jobs/],
@@ -31,6 +30,9 @@ const LIBRARIES = [
 // What a reader does not need: guards, includes, and the macros that only record the caller's line.
 const NOISE =
   /^(#ifndef EDDY_\w*H\n#define .*|#include.*|EDDY_(BEGIN|END)_DECLS|#define (\w+)\(\.\.\.\)[\s\\]+EDDY_SITED\(\3,.*)\n/gm;
+
+// Nor the parts of macros that differ between compilers, or between C and C++.
+const FOR_ONE_COMPILER = /^#if.*(__cplusplus|__clang__).*\n[^]*?^#endif\n/gm;
 
 /** @type {(comment: string) => Block[]} */
 function parseComment(comment) {
@@ -83,14 +85,14 @@ function parseEntries(comment, declarations) {
 function readHeader(name) {
   const source = readFileSync(join(FOLDER, `${name}.h`), 'utf8')
     .replace(NOISE, '')
-    .replace(/^#ifdef __cplusplus\n[^]*?^#endif\n/m, '')
+    .replace(FOR_ONE_COMPILER, '')
     .replace(/#endif\n$/, '');
   const [, top, ...parts] = source.split(/^(\/\*[^]*?\*\/)/m);
   const blocks = parseComment(top);
   const entries = ['', ...parts].flatMap((part, i, all) =>
     i % 2 ? [] : parseEntries(part, all[i + 1]),
   );
-  const [library] = /** @type {[string, RegExp]} */ (LIBRARIES.find(([, test]) => test.test(name)));
+  const [library] = LIBRARIES.find(([, test]) => test.test(basename(name))) ?? ['eddy'];
   const summary = blocks[0].text.split(/\.(?: |$)/)[0].replace(/, in libeddy-\w+/, '');
   return { name, library, summary, blocks, entries };
 }

@@ -21,6 +21,13 @@ if (unlisted.length > 0) {
   process.exit(1);
 }
 
+/** @type {(name: string) => Header} */
+function headerNamed(name) {
+  const header = headers.find((each) => each.name === name);
+  if (!header) throw new Error(`scripts/manual/topics.mjs lists ${name}.h, which does not exist`);
+  return header;
+}
+
 /** @type {(from: string, to: string) => string} The path between two pages, named as headers are. */
 const linkTo = (from, to) => relative(dirname(from), `${to}.md`);
 
@@ -68,9 +75,7 @@ const showRow = ({ name, summary, library }) =>
 const showTopic = ({ title, guides, names }) => [
   `### ${title}`,
   `Read first: ${guides}.`,
-  ['| Header | Has | In |', '|---|---|---|']
-    .concat(names.flatMap((name) => headers.filter((header) => header.name === name)).map(showRow))
-    .join('\n'),
+  ['| Header | Has | In |', '|---|---|---|', ...names.map(headerNamed).map(showRow)].join('\n'),
 ];
 
 const index = [

@@ -11,7 +11,7 @@
 const FOR_PROGRAMS = [
   {
     title: 'Basics',
-    guides: '[errors](../tasks.md#errors)',
+    guides: '[twenty calls](../twenty-calls.md), [who owns a value](../ownership.md)',
     names: ['eddy', 'base', 'error', 'cleanup', 'list'],
   },
   {
@@ -67,13 +67,18 @@ const lowLevel = (names) => names.map((name) => `lowlevel/${name}`);
 const LOW_LEVEL = [
   {
     title: 'New operations',
-    guides: '[the architecture](../architecture.md)',
+    guides: '[writing an operation or a host](../lowlevel.md)',
     names: lowLevel(['op', 'steps', 'resource', 'transport', 'runnable', 'context', 'memory']),
   },
   {
     title: 'New hosts and tools',
-    guides: '[the architecture](../architecture.md)',
-    names: lowLevel(['host', 'script', 'descriptor', 'observer', 'jobs_pool']),
+    guides: '[writing an operation or a host](../lowlevel.md)',
+    names: lowLevel(['host', 'script', 'descriptor', 'observer']),
+  },
+  {
+    title: 'New pools of job workers',
+    guides: '[the job library](../jobs-library.md)',
+    names: lowLevel(['jobs_pool']),
   },
 ];
 
