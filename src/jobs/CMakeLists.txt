@@ -14,7 +14,7 @@ endfunction()
 
 # Redis makes a script's functions anew for each call, so adding has a short script of its own.
 join_script(redis_add_script queue storage jobs guards add main)
-join_script(redis_script queue storage jobs guards members exchange retention settings read main)
+join_script(redis_script queue storage jobs guards leases exchange retention settings read main)
 join_script(redis_renew_script renew)
 
 eddy_library(eddy-jobs DIRECTORIES . USES eddy-web LINKS PkgConfig::JOBS Threads::Threads)

@@ -1,4 +1,5 @@
-/* Adding jobs. Calls line up on their queue, and one task writes all that wait in each commit. */
+/* Adding jobs. Calls wait in a list on their queue, and one background task writes as many of them
+ * as fit in each commit. */
 #include "internal.h"
 
 #include <eddy/lowlevel/op.h>
@@ -90,7 +91,7 @@ static void end_addition(addition *call, eddy_error *error) {
   free(call);
 }
 
-/* Fills `batch` from the front of the line. It stops at a cancelled call. */
+/* Fills `batch` from the first calls in the list. It stops at a cancelled call. */
 static size_t gather(eddy_jobs_queue *queue, job_addition *batch) {
   size_t count = 0;
   EDDY_LIST_EACH (link, &queue->additions) {
@@ -104,7 +105,7 @@ static size_t gather(eddy_jobs_queue *queue, job_addition *batch) {
   return eddy__jobs_batch(batch, count);
 }
 
-/* Tells the calls at the front of the line what became of their part of a batch. */
+/* Tells the first calls in the list what became of their part of a batch. */
 static void scatter(eddy_jobs_queue *queue, const job_addition *batch, size_t count,
                     eddy_error *error) {
   while (count) {
@@ -146,6 +147,7 @@ static int write_additions(void *data) {
     eddy_error_release(error);
   }
   free(batch);
+  assert(!queue->add_callers);
   queue->adding = false;
   eddy_jobs_store *store = queue->store;
   eddy__jobs_release(&store);
@@ -183,6 +185,7 @@ static int64_t add_start(eddy_op *op) {
 static void add_cancel(eddy_op *op) {
   add_op *add = (add_op *)op;
   add->addition->op = NULL;
+  assert(add->queue->adding && add->queue->add_callers > 0);
   if (!--add->queue->add_callers && add->queue->add_scope)
     eddy_scope_cancel(add->queue->add_scope);
   eddy_op_complete(op, -ECANCELED);

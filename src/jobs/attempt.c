@@ -1,4 +1,27 @@
-/* An attempt's life, from its claim to its outcome, and what its handler can do with it. */
+/* An attempt: one try at one job, from its claim until the store has its outcome. Its state is the
+ * list of its worker that it is in:
+ *
+ *     queued   claimed, and waiting for a slot; the store already counts the job as running
+ *     running  its handler has been called, and has not finished
+ *     ended    its outcome is in `change`, for the next exchange to send; then it is freed
+ *
+ * An attempt only moves down this table. A queued one that is handed back skips `running`. A
+ * deferred failure (machine_trouble.c) stays in `running` for a moment after its handler has
+ * finished.
+ *
+ * A running attempt may be asked to stop: for its timeout, a cancellation, a lapsed lease or the
+ * worker's stop. That sets `stop`, cancels a task handler's scope, and has `on_stop` called. The
+ * attempt stays in `running` until the handler finishes, so that we never hand back a job while its
+ * work goes on. Its outcome then follows from `stop`, and not from what the handler returned.
+ *
+ * Invariants:
+ *
+ * - An attempt is in exactly one of the lists, and each list's count is its length.
+ * - Only a running attempt is asked to stop, and the first reason stands.
+ * - A handler starts only under a valid lease, and only in a free slot. While a suspect that must
+ *   run alone is here, nothing starts until it is the only attempt.
+ * - Callback handlers and `on_stop` are called only by the dispatcher, a runnable on the loop, and
+ *   tasks are started there. So user code never runs while the worker is walking its lists. */
 #include "worker.h"
 
 /* Handlers that return at once are started for this long before timers and I/O get a turn. */
@@ -7,6 +30,7 @@
 enum { MESSAGE_MAX = 1024 };
 
 static void move(eddy_jobs_attempt *attempt, attempt_list *from, attempt_list *to) {
+  assert(from->count > 0 && !eddy_list_empty(&attempt->link));
   eddy_list_remove(&attempt->link);
   from->count--;
   eddy_list_push(&to->attempts, &attempt->link);
@@ -33,7 +57,7 @@ int eddy__attempt_queue(eddy_jobs_worker *worker, const job_record *record, eddy
       .since = now,
   };
   eddy__jobs_view(record, &attempt->job, attempt->room);
-  eddy_list_init(&attempt->notice);
+  eddy_list_init(&attempt->pending_link);
   eddy_list_push(&worker->queued.attempts, &attempt->link);
   worker->queued.count++;
 
@@ -46,22 +70,25 @@ int eddy__attempt_queue(eddy_jobs_worker *worker, const job_record *record, eddy
   return 0;
 }
 
-static void retire(eddy_jobs_attempt *attempt, attempt_list *from) {
+static void move_to_ended(eddy_jobs_attempt *attempt, attempt_list *from) {
   eddy_jobs_worker *worker = attempt->worker;
   move(attempt, from, &worker->ended);
   worker->suspects -= attempt->state.cohort != COHORT_NONE;
+  assert(worker->suspects >= 0);
   if (worker->alone == attempt)
     worker->alone = NULL;
   eddy_event_set(worker->wake);
 }
 
-void eddy__attempt_retire(eddy_jobs_attempt *attempt) {
-  retire(attempt, &attempt->worker->running);
+void eddy__attempt_end(eddy_jobs_attempt *attempt) {
+  assert(attempt->ended && eddy_list_empty(&attempt->pending_link));
+  move_to_ended(attempt, &attempt->worker->running);
 }
 
 void eddy__attempt_hand_back(eddy_jobs_attempt *attempt) {
+  assert(!attempt->ended && !attempt->stop);
   attempt->change = eddy__jobs_on_hand_back(&attempt->state);
-  retire(attempt, &attempt->worker->queued);
+  move_to_ended(attempt, &attempt->worker->queued);
 }
 
 void eddy__attempts_hand_back(eddy_jobs_worker *worker, size_t kept) {
@@ -76,7 +103,7 @@ void eddy__attempt_stop(eddy_jobs_attempt *attempt, eddy_jobs_stop reason) {
   if (attempt->scope)
     eddy_scope_cancel(attempt->scope);
   if (attempt->on_stop) {
-    eddy_list_push(&attempt->worker->notices, &attempt->notice);
+    eddy_list_push(&attempt->worker->pending_stops, &attempt->pending_link);
     eddy__attempts_dispatch_soon(attempt->worker);
   }
 }
@@ -88,6 +115,7 @@ void eddy__attempts_stop(eddy_jobs_worker *worker, eddy_jobs_stop reason) {
 }
 
 void eddy__attempts_forget(eddy_jobs_worker *worker, size_t count) {
+  assert(count <= worker->ended.count);
   worker->ended.count -= count;
   while (count--) {
     eddy_jobs_attempt *attempt = ATTEMPT_OF(eddy_list_pop(&worker->ended.attempts));
@@ -96,7 +124,7 @@ void eddy__attempts_forget(eddy_jobs_worker *worker, size_t count) {
     free(attempt->message);
     free(attempt);
   }
-  if (worker->alone)
+  if (worker->alone) /* it may have been waiting for these to go */
     eddy__attempts_dispatch_soon(worker);
 }
 
@@ -179,7 +207,7 @@ static void keep_failure(eddy_jobs_attempt *attempt, int code) {
   attempt->result.message = (eddy_bytes){attempt->message, attempt->message ? strlen(text) : 0};
 }
 
-static job_change judge(eddy_jobs_attempt *attempt, int result, eddy_time duration) {
+static job_change decide_outcome(eddy_jobs_attempt *attempt, int result, eddy_time duration) {
   if (attempt->write_error == -EFBIG) {
     eddy_jobs_give_up(attempt);
     result = fail_for_output(attempt);
@@ -216,14 +244,14 @@ void eddy_jobs_finish(eddy_jobs_attempt *attempt, int result) {
     worker->typical_duration = typical + (duration - typical) / 8;
   if (attempt->timer > 0)
     eddy_cancel(attempt->timer);
-  eddy_list_remove(&attempt->notice);
+  eddy_list_remove(&attempt->pending_link);
   attempt->ended = true;
-  attempt->change = judge(attempt, result, duration);
+  attempt->change = decide_outcome(attempt, result, duration);
   bool deferring = attempt->defers_failure && result < 0 && !attempt->stop && !attempt->write_error;
-  if (!deferring || !eddy__setback_defer(attempt, duration))
-    eddy__attempt_retire(attempt);
+  if (!deferring || !eddy__attempt_defer(attempt, duration))
+    eddy__attempt_end(attempt);
   if (shortage)
-    eddy__setback_shortage(worker, shortage);
+    eddy__worker_throttle(worker, shortage);
   if (worker->queued.count)
     eddy__attempts_dispatch_soon(worker);
 }
@@ -252,6 +280,8 @@ static int time_out(void *data) {
 static void start(eddy_jobs_attempt *attempt, eddy_time now) {
   static const eddy_task_options task = {.name = "job", .eager = true};
   eddy_jobs_worker *worker = attempt->worker;
+  assert(!attempt->ended && !attempt->stop);
+  assert(!worker->alone || worker->alone == attempt);
   move(attempt, &worker->queued, &worker->running);
   attempt->since = now;
   if (attempt->policy.timeout > 0)
@@ -270,14 +300,15 @@ static void start(eddy_jobs_attempt *attempt, eddy_time now) {
 }
 
 static bool can_start(const eddy_jobs_worker *worker, eddy_time now) {
-  return worker->queued.count && worker->running.count < place_count(worker) &&
-         (!worker->alone || held_count(worker) == 1) && lease_is_safe(worker, now);
+  return worker->queued.count && worker->running.count < slot_count(worker) &&
+         (!worker->alone || held_count(worker) == 1) && has_valid_lease(worker, now);
 }
 
 int eddy__attempts_dispatch(eddy_runnable *dispatcher) {
   eddy_jobs_worker *worker = EDDY_CONTAINER(dispatcher, eddy_jobs_worker, dispatcher);
-  for (eddy_link *link; (link = eddy_list_pop(&worker->notices));) {
-    eddy_jobs_attempt *attempt = EDDY_CONTAINER(link, eddy_jobs_attempt, notice);
+  for (eddy_link *link; (link = eddy_list_pop(&worker->pending_stops));) {
+    eddy_jobs_attempt *attempt = EDDY_CONTAINER(link, eddy_jobs_attempt, pending_link);
+    assert(attempt->stop && !attempt->ended);
     attempt->on_stop(attempt, attempt->stop_data);
   }
   eddy_time now = eddy_now(), end = now + DISPATCH_SLICE;

@@ -43,9 +43,10 @@ static int64_t apply_rule(eddy_jobs_queue *queue, jobs_reply *reply, job_rule *r
   return result < 0 ? result : (int64_t)(count - reply->job_count);
 }
 
-/* Looks again at a job that moved on, such as from waiting to running, before its change came. */
-static int64_t chase(eddy_jobs_queue *queue, job_choice choice, const job_state *job,
-                     job_rule *rule) {
+/* A job may have changed state, as from waiting to running, between our read and our change. This
+ * reads it again and retries, for as long as it is still chosen. */
+static int64_t retry_change(eddy_jobs_queue *queue, job_choice choice, const job_state *job,
+                            job_rule *rule) {
   JOBS_REPLY(reply);
   int64_t changed;
   choice.number = job->number;
@@ -61,7 +62,7 @@ static int64_t chase(eddy_jobs_queue *queue, job_choice choice, const job_state 
 }
 
 /* Applies `rule` to the chosen jobs, leaving out those that are added meanwhile. */
-static int64_t sweep(eddy_jobs_queue *queue, job_choice choice, job_rule *rule) {
+static int64_t apply_to_chosen(eddy_jobs_queue *queue, job_choice choice, job_rule *rule) {
   HOLD_STORE(queue->store);
   JOBS_REPLY(reply);
   int64_t total = 0, changed;
@@ -71,7 +72,7 @@ static int64_t sweep(eddy_jobs_queue *queue, job_choice choice, job_rule *rule) 
     EDDY_TRY(changed = apply_rule(queue, &reply, rule));
     total += changed;
     for (size_t i = 0; i < reply.job_count; i++) {
-      EDDY_TRY(changed = chase(queue, choice, &reply.jobs[i].state, rule));
+      EDDY_TRY(changed = retry_change(queue, choice, &reply.jobs[i].state, rule));
       total += changed;
     }
   }
@@ -82,17 +83,17 @@ int64_t eddy_jobs_retry(eddy_jobs_queue *queue, const eddy_jobs_filter *filter) 
   bool named = filter && (filter->number || filter->id);
   job_choice choice = eddy__jobs_choose(filter, 1 << STAGE_FAILED | named << STAGE_CANCELLED);
   choice.stages &= STAGES_ENDED;
-  return sweep(queue, choice, eddy__jobs_on_retry);
+  return apply_to_chosen(queue, choice, eddy__jobs_on_retry);
 }
 
 int64_t eddy_jobs_cancel(eddy_jobs_queue *queue, const eddy_jobs_filter *filter) {
   job_choice choice = eddy__jobs_choose(filter, STAGES_ALL);
   choice.stages &= STAGES_UNENDED;
-  return sweep(queue, choice, eddy__jobs_on_cancel);
+  return apply_to_chosen(queue, choice, eddy__jobs_on_cancel);
 }
 
 int64_t eddy__jobs_delete(eddy_jobs_queue *queue, job_choice choice) {
-  return sweep(queue, choice, eddy__jobs_on_clean);
+  return apply_to_chosen(queue, choice, eddy__jobs_on_clean);
 }
 
 int eddy__jobs_shrink(eddy_jobs_store *store, bool if_cheap) {

@@ -1,5 +1,14 @@
-/* Inputs: resuming by content. The Nth occurrence of an item has a key made of the item and N, so
- * the same list finds the same jobs wherever its lines have moved. */
+/* Inputs: making a queue hold one list of items, and resuming that list by content.
+ *
+ * Opening an input shelves every job of the queue, by raising the queue's floor above their
+ * positions. A shelved job keeps its state and result, but neither runs nor counts. Each item is
+ * then added under a key, made of the recipe, the item, and which occurrence of that item it is. If
+ * a shelved job has the key, the store moves that job to the new position instead of adding one. So
+ * the same list finds the same jobs, wherever its lines have moved.
+ *
+ * A queue has one input at a time, so an input holds a lease as a worker does (lease.c). Closing it
+ * deletes its record. A record that is left behind shows a later run that this one was
+ * interrupted. */
 #include "lease.h"
 
 #include <endian.h>
@@ -23,7 +32,7 @@ struct eddy_jobs_input {
   jobs_lease *lease;
   eddy_resource resource;
   bool fresh, busy;
-  member_about about;
+  holder_info about;
   unsigned char prefix[1 + SHA256_DIGEST_LENGTH]; /* of which keys have PREFIX bytes */
   /* Occurrences so far, in a temporary database that spills to disk. */
   sqlite3 *seen;
@@ -123,17 +132,17 @@ int eddy__input_check(const eddy_jobs_queue *queue, const queue_summary *summary
   return queue->input && summary->floor != queue->input_floor ? fail_as_replaced(queue) : 0;
 }
 
-/* An input whose lease has ended stays listed, and may go on, until another opens. */
+/* An input whose lease has expired keeps its record, and may go on, until another input opens. */
 int eddy__input_confirm(eddy_jobs_queue *queue) {
   JOBS_REPLY(reply);
   int64_t input = queue->input;
   if (!input)
     return 0;
   EDDY_TRY(
-      eddy__jobs_call(queue, &(jobs_request){REQUEST_SUMMARY, .summary.members = true}, &reply));
+      eddy__jobs_call(queue, &(jobs_request){REQUEST_SUMMARY, .summary.holders = true}, &reply));
   bool listed = queue->input != input; /* it was closed meanwhile */
-  for (size_t i = 0; i < reply.member_count; i++)
-    listed |= reply.members[i].id == input;
+  for (size_t i = 0; i < reply.holder_count; i++)
+    listed |= reply.holders[i].id == input;
   return listed ? eddy__input_check(queue, &reply.summary) : fail_as_replaced(queue);
 }
 
@@ -247,7 +256,7 @@ static void digest_recipe(const char *recipe, unsigned char *digest) {
 }
 
 /* 0.1.0 did not say which recipe an input had. */
-static bool is_input_of(const member_about *about, int64_t recipe) {
+static bool is_input_of(const holder_info *about, int64_t recipe) {
   return about->input && (!about->recipe || about->recipe == recipe);
 }
 
@@ -256,54 +265,55 @@ int eddy_jobs_input_was_interrupted(eddy_jobs_queue *queue, const char *recipe) 
   JOBS_REPLY(reply);
   unsigned char digest[SHA256_DIGEST_LENGTH];
   digest_recipe(recipe, digest);
-  member_about self = eddy__member_self();
+  holder_info self = eddy__holder_self();
   EDDY_TRY(
-      eddy__jobs_call(queue, &(jobs_request){REQUEST_SUMMARY, .summary.members = true}, &reply));
+      eddy__jobs_call(queue, &(jobs_request){REQUEST_SUMMARY, .summary.holders = true}, &reply));
   bool interrupted = false;
-  for (size_t i = 0; i < reply.member_count; i++) {
-    member_about about = eddy__member_decode(&reply.members[i]);
+  for (size_t i = 0; i < reply.holder_count; i++) {
+    holder_info about = eddy__holder_decode(&reply.holders[i]);
     interrupted |= is_input_of(&about, recipe_number(digest)) &&
-                   !eddy__member_present(&reply.members[i], &about, &self, reply.now);
+                   !eddy__holder_is_alive(&reply.holders[i], &about, &self, reply.now);
   }
   return interrupted;
 }
 
-/* Fails unless the queue is free for this input. Before that has joined, it takes over the deleting
- * that an interrupted fresh input may have left half done. Afterwards it unlists that one. */
+/* Fails unless the queue is free for this input. It is called before and after the input joins. The
+ * first call notes in `fresh_from` any deleting that an interrupted fresh input may have left half
+ * done. The second deletes that input's record, now that ours has the note. */
 static int check_free(eddy_jobs_input *input, eddy_time waited) {
   JOBS_REPLY(reply);
   const char *name = input->queue->name;
-  jobs_request request = {REQUEST_SUMMARY, .summary = {.members = true}};
+  jobs_request request = {REQUEST_SUMMARY, .summary = {.holders = true}};
   EDDY_TRY(eddy__jobs_call(input->queue, &request, &reply));
   if (reply.summary.loose && count_stages(&reply.summary, STAGES_ALL))
     return eddy_fail(-EEXIST,
                      "queue %s holds jobs that were added to it, which a new input would "
                      "hide: use another queue, or finish and clean this one",
                      name);
-  member_about *self = &input->about;
+  holder_info *self = &input->about;
   if (input->fresh)
     self->fresh_from = reply.summary.next;
-  for (size_t i = 0; i < reply.member_count; i++) {
-    const jobs_member *member = &reply.members[i];
-    member_about about = eddy__member_decode(member);
-    bool other = about.input && (!input->lease || member->id != input->lease->id);
+  for (size_t i = 0; i < reply.holder_count; i++) {
+    const lease_holder *holder = &reply.holders[i];
+    holder_info about = eddy__holder_decode(holder);
+    bool other = about.input && (!input->lease || holder->id != input->lease->id);
     if (!other)
       continue;
-    if (eddy__member_present(member, &about, self, reply.now) &&
-        !eddy__member_left_behind(member, &about, reply.now, waited))
+    if (eddy__holder_is_alive(holder, &about, self, reply.now) &&
+        !eddy__holder_expired_by_our_clock(holder, &about, reply.now, waited))
       return eddy_fail(-EBUSY, "queue %s is in use by process %lld on %s", name,
                        (long long)about.info.pid, about.info.host);
     bool equal = is_input_of(&about, self->recipe);
     if (equal)
       self->fresh_from = MAX(self->fresh_from, about.fresh_from);
     if (input->lease)
-      EDDY_TRY(eddy__jobs_recover(input->queue, member, equal));
+      EDDY_TRY(eddy__jobs_recover(input->queue, holder, equal));
   }
   return 0;
 }
 
-/* Each joins before it looks, so of two that come at once at least one sees the other. If both do,
- * both leave and come back at random moments. */
+/* Each input joins and then looks for others, so of two that come at once, at least one sees the
+ * other. If both do, both leave and come back after a random pause. */
 static int take_queue(eddy_jobs_input *input, bool wait) {
   for (eddy_time began = eddy_now();;) {
     int result = check_free(input, eddy_now() - began);
@@ -352,7 +362,8 @@ void eddy_jobs_input_abandon(eddy_jobs_input *input) {
   eddy_jobs_input_close(input);
 }
 
-/* Left on the shelf, a result from before a fresh start would come back with a later list. */
+/* A fresh input deletes its recipe's old jobs. If they were only shelved, a later list would find
+ * their results again. */
 static int shelve(eddy_jobs_input *input) {
   JOBS_REPLY(reply);
   eddy_jobs_queue *queue = input->queue;
@@ -379,14 +390,15 @@ int eddy_jobs_input_open(eddy_jobs_queue *queue, const eddy_jobs_input_options *
   input->queue = queue;
   input->fresh = options && options->fresh;
   digest_recipe(options ? options->recipe : NULL, input->prefix + 1);
-  input->about = eddy__member_self();
+  input->about = eddy__holder_self();
   input->about.input = true;
   input->about.recipe = recipe_number(input->prefix + 1);
   int result = take_queue(input, options && options->wait);
   if (result == 0)
     result = shelve(input);
   if (result < 0) {
-    /* It may stand for an interrupted input by now, or have deleted only a part. */
+    /* Our record must stay: by now it may have replaced that of an interrupted input, or we may
+     * have deleted only some of the old jobs. */
     if (input->lease)
       input->lease->abandoned = result != -EEXIST;
     free_input(input);

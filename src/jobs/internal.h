@@ -1,9 +1,19 @@
-/* What the files above the stores share. */
+/* What the files of libeddy-jobs share. All decisions are made in this folder; store/ only stores.
+ * Each of these files opens with an explanation:
+ *
+ *     policy.c    a job's states
+ *     worker.c    a worker, and what it asks of the store next
+ *     exchange.c  recording results and claiming jobs
+ *     attempt.c   one try at one job
+ *     lease.c     the lease that keeps a worker's jobs its own
+ *     recover.c   how a dead worker's jobs are recovered
+ *     input.c     resuming a list of items */
 #ifndef EDDY_JOBS_INTERNAL_H
 #define EDDY_JOBS_INTERNAL_H
 
 #include "store/store.h"
 
+#include <assert.h>
 #include <eddy/lowlevel/jobs_pool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,18 +42,19 @@ int eddy__jobs_background(const char *name, eddy_fn *fn, void *data);
 
 /* numbers.c */
 
-/* Notes how far a reply shows the queue's numbers to have gone. */
+/* Remembers the highest job number that a reply shows to have been given out. */
 void eddy__numbers_note(eddy_jobs_queue *queue, const jobs_reply *reply);
 
 /* True if the job has the number of one that Redis has lost. */
 bool eddy__numbers_reused(const eddy_jobs_queue *queue, const job_state *state, micros now);
 
-/* For each reply while the queue is waited for, and with `anew` for the first. Fails with -ESTALE
- * if Redis has lost jobs that were there at the last. */
+/* Call it with each reply while waiting for a queue, and with `anew` for the first. Fails with
+ * -ESTALE if Redis has lost jobs that it had at the previous reply. */
 int eddy__numbers_check_newest(eddy_jobs_queue *queue, const queue_summary *summary, bool anew);
 
-/* input.c. Those who work or read a queue on behalf of an input must not go on with another's jobs.
- * Unless this store has an input open on the queue, both do nothing. */
+/* input.c. Once another input has taken over the queue, the workers and readers of ours must stop,
+ * or they would run and print the other's jobs. Unless this store has an input open on the queue,
+ * these two do nothing. */
 
 /* Fails with -ESTALE if a reply shows that the input has been replaced. */
 int eddy__input_check(const eddy_jobs_queue *queue, const queue_summary *summary);
@@ -106,7 +117,8 @@ int64_t eddy__jobs_delete(eddy_jobs_queue *queue, job_choice choice);
  * `if_cheap` it keeps the space for later ones unless few are left. */
 int eddy__jobs_shrink(eddy_jobs_store *store, bool if_cheap);
 
-/* Tell whether a queue has jobs beyond its `keep` or `keep_failed`, and delete the earliest. */
+/* The first tells whether a queue has more ended jobs than its `keep` or `keep_failed` allows. The
+ * second deletes the earliest of them. */
 bool eddy__jobs_is_over_bounds(const queue_summary *summary);
 int eddy__jobs_prune(eddy_jobs_queue *queue, const queue_summary *summary);
 
@@ -116,6 +128,7 @@ job_change eddy__jobs_on_success(const job_state *state, micros duration, const 
 job_change eddy__jobs_on_failure(const job_state *state, micros duration, const job_result *result,
                                  const eddy_jobs_policy *policy);
 job_change eddy__jobs_on_hand_back(const job_state *state);
+/* `held` is how many jobs the dead worker had. */
 job_change eddy__jobs_on_death(const job_state *state, size_t held);
 job_change eddy__jobs_on_retry(const job_state *state);
 job_change eddy__jobs_on_cancel(const job_state *state);

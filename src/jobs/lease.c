@@ -1,8 +1,24 @@
-/* The keeper: a thread with its own loop and connection, which renews a lease and recovers the jobs
- * of other workers.
+/* A lease, and the heartbeat thread that renews it. The thread has its own loop and its own
+ * connection to the store, so that a handler that blocks the worker's loop does not lose the lease.
  *
- * Each look at the others costs as much as there are of them. So the more workers a queue has, the
- * less often each one looks, and together they look about as often as WORKERS_AT_FULL_PACE would.
+ * As its holder sees it, a lease is in one of these states:
+ *
+ *     valid    the last successful renewal was sent less than 4/5 of the lease's length ago
+ *     lapsed   it was longer ago; the worker stops its attempts, and starts and claims none
+ *     evicted  the store has refused the holder with -ESTALE, or the thread has failed
+ *     ended    the holder has stopped the thread, and freed the lease
+ *
+ * A renewal makes a lapsed lease valid again, as long as nobody has evicted the holder. An eviction
+ * is final: the worker ends the lease, and begins another under a new id. The holder counts from
+ * when it sent a renewal, and the store from when it got it, so the holder's view always lapses
+ * first.
+ *
+ * The thread runs two tasks. renew_forever() renews, and learns from each reply whether others have
+ * taken jobs from the holder, as by cancelling them. reap_forever() runs only for a worker, and
+ * recovers the jobs of dead workers: recover.c tells that story.
+ *
+ * A look for dead workers reads the record of every worker. So the more workers a queue has, the
+ * less often each one looks, and together they look about as often as WORKERS_AT_FULL_RATE would.
  * While no job of the queue is running there is nothing to recover, and they hardly look at all. */
 #include "lease.h"
 
@@ -12,17 +28,18 @@
 #include <unistd.h>
 
 #define RENEW_PERIOD EDDY_MS(500)
-#define TEND_PERIOD EDDY_MS(500)
-#define RESTING_RENEW_PERIOD EDDY_SECONDS(4)
-#define RESTING_TEND_PERIOD EDDY_SECONDS(60)
-#define KEEPER_PATIENCE EDDY_SECONDS(1)
+#define REAP_PERIOD EDDY_MS(500)
+#define IDLE_RENEW_PERIOD EDDY_SECONDS(4)
+#define IDLE_REAP_PERIOD EDDY_SECONDS(60)
+#define HEARTBEAT_PATIENCE EDDY_SECONDS(1)
 #define LEAVE_TIMEOUT EDDY_SECONDS(1)
 
-/* After an outage or a sleep every lease has ended. Judging none for this long lets the living
- * renew theirs, and record what they finished meanwhile. */
-#define AMNESTY EDDY_SECONDS(2)
+/* After an outage or a sleep of the machine, every lease has expired. For this long we take no
+ * expired lease for a death, so that the living can renew theirs and record what they finished
+ * meanwhile. */
+#define RECONNECT_GRACE EDDY_SECONDS(2)
 
-enum { WORKERS_AT_FULL_PACE = 8 };
+enum { WORKERS_AT_FULL_RATE = 8 };
 
 /* What is left of the rate's history after each second. */
 #define RATE_MEMORY 0.98
@@ -31,24 +48,24 @@ typedef struct {
   jobs_lease *lease;
   eddy_jobs_store *store;
   eddy_jobs_queue *queue;
-  member_about about;
-  eddy_time contact_since; /* EDDY_FOREVER while out of contact */
+  holder_info about;
+  eddy_time contact_since; /* start of our unbroken contact with the store, or EDDY_FOREVER */
   micros renewed_at;       /* on the store's clock */
   eddy_time replied_at;    /* the same moment on ours */
-  uint64_t breaks;
-  int64_t revoked;
+  uint64_t disconnects;    /* the store's count, at the last renewal */
+  int64_t revoked;         /* the same, for the jobs that others have taken from us */
   eddy_event *woken;
-  bool complained;
+  bool reported;
   eddy_time measured_at;
   double recent_jobs, recent_seconds;
-} keeper;
+} heartbeat;
 
-static int send_member(jobs_lease *lease, eddy_jobs_queue *queue, request_kind kind,
-                       const member_about *about, jobs_reply *reply) {
-  char *text = eddy__member_encode(about);
+static int send_record(jobs_lease *lease, eddy_jobs_queue *queue, request_kind kind,
+                       const holder_info *about, jobs_reply *reply) {
+  char *text = eddy__holder_encode(about);
   if (!text)
     return -ENOMEM;
-  jobs_request request = {kind, .member = {.id = lease->id,
+  jobs_request request = {kind, .holder = {.id = lease->id,
                                            .lease = to_micros(lease->length),
                                            .about = {text, strlen(text)}}};
   eddy_time sent_at = eddy_now();
@@ -60,174 +77,180 @@ static int send_member(jobs_lease *lease, eddy_jobs_queue *queue, request_kind k
 }
 
 /* Idle time does not count, so that the rate says how fast work goes when there is some. */
-static void measure_rate(keeper *keeper) {
+static void measure_rate(heartbeat *heartbeat) {
   eddy_time now = eddy_now();
-  double seconds = (double)(now - keeper->measured_at) / 1e9;
-  int64_t jobs = keeper->lease->finished - keeper->about.info.finished;
-  keeper->measured_at = now;
-  if (!jobs && !keeper->lease->busy)
+  double seconds = (double)(now - heartbeat->measured_at) / 1e9;
+  int64_t jobs = heartbeat->lease->finished - heartbeat->about.info.finished;
+  heartbeat->measured_at = now;
+  if (!jobs && !heartbeat->lease->busy)
     return;
   double kept = MAX(1 - (1 - RATE_MEMORY) * seconds, 0);
-  keeper->recent_jobs = keeper->recent_jobs * kept + (double)jobs;
-  keeper->recent_seconds = keeper->recent_seconds * kept + seconds;
-  keeper->about.info.finished += jobs;
-  keeper->about.info.rate = keeper->recent_jobs / keeper->recent_seconds;
+  heartbeat->recent_jobs = heartbeat->recent_jobs * kept + (double)jobs;
+  heartbeat->recent_seconds = heartbeat->recent_seconds * kept + seconds;
+  heartbeat->about.info.finished += jobs;
+  heartbeat->about.info.rate = heartbeat->recent_jobs / heartbeat->recent_seconds;
 }
 
-static int connect_keeper(keeper *keeper) {
-  const eddy_jobs_queue *queue = keeper->lease->queue;
-  eddy_jobs_store_options options = {.must_exist = true, .patience = KEEPER_PATIENCE};
-  if (!keeper->store)
-    EDDY_TRY(eddy__jobs_open(keeper->lease->location, &options, &keeper->store));
-  return eddy_jobs_queue_get(keeper->store, queue->name, &keeper->queue);
+static int connect_heartbeat(heartbeat *heartbeat) {
+  const eddy_jobs_queue *queue = heartbeat->lease->queue;
+  eddy_jobs_store_options options = {.must_exist = true, .patience = HEARTBEAT_PATIENCE};
+  if (!heartbeat->store)
+    EDDY_TRY(eddy__jobs_open(heartbeat->lease->location, &options, &heartbeat->store));
+  return eddy_jobs_queue_get(heartbeat->store, queue->name, &heartbeat->queue);
 }
 
 static eddy_time busy_period(const jobs_lease *lease) {
   return MIN(RENEW_PERIOD, lease->length / 5);
 }
 
-static eddy_time resting_period(const jobs_lease *lease) {
-  return MIN(RESTING_RENEW_PERIOD, lease->length / 4);
+static eddy_time idle_period(const jobs_lease *lease) {
+  return MIN(IDLE_RENEW_PERIOD, lease->length / 4);
 }
 
 /* True if the store was away, this process was stopped, or one of the two clocks has jumped. */
-static bool was_interrupted(const keeper *keeper, const jobs_reply *reply, eddy_time now) {
-  eddy_time passed = now - keeper->replied_at;
-  return keeper->breaks != keeper->store->breaks ||
-         now - keeper->lease->unanswered_since > AMNESTY ||
-         passed > resting_period(keeper->lease) + AMNESTY ||
-         llabs(reply->now - keeper->renewed_at - to_micros(passed)) > JOBS_CLOCK_STEP;
+static bool was_interrupted(const heartbeat *heartbeat, const jobs_reply *reply, eddy_time now) {
+  eddy_time passed = now - heartbeat->replied_at;
+  return heartbeat->disconnects != heartbeat->store->disconnects ||
+         now - heartbeat->lease->unanswered_since > RECONNECT_GRACE ||
+         passed > idle_period(heartbeat->lease) + RECONNECT_GRACE ||
+         llabs(reply->now - heartbeat->renewed_at - to_micros(passed)) > JOBS_CLOCK_STEP;
 }
 
-static int renew(keeper *keeper) {
+static int renew(heartbeat *heartbeat) {
   JOBS_REPLY(reply);
-  jobs_lease *lease = keeper->lease;
+  jobs_lease *lease = heartbeat->lease;
   lease->unanswered_since = MIN(lease->unanswered_since, eddy_now());
-  EDDY_TRY(connect_keeper(keeper));
-  EDDY_TRY(send_member(lease, keeper->queue, REQUEST_RENEW, &keeper->about, &reply));
+  EDDY_TRY(connect_heartbeat(heartbeat));
+  EDDY_TRY(send_record(lease, heartbeat->queue, REQUEST_RENEW, &heartbeat->about, &reply));
   eddy_time now = eddy_now();
-  if (keeper->contact_since == EDDY_FOREVER || was_interrupted(keeper, &reply, now))
-    keeper->contact_since = now;
-  lease->doubts +=
-      reply.members->revoked != keeper->revoked || keeper->breaks != keeper->store->breaks;
+  if (heartbeat->contact_since == EDDY_FOREVER || was_interrupted(heartbeat, &reply, now))
+    heartbeat->contact_since = now;
+  lease->sync_alerts += reply.holders->revoked != heartbeat->revoked ||
+                        heartbeat->disconnects != heartbeat->store->disconnects;
   lease->renewed = true;
   lease->unanswered_since = EDDY_FOREVER;
-  keeper->revoked = reply.members->revoked;
-  keeper->breaks = keeper->store->breaks;
-  keeper->renewed_at = reply.now;
-  keeper->replied_at = now;
-  keeper->complained = false;
+  heartbeat->revoked = reply.holders->revoked;
+  heartbeat->disconnects = heartbeat->store->disconnects;
+  heartbeat->renewed_at = reply.now;
+  heartbeat->replied_at = now;
+  heartbeat->reported = false;
   return 0;
 }
 
 /* Sleeps for `time`, unless `awake` is or becomes true. Returns whether it slept it out. */
-static int rest(keeper *keeper, _Atomic bool *resting, const _Atomic bool *awake, eddy_time time) {
-  *resting = true;
-  int woken = *awake ? true : eddy__jobs_wait_event(keeper->woken, time);
-  *resting = false;
+static int sleep_unless(heartbeat *heartbeat, _Atomic bool *asleep, const _Atomic bool *awake,
+                        eddy_time time) {
+  *asleep = true;
+  int woken = *awake ? true : eddy__jobs_wait_event(heartbeat->woken, time);
+  *asleep = false;
   return woken < 0 ? woken : !woken;
 }
 
-void eddy__lease_set_pace(jobs_lease *lease, bool busy, bool queue_active) {
+void eddy__lease_set_activity(jobs_lease *lease, bool busy, bool queue_active) {
   lease->busy = busy;
   lease->queue_active = queue_active;
-  if ((busy && atomic_exchange(&lease->renewals_rest, false)) ||
-      (queue_active && atomic_exchange(&lease->tending_rests, false)))
+  if ((busy && atomic_exchange(&lease->renewer_asleep, false)) ||
+      (queue_active && atomic_exchange(&lease->reaper_asleep, false)))
     eventfd_write(lease->wake_fd, 1);
 }
 
-/* A renewal tells a worker of cancelled jobs, and gives it the time by which to judge others. One
- * that has neither to do can do with few. */
-static int wait_for_renewal(keeper *keeper) {
-  jobs_lease *lease = keeper->lease;
-  eddy_time period = resting_period(lease);
+/* A worker with jobs renews often, since that is how it hears of cancellations. One that looks for
+ * dead workers needs the store's time from a recent renewal. Any other can renew seldom. */
+static int wait_for_renewal(heartbeat *heartbeat) {
+  jobs_lease *lease = heartbeat->lease;
+  eddy_time period = idle_period(lease);
   if (lease->queue_active)
-    period = MIN(period, RENEW_PERIOD * lease->spacing);
-  int rested = false;
-  if (period > RENEW_PERIOD && keeper->contact_since != EDDY_FOREVER)
-    EDDY_TRY(rested = rest(keeper, &lease->renewals_rest, &lease->busy, period));
-  return rested ? 0 : eddy_sleep(busy_period(lease));
+    period = MIN(period, RENEW_PERIOD * lease->slowdown);
+  int slept = false;
+  if (period > RENEW_PERIOD && heartbeat->contact_since != EDDY_FOREVER)
+    EDDY_TRY(slept = sleep_unless(heartbeat, &lease->renewer_asleep, &lease->busy, period));
+  return slept ? 0 : eddy_sleep(busy_period(lease));
 }
 
-/* Says once why renewals fail. Waiting for SQLite's lock is not worth a word. */
-static void complain(keeper *keeper, int result) {
+/* Reports why renewals fail, once until one succeeds. A wait for SQLite's lock is not reported. */
+static void report_once(heartbeat *heartbeat, int result) {
   eddy_error *error = eddy_error_take(result);
-  keeper->contact_since = EDDY_FOREVER;
-  if (!keeper->complained && result != -EBUSY && result != -ECANCELED) {
-    keeper->complained = true;
-    error = atomic_exchange(&keeper->lease->trouble, error);
+  heartbeat->contact_since = EDDY_FOREVER;
+  if (!heartbeat->reported && result != -EBUSY && result != -ECANCELED) {
+    heartbeat->reported = true;
+    error = atomic_exchange(&heartbeat->lease->trouble, error);
   }
   eddy_error_release(error);
 }
 
 /* It connects at once, before handlers can use up the descriptors. */
 static int renew_forever(void *data) {
-  keeper *keeper = data;
-  for (int result = connect_keeper(keeper); result != -ESTALE; result = renew(keeper)) {
+  heartbeat *heartbeat = data;
+  for (int result = connect_heartbeat(heartbeat); result != -ESTALE; result = renew(heartbeat)) {
     if (result < 0)
-      complain(keeper, result);
-    EDDY_TRY(wait_for_renewal(keeper));
-    measure_rate(keeper);
+      report_once(heartbeat, result);
+    EDDY_TRY(wait_for_renewal(heartbeat));
+    measure_rate(heartbeat);
   }
-  keeper->lease->evicted = true;
-  keeper->contact_since = EDDY_FOREVER;
+  heartbeat->lease->evicted = true;
+  heartbeat->contact_since = EDDY_FOREVER;
   return 0;
 }
 
-/* Spaced turns come at random, so that workers that started together do not all look at once. */
-static eddy_time time_to_next_turn(const jobs_lease *lease) {
-  eddy_time period = MIN(TEND_PERIOD * lease->spacing, MAX(lease->length, TEND_PERIOD));
-  return lease->spacing > 1 ? period - eddy__jobs_random() % (period / 2) : period;
+/* Among many workers the wait is partly random, or those that started together would all look at
+ * once. */
+static eddy_time time_to_next_reap(const jobs_lease *lease) {
+  assert(lease->slowdown >= 1);
+  eddy_time period = MIN(REAP_PERIOD * lease->slowdown, MAX(lease->length, REAP_PERIOD));
+  return lease->slowdown > 1 ? period - eddy__jobs_random() % (period / 2) : period;
 }
 
-static int take_turn(keeper *keeper) {
+static int reap_once(heartbeat *heartbeat) {
+  assert(!heartbeat->about.input && heartbeat->contact_since != EDDY_FOREVER);
   eddy_time now = eddy_now();
-  tending how = {.self = &keeper->about};
-  /* As of the last renewal: the clock may have jumped since that checked it. */
-  if (now - AMNESTY >= keeper->contact_since && lease_holds(keeper->lease, now)) {
-    how.moment = keeper->renewed_at;
-    how.watched = keeper->replied_at - keeper->contact_since;
+  reap_options how = {.self = &heartbeat->about};
+  /* Leases are compared with the store's time at our last renewal, and not with the present: the
+   * clock may have jumped since that renewal checked it. */
+  if (now - RECONNECT_GRACE >= heartbeat->contact_since && lease_is_valid(heartbeat->lease, now)) {
+    how.moment = heartbeat->renewed_at;
+    how.watched = heartbeat->replied_at - heartbeat->contact_since;
   }
-  int64_t members;
-  EDDY_TRY(members = eddy__jobs_tend(keeper->queue, how));
-  keeper->lease->spacing = MAX(members / WORKERS_AT_FULL_PACE, 1);
+  int64_t holders;
+  EDDY_TRY(holders = eddy__jobs_reap(heartbeat->queue, how));
+  heartbeat->lease->slowdown = MAX(holders / WORKERS_AT_FULL_RATE, 1);
   return 0;
 }
 
-/* A failure here is the store's, which renewing reports. The next round tries again. */
-static int tend_forever(void *data) {
-  keeper *keeper = data;
+/* A failure here is the store's, and renew_forever() reports those. The next round tries again. */
+static int reap_forever(void *data) {
+  heartbeat *heartbeat = data;
   for (;;) {
-    jobs_lease *lease = keeper->lease;
-    EDDY_TRY(rest(keeper, &lease->tending_rests, &lease->queue_active, RESTING_TEND_PERIOD));
-    EDDY_TRY(eddy_sleep(time_to_next_turn(lease)));
-    int result = keeper->contact_since == EDDY_FOREVER ? 0 : take_turn(keeper);
+    jobs_lease *lease = heartbeat->lease;
+    EDDY_TRY(
+        sleep_unless(heartbeat, &lease->reaper_asleep, &lease->queue_active, IDLE_REAP_PERIOD));
+    EDDY_TRY(eddy_sleep(time_to_next_reap(lease)));
+    int result = heartbeat->contact_since == EDDY_FOREVER ? 0 : reap_once(heartbeat);
     if (result < 0)
       eddy_error_release(eddy_error_take(result));
   }
 }
 
-static int keep_until_stopped(keeper *keeper) {
-  EDDY_SCOPE(scope, .name = "lease keeper");
-  EDDY_TRY(eddy_spawn(scope, renew_forever, keeper));
-  if (!keeper->about.input)
-    EDDY_TRY(eddy_spawn(scope, tend_forever, keeper));
-  while (!keeper->lease->stopping) {
-    EDDY_TRY(eddy_wait_ready(keeper->lease->wake_fd, EDDY_READABLE));
-    eventfd_read(keeper->lease->wake_fd, &(eventfd_t){0});
-    eddy_event_set(keeper->woken);
-    eddy_event_reset(keeper->woken);
+static int run_until_stopped(heartbeat *heartbeat) {
+  EDDY_SCOPE(scope, .name = "lease heartbeat");
+  EDDY_TRY(eddy_spawn(scope, renew_forever, heartbeat));
+  if (!heartbeat->about.input)
+    EDDY_TRY(eddy_spawn(scope, reap_forever, heartbeat));
+  while (!heartbeat->lease->stopping) {
+    EDDY_TRY(eddy_wait_ready(heartbeat->lease->wake_fd, EDDY_READABLE));
+    eventfd_read(heartbeat->lease->wake_fd, &(eventfd_t){0});
+    eddy_event_set(heartbeat->woken);
+    eddy_event_reset(heartbeat->woken);
   }
   return 0;
 }
 
-static int keep(void *data) {
+static int run_heartbeat(void *data) {
   jobs_lease *lease = data;
-  keeper keeper = {lease, .about = lease->about, .contact_since = EDDY_FOREVER,
-                   .measured_at = eddy_now()};
-  int result = eddy_event_new(&keeper.woken) ?: keep_until_stopped(&keeper);
-  eddy_event_free(keeper.woken);
-  eddy__jobs_release(&keeper.store);
+  heartbeat heartbeat = {lease, .about = lease->about, .contact_since = EDDY_FOREVER,
+                         .measured_at = eddy_now()};
+  int result = eddy_event_new(&heartbeat.woken) ?: run_until_stopped(&heartbeat);
+  eddy_event_free(heartbeat.woken);
+  eddy__jobs_release(&heartbeat.store);
   return result;
 }
 
@@ -239,12 +262,12 @@ static int report_failure(eddy_error *error, void *data) {
   return 0;
 }
 
-static void *run_keeper(void *data) {
+static void *run_thread(void *data) {
   eddy_loop *loop = NULL;
   int result =
       eddy_loop_new(&(eddy_loop_options){.on_uncaught = report_failure, .data = data}, &loop);
   if (result == 0)
-    result = eddy_spawn(NULL, keep, data);
+    result = eddy_spawn(NULL, run_heartbeat, data);
   if (result == 0)
     result = eddy_loop_run(loop, EDDY_RUN_UNTIL_DONE);
   if (result < 0) {
@@ -256,14 +279,14 @@ static void *run_keeper(void *data) {
   return NULL;
 }
 
-static int start_keeper(jobs_lease *lease) {
+static int start_heartbeat(jobs_lease *lease) {
   lease->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   if (lease->wake_fd < 0)
     return -errno;
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  int error = pthread_create(&lease->thread, NULL, run_keeper, lease);
+  int error = pthread_create(&lease->thread, NULL, run_thread, lease);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   if (error)
     close(lease->wake_fd);
@@ -272,18 +295,18 @@ static int start_keeper(jobs_lease *lease) {
 
 static int join_queue(jobs_lease *lease) {
   JOBS_REPLY(reply);
-  EDDY_TRY(send_member(lease, lease->queue, REQUEST_JOIN, &lease->about, &reply));
+  EDDY_TRY(send_record(lease, lease->queue, REQUEST_JOIN, &lease->about, &reply));
   lease->about.info.started_at = from_micros(reply.now);
   lease->location = strdup(lease->queue->store->location);
   if (!lease->location)
     return -ENOMEM;
-  return eddy_wrap(start_keeper(lease), "cannot start the thread that renews a lease");
+  return eddy_wrap(start_heartbeat(lease), "cannot start the thread that renews a lease");
 }
 
-/* A member that fails to leave is only listed until others see that it is gone. */
+/* If this fails, the record only stays until a worker sees that its holder has gone. */
 static void leave_queue(jobs_lease *lease) {
   EDDY_SCOPE(scope, .timeout = LEAVE_TIMEOUT);
-  jobs_request request = {lease->abandoned ? REQUEST_EVICT : REQUEST_LEAVE, .member.id = lease->id};
+  jobs_request request = {lease->abandoned ? REQUEST_EVICT : REQUEST_LEAVE, .holder.id = lease->id};
   if (!lease->queue->store->away)
     eddy__jobs_call(lease->queue, &request, NULL);
   eddy_scope_join(scope);
@@ -298,7 +321,7 @@ static void free_lease(jobs_lease *lease) {
   eddy_error_release(eddy_error_swap(current));
 }
 
-int eddy__lease_begin(eddy_jobs_queue *queue, eddy_time length, member_about about,
+int eddy__lease_begin(eddy_jobs_queue *queue, eddy_time length, holder_info about,
                       jobs_lease **begun) {
   jobs_lease *lease = calloc(1, sizeof *lease);
   if (!lease)
@@ -308,7 +331,7 @@ int eddy__lease_begin(eddy_jobs_queue *queue, eddy_time length, member_about abo
   lease->length = length;
   lease->about = about;
   lease->unanswered_since = EDDY_FOREVER;
-  lease->spacing = 1;
+  lease->slowdown = 1;
   lease->about.lease = to_micros(length);
   int result = join_queue(lease);
   if (result < 0)
@@ -320,8 +343,9 @@ int eddy__lease_begin(eddy_jobs_queue *queue, eddy_time length, member_about abo
 
 static int join_thread(void *data) { return -pthread_join(((jobs_lease *)data)->thread, NULL); }
 
-static void stop_keeper(jobs_lease *lease) {
+static void stop_heartbeat(jobs_lease *lease) {
   EDDY_SCOPE(scope, .shield = true);
+  assert(!lease->stopping);
   lease->stopping = true;
   eventfd_write(lease->wake_fd, 1);
   if (eddy_work(EDDY_LANE_BLOCKING, join_thread, lease) < 0)
@@ -333,12 +357,13 @@ void eddy__lease_end(jobs_lease *lease) {
   if (!lease)
     return;
   eddy_error *current = eddy_error_swap(NULL);
-  stop_keeper(lease);
+  stop_heartbeat(lease);
   free_lease(lease);
   eddy_error_release(eddy_error_swap(current));
 }
 
 void eddy__lease_drop(jobs_lease *lease) {
+  assert(!lease->stopping);
   lease->stopping = true;
   eventfd_write(lease->wake_fd, 1);
   join_thread(lease);

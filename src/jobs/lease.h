@@ -1,5 +1,7 @@
-/* Leases. A worker or an input is a member of its queue for as long as it renews one lease, which
- * covers every job that it holds. */
+/* Leases. A worker or an open input is a holder: it belongs to its queue for as long as it renews
+ * one lease, which covers every job that it has claimed. The stored formats call holders `members`.
+ *
+ * lease.c explains a lease's states, and recover.c what happens when its holder dies. */
 #ifndef EDDY_JOBS_LEASE_H
 #define EDDY_JOBS_LEASE_H
 
@@ -10,101 +12,110 @@
 
 #define DEFAULT_LEASE EDDY_SECONDS(15)
 
-/* member.c: what a member says about itself. */
+/* holder.c: what a holder stores about itself, as JSON. */
 
 typedef struct {
-  bool input;         /* it holds the queue's input, and runs no jobs */
-  char machine[80];   /* equal where process ids mean the same; empty if unknown */
-  int64_t birth;      /* tells the process from a later one with its id */
+  bool input;         /* it is an open input, and runs no jobs */
+  char machine[80];   /* equal for processes that share process ids; empty if unknown */
+  int64_t birth;      /* its start time, which tells it from a later process with its id */
   int64_t recipe;     /* of an input: the start of its digest; 0 if unknown */
   int64_t fresh_from; /* of a fresh input: its recipe's jobs before this position are void */
   micros lease;       /* its length; 0 if unknown */
   eddy_jobs_worker_info info;
-} member_about;
+} holder_info;
 
 /* Describes this process. */
-member_about eddy__member_self(void);
+holder_info eddy__holder_self(void);
 
 /* Returns JSON for the caller to free, or NULL. */
-char *eddy__member_encode(const member_about *about);
+char *eddy__holder_encode(const holder_info *about);
 
-/* What the member's JSON lacks is zero. */
-member_about eddy__member_decode(const jobs_member *member);
+/* What the holder's JSON lacks is zero. */
+holder_info eddy__holder_decode(const lease_holder *holder);
 
-/* True if the member's process was on the machine of `self`, and has ended. */
-bool eddy__member_died(const member_about *about, const member_about *self);
+/* True if the holder's process was on the machine of `self`, and has ended. */
+bool eddy__holder_died(const holder_info *about, const holder_info *self);
 
-/* True unless the member is evicted, has let its lease end, or has died. */
-bool eddy__member_present(const jobs_member *member, const member_about *about,
-                          const member_about *self, micros now);
+/* True unless the holder is evicted, its lease had expired by `now`, or its process has died. A
+ * `now` of 0 ignores the lease. */
+bool eddy__holder_is_alive(const lease_holder *holder, const holder_info *about,
+                           const holder_info *self, micros now);
 
-/* True if the lease was last renewed before the store's clock was set back, and we have since
- * `watched` for as long as it lasts. By the clock it would end that much too late. */
-bool eddy__member_left_behind(const jobs_member *member, const member_about *about, micros now,
-                              eddy_time watched);
+/* When the store's clock is set back, a dead holder's lease seems to last that much longer. True if
+ * this lease ends further ahead than its length allows, and we have `watched` for a whole length
+ * without seeing a renewal correct that. */
+bool eddy__holder_expired_by_our_clock(const lease_holder *holder, const holder_info *about,
+                                       micros now, eddy_time watched);
 
 /* recover.c */
 
 typedef struct {
-  const member_about *self;
-  micros moment;     /* on the store's clock; a lease that had ended by then is over. May be 0. */
-  eddy_time watched; /* for how long the store has been there, and its clock steady */
-  bool thorough;     /* also looks for the processes of members that hold no job */
-} tending;
+  const holder_info *self;
+  micros moment;     /* on the store's clock: leases that had expired by then count; 0 for none */
+  eddy_time watched; /* for how long we have been in touch with the store, its clock steady */
+  bool thorough;     /* also checks the processes of holders that have no job */
+} reap_options;
 
-/* Returns the jobs of members that have died, been evicted or lost their lease. Then keeps the
- * queue within its bounds. Returns how many members are left. */
-int64_t eddy__jobs_tend(eddy_jobs_queue *queue, tending how);
+/* Requeues the jobs of every holder that is dead, and then deletes the ended jobs beyond the
+ * queue's `keep` and `keep_failed`. Returns how many holders are alive. */
+int64_t eddy__jobs_reap(eddy_jobs_queue *queue, reap_options how);
 
-/* The same for a worker that comes or goes: thorough, but with no right to judge leases. */
-int eddy__jobs_tend_thoroughly(eddy_jobs_queue *queue);
+/* The same, for a worker that is starting or ending. It checks every holder's process, but takes no
+ * expired lease for a death, since it cannot know whether the store has just been away. */
+int eddy__jobs_reap_thoroughly(eddy_jobs_queue *queue);
 
-/* Evicts a member unless it has renewed since, returns its jobs, and if `forget` unlists it. */
-int eddy__jobs_recover(eddy_jobs_queue *queue, const jobs_member *member, bool forget);
+/* Evicts one holder, unless it has renewed since `holder` was read, and requeues its jobs. */
+int eddy__jobs_recover(eddy_jobs_queue *queue, const lease_holder *holder, bool delete_record);
 
 /* lease.c */
 
-/* A thread of its own renews it, so that a handler may block the loop. */
+/* Shared between the holder's thread and the heartbeat thread. Each group of fields has one writer,
+ * except where it says otherwise. */
 typedef struct {
   /* Fixed once it has begun. */
   eddy_jobs_queue *queue;
   char *location; /* a copy, since the store's may change as it learns of other nodes */
   int64_t id;
   eddy_time length;
-  member_about about;
+  holder_info about;
   pthread_t thread;
   int wake_fd;
-  /* From the thread. */
+  /* Written by the heartbeat thread. */
   _Atomic eddy_time renewed_at;       /* when the last renewal that succeeded was sent */
-  _Atomic eddy_time unanswered_since; /* the first try at the present renewal, or EDDY_FOREVER */
-  _Atomic int64_t
-      doubts; /* goes up when jobs were taken from it, or the store may have lost some */
-  _Atomic int64_t spacing; /* how many times less often to look at the store, as others look too */
-  _Atomic bool evicted;
-  _Atomic int failure; /* why the keeper could not run, if it ended before its first renewal */
-  bool renewed;        /* ever; only the keeper uses this */
-  _Atomic(eddy_error *) trouble; /* the reader takes it */
-  /* From the holder. */
-  _Atomic int64_t finished;
-  _Atomic bool busy, stopping;
-  _Atomic bool queue_active; /* it has running jobs, or too many ended ones */
-  /* The thread sets these while it sleeps on unless `busy`, or `queue_active`, wakes it. */
-  _Atomic bool renewals_rest, tending_rests;
-  bool abandoned; /* its end leaves it listed, as evicted */
+  _Atomic eddy_time unanswered_since; /* first try of the pending renewal, or EDDY_FOREVER */
+  /* Goes up when others have taken jobs from the holder, or the store may have lost writes. */
+  _Atomic int64_t sync_alerts;
+  _Atomic int64_t slowdown; /* multiplies the time between looks for dead holders */
+  _Atomic bool evicted;     /* the holder sets it too, when the store refuses a request */
+  _Atomic int failure;      /* why the thread could not run, if it ended before its first renewal */
+  bool renewed;             /* at least once; only the thread reads this */
+  _Atomic(eddy_error *) trouble; /* the holder takes it, and reports it */
+  /* Written by the holder. */
+  _Atomic int64_t finished; /* jobs, for the status */
+  _Atomic bool busy;        /* it holds jobs */
+  _Atomic bool stopping;
+  _Atomic bool queue_active; /* the queue has running jobs, or ended ones to prune */
+  /* The thread sets each before a long sleep. When `busy`, or `queue_active`, becomes true, the
+   * holder clears the flag and wakes the thread. */
+  _Atomic bool renewer_asleep, reaper_asleep;
+  /* Only the holder uses this. */
+  bool abandoned; /* its record stays in the store, as evicted, once it has ended */
 } jobs_lease;
 
-/* True until a margin before others may take the jobs. */
-static inline bool lease_holds(const jobs_lease *lease, eddy_time now) {
+/* True for four fifths of the lease. The last fifth is the time to stop our attempts in, before
+ * other workers may take the jobs. */
+static inline bool lease_is_valid(const jobs_lease *lease, eddy_time now) {
   return !lease->evicted && now - lease->renewed_at < lease->length - lease->length / 5;
 }
 
-/* Joins the queue. `about` is eddy__member_self(), with what tells a worker or an input. */
-int eddy__lease_begin(eddy_jobs_queue *queue, eddy_time length, member_about about,
+/* Joins the queue, and starts the thread. `about` is eddy__holder_self(), to which a worker or an
+ * input has added its own fields. */
+int eddy__lease_begin(eddy_jobs_queue *queue, eddy_time length, holder_info about,
                       jobs_lease **lease);
 
-/* Says whether the holder has jobs, and whether the queue needs looking after. Without either, the
- * thread does little. */
-void eddy__lease_set_pace(jobs_lease *lease, bool busy, bool queue_active);
+/* Tells the heartbeat thread whether the holder has jobs, and whether the queue has any to recover
+ * or prune. Without either, the thread mostly sleeps. */
+void eddy__lease_set_activity(jobs_lease *lease, bool busy, bool queue_active);
 
 /* Stops renewing, even in a cancelled scope, then tries to leave the queue, and frees the lease.
  * Jobs that it still holds come back as if it had died. NULL is allowed. */

@@ -1,28 +1,30 @@
-/* A Redis that fails over, or loses power, can forget its last additions, and would then give their
+/* Guarding against job numbers that Redis gives out twice.
+ *
+ * A Redis that fails over, or loses power, can forget its last additions, and would then give their
  * numbers to other jobs. Someone who still held such a number would read or cancel the wrong job.
  *
- * So each request tells Redis how far the client has seen the numbers go, and Redis skips that far.
- * That leaves the jobs that a newer client adds before any older one is back. An older client knows
- * those when it meets them: their number had been given out before its connection broke, and yet
- * they were added afterwards.
+ * So each request tells Redis the highest number that the client has seen, and Redis goes on from
+ * there. That does not cover jobs that a new client adds before any old one has reconnected. An old
+ * client recognises such a job when it reads it: its number had been given out before the
+ * connection was lost, and yet it was added afterwards.
  *
- * Someone who waits for a whole queue must hear of the loss too. Redis forgets from the end, so it
- * is enough to remember the newest job, and to look for it after a break. */
+ * Someone who waits for a whole queue must hear of the loss too. Redis loses the latest writes
+ * first, so it is enough to remember the newest job, and to look for it after a lost connection. */
 #include "internal.h"
 
 void eddy__numbers_note(eddy_jobs_queue *queue, const jobs_reply *reply) {
   number_mark *seen = &queue->seen;
-  if (queue->breaks != queue->store->breaks && seen->next > 1)
-    queue->seen_before[queue->breaks_remembered++ % REMEMBERED_BREAKS] = *seen;
-  queue->breaks = queue->store->breaks;
+  if (queue->disconnects != queue->store->disconnects && seen->next > 1)
+    queue->seen_before[queue->disconnects_remembered++ % REMEMBERED_DISCONNECTS] = *seen;
+  queue->disconnects = queue->store->disconnects;
   seen->next = MAX(seen->next, reply->summary.next);
   seen->at = MAX(seen->at, MAX(reply->now, reply->summary.added_at));
 }
 
 bool eddy__numbers_reused(const eddy_jobs_queue *queue, const job_state *state, micros now) {
-  uint64_t end = queue->breaks_remembered;
-  for (uint64_t i = end - MIN(end, REMEMBERED_BREAKS); i < end; i++) {
-    const number_mark *mark = &queue->seen_before[i % REMEMBERED_BREAKS];
+  uint64_t end = queue->disconnects_remembered;
+  for (uint64_t i = end - MIN(end, REMEMBERED_DISCONNECTS); i < end; i++) {
+    const number_mark *mark = &queue->seen_before[i % REMEMBERED_DISCONNECTS];
     /* A job from after `now` shows only that the clock was set back. */
     if (state->number < mark->next && state->added_at > mark->at && state->added_at <= now)
       return true;
@@ -38,8 +40,9 @@ static micros find_added_at(eddy_jobs_queue *queue, int64_t number) {
 }
 
 int eddy__numbers_check_newest(eddy_jobs_queue *queue, const queue_summary *summary, bool anew) {
-  typeof(queue->newest) before = queue->newest, now = {summary->next - 1, 0, queue->store->breaks};
-  bool broken = before.breaks != now.breaks;
+  typeof(queue->newest) before = queue->newest,
+                        now = {summary->next - 1, 0, queue->store->disconnects};
+  bool broken = before.disconnects != now.disconnects;
   if (!queue->store->type->may_forget || (!anew && !broken && before.number == now.number))
     return 0;
   micros found = before.added_at;

@@ -1,4 +1,4 @@
-/* Opening a store, finding its queues, and taking turns at it. */
+/* Opening a store, finding its queues, and sending it one request at a time. */
 #include "internal.h"
 
 #include <eddy/lowlevel/context.h>
@@ -94,7 +94,17 @@ int eddy_jobs_queue_get(eddy_jobs_store *store, const char *name, eddy_jobs_queu
 
 const char *eddy_jobs_queue_name(const eddy_jobs_queue *queue) { return queue->name; }
 
+/* policy.c states these. */
+static void assert_valid_change(const job_change *change) {
+  assert(change->state.stage != STAGE_RUNNING || change->kind == CHANGE_DELETE);
+  assert(change->kind != CHANGE_SET_RESULT || (change->result && change->state.has_result));
+  assert(change->kind != CHANGE_DROP_RESULT || !change->state.has_result);
+}
+
 int eddy__jobs_call(eddy_jobs_queue *queue, jobs_request *request, jobs_reply *reply) {
+  assert(queue->store->holds > 0);
+  for (size_t i = 0; request->kind == REQUEST_EXCHANGE && i < request->exchange.count; i++)
+    assert_valid_change(&request->exchange.changes[i]);
   JOBS_REPLY(unwanted);
   reply = reply ?: &unwanted;
   eddy__reply_clear(reply);

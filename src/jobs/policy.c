@@ -1,4 +1,33 @@
-/* What becomes of a job when something happens to it. Every such decision is here. */
+/* A job's states, and every decision that moves a job between them. A store calls them stages.
+ *
+ *     From            To              When
+ *     (added)         READY, DELAYED  DELAYED if it was given a delay
+ *     DELAYED         READY           it is due, and a worker asks for jobs
+ *     READY           RUNNING         a worker claims it
+ *     RUNNING         DONE            its attempt succeeds
+ *     RUNNING         DELAYED         its attempt fails, and it has a retry left
+ *     RUNNING         FAILED          the same, with none left; or it keeps killing its worker
+ *     RUNNING         READY           its worker hands it back, or dies (recover.c)
+ *     any not ended   CANCELLED       the user cancels it
+ *     any ended       READY, DELAYED  the user retries it; DELAYED if it was cancelled while it
+ *                                     ran, so that its worker can stop it first
+ *
+ * DONE, FAILED and CANCELLED are the ended states. Users see both READY and DELAYED as "waiting".
+ * Shelving (input.c) hides a job in any state.
+ *
+ * The store makes the first three moves by itself. Each of the others is a function here, which
+ * takes the state that was read and returns a job_change. The store applies that only if the job is
+ * still in the state that was read, so of two changes that race, one wins and the other does
+ * nothing.
+ *
+ * Invariants:
+ *
+ * - Only a claim makes a job RUNNING, and it then names exactly one worker.
+ * - `attempts` counts only attempts that ran to their end. A hand-back or a death uses up no retry.
+ * - A change that stores a result sets `has_result`, and one that drops it clears that.
+ *
+ * eddy__jobs_call() checks each change it sends. Nothing is asserted of a state that was read,
+ * since a store can be damaged. */
 #include "internal.h"
 
 #define DEFAULT_BACKOFF EDDY_SECONDS(1)
@@ -14,7 +43,7 @@ static job_change move(const job_state *state, job_stage stage) {
   return change;
 }
 
-/* Most handlers that succeed leave nothing to store, which saves a record. */
+/* Most handlers that succeed leave nothing to store, so an empty result gets no record. */
 static void set_result(job_change *change, const job_result *result) {
   bool empty = !result->error && !result->exit_status && !result->output.size && !result->log.size;
   if (!empty)

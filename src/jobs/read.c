@@ -9,8 +9,8 @@ enum { LARGEST_PAGE = 1024 };
 #define FOLLOW_PERIOD EDDY_MS(25)
 #define DRAIN_PERIOD EDDY_SECONDS(5)
 
-/* For calls that wait: an absent Redis is only more waiting. */
-static int ride_out(int result) {
+/* A call that waits anyway does not fail while Redis is away. It pauses, and tries again. */
+static int pause_if_disconnected(int result) {
   if (result != -ENOTCONN)
     return result;
   eddy_error_release(eddy_error_take(result));
@@ -18,7 +18,7 @@ static int ride_out(int result) {
 }
 
 static int wait_for_change(eddy_jobs_queue *queue, const jobs_reply *reply, eddy_time timeout) {
-  return ride_out(
+  return pause_if_disconnected(
       (int)EDDY_ONE_AWAIT(queue->store->type->wait(queue, reply->summary.stamp, timeout)));
 }
 
@@ -63,7 +63,7 @@ int eddy_jobs_read(eddy_jobs_queue *queue, const eddy_jobs_query *given, eddy_jo
   for (bool first = !query.cursor;;) {
     job_choice next = choice;
     int result = read_next(queue, &next, &reply, first);
-    EDDY_TRY(query.follow ? ride_out(result) : result);
+    EDDY_TRY(query.follow ? pause_if_disconnected(result) : result);
     if (result < 0)
       continue;
     choice = next;
@@ -84,6 +84,7 @@ int eddy_jobs_wait(eddy_jobs_queue *queue) {
     first &= result < 0;
     if (result == 0 && !count_stages(&reply.summary, STAGES_UNENDED))
       return 0;
-    EDDY_TRY(result < 0 ? ride_out(result) : wait_for_change(queue, &reply, DRAIN_PERIOD));
+    EDDY_TRY(result < 0 ? pause_if_disconnected(result)
+                        : wait_for_change(queue, &reply, DRAIN_PERIOD));
   }
 }

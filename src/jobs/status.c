@@ -28,13 +28,13 @@ static void describe_queue(const jobs_reply *reply, eddy_jobs_status *status) {
 
 static void describe_workers(const jobs_reply *reply, eddy_jobs_status *status,
                              eddy_jobs_worker_info *workers) {
-  member_about self = eddy__member_self();
+  holder_info self = eddy__holder_self();
   status->workers = workers;
-  for (size_t i = 0; i < reply->member_count; i++) {
-    const jobs_member *member = &reply->members[i];
-    member_about about = eddy__member_decode(member);
-    if (!eddy__member_present(member, &about, &self, reply->now)) {
-      int64_t orphans = MIN(member->held, status->running);
+  for (size_t i = 0; i < reply->holder_count; i++) {
+    const lease_holder *holder = &reply->holders[i];
+    holder_info about = eddy__holder_decode(holder);
+    if (!eddy__holder_is_alive(holder, &about, &self, reply->now)) {
+      int64_t orphans = MIN(holder->held, status->running);
       status->running -= orphans;
       status->waiting += orphans;
       status->interrupted |= about.input;
@@ -61,10 +61,10 @@ static void estimate(const queue_summary *queue, eddy_jobs_status *status) {
 int eddy_jobs_get_status(eddy_jobs_queue *queue, eddy_jobs_status **made) {
   HOLD_STORE(queue->store);
   JOBS_REPLY(reply);
-  jobs_request request = {REQUEST_SUMMARY, .summary = {.members = true, .detailed = true}};
+  jobs_request request = {REQUEST_SUMMARY, .summary = {.holders = true, .detailed = true}};
   EDDY_TRY(eddy__jobs_call(queue, &request, &reply));
   eddy_jobs_status *status =
-      malloc(sizeof *status + reply.member_count * sizeof(eddy_jobs_worker_info));
+      malloc(sizeof *status + reply.holder_count * sizeof(eddy_jobs_worker_info));
   if (!status)
     return -ENOMEM;
   describe_queue(&reply, status);

@@ -1,6 +1,6 @@
-/* A worker has two halves. worker.c talks to the store, from one task. attempt.c runs handlers,
- * from the loop, so that they go on while the store is slow or away. An attempt moves through the
- * lists `queued`, `running` and `ended`, and is freed once the store has heard of its end. */
+/* A worker has two halves. worker.c and exchange.c talk to the store, from one task. attempt.c runs
+ * handlers, from the loop, so that they go on while the store is slow or away. Those files explain
+ * the states. */
 #ifndef EDDY_JOBS_WORKER_H
 #define EDDY_JOBS_WORKER_H
 
@@ -9,10 +9,10 @@
 #include <eddy/lowlevel/runnable.h>
 
 struct eddy_jobs_attempt {
-  eddy_link link;
-  eddy_link notice; /* in the worker's `notices` while `on_stop` is due, or among its `deferred` */
+  eddy_link link;         /* in the worker's `queued`, `running` or `ended` */
+  eddy_link pending_link; /* in its `pending_stops` until `on_stop` is called, or in `deferred` */
   eddy_jobs_worker *worker;
-  job_state state;
+  job_state state; /* as the claim left it */
   eddy_jobs_job job;
   eddy_jobs_policy policy;
   eddy_time since; /* when it was claimed, and then when it started */
@@ -21,9 +21,9 @@ struct eddy_jobs_attempt {
   void (*on_stop)(eddy_jobs_attempt *attempt, void *data);
   void *stop_data;
   eddy_jobs_stop stop;
-  bool ended;
+  bool ended; /* its handler has finished */
   bool defers_failure;
-  bool disowned;   /* the store must not hear of it again */
+  bool revoked;    /* the job is no longer ours, so its outcome is not sent */
   int write_error; /* output was lost */
   byte_buffer output, log;
   char *message;
@@ -44,43 +44,46 @@ struct eddy_jobs_worker {
   eddy_scope *scope;        /* of task handlers */
   eddy_event *wake;         /* there may be something to tell or ask the store */
   jobs_lease *lease;
-  bool lapsed; /* the lease was not safe at the last tick */
+  bool lapsed; /* the lease was not valid at the last check */
   bool used;
   eddy_id ticker;
   bool ticks_slowly; /* while it holds no job */
 
   attempt_list queued, running, ended;
-  eddy_link notices;
+  eddy_link pending_stops;
   eddy_error *trouble;        /* for the next tick to report */
   eddy_jobs_attempt *alone;   /* a suspect that needs the worker to itself */
-  int64_t suspects, cohort;   /* among the queued and running, and the least of their cohorts */
+  int64_t suspects, cohort;   /* how many are queued or running, and their least cohort */
   eddy_time typical_duration; /* 0 if unknown */
 
-  /* setback.c */
-  attempt_list deferred; /* failures that still count as running, but take up no place */
-  size_t withheld;       /* places that stay empty during a shortage */
+  /* machine_trouble.c */
+  attempt_list deferred; /* failed attempts that are still in `running`, but take no slot */
+  size_t withheld_slots; /* slots that stay empty during a shortage */
   eddy_id regain_timer;
   eddy_time shortage_ends;
 
   /* What the store said last. */
-  eddy_event *dry; /* set while it has no more jobs for us */
-  int64_t stamp;
-  eddy_time claim_at; /* when it may have more anyway */
-  bool drained, limited, queue_active;
+  eddy_event *nothing_to_claim; /* set while it has no more jobs for us */
+  int64_t stamp;                /* see queue_summary */
+  eddy_time claim_at;           /* when it may have more without a new stamp, as a delay ends */
+  bool drained;                 /* no job of the queue is waiting or running */
+  bool limited;                 /* the queue is paused, or has a rate or concurrency limit */
+  bool queue_active;            /* see jobs_lease */
 
-  /* When one of these moves on, the store's idea of what we hold may differ from ours. */
-  uint64_t breaks;
-  int64_t doubts;
-  bool in_doubt;
+  /* Reasons to compare our attempts with the jobs that the store says we hold. The counts are the
+   * store's and the lease's, as of the last comparison. */
+  uint64_t disconnects;
+  int64_t sync_alerts;
+  bool must_reconcile;
 
   bool stopping;
   eddy_time stopped_at, grace_end;
-  eddy_scope *step; /* of the present talk with the store */
+  eddy_scope *step; /* of the step under way, so that the tick can cancel it */
   eddy_time step_began, ticked_at;
   eddy_time failing_since; /* or 0 */
-  int failed_keepers;      /* in a row */
+  int failed_heartbeats;   /* in a row */
   eddy_error *failure;
-  bool gave_up; /* on the store */
+  bool gave_up; /* on the store; outcomes are dropped from now on */
 };
 
 static inline size_t held_count(const eddy_jobs_worker *worker) {
@@ -88,12 +91,12 @@ static inline size_t held_count(const eddy_jobs_worker *worker) {
 }
 
 /* How many attempts may be in the list `running` at present. */
-static inline size_t place_count(const eddy_jobs_worker *worker) {
-  return worker->options.concurrency - worker->withheld + worker->deferred.count;
+static inline size_t slot_count(const eddy_jobs_worker *worker) {
+  return worker->options.concurrency - worker->withheld_slots + worker->deferred.count;
 }
 
-static inline bool lease_is_safe(const eddy_jobs_worker *worker, eddy_time now) {
-  return worker->lease && lease_holds(worker->lease, now);
+static inline bool has_valid_lease(const eddy_jobs_worker *worker, eddy_time now) {
+  return worker->lease && lease_is_valid(worker->lease, now);
 }
 
 #define ATTEMPT_OF(pointer) EDDY_CONTAINER(pointer, eddy_jobs_attempt, link)
@@ -104,8 +107,8 @@ int eddy__attempt_queue(eddy_jobs_worker *worker, const job_record *record, eddy
 /* Asks a running attempt to stop. Calls no user code. */
 void eddy__attempt_stop(eddy_jobs_attempt *attempt, eddy_jobs_stop reason);
 
-/* Ends a running attempt with its `change`. */
-void eddy__attempt_retire(eddy_jobs_attempt *attempt);
+/* Moves a running attempt, whose `change` is set, to `ended`. */
+void eddy__attempt_end(eddy_jobs_attempt *attempt);
 
 /* Ends a queued attempt, so that its job goes back to the queue. */
 void eddy__attempt_hand_back(eddy_jobs_attempt *attempt);
@@ -125,27 +128,28 @@ void eddy__attempts_dispatch_soon(eddy_jobs_worker *worker);
 /* The dispatcher's run function. */
 int eddy__attempts_dispatch(eddy_runnable *dispatcher);
 
-/* setback.c: trouble that is the machine's. */
+/* machine_trouble.c */
 
 /* Reports a shortage once, and runs fewer attempts for a while. Takes over `cause`. */
-void eddy__setback_shortage(eddy_jobs_worker *worker, eddy_error *cause);
+void eddy__worker_throttle(eddy_jobs_worker *worker, eddy_error *cause);
 
-/* Retires a failed attempt a moment later, or returns false if it cannot. */
-bool eddy__setback_defer(eddy_jobs_attempt *attempt, eddy_time duration);
+/* Moves a failed attempt to `ended` a moment later, or returns false if it cannot. */
+bool eddy__attempt_defer(eddy_jobs_attempt *attempt, eddy_time duration);
 
 /* Ends the worker with a failure, unless it has one. Every job is handed back. */
 void eddy__worker_fail(eddy_jobs_worker *worker, int result);
 
-/* exchange.c: the worker's talks with the store. Each may fail with -ESTALE. */
+/* exchange.c */
 
 /* Returns how many more jobs the worker would take, once `settling` ended ones are recorded. */
 size_t eddy__worker_wanted(const eddy_jobs_worker *worker, size_t settling);
 
-/* Records ended attempts and claims new jobs, in one request. */
+/* Records ended attempts and claims new jobs, in one request. Fails with -ESTALE if the worker has
+ * been evicted. */
 int eddy__worker_exchange(eddy_jobs_worker *worker);
 
-/* Stops attempts whose jobs the store has taken away, and hands back jobs that it gave us
- * unbeknown. */
+/* Stops the attempts whose jobs are no longer ours, and hands back the jobs that the store has
+ * given us in a reply that never arrived. */
 int eddy__worker_reconcile(eddy_jobs_worker *worker);
 
 #endif

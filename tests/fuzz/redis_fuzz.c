@@ -69,7 +69,7 @@ static int64_t list_queues(void) {
 static int64_t renew(void) {
   JOBS_REPLY(reply);
   EDDY_TRY(eddy__jobs_call(queue, &(jobs_request){.kind = REQUEST_RENEW}, &reply));
-  CHECK(reply.member_count);
+  CHECK(reply.holder_count);
   return 0;
 }
 

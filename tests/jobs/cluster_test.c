@@ -54,7 +54,7 @@ TASK_TEST(everyone_leaves_a_silent_primary_by_address_and_by_name) {
   eddy_process *workers[COUNT(urls)];
   eddy_jobs_queue *impatient[COUNT(urls)], *hurried[COUNT(urls)];
   for (size_t i = 0; i < COUNT(urls); i++) {
-    /* The second has a free place, so it is blocked on the primary when that goes silent. */
+    /* The second has a free slot, so it is blocked on the primary when that goes silent. */
     add_words(queue, "gate");
     workers[i] = start_worker(queue, (worker_plan){(int)i + 1, .location = urls[i]});
     EVENTUALLY(journal_count("start gate") == (int)i + 1);
@@ -137,7 +137,7 @@ TASK_TEST(a_slot_that_is_half_moved_is_waited_for_in_place) {
   cluster_begin_move(slot, from, to);
   cluster_move_keys(slot, from, to, "meta");
   assert_failure(add_one(impatient), -ENOTCONN, "TRYAGAIN");
-  assert_int_equal(impatient->store->breaks, 0);
+  assert_int_equal(impatient->store->disconnects, 0);
   assert_false(server_has_refused(bystander, "MOVED"));
 
   cluster_move_keys(slot, from, to, "eddy");
@@ -189,15 +189,15 @@ TASK_TEST(a_user_who_may_not_list_the_nodes_is_told) {
 TASK_TEST(a_redirection_to_a_promoted_replica_counts_as_a_break) {
   eddy_jobs_queue *queue = new_queue();
   add_words(queue, "a");
-  assert_int_equal(queue->store->breaks, 0); /* finding the queue is none */
+  assert_int_equal(queue->store->disconnects, 0); /* finding the queue is none */
   server *primary = owner_of(queue), replica;
   cluster_start_replica(&replica, primary, servers, CLUSTER_SIZE);
   status_of(queue);
-  uint64_t breaks = queue->store->breaks;
+  uint64_t disconnects = queue->store->disconnects;
   server_ask(&replica, "cluster failover takeover");
   EVENTUALLY(strstr(server_ask(primary, "role"), "slave"));
   assert_int_equal(status_of(queue)->waiting, 1);
-  assert_true(queue->store->breaks > breaks);
+  assert_true(queue->store->disconnects > disconnects);
   server_kill(&replica);
   return 0;
 }

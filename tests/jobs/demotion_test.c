@@ -35,12 +35,12 @@ TASK_TEST(a_worker_and_a_producer_wait_for_the_address_to_move) {
   eddy_process *worker = start_worker(queue, (worker_plan){.concurrency = 4});
   EVENTUALLY(journal_count("start") == 1);
   replica_start(&replica, servers);
-  uint64_t breaks = current_store()->breaks;
+  uint64_t disconnects = current_store()->disconnects;
   server_ask(&replica, "replicaof no one");
   demote(servers);
   assert_ok(eddy_spawn(scope, move_address_later, &replica));
   add_numbered(queue, "n", 20);
-  assert_true(current_store()->breaks > breaks);
+  assert_true(current_store()->disconnects > disconnects);
   open_gate();
   assert_ok(eddy_jobs_wait(queue));
   assert_int_equal(end_worker(worker, SIGTERM), 0);
@@ -63,7 +63,7 @@ TASK_TEST(a_reader_leaves_a_server_that_was_demoted) {
   assert_ok(eddy_jobs_queue_get(store, eddy_jobs_queue_name(queue), &direct));
   drain(direct, 1);
   EVENTUALLY(status_of(queue)->done == 1);
-  assert_true(current_store()->breaks > 0);
+  assert_true(current_store()->disconnects > 0);
   server_kill(&replica);
   return 0;
 }
@@ -71,10 +71,10 @@ TASK_TEST(a_reader_leaves_a_server_that_was_demoted) {
 TASK_TEST(a_server_that_was_a_replica_meanwhile_counts_as_a_break) {
   eddy_jobs_queue *queue = new_queue();
   add_words(queue, "a");
-  assert_int_equal(current_store()->breaks, 0);
+  assert_int_equal(current_store()->disconnects, 0);
   demote(servers);
   server_ask(servers, "replicaof no one");
-  EVENTUALLY(status_of(queue)->waiting == 1 && current_store()->breaks > 0);
+  EVENTUALLY(status_of(queue)->waiting == 1 && current_store()->disconnects > 0);
   return 0;
 }
 

@@ -52,7 +52,7 @@ TASK_TEST(a_result_waits_in_a_proxy_for_longer_than_the_lease) {
                                       .lease = EDDY_SECONDS(TRANSFER_SECONDS)};
   assert_ok(eddy_jobs_work(queue, &options));
   relay.upload_rate = 0;
-  assert_int_equal(queue->store->breaks, 0);
+  assert_int_equal(queue->store->disconnects, 0);
   assert_int_equal(runs, 1);
   assert_int_equal(journal_count("trouble"), 0);
   assert_int_equal(job_of(queue, 1)->output_size, OUTPUT_SIZE);

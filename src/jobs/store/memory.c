@@ -48,9 +48,9 @@ job_record *eddy__reply_add_job(jobs_reply *reply) {
   return append(&reply->jobs, &reply->job_count, &reply->job_capacity, sizeof(job_record));
 }
 
-jobs_member *eddy__reply_add_member(jobs_reply *reply) {
-  return append(&reply->members, &reply->member_count, &reply->member_capacity,
-                sizeof(jobs_member));
+lease_holder *eddy__reply_add_holder(jobs_reply *reply) {
+  return append(&reply->holders, &reply->holder_count, &reply->holder_capacity,
+                sizeof(lease_holder));
 }
 
 queue_name *eddy__reply_add_name(jobs_reply *reply) {
@@ -85,7 +85,7 @@ void eddy__reply_clear(jobs_reply *reply) {
     free(block);
   }
   free(reply->jobs);
-  free(reply->members);
+  free(reply->holders);
   free(reply->names);
   *reply = (jobs_reply){0};
 }

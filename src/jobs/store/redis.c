@@ -46,7 +46,8 @@ static script_kind script_for(const jobs_request *request) {
   return request_grows(request) ? SCRIPT_GROWS : SCRIPT_MANAGES;
 }
 
-/* A lost renewal is made good by the next. A lost claim would void the job's result. */
+/* True if we must wait until Redis has the request in its log. A renewal that is lost is replaced
+ * by the next, but if a claim were lost, the job's result would be refused. */
 static bool must_be_logged(const jobs_request *request, const jobs_reply *reply) {
   if (request->kind == REQUEST_EXCHANGE)
     return request->exchange.count || reply->job_count;
@@ -86,7 +87,7 @@ static int register_queue(redis_connection *connection, void *data) {
   EDDY_TRY(REDIS(connection, "EVAL", script, "1", STORE_KEY, queue->name));
   EDDY_TRY(eddy__redis_confirm(connection));
   queue->registered = true;
-  queue->registered_at = queue->store->breaks;
+  queue->registered_at = queue->store->disconnects;
   return 0;
 }
 
@@ -119,7 +120,7 @@ static int send_request(eddy_jobs_queue *queue, jobs_request *request, jobs_repl
 /* A lost connection may have lost the queue's entry in the list too, so it is made again. */
 static int keep_registered(eddy_jobs_queue *queue) {
   redis_store *store = (redis_store *)queue->store;
-  if (queue->registered && queue->registered_at == store->store.breaks)
+  if (queue->registered && queue->registered_at == store->store.disconnects)
     return 0;
   return eddy__redis_converse(store, &store->list_node, register_queue, queue);
 }
@@ -141,14 +142,14 @@ static int call(eddy_jobs_queue *queue, jobs_request *request, jobs_reply *reply
 typedef struct {
   char key[REDIS_KEY_MAX], after[32];
   eddy_time timeout;
-  uint64_t breaks;
+  uint64_t disconnects;
 } signal_wait;
 
 /* The signal is a stream of one entry, whose id is the stamp. Reading it wakes every waiter, and
  * misses no change that came before the read. A restart may have taken the stamp back. */
 static int read_signal(redis_connection *connection, void *data) {
   signal_wait *wait = data;
-  if (wait->breaks != connection->store->store.breaks)
+  if (wait->disconnects != connection->store->store.disconnects)
     return 1;
   char milliseconds[24];
   snprintf(milliseconds, sizeof milliseconds, "%" PRId64, MAX(wait->timeout / EDDY_MS(1), 1));
@@ -160,7 +161,7 @@ static int read_signal(redis_connection *connection, void *data) {
 }
 
 static int wait_for_stamp(eddy_jobs_queue *queue, int64_t stamp, eddy_time timeout) {
-  signal_wait wait = {.timeout = timeout, .breaks = queue->store->breaks};
+  signal_wait wait = {.timeout = timeout, .disconnects = queue->store->disconnects};
   eddy__redis_key(queue, "signal", wait.key);
   snprintf(wait.after, sizeof wait.after, "%" PRId64 "-0", stamp);
   return eddy__redis_converse((redis_store *)queue->store, &queue->node, read_signal, &wait);

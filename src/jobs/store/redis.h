@@ -1,4 +1,5 @@
-/* The Redis store. Each request is one call of a script from lua/, on keys of one slot. */
+/* The Redis store. Each request is one call of a script from lua/, on keys of one slot. Redis runs
+ * a script without interruption, which makes the request atomic. */
 #ifndef EDDY_JOBS_REDIS_H
 #define EDDY_JOBS_REDIS_H
 
@@ -9,7 +10,8 @@
 #include <hiredis/hiredis.h>
 #include <string.h>
 
-/* What the script may do on a server that is out of memory or cannot write its log. */
+/* Each kind is loaded with its own flags, which say whether it may run on a server that is out of
+ * memory or cannot write its log. */
 typedef enum {
   SCRIPT_READS,
   SCRIPT_MANAGES,
@@ -50,8 +52,8 @@ typedef struct {
   redis_node *nodes; /* only grows, so an index stays valid while a pointer does not */
   size_t node_count;
   size_t url_node_count;  /* the first nodes are the URL's hosts */
-  size_t guide;           /* the node that answered the latest search */
-  bool guide_trusted;     /* no node has failed since */
+  size_t seed;            /* the node that answered the latest search */
+  bool seed_trusted;      /* no node has failed since */
   size_t search_from;     /* the node that the next search asks first */
   eddy_time learnt_at;    /* when the Cluster last listed its nodes */
   size_t list_node;       /* the home of the list of queues: see eddy__redis_converse() */
@@ -70,7 +72,7 @@ typedef struct {
   redisReader *reader;
   redisReply *reply;              /* the latest */
   bool asking;                    /* the next keyed command follows an ASK */
-  bool asked_ahead;               /* the next reply tells of the log */
+  bool asked_ahead;               /* an INFO about the log has been sent, and its reply is unread */
   bool blocking;                  /* the latest command waits for something to happen */
   bool broken;                    /* requests and replies are out of step */
   char scripts[SCRIPT_KINDS][41]; /* digests, once loaded */
@@ -121,7 +123,7 @@ int eddy__redis_lost(redis_connection *connection, int cause);
 
 typedef struct {
   eddy_time blocking; /* how much longer than usual the server may take */
-  bool ask_ahead;     /* eddy__redis_confirm() will follow, if the command succeeds */
+  bool ask_ahead;     /* also sends the INFO that eddy__redis_confirm() will need */
 } redis_sending;
 
 /* Sends a command and leaves its answer in `connection->reply`. An error reply is a failure:
@@ -133,7 +135,7 @@ int eddy__redis_send(redis_connection *connection, int count, const char **argum
   eddy__redis_send(connection, sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *),             \
                    (const char *[]){__VA_ARGS__}, NULL, (redis_sending){0})
 
-/* Leaves the answer to the question that was asked ahead in `connection->reply`. */
+/* Leaves the reply to the INFO that `ask_ahead` sent in `connection->reply`. */
 int eddy__redis_receive_ahead(redis_connection *connection);
 
 /* redis_upload.c */
@@ -193,8 +195,9 @@ int64_t eddy__redis_search(redis_store *store);
 typedef int redis_conversation(redis_connection *connection, void *data);
 
 /* Runs `talk` on the node that has its key, and tries again for as long as the store's patience
- * lasts. `home` remembers that node between calls, and starts as 0. The store's `breaks` goes up
- * whenever writes may have been lost: with a connection, or because another server now answers. */
+ * lasts. `home` remembers that node between calls, and starts as 0. The store's `disconnects` goes
+ * up whenever writes may have been lost: with a connection, or because another server now answers.
+ */
 int eddy__redis_converse(redis_store *store, size_t *home, redis_conversation *talk, void *data);
 
 /* Goes before each command of a conversation that has a key. */

@@ -73,7 +73,7 @@ static int check_role(redis_connection *connection) {
   char history[sizeof node->history];
   snprintf(history, sizeof history, "%.*s", (int)strcspn(id, "\r"), id);
   if (*node->history && strcmp(node->history, history) != 0) {
-    store->store.breaks++;
+    store->store.disconnects++;
     eddy__redis_outdate_connections(store, connection->node);
   }
   memcpy(node->history, history, sizeof history);

@@ -7,10 +7,10 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { CALL_NUMBERS = 7, HEADER_FIELDS = 7, GROUP_FIELDS = 3, MEMBER_FIELDS = 2 };
+enum { CALL_NUMBERS = 7, HEADER_FIELDS = 7, GROUP_FIELDS = 3, HOLDER_FIELDS = 2 };
 
-/* A receipt must last until the addition has been sent again, over the slowest link that we allow.
- */
+/* A receipt is the stored reply to an addition, which keeps a repeat from adding twice. It must
+ * last until the addition has been sent again, over the slowest link that we allow. */
 #define RECEIPT_SPARE_LIFE EDDY_SECONDS(120)
 #define RECEIPT_LIFE_PER_BYTE EDDY_US(160)
 
@@ -174,10 +174,10 @@ static void add_request(redis_command *command, redis_store *store, const jobs_r
     add_bytes(command, request->find.key);
     break;
   case REQUEST_HELD:
-    ADD_CALL(command, "held", request->member.id);
+    ADD_CALL(command, "held", request->holder.id);
     break;
   case REQUEST_SUMMARY:
-    ADD_CALL(command, "summary", request->summary.members, request->summary.detailed);
+    ADD_CALL(command, "summary", request->summary.holders, request->summary.detailed);
     break;
   case REQUEST_PAUSE:
     ADD_CALL(command, "pause", request->paused);
@@ -190,13 +190,13 @@ static void add_request(redis_command *command, redis_store *store, const jobs_r
     ADD_CALL(command, "shelve", 0);
     break;
   case REQUEST_JOIN:
-    ADD_CALL(command, "join", request->member.id, request->member.lease);
-    add_bytes(command, request->member.about);
+    ADD_CALL(command, "join", request->holder.id, request->holder.lease);
+    add_bytes(command, request->holder.about);
     break;
   case REQUEST_RENEW:
-    add_number(command, request->member.id);
-    add_number(command, request->member.lease);
-    add_bytes(command, request->member.about);
+    add_number(command, request->holder.id);
+    add_number(command, request->holder.lease);
+    add_bytes(command, request->holder.about);
     break;
   case REQUEST_EARLIEST:
     ADD_CALL(command, "earliest", request->earliest.unsuccessful, request->earliest.limit);
@@ -205,10 +205,10 @@ static void add_request(redis_command *command, redis_store *store, const jobs_r
     ADD_CALL(command, "remove", 0);
     break;
   case REQUEST_EVICT:
-    ADD_CALL(command, "evict", request->member.id, request->member.expires_at);
+    ADD_CALL(command, "evict", request->holder.id, request->holder.expires_at);
     break;
   case REQUEST_LEAVE:
-    ADD_CALL(command, "leave", request->member.id);
+    ADD_CALL(command, "leave", request->holder.id);
     break;
   }
 }
@@ -308,22 +308,22 @@ static int read_jobs(const redisReply *list, jobs_reply *reply) {
   return 0;
 }
 
-static int read_member(int64_t id, eddy_bytes record, jobs_reply *reply) {
-  jobs_member *member = eddy__reply_add_member(reply);
-  if (!member)
+static int read_holder(int64_t id, eddy_bytes record, jobs_reply *reply) {
+  lease_holder *holder = eddy__reply_add_holder(reply);
+  if (!holder)
     return -ENOMEM;
-  member->id = id;
-  member->expires_at = take_amount(&record);
-  member->revoked = take_amount(&record);
-  member->held = take_amount(&record);
-  member->evicted = take_integer(&record, 1);
-  member->about = record;
-  return eddy__reply_keep(reply, &member->about);
+  holder->id = id;
+  holder->expires_at = take_amount(&record);
+  holder->revoked = take_amount(&record);
+  holder->held = take_amount(&record);
+  holder->evicted = take_integer(&record, 1);
+  holder->about = record;
+  return eddy__reply_keep(reply, &holder->about);
 }
 
-static int read_members(const redisReply *list, jobs_reply *reply) {
-  for (size_t i = 0; i + MEMBER_FIELDS <= list->elements; i += MEMBER_FIELDS)
-    EDDY_TRY(read_member(list->element[i]->integer, bytes_of(list->element[i + 1]), reply));
+static int read_holders(const redisReply *list, jobs_reply *reply) {
+  for (size_t i = 0; i + HOLDER_FIELDS <= list->elements; i += HOLDER_FIELDS)
+    EDDY_TRY(read_holder(list->element[i]->integer, bytes_of(list->element[i + 1]), reply));
   return 0;
 }
 
@@ -355,12 +355,12 @@ static int read_renewal(const redisReply *answer, int64_t id, jobs_reply *reply)
   if (answer->elements != 2)
     return misshapen();
   reply->now = as_amount(answer->element[0]->integer);
-  return read_member(id, bytes_of(answer->element[1]), reply);
+  return read_holder(id, bytes_of(answer->element[1]), reply);
 }
 
 int eddy__redis_decode(const redisReply *answer, jobs_request *request, jobs_reply *reply) {
   if (request->kind == REQUEST_RENEW)
-    return read_renewal(answer, request->member.id, reply);
+    return read_renewal(answer, request->holder.id, reply);
   int64_t header[HEADER_FIELDS + SUMMARY_FIELDS];
   if (answer->elements != 4 || bytes_of(answer->element[0]).size != sizeof header)
     return misshapen();
@@ -377,7 +377,7 @@ int eddy__redis_decode(const redisReply *answer, jobs_request *request, jobs_rep
   reply->exists = header[6];
   memcpy(&reply->summary, header + HEADER_FIELDS, sizeof reply->summary);
   EDDY_TRY(read_jobs(answer->element[1], reply));
-  EDDY_TRY(read_members(answer->element[2], reply));
+  EDDY_TRY(read_holders(answer->element[2], reply));
   read_marks(answer->element[3], header[4], request, reply);
   return 0;
 }

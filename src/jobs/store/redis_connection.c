@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-/* Redis writes its log after all the commands that it has read together. A question about the log
- * that comes this much later mostly finds it written, and has not cost a round trip of its own. */
+/* Redis writes its log after all the commands that it has read together. An INFO that is sent this
+ * much later than a command mostly finds the log written, and needs no round trip of its own. */
 #define HEAD_START EDDY_US(40)
 
 int eddy__redis_lost(redis_connection *connection, int cause) {
@@ -23,12 +23,12 @@ static bool starts_with_any(const char *text, const char *const *starts) {
   return *starts != NULL;
 }
 
-static int refusal(redis_connection *connection) {
+static int translate_error(redis_connection *connection) {
   static const char *const redirects[] = {"MOVED ", "ASK ", NULL};
-  static const char *const passing[] = {"LOADING",    "BUSY",       "CLUSTERDOWN",
-                                        "MASTERDOWN", "READONLY",   "NOSCRIPT",
-                                        "UNBLOCKED",  "NOREPLICAS", "ERR max number of clients",
-                                        NULL};
+  static const char *const transient[] = {"LOADING",    "BUSY",       "CLUSTERDOWN",
+                                          "MASTERDOWN", "READONLY",   "NOSCRIPT",
+                                          "UNBLOCKED",  "NOREPLICAS", "ERR max number of clients",
+                                          NULL};
   /* From inside a script, Redis words it in one of the last two ways, by version. */
   static const char *const denials[] = {"NOPERM", "ERR The user executing the script",
                                         "ERR ACL failure", NULL};
@@ -37,7 +37,7 @@ static int refusal(redis_connection *connection) {
     return -EREMOTE;
   if (redis_starts_with(text, "TRYAGAIN"))
     return eddy_fail(-EAGAIN, "Redis at %s said: %s", address, text);
-  if (starts_with_any(text, passing))
+  if (starts_with_any(text, transient))
     return eddy__redis_lost(connection, eddy_fail(-EAGAIN, "%s", text));
   if (redis_starts_with(text, "EDDYSTALE"))
     return -ESTALE;
@@ -86,8 +86,8 @@ static int receive(redis_connection *connection, eddy_scope *scope) {
   }
 }
 
-/* An empty command stands for the question that was asked ahead. */
-static int trade(redis_connection *connection, eddy_bytes command, redis_sending how) {
+/* With an empty command, it only reads the reply to the INFO that was sent ahead. */
+static int round_trip(redis_connection *connection, eddy_bytes command, redis_sending how) {
   static const char question[] = "*2\r\n$4\r\nINFO\r\n$11\r\npersistence\r\n";
   redis_upload upload = {connection, .size = command.size};
   EDDY_SCOPE(scope, .timeout = REDIS_LONGEST_SILENCE);
@@ -110,10 +110,10 @@ static int trade(redis_connection *connection, eddy_bytes command, redis_sending
   return receive(connection, scope);
 }
 
-static int judge(redis_connection *connection, int result) {
+static int check_reply(redis_connection *connection, int result) {
   if (result < 0)
     return eddy__redis_lost(connection, result);
-  return connection->reply->type == REDIS_REPLY_ERROR ? refusal(connection) : 0;
+  return connection->reply->type == REDIS_REPLY_ERROR ? translate_error(connection) : 0;
 }
 
 int eddy__redis_send(redis_connection *connection, int count, const char **arguments,
@@ -122,13 +122,13 @@ int eddy__redis_send(redis_connection *connection, int count, const char **argum
   int size = redisFormatCommandArgv(&command, count, arguments, sizes);
   if (size < 0)
     return -ENOMEM;
-  int result = trade(connection, (eddy_bytes){command, size}, how);
+  int result = round_trip(connection, (eddy_bytes){command, size}, how);
   redisFreeCommand(command);
-  return judge(connection, result);
+  return check_reply(connection, result);
 }
 
 int eddy__redis_receive_ahead(redis_connection *connection) {
-  return judge(connection, trade(connection, (eddy_bytes){0}, (redis_sending){0}));
+  return check_reply(connection, round_trip(connection, (eddy_bytes){0}, (redis_sending){0}));
 }
 
 void eddy__redis_disconnect(redis_connection *connection) {

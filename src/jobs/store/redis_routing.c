@@ -1,8 +1,9 @@
-/* Sending a conversation to the node that has its key, and trying again until it answers.
+/* Sending a conversation (a few commands on one connection) to the node that has its key, and
+ * trying again until it answers.
  *
  * There is no table of slots. Each key has a home, the node at which it was last found. While the
- * home is unknown or has failed, the conversation goes to a guide: any node that answers, and that
- * redirects us if the key is not its own. */
+ * home is unknown or has failed, the conversation goes to the seed node: any node that answers, and
+ * that redirects us if the key is not its own. */
 #include "redis.h"
 
 #include <stdlib.h>
@@ -25,7 +26,7 @@ typedef struct {
 
 /* The new home may be a replica that took over without the last writes. */
 static void move_home(redis_store *store, size_t *home, size_t new_home) {
-  store->store.breaks += *home != HOME_UNKNOWN && *home != new_home;
+  store->store.disconnects += *home != HOME_UNKNOWN && *home != new_home;
   *home = new_home;
 }
 
@@ -35,13 +36,13 @@ static int64_t choose_node(redis_store *store, size_t *home) {
     return (int64_t)*home - 1;
   if (store->node_count > 1)
     move_home(store, home, HOME_UNKNOWN);
-  if (!store->guide_trusted) {
+  if (!store->seed_trusted) {
     int64_t found;
     EDDY_TRY(found = eddy__redis_search(store));
-    store->guide = found;
-    store->guide_trusted = true;
+    store->seed = found;
+    store->seed_trusted = true;
   }
-  return (int64_t)store->guide;
+  return (int64_t)store->seed;
 }
 
 /* Later calls go to the node only if another sends them there. The same holds for the server's
@@ -51,7 +52,7 @@ static void avoid_node(redis_store *store, size_t node) {
   for (size_t i = 0; i < store->node_count; i++)
     if (i == node || (*history && strcmp(store->nodes[i].history, history) == 0))
       store->nodes[i].alive = false;
-  store->guide_trusted = false;
+  store->seed_trusted = false;
 }
 
 /* Reads "MOVED SLOT HOST:PORT" or "ASK SLOT HOST:PORT". */
@@ -94,7 +95,7 @@ static int try_node(redis_store *store, route *route, redis_conversation *talk, 
   if (!broken) {
     store->nodes[node].alive = true;
   } else if (result != -ECANCELED) {
-    store->store.breaks++;
+    store->store.disconnects++;
     eddy__redis_outdate_connections(store, node);
     avoid_node(store, node);
   } else if (!blocking) {

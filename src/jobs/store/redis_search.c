@@ -95,7 +95,8 @@ int64_t eddy__redis_search(redis_store *store) {
   eddy_error_release(self.failure);
   if (self.found < 0)
     return result;
-  /* A node that is cut off from the others answers too, with old news, so the next asks another. */
+  /* A node that is cut off from the others still answers, with an outdated list. So the next search
+   * starts at another. */
   store->search_from = self.found + 1;
   return self.found;
 }

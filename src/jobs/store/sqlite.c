@@ -1,4 +1,8 @@
-/* The SQLite store's queues and members, and its way on and off the loop's thread. */
+/* The SQLite store's queues and leases, and the running of each request as a transaction on a pool
+ * thread.
+ *
+ * Nothing here expires a lease. ../recover.c tells how workers use join(), renew(), evict() and
+ * leave() to recover the jobs of one that has died. */
 #include "sqlite.h"
 
 #include <stdlib.h>
@@ -8,14 +12,14 @@
 #include <unistd.h>
 
 /* Other processes cannot wake us, so a wait polls, less often the longer it lasts. In a file with
- * many members each polls less often still, so that together they cost little. */
+ * many holders each polls less often still, so that together they cost little. */
 #define SHORTEST_POLL EDDY_MS(2)
 #define LONGEST_POLL EDDY_MS(50)
-#define SPACED_POLL_PER_MEMBER EDDY_MS(12)
+#define SPACED_POLL_PER_HOLDER EDDY_MS(12)
 #define LONGEST_SPACED_POLL EDDY_SECONDS(2)
 #define COUNT_PERIOD EDDY_SECONDS(2)
 
-enum { MANY_MEMBERS = 16 };
+enum { MANY_HOLDERS = 16 };
 
 /* A job's row id has room for this many queues. */
 enum { MOST_QUEUES = 1 << 19 };
@@ -66,22 +70,22 @@ static void save_queue(transaction *t) {
   eddy__sqlite_run(t, eddy__sqlite_bind(t, sql, fields, SUMMARY_FIELDS));
 }
 
-static void reply_members(transaction *t, sqlite3_stmt *rows, bool detailed) {
+static void reply_holders(transaction *t, sqlite3_stmt *rows, bool detailed) {
   while (eddy__sqlite_row(t, rows)) {
-    jobs_member *member = eddy__reply_add_member(t->reply);
-    if (!member) {
+    lease_holder *holder = eddy__reply_add_holder(t->reply);
+    if (!holder) {
       fail_transaction(t, -ENOMEM);
       return;
     }
-    member->id = sqlite3_column_int64(rows, 0);
-    member->expires_at = sqlite3_column_int64(rows, 2);
-    member->revoked = sqlite3_column_int64(rows, 3);
-    member->evicted = sqlite3_column_int(rows, 4);
-    member->about = eddy__sqlite_keep(t, rows, 5);
-    member->held = eddy__sqlite_number(
+    holder->id = sqlite3_column_int64(rows, 0);
+    holder->expires_at = sqlite3_column_int64(rows, 2);
+    holder->revoked = sqlite3_column_int64(rows, 3);
+    holder->evicted = sqlite3_column_int(rows, 4);
+    holder->about = eddy__sqlite_keep(t, rows, 5);
+    holder->held = eddy__sqlite_number(
         t,
         SQL(t, "SELECT count(*) FROM (SELECT 1 FROM jobs WHERE stage = 2 AND worker = ? LIMIT ?)",
-            member->id, detailed ? INT64_MAX : 1),
+            holder->id, detailed ? INT64_MAX : 1),
         0);
   }
 }
@@ -89,11 +93,11 @@ static void reply_members(transaction *t, sqlite3_stmt *rows, bool detailed) {
 static void summarise(transaction *t) {
   bool detailed = t->request->summary.detailed;
   if (eddy_now() - t->store->counted_at > COUNT_PERIOD) {
-    t->store->members = eddy__sqlite_number(t, SQL(t, "SELECT count(*) FROM members"), 0);
+    t->store->holders = eddy__sqlite_number(t, SQL(t, "SELECT count(*) FROM members"), 0);
     t->store->counted_at = eddy_now();
   }
-  if (t->request->summary.members)
-    reply_members(t, SQL(t, "SELECT * FROM members WHERE queue = ?", t->queue), detailed);
+  if (t->request->summary.holders)
+    reply_holders(t, SQL(t, "SELECT * FROM members WHERE queue = ?", t->queue), detailed);
   if (detailed)
     t->reply->bytes = eddy__sqlite_size(t);
 }
@@ -138,25 +142,25 @@ static void shelve(transaction *t) {
 
 static void join(transaction *t) {
   const jobs_request *request = t->request;
-  sqlite3_stmt *insert = SQL(t, "INSERT INTO members VALUES (?, ?, ?, 0, 0, ?)", request->member.id,
-                             t->queue, t->reply->now + request->member.lease);
-  eddy__sqlite_run(t, eddy__sqlite_text(insert, 4, request->member.about));
+  sqlite3_stmt *insert = SQL(t, "INSERT INTO members VALUES (?, ?, ?, 0, 0, ?)", request->holder.id,
+                             t->queue, t->reply->now + request->holder.lease);
+  eddy__sqlite_run(t, eddy__sqlite_text(insert, 4, request->holder.about));
 }
 
 static void renew(transaction *t) {
   const jobs_request *request = t->request;
   sqlite3_stmt *update =
       SQL(t, "UPDATE members SET expires_at = ?2, about = ?3 WHERE id = ?1 AND NOT evicted",
-          request->member.id, t->reply->now + request->member.lease);
-  if (!eddy__sqlite_run(t, eddy__sqlite_text(update, 3, request->member.about)))
+          request->holder.id, t->reply->now + request->holder.lease);
+  if (!eddy__sqlite_run(t, eddy__sqlite_text(update, 3, request->holder.about)))
     fail_transaction(t, -ESTALE);
-  reply_members(t, SQL(t, "SELECT * FROM members WHERE id = ?", request->member.id), false);
+  reply_holders(t, SQL(t, "SELECT * FROM members WHERE id = ?", request->holder.id), false);
 }
 
 static void evict(transaction *t) {
   if (!eddy__sqlite_run(
           t, SQL(t, "UPDATE members SET evicted = 1 WHERE id = ? AND ? IN (0, expires_at)",
-                 t->request->member.id, t->request->member.expires_at)))
+                 t->request->holder.id, t->request->holder.expires_at)))
     fail_transaction(t, -ESTALE);
 }
 
@@ -164,7 +168,7 @@ static void leave(transaction *t) {
   eddy__sqlite_run(t, SQL(t,
                           "DELETE FROM members WHERE id = ?1 AND NOT EXISTS"
                           " (SELECT 1 FROM jobs WHERE stage = 2 AND worker = ?1)",
-                          t->request->member.id));
+                          t->request->holder.id));
 }
 
 static void remove_queue(transaction *t) {
@@ -200,7 +204,7 @@ static micros read_clock(void) {
   return (micros)now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
-/* Signals that the last job has ended, and times new work afresh. */
+/* Moves the stamp when the last job ends, and restarts the timing when an idle queue gets work. */
 static void note_transition(transaction *t, const queue_summary *before) {
   queue_summary *summary = t->summary;
   bool was_busy = count_stages(before, STAGES_UNENDED),
@@ -256,14 +260,15 @@ static int try_request(transaction *t) {
   return eddy__sqlite_end(t);
 }
 
-/* The spare room is for someone who has come to make more. A worker would only use it up. */
+/* On a full disk, only requests that lead to deleting jobs may use the file's spare room
+ * (sqlite_space.c). A worker would just fill it with results. */
 static bool may_use_spare(const jobs_request *request) {
   if (request->kind == REQUEST_EXCHANGE)
     return !request->exchange.worker;
   return request->kind == REQUEST_EVICT || request->kind == REQUEST_REMOVE;
 }
 
-/* On a full disk, the log's own room can be used again once it is empty. */
+/* If the disk is full, a checkpoint empties the log, whose room the second try can then use. */
 static int transact(void *data) {
   transaction *t = data, first = *t;
   int result = try_request(t);
@@ -314,10 +319,10 @@ static int shrink(eddy_jobs_store *store, bool if_cheap) {
 }
 
 static eddy_time next_pause(const sqlite_store *store, eddy_time waited) {
-  int64_t members = store->members;
-  if (members < MANY_MEMBERS)
+  int64_t holders = store->holders;
+  if (holders < MANY_HOLDERS)
     return MIN(MAX(waited, SHORTEST_POLL), LONGEST_POLL);
-  eddy_time spaced = MIN(SPACED_POLL_PER_MEMBER * members, LONGEST_SPACED_POLL);
+  eddy_time spaced = MIN(SPACED_POLL_PER_HOLDER * holders, LONGEST_SPACED_POLL);
   /* The first is random, since one change brings all of them here at the same moment. */
   return waited ? spaced : 1 + eddy__jobs_random() % spaced;
 }
@@ -326,8 +331,9 @@ static int wait_for_stamp(eddy_jobs_queue *queue, int64_t stamp, eddy_time timeo
   JOBS_REPLY(reply);
   sqlite_store *store = (sqlite_store *)queue->store;
   for (eddy_time waited = 0, pause; waited < timeout; waited += pause) {
-    /* The caller has just looked, and among many others a second look would seldom be the first. */
-    if (waited || store->members < MANY_MEMBERS) {
+    /* The caller has just read the stamp. Among many workers, reading it again at once is wasted,
+     * since another would mostly get to any new job first. */
+    if (waited || store->holders < MANY_HOLDERS) {
       EDDY_TRY(eddy__jobs_call(queue, &(jobs_request){.kind = REQUEST_SUMMARY}, &reply));
       if (reply.summary.stamp != stamp)
         return 1;

@@ -23,7 +23,7 @@ typedef struct {
   file_access access;
   uint64_t times_before; /* of the files, when unlocked access began */
   bool gave_up_spare;
-  _Atomic int64_t members; /* of all its queues, as of `counted_at` */
+  _Atomic int64_t holders; /* of all its queues, as of `counted_at` */
   eddy_time counted_at;
   bool must_exist;
   bool log_is_long;
@@ -87,7 +87,8 @@ void eddy__sqlite_reserve(transaction *t, bool grows);
  */
 void eddy__sqlite_checkpoint(sqlite_store *store, bool give_up_spare);
 
-/* Closes the connection, and takes back as much of the spare room as the log has then let go of. */
+/* Closes the connection, which deletes the log, and then takes back as much spare room as the disk
+ * has. */
 void eddy__sqlite_regain_spare(sqlite_store *store);
 
 /* Gives the file system back the pages that are free, as far as it has room for doing so. */

@@ -92,7 +92,7 @@ int eddy__sqlite_claim_host(const eddy_jobs_store *store) {
   int found = claimed == 0 ? 0 : read_owner(path, owner);
   if (claimed == 0 || !strcmp(owner, self))
     return 0;
-  /* One that can make no side file has no log either, and can only read. */
+  /* A host that cannot create a file here cannot create a log either, so it can only read. */
   if (found == -ENOENT && (claimed == -EROFS || claimed == -EACCES))
     return 0;
   if (found < 0)

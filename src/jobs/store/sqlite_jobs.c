@@ -1,5 +1,6 @@
 /* The SQLite store's jobs. A job's row id is its queue's row id, followed by 44 bits of its number,
- * and the job is shelved unless its `floor` column is the queue's. */
+ * and the job is shelved unless its `floor` column is the queue's. In the SQL, a stage is its
+ * number in job_stage: 0 is ready, 1 delayed and 2 running. */
 #include "sqlite.h"
 
 #include <sys/param.h>
@@ -67,7 +68,7 @@ static sqlite3_stmt *select_by_key(transaction *t, eddy_bytes key) {
   return eddy__sqlite_blob(SQL(t, SELECT_JOBS "WHERE queue = ? AND key = ?", t->queue), 2, key);
 }
 
-/* A running job keeps its version, which its holder needs. */
+/* A running job keeps its version, or its worker's result would be refused. */
 static void unshelve(transaction *t, job_state *state, int64_t position) {
   state->position = position;
   state->version += state->stage != STAGE_RUNNING;
@@ -110,7 +111,8 @@ void eddy__sqlite_add(transaction *t) {
   t->signal = true;
 }
 
-/* Applies a change to a job that is shelved, or to one that is not. */
+/* The compare-and-swap of a job_change. It finds the job only if that is `shelved`, or not, as
+ * given. */
 static bool write_state(transaction *t, const job_change *change, bool shelved) {
   const job_state *state = &change->state;
   int64_t row = row_of(t, state->number);
@@ -169,6 +171,7 @@ static void apply(transaction *t, job_change *change) {
   if (listed)
     count_change(t, change);
   t->summary->total -= change->kind == CHANGE_DELETE;
+  /* Someone else has taken a running job. Its worker sees the count at its next renewal. */
   if (change->from.stage == STAGE_RUNNING && !t->request->exchange.worker)
     eddy__sqlite_run(
         t, SQL(t, "UPDATE members SET revoked = revoked + 1 WHERE id = ?", change->from.worker));
@@ -286,6 +289,7 @@ static void claim(transaction *t) {
 void eddy__sqlite_exchange(transaction *t) {
   const jobs_request *request = t->request;
   int64_t worker = request->exchange.worker;
+  /* A worker that was taken for dead may neither record nor claim: see ../recover.c. */
   if (worker &&
       eddy__sqlite_number(t, SQL(t, "SELECT evicted FROM members WHERE id = ?", worker), 1))
     fail_transaction(t, -ESTALE);
@@ -331,7 +335,7 @@ void eddy__sqlite_find(transaction *t) {
 }
 
 void eddy__sqlite_held(transaction *t) {
-  sqlite3_stmt *rows = SQL(t, SELECT_JOBS "WHERE stage = 2 AND worker = ?", t->request->member.id);
+  sqlite3_stmt *rows = SQL(t, SELECT_JOBS "WHERE stage = 2 AND worker = ?", t->request->holder.id);
   while (eddy__sqlite_row(t, rows))
     reply_job(t, rows, DETAIL_STATE);
 }

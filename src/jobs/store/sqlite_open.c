@@ -107,7 +107,8 @@ static int try_access(sqlite_store *store, file_access access) {
       (access == ACCESS_UNLOCKED && open_unlocked(store) != SQLITE_OK))
     return eddy__sqlite_failure(store);
   sqlite3_wal_hook(store->database, note_log_length, store); /* ends automatic checkpoints */
-  /* Two that waited for the whole file would each keep the other out with their first lock. */
+  /* Exclusive access does not wait for the lock. Two such connections would deadlock, each holding
+   * the shared lock that it takes first. */
   if (access == ACCESS_SHARED)
     sqlite3_busy_handler(store->database, eddy__sqlite_wait_for_lock, store);
   else

@@ -1,6 +1,8 @@
 /* What a store does. It keeps records, orders them, and applies each request atomically. It decides
  * nothing about retries, deaths or resuming: the code above it does, by reading a job's state and
- * replacing it on condition that it is unchanged. docs/job-stores.md has the formats. */
+ * replacing it on condition that it is unchanged. docs/job-stores.md has the formats.
+ *
+ * ../policy.c explains a job's stages, and ../recover.c the requests about leases. */
 #ifndef EDDY_JOBS_STORE_H
 #define EDDY_JOBS_STORE_H
 
@@ -23,8 +25,8 @@ static inline eddy_time from_micros(micros time) {
 enum {
   JOBS_BATCH = 2048,                /* most jobs in a request or reply */
   JOBS_BATCH_BYTES = 4 << 20,       /* a batch ends once it has this much */
-  JOBS_RATE_SLACK = 10 * 1000,      /* how far a rate limit catches up after a late claim */
-  JOBS_NEW_WORK = 10 * 1000 * 1000, /* work for a queue this long idle is timed afresh */
+  JOBS_RATE_SLACK = 10 * 1000,      /* how much lost time a rate limit makes up for */
+  JOBS_NEW_WORK = 10 * 1000 * 1000, /* after this long idle, `started_at` begins anew */
   JOBS_CLOCK_STEP = 1000 * 1000,    /* a clock this far behind the queue's times was set back */
   JOBS_FORMAT = 2,                  /* the newest that we know */
 };
@@ -48,6 +50,7 @@ enum {
   STAGES_ALL = STAGES_UNENDED | STAGES_ENDED,
 };
 
+/* A suspect is a job that may be killing its workers: see eddy_jobs_bisect(). */
 enum { COHORT_NONE = 0, COHORT_ALONE = -1 };
 
 /* The part of a job that changes. */
@@ -60,11 +63,11 @@ typedef struct {
   micros duration;
   uint32_t version; /* goes up with each change */
   uint32_t attempts;
-  uint32_t deaths;
+  uint32_t deaths; /* of workers that held it */
   int32_t priority;
   int32_t cohort; /* for a suspect: the most suspects that its worker may hold, or COHORT_ALONE */
   uint8_t stage;
-  uint8_t lone_deaths;
+  uint8_t lone_deaths; /* of workers that held nothing else */
   bool has_result;
 } job_state;
 
@@ -95,15 +98,15 @@ typedef struct {
   job_result result;
 } job_record;
 
-/* The holder of a lease. */
+/* The holder of a lease: a worker or an open input. The formats call these `members`. */
 typedef struct {
   int64_t id;
   micros expires_at;
-  int64_t revoked; /* how many jobs others have taken from it */
-  int64_t held;    /* unless the reply is detailed, it may be 1 for any number of jobs */
-  bool evicted;
+  int64_t revoked;  /* how many jobs others have taken from it */
+  int64_t held;     /* unless the reply is detailed, it may be 1 for any number of jobs */
+  bool evicted;     /* taken for dead, so the store refuses its renewals and exchanges */
   eddy_bytes about; /* JSON, which means nothing to the store */
-} jobs_member;
+} lease_holder;
 
 /* A queue's own record. Counts leave shelved jobs out. */
 typedef struct {
@@ -151,9 +154,8 @@ typedef struct {
 typedef enum { CHANGE_STATE, CHANGE_SET_RESULT, CHANGE_DROP_RESULT, CHANGE_DELETE } change_kind;
 
 typedef struct {
-  /* Replaces the stored state, if that is still as same_state() means it: with the number,
-   * `added_at` and version of this one, and the rest as in `from`. The position and priority stay,
-   * and `at` counts from now. */
+  /* A compare-and-swap. It applies only if the stored job still has this number, `added_at` and
+   * version, and the fields in `from`. The position and priority stay, and `at` counts from now. */
   job_state state;
   struct {
     int64_t worker;
@@ -175,25 +177,27 @@ typedef enum {
    * suspects by cohort, then the rest by priority and position. Replies with them, bodies included.
    * Fails with -ESTALE, doing nothing, if the worker is evicted or unknown. */
   REQUEST_EXCHANGE,
-  /* Replies with jobs by position, as far as it cares to look, and moves `from` past them. */
+  /* Replies with jobs in order of position, and moves `from` past those that it has looked at. It
+   * may stop early, to keep the request short. */
   REQUEST_SCAN,
   REQUEST_FIND,    /* replies with the job that has a number or key, if any */
-  REQUEST_HELD,    /* replies with the state of each job that a member holds */
-  REQUEST_SUMMARY, /* replies with the members too, as the caller asks */
+  REQUEST_HELD,    /* replies with the state of each job that a holder holds */
+  REQUEST_SUMMARY, /* replies with the holders too, as the caller asks */
   REQUEST_PAUSE,
   REQUEST_LIMIT,
   REQUEST_SHELVE, /* raises the floor above every job */
-  REQUEST_JOIN,
-  /* Replies with only the time and the member, or fails with -ESTALE. Expired is not yet evicted.
-   */
+  REQUEST_JOIN,   /* makes a holder's record */
+  /* Extends a lease, even one that has expired, and replies with only the time and the holder.
+   * Fails with -ESTALE if the holder is evicted or unknown. */
   REQUEST_RENEW,
-  /* Fails with -ESTALE if the member is unknown, or has renewed since `expires_at`, unless 0. */
+  /* Marks a holder as evicted. Fails with -ESTALE if it is unknown, or if its lease no longer ends
+   * at `expires_at` because it has renewed. An `expires_at` of 0 skips that check. */
   REQUEST_EVICT,
-  REQUEST_LEAVE, /* forgets a member, unless it holds jobs */
+  REQUEST_LEAVE, /* deletes a holder's record, unless it has jobs */
   /* Replies with the states of the earliest jobs that `keep`, or `keep_failed`, counts. Its cost
    * does not grow with the other jobs. It may give too few, or none, and then sets `more`. */
   REQUEST_EARLIEST,
-  REQUEST_REMOVE, /* deletes the queue; fails with -ESTALE if a member is not evicted */
+  REQUEST_REMOVE, /* deletes the queue; fails with -ESTALE if a holder is not evicted */
 } request_kind;
 
 static inline bool request_writes(request_kind kind) {
@@ -215,7 +219,7 @@ typedef struct {
       size_t count;
       int64_t worker; /* or 0 for changes from outside */
       int64_t wanted;
-      int64_t suspects, cohort; /* how many the worker holds, and the most that those allow */
+      int64_t suspects, cohort; /* how many suspects the worker holds, and their least cohort */
     } exchange;
     struct {
       int64_t from, until; /* positions */
@@ -231,8 +235,8 @@ typedef struct {
       job_detail detail;
     } find;
     struct {
-      bool members;
-      bool detailed; /* also what each member holds, and the size */
+      bool holders;
+      bool detailed; /* also what each holder holds, and the size */
     } summary;
     bool paused;
     struct {
@@ -247,7 +251,7 @@ typedef struct {
       int64_t id;
       micros lease, expires_at;
       eddy_bytes about;
-    } member;
+    } holder;
   };
 } jobs_request;
 
@@ -270,15 +274,15 @@ typedef struct {
 typedef struct {
   micros now;
   queue_summary summary; /* as the request left it */
-  micros claim_in; /* after a short claim: when to try again if the stamp stays, or -1 for never */
+  micros claim_in; /* if it got fewer jobs than wanted: when to ask again, or -1 to await a stamp */
   int64_t bytes;
   bool exists;  /* the queue has been written to */
   bool blocked; /* a following scan met a job that has not ended */
   bool more;
   job_record *jobs;
   size_t job_count, job_capacity;
-  jobs_member *members;
-  size_t member_count, member_capacity;
+  lease_holder *holders;
+  size_t holder_count, holder_capacity;
   queue_name *names;
   size_t name_count, name_capacity;
   struct reply_block *blocks;
@@ -294,7 +298,7 @@ int eddy__buffer_append(byte_buffer *buffer, const void *bytes, size_t size);
 
 /* These append a zeroed element, or return NULL without memory. */
 job_record *eddy__reply_add_job(jobs_reply *reply);
-jobs_member *eddy__reply_add_member(jobs_reply *reply);
+lease_holder *eddy__reply_add_holder(jobs_reply *reply);
 queue_name *eddy__reply_add_name(jobs_reply *reply);
 
 /* Points `bytes` at a copy of itself that the reply owns, followed by a NUL. Fails with -ENOMEM. */
@@ -308,7 +312,7 @@ void eddy__reply_clear(jobs_reply *reply);
 /* Each function but `close` runs in a task. */
 typedef struct {
   size_t size;     /* of the struct that begins with the eddy_jobs_store */
-  bool may_forget; /* its last writes, at a break */
+  bool may_forget; /* it can lose its last writes along with a connection */
   /* Sets the store's `name`, and makes its `location` fit to be opened again from anywhere. */
   int (*open)(eddy_jobs_store *store, bool must_exist);
   void (*close)(eddy_jobs_store *store); /* also after a failed open */
@@ -331,8 +335,8 @@ struct eddy_jobs_store {
   eddy_link queues;
   eddy_resource resource;
   size_t holds;
-  uint64_t breaks; /* lost connections, each of which may have lost a reply or the last writes */
-  bool away;       /* the last try to reach it failed */
+  uint64_t disconnects; /* or failovers; each may have lost a reply, or the last writes */
+  bool away;            /* the last try to reach it failed */
 };
 
 /* Every job with a number below `next` had been added by the moment `at`. */
@@ -341,7 +345,7 @@ typedef struct {
   micros at;
 } number_mark;
 
-enum { REMEMBERED_BREAKS = 16 };
+enum { REMEMBERED_DISCONNECTS = 16 };
 
 struct eddy_jobs_queue {
   eddy_link link;
@@ -350,19 +354,19 @@ struct eddy_jobs_queue {
   size_t add_callers;  /* of those, the ones not cancelled */
   bool adding;
   eddy_scope *add_scope; /* of the write under way */
-  /* numbers.c: how far the numbers have been seen to go, and had before each lost connection */
-  number_mark seen, seen_before[REMEMBERED_BREAKS];
-  uint64_t breaks, breaks_remembered;
+  /* numbers.c: the highest number seen so far, and before each lost connection */
+  number_mark seen, seen_before[REMEMBERED_DISCONNECTS];
+  uint64_t disconnects, disconnects_remembered;
   struct {
     int64_t number;
     micros added_at; /* 0 if there was no such job */
-    uint64_t breaks;
+    uint64_t disconnects;
   } newest; /* the last job that a waiting reader has seen added */
-  /* input.c: the member that is this store's open input on the queue, or 0, and the floor it made
-   */
+  /* input.c: the holder's id of this store's open input on the queue, or 0, and the floor that it
+   * set */
   int64_t input, input_floor;
-  /* Redis: whether the name is in the list of queues, as of which of the store's `breaks`, and
-   * where the queue was last found. */
+  /* Redis: whether the name is in the list of queues, the store's `disconnects` when it was put
+   * there, and the node at which the queue was last found. */
   bool registered;
   uint64_t registered_at;
   size_t node;

@@ -2,7 +2,7 @@
 
 local FIRST_BODY = 3
 
--- A running job keeps its version, which its holder needs.
+-- A running job keeps its version, or its worker's result would be refused.
 local function unshelve(number, new_position)
   local stage, version, position, priority, cohort, worker, at, tail =
     read_state(get_state(number), number)
@@ -53,7 +53,8 @@ local function add_jobs()
   return first
 end
 
--- A client that lost the reply sends the same serial number again, and gets its receipt.
+-- A client that lost the reply sends the same serial number again. It gets the stored reply, its
+-- receipt, and nothing is added twice.
 function requests.add(serial, receipt_life, loose)
   local receipt = call('GET', RECEIPT)
   receipt = receipt and cmsgpack.unpack(receipt)

@@ -1,8 +1,10 @@
 -- Changing jobs, and claiming them.
 
--- One argument has the changes: each a number, an order and a state's tail. Their results follow.
+-- One argument has all the changes, each a job_change of store.h: the job's number, an ORDER, and
+-- the tail of its new state. The results of those that set one follow, an argument each.
 local CHANGES, CHANGE, CHANGE_SIZE = 3, '<i8c51c26', 85
--- kind, stage, cohort, worker, delay; then the version, stage, worker, at and added_at to be found
+-- What to write: kind, stage, cohort, worker, delay. Then what the job must still have, or else the
+-- change is skipped: version, stage, worker, at, added_at.
 local ORDER = '<BBi4i8i8I4Bi8i8i8'
 local STATE_TO_ADDED_AT = STATE_HEAD .. 'i8'
 
@@ -27,12 +29,13 @@ local function arrive(number, stage, position, priority, cohort, at)
   signal = signal or stage < IS_RUNNING or queue.concurrency > 0
 end
 
--- Neighbours mostly share their order and their state, which are then read only once.
+-- Consecutive jobs mostly have the same ORDER and the same state, which are then parsed only once.
+-- A running job that is changed `from_outside` counts as revoked, which a renewal reports.
 local function apply_changes(from_outside)
   local changes, result_index = ARGV[CHANGES], CHANGES
   local known_order, kind, stage, cohort, worker, delay
   local from_version, from_stage, from_worker, from_at, from_added_at, unchanged
-  local known_old, old_stage, version, stored_position, priority, old_cohort, holder, head
+  local known_old, old_stage, version, stored_position, priority, old_cohort, old_worker, head
   for offset = 1, #changes, CHANGE_SIZE do
     local number, order, tail = parse(CHANGE, changes, offset)
     local old = get_state(number)
@@ -44,10 +47,10 @@ local function apply_changes(from_outside)
     if old and old ~= known_old then
       known_old = old
       local at, added_at
-      old_stage, version, stored_position, priority, old_cohort, holder, at, added_at =
+      old_stage, version, stored_position, priority, old_cohort, old_worker, at, added_at =
         parse(STATE_TO_ADDED_AT, old)
-      unchanged = version == from_version and old_stage == from_stage and holder == from_worker and
-                  at == from_at and added_at == from_added_at
+      unchanged = version == from_version and old_stage == from_stage and
+                  old_worker == from_worker and at == from_at and added_at == from_added_at
       head = pack(STATE_HEAD, stage, version + 1, stored_position, priority, cohort, worker,
                   now + delay)
     end
@@ -57,7 +60,7 @@ local function apply_changes(from_outside)
     else
       local position = stored_position == 0 and number or stored_position
       leave(number, old_stage, position, old_cohort)
-      if old_stage == IS_RUNNING then tally(holder, number, -1, from_outside and 1 or 0) end
+      if old_stage == IS_RUNNING then tally(old_worker, number, -1, from_outside and 1 or 0) end
       if kind == DELETE then
         delete(number, position)
       else
@@ -113,7 +116,7 @@ local function take(number, place, worker)
   local position = last_position == 0 and number or last_position
   if place and (last_cohort ~= 0 or position ~= place) then return end
   set_state(number, last_running)
-  if last_cohort ~= 0 then put(unsuspect, text(number)) end
+  if last_cohort ~= 0 then put(drop_suspect, text(number)) end
   tally(worker, number, 1, 0)
   local body = get_body(number)
   claimed, claimed_bytes = claimed + 1, claimed_bytes + #body
@@ -172,8 +175,9 @@ local function claim(worker, wanted, suspects, cohort)
 end
 
 function requests.exchange(worker, wanted, suspects, cohort)
-  local member = worker ~= 0 and read_member(worker)
-  if worker ~= 0 and (not member or member.evicted ~= 0) then return STALE end
+  local holder = worker ~= 0 and read_holder(worker)
+  -- A worker that was taken for dead may neither record nor claim: see ../../recover.c.
+  if worker ~= 0 and (not holder or holder.evicted ~= 0) then return STALE end
   apply_changes(worker == 0)
   flush()
   if wanted > 0 and queue.paused == 0 then claim(worker, wanted, suspects, cohort) end

@@ -11,7 +11,7 @@ local function count(stage, change)
   queue[field] = queue[field] + change
 end
 
--- Neighbours in `ready` share one entry.
+-- Consecutive jobs of one priority share one entry in `ready`, a run.
 local function line_up(number, position, priority)
   if position ~= run_position + run_count or number ~= run_number + run_count or
      priority ~= run_priority then
@@ -45,13 +45,13 @@ local function enter(number, stage, position, priority, cohort, at)
   end
 end
 
--- An entry in `ready` is left behind, for a claim to skip.
+-- Undoes enter(). A run in `ready` is not split for one job: the claim that gets there skips it.
 local function leave(number, stage, position, cohort)
   if position >= queue.floor then count(stage, -1) end
   if stage == IS_DELAYED then
-    put(undelay, text(number))
+    put(drop_delayed, text(number))
   elseif stage == IS_READY and cohort ~= 0 then
-    put(unsuspect, text(number))
+    put(drop_suspect, text(number))
   end
 end
 

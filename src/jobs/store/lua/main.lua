@@ -1,5 +1,5 @@
 -- ARGV[1] names the request. ARGV[2] has its numbers, and last the highest `next` that the client
--- has seen. The reply is {header, jobs, members, marks}.
+-- has seen. The reply is {header, jobs, holders, marks}.
 
 local HEADER = '<' .. string.rep('i8', 7 + #FIELDS - 1)
 local numbers = {parse('<i8i8i8i8i8i8i8i8', ARGV[2])}
@@ -32,4 +32,4 @@ end
 
 for i = 1, #FIELDS do stored[i] = queue[FIELDS[i]] end
 local header = pack(HEADER, now, claim_in, bytes, blocked, cursor, more, queue.format, unpack(stored))
-return {header, jobs, members, marks}
+return {header, jobs, holders, marks}

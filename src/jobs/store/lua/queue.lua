@@ -1,5 +1,9 @@
 -- The files of this folder are joined into the scripts that serve the requests to a queue. store.h
--- says what each request does, and docs/job-stores.md what the keys hold.
+-- says what each request does, and docs/job-stores.md what the keys hold. This file comes first,
+-- and main.lua last.
+--
+-- A sheet is one hash field with the records of 16 consecutive jobs (storage.lua). A page is a
+-- range of 128 positions, by which scans skip what was deleted. A run is a range of ready jobs.
 
 local META, STATES, BODIES, LARGE, RESULTS, BY_KEY, READY, SUSPECTS, DELAYED, RUNNING, PAGES, MOVED,
       MEMBERS, SIGNAL, DONE_PAGES, FAILED_PAGES, RECEIPT = unpack(KEYS)
@@ -18,14 +22,14 @@ local WITH_BODY, WITH_RESULT = 1, 2
 local STATE, STATE_HEAD = '<BI4i8i4i4i8i8c26', '<BI4i8i4i4i8i8'
 -- priority, delay, the job's policy (which only clients read), and the key; the item follows
 local BODY = '<i4i8' .. string.rep('x', 20) .. 'Hc0'
--- expires_at, revoked, held, evicted; the member's JSON follows
-local MEMBER, MEMBER_SIZE = '<i8i8i8B', 25
+-- expires_at, revoked, held, evicted; the holder's JSON follows
+local HOLDER, HOLDER_SIZE = '<i8i8i8B', 25
 -- position, number, count: big-endian, so that Redis sorts runs of one priority by position
 local RUN = '>I6I6I4'
 
 -- Each takes the numbers that follow its name, and may return a refusal.
 local requests, reads = {}, {}
-local save_tallies -- nil in a script without members.lua
+local save_tallies -- nil in a script without leases.lua
 local removed = false
 
 local function text(number) return format('%d', number) end
@@ -47,7 +51,8 @@ local clock = call('TIME')
 local now = clock[1] * 1000000 + clock[2]
 local was_busy = queue.ready + queue.delayed + queue.running > 0
 local signal = false
-local jobs, members, marks = {}, {}, {}
+-- The reply. `marks` has the indexes of the additions that existed, or of the changes skipped.
+local jobs, holders, marks = {}, {}, {}
 local claim_in, bytes, blocked, cursor, more = -1, 0, 0, 0, 0
 
 local function save_queue()

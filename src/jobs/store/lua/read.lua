@@ -42,9 +42,9 @@ function reads.held(id)
   end
 end
 
-function reads.summary(with_members, detailed)
-  members = with_members == 1 and call('HGETALL', MEMBERS) or {}
-  for i = 1, #members, 2 do members[i] = tonumber(members[i]) end
+function reads.summary(with_holders, detailed)
+  holders = with_holders == 1 and call('HGETALL', MEMBERS) or {}
+  for i = 1, #holders, 2 do holders[i] = tonumber(holders[i]) end
   for _, key in ipairs(detailed == 1 and KEYS or {}) do
     bytes = bytes + (tonumber(redis.pcall('MEMORY', 'USAGE', key)) or 0)
   end

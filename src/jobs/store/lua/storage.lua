@@ -20,9 +20,9 @@ local function put(write, first, second)
 end
 
 -- They are sent in this order, so that a job can leave an index and enter it again.
-local undelay = gathered('ZREM', DELAYED)
-local unsuspect = gathered('ZREM', SUSPECTS)
-local unrun = gathered('ZREM', RUNNING)
+local drop_delayed = gathered('ZREM', DELAYED)
+local drop_suspect = gathered('ZREM', SUSPECTS)
+local drop_running = gathered('ZREM', RUNNING)
 local drop_large, set_large = gathered('HDEL', LARGE), gathered('HSET', LARGE)
 local drop_result, set_result = gathered('HDEL', RESULTS), gathered('HSET', RESULTS)
 local drop_key, set_key = gathered('HDEL', BY_KEY), gathered('HSET', BY_KEY)

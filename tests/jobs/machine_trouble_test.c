@@ -1,7 +1,7 @@
 /* Trouble that is the machine's. THREADED: each worker has a thread for its lease. */
 #include "fixture.h"
 
-enum { PLACES = 8, REFUSALS = 3 };
+enum { SLOTS = 8, REFUSALS = 3 };
 
 typedef struct {
   int refusals, reports, running;
@@ -12,7 +12,7 @@ static void count_report(const eddy_error *error, void *data) {
   ((machine *)data)->reports += eddy_error_code(error) == -EAGAIN;
 }
 
-/* After the refusals, no job ends until every place is in use. */
+/* After the refusals, no job ends until every slot is in use. */
 static int refuse_then_meet(eddy_jobs_attempt *attempt, void *data) {
   machine *self = data;
   if (self->refusals < REFUSALS && self->running >= 1) {
@@ -20,7 +20,7 @@ static int refuse_then_meet(eddy_jobs_attempt *attempt, void *data) {
     eddy_jobs_hand_back(attempt);
     return -EAGAIN;
   }
-  if (++self->running == PLACES)
+  if (++self->running == SLOTS)
     eddy_event_set(self->full);
   EDDY_TRY(eddy_event_wait(self->full));
   return obey(attempt, NULL);
@@ -28,16 +28,16 @@ static int refuse_then_meet(eddy_jobs_attempt *attempt, void *data) {
 
 TASK_TEST(a_shortage_is_reported_once_and_lowers_the_concurrency_for_a_while) {
   eddy_jobs_queue *queue = new_queue();
-  add_numbered(queue, "job", PLACES);
+  add_numbered(queue, "job", SLOTS);
   machine self = {0};
   assert_ok(eddy_event_new(&self.full));
   eddy_jobs_worker_options options = {.task = refuse_then_meet,
                                       .on_trouble = count_report,
                                       .data = &self,
-                                      .concurrency = PLACES,
+                                      .concurrency = SLOTS,
                                       .drain = true};
   assert_ok(eddy_jobs_work(queue, &options));
-  assert_all_right(queue, PLACES);
+  assert_all_right(queue, SLOTS);
   assert_int_equal(self.reports, 1);
   eddy_event_free(self.full);
   return 0;
@@ -67,7 +67,7 @@ static const eddy_jobs_job *work_through(const char *words) {
 
 TASK_TEST(a_deferred_failure_counts_unless_the_worker_stops) {
   assert_int_equal(work_through("fail")->error, -EIO);
-  /* On a busy machine the next job may start too late. If the failure held on to its place, it
+  /* On a busy machine the next job may start too late. If the failure held on to its slot, it
    * always would. */
   EVENTUALLY(work_through("fail stop")->attempts == 0);
   return 0;

@@ -8,7 +8,7 @@ import { eddy, Folder, isRunning, lines, numbers, resumed, sh, startRedis, until
 // It ends with its folder, so that a test that fails leaves nothing behind.
 const LINGER = `sh -c 'echo $$ >> pids; while [ -e pids ] && [ ! -e go ]; do sleep 0.1; done'`;
 // The lock is held for as long as any process of the first attempt lives.
-const straying = (how) => sh(`exec 9> lock$1; flock -n 9 || echo overlap; [ -e again ] || ${how} ${LINGER}; echo $1`);
+const escaping = (how) => sh(`exec 9> lock$1; flock -n 9 || echo overlap; [ -e again ] || ${how} ${LINGER}; echo $1`);
 
 const started = (folder, count) => until(() => folder.lines('pids').length === count);
 const running = (folder) => folder.lines('pids').map(isRunning);
@@ -41,7 +41,7 @@ describe('processes that leave the group', { concurrency: 4 }, () => {
   for (const how of ['timeout 100', 'setsid -w']) {
     test(`through ${how} end before a killed worker's jobs run again`, async (t) => {
       const folder = new Folder(t);
-      const args = ['run', '-j3', ...straying(how)];
+      const args = ['run', '-j3', ...escaping(how)];
       const run = folder.start(args, numbers(3));
       await started(folder, 3);
       await run.kill('SIGKILL');
@@ -54,8 +54,8 @@ describe('processes that leave the group', { concurrency: 4 }, () => {
 
   test('end with a job that is cancelled or handed back, and those of other jobs do not', async (t) => {
     const folder = new Folder(t);
-    const worker = folder.start(['work', '-j2', '--grace', '1ms', ...straying('timeout 100')]);
-    const other = folder.start(['work', '--queue', 'other', ...straying('timeout 100')]);
+    const worker = folder.start(['work', '-j2', '--grace', '1ms', ...escaping('timeout 100')]);
+    const other = folder.start(['work', '--queue', 'other', ...escaping('timeout 100')]);
     for (const [index, queue] of ['default', 'default', 'other'].entries()) {
       await folder.jobs(['add', '--queue', queue], [index]);
       await started(folder, index + 1);
@@ -70,7 +70,7 @@ describe('processes that leave the group', { concurrency: 4 }, () => {
 
   test('are spared by the same job in a copy of the store', async (t) => {
     const folder = new Folder(t);
-    const command = straying('timeout 100');
+    const command = escaping('timeout 100');
     await folder.jobs(['add'], ['1']);
     const worker = folder.start(['work', ...command]);
     await started(folder, 1);
@@ -87,7 +87,7 @@ describe('processes that leave the group', { concurrency: 4 }, () => {
 describe('Ctrl-Z', { concurrency: 4 }, () => {
   test('suspends commands, which go on afterwards if nobody took their jobs', async (t) => {
     const folder = new Folder(t);
-    const run = startAsJob(folder, ['run', '-j2', '--lease', '3s', ...straying('timeout 100')], numbers(2));
+    const run = startAsJob(folder, ['run', '-j2', '--lease', '3s', ...escaping('timeout 100')], numbers(2));
     await started(folder, 2);
     await suspend(folder, run);
     await sleep(3000);
@@ -115,7 +115,7 @@ describe('Ctrl-Z', { concurrency: 4 }, () => {
 
   const WORKER = `read -r job; ${LINGER}; echo '{"id":1,"output":"first"}'`;
   for (const [kind, command] of [
-    ['commands', straying('timeout 100')],
+    ['commands', escaping('timeout 100')],
     ['long-lived workers', ['--workers', '1', '--', 'sh', '-c', WORKER]],
   ]) {
     test(`never resumes ${kind} whose jobs another worker took`, async (t) => {

@@ -1,4 +1,5 @@
-/* Who a member is, and whether its process still lives. */
+/* What a lease's holder stores about itself, and how others tell from that whether it is alive:
+ * step 4 in recover.c. */
 #include "lease.h"
 
 #include <inttypes.h>
@@ -48,8 +49,10 @@ static bool proc_is_ours(void) {
          strtol(target, NULL, 10) == getpid();
 }
 
-member_about eddy__member_self(void) {
-  member_about self = {.info.pid = getpid()};
+/* Process ids can be compared only within one boot and one PID namespace, and start times only
+ * within one time namespace. So those three make up `machine`. */
+holder_info eddy__holder_self(void) {
+  holder_info self = {.info.pid = getpid()};
   gethostname(self.info.host, sizeof self.info.host - 1);
   char boot[37];
   process_facts facts;
@@ -62,7 +65,7 @@ member_about eddy__member_self(void) {
   return self;
 }
 
-char *eddy__member_encode(const member_about *about) {
+char *eddy__holder_encode(const holder_info *about) {
   const eddy_jobs_worker_info *info = &about->info;
   json_t *json = json_pack(
       "{sb ss so? sI sI sI sI sI sI sI sI sf}", "input", about->input, "machine", about->machine,
@@ -85,18 +88,18 @@ static int64_t get_integer(json_t *json, const char *key) {
   return json_integer_value(json_object_get(json, key));
 }
 
-member_about eddy__member_decode(const jobs_member *member) {
-  json_t *json = json_loadb(member->about.data, member->about.size, 0, NULL);
-  member_about about = {
+holder_info eddy__holder_decode(const lease_holder *holder) {
+  json_t *json = json_loadb(holder->about.data, holder->about.size, 0, NULL);
+  holder_info about = {
       .input = json_is_true(json_object_get(json, "input")),
       .birth = get_integer(json, "birth"),
       .recipe = get_integer(json, "recipe"),
       .fresh_from = get_integer(json, "fresh_from"),
       .lease = MAX(get_integer(json, "lease"), 0),
-      .info = {.id = member->id,
+      .info = {.id = holder->id,
                .pid = get_integer(json, "pid"),
                .concurrency = get_integer(json, "concurrency"),
-               .running = member->held,
+               .running = holder->held,
                .finished = get_integer(json, "finished"),
                .rate = json_number_value(json_object_get(json, "rate")),
                .started_at = from_micros(MAX(get_integer(json, "started_at"), 0))},
@@ -107,7 +110,7 @@ member_about eddy__member_decode(const jobs_member *member) {
   return about;
 }
 
-bool eddy__member_died(const member_about *about, const member_about *self) {
+bool eddy__holder_died(const holder_info *about, const holder_info *self) {
   if (!*self->machine || strcmp(about->machine, self->machine) != 0 || about->info.pid <= 0)
     return false;
   process_facts facts;
@@ -117,13 +120,13 @@ bool eddy__member_died(const member_about *about, const member_about *self) {
   return kill((pid_t)about->info.pid, 0) < 0 && errno == ESRCH;
 }
 
-bool eddy__member_present(const jobs_member *member, const member_about *about,
-                          const member_about *self, micros now) {
-  return !member->evicted && member->expires_at > now && !eddy__member_died(about, self);
+bool eddy__holder_is_alive(const lease_holder *holder, const holder_info *about,
+                           const holder_info *self, micros now) {
+  return !holder->evicted && holder->expires_at > now && !eddy__holder_died(about, self);
 }
 
-bool eddy__member_left_behind(const jobs_member *member, const member_about *about, micros now,
-                              eddy_time watched) {
-  return about->lease && member->expires_at - now - JOBS_CLOCK_STEP > about->lease &&
+bool eddy__holder_expired_by_our_clock(const lease_holder *holder, const holder_info *about,
+                                       micros now, eddy_time watched) {
+  return about->lease && holder->expires_at - now - JOBS_CLOCK_STEP > about->lease &&
          to_micros(watched) > about->lease;
 }
