@@ -1,6 +1,7 @@
 /* Commands for the user to copy. Each names its queue, so that it does what it says whatever else
  * has been run by then. */
 #include "command.h"
+#include "console.h"
 
 #include <sys/stat.h>
 
@@ -29,11 +30,11 @@ static void put_location(FILE *out, const char *location) {
   cli_put_word(out, location);
 }
 
-static void put_place(FILE *out, const invocation *call, eddy_jobs_queue *queue) {
+static void put_queue_and_store(FILE *out, const invocation *call, eddy_jobs_queue *queue) {
   fputs(" --queue", out);
   cli_put_word(out, eddy_jobs_queue_name(queue));
-  /* The variable may have been set for one command. But one with a password must not be overridden.
-   */
+  /* EDDY_STORE may have been set for one command only, so we name its store. But not one with a
+   * password: --store would override the variable, with a URL from which we hide that password. */
   if (call->store_option || (call->origin == STORE_NAMED && !strchr(call->location, '@')))
     put_location(out, call->location);
 }
@@ -56,7 +57,7 @@ static void advise(const invocation *call, const char *lead, const char *words,
   bool needs_input = !words && !input_can_be_read_again(call);
   fprintf(out, "%s%s: eddy jobs %s", lead, needs_input ? ", with the same input" : "",
           words ?: "run --resume");
-  put_place(out, call, queue);
+  put_queue_and_store(out, call, queue);
   if (!words && !needs_input)
     cli_put_word(out, call->operands[0]);
   if (!words)

@@ -1,5 +1,7 @@
 /* The subcommands that change a queue from outside. */
 #include "command.h"
+#include "console.h"
+#include "report.h"
 
 typedef int64_t queue_change(eddy_jobs_queue *queue, const eddy_jobs_filter *filter);
 

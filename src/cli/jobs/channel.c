@@ -5,7 +5,7 @@
 
 #include <sys/socket.h>
 
-static int start_process(channel *self, const shift *owner, const char *const *argv,
+static int start_process(channel *self, const supervisor *owner, const char *const *argv,
                          const eddy_stdio *stdio, size_t stdio_count) {
   eddy_process_options options = {
       .program = owner->call->program,
@@ -20,14 +20,14 @@ static int start_process(channel *self, const shift *owner, const char *const *a
   return eddy_process_start(argv, &options, &self->process);
 }
 
-static int open_to_command(channel *self, const shift *owner) {
+static int open_to_command(channel *self, const supervisor *owner) {
   static const eddy_stdio STDIO[] = {{.kind = EDDY_STDIO_PIPE}, {.kind = EDDY_STDIO_PIPE}};
   EDDY_TRY(start_process(self, owner, (const char **)owner->call->command, STDIO, COUNT(STDIO)));
   EDDY_TRY(eddy_process_take_stream(self->process, STDOUT_FILENO, &self->answers));
   return eddy_process_take_stream(self->process, STDIN_FILENO, &self->requests);
 }
 
-static int open_to_script(channel *self, const shift *owner) {
+static int open_to_script(channel *self, const supervisor *owner) {
   const invocation *call = owner->call;
   size_t socket_fd = (size_t)cli_inherited_first_gap(&owner->inherited), count = 0;
   while (call->script_host[count])
@@ -55,7 +55,7 @@ static int open_to_script(channel *self, const shift *owner) {
   return 0;
 }
 
-int cli_channel_open(channel *self, const shift *owner) {
+int cli_channel_open(channel *self, const supervisor *owner) {
   return owner->call->handler ? open_to_script(self, owner) : open_to_command(self, owner);
 }
 

@@ -1,4 +1,5 @@
 /* Standard error: our own lines, the commands' bytes, and the progress line below them. */
+#include "console.h"
 #include "work.h"
 
 #include <eddy/process.h>

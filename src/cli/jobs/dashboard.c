@@ -1,6 +1,8 @@
 /* eddy jobs dashboard: one page, and the JSON that it polls. */
 #include "command.h"
+#include "console.h"
 #include "dashboard_page.h"
+#include "report.h"
 
 #include <eddy/http.h>
 #include <openssl/crypto.h>

@@ -1,6 +1,8 @@
 /* The input. It goes to a temporary file first, so that a fault anywhere in it stops everything
  * while memory stays constant. Nothing else runs yet, so plain blocking reads do. */
 #include "command.h"
+#include "console.h"
+#include "location.h"
 
 #include <eddy/fs_request.h>
 #include <fcntl.h>

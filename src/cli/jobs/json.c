@@ -1,5 +1,6 @@
 /* Jobs and statuses as JSON. Times are in seconds. */
 #include "command.h"
+#include "report.h"
 
 #include <openssl/asn1.h>
 #include <openssl/evp.h>

@@ -5,7 +5,10 @@
  * work on the whole folder, so its results go to the state folder, where the other subcommands find
  * them. They find a run there even once the file exists, if it is asked for and the file lacks it.
  */
+#include "location.h"
 #include "command.h"
+#include "console.h"
+#include "run_queue.h"
 
 #include <fcntl.h>
 #include <libgen.h>
@@ -125,7 +128,8 @@ static int open_temporary(invocation *call, const char *cause) {
 static int open_for_run(invocation *call) {
   int prepared = cli_state_prepare(call->location), result = prepared ?: open_chosen(call);
   bool unwritable = prepared || result == -ENOSPC || result == -EDQUOT;
-  /* Whoever resumes would rather mend the disk than have everything run again. */
+  /* A user who resumes would rather mend the disk than have everything run again in a temporary
+   * store. */
   if (!unwritable || result == -ENOMEM || (call->resume && access(call->location, F_OK) == 0))
     return result;
   eddy_error *error = eddy_error_take(result);

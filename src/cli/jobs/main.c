@@ -1,5 +1,7 @@
 /* From the command line to an open queue, and from a failure to an exit status. */
+#include "console.h"
 #include "entry.h"
+#include "location.h"
 #include "work.h"
 
 #include <signal.h>
@@ -41,7 +43,7 @@ static int take_only_queue(invocation *call) {
                              &call->queue);
 }
 
-/* The folder's runs are all this user's own, so there the last one is what they mean. */
+/* The store of a folder's runs is this user's alone, so they mean the last run. */
 static int take_last_run(invocation *call) {
   OWNED eddy_jobs_names *queues = NULL;
   EDDY_TRY(eddy_jobs_list_queues(call->store, &queues));
@@ -52,7 +54,8 @@ static int take_last_run(invocation *call) {
   return eddy_jobs_queue_get(call->store, queues->names[0], &call->queue);
 }
 
-/* A store that is shared may have had anybody's addition last, so a reader does not go by that. */
+/* In a shared store, the queue that was last added to may be anybody's, so it is not the
+ * default. */
 static int take_queue_to_read(invocation *call) {
   int exists = cli_take_queue(call, DEFAULT_QUEUE);
   if (exists)
@@ -90,7 +93,7 @@ static int carry_out(invocation *call) {
 
 static int explain(int result) {
   eddy_error *error = eddy_error_take(result);
-  /* A reader that has seen enough, such as head, is no news. */
+  /* A reader that has left, as head does, is not worth a message. */
   if (result != -EPIPE)
     cli_say("%s", cli_phrase_error(error).text);
   eddy_error_release(error);

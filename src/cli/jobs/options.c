@@ -1,5 +1,6 @@
 /* Reading the command line, and printing help. */
 #include "command.h"
+#include "console.h"
 
 #include <getopt.h>
 

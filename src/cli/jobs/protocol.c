@@ -1,4 +1,6 @@
 /* The JSON lines that long-lived workers read and write. docs/jobs.md describes them. */
+#include "console.h"
+#include "report.h"
 #include "work.h"
 
 #include <ctype.h>

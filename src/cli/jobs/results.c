@@ -1,5 +1,7 @@
 /* Printing the jobs' output, for `run` and `results`. */
 #include "command.h"
+#include "console.h"
+#include "report.h"
 
 #include <eddy/terminal.h>
 

@@ -1,19 +1,22 @@
 /* eddy jobs run: make the queue hold the input, work it, and print the outputs in order. */
+#include "console.h"
+#include "report.h"
+#include "run_queue.h"
 #include "work.h"
 
 /* After a signal, a store that has gone away must not hold up the exit. */
 #define LAST_READ EDDY_SECONDS(1)
 
 typedef struct run {
-  shift shift;
+  supervisor supervisor;
   printer printer;
   run_queue queue;
   int64_t items, reused;
   bool concluded; /* every job ended, and its output was printed or is known to be lacking */
 } run;
 
-/* Says what an earlier command has left that holds this run back. */
-static int mention_restraints(const invocation *call) {
+/* Tells the user of limits or a pause that an earlier command left on the queue. */
+static int mention_limits(const invocation *call) {
   OWNED eddy_jobs_status *status = NULL;
   EDDY_TRY(cli_limits_update(call, &status));
   phrase limits = cli_phrase_limits(status);
@@ -28,14 +31,14 @@ static int mention_restraints(const invocation *call) {
 static int print(void *data) {
   run *self = data;
   int result = cli_printer_run(&self->printer);
-  return result == -EPIPE && self->shift.signal ? 0 : result;
+  return result == -EPIPE && self->supervisor.signal ? 0 : result;
 }
 
 /* If nobody can take the output, the printer's failure cancels the worker too. */
 static int work_and_print(run *self) {
   EDDY_SCOPE(scope, .name = "run");
   EDDY_TRY(eddy_spawn(scope, print, self));
-  int result = cli_shift_work(&self->shift);
+  int result = cli_supervisor_work(&self->supervisor);
   if (result == -ECANCELED)
     return eddy_scope_join(scope) ?: result;
   if (result < 0) {
@@ -45,14 +48,14 @@ static int work_and_print(run *self) {
     eddy_scope_join(scope);
     return eddy_rethrow(failure);
   }
-  if (self->shift.signal)
+  if (self->supervisor.signal)
     self->printer.patience = LAST_READ;
   cli_printer_stop_following(&self->printer);
   return eddy_scope_join(scope);
 }
 
 static int conclude(run *self) {
-  const invocation *call = self->shift.call;
+  const invocation *call = self->supervisor.call;
   OWNED eddy_jobs_status *status = NULL;
   EDDY_TRY(eddy_jobs_get_status(call->queue, &status));
   self->concluded = true;
@@ -73,7 +76,7 @@ static int conclude(run *self) {
 }
 
 static int work_input(run *self) {
-  invocation *call = self->shift.call;
+  invocation *call = self->supervisor.call;
   EDDY_TRY(self->items = cli_items_add(call, self->queue.input, &self->reused));
   if (!self->items)
     cli_say("the input holds no items");
@@ -82,31 +85,32 @@ static int work_input(run *self) {
             (long long)self->items);
   else if (self->queue.resumed)
     cli_say("there is nothing to resume, so every item runs");
-  EDDY_TRY(mention_restraints(call));
+  EDDY_TRY(mention_limits(call));
 
   EDDY_SCOPE(scope, .name = "signals");
-  self->shift.scope = scope;
-  EDDY_TRY(cli_shift_listen(&self->shift));
+  self->supervisor.scope = scope;
+  EDDY_TRY(cli_supervisor_listen(&self->supervisor));
   int result = work_and_print(self);
-  if (!self->shift.signal && result == 0)
+  if (!self->supervisor.signal && result == 0)
     result = conclude(self);
-  if (!self->shift.signal || (result < 0 && result != -ECANCELED && result != -ETIMEDOUT))
+  if (!self->supervisor.signal || (result < 0 && result != -ECANCELED && result != -ETIMEDOUT))
     return result;
   cli_say("stopped with the output of %lld of %lld items printed", (long long)self->printer.printed,
           (long long)self->items);
   cli_advise_resuming(call, "to resume", call->queue);
-  return STATUS_SIGNAL_BASE + self->shift.signal;
+  return STATUS_SIGNAL_BASE + self->supervisor.signal;
 }
 
 int cli_command_run(invocation *call) {
   call->drain = true;
-  run self = {.shift = {.call = call},
+  run self = {.supervisor = {.call = call},
               .printer = {call, .query = {.filter.states = EDDY_JOBS_ENDED, .follow = true}}};
   EDDY_TRY(cli_run_queue_open(call, &self.queue));
   int status = work_input(&self);
   if (status == EXIT_SUCCESS || status == STATUS_JOBS_FAILED || status == -EPIPE)
     cli_run_queue_supersede(call, &self.queue);
-  /* A reader that has seen enough, such as head, interrupts nothing that anybody wants. */
+  /* A run whose reader has left, as head does, does not count as interrupted: nobody wants it
+   * resumed. */
   if (self.concluded || status == -EPIPE)
     eddy_jobs_input_close(self.queue.input);
   else

@@ -1,36 +1,41 @@
 /* Which queue a run gets, and what becomes of the queues of earlier runs.
  *
- * Equal runs, those with one recipe, have a family of queues: NAME, NAME-2, NAME-3 and so on. Each
- * fresh start takes the next place, so it neither waits for another run nor harms it, and
- * `--resume` takes the last. A run that comes to its end deletes those that had come to theirs
- * before it began. The others stay until they expire.
+ * Runs are equal if they have the same recipe: the digest of their command and folder (template.c).
+ * Equal runs have a series of queues: NAME, NAME-2, NAME-3 and so on. Each fresh start takes the
+ * next ordinal, so it neither waits for another run nor harms it, and `--resume` takes the last. A
+ * run that finishes deletes the queues of the equal runs that had finished before it began. The
+ * others stay until they expire.
  *
- * A run with --queue uses that very queue. Its family has only what must make way: the results of
- * an interrupted run, and a run that found the queue in use. */
+ * A run with --queue uses that very queue. Its series has only the queues that are needed beside
+ * that one: a copy of an interrupted run's results, and the queue of a run that found the named one
+ * in use. */
+#include "run_queue.h"
 #include "command.h"
+#include "console.h"
+#include "location.h"
 
 #include <ctype.h>
 
-/* Older queues of a family are left to expire, so that a run's cost does not grow with them. */
+/* Older queues of a series are left to expire, so that a run's cost does not grow with them. */
 enum { MOST_SUPERSEDED = 8 };
 
 enum { MOST_REMOVALS = 200 };
 
-typedef struct family {
-  int64_t *places; /* ascending */
+typedef struct series {
+  int64_t *ordinals; /* ascending */
   size_t count;
-} family;
+} series;
 
-static void free_family(family *self) { free(self->places); }
+static void free_series(series *self) { free(self->ordinals); }
 
-#define FAMILY(name) family name __attribute__((cleanup(free_family))) = {0}
+#define SERIES(name) series name __attribute__((cleanup(free_series))) = {0}
 
-static int64_t last_place(const family *self) {
-  return self->count ? self->places[self->count - 1] : 0;
+static int64_t last_ordinal(const series *self) {
+  return self->count ? self->ordinals[self->count - 1] : 0;
 }
 
-/* It is named for people, after its program, and for resuming, after its recipe. */
-static phrase name_family(const invocation *call) {
+/* The name has the program, for people to read, and the recipe, for --resume to find. */
+static phrase name_series(const invocation *call) {
   phrase name;
   if (call->queue_name) {
     snprintf(name.text, sizeof name.text, "%.200s-beside-%.12s", call->queue_name, call->recipe);
@@ -44,20 +49,21 @@ static phrase name_family(const invocation *call) {
   return name;
 }
 
-static int queue_at(const invocation *call, const run_queue *self, int64_t place,
+static int queue_at(const invocation *call, const run_queue *self, int64_t ordinal,
                     eddy_jobs_queue **queue) {
-  char name[sizeof self->family.text + 24];
-  snprintf(name, sizeof name, place > 1 ? "%s-%lld" : "%s", self->family.text, (long long)place);
+  char name[sizeof self->series.text + 24];
+  snprintf(name, sizeof name, ordinal > 1 ? "%s-%lld" : "%s", self->series.text,
+           (long long)ordinal);
   return eddy_jobs_queue_get(call->store, name, queue);
 }
 
-/* Returns the place that the rest of a name gives, or 0. */
-static int64_t place_in(const char *rest) {
+/* Returns the ordinal that the rest of a name gives, or 0. */
+static int64_t ordinal_in(const char *rest) {
   if (*rest != '-' || rest[1] < '1' || rest[1] > '9')
     return !*rest;
   char *end;
-  int64_t place = strtoll(rest + 1, &end, 10);
-  return !*end && place > 1 && place < INT64_MAX / 2 ? place : 0;
+  int64_t ordinal = strtoll(rest + 1, &end, 10);
+  return !*end && ordinal > 1 && ordinal < INT64_MAX / 2 ? ordinal : 0;
 }
 
 static int ascending(const void *first, const void *second) {
@@ -65,17 +71,17 @@ static int ascending(const void *first, const void *second) {
   return (a > b) - (a < b);
 }
 
-static int find_family(const invocation *call, const run_queue *self, family *found) {
+static int find_series(const invocation *call, const run_queue *self, series *found) {
   OWNED eddy_jobs_names *names = NULL;
-  EDDY_TRY(eddy_jobs_find_queues(call->store, self->family.text, &names));
-  free(found->places);
-  *found = (family){malloc((names->count + 1) * sizeof *found->places), 0};
-  if (!found->places)
+  EDDY_TRY(eddy_jobs_find_queues(call->store, self->series.text, &names));
+  free(found->ordinals);
+  *found = (series){malloc((names->count + 1) * sizeof *found->ordinals), 0};
+  if (!found->ordinals)
     return -ENOMEM;
   for (size_t i = 0; i < names->count; i++)
-    if ((found->places[found->count] = place_in(names->names[i] + strlen(self->family.text))))
+    if ((found->ordinals[found->count] = ordinal_in(names->names[i] + strlen(self->series.text))))
       found->count++;
-  qsort(found->places, found->count, sizeof *found->places, ascending);
+  qsort(found->ordinals, found->count, sizeof *found->ordinals, ascending);
   return 0;
 }
 
@@ -108,13 +114,13 @@ static int expire_runs(const invocation *call) {
 }
 
 /* In a store of the user's own, only what has been set aside expires. */
-static int expire_set_aside(const invocation *call, const run_queue *self, const family *earlier) {
-  /* Without --queue, the last of the family is the present run. */
+static int expire_set_aside(const invocation *call, const run_queue *self, const series *earlier) {
+  /* Without --queue, the last of the series is the present run. */
   size_t count = call->queue_name || !earlier->count ? earlier->count : earlier->count - 1;
   int expired = 1;
   for (size_t i = 0; i < count && expired; i++) {
     eddy_jobs_queue *queue;
-    EDDY_TRY(queue_at(call, self, earlier->places[i], &queue));
+    EDDY_TRY(queue_at(call, self, earlier->ordinals[i], &queue));
     EDDY_TRY(expired = expire(queue));
   }
   return 0;
@@ -174,19 +180,19 @@ static int open_fresh(const invocation *call, eddy_jobs_queue *queue, eddy_jobs_
   return eddy_jobs_input_open(queue, &options, input);
 }
 
-/* Returns the place. Runs that start together look at the same one, and one of them gets it. */
+/* Returns the ordinal. Runs that start together look at the same one, and one of them gets it. */
 static int64_t open_next(const invocation *call, const run_queue *self, eddy_jobs_queue **queue,
                          eddy_jobs_input **input) {
-  for (int64_t place = 0;;) {
-    FAMILY(earlier);
-    EDDY_TRY(find_family(call, self, &earlier));
-    place = MAX(place, last_place(&earlier)) + 1;
-    EDDY_TRY(queue_at(call, self, place, queue));
+  for (int64_t ordinal = 0;;) {
+    SERIES(earlier);
+    EDDY_TRY(find_series(call, self, &earlier));
+    ordinal = MAX(ordinal, last_ordinal(&earlier)) + 1;
+    EDDY_TRY(queue_at(call, self, ordinal, queue));
     int result = open_fresh(call, *queue, input);
     OWNED eddy_jobs_status *status = NULL;
     if (result != -EBUSY)
-      return result < 0 ? result : place;
-    /* The store's own lock fails in the same way, and no other place would fare better. */
+      return result < 0 ? result : ordinal;
+    /* A locked SQLite file gives -EBUSY too, and then no other queue would fare better. */
     eddy_error *busy = eddy_error_take(result);
     if (eddy_jobs_get_status(*queue, &status) < 0 || !status->exists)
       return eddy_rethrow(busy);
@@ -225,31 +231,31 @@ static int start_in_named_queue(invocation *call, run_queue *self, bool unfinish
   if (result != -EBUSY)
     return result;
   eddy_error *busy = eddy_error_take(result);
-  int64_t place = open_next(call, self, &call->queue, &self->input);
-  if (place > 0)
+  int64_t ordinal = open_next(call, self, &call->queue, &self->input);
+  if (ordinal > 0)
     cli_say("%s, so this run has queue %s", eddy_error_message(busy),
             eddy_jobs_queue_name(call->queue));
   eddy_error_release(busy);
-  return (int)MIN(place, 0);
+  return (int)MIN(ordinal, 0);
 }
 
-static int start_in_family(invocation *call, run_queue *self, bool unfinished, int64_t done) {
+static int start_in_series(invocation *call, run_queue *self, bool unfinished, int64_t done) {
   if (unfinished && call->fresh)
-    self->discarded = self->place;
+    self->discarded = self->ordinal;
   else if (unfinished)
     mention_set_aside(call, call->queue, done);
-  EDDY_TRY(self->place = open_next(call, self, &call->queue, &self->input));
+  EDDY_TRY(self->ordinal = open_next(call, self, &call->queue, &self->input));
   return 0;
 }
 
 int cli_run_queue_exists(const invocation *call, bool only_interrupted) {
-  run_queue self = {.family = name_family(call)};
+  run_queue self = {.series = name_series(call)};
   eddy_jobs_queue *last;
-  FAMILY(all);
-  EDDY_TRY(find_family(call, &self, &all));
+  SERIES(all);
+  EDDY_TRY(find_series(call, &self, &all));
   if (!all.count || !only_interrupted)
     return all.count > 0;
-  EDDY_TRY(queue_at(call, &self, last_place(&all), &last));
+  EDDY_TRY(queue_at(call, &self, last_ordinal(&all), &last));
   return eddy_jobs_input_was_interrupted(last, call->recipe);
 }
 
@@ -260,17 +266,17 @@ static bool may_be_interrupted(const invocation *call, const eddy_jobs_status *s
 }
 
 int cli_run_queue_open(invocation *call, run_queue *self) {
-  *self = (run_queue){.family = name_family(call), .began = eddy_now()};
-  FAMILY(earlier);
+  *self = (run_queue){.series = name_series(call), .began = eddy_now()};
+  SERIES(earlier);
   if (call->origin == STORE_OF_RUNS)
     ignore(expire_runs(call));
-  EDDY_TRY(find_family(call, self, &earlier));
+  EDDY_TRY(find_series(call, self, &earlier));
   if (call->origin != STORE_OF_RUNS)
     ignore(expire_set_aside(call, self, &earlier));
 
-  self->place = call->queue_name ? 0 : MAX(last_place(&earlier), 1);
+  self->ordinal = call->queue_name ? 0 : MAX(last_ordinal(&earlier), 1);
   EDDY_TRY(call->queue_name ? eddy_jobs_queue_get(call->store, call->queue_name, &call->queue)
-                            : queue_at(call, self, self->place, &call->queue));
+                            : queue_at(call, self, self->ordinal, &call->queue));
   OWNED eddy_jobs_status *last = NULL;
   EDDY_TRY(eddy_jobs_get_status(call->queue, &last));
   int interrupted =
@@ -281,25 +287,25 @@ int cli_run_queue_open(invocation *call, run_queue *self) {
   bool unfinished =
       interrupted || (last->done && !last->interrupted && may_be_interrupted(call, last));
   return call->queue_name ? start_in_named_queue(call, self, unfinished)
-                          : start_in_family(call, self, unfinished, last->done);
+                          : start_in_series(call, self, unfinished, last->done);
 }
 
-static int supersede(const invocation *call, const run_queue *self, int64_t place) {
+static int supersede(const invocation *call, const run_queue *self, int64_t ordinal) {
   eddy_jobs_queue *queue;
   OWNED eddy_jobs_status *status = NULL;
   eddy_time our_age = eddy_now() - self->began;
-  EDDY_TRY(queue_at(call, self, place, &queue));
+  EDDY_TRY(queue_at(call, self, ordinal, &queue));
   EDDY_TRY(eddy_jobs_get_status(queue, &status));
   bool finished = !status->interrupted && !may_be_interrupted(call, status);
-  bool replaced = (finished || place == self->discarded) && status->idle >= our_age;
+  bool replaced = (finished || ordinal == self->discarded) && status->idle >= our_age;
   return replaced ? eddy_jobs_remove_queue(queue) : 0;
 }
 
 void cli_run_queue_supersede(const invocation *call, const run_queue *self) {
-  FAMILY(all);
-  if (self->place > 1)
-    ignore(find_family(call, self, &all));
+  SERIES(all);
+  if (self->ordinal > 1)
+    ignore(find_series(call, self, &all));
   for (size_t i = all.count; i-- && all.count - i <= MOST_SUPERSEDED;)
-    if (all.places[i] < self->place)
-      ignore(supersede(call, self, all.places[i]));
+    if (all.ordinals[i] < self->ordinal)
+      ignore(supersede(call, self, all.ordinals[i]));
 }

@@ -1,11 +1,13 @@
-/* Working a job by running the command for it. */
+/* Working a job by running the command once for it. Each attempt is a task, which starts the
+ * command, collects its output and waits for its end. */
+#include "console.h"
 #include "work.h"
 
 #include <eddy/io.h>
 #include <signal.h>
 
 typedef struct execution {
-  eddy_link link; /* in the shift's list, once it has started */
+  eddy_link link; /* in the supervisor's list, once it has started */
   eddy_jobs_attempt *attempt;
   job_mark mark;
   eddy_process *process; /* until it is closed */
@@ -14,7 +16,7 @@ typedef struct execution {
 
 /* Passes on what the command writes to a pipe, until its end. */
 static int collect(execution *self, int fd) {
-  /* It is used up before the next wait, so one serves thousands of commands. */
+  /* The bytes are passed on before the next wait, so all commands can share this buffer. */
   static char bytes[64 << 10];
   for (;;) {
     EDDY_TRY(eddy_wait_ready(fd, EDDY_READABLE));
@@ -36,7 +38,7 @@ static int collect_errors(void *data) {
 }
 
 /* If the program is the same for every item and cannot be run, all of them would fail. */
-static int check_start(shift *owner, int result) {
+static int check_start(supervisor *owner, int result) {
   if (result == -E2BIG)
     return eddy_wrap(result, "the item is too long for an argument, so use --workers or --handler");
   bool unusable = result == -ENOEXEC || result == -ENOENT || result == -EACCES;
@@ -44,11 +46,11 @@ static int check_start(shift *owner, int result) {
     return result;
   if (result != -EACCES && access(owner->call->program, F_OK) == 0)
     result = eddy_wrap(result, "a script needs a #! line that names its interpreter, without a CR");
-  cli_shift_abandon(owner, result);
+  cli_supervisor_fail(owner, result);
   return -ECANCELED;
 }
 
-static int start(shift *owner, execution *self) {
+static int start(supervisor *owner, execution *self) {
   static const eddy_stdio STDIO[] = {
       {.kind = EDDY_STDIO_NULL}, {.kind = EDDY_STDIO_PIPE}, {.kind = EDDY_STDIO_PIPE}};
   const eddy_jobs_job *job = eddy_jobs_attempt_job(self->attempt);
@@ -68,7 +70,7 @@ static int start(shift *owner, execution *self) {
   return check_start(owner, eddy_process_start(argv, &options, &self->process));
 }
 
-static int watch(const shift *owner, execution *self) {
+static int watch(const supervisor *owner, execution *self) {
   EDDY_SCOPE(scope, .name = "command's output");
   EDDY_TRY(eddy_spawn(scope, collect_errors, self));
   EDDY_TRY(collect(self, self->output));
@@ -76,14 +78,15 @@ static int watch(const shift *owner, execution *self) {
   EDDY_TRY(eddy_process_wait(self->process));
   eddy_exit exit = eddy_process_exit(self->process);
   eddy_jobs_set_exit_status(self->attempt, exit.code);
-  if (exit.code && !cli_shift_await_shutdown(owner, &exit))
+  if (exit.code && !cli_supervisor_await_shutdown(owner, &exit))
     eddy_jobs_defer_failure(self->attempt);
   return exit.code ? eddy_fail(-ECHILD, "the command %s", cli_phrase_exit(&exit).text) : 0;
 }
 
 /* Leaving the scope stops the group of a command that still runs, and waits for it. */
-static int execute(shift *owner, execution *self) {
+static int execute(supervisor *owner, execution *self) {
   EDDY_SCOPE(scope, .name = "command");
+  /* A worker died with this job (src/jobs/recover.c), and its processes may still be running. */
   if (eddy_jobs_attempt_job(self->attempt)->deaths) {
     EDDY_TRY(cli_tracker_kill(owner->tracker, &self->mark));
     eddy_jobs_restart_timeout(self->attempt);
@@ -102,17 +105,18 @@ static int execute(shift *owner, execution *self) {
   return result;
 }
 
-/* The store keeps no trace of a hand-back or a cancellation, so the next attempt cannot do this. */
-static void kill_strays(shift *owner, const execution *self) {
+/* After a worker's death the next attempt does this, since the job's `deaths` tells it to. A
+ * hand-back or a cancellation leaves no such trace, so we must do it now. */
+static void kill_descendants(supervisor *owner, const execution *self) {
   eddy_error *current = eddy_error_swap(NULL);
   {
-    EDDY_SCOPE(scope, .name = "strays", .shield = true);
+    EDDY_SCOPE(scope, .name = "descendants", .shield = true);
     cli_tracker_kill(owner->tracker, &self->mark);
   }
   eddy_error_release(eddy_error_swap(current));
 }
 
-void cli_spawn_signal(shift *owner, int signal) {
+void cli_spawn_signal(supervisor *owner, int signal) {
   EDDY_LIST_EACH (link, &owner->executions) {
     execution *each = EDDY_CONTAINER(link, execution, link);
     if (each->process)
@@ -127,12 +131,12 @@ int cli_spawn_job(eddy_jobs_attempt *attempt, void *data) {
   const eddy_jobs_job *job = eddy_jobs_attempt_job(attempt);
   execution self = {.attempt = attempt, .mark = {job->number, job->added_at, eddy_now()}};
   eddy_list_init(&self.link);
-  int result = cli_shift_judge(data, attempt, execute(data, &self));
+  int result = cli_supervisor_check(data, attempt, execute(data, &self));
   if (!eddy_list_empty(&self.link)) {
     if (eddy_jobs_stop_reason(attempt) || result == -EFBIG)
-      kill_strays(data, &self);
+      kill_descendants(data, &self);
     eddy_list_remove(&self.link);
-    /* Only now, so that a command that tidies up is not killed for printing. */
+    /* Closing these earlier would kill, by SIGPIPE, a command that prints while it cleans up. */
     close(self.output);
     close(self.errors);
   }

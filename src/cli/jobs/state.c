@@ -1,5 +1,6 @@
 /* The state folder, $XDG_STATE_HOME/eddy, which has a store for each host and working folder. */
 #include "command.h"
+#include "location.h"
 
 #include <ctype.h>
 #include <dirent.h>

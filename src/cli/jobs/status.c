@@ -1,5 +1,7 @@
 /* A queue's state in words: `status`, `wait`, the progress line and the closing summary. */
 #include "command.h"
+#include "console.h"
+#include "report.h"
 
 #include <time.h>
 

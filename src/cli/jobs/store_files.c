@@ -1,6 +1,7 @@
 /* Knowing a SQLite store's own files among the items. A command that compressed, moved or deleted
  * one of them would take every result with it. */
 #include "command.h"
+#include "location.h"
 
 /* Like realpath(), for a file that need not exist, and without following a last link. */
 static bool resolve_folder(const char *path, char resolved[PATH_MAX]) {

@@ -1,5 +1,6 @@
 /* The subcommands, and what their help says. */
 #include "command.h"
+#include "location.h"
 
 #define COMMAND_RULES                                                                              \
   "{} in an argument becomes the item. With no {}, the item is the last argument. No shell is\n"   \

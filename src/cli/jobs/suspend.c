@@ -13,7 +13,7 @@
 #define RENEWAL_PATIENCE EDDY_SECONDS(2)
 
 /* A signal's handler belongs to the process. */
-static shift *listener;
+static supervisor *listener;
 static atomic_bool asked;
 static int wake_fd = -1;
 
@@ -28,7 +28,7 @@ static void handle_with(void (*handler)(int)) {
   sigaction(SIGTSTP, &(struct sigaction){.sa_handler = handler}, NULL);
 }
 
-static void signal_commands(shift *self, int signal) {
+static void signal_commands(supervisor *self, int signal) {
   if (self->pool)
     cli_pool_signal(self->pool, signal);
   else
@@ -47,20 +47,20 @@ void cli_suspend_if_asked(void) {
   signal_commands(listener, still_ours ? SIGCONT : SIGKILL);
 }
 
-static int attend(void *data) {
+static int await_requests(void *data) {
   for (eventfd_t count;; eventfd_read(wake_fd, &count)) {
     cli_suspend_if_asked();
     EDDY_TRY(eddy_wait_ready(wake_fd, EDDY_READABLE));
   }
 }
 
-static int attend_during(shift *self, int (*work)(shift *)) {
+static int await_requests_during(supervisor *self, int (*work)(supervisor *)) {
   EDDY_SCOPE(scope, .name = "Ctrl-Z");
-  EDDY_TRY(eddy_spawn(scope, attend, NULL));
+  EDDY_TRY(eddy_spawn(scope, await_requests, NULL));
   return work(self);
 }
 
-int cli_suspend_during(shift *self, int (*work)(shift *)) {
+int cli_suspend_during(supervisor *self, int (*work)(supervisor *)) {
   /* A shell has it ignored where it could not resume us, as within $(...). */
   struct sigaction before;
   if (sigaction(SIGTSTP, NULL, &before) < 0 || before.sa_handler != SIG_DFL)
@@ -70,7 +70,7 @@ int cli_suspend_during(shift *self, int (*work)(shift *)) {
     return -errno;
   listener = self;
   handle_with(ask);
-  int result = attend_during(self, work);
+  int result = await_requests_during(self, work);
   handle_with(SIG_DFL);
   listener = NULL;
   close(wake_fd);

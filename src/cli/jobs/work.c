@@ -1,5 +1,12 @@
-/* A shift: one worker, its signals, and what it tells the user. */
+/* The supervisor: what `run` and `work` put around the library's worker. It picks the handler
+ * (spawn.c or pool.c), turns signals into a stop, and tells the user of failures.
+ *
+ * The first SIGINT or SIGTERM stops the worker with the grace period, and a second with none.
+ * `failure` is set by trouble that every job would meet, and also stops the worker with no grace.
+ * Neither is ever undone. */
 #include "work.h"
+#include "console.h"
+#include "report.h"
 
 #include <ctype.h>
 #include <eddy/pool.h>
@@ -7,7 +14,7 @@
 #include <sys/resource.h>
 
 /* timeout(1) and others signal both the process and its group, which is one request. */
-#define SIGNAL_ECHO EDDY_MS(10)
+#define DUPLICATE_SIGNAL_TIME EDDY_MS(10)
 /* How much later than a command a shutdown may signal us. */
 #define SHUTDOWN_LAG EDDY_MS(250)
 /* Past the grace, for stopping commands, recording that, and printing. */
@@ -15,8 +22,8 @@
 
 enum { FILES_FOR_A_COMMAND = 5, FILES_OF_OUR_OWN = 64, MOST_REFUSED_STARTS = 3 };
 
-static void stop_for(shift *self, int signal) {
-  if (self->signal && eddy_now() - self->signalled_at < SIGNAL_ECHO)
+static void stop_for(supervisor *self, int signal) {
+  if (self->signal && eddy_now() - self->signalled_at < DUPLICATE_SIGNAL_TIME)
     return;
   eddy_time grace = self->signal || !self->worker ? 0 : self->call->grace;
   if (grace)
@@ -50,9 +57,10 @@ static void relay_unless_typed(int signal, siginfo_t *info, void *context) {
     relay_interrupt(signal);
 }
 
-/* A script's & has SIGINT ignored, so that Ctrl-C spares the background. A kill -INT is still meant
- * for us. When the listener ends, it restores what was there before both handlers. */
-static int listen_for_interrupt(shift *self) {
+/* A shell script's & starts us with SIGINT ignored, so that Ctrl-C spares the background. But kill
+ * -INT is meant for us, so we listen, and drop only the signals that the terminal sent. When the
+ * listener ends, it restores the action from before both handlers. */
+static int listen_for_interrupt(supervisor *self) {
   struct sigaction inherited, action;
   sigaction(SIGINT, NULL, &inherited);
   EDDY_TRY(eddy_watch_signal(SIGINT, on_interrupt, self));
@@ -65,14 +73,15 @@ static int listen_for_interrupt(shift *self) {
   return sigaction(SIGINT, &action, NULL) < 0 ? -errno : 0;
 }
 
-int cli_shift_listen(shift *self) {
+int cli_supervisor_listen(supervisor *self) {
   EDDY_TRY(listen_for_interrupt(self));
   EDDY_TRY(eddy_watch_signal(SIGTERM, on_terminate, self));
   return 0;
 }
 
-/* A shell or a trap reports the signal in the exit status, as `code` does. */
-bool cli_shift_await_shutdown(const shift *self, const eddy_exit *exit) {
+/* `code` is 128 plus the signal, both for a command that was killed and for a shell that passes
+ * that on. */
+bool cli_supervisor_await_shutdown(const supervisor *self, const eddy_exit *exit) {
   if (exit->code != STATUS_SIGNAL_BASE + SIGTERM && exit->code != STATUS_SIGNAL_BASE + SIGINT)
     return false;
   if (!self->signal)
@@ -80,7 +89,7 @@ bool cli_shift_await_shutdown(const shift *self, const eddy_exit *exit) {
   return true;
 }
 
-void cli_shift_abandon(shift *self, int result) {
+void cli_supervisor_fail(supervisor *self, int result) {
   eddy_error *error = eddy_error_take(result);
   if (self->failure)
     eddy_error_release(error);
@@ -97,12 +106,13 @@ static const char *hint_for(const eddy_jobs_job *job, int result) {
   return padded ? "; note that the item ends with a space or tab" : "";
 }
 
-int cli_shift_judge(shift *self, eddy_jobs_attempt *attempt, int result) {
-  /* That is no shortage that would pass. An earlier command proves nothing: it may have started
-   * before the lease's thread took its descriptors. */
+int cli_supervisor_check(supervisor *self, eddy_jobs_attempt *attempt, int result) {
+  /* If the limit on open files is too low for even one command, waiting will not help. An earlier
+   * command that started proves nothing, since the heartbeat thread may have opened its descriptors
+   * later. */
   self->starts_refused = result == -EMFILE ? self->starts_refused + 1 : 0;
   if (self->few_files && self->starts_refused == MOST_REFUSED_STARTS)
-    cli_shift_abandon(
+    cli_supervisor_fail(
         self,
         eddy_fail(-EMFILE, "the limit on open files is too low to run a command: raise ulimit -n"));
   /* A command may trap the signal that stops us too, and then fail in any way at all. */
@@ -130,7 +140,7 @@ static void report_trouble(const eddy_error *error, void *data) {
 
 /* Returns how many of the processes the limit on open files allows. Commands inherit the limit, and
  * some mind a high one, so it is raised no further than needed. */
-static int64_t make_room_for(shift *self, int64_t processes) {
+static int64_t make_room_for(supervisor *self, int64_t processes) {
   int64_t taken = FILES_OF_OUR_OWN + (int64_t)self->inherited.count;
   rlim_t wanted = (rlim_t)(processes * FILES_FOR_A_COMMAND + taken);
   struct rlimit limit;
@@ -146,7 +156,7 @@ static int64_t make_room_for(shift *self, int64_t processes) {
   return most;
 }
 
-static void settle_counts(shift *self) {
+static void choose_concurrency(supervisor *self) {
   invocation *call = self->call;
   call->jobs = call->jobs ?: call->workers ?: eddy_core_count();
   if (call->workers || call->handler)
@@ -155,7 +165,7 @@ static void settle_counts(shift *self) {
     call->jobs = make_room_for(self, call->jobs);
 }
 
-static int run_worker(shift *self) {
+static int run_worker(supervisor *self) {
   if (self->call->workers)
     return cli_pool_work(self);
   int result = cli_tracker_new(self->call, &self->tracker) ?: eddy_jobs_worker_run(self->worker);
@@ -163,9 +173,9 @@ static int run_worker(shift *self) {
   return result;
 }
 
-static int work_queue(shift *self) {
+static int work_queue(supervisor *self) {
   invocation *call = self->call;
-  settle_counts(self);
+  choose_concurrency(self);
   eddy_jobs_worker_options options = {.task = call->workers ? NULL : cli_spawn_job,
                                       .callback = call->workers ? cli_pool_job : NULL,
                                       .on_trouble = report_trouble,
@@ -175,7 +185,7 @@ static int work_queue(shift *self) {
                                       .policy = policy_of(call),
                                       .lease = call->lease,
                                       .output_limit = (size_t)call->output_limit};
-  EDDY_SCOPE(scope, .name = "shift");
+  EDDY_SCOPE(scope, .name = "supervisor");
   EDDY_TRY(cli_progress_start(call));
   EDDY_TRY(eddy_jobs_worker_new(call->queue, &options, &self->worker));
   eddy_list_init(&self->executions);
@@ -187,7 +197,7 @@ static int work_queue(shift *self) {
   return self->failure ? eddy_rethrow(self->failure) : result;
 }
 
-int cli_shift_work(shift *self) {
+int cli_supervisor_work(supervisor *self) {
   int result = cli_inherited_list(&self->inherited) ?: work_queue(self);
   free(self->inherited.numbers);
   return result;
@@ -195,8 +205,8 @@ int cli_shift_work(shift *self) {
 
 int cli_command_work(invocation *call) {
   EDDY_SCOPE(scope, .name = "work");
-  shift self = {.call = call, .scope = scope};
-  EDDY_TRY(cli_shift_listen(&self));
-  int result = cli_shift_work(&self);
+  supervisor self = {.call = call, .scope = scope};
+  EDDY_TRY(cli_supervisor_listen(&self));
+  int result = cli_supervisor_work(&self);
   return result == -ECANCELED ? EXIT_SUCCESS : result;
 }

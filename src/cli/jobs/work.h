@@ -1,11 +1,12 @@
 /* What the files that run the user's command share. */
-#ifndef EDDY_JOBS_COMMAND_WORK_H
-#define EDDY_JOBS_COMMAND_WORK_H
+#ifndef EDDY_CLI_JOBS_WORK_H
+#define EDDY_CLI_JOBS_WORK_H
 
 #include "command.h"
 
 #include <eddy/lowlevel/jobs_pool.h>
 #include <eddy/process.h>
+#include <jansson.h>
 
 /* --- template.c: the user's command --- */
 
@@ -15,7 +16,7 @@ int cli_template_check(invocation *call);
 /* Returns the arguments for an item, in one block for the caller to free, or NULL. */
 const char **cli_template_fill(char *const *command, const eddy_jobs_job *job);
 
-/* --- strays.c: a command's descendants, wherever they have gone --- */
+/* --- descendants.c: a command's descendants, even those that have left its group --- */
 
 typedef struct tracker tracker;
 
@@ -54,55 +55,57 @@ int cli_inherited_first_gap(const descriptor_list *list);
 
 /* --- work.c, spawn.c, pool.c, suspend.c: working --- */
 
-typedef struct shift {
+/* See work.c. */
+typedef struct supervisor {
   invocation *call;
   eddy_jobs_worker *worker; /* while it runs */
   eddy_scope *scope;        /* of all that the subcommand does meanwhile */
   struct pool *pool;
   tracker *tracker;
   descriptor_list inherited;
-  eddy_link executions;
-  bool few_files;     /* the hard limit may be too low for any command */
-  int starts_refused; /* in a row, for lack of descriptors */
-  int signal;         /* the first that came */
+  eddy_link executions; /* spawn.c: the commands that have started */
+  bool few_files;       /* the hard limit may be too low for any command */
+  int starts_refused;   /* in a row, for lack of descriptors */
+  int signal;           /* the first that came */
   eddy_time signalled_at;
   eddy_error *failure;
-} shift;
+} supervisor;
 
-/* Has SIGINT and SIGTERM stop the shift, until the current scope ends. */
-int cli_shift_listen(shift *self);
+/* Has SIGINT and SIGTERM stop the supervisor, until the current scope ends. */
+int cli_supervisor_listen(supervisor *self);
 
 /* Works the queue until it is drained, if the invocation asks for that, or until stopped. */
-int cli_shift_work(shift *self);
+int cli_supervisor_work(supervisor *self);
 
-/* Fails the shift, for what no other job would fare better with. Every job is handed back. */
-void cli_shift_abandon(shift *self, int result);
+/* Stops work with a failure that every other job would meet too. Every job is handed back. */
+void cli_supervisor_fail(supervisor *self, int result);
 
-/* Has the job handed back if a shortage or a shutdown is to blame, and otherwise tells the user if
- * the attempt is failing. Returns `result`, with its error still current. */
-int cli_shift_judge(shift *self, eddy_jobs_attempt *attempt, int result);
+/* Call before an attempt ends with `result`. If a shortage or a shutdown is to blame, the job is
+ * handed back. Otherwise the user is told of a failure. Returns `result`, with its error still
+ * current. */
+int cli_supervisor_check(supervisor *self, eddy_jobs_attempt *attempt, int result);
 
-/* A shutdown signals every process, in no set order. If `exit` looks like its work, this waits a
- * moment for our own signal and returns true. */
-bool cli_shift_await_shutdown(const shift *self, const eddy_exit *exit);
+/* A shutdown signals every process, in no set order. If the command ended by SIGTERM or SIGINT,
+ * this waits a moment in case we are next, and returns true. */
+bool cli_supervisor_await_shutdown(const supervisor *self, const eddy_exit *exit);
 
 /* How long a command has between SIGTERM and SIGKILL. */
 #define STOP_GRACE EDDY_SECONDS(1)
 
-/* Handlers, whose data is the shift: a task that runs the command once, and a callback that hands
- * the job to a long-lived process. */
+/* Handlers, whose data is the supervisor: a task that runs the command once, and a callback that
+ * hands the job to a long-lived process. */
 int cli_spawn_job(eddy_jobs_attempt *attempt, void *data);
 int cli_pool_job(eddy_jobs_attempt *attempt, void *data);
 
-/* Runs the shift's worker with a pool of long-lived processes, and waits for those to end. */
-int cli_pool_work(shift *owner);
+/* Runs the supervisor's worker with a pool of long-lived processes, and waits for those to end. */
+int cli_pool_work(supervisor *owner);
 
 /* Signal every command. With SIGCONT, the jobs' timeouts start anew. */
-void cli_spawn_signal(shift *owner, int signal);
+void cli_spawn_signal(supervisor *owner, int signal);
 void cli_pool_signal(struct pool *self, int signal);
 
-/* Calls `work`, during which Ctrl-Z suspends the shift's commands along with this process. */
-int cli_suspend_during(shift *self, int (*work)(shift *));
+/* Calls `work`, during which Ctrl-Z suspends the supervisor's commands along with this process. */
+int cli_suspend_during(supervisor *self, int (*work)(supervisor *));
 
 /* Acts on a Ctrl-Z that has come. For code that blocks the loop. */
 void cli_suspend_if_asked(void);
@@ -114,8 +117,9 @@ typedef struct channel {
   eddy_stream *requests, *answers; /* the same stream for a script */
 } channel;
 
-/* Starts the shift's command or handler. The caller closes the channel, even after a failure. */
-int cli_channel_open(channel *self, const shift *owner);
+/* Starts the supervisor's command or handler. The caller closes the channel, even after a failure.
+ */
+int cli_channel_open(channel *self, const supervisor *owner);
 
 /* Lets the process read the end of its input, which tells it to exit. */
 void cli_channel_end_requests(channel *self);

@@ -1,6 +1,11 @@
-/* Finding a command's descendants that have left its process group, by a mark in the environment
- * that they inherit: EDDY_JOB_MARK=QUEUE:NUMBER:ADDED:STARTED. QUEUE is a digest that covers the
- * store, and ADDED tells a job from one with its number in a store that was made anew. */
+/* Finding a command's descendants that have left its process group, as those under `timeout` or
+ * `setsid` do. Left running, they would work on beside the job's next attempt.
+ *
+ * Each command gets a mark in its environment, which its descendants inherit:
+ * EDDY_JOB_MARK=QUEUE:NUMBER:ADDED:STARTED. QUEUE is a digest of the store's and the queue's names.
+ * ADDED tells the job from one with the same number in a store that was made anew. We look for the
+ * mark in /proc/PID/environ, when a command is stopped and before we rerun a job whose worker
+ * died. */
 #include "work.h"
 
 #include <dirent.h>
@@ -15,7 +20,7 @@
 #define MARK_NAME "EDDY_JOB_MARK="
 
 /* For this long after reading all of /proc, it is enough to look at the pids given out since. */
-#define CENSUS_LIFE EDDY_SECONDS(1)
+#define FULL_SCAN_LIFE EDDY_SECONDS(1)
 /* An environment that stays empty for longer is not that of an exec under way. */
 #define EXEC_TIME EDDY_MS(50)
 /* A process that takes longer to die is stuck in the kernel, and runs none of its own code. */
@@ -23,27 +28,27 @@
 
 enum { DIGEST_BYTES = 16, MOST_NEW_PIDS = 1024, MOST_PASSES = 8 };
 
-typedef struct sighting {
+typedef struct marked_process {
   pid_t pid; /* 0 once it is of no more interest */
   eddy_time at;
   job_mark mark; /* zero if the environment was empty, as it is for a moment during an exec */
-} sighting;
+} marked_process;
 
 /* The processes that bear a mark of our queue. */
-typedef struct census {
+typedef struct process_list {
   const char *prefix;
-  sighting *sightings;
+  marked_process *processes;
   size_t count, capacity;
   pid_t last_pid;
   eddy_time expires_at;
-} census;
+} process_list;
 
 struct tracker {
   char prefix[sizeof MARK_NAME + (size_t)2 * DIGEST_BYTES + 1];
   char entry[160];
   const char **environment; /* `entry`, and then ours */
   eddy_mutex *mutex;        /* held while the pool uses `for_killing` */
-  census for_killing, for_signalling;
+  process_list for_killing, for_signalling;
 };
 
 static int name_queue(tracker *self, const invocation *call) {
@@ -84,8 +89,8 @@ void cli_tracker_free(tracker *self) {
   if (!self)
     return;
   eddy_mutex_free(self->mutex);
-  free(self->for_killing.sightings);
-  free(self->for_signalling.sightings);
+  free(self->for_killing.processes);
+  free(self->for_signalling.processes);
   free((void *)self->environment);
   free(self);
 }
@@ -106,7 +111,7 @@ static int open_process(pid_t pid) {
 static int64_t take_field(char **rest) { return strtoll(strsep(rest, ":") ?: "", NULL, 10); }
 
 /* False if the process is known to bear no mark of our queue, or is not ours to look at. */
-static bool read_mark(const census *self, int process, job_mark *mark) {
+static bool read_mark(const process_list *self, int process, job_mark *mark) {
   int fd = openat(process, "environ", O_RDONLY | O_CLOEXEC);
   FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
   if (!file) {
@@ -127,25 +132,25 @@ static bool read_mark(const census *self, int process, job_mark *mark) {
   return found || empty;
 }
 
-static void add_sighting(census *self, sighting seen) {
+static void add_process(process_list *self, marked_process seen) {
   if (self->count == self->capacity) {
     size_t capacity = MAX(self->capacity * 2, 64);
-    sighting *grown = reallocarray(self->sightings, capacity, sizeof *grown);
+    marked_process *grown = reallocarray(self->processes, capacity, sizeof *grown);
     if (!grown)
       return;
-    self->sightings = grown;
+    self->processes = grown;
     self->capacity = capacity;
   }
-  self->sightings[self->count++] = seen;
+  self->processes[self->count++] = seen;
 }
 
-static void look_at(census *self, pid_t pid) {
+static void look_at(process_list *self, pid_t pid) {
   int process = pid > 0 && pid != getpid() ? open_process(pid) : -1;
   if (process < 0)
     return;
-  sighting seen = {.pid = pid, .at = eddy_now()};
+  marked_process seen = {.pid = pid, .at = eddy_now()};
   if (read_mark(self, process, &seen.mark))
-    add_sighting(self, seen);
+    add_process(self, seen);
   close(process);
 }
 
@@ -160,7 +165,7 @@ static pid_t last_pid_given(void) {
   return size > 0 ? (pid_t)strtol(text, NULL, 10) : 0;
 }
 
-static void take_census(census *self) {
+static void scan_all(process_list *self) {
   self->count = 0;
   DIR *all = opendir("/proc");
   if (!all)
@@ -168,32 +173,33 @@ static void take_census(census *self) {
   for (const struct dirent *entry; (entry = readdir(all));)
     look_at(self, (pid_t)strtol(entry->d_name, NULL, 10));
   closedir(all);
-  self->expires_at = eddy_now() + CENSUS_LIFE;
+  self->expires_at = eddy_now() + FULL_SCAN_LIFE;
 }
 
-static void update_census(census *self) {
+static void update_list(process_list *self) {
   pid_t known = self->last_pid, last = self->last_pid = last_pid_given();
   if (!known || last < known || last - known > MOST_NEW_PIDS || eddy_now() >= self->expires_at)
-    take_census(self);
+    scan_all(self);
   else
     while (known < last)
       look_at(self, ++known);
 }
 
-/* A worker that wakes up late must spare the attempt that has replaced its own. */
+/* Only this attempt and earlier ones. A worker that wakes up late must not kill the attempt that
+ * has replaced its own. */
 static bool covers(const job_mark *attempt, const job_mark *found) {
   return found->number == attempt->number && found->added_at == attempt->added_at &&
          found->started_at <= attempt->started_at;
 }
 
-typedef struct sweep {
-  census *census;
+typedef struct signal_pass {
+  process_list *list;
   const job_mark *attempt;
   int signal;
   eddy_time wait_until; /* for each process to end */
-} sweep;
+} signal_pass;
 
-static bool send_signal(const sweep *self, int process, pid_t pid) {
+static bool send_signal(const signal_pass *self, int process, pid_t pid) {
   struct pollfd ended = {(int)syscall(SYS_pidfd_open, pid, 0), POLLIN, 0};
   bool sent = syscall(SYS_pidfd_send_signal, process, self->signal, NULL, 0) == 0 ||
               ((errno == ENOSYS || errno == EPERM) && kill(pid, self->signal) == 0);
@@ -206,11 +212,11 @@ static bool send_signal(const sweep *self, int process, pid_t pid) {
 
 /* The mark is read again through the descriptor that takes the signal, so both are one process's.
  * Returns true if another pass is called for. */
-static bool strike(const sweep *self, sighting *seen) {
+static bool signal_if_marked(const signal_pass *self, marked_process *seen) {
   int process = open_process(seen->pid);
   job_mark mark;
   bool again = false;
-  if (process < 0 || !read_mark(self->census, process, &mark)) {
+  if (process < 0 || !read_mark(self->list, process, &mark)) {
     seen->pid = 0;
   } else if (mark.number) {
     seen->mark = mark;
@@ -225,37 +231,38 @@ static bool strike(const sweep *self, sighting *seen) {
   return again;
 }
 
-static bool strike_all(const sweep *self) {
+static bool signal_all(const signal_pass *self) {
   bool again = false;
-  update_census(self->census);
-  for (size_t i = 0; i < self->census->count; i++) {
-    sighting *seen = &self->census->sightings[i];
+  update_list(self->list);
+  for (size_t i = 0; i < self->list->count; i++) {
+    marked_process *seen = &self->list->processes[i];
     if (seen->pid && (!seen->mark.number || covers(self->attempt, &seen->mark)))
-      again |= strike(self, seen);
+      again |= signal_if_marked(self, seen);
   }
   return again;
 }
 
-/* A process may have forked just before it was struck. */
+/* A process may have forked just before it was killed, so we look again until none is found. */
 static int kill_all(void *data) {
-  sweep *self = data;
+  signal_pass *self = data;
   self->wait_until = eddy_now() + DYING_TIME;
-  for (int pass = 0; pass < MOST_PASSES && strike_all(self); pass++)
+  for (int pass = 0; pass < MOST_PASSES && signal_all(self); pass++)
     continue;
   return 0;
 }
 
 int cli_tracker_kill(tracker *self, const job_mark *attempt) {
   EDDY_LOCK(self->mutex);
-  sweep all = {&self->for_killing, attempt, .signal = SIGKILL};
+  signal_pass all = {&self->for_killing, attempt, .signal = SIGKILL};
   int result = eddy_work(EDDY_LANE_BLOCKING, kill_all, &all);
-  /* Holding up the loop is the lesser harm: the strays may be what the machine is full of. */
+  /* With no thread to be had, block the loop: these very processes may be what the machine is full
+   * of. */
   return eddy_jobs_is_shortage(result) ? kill_all(&all) : result;
 }
 
 void cli_tracker_signal(tracker *self, const job_mark *attempt, int signal) {
-  sweep all = {&self->for_signalling, attempt, .signal = signal};
+  signal_pass all = {&self->for_signalling, attempt, .signal = signal};
   /* Once more, for what they forked meanwhile. */
-  if (strike_all(&all))
-    strike_all(&all);
+  if (signal_all(&all))
+    signal_all(&all);
 }

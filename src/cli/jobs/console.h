@@ -1,0 +1,42 @@
+/* Messages for people, on standard error: console.c and advice.c. */
+#ifndef EDDY_CLI_JOBS_CONSOLE_H
+#define EDDY_CLI_JOBS_CONSOLE_H
+
+#include "command.h"
+
+/* A short text that is returned by value, and so needs no freeing. */
+typedef struct phrase {
+  char text[512];
+} phrase;
+
+/* Prints a line of our own on standard error. */
+void cli_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Passes a command's bytes to standard error, or to a terminal, clear of the progress line. */
+void cli_console_write(int fd, const char *bytes, size_t size);
+
+/* Replaces the progress line, or with NULL removes it. */
+void cli_console_progress(const char *line);
+
+/* Returns the error's message, followed by those of its causes. */
+phrase cli_phrase_error(const eddy_error *error);
+
+/* Returns the start of someone's text, with nothing that a terminal would act on. */
+phrase cli_phrase_excerpt(const char *bytes, size_t size);
+
+/* Writes a space, and then the word as a shell takes it. */
+void cli_put_word(FILE *out, const char *word);
+
+/* Says `lead`, and then `eddy jobs WORDS` with the options that name the queue and its store. */
+void cli_advise(const invocation *call, const char *lead, const char *words);
+
+/* The same, for the command that resumes the run in `queue`. */
+void cli_advise_resuming(const invocation *call, const char *lead, eddy_jobs_queue *queue);
+
+phrase cli_phrase_duration(eddy_time duration);
+
+/* Returns "exited with status 3" or the like. */
+struct eddy_exit;
+phrase cli_phrase_exit(const struct eddy_exit *exit);
+
+#endif
