@@ -1,126 +1,143 @@
-/* The loop's half of signals. All of a loop's listeners for one signal share a station. */
-#include "../housekeeping.h"
-#include "relay.h"
+/* Listening for signals. All of a loop's listeners and waits for one signal share a source, which
+ * has the subscription to the OS and one request that waits on it.
+ *
+ *     none --first user--> open --last user leaves--> closing --the request ends--> freed
+ *
+ * A source is open exactly while it has users, and only then is it subscribed and in the loop's
+ * table. So the signal has its old effect as soon as the last user has left, and a new user gets a
+ * new source even if the old one is still closing. */
+#include "sys/signals.h"
+#include "unreferenced.h"
 
 #include <eddy/lowlevel/memory.h>
-#include <eddy/lowlevel/op.h>
 #include <eddy/signal.h>
 #include <eddy/task.h>
 #include <stdlib.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
-typedef struct station {
-  relay relay;
-  struct station **slot; /* in the loop's table */
+typedef struct signal_source {
+  int signal;
+  sys_subscription *subscription;
+  struct signal_source **slot; /* in the loop's table */
   eddy_link listeners, waits;
-  size_t users;
-  eddy_id reading;
-} station;
+  size_t users;    /* listeners, and waits that have not finished */
+  eddy_id request; /* positive until its callback has run */
+} signal_source;
 
 typedef struct listener {
   eddy_runnable runnable;
   eddy_link link;
-  station *station;
-  uint64_t unheard;
+  signal_source *source;
+  uint64_t pending; /* arrivals for which `fn` has yet to be called */
   eddy_fn *fn;
   void *data;
 } listener;
 
-static const eddy_loop_state_type station_table = {.size = NSIG * sizeof(station *)};
+static const eddy_loop_state_type source_table = {.size =
+                                                      SYS_SIGNAL_LIMIT * sizeof(signal_source *)};
 
-static void free_station(station *self) {
-  close(self->relay.fd);
+static void free_source(signal_source *self) {
+  eddy__sys_subscription_free(self->subscription);
   free(self);
 }
 
-static eddy_callback on_readable;
+typedef struct arrival_op {
+  request_op base;
+  const sys_subscription *subscription;
+} arrival_op;
 
-static int keep_reading(station *self) {
-  self->reading = eddy__when_readable(eddy_context_background(), self->relay.fd, on_readable, self);
-  return self->reading < 0 ? (int)self->reading : 0;
+static int64_t start_arrival_wait(eddy_op *op) {
+  arrival_op *self = (arrival_op *)op;
+  return eddy__sys_signal_wait(eddy__backend(), &self->base.request, self->subscription);
 }
 
-static void announce(station *self, uint64_t count) {
+static eddy_callback on_arrival;
+
+static int request_next(signal_source *self) {
+  static const eddy_op_type type = {"signal arrival", sizeof(arrival_op), start_arrival_wait,
+                                    .cancel = eddy__request_op_cancel};
+  assert(self->users > 0 && self->request == 0);
+  arrival_op wait = {.subscription = self->subscription};
+  self->request =
+      submit_unreferenced(eddy_context_background(), &type, &wait.base, on_arrival, self);
+  return self->request < 0 ? (int)self->request : 0;
+}
+
+static void announce(signal_source *self, uint64_t count) {
   EDDY_LIST_EACH (link, &self->listeners) {
     listener *each = EDDY_CONTAINER(link, listener, link);
-    each->unheard += count;
+    each->pending += count;
     eddy_runnable_schedule(&each->runnable, EDDY_PHASE_POLL);
   }
   while (!eddy_list_empty(&self->waits))
-    eddy_op_complete(EDDY_OP_OF(self->waits.next), self->relay.signal);
+    eddy_op_complete(EDDY_OP_OF(self->waits.next), self->signal);
 }
 
-static int on_readable(int error, eddy_value ready, void *data) {
-  station *self = data;
-  self->reading = 0;
+static int on_arrival(int error, eddy_value count, void *data) {
+  signal_source *self = data;
+  self->request = 0;
   if (self->users == 0) {
-    free_station(self);
+    free_source(self);
     return 0;
   }
-  eventfd_t count;
-  if (eventfd_read(self->relay.fd, &count) == 0)
-    announce(self, count);
-  return error ? error : keep_reading(self);
+  if (error)
+    return error;
+  announce(self, (uint64_t)count.number);
+  return request_next(self);
 }
 
-static void leave(station *self) {
+static void leave(signal_source *self) {
+  assert(self->users > 0 && *self->slot == self);
   if (--self->users > 0)
     return;
-  eddy__relay_remove(&self->relay);
+  assert(eddy_list_empty(&self->listeners) && eddy_list_empty(&self->waits));
+  eddy__sys_signal_unsubscribe(self->subscription);
   *self->slot = NULL;
-  if (self->reading > 0)
-    eddy_cancel(self->reading);
+  if (self->request > 0)
+    eddy_cancel(self->request);
   else
-    free_station(self);
+    free_source(self);
 }
 
 static int refuse(int signal) { return eddy_fail(-EINVAL, "cannot listen for signal %d", signal); }
 
-static int open_station(int signal, station **slot) {
-  station *self = malloc(sizeof *self);
+static int open_source(int signal, signal_source **slot) {
+  signal_source *self = malloc(sizeof *self);
   if (!self)
     return -ENOMEM;
-  int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-  if (fd < 0) {
-    int error = -errno;
-    free(self);
-    return error;
-  }
-  *self = (station){.relay = {.signal = signal, .fd = fd}, .slot = slot, .users = 1};
+  *self = (signal_source){.signal = signal, .slot = slot, .users = 1};
   eddy_list_init(&self->listeners);
   eddy_list_init(&self->waits);
-  if (eddy__relay_add(&self->relay) < 0) {
-    free_station(self);
-    return refuse(signal);
+  int result = eddy__sys_signal_subscribe(signal, &self->subscription);
+  if (result < 0) {
+    free(self);
+    return result == -EINVAL ? refuse(signal) : result;
   }
   *slot = self;
-  int result = keep_reading(self);
+  result = request_next(self);
   if (result < 0)
     leave(self);
   return result;
 }
 
-static int join(int signal, station **joined) {
-  /* After a handler returns from a fault, the same instruction faults again. */
-  bool fault = signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL;
-  if (signal <= 0 || signal >= NSIG || fault)
+static int join(int signal, signal_source **joined) {
+  if (signal <= 0 || signal >= SYS_SIGNAL_LIMIT)
     return refuse(signal);
-  station **table = (station **)eddy_loop_state(&station_table);
+  signal_source **table = (signal_source **)eddy_loop_state(&source_table);
   if (!table)
     return -ENOMEM;
   int result = 0;
   if (table[signal])
     table[signal]->users++;
   else
-    result = open_station(signal, &table[signal]);
+    result = open_source(signal, &table[signal]);
   *joined = table[signal];
   return result;
 }
 
 static int run_listener(eddy_runnable *runnable) {
   listener *self = (listener *)runnable;
-  if (--self->unheard > 0)
+  assert(self->pending > 0);
+  if (--self->pending > 0)
     eddy_runnable_schedule(runnable, EDDY_PHASE_POLL);
   return self->fn(self->data);
 }
@@ -128,7 +145,7 @@ static int run_listener(eddy_runnable *runnable) {
 static void cancel_listener(eddy_runnable *runnable) {
   listener *self = (listener *)runnable;
   eddy_list_remove(&self->link);
-  leave(self->station);
+  leave(self->source);
   eddy_runnable_close(runnable);
   free(self);
 }
@@ -143,12 +160,12 @@ eddy_id(eddy_watch_signal)(int signal, eddy_fn *fn, void *data) {
   if (!self)
     return -ENOMEM;
   *self = (listener){.fn = fn, .data = data};
-  int joined = join(signal, &self->station);
-  if (!self->station) {
+  int joined = join(signal, &self->source);
+  if (!self->source) {
     free(self);
     return joined;
   }
-  eddy_list_push(&self->station->listeners, &self->link);
+  eddy_list_push(&self->source->listeners, &self->link);
   eddy_runnable_open(&self->runnable, &type, context);
   eddy_id id = eddy_runnable_id(&self->runnable);
   if (id < 0)
@@ -159,22 +176,22 @@ eddy_id(eddy_watch_signal)(int signal, eddy_fn *fn, void *data) {
 typedef struct wait_op {
   eddy_op op;
   int signal;
-  station *station;
+  signal_source *source;
 } wait_op;
 
 static int64_t start_wait(eddy_op *op) {
   wait_op *self = (wait_op *)op;
-  int joined = join(self->signal, &self->station);
-  if (!self->station)
+  int joined = join(self->signal, &self->source);
+  if (!self->source)
     return joined;
-  eddy_list_push(&self->station->waits, &op->runnable.link);
+  eddy_list_push(&self->source->waits, &op->runnable.link);
   return EDDY_PENDING;
 }
 
 static void finish_wait(eddy_op *op) {
   wait_op *self = (wait_op *)op;
-  if (self->station)
-    leave(self->station);
+  if (self->source)
+    leave(self->source);
 }
 
 static const eddy_op_type wait_type = {"signal", sizeof(wait_op), start_wait,

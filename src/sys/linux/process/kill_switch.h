@@ -1,24 +1,24 @@
-/* A tether has the kernel kill a process group when this process dies, however it dies.
+/* A kill switch has the kernel kill a process group when this process dies, however it dies.
  *
  * It is a pipe that only we hold. Both ends are in O_ASYNC mode, with the group as their owner and
  * SIGKILL as their signal, so whichever end our death closes first makes the other one fire.
  * PR_SET_PDEATHSIG would reach only the child itself, and fire when the starting thread ends. */
-#ifndef EDDY_IO_PROCESS_TETHER_H
-#define EDDY_IO_PROCESS_TETHER_H
+#ifndef EDDY_SYS_LINUX_PROCESS_KILL_SWITCH_H
+#define EDDY_SYS_LINUX_PROCESS_KILL_SWITCH_H
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
 
-typedef struct tether {
+typedef struct kill_switch {
   int ends[2]; /* -1 if there is none */
-} tether;
+} kill_switch;
 
-#define NO_TETHER ((tether){{-1, -1}})
+#define NO_KILL_SWITCH ((kill_switch){{-1, -1}})
 
-/* Makes a tether with no owner yet. The child sets that, before it executes anything. */
-static inline int tether_make(tether *self) {
+/* Makes one with no owner yet. The child sets that, before it executes anything. */
+static inline int kill_switch_open(kill_switch *self) {
   if (pipe2(self->ends, O_CLOEXEC) < 0)
     return -errno;
   for (int i = 0; i < 2; i++)
@@ -27,15 +27,15 @@ static inline int tether_make(tether *self) {
   return 0;
 }
 
-/* Closes the tether without firing it. Safe to repeat. */
-static inline void tether_untie(tether *self) {
+/* Closes it without firing it. Safe to repeat. */
+static inline void kill_switch_close(kill_switch *self) {
   if (self->ends[0] < 0)
     return;
   for (int i = 0; i < 2; i++)
     fcntl(self->ends[i], F_SETOWN, 0);
   for (int i = 0; i < 2; i++)
     close(self->ends[i]);
-  *self = NO_TETHER;
+  *self = NO_KILL_SWITCH;
 }
 
 #endif
