@@ -1,4 +1,11 @@
 cmake_minimum_required(VERSION 3.21)
+
+# CMake reads CC only once. The Makefile compares this, and starts afresh if CC has changed. It must
+# be taken before project(), which sets CC itself.
+if(NOT EXISTS ${CMAKE_BINARY_DIR}/CMakeCache.txt)
+  set(EDDY_FIRST_CC "$ENV{CC}" CACHE INTERNAL "")
+endif()
+
 project(eddy VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Node.js's async model as a small, fast runtime in C")
 
@@ -17,11 +24,6 @@ set(EDDY_SANITIZE "" CACHE STRING "The checker to build for: address,undefined o
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
-endif()
-
-# CMake reads CC only once. The Makefile compares this, and starts afresh if CC has changed.
-if(NOT EXISTS ${CMAKE_BINARY_DIR}/CMakeCache.txt)
-  set(EDDY_FIRST_CC "$ENV{CC}" CACHE INTERNAL "")
 endif()
 
 include(cmake/flags.cmake)
