@@ -51,8 +51,9 @@ static inline bool sys_request_active(const sys_request *request) {
 /* Asks a request to end. Does nothing if it is idle, or has been asked. */
 void eddy__sys_cancel(sys_request *request);
 
-/* For an active send, when no wait may follow: if the OS has its result, makes the request idle and
- * returns that in place of a completion. Otherwise returns SYS_PENDING. */
+/* Ends an active write of a stream when no wait may follow, as at exit. Makes the request idle, and
+ * returns its result in place of a completion: -ECANCELED if it has written nothing. Returns
+ * SYS_PENDING if the OS cannot tell yet. */
 int64_t eddy__sys_take_result(sys_request *request);
 
 /* Starts a request that gives what eddy_wait_ready() does. It is for that call alone, whose handles

@@ -1,13 +1,13 @@
+/* Addresses as text. */
 #include "net.h"
+#include "sys/addresses.h"
 
-#include <arpa/inet.h>
-#include <net/if.h>
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 static const char unix_prefix[] = "unix:";
-enum { PREFIX_SIZE = sizeof unix_prefix - 1, PATH_OFFSET = offsetof(struct sockaddr_un, sun_path) };
+enum { PREFIX_SIZE = sizeof unix_prefix - 1 };
 
 static bool is_unix(const char *text) {
   return text && strncmp(text, unix_prefix, PREFIX_SIZE) == 0;
@@ -22,14 +22,14 @@ static long parse_number(const char *text, long most) {
 }
 
 static bool parse_ipv6(const char *host, eddy_address *address) {
-  char ip[INET6_ADDRSTRLEN] = "";
+  char ip[SYS_IP_TEXT_SIZE] = "";
   size_t size = strcspn(host, "%");
-  if (size >= sizeof ip || inet_pton(AF_INET6, memcpy(ip, host, size), address->ip) != 1)
+  if (size >= sizeof ip || !eddy__sys_ip_parse(memcpy(ip, host, size), address))
     return false;
   if (!host[size])
     return true;
   long number = parse_number(host + size + 1, INT32_MAX);
-  address->zone = number >= 0 ? (uint32_t)number : if_nametoindex(host + size + 1);
+  address->zone = number >= 0 ? (uint32_t)number : eddy__sys_interface_index(host + size + 1);
   return number >= 0 || address->zone != 0;
 }
 
@@ -38,7 +38,7 @@ static bool parse_ip(const char *host, uint16_t port, eddy_address *address) {
   address->port = port;
   address->family = strchr(host, ':') ? EDDY_IPV6 : EDDY_IPV4;
   return address->family == EDDY_IPV6 ? parse_ipv6(host, address)
-                                      : inet_pton(AF_INET, host, address->ip) == 1;
+                                      : eddy__sys_ip_parse(host, address);
 }
 
 int eddy_address_of_ip(const char *host, uint16_t port, eddy_address *address) {
@@ -97,9 +97,17 @@ bool eddy__names_host(const char *text, endpoint *parts) {
          !parse_ip(parts->host, 0, &address);
 }
 
+static bool is_localhost(const char *host) {
+  const char *expected = "localhost";
+  for (; *expected; expected++, host++)
+    if (tolower((unsigned char)*host) != *expected)
+      return false;
+  return !*host;
+}
+
 int eddy__parse_local_address(const char *text, eddy_address *address) {
   endpoint parts;
-  if (eddy__names_host(text, &parts) && strcasecmp(parts.host, "localhost") == 0)
+  if (eddy__names_host(text, &parts) && is_localhost(parts.host))
     return eddy_address_of_ip("127.0.0.1", parts.port, address);
   return eddy_address_parse(text, address);
 }
@@ -109,11 +117,10 @@ eddy_address_text eddy_address_host(const eddy_address *address) {
   if (address->family == EDDY_UNIX)
     snprintf(host.text, sizeof host.text, "%s%s", address->abstract ? "@" : "", address->path);
   else if (address->family != EDDY_FAMILY_ANY)
-    inet_ntop(address->family == EDDY_IPV4 ? AF_INET : AF_INET6, address->ip, host.text,
-              sizeof host.text);
+    eddy__sys_ip_format(address, host.text);
   if (address->family == EDDY_IPV6 && address->zone) {
-    char zone[IF_NAMESIZE];
-    if (!if_indextoname(address->zone, zone))
+    char zone[SYS_INTERFACE_NAME_SIZE];
+    if (!eddy__sys_interface_name(address->zone, zone))
       snprintf(zone, sizeof zone, "%u", address->zone);
     size_t size = strlen(host.text);
     snprintf(host.text + size, sizeof host.text - size, "%%%s", zone);
@@ -131,45 +138,7 @@ eddy_address_text eddy_address_format(const eddy_address *address) {
   return whole;
 }
 
-system_address eddy__address_to_system(const eddy_address *address) {
-  system_address system = {.storage = {0}, .size = sizeof(struct sockaddr)};
-  if (address->family == EDDY_IPV4) {
-    system.ipv4.sin_family = AF_INET;
-    system.ipv4.sin_port = htons(address->port);
-    memcpy(&system.ipv4.sin_addr, address->ip, sizeof system.ipv4.sin_addr);
-  } else if (address->family == EDDY_IPV6) {
-    system.ipv6.sin6_family = AF_INET6;
-    system.ipv6.sin6_port = htons(address->port);
-    system.ipv6.sin6_scope_id = address->zone;
-    memcpy(&system.ipv6.sin6_addr, address->ip, sizeof system.ipv6.sin6_addr);
-    system.size = sizeof system.ipv6;
-  } else if (address->family == EDDY_UNIX) {
-    /* The one NUL comes before an abstract name, and after a path. */
-    size_t size = strnlen(address->path, sizeof address->path - 1);
-    system.local.sun_family = AF_UNIX;
-    memcpy(system.local.sun_path + address->abstract, address->path, size);
-    system.size = PATH_OFFSET + size + 1;
-  }
-  return system;
-}
-
-eddy_address eddy__address_from_system(const struct sockaddr *any, socklen_t size) {
-  eddy_address address = {.path = ""};
-  system_address system = {.storage = {0}};
-  memcpy(&system.storage, any, size < sizeof system.storage ? size : sizeof system.storage);
-  if (system.any.sa_family == AF_INET) {
-    address.family = EDDY_IPV4;
-    address.port = ntohs(system.ipv4.sin_port);
-    memcpy(address.ip, &system.ipv4.sin_addr, sizeof system.ipv4.sin_addr);
-  } else if (system.any.sa_family == AF_INET6) {
-    address.family = EDDY_IPV6;
-    address.port = ntohs(system.ipv6.sin6_port);
-    address.zone = system.ipv6.sin6_scope_id;
-    memcpy(address.ip, &system.ipv6.sin6_addr, sizeof system.ipv6.sin6_addr);
-  } else if (system.any.sa_family == AF_UNIX) {
-    address.family = EDDY_UNIX;
-    address.abstract = size > PATH_OFFSET && !system.local.sun_path[0];
-    memcpy(address.path, system.local.sun_path + address.abstract, sizeof address.path - 1);
-  }
-  return address;
+int eddy__fail_at(int code, const char *action, const eddy_address *address) {
+  return eddy_fail(code, "cannot %s %s: %s", action, eddy_address_format(address).text,
+                   eddy__sys_error_text(code));
 }

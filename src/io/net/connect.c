@@ -1,11 +1,18 @@
-/* Connecting: to one address, or to the first of several that answers (RFC 8305). */
+/* Connecting: to one address, or to the first of several that answers (RFC 8305).
+ *
+ * An attempt on one address is a socket and one request to the OS. If that is cancelled after the
+ * handshake has succeeded, it still counts as connected.
+ *
+ * Several addresses are raced, with a task for each attempt, all in one scope. Each attempt gets a
+ * head start over the next, which ends early if any attempt fails. The first that connects is the
+ * winner, and cancels the scope. Any that connects after it closes its socket, so at most one
+ * socket outlives the race. If there is no winner, the caller gets all the failures. */
 #include "../stream/descriptor.h"
 #include "net.h"
 
 #include <eddy/lowlevel/steps.h>
 #include <eddy/task.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define DEFAULT_ATTEMPT_DELAY EDDY_MS(250)
 #define FULL_BACKLOG_DELAY EDDY_MS(5)
@@ -23,33 +30,49 @@ static settings settings_of(const eddy_connect_options *options) {
                     given.attempt_delay ?: DEFAULT_ATTEMPT_DELAY};
 }
 
-static int establish(int fd, const eddy_address *address) {
-  system_address system = eddy__address_to_system(address);
-  int result;
-  /* A unix socket whose backlog is full refuses instead of waiting, and gives no event. */
-  while ((result = connect(fd, &system.any, system.size) < 0 ? -errno : 0) == -EAGAIN)
-    EDDY_TRY(eddy_sleep(FULL_BACKLOG_DELAY));
-  if (result != -EINPROGRESS)
-    return result;
-  result = eddy_wait_ready(fd, EDDY_WRITABLE);
-  if (result >= 0)
-    return -abs(eddy__get_option(fd, SO_ERROR));
-  /* Cancelled means that it did not happen, so a handshake that got there first counts. */
-  return getpeername(fd, &system.any, &system.size) == 0 ? 0 : result;
+typedef struct {
+  request_op base;
+  sys_handle handle;
+  const eddy_address *address;
+} handshake_op;
+
+static int64_t start_handshake(eddy_op *op) {
+  handshake_op *self = (handshake_op *)op;
+  self->base.request.complete = eddy__request_op_complete;
+  return eddy__sys_connect(eddy__backend(), &self->base.request, self->handle, self->address);
 }
 
-/* Returns a connected socket. */
-static int connect_one(const eddy_address *address, const settings *settings) {
-  int fd = eddy__socket(address->family, SOCK_STREAM);
-  if (fd < 0)
-    return eddy__fail_at(fd, "connect to", address);
-  int result = 0;
+static const eddy_op_type handshake_type = {
+    .name = "connect",
+    .size = sizeof(handshake_op),
+    .start = start_handshake,
+    .cancel = eddy__request_op_cancel,
+};
+
+static int establish(sys_handle handle, const eddy_address *address) {
+  for (;;) {
+    handshake_op handshake = {.handle = handle, .address = address};
+    int result = (int)eddy_op_await(&handshake_type, &handshake.base.op);
+    if (result != -EAGAIN)
+      return result;
+    /* A unix socket whose backlog is full refuses instead of waiting, and gives no event. */
+    eddy_error_release(eddy_error_take(result));
+    EDDY_TRY(eddy_sleep(FULL_BACKLOG_DELAY));
+  }
+}
+
+static int connect_one(const eddy_address *address, const settings *settings,
+                       sys_handle *connected) {
+  int result = eddy__sys_socket_open(address->family, SYS_SOCKET_STREAM, connected);
+  if (result < 0)
+    return eddy__fail_at(result, "connect to", address);
   if (settings->local.family != EDDY_FAMILY_ANY)
-    result = eddy__bind(fd, &settings->local, (bind_options){.reuse_address = true});
-  result = result ?: establish(fd, address);
+    result =
+        eddy__sys_bind(*connected, &settings->local, (sys_bind_options){.reuse_address = true});
+  result = result ?: establish(*connected, address);
   if (result == 0)
-    return fd;
-  close(fd);
+    return 0;
+  eddy__sys_close(*connected);
   return eddy__fail_at(result, "connect to", address);
 }
 
@@ -57,17 +80,18 @@ typedef struct {
   const settings *settings;
   const eddy_address *addresses;
   size_t count;
-  size_t next[2];    /* where to look on for the first address's family, and for the others */
-  bool other_turn;   /* which of those goes next */
-  eddy_scope *all;   /* cancelled by the winner */
+  size_t next[2];  /* where the search goes on for the first address's family, and for the others */
+  bool other_turn; /* which of those goes next */
+  eddy_scope *all; /* cancelled by the winner */
   eddy_scope *pause; /* cancelled by a loser, so that the next attempt starts at once */
   eddy_error *failures;
-  int winner;
+  sys_handle winner;
 } race;
 
 /* The families take turns, so that one that is broken costs a single delay. */
 static const eddy_address *next_address(race *self) {
   for (;;) {
+    assert(self->next[0] < self->count || self->next[1] < self->count);
     bool other = self->other_turn;
     self->other_turn = !other;
     while (self->next[other] < self->count) {
@@ -80,16 +104,18 @@ static const eddy_address *next_address(race *self) {
 
 static int attempt(void *data) {
   race *self = data;
-  int fd = eddy_cancelled() ? -ECANCELED : connect_one(next_address(self), self->settings);
-  if (fd < 0) {
-    self->failures = eddy_error_add(self->failures, eddy_error_take(fd));
+  sys_handle handle;
+  int result =
+      eddy_cancelled() ? -ECANCELED : connect_one(next_address(self), self->settings, &handle);
+  if (result < 0) {
+    self->failures = eddy_error_add(self->failures, eddy_error_take(result));
     if (self->pause)
       eddy_scope_cancel(self->pause);
-  } else if (self->winner < 0) {
-    self->winner = fd;
+  } else if (!sys_handle_is_open(self->winner)) {
+    self->winner = handle;
     eddy_scope_cancel(self->all);
   } else {
-    close(fd);
+    eddy__sys_close(handle);
   }
   return 0;
 }
@@ -112,13 +138,19 @@ static int run_attempts(race *self) {
   return eddy_scope_join(all);
 }
 
-static int connect_first(const eddy_address *addresses, size_t count, const settings *settings) {
-  race self = {.settings = settings, .addresses = addresses, .count = count, .winner = -1};
+static int connect_first(const eddy_address *addresses, size_t count, const settings *settings,
+                         sys_handle *connected) {
+  race self = {
+      .settings = settings, .addresses = addresses, .count = count, .winner = SYS_NO_HANDLE};
   int result = run_attempts(&self);
-  if (self.winner < 0 && result == 0)
+  *connected = self.winner;
+  bool won = sys_handle_is_open(self.winner);
+  if (!won && result == 0) {
+    assert(self.failures);
     return eddy_rethrow(self.failures);
+  }
   eddy_error_release(self.failures);
-  return self.winner < 0 ? result : self.winner;
+  return won ? 0 : result;
 }
 
 static int connect_any(const eddy_address *addresses, size_t count, const settings *settings,
@@ -128,13 +160,14 @@ static int connect_any(const eddy_address *addresses, size_t count, const settin
   if (count == 0)
     return eddy_fail(-EINVAL, "there is no address to connect to");
   EDDY_TRY(eddy_checkpoint());
-  int fd =
-      count == 1 ? connect_one(addresses, settings) : connect_first(addresses, count, settings);
-  if (fd < 0)
-    return fd;
-  int result = eddy__socket_stream(fd, ORIGIN_CONNECTED, stream);
+  sys_handle handle;
+  int result = count == 1 ? connect_one(addresses, settings, &handle)
+                          : connect_first(addresses, count, settings, &handle);
   if (result < 0)
-    close(fd);
+    return result;
+  result = eddy__socket_stream(handle, ORIGIN_CONNECTED, stream);
+  if (result < 0)
+    eddy__sys_close(handle);
   return result;
 }
 

@@ -1,10 +1,10 @@
 /* Name lookups. Each owns its memory, since it may outlive its caller and even its loop. */
 #include "net.h"
+#include "sys/addresses.h"
 
 #include <eddy/lowlevel/op.h>
 #include <eddy/pool.h>
 #include <eddy/task.h>
-#include <netdb.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,47 +20,17 @@ typedef struct {
   eddy_address address;
 } lookup_op;
 
-static int resolver_failure(int status, const char *subject) {
-  int code = -EIO;
-  if (status == EAI_NONAME)
-    code = -ENOENT;
-  else if (status == EAI_NODATA || status == EAI_ADDRFAMILY)
-    code = -ENODATA;
-  else if (status == EAI_AGAIN)
-    code = -EAGAIN;
-  else if (status == EAI_MEMORY)
-    code = -ENOMEM;
-  else if (status == EAI_SYSTEM && errno)
-    code = -errno;
-  return eddy_fail(code, "cannot look up %s: %s", subject,
-                   status == EAI_SYSTEM ? strerror(-code) : gai_strerror(status));
-}
-
-static eddy_addresses *list_addresses(const struct addrinfo *first, uint16_t port) {
-  size_t count = 0;
-  for (const struct addrinfo *entry = first; entry; entry = entry->ai_next)
-    count++;
-  eddy_addresses *list = malloc(sizeof *list + count * sizeof *list->items);
-  if (!list)
-    return NULL;
-  list->count = 0;
-  for (const struct addrinfo *entry = first; entry; entry = entry->ai_next) {
-    list->items[list->count] = eddy__address_from_system(entry->ai_addr, entry->ai_addrlen);
-    list->items[list->count++].port = port;
-  }
-  return list;
-}
-
 static int find_addresses(void *data) {
   query *self = data;
-  struct addrinfo *found, hints = {.ai_socktype = SOCK_STREAM};
-  hints.ai_family = eddy__address_to_system(&self->address).any.sa_family;
-  int status = getaddrinfo(self->host, NULL, &hints, &found);
-  if (status != 0)
-    return resolver_failure(status, self->host);
-  self->answer = list_addresses(found, self->address.port);
-  freeaddrinfo(found);
-  return self->answer ? 0 : -ENOMEM;
+  eddy_addresses *found;
+  const char *reason;
+  int result = eddy__sys_lookup(self->host, self->address.family, &found, &reason);
+  if (result < 0)
+    return eddy_fail(result, "cannot look up %s: %s", self->host, reason);
+  for (size_t i = 0; i < found->count; i++)
+    found->items[i].port = self->address.port;
+  self->answer = found;
+  return 0;
 }
 
 static int find_name(void *data) {
@@ -68,11 +38,11 @@ static int find_name(void *data) {
   eddy_name *name = self->answer = malloc(sizeof *name);
   if (!name)
     return -ENOMEM;
-  system_address system = eddy__address_to_system(&self->address);
-  eddy_address_text subject = eddy_address_host(&self->address);
-  int status = getnameinfo(&system.any, system.size, name->host, sizeof name->host, name->service,
-                           sizeof name->service, NI_NAMEREQD);
-  return status == 0 ? 0 : resolver_failure(status, subject.text);
+  const char *reason;
+  int result = eddy__sys_lookup_name(&self->address, name, &reason);
+  if (result == 0)
+    return 0;
+  return eddy_fail(result, "cannot look up %s: %s", eddy_address_host(&self->address).text, reason);
 }
 
 static void drop_query(void *data) {

@@ -1,29 +1,38 @@
-/* Listening and accepting. The kernel hands clients to the listener, not to an accept, so that
- * cancelling an accept is immediate and can lose nobody. */
+/* Listening and accepting.
+ *
+ * The request to the OS belongs to the listener, and not to an accept. It repeats, and each client
+ * goes to the first accept in `waiters`, or else to the queue `unclaimed`. So one of those two is
+ * always empty, and cancelling an accept is immediate and can lose no client.
+ *
+ * - Idle: there is no request. The next accept that has to wait starts one.
+ * - Accepting: the request is active, even once no accept waits. When MOST_UNCLAIMED clients are
+ *   queued it is cancelled, and the others wait in the kernel's backlog.
+ * - Paused: the request failed for want of descriptors or memory. `runnable` is a timer, after
+ *   which it starts again. Accepts go on waiting.
+ * - Closing: the socket is closed, but the cancelled request has not had its last completion.
+ *   `runnable` keeps the loop alive until then, and a client that still comes is reset.
+ *
+ * `holds` counts who needs the memory: the user until the close, the request while closing, and
+ * each eddy_serve_on(). */
 #include "../stream/descriptor.h"
 #include "net.h"
-#include "sys/linux/requests.h"
 
 #include <eddy/task.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { MOST_UNCLAIMED = 64 };
 #define RETRY_DELAY EDDY_MS(20)
 
 struct eddy_listener {
   eddy_resource resource; /* first, for EDDY_AUTO */
-  sys_request io;
+  sys_handle handle;
+  sys_request request;
   eddy_link waiters;
-  byte_queue unclaimed; /* descriptors that came while no accept was waiting */
-  /* Open during a pause after a failure, and from the close to the request's last report. */
-  eddy_runnable keeper;
+  byte_queue unclaimed;   /* of sys_handle */
+  eddy_runnable runnable; /* open while paused or closing */
   unsigned holds;
   eddy_address address;
-  ino_t socket_file; /* the file that binding made, or 0 */
+  uint64_t socket_file; /* identifies the file that binding made, or is 0 */
 };
 
 typedef struct {
@@ -42,35 +51,38 @@ int eddy__listener_hold(eddy_listener *listener) {
 }
 
 void eddy__listener_release(eddy_listener *listener) {
-  if (--listener->holds == 0)
-    eddy_resource_retire(eddy_pointer(listener, free));
+  if (--listener->holds > 0)
+    return;
+  assert(is_closed(listener) && !sys_request_active(&listener->request));
+  eddy_resource_retire(eddy_pointer(listener, free));
 }
 
-static void turn_away(int fd) {
-  eddy__socket_arm_reset(fd);
-  close(fd);
+static void reject_client(sys_handle client) {
+  eddy__sys_reset_on_close(client);
+  eddy__sys_close(client);
 }
 
-/* The stream belongs to the domain and line of the accept, whoever happens to be running. */
-static int give_client(eddy_op *op, int fd) {
+/* The stream must belong to the domain of the accept, and name its source line, whatever is running
+ * when the client comes. */
+static int give_client(eddy_op *op, sys_handle client) {
   eddy_stream *peer;
   const char *site = eddy_site;
   eddy_context *caller = eddy_context_enter(op->runnable.context);
   eddy_site_set(op->runnable.site);
-  int result = eddy__socket_stream(fd, ORIGIN_ACCEPTED, &peer);
+  int result = eddy__socket_stream(client, ORIGIN_ACCEPTED, &peer);
   eddy_site_set(site);
   eddy_context_enter(caller);
   if (result < 0)
-    turn_away(fd);
+    reject_client(client);
   else
     op->value = eddy_stream_value(peer);
   return result;
 }
 
-static int take_unclaimed(eddy_listener *listener) {
-  int fd;
-  queue_take(&listener->unclaimed, &fd, sizeof fd);
-  return fd;
+static sys_handle take_unclaimed(eddy_listener *listener) {
+  sys_handle client;
+  queue_take(&listener->unclaimed, &client, sizeof client);
+  return client;
 }
 
 static void fail_waiters(eddy_listener *listener, int code) {
@@ -79,10 +91,11 @@ static void fail_waiters(eddy_listener *listener, int code) {
 }
 
 static int start_accepting(eddy_listener *listener) {
-  if (sys_request_active(&listener->io) || listener->keeper.context)
+  assert(!is_closed(listener) && queue_size(&listener->unclaimed) == 0);
+  if (sys_request_active(&listener->request) || listener->runnable.context)
     return 0;
-  int64_t result = eddy__linux_start(eddy__backend(), &listener->io);
-  return result == EDDY_PENDING ? 0 : (int)result;
+  int64_t result = eddy__sys_accept(eddy__backend(), &listener->request, listener->handle);
+  return result == SYS_PENDING ? 0 : (int)result;
 }
 
 static void resume(eddy_listener *listener) {
@@ -91,15 +104,16 @@ static void resume(eddy_listener *listener) {
     fail_waiters(listener, result);
 }
 
-static int end_pause(eddy_runnable *keeper) {
-  eddy_runnable_close(keeper);
-  resume(EDDY_CONTAINER(keeper, eddy_listener, keeper));
+static int end_pause(eddy_runnable *runnable) {
+  eddy_runnable_close(runnable);
+  resume(EDDY_CONTAINER(runnable, eddy_listener, runnable));
   return 0;
 }
 
-static const eddy_runnable_type keeper_type = {.name = "listener", .run = end_pause};
+static const eddy_runnable_type runnable_type = {.name = "listener", .run = end_pause};
 
 static void handle_failure(eddy_listener *listener, int code) {
+  assert(!sys_request_active(&listener->request) && !listener->runnable.context);
   if (code == -EINVAL || code == -EBADF || code == -ENOTSOCK) {
     fail_waiters(listener, code);
   } else if (code == -ECANCELED || code == -ECONNABORTED) {
@@ -107,35 +121,39 @@ static void handle_failure(eddy_listener *listener, int code) {
   } else {
     /* Out of descriptors or memory. The client stays in the backlog, so trying again at once would
      * spin, and nothing tells when a descriptor comes free. */
-    eddy_runnable_open(&listener->keeper, &keeper_type, eddy_context_background());
-    eddy_runnable_set_referenced(&listener->keeper, false);
-    eddy_runnable_schedule_at(&listener->keeper, eddy_deadline(RETRY_DELAY));
+    eddy_runnable_open(&listener->runnable, &runnable_type, eddy_context_background());
+    eddy_runnable_set_referenced(&listener->runnable, false);
+    eddy_runnable_schedule_at(&listener->runnable, eddy_deadline(RETRY_DELAY));
   }
 }
 
-static void handle_client(eddy_listener *listener, int fd) {
+static void handle_client(eddy_listener *listener, sys_handle client) {
+  assert(eddy_list_empty(&listener->waiters) || queue_size(&listener->unclaimed) == 0);
   if (!eddy_list_empty(&listener->waiters)) {
     eddy_op *op = EDDY_OP_OF(listener->waiters.next);
-    eddy_op_complete(op, give_client(op, fd));
-  } else if (queue_append(&listener->unclaimed, &fd, sizeof fd) < 0) {
-    turn_away(fd);
+    eddy_op_complete(op, give_client(op, client));
+  } else if (queue_append(&listener->unclaimed, &client, sizeof client) < 0) {
+    reject_client(client);
   }
-  if (!sys_request_active(&listener->io))
+  if (!sys_request_active(&listener->request))
     resume(listener);
-  else if (queue_size(&listener->unclaimed) >= MOST_UNCLAIMED * sizeof fd)
-    eddy__sys_cancel(&listener->io);
+  else if (queue_size(&listener->unclaimed) >= MOST_UNCLAIMED * sizeof client)
+    eddy__sys_cancel(&listener->request);
 }
 
-static void report_client(sys_request *io, int64_t result, const void *bytes) {
-  eddy_listener *listener = EDDY_CONTAINER(io, eddy_listener, io);
+static void accept_done(sys_request *request, int64_t result, const void *bytes) {
+  eddy_listener *listener = EDDY_CONTAINER(request, eddy_listener, request);
   if (!is_closed(listener)) {
-    (result < 0 ? handle_failure : handle_client)(listener, (int)result);
+    if (result < 0)
+      handle_failure(listener, (int)result);
+    else
+      handle_client(listener, eddy__sys_accepted(result));
     return;
   }
   if (result >= 0)
-    turn_away((int)result);
-  if (!sys_request_active(io)) {
-    eddy_runnable_close(&listener->keeper);
+    reject_client(eddy__sys_accepted(result));
+  if (!sys_request_active(request)) {
+    eddy_runnable_close(&listener->runnable);
     eddy__listener_release(listener);
   }
 }
@@ -174,31 +192,24 @@ eddy_id(eddy_accept_cb)(eddy_listener *listener, eddy_callback *callback, void *
   return eddy_op_submit(&accept_type, &(accept_op){.listener = listener}.op, callback, data);
 }
 
-static ino_t socket_file_at(const eddy_address *address) {
-  struct stat status;
-  bool has_file = address->family == EDDY_UNIX && !address->abstract;
-  return has_file && lstat(address->path, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino
-                                                                                    : 0;
-}
-
 void eddy_listener_close(eddy_listener *listener) {
   if (!listener || eddy_resource_mark_closed(&listener->resource) < 0)
     return;
   fail_waiters(listener, -ECANCELED);
   while (queue_size(&listener->unclaimed) > 0)
-    turn_away(take_unclaimed(listener));
-  if (listener->keeper.context)
-    eddy_runnable_close(&listener->keeper);
-  if (sys_request_active(&listener->io)) {
+    reject_client(take_unclaimed(listener));
+  if (listener->runnable.context)
+    eddy_runnable_close(&listener->runnable);
+  if (sys_request_active(&listener->request)) {
     listener->holds++;
-    eddy_runnable_open(&listener->keeper, &keeper_type, eddy_context_background());
-    eddy__sys_cancel(&listener->io);
+    eddy_runnable_open(&listener->runnable, &runnable_type, eddy_context_background());
+    eddy__sys_cancel(&listener->request);
     eddy_io_submit();
   }
-  /* By now a successor may have put its own socket at the path. */
-  if (listener->socket_file && socket_file_at(&listener->address) == listener->socket_file)
-    unlink(listener->address.path);
-  close(listener->io.os.fd);
+  /* By now another server may have put its own socket at the path. */
+  if (listener->socket_file && eddy__sys_socket_file(&listener->address) == listener->socket_file)
+    eddy__sys_socket_file_remove(&listener->address);
+  eddy__sys_close(listener->handle);
   eddy__listener_release(listener);
 }
 
@@ -206,16 +217,17 @@ static void close_resource(eddy_resource *resource) {
   eddy_listener_close(EDDY_CONTAINER(resource, eddy_listener, resource));
 }
 
-static int new_listener(int fd, eddy_listener **made) {
+static int new_listener(sys_handle handle, eddy_listener **made) {
   if (!eddy_context_current())
     return -EPERM;
   eddy_address address;
-  EDDY_TRY(eddy__socket_address(fd, false, &address));
+  EDDY_TRY(eddy__sys_socket_address(handle, false, &address));
   eddy_listener *listener = malloc(sizeof *listener);
   if (!listener)
     return -ENOMEM;
   *listener = (eddy_listener){
-      .io = {.os.kind = REQUEST_ACCEPT, .os.fd = fd, .complete = report_client},
+      .handle = handle,
+      .request.complete = accept_done,
       .holds = 1,
       .address = address,
   };
@@ -226,29 +238,29 @@ static int new_listener(int fd, eddy_listener **made) {
 }
 
 int(eddy_listener_adopt)(int fd, eddy_listener **listener) {
-  int listening = eddy__get_option(fd, SO_ACCEPTCONN);
-  if (listening <= 0)
-    return listening ?: eddy_fail(-EINVAL, "descriptor %d is not listening", fd);
-  if (fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK) < 0)
-    return -errno;
-  return new_listener(fd, listener);
+  sys_handle handle = sys_handle_of_descriptor(fd);
+  int result = eddy__sys_listener_adopt(handle);
+  if (result == -EINVAL)
+    return eddy_fail(result, "descriptor %d is not listening", fd);
+  return result ?: new_listener(handle, listener);
 }
 
 int(eddy_listen_on)(const eddy_address *address, const eddy_listen_options *options,
                     eddy_listener **listener) {
   eddy_listen_options settings = options ? *options : (eddy_listen_options){0};
-  int fd = eddy__socket(address->family, SOCK_STREAM);
-  if (fd < 0)
-    return eddy__fail_at(fd, "listen on", address);
-  int result =
-      eddy__bind(fd, address, (bind_options){true, settings.reuse_port, settings.ipv6_only});
-  ino_t socket_file = result == 0 ? socket_file_at(address) : 0;
+  sys_handle handle;
+  int result = eddy__sys_socket_open(address->family, SYS_SOCKET_STREAM, &handle);
+  if (result < 0)
+    return eddy__fail_at(result, "listen on", address);
+  result = eddy__sys_bind(handle, address,
+                          (sys_bind_options){true, settings.reuse_port, settings.ipv6_only});
+  uint64_t socket_file = result == 0 ? eddy__sys_socket_file(address) : 0;
   if (result == 0)
-    result = listen(fd, settings.backlog ?: INT_MAX) < 0 ? -errno : new_listener(fd, listener);
+    result = eddy__sys_listen(handle, settings.backlog) ?: new_listener(handle, listener);
   if (result < 0) {
     if (socket_file)
-      unlink(address->path);
-    close(fd);
+      eddy__sys_socket_file_remove(address);
+    eddy__sys_close(handle);
     return eddy__fail_at(result, "listen on", address);
   }
   (*listener)->socket_file = socket_file;

@@ -10,7 +10,7 @@ typedef struct {
   eddy_serve_options options;
   eddy_serve_handler *handler;
   void *data;
-  eddy_stream *arrival; /* until its task takes it */
+  eddy_stream *new_client; /* until its task takes it */
 } server;
 
 /* The scope ends whatever the handler started before its stream goes away. */
@@ -22,8 +22,8 @@ static int run_handler(const server *self, eddy_stream *peer) {
 
 static int serve_client(void *data) {
   server *self = data;
-  eddy_stream *peer = self->arrival;
-  self->arrival = NULL;
+  eddy_stream *peer = self->new_client;
+  self->new_client = NULL;
   eddy_stream_lend(peer, "eddy_serve()");
   int result = run_handler(self, peer);
   eddy_stream_lend(peer, NULL);
@@ -57,10 +57,10 @@ static int accept_clients(server *self) {
       .name = "client", .stack_size = self->options.stack_size, .eager = true};
   int result;
   do {
-    result = eddy__accept_held(self->listener, &self->arrival)
+    result = eddy__accept_held(self->listener, &self->new_client)
                  ?: eddy_task_start(clients, serve_client, self, &task, NULL);
-    eddy_stream_reset(self->arrival);
-    self->arrival = NULL;
+    eddy_stream_reset(self->new_client);
+    self->new_client = NULL;
   } while (result == 0 || (result == -ENOMEM && !eddy_cancelled()));
   /* Either the listener was closed, or the join reports the cancellation. */
   return result == -ECANCELED ? eddy_scope_join(clients) : result;

@@ -1,15 +1,29 @@
-/* Closing a stream: flush, linger, stop the transport's requests, free. */
+/* Closing a stream. `stage` only moves forward:
+ *
+ *     OPEN --close--> FLUSHING --all sent--> LINGERING --> STOPPING --no request--> CLOSED
+ *                        \--failure, timeout, cancellation or reset--^
+ *
+ * - FLUSHING: the waiting read has failed, and input is dropped from here on. Buffered output and
+ *   waiting writes go out, for up to `close_timeout`.
+ * - LINGERING: the kernel has all the output, so eddy_close() returns. A socket may stay open for a
+ *   while, lest the kernel drop that output (socket.c). Other streams pass straight through.
+ * - STOPPING: the OS's requests are cancelled. They use the handle and the buffers, so neither can
+ *   go until they have completed. With `resetting`, the peer gets a reset and not a clean end.
+ * - CLOSED: the transport is gone. The memory is freed in the close phase of the loop.
+ *
+ * In every stage but OPEN, the stream's runnable is open and no read waits. Any event only calls
+ * eddy__stream_advance_close(), which goes through as many stages as it can. */
 #include "stream.h"
 
 #include <eddy/task.h>
 
 typedef struct close_op {
   eddy_op op;
-  eddy_stream *stream; /* NULL once the stream has been told */
-  eddy_stream *closing;
+  eddy_stream *stream;  /* until the close starts */
+  eddy_stream *closing; /* from then on */
 } close_op;
 
-static void tell_closer(eddy_stream *stream) {
+static void complete_close_op(eddy_stream *stream) {
   close_op *close = stream->closer;
   stream->closer = NULL;
   if (close && stream->output_error)
@@ -19,49 +33,53 @@ static void tell_closer(eddy_stream *stream) {
 }
 
 static void enter_stage(eddy_stream *stream, stream_stage stage) {
+  assert(stream->stage != STREAM_OPEN && stage >= stream->stage);
   stream->stage = stage;
-  eddy_runnable_unschedule(&stream->keeper);
+  eddy_runnable_unschedule(&stream->runnable);
 }
 
 /* Only a stage that has to wait pays for a timer. */
-static void limit_stage(eddy_stream *stream, eddy_time deadline) {
-  if (deadline != EDDY_FOREVER && eddy_list_empty(&stream->keeper.link))
-    eddy_runnable_schedule_at(&stream->keeper, deadline);
+static void set_stage_deadline(eddy_stream *stream, eddy_time deadline) {
+  if (deadline != EDDY_FOREVER && eddy_list_empty(&stream->runnable.link))
+    eddy_runnable_schedule_at(&stream->runnable, deadline);
 }
 
 static int flush_for_close(eddy_stream *stream) {
-  int result = eddy__stream_pump(stream);
-  /* A descriptor's close ends its output by itself, and only if nobody shares it. */
+  int result = eddy__stream_advance_output(stream);
+  /* A descriptor gets no shutdown, which would end the output of all who share it. The last close
+   * of it does that. */
   if (result < 0 || stream->driver || stream->output_stage != OUTPUT_OPEN)
     return result;
   stream->output_stage = OUTPUT_ENDING;
-  return eddy__stream_pump(stream);
+  return eddy__stream_advance_output(stream);
 }
 
 static void close_transport(eddy_stream *stream) {
+  assert(!stream->receiving && !stream->sending && eddy_list_empty(&stream->writers));
   enter_stage(stream, STREAM_CLOSED);
   stream->transport->close(stream->state);
   stream->state = NULL;
+  stream->io = NULL;
   if (stream->lower) {
     stream->lower->upper = NULL;
-    stream->lower->output_error_told |= stream->output_error != NULL;
+    stream->lower->output_error_reported |= stream->output_error != NULL;
     (stream->resetting ? eddy_stream_reset : eddy_stream_release)(stream->lower);
     stream->lower = NULL;
   }
-  tell_closer(stream);
+  complete_close_op(stream);
   /* Later, since callers up the stack may still look at the stream. */
-  eddy_runnable_schedule(&stream->keeper, EDDY_PHASE_CLOSE);
+  eddy_runnable_schedule(&stream->runnable, EDDY_PHASE_CLOSE);
 }
 
 static void stop_lingering(eddy_stream *stream) {
   eddy_resource_forget(&stream->resource);
-  eddy_runnable_set_referenced(&stream->keeper, true);
+  eddy_runnable_set_referenced(&stream->runnable, true);
   enter_stage(stream, STREAM_STOPPING);
 }
 
 void eddy__stream_close_resource(eddy_resource *resource) {
   eddy_stream *stream = EDDY_CONTAINER(resource, eddy_stream, resource);
-  if (stream->stage != STREAM_LINGERING || stream->keeper.referenced) {
+  if (stream->stage != STREAM_LINGERING || stream->runnable.referenced) {
     eddy_stream_release(stream);
     return;
   }
@@ -69,9 +87,10 @@ void eddy__stream_close_resource(eddy_resource *resource) {
   eddy__stream_advance_close(stream);
 }
 
-/* The stream lingers on for as long as the loop has other reasons to run. */
-static void let_loop_end(eddy_stream *stream) {
-  eddy_runnable_set_referenced(&stream->keeper, false);
+/* The stream lingers on for as long as the loop has other reasons to run. It becomes a resource
+ * again, so that freeing the loop ends the lingering. */
+static void linger_in_background(eddy_stream *stream) {
+  eddy_runnable_set_referenced(&stream->runnable, false);
   eddy_context *caller = eddy_context_enter(eddy_context_background());
   const char *site = stream->resource.site;
   eddy_resource_open(&stream->resource, "closing socket", eddy__stream_close_resource);
@@ -81,11 +100,12 @@ static void let_loop_end(eddy_stream *stream) {
 }
 
 void eddy__stream_advance_close(eddy_stream *stream) {
+  assert(stream->stage != STREAM_OPEN && stream->runnable.context && !stream->reader);
   const stream_driver *driver = stream->driver;
   if (stream->stage == STREAM_FLUSHING) {
     int result = flush_for_close(stream);
     if (result == -EAGAIN) {
-      limit_stage(stream, eddy_deadline(stream->close_timeout));
+      set_stage_deadline(stream, eddy_deadline(stream->close_timeout));
       return;
     }
     stream->resetting = result < 0;
@@ -93,13 +113,13 @@ void eddy__stream_advance_close(eddy_stream *stream) {
   }
   if (stream->stage == STREAM_LINGERING) {
     bool may_linger = driver && driver->linger && !stream->input_ended;
-    bool urgent = true;
-    eddy_time until = may_linger ? driver->linger(stream->state, &urgent) : 0;
+    bool keeps_loop_alive = true;
+    eddy_time until = may_linger ? driver->linger(stream->state, &keeps_loop_alive) : 0;
     if (until) {
-      if (!urgent && stream->keeper.referenced)
-        let_loop_end(stream);
-      limit_stage(stream, until);
-      tell_closer(stream);
+      if (!keeps_loop_alive && stream->runnable.referenced)
+        linger_in_background(stream);
+      set_stage_deadline(stream, until);
+      complete_close_op(stream);
       return;
     }
     stop_lingering(stream);
@@ -127,8 +147,9 @@ static int mark_closed(eddy_stream *stream) {
 }
 
 static void begin_close(eddy_stream *stream) {
+  assert(stream->stage == STREAM_OPEN);
   eddy__stream_abandon_input(stream);
-  eddy__stream_keep(stream);
+  eddy__stream_hold_loop(stream);
   stream->stage = STREAM_FLUSHING;
 }
 
@@ -142,20 +163,20 @@ static void abort_close(eddy_stream *stream, int code, const char *reason) {
 static void free_memory(void *stream) { eddy_dealloc(stream, sizeof(eddy_stream)); }
 
 static void free_stream(eddy_stream *stream) {
-  eddy_error *loss = eddy__stream_take_loss(stream);
-  eddy__stream_stop_keeping(stream);
+  eddy_error *unreported = eddy__stream_take_unreported_error(stream);
+  eddy__stream_release_loop(stream);
   eddy_list_remove(&stream->flusher.link);
   queue_clear(&stream->gathered);
   queue_clear(&stream->outgoing);
   eddy_error_release(stream->input_error);
   eddy_error_release(stream->output_error);
   eddy_resource_retire(eddy_pointer(stream, free_memory));
-  if (loss)
-    eddy_context_fail(eddy_context_background(), loss, false);
+  if (unreported)
+    eddy_context_fail(eddy_context_background(), unreported, false);
 }
 
-int eddy__stream_run_keeper(eddy_runnable *keeper) {
-  eddy_stream *stream = EDDY_CONTAINER(keeper, eddy_stream, keeper);
+int eddy__stream_run(eddy_runnable *runnable) {
+  eddy_stream *stream = EDDY_CONTAINER(runnable, eddy_stream, runnable);
   if (stream->stage == STREAM_CLOSED) {
     free_stream(stream);
   } else if (stream->stage == STREAM_FLUSHING) {
@@ -173,7 +194,7 @@ static void close_in_background(eddy_stream *stream, bool reset) {
   eddy_error *current = eddy_error_swap(NULL);
   if (mark_closed(stream) == 0) {
     begin_close(stream);
-    stream->output_error_told |= reset;
+    stream->output_error_reported |= reset;
     if (reset)
       abort_close(stream, -ECANCELED, "the stream was reset");
     else
@@ -192,8 +213,8 @@ eddy_time eddy_stream_set_close_timeout(eddy_stream *stream, eddy_time timeout) 
   return previous;
 }
 
-static bool heeds_cancelling(const eddy_stream *stream) {
-  return !stream->driver || !stream->driver->never_stalls;
+static bool close_can_be_cancelled(const eddy_stream *stream) {
+  return !stream->driver || !stream->driver->is_file;
 }
 
 static int64_t start_close(eddy_op *op) {
@@ -204,10 +225,10 @@ static int64_t start_close(eddy_op *op) {
   if (status < 0)
     return status;
   begin_close(stream);
-  stream->output_error_told = true;
-  if (eddy_cancelled() && heeds_cancelling(stream)) {
+  stream->output_error_reported = true;
+  if (eddy_cancelled() && close_can_be_cancelled(stream)) {
     /* A pipe or terminal cannot be reset, and should at least get what it can take at once. */
-    eddy__stream_pump(stream);
+    eddy__stream_advance_output(stream);
     abort_close(stream, -ECANCELED, "the close was cancelled");
   } else {
     eddy__stream_advance_close(stream);
@@ -220,7 +241,7 @@ static int64_t start_close(eddy_op *op) {
 
 static void cancel_close(eddy_op *op) {
   eddy_stream *stream = ((close_op *)op)->closing;
-  if (stream->stage == STREAM_FLUSHING && heeds_cancelling(stream))
+  if (stream->stage == STREAM_FLUSHING && close_can_be_cancelled(stream))
     abort_close(stream, -ECANCELED, "the close was cancelled");
 }
 

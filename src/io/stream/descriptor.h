@@ -1,11 +1,9 @@
-/* The state that the transports on a descriptor share: sockets, and pipes, terminals and files. */
+/* What the transports on a descriptor share: those for sockets, for pipes and terminals, and for
+ * files. */
 #ifndef EDDY_IO_DESCRIPTOR_H
 #define EDDY_IO_DESCRIPTOR_H
 
 #include "stream.h"
-
-#include <eddy/io.h>
-#include <eddy/lowlevel/descriptor.h>
 
 /* How a descriptor came to its stream, which says how freely the stream may use it. */
 typedef enum {
@@ -17,53 +15,61 @@ typedef enum {
 
 typedef struct {
   eddy_stream *stream;
-  int fd;
+  sys_stream io;
   descriptor_origin origin;
-  sys_request in, out;
-  eddy_link exposure; /* these two are share.c's */
+  eddy_link exposed_link; /* these two are share.c's */
   int64_t shared_as;
-  bool exiting; /* the loop does not run, so each write is tried at once */
+  bool exiting; /* the loop does not run, so a write must not leave a request */
 
   /* Sockets. */
-  bool bulk; /* input comes in large runs, so it is read on demand and not pushed */
+  bool bulk; /* input comes in large runs, so it is read on demand and not ahead */
   bool last_was_small;
   bool has_sent;
   bool lingering;
   eddy_time linger_start;
-  int lost; /* a failure of the connection that a send took from the kernel */
+  int connection_error; /* one that a send has reported, and that reads must report too */
 
-  /* Pipes and terminals. */
-  eddy_nowait device;
-  struct termios *cooked_settings;
+  /* Terminals. */
+  sys_terminal_mode *mode_before_raw;
 
   /* Files. */
-  bool standard;                /* it is where standard output or error goes */
+  bool standard_output;         /* standard output or error goes to the same file */
   struct disk_request *writing; /* on the pool */
 } descriptor;
 
 /* descriptor.c */
 
-/* Makes a stream that owns `fd` on success. */
-int eddy__descriptor_open(int fd, descriptor_origin origin, const eddy_transport *transport,
-                          const stream_driver *driver, eddy_stream **stream);
+/* Makes a stream that owns `handle` on success. */
+int eddy__descriptor_open(sys_handle handle, sys_handle_kind kind, descriptor_origin origin,
+                          const eddy_transport *transport, const stream_driver *driver,
+                          eddy_stream **stream);
 
 /* Returns the descriptor at the bottom of `stream`, or NULL. */
 descriptor *eddy__descriptor_of(const eddy_stream *stream);
 
-/* Has the stream woken when `io`'s direction is ready. Returns -EAGAIN, or a failure. */
-int eddy__descriptor_wait(descriptor *self, sys_request *io);
+/* Gives the handle of that descriptor. Fails as eddy_stream_descriptor() does. */
+int eddy__stream_handle(const eddy_stream *stream, sys_handle *handle);
 
-/* A driver's stop, short of a reset, and a transport's close. */
-int eddy__descriptor_stop(void *state, bool reset);
+/* A transport's close. */
 void eddy__descriptor_close(void *state);
 
-/* socket.c, device.c and file.c. On success the stream owns `fd`. */
+/* requests.c, for sockets, pipes and terminals. */
 
-int eddy__socket_stream(int fd, descriptor_origin origin, eddy_stream **stream);
-int eddy__device_stream(int fd, descriptor_origin origin, eddy_stream **stream);
-int eddy__file_stream(int fd, descriptor_origin origin, bool standard, eddy_stream **stream);
+/* A transport's read, on demand. `complete` must end in eddy__descriptor_read_done(). */
+ssize_t eddy__descriptor_read(descriptor *self, void *buffer, size_t size,
+                              sys_completion *complete);
+void eddy__descriptor_read_done(sys_request *request, int64_t result, const void *bytes);
 
-/* Makes the last close of a TCP socket send a reset. */
-void eddy__socket_arm_reset(int fd);
+/* A transport's write, a driver's send, and its stop, short of a reset. */
+ssize_t eddy__descriptor_write(void *state, const void *bytes, size_t size);
+int64_t eddy__descriptor_send(void *state, const void *bytes, size_t size, bool batch);
+int eddy__descriptor_stop(void *state, bool reset);
+
+/* socket.c, device.c and file.c. On success the stream owns `handle`. */
+
+int eddy__socket_stream(sys_handle handle, descriptor_origin origin, eddy_stream **stream);
+int eddy__device_stream(sys_handle handle, descriptor_origin origin, eddy_stream **stream);
+int eddy__file_stream(sys_handle handle, sys_handle_kind kind, descriptor_origin origin,
+                      eddy_stream **stream);
 
 #endif

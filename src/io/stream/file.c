@@ -1,20 +1,17 @@
-/* The transport for files. Readiness means nothing for them, so what may wait for a disk is done on
- * the pool. It has memory of its own there, and the call that asked can be cancelled at once. */
+/* The transport for files. What may wait for a disk is done on the pool. The pool gets a buffer of
+ * its own, so that the read or write that asked can be cancelled at once. */
 #include "descriptor.h"
+#include "sys/threads.h"
 
 #include <eddy/pool.h>
-#include <pthread.h>
 #include <stdlib.h>
-#include <sys/param.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 typedef struct disk_request {
   descriptor *owner;
   size_t size;
   /* An exit does not wait for the pool, whose threads may all be busy, but does the write itself.
-   */
-  pthread_mutex_t lock;
+   * With these two, each byte is written once, whichever thread comes first. */
+  sys_mutex lock;
   size_t written;
   char bytes[];
 } disk_request;
@@ -22,12 +19,12 @@ typedef struct disk_request {
 static disk_request *new_request(descriptor *owner, size_t size) {
   disk_request *request = malloc(sizeof *request + size);
   if (request)
-    *request = (disk_request){owner, size, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *request = (disk_request){owner, size, .lock = SYS_MUTEX_INIT};
   return request;
 }
 
-/* From the pool, -EAGAIN says that no thread starts. A stream would take it as a promise to wake.
- */
+/* From the pool, -EAGAIN says that no thread could start. The stream would take it to mean that it
+ * will be woken, and wait for ever. */
 static int as_failure(int64_t code) { return code == -EAGAIN ? -ENOMEM : (int)code; }
 
 /* Takes over `request`, which `done` frees. */
@@ -43,14 +40,13 @@ static int submit(disk_request *request, eddy_fn *work, eddy_callback *done) {
 
 static int read_from_disk(void *data) {
   disk_request *request = data;
-  ssize_t count = read(request->owner->fd, request->bytes, request->size);
-  return count < 0 ? -errno : (int)count;
+  return (int)eddy__sys_stream_read_blocking(&request->owner->io, request->bytes, request->size);
 }
 
 static int end_read(int error, eddy_value count, void *data) {
   disk_request *request = data;
   eddy_stream *stream = request->owner->stream;
-  stream->receiving = false;
+  stream->receiving = NOT_RECEIVING;
   eddy__stream_receive(stream, as_failure(error) ?: count.number, request->bytes);
   free(request);
   return 0;
@@ -61,28 +57,29 @@ static ssize_t file_read(void *state, void *buffer, size_t size) {
   /* A write holds the file's position, and even a cached read would wait for that. */
   if (self->writing)
     return -EAGAIN;
-  ssize_t count = preadv2(self->fd, &(struct iovec){buffer, size}, 1, -1, RWF_NOWAIT);
-  if (count >= 0 || (errno != EAGAIN && errno != EOPNOTSUPP && errno != EPERM))
-    return count < 0 ? -errno : count;
+  ssize_t count = eddy__sys_stream_read_cached(&self->io, buffer, size);
+  if (count != -EAGAIN)
+    return count;
   disk_request *request = new_request(self, EDDY_STREAM_BUFFER);
   int result = request ? submit(request, read_from_disk, end_read) : -ENOMEM;
-  self->stream->receiving = result == 0;
+  self->stream->receiving = result == 0 ? RECEIVING_AHEAD : NOT_RECEIVING;
   return result ?: -EAGAIN;
 }
 
 static int write_to_disk(void *data) {
   disk_request *request = data;
   int result = 0;
-  pthread_mutex_lock(&request->lock);
+  eddy__sys_lock(&request->lock);
   while (result == 0 && request->written < request->size) {
     size_t done = request->written;
-    ssize_t count = write(request->owner->fd, request->bytes + done, request->size - done);
+    int64_t count = eddy__sys_stream_write_blocking(&request->owner->io, request->bytes + done,
+                                                    request->size - done);
     if (count > 0)
       request->written += count;
     else
-      result = count < 0 ? -errno : -EIO;
+      result = (int)count ?: -EIO;
   }
-  pthread_mutex_unlock(&request->lock);
+  eddy__sys_unlock(&request->lock);
   return result;
 }
 
@@ -108,11 +105,9 @@ static ssize_t file_write(void *state, const void *bytes, size_t size) {
   int result = file_flush(self);
   if (result < 0)
     return result;
-  /* Only writing at once keeps the order with stdio, and with the other of the two outputs. */
-  if (self->standard || self->exiting) {
-    ssize_t count = TEMP_FAILURE_RETRY(write(self->fd, bytes, size));
-    return count < 0 ? -errno : count;
-  }
+  /* Only writing at once keeps the order with stdio, and between standard output and error. */
+  if (self->standard_output || self->exiting)
+    return eddy__sys_stream_write_blocking(&self->io, bytes, size);
   size = MIN(size, EDDY_TRANSPORT_BATCH);
   disk_request *request = new_request(self, size);
   if (!request)
@@ -122,11 +117,11 @@ static ssize_t file_write(void *state, const void *bytes, size_t size) {
   if (result < 0)
     return result;
   self->writing = request;
-  eddy__stream_keep(self->stream);
+  eddy__stream_hold_loop(self->stream);
   return (ssize_t)size;
 }
 
-static int64_t file_send(void *state, const void *bytes, size_t size) {
+static int64_t file_send(void *state, const void *bytes, size_t size, bool batch) {
   return file_write(state, bytes, size);
 }
 
@@ -142,13 +137,14 @@ static const eddy_transport transport = {
     .close = eddy__descriptor_close,
 };
 
-static const stream_driver driver = {.send = file_send, .stop = file_stop, .never_stalls = true};
+static const stream_driver driver = {.send = file_send, .stop = file_stop, .is_file = true};
 
-int eddy__file_stream(int fd, descriptor_origin origin, bool standard, eddy_stream **stream) {
-  int result = eddy__descriptor_open(fd, origin, &transport, &driver, stream);
+int eddy__file_stream(sys_handle handle, sys_handle_kind kind, descriptor_origin origin,
+                      eddy_stream **stream) {
+  int result = eddy__descriptor_open(handle, kind, origin, &transport, &driver, stream);
   if (result < 0)
     return result;
-  ((descriptor *)(*stream)->state)->standard = standard;
+  ((descriptor *)(*stream)->state)->standard_output = kind == SYS_HANDLE_OUTPUT_FILE;
   /* A slow disk is no reason to drop output. */
   eddy_stream_set_close_timeout(*stream, EDDY_FOREVER);
   return 0;

@@ -1,19 +1,51 @@
-/* A stream's input. Every kind of read takes its bytes in one step, so cancelling loses none.
- * Only a large exact read collects them in the caller's buffer, and gives them back if it stops. */
+/* A stream's input, and how a read is cancelled.
+ *
+ * Two things may be waiting, and each has a life of its own. The *read* is the caller's operation:
+ * `stream->reader`, at most one. The *request* is what the OS has been asked for. It belongs to the
+ * stream and not to the read, and `stream->receiving` says which kind is active:
+ *
+ * - NOT_RECEIVING: none. A read that needs input calls the transport, which may start one.
+ * - RECEIVING_AHEAD: one that brings input whether or not a read waits. A socket that only we use
+ *   has one until its buffer is full (socket.c). A file's read on the pool is one too (file.c).
+ * - RECEIVING_ON_DEMAND: a single read of a pipe, a terminal, or a socket that is shared or busy.
+ *   It runs only while a read waits, since other input may be meant for another process.
+ *
+ * No request holds the caller's buffer while it waits. It brings its bytes in the OS's memory, or
+ * asks eddy__stream_input_space() where they go at the moment when it has them. Bytes that no read
+ * takes stay in `stream->input`. The end of input, or a failure, comes after those and is final.
+ *
+ * A read is cancelled like this:
+ *
+ * 1. Its scope is cancelled or times out, and loop/context.c asks each runnable in it to end. Or
+ *    eddy_cancel() asks just this one.
+ * 2. loop/op.c looks whether the read is still pending. If it has completed, and its task has only
+ *    not run yet, nothing happens: the caller gets the bytes. Otherwise it calls cancel_read().
+ * 3. cancel_read() detaches the read from the stream, and completes it with -ECANCELED. It need not
+ *    wait for the kernel, which does not have the buffer. The task or callback runs later, from the
+ *    loop.
+ * 4. A request that receives ahead goes on, and what it brings waits in `stream->input` for the
+ *    next read. One on demand is cancelled, so that what arrives stays in the kernel.
+ * 5. Cancelling a request only asks (sys/completions.h): it stays active until its last completion.
+ *    If that brings bytes after all, they too go to `stream->input`. A new read that starts
+ *    meanwhile waits for that completion, and then starts a new request if it needs one.
+ *
+ * So a cancelled read has taken nothing, and no byte is lost. A read that needs many arrivals, for
+ * a line or an exact size, leaves them in `stream->input` until it has them all. The exception is a
+ * large exact read, which *collects* them in the caller's buffer to save a copy. If it is
+ * cancelled, it copies them back. */
 #include "stream.h"
 
 #include <eddy/task.h>
-#include <sys/param.h>
 
 /* The least that a transport is asked for: a whole TLS record. A read that is this large bypasses
  * the stream's buffer. */
 enum { FILL_SIZE = 16 * 1024 };
 
-/* An exact read that finds more than this unread leaves it there. Otherwise one that is cancelled
- * and tried again and again would copy all of it each time. */
+/* An exact read that finds more than this unread does not collect. Otherwise one that is cancelled
+ * and tried again and again would copy all of it back and forth each time. */
 enum { MOST_MOVED = 4 * EDDY_STREAM_BUFFER };
 
-typedef enum { READ_SOME, READ_EXACT, READ_LINE, READ_PEEK, READ_QUIET } read_kind;
+typedef enum { READ_SOME, READ_EXACT, READ_LINE, READ_PEEK, READ_AWAIT_IDLE } read_kind;
 
 typedef struct read_op {
   eddy_op op;
@@ -26,18 +58,20 @@ typedef struct read_op {
   size_t collected; /* bytes in `buffer` that still count as the front of the unread input */
 } read_op;
 
-static void end_loan(eddy_stream *stream) {
-  if (stream->outgrown.memory)
-    queue_clear(&stream->outgrown);
-  stream->lent = false;
+/* Pointers from eddy_stream_unread() may become invalid from here on. */
+static void end_borrowing(eddy_stream *stream) {
+  if (stream->old_input.memory)
+    queue_clear(&stream->old_input);
+  stream->input_borrowed = false;
 }
 
 static int reserve_input(eddy_stream *stream, size_t room) {
   if (queue_room(&stream->input) >= room)
     return 0;
-  if (eddy__queue_grow(&stream->input, room, stream->lent ? &stream->outgrown : NULL) < 0)
+  if (eddy__queue_grow(&stream->input, room, stream->input_borrowed ? &stream->old_input : NULL) <
+      0)
     return -ENOMEM;
-  stream->lent = false;
+  stream->input_borrowed = false;
   return 0;
 }
 
@@ -50,11 +84,11 @@ static void end_input(eddy_stream *stream, int64_t result) {
 /* Into new memory, since `bytes` may well point into the old. */
 static int prepend_input(eddy_stream *stream, const void *bytes, size_t size) {
   byte_queue *input = &stream->input, joined = {0};
-  if (size > SSIZE_MAX || queue_reserve(&joined, size + queue_size(input)) < 0)
+  if (size > PTRDIFF_MAX || queue_reserve(&joined, size + queue_size(input)) < 0)
     return -ENOMEM;
   queue_append(&joined, bytes, size);
   queue_append(&joined, queue_front(input), queue_size(input));
-  end_loan(stream);
+  end_borrowing(stream);
   queue_clear(input);
   *input = joined;
   return 0;
@@ -65,7 +99,7 @@ static void stop_collecting(read_op *read) {
   if (!read)
     return;
   if (read->collected > 0 && prepend_input(read->stream, read->buffer, read->collected) < 0) {
-    /* What follows a gap must not be read, nor the gap pass for the end. */
+    /* Those bytes are lost. Fail even input that had ended well, and drop what came after them. */
     queue_clear(&read->stream->input);
     read->stream->input_ended = read->stream->input_error;
     end_input(read->stream, -ENOMEM);
@@ -120,70 +154,101 @@ static int64_t take_buffered(read_op *read) {
   }
 }
 
-static ssize_t fill_input(eddy_stream *stream) {
+/* True if the next bytes go straight to the buffer of `read`, which may be NULL. */
+static bool bypasses_buffer(const eddy_stream *stream, const read_op *read) {
+  return read && (read->kind == READ_SOME || read->collects) && queue_size(&stream->input) == 0 &&
+         read->size - read->collected >= FILL_SIZE;
+}
+
+/* Returns where the next bytes go, or NULL without memory. */
+static void *input_space(eddy_stream *stream, read_op *read, size_t *size) {
   byte_queue *input = &stream->input;
+  if (read && read->collects)
+    read->collected = (size_t)take(read, read->collected + queue_size(input));
+  if (bypasses_buffer(stream, read)) {
+    *size = read->size - read->collected;
+    return read->buffer + read->collected;
+  }
   /* Each call on a descriptor is a system call, so new memory has room for more. */
   bool roomy = stream->driver && queue_room(input) < FILL_SIZE;
-  ssize_t count = reserve_input(stream, roomy ? 3 * FILL_SIZE : FILL_SIZE);
-  if (count == 0)
-    count = stream->transport->read(stream->state, input->memory + input->end, queue_room(input));
-  if (count > 0)
-    input->end += count;
-  return count;
+  if (reserve_input(stream, roomy ? 3 * FILL_SIZE : FILL_SIZE) < 0)
+    return NULL;
+  *size = queue_room(input);
+  return input->memory + input->end;
 }
 
-static ssize_t collect(read_op *read) {
-  eddy_stream *stream = read->stream;
-  read->collected = (size_t)take(read, read->collected + queue_size(&stream->input));
-  size_t missing = read->size - read->collected;
-  if (missing < FILL_SIZE)
-    return fill_input(stream);
-  ssize_t count = stream->transport->read(stream->state, read->buffer + read->collected, missing);
-  if (count > 0)
-    read->collected += count;
-  return count;
+/* Takes the result of reading into what input_space() gave. */
+static void add_input(eddy_stream *stream, read_op *read, int64_t result) {
+  if (result <= 0)
+    end_input(stream, result);
+  else if (bypasses_buffer(stream, read))
+    read->collected += result;
+  else
+    stream->input.end += result;
+  assert(stream->input.end <= stream->input.capacity && (!read || read->collected <= read->size));
 }
 
+/* Gives the read's result, asking the transport for input as need be, or else EDDY_PENDING. */
 static int64_t attempt(read_op *read) {
   eddy_stream *stream = read->stream;
   for (;;) {
     int64_t result = take_buffered(read);
     if (result != EDDY_PENDING)
       return result;
-    if (stream->input_error && read->kind != READ_QUIET)
+    if (stream->input_error && read->kind != READ_AWAIT_IDLE)
       return eddy_rethrow(eddy_error_retain(stream->input_error));
     if (stream->receiving)
       break;
-    bool direct = read->kind == READ_SOME && read->size >= FILL_SIZE;
-    result = direct           ? stream->transport->read(stream->state, read->buffer, read->size)
-             : read->collects ? collect(read)
-                              : fill_input(stream);
+    size_t size;
+    void *space = input_space(stream, read, &size);
+    result = space ? stream->transport->read(stream->state, space, size) : -ENOMEM;
     if (result == -EAGAIN)
       break;
-    if (result <= 0)
-      end_input(stream, result);
-    else if (direct)
-      return result;
+    add_input(stream, read, result);
   }
-  if (queue_size(&stream->input) == 0 && !stream->lent)
+  if (queue_size(&stream->input) == 0 && !stream->input_borrowed)
     queue_clear(&stream->input);
   return EDDY_PENDING;
 }
 
 void eddy__stream_serve_reader(eddy_stream *stream) {
   read_op *read = stream->reader;
+  assert(read && read->op.result == EDDY_PENDING && stream->stage == STREAM_OPEN);
   int64_t result = attempt(read);
   if (result == EDDY_PENDING)
     return;
   stream->reader = NULL;
   eddy__complete_with_details(&read->op, result);
+  eddy__stream_cancel_unwanted_input(stream);
+}
+
+static bool takes_input(const eddy_stream *stream) {
+  return stream->stage == STREAM_OPEN && !stream->input_ended;
+}
+
+static void announce_input(eddy_stream *stream) {
+  /* A full wake would also send gathered output, earlier than need be. */
+  if (stream->stage != STREAM_OPEN || stream->upper)
+    eddy_stream_wake(stream);
+  else if (stream->reader)
+    eddy__stream_serve_reader(stream);
+}
+
+void *eddy__stream_input_space(eddy_stream *stream, size_t *size) {
+  return input_space(stream, stream->reader, size);
+}
+
+void eddy__stream_input_stored(eddy_stream *stream, int64_t result) {
+  if (result <= 0 || takes_input(stream))
+    add_input(stream, stream->reader, result);
+  announce_input(stream);
 }
 
 void eddy__stream_receive(eddy_stream *stream, int64_t result, const char *bytes) {
   read_op *read = stream->reader;
   if (result <= 0) {
     end_input(stream, result);
-  } else if (stream->stage == STREAM_OPEN && !stream->input_ended) {
+  } else if (takes_input(stream)) {
     size_t size = (size_t)result;
     if (read && read->kind == READ_SOME && queue_size(&stream->input) == 0) {
       size_t taken = MIN(size, read->size);
@@ -198,11 +263,7 @@ void eddy__stream_receive(eddy_stream *stream, int64_t result, const char *bytes
     else
       queue_append(&stream->input, bytes, size);
   }
-  /* Not a full wake, which would send gathered output early. */
-  if (stream->stage != STREAM_OPEN || stream->upper)
-    eddy_stream_wake(stream);
-  else if (stream->reader)
-    eddy__stream_serve_reader(stream);
+  announce_input(stream);
 }
 
 void eddy__stream_abandon_input(eddy_stream *stream) {
@@ -211,7 +272,8 @@ void eddy__stream_abandon_input(eddy_stream *stream) {
   if (stream->peeker)
     stream->peeker->stream = NULL;
   stream->reader = stream->peeker = NULL;
-  end_loan(stream);
+  eddy__stream_cancel_unwanted_input(stream);
+  end_borrowing(stream);
   queue_clear(&stream->input);
 }
 
@@ -222,7 +284,7 @@ static int64_t begin(read_op *read) {
     return eddy_fail(-EBUSY, "another read of the stream is waiting");
   if (read->size == 0 && (read->kind == READ_SOME || read->kind == READ_LINE))
     return eddy_fail(-EINVAL, "the buffer for a read is empty");
-  end_loan(read->stream);
+  end_borrowing(read->stream);
   read->collects = read->kind == READ_EXACT && read->size > EDDY_STREAM_BUFFER &&
                    queue_size(&read->stream->input) <= MOST_MOVED;
   return attempt(read);
@@ -237,9 +299,13 @@ static int64_t start_read(eddy_op *op) {
 }
 
 static void cancel_read(eddy_op *op) {
-  stop_collecting((read_op *)op);
-  ((read_op *)op)->stream->reader = NULL;
+  read_op *read = (read_op *)op;
+  eddy_stream *stream = read->stream;
+  assert(stream->reader == read);
+  stop_collecting(read);
+  stream->reader = NULL;
   eddy_op_complete(op, -ECANCELED);
+  eddy__stream_cancel_unwanted_input(stream);
 }
 
 static const eddy_op_type read_type = {
@@ -310,21 +376,26 @@ eddy_id(eddy_peek_cb)(eddy_stream *stream, size_t wanted, eddy_callback *callbac
   return submit_read(stream, READ_PEEK, NULL, wanted, callback, data);
 }
 
-int eddy__stream_await_quiet(eddy_stream *stream) {
-  return (int)await_read(stream, READ_QUIET, NULL, 0);
+int eddy__stream_await_input_idle(eddy_stream *stream) {
+  return (int)await_read(stream, READ_AWAIT_IDLE, NULL, 0);
 }
 
 ssize_t eddy_try_read(eddy_stream *stream, void *buffer, size_t size) {
   int64_t result = begin(&(read_op){.stream = stream, .buffer = buffer, .size = size});
-  return result == EDDY_PENDING ? -EAGAIN : result;
+  if (result != EDDY_PENDING)
+    return result;
+  /* A read that waits often follows, and can use the request. If none does, the wake cancels it. */
+  if (stream->receiving == RECEIVING_ON_DEMAND && !stream->upper)
+    eddy__stream_wake_soon(stream);
+  return -EAGAIN;
 }
 
 eddy_bytes eddy_stream_unread(eddy_stream *stream) {
   stop_collecting(stream->reader);
-  end_loan(stream);
+  end_borrowing(stream);
   if (queue_size(&stream->input) == 0 && stream->input.memory)
     queue_clear(&stream->input);
-  stream->lent = true;
+  stream->input_borrowed = true;
   return (eddy_bytes){queue_front(&stream->input), queue_size(&stream->input)};
 }
 

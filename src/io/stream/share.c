@@ -2,10 +2,6 @@
  * whose descriptors have been asked for are kept in a list, where the child's start finds them. */
 #include "share.h"
 #include "descriptor.h"
-#include "sys/linux/requests.h"
-
-#include <fcntl.h>
-#include <unistd.h>
 
 typedef struct exposed_streams {
   eddy_link descriptors;
@@ -21,15 +17,15 @@ static exposed_streams *exposed(void) {
 }
 
 int eddy_stream_descriptor(const eddy_stream *stream) {
-  if (eddy_resource_check(&stream->resource) < 0)
-    return -EBADF;
+  sys_handle handle;
+  int result = eddy__stream_handle(stream, &handle);
+  if (result < 0)
+    return result;
   descriptor *self = eddy__descriptor_of(stream);
-  if (!self)
-    return eddy_fail(-ENOTSUP, "the stream has no descriptor");
-  exposed_streams *all = eddy_list_empty(&self->exposure) ? exposed() : NULL;
+  exposed_streams *all = eddy_list_empty(&self->exposed_link) ? exposed() : NULL;
   if (all)
-    eddy_list_push(&all->descriptors, &self->exposure);
-  return self->fd;
+    eddy_list_push(&all->descriptors, &self->exposed_link);
+  return sys_descriptor_of(handle);
 }
 
 static eddy_stream *find(int fd, int64_t number) {
@@ -37,8 +33,8 @@ static eddy_stream *find(int fd, int64_t number) {
   if (!all)
     return NULL;
   EDDY_LIST_EACH (link, &all->descriptors) {
-    const descriptor *each = EDDY_CONTAINER(link, descriptor, exposure);
-    if (each->fd == fd || each->shared_as == number)
+    const descriptor *each = EDDY_CONTAINER(link, descriptor, exposed_link);
+    if (sys_descriptor_of(each->io.handle) == fd || each->shared_as == number)
       return each->stream->stage == STREAM_OPEN && !each->stream->upper ? each->stream : NULL;
   }
   return NULL;
@@ -48,24 +44,29 @@ eddy_stream *eddy__stream_at(int fd) { return find(fd, -1); }
 
 eddy_stream *eddy__stream_shared_as(int64_t number) { return find(-1, number); }
 
-/* Neither request waits for the peer: a send takes what fits, and the receive is cancelled. */
-static bool is_unsettled(const descriptor *self) {
-  return (self->in.os.kind == REQUEST_RECEIVE && sys_request_active(&self->in)) ||
-         (self->out.os.kind == REQUEST_SEND && sys_request_active(&self->out));
+/* Only once both requests have ended is it known how much was read and written. A cancelled one
+ * does not wait for the peer. A completion may start another, so each round cancels again. Whatever
+ * is still wanted starts anew when the loop next runs. */
+static int end_requests(sys_stream *io) {
+  for (;;) {
+    eddy__sys_cancel(&io->input);
+    eddy__sys_cancel(&io->output);
+    if (!sys_request_active(&io->input) && !sys_request_active(&io->output))
+      return 0;
+    int result = eddy__collect_completions();
+    if (result < 0)
+      return result;
+  }
 }
 
 int64_t eddy__stream_share(eddy_stream *stream) {
   descriptor *self = stream->state;
   self->origin = ORIGIN_SHARED;
-  self->device.nonblocking = false;
-  if (self->in.os.kind == REQUEST_RECEIVE)
-    eddy__sys_cancel(&self->in);
-  eddy__stream_pump(stream);
-  while (is_unsettled(self)) {
-    int result = eddy__collect_completions();
-    if (result < 0)
-      return result;
-  }
+  eddy__sys_stream_share(&self->io);
+  eddy__stream_advance_output(stream);
+  int result = end_requests(&self->io);
+  if (result < 0)
+    return result;
   if (stream->receiving)
     return eddy_fail(-EBUSY, "a read of the stream is under way");
   return self->shared_as = self->shared_as ?: ++exposed()->last_number;
@@ -73,7 +74,7 @@ int64_t eddy__stream_share(eddy_stream *stream) {
 
 bool eddy__stream_is_input_only(const eddy_stream *stream) {
   return stream->output_stage == OUTPUT_ENDED ||
-         (fcntl(eddy__descriptor_of(stream)->fd, F_GETFL) & O_ACCMODE) == O_RDONLY;
+         eddy__sys_handle_is_read_only(eddy__descriptor_of(stream)->io.handle);
 }
 
 void eddy__stream_lose_input(eddy_stream *stream, int code) {

@@ -9,8 +9,8 @@
 eddy_stream *eddy__stream_at(int fd);
 
 /* Sends what the kernel will take at once, and stops receiving ahead. From then on, closing the
- * stream leaves the connection alone. Returns a number that names the stream for good, or fails
- * with -EBUSY while a read of a file is under way. */
+ * stream leaves the connection alone. Returns a number that names the stream and is never reused,
+ * or fails with -EBUSY while a read of a file is under way. */
 int64_t eddy__stream_share(eddy_stream *stream);
 
 /* Returns the stream that got that number, if it is still open. */

@@ -3,13 +3,12 @@
 
 #define DEFAULT_CLOSE_TIMEOUT EDDY_SECONDS(30)
 
-static const eddy_runnable_type keeper_type = {.name = "stream output",
-                                               .run = eddy__stream_run_keeper};
+static const eddy_runnable_type runnable_type = {.name = "stream output", .run = eddy__stream_run};
 
-void eddy__stream_keep(eddy_stream *stream) {
-  if (stream->keeper.context)
+void eddy__stream_hold_loop(eddy_stream *stream) {
+  if (stream->runnable.context)
     return;
-  eddy_runnable_open(&stream->keeper, &keeper_type, eddy_context_background());
+  eddy_runnable_open(&stream->runnable, &runnable_type, eddy_context_background());
   eddy__exit_flusher_count(stream->exit_flusher, 1);
 }
 
@@ -20,8 +19,9 @@ void eddy_stream_wake(eddy_stream *stream) {
   }
   if (stream->reader && (!stream->receiving || stream->input_ended))
     eddy__stream_serve_reader(stream);
-  if (stream->keeper.context)
-    eddy__stream_pump(stream);
+  eddy__stream_cancel_unwanted_input(stream);
+  if (stream->runnable.context)
+    eddy__stream_advance_output(stream);
   if (stream->upper)
     eddy_stream_wake(stream->upper);
 }

@@ -2,57 +2,30 @@
 
 #include <eddy/scope.h>
 #include <eddy/terminal.h>
-#include <stdlib.h>
-#include <sys/ioctl.h>
-#include <termios.h>
-#include <unistd.h>
 
 bool eddy_stream_is_terminal(const eddy_stream *stream) {
   const descriptor *self = eddy__descriptor_of(stream);
-  return self && isatty(self->fd);
+  return self && eddy__sys_is_terminal(self->io.handle);
 }
 
 static int restore(descriptor *self) {
-  int result = tcsetattr(self->fd, TCSANOW, self->cooked_settings) < 0 ? -errno : 0;
-  free(self->cooked_settings);
-  self->cooked_settings = NULL;
-  return result;
-}
-
-static int make_raw(descriptor *self) {
-  struct termios cooked;
-  if (tcgetattr(self->fd, &cooked) < 0)
-    return -errno;
-  if (!(self->cooked_settings = malloc(sizeof cooked)))
-    return -ENOMEM;
-  *self->cooked_settings = cooked;
-  struct termios raw = cooked;
-  cfmakeraw(&raw);
-  raw.c_oflag = cooked.c_oflag; /* "\n" still starts a line */
-  if (tcsetattr(self->fd, TCSANOW, &raw) == 0)
-    return 0;
-  int failure = -errno;
-  restore(self);
-  return failure;
+  sys_terminal_mode *saved = self->mode_before_raw;
+  self->mode_before_raw = NULL;
+  return eddy__sys_terminal_restore(self->io.handle, saved);
 }
 
 int eddy_terminal_set_raw(eddy_stream *stream, bool raw) {
   descriptor *self = eddy__descriptor_of(stream);
-  if (self && self->cooked_settings)
+  if (self && self->mode_before_raw)
     return raw ? 0 : restore(self);
   EDDY_TRY(eddy_resource_check(&stream->resource));
-  if (!self || !isatty(self->fd))
+  if (!self || !eddy__sys_is_terminal(self->io.handle))
     return -ENOTTY;
-  return raw ? make_raw(self) : 0;
+  return raw ? eddy__sys_terminal_make_raw(self->io.handle, &self->mode_before_raw) : 0;
 }
 
 int eddy_terminal_size(const eddy_stream *stream, unsigned *columns, unsigned *rows) {
   EDDY_TRY(eddy_resource_check(&stream->resource));
   const descriptor *self = eddy__descriptor_of(stream);
-  struct winsize size;
-  if (!self || ioctl(self->fd, TIOCGWINSZ, &size) < 0)
-    return -ENOTTY;
-  *columns = size.ws_col;
-  *rows = size.ws_row;
-  return 0;
+  return self ? eddy__sys_terminal_size(self->io.handle, columns, rows) : -ENOTTY;
 }

@@ -1,11 +1,29 @@
-/* A stream's output. Small writes are gathered until the loop is about to wait. Large ones go to
- * the transport from the caller's memory, in calls that never keep it, so that a cancelled write
- * need not wait for the kernel. */
+/* A stream's output.
+ *
+ *     waiting writes --copy--> gathered --> outgoing --> transport
+ *            \--a large piece, while both buffers are empty--^
+ *
+ * Small writes are copied to `gathered`, and so succeed at once. Before the loop next waits, that
+ * becomes `outgoing` and is sent. The two hold up to EDDY_STREAM_BUFFER bytes, unless
+ * eddy_write_now() adds more. A write that finds no room waits in `writers`, as do flushes and
+ * shutdowns, and only the first there makes progress. `sending` says what memory the OS has:
+ *
+ * - NOT_SENDING: none. A transport that is not on a descriptor is always in this state.
+ * - SENDING_BUFFER: `outgoing`, which must not move or be freed until eddy__stream_sent().
+ * - SENDING_DIRECTLY: the caller's memory of the first writer, which must not complete until then,
+ *   even if it is cancelled or the output fails. Both buffers are empty.
+ *
+ * A shutdown takes `output_stage` from OPEN to ENDING once all before it has gone out, and to ENDED
+ * once the transport has marked the end. At any stage the output may fail. The first failure stays
+ * in `output_error`: unsent bytes are dropped, and all waiting and later writes get it.
+ *
+ * A write that fits the buffer is taken whole or not at all, so cancelling it does no harm. If a
+ * larger one is cancelled after a part has gone out, the output fails, since the peer would take
+ * the next write for the missing part. */
 #include "stream.h"
 
 #include <eddy/task.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
 /* From this size up, a system call of its own costs less than a copy or a turn's delay. */
 enum { LARGE_SIZE = 32 * 1024 };
@@ -15,9 +33,9 @@ typedef enum { WRITE_BYTES, WRITE_FLUSH, WRITE_SHUTDOWN } write_kind;
 typedef struct {
   eddy_op op;
   eddy_stream *stream;
-  eddy_bytes piece;       /* what is left of the present piece */
-  const eddy_bytes *rest; /* the pieces after it */
-  size_t rest_count;
+  eddy_bytes piece;               /* what is left of the present piece */
+  const eddy_bytes *later_pieces; /* the pieces after it */
+  size_t later_count;
   size_t size; /* what is left of them all */
   eddy_bytes *copied_pieces;
   /* A flush is done once `level`, and then each stream below it, has drained up to a mark. */
@@ -26,6 +44,7 @@ typedef struct {
   write_kind kind;
   bool borrows_pieces; /* the array is gone once the start returns */
   bool begun;
+  bool cancelled; /* while it was being sent directly */
 } write_op;
 
 static size_t buffered(const eddy_stream *stream) {
@@ -40,19 +59,20 @@ static int output_failure(const eddy_stream *stream) {
   return eddy_rethrow(eddy_error_retain(stream->output_error));
 }
 
-/* For a result that goes to the caller of a write. */
-static int tell(eddy_stream *stream, int result) {
-  stream->output_error_told |= result < 0 && stream->output_error;
+/* For a result that goes to the caller of a write, who then knows of the failure. */
+static int note_reported(eddy_stream *stream, int result) {
+  stream->output_error_reported |= result < 0 && stream->output_error;
   return result;
 }
 
 static int check_writable(eddy_stream *stream) {
   if (stream->output_error)
-    return tell(stream, output_failure(stream));
+    return note_reported(stream, output_failure(stream));
   return stream->output_stage == OUTPUT_OPEN ? 0 : eddy_fail(-EPIPE, "the output was shut down");
 }
 
-static void leave_queue(write_op *write, int64_t result) {
+static void complete_write(write_op *write, int64_t result) {
+  assert(write->stream->waiting_size >= write->size);
   write->stream->waiting_size -= write->size;
   eddy__complete_with_details(&write->op, result);
 }
@@ -79,7 +99,12 @@ void eddy__stream_fail_output(eddy_stream *stream, eddy_error *error) {
     stream->output_error = error;
     fail_input_too(stream);
   }
-  stream->output_error_told |= !eddy_list_empty(&stream->writers);
+  stream->output_error_reported |= !eddy_list_empty(&stream->writers);
+  if (stream->sending)
+    eddy__sys_cancel(&stream->io->output);
+  /* What the OS still has is left for eddy__stream_sent(), which calls this again. */
+  if (stream->sending == SENDING_DIRECTLY)
+    return;
   for (write_op *write; (write = first_writer(stream));)
     eddy_op_fail(&write->op, eddy_error_retain(stream->output_error));
   stream->waiting_size = 0;
@@ -88,20 +113,20 @@ void eddy__stream_fail_output(eddy_stream *stream, eddy_error *error) {
     queue_clear(&stream->outgoing);
 }
 
-eddy_error *eddy__stream_take_loss(eddy_stream *stream) {
+eddy_error *eddy__stream_take_unreported_error(eddy_stream *stream) {
   int code = stream->output_error ? eddy_error_code(stream->output_error) : 0;
-  bool is_file = stream->driver && stream->driver->never_stalls;
+  bool is_file = stream->driver && stream->driver->is_file;
   bool by_disk = code == -ENOSPC || code == -EDQUOT || (is_file && code < 0 && code != -ECANCELED);
-  if (!by_disk || stream->output_error_told)
+  if (!by_disk || stream->output_error_reported)
     return NULL;
-  stream->output_error_told = true;
+  stream->output_error_reported = true;
   return eddy_error_new(code, eddy_error_retain(stream->output_error),
                         "output to the stream that was opened at %s is lost",
                         stream->resource.site ?: "an unknown place");
 }
 
-/* Makes a transport's failure stick. Returns `result`. */
-static int stick(eddy_stream *stream, int result) {
+/* If `result` is a failure of the transport, fails the output. Returns `result`. */
+static int record_failure(eddy_stream *stream, int result) {
   if (result >= 0 || result == -EAGAIN)
     return result;
   eddy__stream_fail_output(stream, eddy_error_take(result));
@@ -111,8 +136,8 @@ static int stick(eddy_stream *stream, int result) {
 static void flush_soon(eddy_stream *stream) {
   if (eddy_list_empty(&stream->flusher.link))
     eddy__stream_wake_soon(stream);
-  if (!stream->keeper.context)
-    eddy__stream_keep(stream);
+  if (!stream->runnable.context)
+    eddy__stream_hold_loop(stream);
 }
 
 static int gather(eddy_stream *stream, const void *bytes, size_t size) {
@@ -122,7 +147,9 @@ static int gather(eddy_stream *stream, const void *bytes, size_t size) {
   return 0;
 }
 
-static ssize_t offer(eddy_stream *stream, const char *bytes, size_t size) {
+/* The transport does not keep `bytes`. */
+static ssize_t write_to_transport(eddy_stream *stream, const char *bytes, size_t size) {
+  assert(!stream->sending);
   if (stream->lower) {
     if (room(stream->lower) == 0)
       return -EAGAIN;
@@ -131,12 +158,27 @@ static ssize_t offer(eddy_stream *stream, const char *bytes, size_t size) {
   return stream->transport->write(stream->state, bytes, size);
 }
 
+/* The OS may keep `bytes`. Then `sending` becomes `state`, and the result is -EAGAIN. */
+static ssize_t start_send(eddy_stream *stream, const char *bytes, size_t size, send_state state) {
+  if (!stream->driver)
+    return write_to_transport(stream, bytes, size);
+  assert(!stream->sending);
+  /* A close should not have to wait a turn for its last bytes. */
+  bool batch = size < LARGE_SIZE && stream->stage == STREAM_OPEN;
+  int64_t count = stream->driver->send(stream->state, bytes, size, batch);
+  if (count != EDDY_PENDING)
+    return count;
+  stream->sending = state;
+  return -EAGAIN;
+}
+
 static void drop_sent(eddy_stream *stream, size_t count) {
+  assert(count <= queue_size(&stream->outgoing));
   stream->outgoing.start += count;
   stream->drained += count;
 }
 
-static int hand_buffers_on(eddy_stream *stream) {
+static int send_buffers(eddy_stream *stream) {
   byte_queue *outgoing = &stream->outgoing;
   while (!stream->sending) {
     if (queue_size(outgoing) == 0) {
@@ -146,16 +188,10 @@ static int hand_buffers_on(eddy_stream *stream) {
       *outgoing = stream->gathered;
       stream->gathered = (byte_queue){0};
     }
-    size_t size = queue_size(outgoing);
-    bool batch = stream->driver && size < LARGE_SIZE && stream->stage == STREAM_OPEN;
-    int64_t count = batch ? stream->driver->send(stream->state, queue_front(outgoing), size)
-                          : offer(stream, queue_front(outgoing), size);
-    if (count == EDDY_PENDING)
-      stream->sending = true;
-    else if (count < 0)
+    ssize_t count = start_send(stream, queue_front(outgoing), queue_size(outgoing), SENDING_BUFFER);
+    if (count < 0)
       return (int)count;
-    else
-      drop_sent(stream, count);
+    drop_sent(stream, count);
   }
   return -EAGAIN;
 }
@@ -163,21 +199,13 @@ static int hand_buffers_on(eddy_stream *stream) {
 /* Hands the buffers to the transport. Returns 0 once they are empty, -EAGAIN or a failure. */
 static int drain(eddy_stream *stream) {
   stream->draining = true;
-  int result = hand_buffers_on(stream);
+  int result = send_buffers(stream);
   stream->draining = false;
   return result;
 }
 
-void eddy__stream_sent(eddy_stream *stream, int64_t result) {
-  stream->sending = false;
-  if (result >= 0 && !stream->output_error)
-    drop_sent(stream, result);
-  else
-    eddy__stream_fail_output(stream, result < 0 ? eddy_error_take((int)result) : NULL);
-}
-
 /* Like drain(), all the way to the kernel, and with the end of output if that is due. */
-static int settle(eddy_stream *stream) {
+static int flush_all_levels(eddy_stream *stream) {
   const eddy_transport *transport = stream->transport;
   int result = drain(stream);
   if (result == 0 && stream->output_stage == OUTPUT_ENDING) {
@@ -189,10 +217,11 @@ static int settle(eddy_stream *stream) {
   }
   if (result == 0 && transport->flush)
     result = transport->flush(stream->state);
-  return result == 0 && stream->lower ? eddy__stream_pump(stream->lower) : result;
+  return result == 0 && stream->lower ? eddy__stream_advance_output(stream->lower) : result;
 }
 
-static void pass_bytes(write_op *write, size_t count) {
+static void consume_bytes(write_op *write, size_t count) {
+  assert(count <= write->piece.size);
   write->piece.data += count;
   write->piece.size -= count;
   write->size -= count;
@@ -200,25 +229,56 @@ static void pass_bytes(write_op *write, size_t count) {
   write->begun = true;
 }
 
-/* A write that fits the buffer is taken whole or not at all, so that it can be cancelled. */
+static void complete_cancelled(write_op *write) {
+  eddy_stream *stream = write->stream;
+  /* A shutdown that has begun goes on by itself. */
+  complete_write(write, write->begun && write->kind == WRITE_SHUTDOWN ? 0 : -ECANCELED);
+  if (write->begun && write->kind == WRITE_BYTES)
+    eddy__stream_fail_output(
+        stream, eddy_error_new(-ECONNABORTED, NULL, "a write was cancelled after a part was sent"));
+  eddy__stream_wake_soon(stream);
+}
+
+void eddy__stream_sent(eddy_stream *stream, int64_t result) {
+  assert(stream->sending);
+  write_op *direct = stream->sending == SENDING_DIRECTLY ? first_writer(stream) : NULL;
+  assert(!direct || buffered(stream) == 0);
+  stream->sending = NOT_SENDING;
+  int64_t count = result == -ECANCELED ? 0 : result;
+  if (count < 0 || stream->output_error) {
+    eddy__stream_fail_output(stream, count < 0 ? eddy_error_take((int)count) : NULL);
+  } else if (!direct) {
+    drop_sent(stream, count);
+  } else {
+    if (count > 0)
+      consume_bytes(direct, count);
+    if (direct->cancelled && direct->size > 0)
+      complete_cancelled(direct);
+  }
+}
+
+/* Returns 0 once all of the write is sent or buffered, -EAGAIN, or a failure. */
 static int advance_bytes(write_op *write) {
   eddy_stream *stream = write->stream;
+  if (stream->sending == SENDING_DIRECTLY)
+    return -EAGAIN;
   while (write->size > 0) {
     while (write->piece.size == 0)
-      write->piece = *write->rest++;
+      write->piece = *write->later_pieces++;
     size_t space = room(stream);
     bool whole = write->size <= EDDY_STREAM_BUFFER && !write->begun;
+    bool copy = write->size <= space || (!whole && space > 0 && write->piece.size < LARGE_SIZE);
     ssize_t count = -EAGAIN;
     if (write->piece.size >= LARGE_SIZE && buffered(stream) == 0)
-      count = offer(stream, write->piece.data, write->piece.size);
-    bool copy = write->size <= space || (!whole && space > 0 && write->piece.size < LARGE_SIZE);
+      count = copy ? write_to_transport(stream, write->piece.data, write->piece.size)
+                   : start_send(stream, write->piece.data, write->piece.size, SENDING_DIRECTLY);
     if (count == -EAGAIN && copy) {
       count = (ssize_t)MIN(write->piece.size, space);
       if (gather(stream, write->piece.data, count) < 0)
         return -ENOMEM;
     }
     if (count >= 0)
-      pass_bytes(write, count);
+      consume_bytes(write, count);
     else if (count != -EAGAIN || buffered(stream) == 0 || (count = drain(stream)) < 0)
       return (int)count;
   }
@@ -234,7 +294,7 @@ static void set_mark(write_op *flush, eddy_stream *level) {
 static int advance_flush(write_op *flush) {
   if (!flush->level)
     set_mark(flush, flush->stream);
-  int result = settle(flush->stream);
+  int result = flush_all_levels(flush->stream);
   while (result == -EAGAIN && flush->level->drained >= flush->mark) {
     eddy_stream *level = flush->level;
     if (level->output_stage == OUTPUT_ENDING || level->transport->flush)
@@ -253,13 +313,13 @@ static int advance(write_op *write) {
   if (write->kind == WRITE_FLUSH)
     return advance_flush(write);
   if (stream->output_stage == OUTPUT_OPEN) {
-    int result = settle(stream);
+    int result = flush_all_levels(stream);
     if (result < 0)
       return result;
     stream->output_stage = OUTPUT_ENDING;
     write->begun = true;
   }
-  return settle(stream);
+  return flush_all_levels(stream);
 }
 
 static int serve_writers(eddy_stream *stream) {
@@ -268,38 +328,41 @@ static int serve_writers(eddy_stream *stream) {
     int progress = result == 0 ? advance(write) : 0;
     if (progress < 0)
       return progress;
-    leave_queue(write, result);
+    complete_write(write, result);
   }
   return 0;
 }
 
-int eddy__stream_pump(eddy_stream *stream) {
-  int result = stream->output_error ? output_failure(stream)
-                                    : stick(stream, serve_writers(stream) ?: settle(stream));
+int eddy__stream_advance_output(eddy_stream *stream) {
+  int result = stream->output_error
+                   ? output_failure(stream)
+                   : record_failure(stream, serve_writers(stream) ?: flush_all_levels(stream));
   if (result == -EAGAIN)
-    eddy__stream_keep(stream);
-  else if (stream->stage == STREAM_OPEN && stream->keeper.context)
-    eddy__stream_stop_keeping(stream);
+    eddy__stream_hold_loop(stream);
+  else if (stream->stage == STREAM_OPEN && stream->runnable.context)
+    eddy__stream_release_loop(stream);
   return result;
 }
 
 int eddy__stream_send_buffered(eddy_stream *stream) {
-  return stream->output_error ? output_failure(stream) : stick(stream, settle(stream));
+  return stream->output_error ? output_failure(stream)
+                              : record_failure(stream, flush_all_levels(stream));
 }
 
 static int measure(write_op *write) {
   write->size = write->piece.size;
-  for (size_t i = 0; i < write->rest_count; i++)
-    if (__builtin_add_overflow(write->size, write->rest[i].size, &write->size))
+  for (size_t i = 0; i < write->later_count; i++)
+    if (__builtin_add_overflow(write->size, write->later_pieces[i].size, &write->size))
       return eddy_fail(-EOVERFLOW, "the pieces of a write are too large");
   return 0;
 }
 
 static int copy_pieces(write_op *write) {
-  write->copied_pieces = calloc(write->rest_count, sizeof(eddy_bytes));
+  write->copied_pieces = calloc(write->later_count, sizeof(eddy_bytes));
   if (!write->copied_pieces)
     return -ENOMEM;
-  write->rest = memcpy(write->copied_pieces, write->rest, write->rest_count * sizeof(eddy_bytes));
+  write->later_pieces =
+      memcpy(write->copied_pieces, write->later_pieces, write->later_count * sizeof(eddy_bytes));
   return 0;
 }
 
@@ -317,23 +380,23 @@ static int64_t start_write(eddy_op *op) {
     return result;
 
   stream->waiting_size += write->size;
-  result = first ? stick(stream, advance(write)) : -EAGAIN;
+  result = first ? record_failure(stream, advance(write)) : -EAGAIN;
   if (result != -EAGAIN)
-    return tell(stream, result);
+    return note_reported(stream, result);
   eddy_list_push(&stream->writers, &op->runnable.link);
-  eddy__stream_keep(stream);
+  eddy__stream_hold_loop(stream);
   return EDDY_PENDING;
 }
 
 static void cancel_write(eddy_op *op) {
   write_op *write = (write_op *)op;
   eddy_stream *stream = write->stream;
-  /* A shutdown that has begun goes on by itself. */
-  leave_queue(write, write->begun && write->kind == WRITE_SHUTDOWN ? 0 : -ECANCELED);
-  if (write->begun && write->kind == WRITE_BYTES)
-    eddy__stream_fail_output(
-        stream, eddy_error_new(-ECONNABORTED, NULL, "a write was cancelled after a part was sent"));
-  eddy__stream_wake_soon(stream);
+  if (stream->sending == SENDING_DIRECTLY && write == first_writer(stream)) {
+    write->cancelled = true;
+    eddy__sys_cancel(&stream->io->output);
+  } else {
+    complete_cancelled(write);
+  }
 }
 
 static void finish_write(eddy_op *op) { free(((write_op *)op)->copied_pieces); }
@@ -346,9 +409,10 @@ static const eddy_op_type write_type = {
     .finish = finish_write,
 };
 
-/* True if a write only extends a run that is already due to go out. It then needs no operation,
- * and cannot starve the loop either, since the write that finds the memory full is one. */
-static bool joins_run(const eddy_stream *stream, size_t size) {
+/* True if a write only adds to gathered bytes that are already due to go out, and so needs no
+ * operation. It then never yields, but cannot starve the loop: the memory soon fills up, and the
+ * next write is an operation again. */
+static bool can_just_append(const eddy_stream *stream, size_t size) {
   return stream->resource.state == EDDY_RESOURCE_OPEN && queue_size(&stream->gathered) > 0 &&
          size <= queue_room(&stream->gathered) && size <= room(stream) &&
          eddy_list_empty(&stream->writers) && stream->output_stage == OUTPUT_OPEN &&
@@ -356,7 +420,7 @@ static bool joins_run(const eddy_stream *stream, size_t size) {
 }
 
 int(eddy_write)(eddy_stream *stream, const void *bytes, size_t size) {
-  if (joins_run(stream, size))
+  if (can_just_append(stream, size))
     return queue_append(&stream->gathered, bytes, size);
   write_op write = {.stream = stream, .piece = {bytes, size}};
   return (int)eddy_op_await(&write_type, &write.op);
@@ -369,14 +433,14 @@ eddy_id(eddy_write_cb)(eddy_stream *stream, const void *bytes, size_t size, eddy
 }
 
 int(eddy_writev)(eddy_stream *stream, const eddy_bytes *pieces, size_t count) {
-  write_op write = {.stream = stream, .rest = pieces, .rest_count = count};
+  write_op write = {.stream = stream, .later_pieces = pieces, .later_count = count};
   return (int)eddy_op_await(&write_type, &write.op);
 }
 
 eddy_id(eddy_writev_cb)(eddy_stream *stream, const eddy_bytes *pieces, size_t count,
                         eddy_callback *callback, void *data) {
   write_op write = {
-      .stream = stream, .rest = pieces, .rest_count = count, .borrows_pieces = count > 0};
+      .stream = stream, .later_pieces = pieces, .later_count = count, .borrows_pieces = count > 0};
   return eddy_op_submit(&write_type, &write.op, callback, data);
 }
 
@@ -399,7 +463,7 @@ eddy_id(eddy_shutdown_cb)(eddy_stream *stream, eddy_callback *callback, void *da
 }
 
 /* A waiting flush does not mind later bytes. */
-static bool has_turn(const eddy_stream *stream) {
+static bool only_flushes_wait(const eddy_stream *stream) {
   EDDY_LIST_EACH (link, &stream->writers) {
     if (((write_op *)EDDY_OP_OF(link))->kind != WRITE_FLUSH)
       return false;
@@ -411,16 +475,17 @@ int eddy_write_now(eddy_stream *stream, const void *bytes, size_t size) {
   int result = eddy_resource_check(&stream->resource) ?: check_writable(stream);
   if (result < 0)
     return result;
-  if (!has_turn(stream))
+  if (!only_flushes_wait(stream))
     return eddy_fail(-EBUSY, "another write to the stream is waiting");
-  ssize_t sent = size >= LARGE_SIZE && buffered(stream) == 0 ? offer(stream, bytes, size) : 0;
+  ssize_t sent =
+      size >= LARGE_SIZE && buffered(stream) == 0 ? write_to_transport(stream, bytes, size) : 0;
   if (sent < 0 && sent != -EAGAIN)
-    return tell(stream, stick(stream, (int)sent));
+    return note_reported(stream, record_failure(stream, (int)sent));
   sent = MAX(sent, 0);
   result = gather(stream, (const char *)bytes + sent, size - sent);
   if (result == 0 && room(stream) == 0)
     result = drain(stream);
-  return result == -EAGAIN ? 0 : tell(stream, stick(stream, result));
+  return result == -EAGAIN ? 0 : note_reported(stream, record_failure(stream, result));
 }
 
 size_t eddy_stream_unsent(const eddy_stream *stream) {

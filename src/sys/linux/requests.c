@@ -97,23 +97,42 @@ void eddy__sys_cancel(sys_request *request) {
   submit_if_wanted(backend);
 }
 
+static void ignore_completion(sys_request *request, int64_t result, const void *bytes) {}
+
+/* For a request that only waits for readiness, so that the kernel has nothing of its owner's. */
+static void abandon_poll(sys_request *request) {
+  sys_completion *complete = request->complete;
+  request->complete = ignore_completion;
+  eddy__sys_cancel(request);
+  if (sys_request_active(request))
+    make_idle(request);
+  request->complete = complete;
+}
+
 int64_t eddy__sys_take_result(sys_request *request) {
   sys_backend *backend = request->backend;
-  if (request->os.kind != REQUEST_SEND)
-    return SYS_PENDING;
+  if (request->os.kind == REQUEST_POLL) {
+    abandon_poll(request);
+    return -ECANCELED;
+  }
+  assert(request->os.kind == REQUEST_SEND);
   backend->type->submit(backend);
   int64_t result = backend->type->peek(backend, request);
   if (result != SYS_PENDING)
     make_idle(request);
-  return result;
+  return result == -EAGAIN ? -ECANCELED : result;
 }
 
 void eddy__linux_finish(sys_request *request, int64_t result, const void *bytes) {
   sys_backend *backend = request->backend;
   bool cancelled = request->os.cancelled;
   make_idle(request);
-  if (request->os.kind == REQUEST_POLL && request->os.attempt && result >= 0)
+  if (cancelled && request->os.attempts_when_cancelled)
+    result = request->os.attempt(request);
+  else if (request->os.kind == REQUEST_POLL && request->os.attempt && result >= 0)
     result = cancelled ? -ECANCELED : eddy__linux_attempt(backend, request);
+  else if (request->os.kind == REQUEST_SEND && result == -EAGAIN)
+    result = cancelled ? -ECANCELED : eddy__linux_attempt_when_ready(backend, request);
   /* A kernel thread that is interrupted by the cancellation has done nothing either. */
   else if (cancelled && (result == -EINTR || result == -ENOBUFS))
     result = -ECANCELED;

@@ -14,7 +14,9 @@ typedef enum request_kind {
    * set. With `holds_address`, the socket's address is free as soon as the process has ended, which
    * io_uring alone does not ensure. That makes the request dearer. */
   REQUEST_POLL,
-  REQUEST_SEND,    /* sends what fits of `buffer`, without SIGPIPE: gives the count or -EAGAIN */
+  /* Sends what fits of `buffer`, without SIGPIPE, and gives the count. If nothing fits, the start
+   * gives -EAGAIN, or else the request goes on as by eddy__linux_attempt_when_ready(). */
+  REQUEST_SEND,
   REQUEST_ACCEPT,  /* repeats: gives each new socket, non-blocking and closed on exec */
   REQUEST_RECEIVE, /* repeats: gives each run of bytes from a stream socket, then 0 at its end */
   /* The rest are for files, and fail with -ENOTSUP if the backend cannot serve them. */
@@ -33,7 +35,10 @@ int64_t eddy__linux_start(sys_backend *backend, sys_request *request);
  * system call and returns its result or a negative errno value. That is called whenever the
  * descriptor is ready, until it gives anything but -EAGAIN, and never once the request is
  * cancelled. The first form also calls it at once, and the second is for when that would be in
- * vain. Both fail with -ENOTSUP if the descriptor gives -EAGAIN but cannot be waited for. */
+ * vain. Both fail with -ENOTSUP if the descriptor gives -EAGAIN but cannot be waited for.
+ *
+ * `attempts_when_cancelled` is for work that the kernel goes on with by itself. A cancellation then
+ * calls `attempt` once more, with `cancelled` set, for the result. */
 int64_t eddy__linux_attempt(sys_backend *backend, sys_request *request);
 int64_t eddy__linux_attempt_when_ready(sys_backend *backend, sys_request *request);
 

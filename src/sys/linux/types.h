@@ -51,6 +51,7 @@ typedef struct sys_request_state {
     int open_flags;
   };
   bool holds_address;
+  bool attempts_when_cancelled;
 
   /* The backends' own. */
   bool cancelled;
