@@ -25,32 +25,35 @@ static void addresses_parse_and_print(void **state) {
   eddy_error_release(eddy_error_swap(NULL));
 }
 
-TASK_TEST(connects_in_each_family) {
+static void assert_connects(const char *address) {
+  eddy_listener *listener;
+  eddy_address peer, local;
+  outcome accepted = {0};
+  assert_ok(eddy_listen(address, NULL, &listener));
+  assert_ok(eddy_accept_cb(listener, record, &accepted));
+  eddy_stream *client = connect_to_listener(listener);
+  await_outcome(&accepted);
+  write_text(client, "hello");
+  assert_reads(accepted.value.pointer, "hello");
+  assert_ok(eddy_stream_peer_address(client, &peer));
+  assert_ok(eddy_stream_local_address(accepted.value.pointer, &local));
+  assert_string_equal(eddy_address_format(&peer).text, eddy_address_format(&local).text);
+  eddy_value_drop(accepted.value);
+  eddy_listener_close(listener);
+}
+
+TASK_TEST(connects_over_ipv6) {
+  assert_connects("[::1]:0");
+  return 0;
+}
+
+TASK_TEST(connects_over_ipv4_and_unix_sockets) {
   char folder[] = "/tmp/eddy-net-XXXXXX", path[64], abstract[64];
   snprintf(path, sizeof path, "unix:%s/socket", mkdtemp(folder));
   snprintf(abstract, sizeof abstract, "unix:@%s", folder);
-  const char *addresses[] = {"127.0.0.1:0", "localhost:0", "[::1]:0", path, abstract};
-  for (size_t i = 0; i < COUNT(addresses); i++) {
-    eddy_listener *listener;
-    eddy_address peer, local;
-    outcome accepted = {0};
-    int result = eddy_listen(addresses[i], NULL, &listener);
-    if (i == 2 && (result == -EADDRNOTAVAIL || result == -EAFNOSUPPORT)) {
-      print_message("skipped: this host has no IPv6 loopback\n");
-      continue;
-    }
-    assert_ok(result);
-    assert_ok(eddy_accept_cb(listener, record, &accepted));
-    eddy_stream *client = connect_to_listener(listener);
-    await_outcome(&accepted);
-    write_text(client, "hello");
-    assert_reads(accepted.value.pointer, "hello");
-    assert_ok(eddy_stream_peer_address(client, &peer));
-    assert_ok(eddy_stream_local_address(accepted.value.pointer, &local));
-    assert_string_equal(eddy_address_format(&peer).text, eddy_address_format(&local).text);
-    eddy_value_drop(accepted.value);
-    eddy_listener_close(listener);
-  }
+  const char *addresses[] = {"127.0.0.1:0", "localhost:0", "LocalHost:0", path, abstract};
+  for (size_t i = 0; i < COUNT(addresses); i++)
+    assert_connects(addresses[i]);
   assert_ok(rmdir(folder)); /* so the socket's file is gone */
   return 0;
 }
@@ -248,7 +251,8 @@ TASK_TEST(serving_has_a_limit_and_ends_gently) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(addresses_parse_and_print),
-      cmocka_unit_test(connects_in_each_family),
+      UNLESS(!has_ipv6(), cmocka_unit_test(connects_over_ipv6)),
+      cmocka_unit_test(connects_over_ipv4_and_unix_sockets),
       cmocka_unit_test(a_closed_listener_frees_its_port_at_once),
       cmocka_unit_test(options_reach_the_kernel),
       cmocka_unit_test(adopts_a_listening_socket),

@@ -1,6 +1,18 @@
 #include "sockets.h"
 
+#include <netinet/in.h>
 #include <string.h>
+#include <unistd.h>
+
+bool has_ipv6(void) {
+  struct sockaddr_in6 loopback = {.sin6_family = AF_INET6, .sin6_addr = IN6ADDR_LOOPBACK_INIT};
+  int fd = socket(AF_INET6, SOCK_DGRAM, 0);
+  if (fd < 0)
+    return false;
+  bool bound = bind(fd, (struct sockaddr *)&loopback, sizeof loopback) == 0;
+  close(fd);
+  return bound;
+}
 
 eddy_listener *listen_locally(void) {
   eddy_listener *listener;

@@ -8,6 +8,9 @@ typedef struct {
   eddy_stream *client, *server;
 } stream_pair;
 
+/* True if the loopback interface has an IPv6 address. This one needs no task. */
+bool has_ipv6(void);
+
 /* Listens on 127.0.0.1, on a port of the kernel's choice. */
 eddy_listener *listen_locally(void);
 eddy_stream *connect_to_listener(const eddy_listener *listener);

@@ -1,6 +1,7 @@
 #include "sockets.h"
 
 #include <eddy/lowlevel/transport.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -240,6 +241,39 @@ TASK_TEST(an_adopted_socket_is_not_read_ahead) {
   return close(fds[0]) | close(fds[1]);
 }
 
+static void assert_next_byte_stays_in_pipe(const int fds[2]) {
+  char byte;
+  assert_int_equal(write(fds[1], "x", 1), 1);
+  assert_ok(eddy_sleep(EDDY_MS(5)));
+  assert_int_equal(read(fds[0], &byte, 1), 1);
+}
+
+TASK_TEST(a_pipe_is_read_only_while_a_read_waits) {
+  int fds[2];
+  char buffer[8];
+  eddy_stream *stream;
+  outcome pushed = {0}, closed = {0};
+  assert_ok(pipe2(fds, O_NONBLOCK));
+  assert_ok(eddy_stream_open(fds[0], &stream));
+
+  assert_int_equal(read_briefly(eddy_read, stream, buffer), -ETIMEDOUT);
+  assert_next_byte_stays_in_pipe(fds);
+
+  assert_int_equal(eddy_try_read(stream, buffer, 1), -EAGAIN);
+  assert_next_byte_stays_in_pipe(fds);
+
+  assert_ok(eddy_read_cb(stream, buffer, 1, record, &pushed));
+  assert_ok(eddy_stream_push_back(stream, "p", 1));
+  assert_next_byte_stays_in_pipe(fds);
+  assert_int_equal(await_outcome(&pushed), 1);
+
+  assert_ok(eddy_read_cb(stream, buffer, 1, record, &closed));
+  eddy_stream_release(stream);
+  assert_next_byte_stays_in_pipe(fds);
+  assert_int_equal(await_outcome(&closed), -ECANCELED);
+  return close(fds[0]) | close(fds[1]);
+}
+
 static int note_line(eddy_value *line, void *data) {
   return note(*(char *)line->pointer ? line->pointer : "-");
 }
@@ -292,6 +326,7 @@ int main(void) {
       cmocka_unit_test(a_reset_is_no_clean_end_even_if_a_write_saw_it_first),
       cmocka_unit_test(handing_over_stops_the_receive),
       cmocka_unit_test(an_adopted_socket_is_not_read_ahead),
+      cmocka_unit_test(a_pipe_is_read_only_while_a_read_waits),
       cmocka_unit_test(the_flow_of_lines_takes_files_as_they_are_saved),
       cmocka_unit_test(an_unreferenced_read_lets_the_loop_end),
   };

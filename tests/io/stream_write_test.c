@@ -107,6 +107,30 @@ TASK_TEST(a_cancelled_small_write_sends_nothing) {
   return 0;
 }
 
+TASK_TEST(a_cancelled_large_write_that_found_no_room_does_no_harm) {
+  stream_pair pair = pipe_pair();
+  size_t count;
+  ssize_t full = write(eddy_stream_descriptor(pair.client), pattern(), STALLING_SIZE);
+  assert_in_range(full, 1, STALLING_SIZE / 2);
+  assert_int_equal(write_briefly(pair.client, pattern(), STALLING_SIZE), -ETIMEDOUT);
+  assert_ok(eddy_write_cb(pair.client, pattern() + full, STALLING_SIZE - full, NULL, NULL));
+  assert_ok(eddy_close_cb(pair.client, NULL, NULL));
+  assert_ok(read_pattern(pair.server, &count));
+  assert_int_equal(count, STALLING_SIZE);
+  return 0;
+}
+
+TASK_TEST(a_reset_fails_a_large_write_and_those_behind_it) {
+  stream_pair pair = tcp_pair();
+  outcome large = {0}, small = {0};
+  assert_ok(eddy_write_cb(pair.client, pattern(), STALLING_SIZE, record, &large));
+  assert_ok(eddy_write_cb(pair.client, "x", 1, record, &small));
+  eddy_stream_reset(pair.client);
+  assert_int_equal(await_outcome(&small), -ECANCELED);
+  assert_int_equal(large.error, -ECANCELED);
+  return 0;
+}
+
 static void assert_cut_short(eddy_stream *stream) {
   size_t count;
   assert_int_equal(read_pattern(stream, &count), -ECONNRESET);
@@ -286,6 +310,8 @@ int main(void) {
       cmocka_unit_test(many_streams_send_in_one_turn_until_their_peers_stall_or_go),
       cmocka_unit_test(waiting_writes_go_out_whole_and_in_order),
       cmocka_unit_test(a_cancelled_small_write_sends_nothing),
+      cmocka_unit_test(a_cancelled_large_write_that_found_no_room_does_no_harm),
+      cmocka_unit_test(a_reset_fails_a_large_write_and_those_behind_it),
       cmocka_unit_test(a_partly_sent_write_breaks_the_stream),
       cmocka_unit_test(a_late_close_resets),
       cmocka_unit_test(a_cancelled_close_resets_and_releases),

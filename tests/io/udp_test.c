@@ -128,6 +128,43 @@ static void assert_receives(endpoint self, char expected) {
   assert_int_equal(byte, expected);
 }
 
+TASK_TEST(waiting_receives_are_served_in_order_around_cancelled_ones) {
+  endpoint self = open_at("127.0.0.1:0");
+  char bytes[] = "----";
+  eddy_datagram datagrams[4];
+  outcome received[COUNT(datagrams)] = {0};
+  eddy_id ids[COUNT(datagrams)];
+  for (size_t i = 0; i < COUNT(datagrams); i++) {
+    datagrams[i] = (eddy_datagram){&bytes[i], .capacity = 1};
+    assert_ok(ids[i] = eddy_udp_receive_cb(self.udp, &datagrams[i], 1, record, &received[i]));
+  }
+  eddy_cancel(ids[2]);
+  eddy_cancel(ids[0]);
+  send_byte(self, self.address, 'a');
+  send_byte(self, self.address, 'b');
+  for (size_t i = 0; i < COUNT(datagrams); i++)
+    assert_int_equal(await_outcome(&received[i]), i % 2 ? 1 : -ECANCELED);
+  assert_string_equal(bytes, "-a-b");
+  return 0;
+}
+
+TASK_TEST(a_cancelled_scope_leaves_a_datagram_for_the_next_receive) {
+  endpoint self = open_at("127.0.0.1:0");
+  eddy_datagram datagram = {0};
+  outcome first = {0}, second = {0};
+  {
+    EDDY_SCOPE(scope);
+    assert_ok(eddy_udp_receive_cb(self.udp, &datagram, 1, record, &first));
+    assert_ok(eddy_udp_receive_cb(self.udp, &datagram, 1, record, &second));
+    send_byte(self, self.address, 'a');
+    eddy_scope_cancel(scope);
+  }
+  assert_int_equal(await_outcome(&first), -ECANCELED);
+  assert_int_equal(await_outcome(&second), -ECANCELED);
+  assert_receives(self, 'a');
+  return 0;
+}
+
 /* On the loopback interface and with no hops, so that nothing leaves this host. */
 TASK_TEST(multicast_reaches_members_only) {
   const char *group = "239.255.77.1";
@@ -187,10 +224,7 @@ static int ipv6_option(eddy_udp *udp, int name) {
 /* Loopback has no route for IPv6 multicast, so this asks the kernel what it has recorded. */
 TASK_TEST(ipv6_multicast_settings_reach_the_kernel) {
   eddy_udp *udp;
-  if (eddy_udp_open("[::1]:0", NULL, &udp) < 0) {
-    print_message("skipped: this host has no IPv6\n");
-    return 0;
-  }
+  assert_ok(eddy_udp_open("[::1]:0", NULL, &udp));
   assert_ok(eddy_udp_set_multicast_interface(udp, "lo"));
   assert_ok(eddy_udp_set_multicast_hops(udp, 7));
   assert_ok(eddy_udp_set_multicast_loop(udp, false));
@@ -214,10 +248,12 @@ int main(void) {
       cmocka_unit_test(a_run_on_another_kind_of_socket_is_not_joined),
       cmocka_unit_test(a_connected_socket_needs_no_address_and_hears_of_refusal),
       cmocka_unit_test(closing_cancels_receives_and_frees_the_port),
+      cmocka_unit_test(waiting_receives_are_served_in_order_around_cancelled_ones),
+      cmocka_unit_test(a_cancelled_scope_leaves_a_datagram_for_the_next_receive),
       UNLESS(UNDER_QEMU, cmocka_unit_test(multicast_reaches_members_only)),
       cmocka_unit_test(a_broadcast_needs_permission),
       cmocka_unit_test(adopts_a_blocking_datagram_socket_and_no_other),
-      UNLESS(UNDER_QEMU, cmocka_unit_test(ipv6_multicast_settings_reach_the_kernel)),
+      UNLESS(UNDER_QEMU || !has_ipv6(), cmocka_unit_test(ipv6_multicast_settings_reach_the_kernel)),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
