@@ -48,14 +48,18 @@ int eddy_inspect(eddy_activity_fn *visit, void *data);
 int eddy_dump(FILE *out);
 
 /* Prints the dump and the metrics to standard error on each `signal`, even while a callback spins
- * or blocks. One loop of a process can do this. Also fails with -EINVAL for a signal that cannot be
- * caught. */
+ * or blocks. Like any signal, it makes a sleep() or poll() return early. One loop of a process can
+ * do this. Also fails with -EINVAL for a signal that cannot be caught. */
 int eddy_dump_on_signal(int signal);
 
 /* --- What is stuck --- */
 
-/* Names each later callback that has run for `limit`, with its stack, on standard error, while it
- * still runs. It starts a thread, and interrupts such a callback with SIGURG. Also fails with
+/* Names each later callback that has run for `limit`, with its stack and the system call in which
+ * it is blocked, on standard error, while it still runs. It also names a task that has kept
+ * retrying a cancelled await for that long, with the await's line.
+ *
+ * It starts a thread, and uses SIGURG, but never for a blocked callback: a sleep(), poll() or
+ * write() is not cut short. (Before Linux 5.16, one that is just beginning may be.) Also fails with
  * -EINVAL unless `limit` is positive, with -EAGAIN, and with -EBUSY if the program handles SIGURG.
  */
 int eddy_stall_report_start(eddy_time limit);

@@ -1,22 +1,22 @@
-/* Only the program can say that it will give its loop no more work. Once it has, a task that waits
- * in a loop which nothing keeps alive waits for ever. */
+/* Finding a deadlock. If tasks wait and nothing keeps the loop alive, only the code that runs the
+ * loop could still wake them. By calling eddy_loop_finish() it says that it will not. */
 #include "inspect.h"
 
 #include <string.h>
 
-typedef struct remains {
+typedef struct leftovers {
   size_t waiting_tasks;
   bool port;
-} remains;
+} leftovers;
 
-static int count_remains(const eddy_activity *item, void *data) {
-  remains *left = data;
+static int count_leftovers(const eddy_activity *item, void *data) {
+  leftovers *left = data;
   left->waiting_tasks += item->waits_in && !item->unreferenced;
   left->port |= item->kind == EDDY_ACTIVITY_RUNNABLE && strcmp(item->type, "port") == 0;
   return 0;
 }
 
-/* Like any failure that ends a run, it is printed. */
+/* It prints the failure itself, as the loop does with every other failure that ends a run. */
 static int fail_with_dump(size_t tasks) {
   const char *noun = tasks == 1 ? "task" : "tasks";
   (void)fprintf(stderr, "eddy: deadlock: nothing can wake %zu %s\n", tasks, noun);
@@ -38,8 +38,8 @@ static int run_one_turn(eddy_loop *loop) {
 int eddy_loop_finish(eddy_loop *loop) {
   int status;
   while ((status = eddy_loop_run(loop, EDDY_RUN_UNTIL_DONE)) == 0) {
-    remains left = {0};
-    eddy_inspect(count_remains, &left);
+    leftovers left = {0};
+    eddy_inspect(count_leftovers, &left);
     if (left.waiting_tasks == 0)
       break;
     if (!left.port)

@@ -1,10 +1,11 @@
-/* The walk, as text. Neighbours that differ only in their times share a line. */
+/* The dump: what eddy_inspect() finds, as text. Neighbours that differ only in their times share a
+ * line. */
 #include "inspect.h"
 #include "loop/private.h"
 
 #include <string.h>
 
-/* Deeper items state their depth, so that the text does not grow with its square. */
+/* Deeper items print their depth as a number. Otherwise a chain of N would take N * N spaces. */
 enum { MOST_INDENTS = 32 };
 
 typedef struct printer {

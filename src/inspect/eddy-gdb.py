@@ -3,8 +3,8 @@
 import gdb
 import gdb.unwinder
 
-# What a switch leaves on a parked task's stack, a word each, and the size of it all. None is
-# no register. src/sys/linux/fibers.c has the same as saved_frame.
+# The registers that a context switch saves on a suspended task's stack, a word each, and the size
+# of that frame. None marks a word to skip. This must match saved_frame in src/sys/linux/fibers.c.
 SAVED_FRAMES = {
     "i386:x86-64": ([None, "r15", "r14", "r13", "r12", "rbx", "rbp", "pc"], 64),
     "aarch64": ([f"x{number}" for number in range(19, 30)] + ["pc"], 176),
@@ -39,7 +39,7 @@ def loops():
 
 
 def contexts(top):
-    """Each context before those below it. A corrupt list ends where it repeats."""
+    """Yields each context before its children. A corrupt list is cut off where it repeats."""
     pending, seen = [top], set()
     while pending:
         context = pending.pop()
@@ -91,8 +91,11 @@ class FrameId:
         self.sp, self.pc = sp, pc
 
 
-class ParkedStack(gdb.unwinder.Unwinder):
-    """A core file's registers cannot be set, so this makes a task the caller of the top frame."""
+class SuspendedStack(gdb.unwinder.Unwinder):
+    """Shows a task's stack by telling gdb that the task called the selected thread's top frame.
+
+    Loading the task's registers would be simpler, but those of a core file cannot be set.
+    """
 
     def __init__(self):
         super().__init__("eddy")
@@ -117,9 +120,9 @@ class ParkedStack(gdb.unwinder.Unwinder):
     def backtrace(self, task: Task) -> str:
         top = gdb.newest_frame()
         self.top = (int(top.read_register("sp")), int(top.read_register("pc")))
-        borrowed = 1
+        own_frames = 1
         while top.type() == gdb.INLINE_FRAME:
-            top, borrowed = top.older(), borrowed + 1
+            top, own_frames = top.older(), own_frames + 1
         self.saved = task.fields["fiber"]["system"]["other_side"]
         gdb.invalidate_cached_frames()
         try:
@@ -127,7 +130,7 @@ class ParkedStack(gdb.unwinder.Unwinder):
         finally:
             self.saved = None
             gdb.invalidate_cached_frames()
-        frames = [line.split(None, 1)[1] for line in lines if line.startswith("#")][borrowed:]
+        frames = [line.split(None, 1)[1] for line in lines if line.startswith("#")][own_frames:]
         return "".join(f"#{level:<2} {frame}\n" for level, frame in enumerate(frames))
 
 
@@ -149,12 +152,12 @@ class Tasks(gdb.Command):
 
 
 class Backtrace(gdb.Command):
-    """Print the stack of each parked task, or of those with this number or name.
+    """Print the stack of each suspended task, or of those with this number or name.
     Usage: eddy backtrace [NUMBER | NAME]"""
 
     def __init__(self):
         super().__init__("eddy backtrace", gdb.COMMAND_STACK)
-        self.unwinder = ParkedStack()
+        self.unwinder = SuspendedStack()
         gdb.unwinder.register_unwinder(None, self.unwinder, replace=True)
 
     def invoke(self, argument, from_tty):

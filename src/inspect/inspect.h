@@ -3,26 +3,25 @@
 #define EDDY_INSPECT_INSPECT_H
 
 #include <eddy/inspect.h>
+#include <eddy/lowlevel/descriptor.h>
 #include <eddy/lowlevel/memory.h>
 #include <eddy/lowlevel/script.h>
+#include <string.h>
 
 /* Returns the loop's state of that type. On NULL, eddy__inspect_refuse() gives the failure. */
 void *eddy__inspect_state(const eddy_loop_state_type *type);
 int eddy__inspect_refuse(void);
 
-/* Counts, by 1 or -1, those who need a script's exact sites. */
+/* Adds 1 or -1 to the count of tools, such as a trace, that need a script's exact lines. */
 void eddy__want_exact_sites(int change);
 
 /* Prints the stack of the running script, and returns whether there is one. Only in a snapshot. */
 bool eddy__print_script_stack(FILE *out);
 
-/* Prints the C stack below the signal handler that has this return address. Only in a snapshot. */
-void eddy__print_c_stack(FILE *out, const void *handler_return);
-
 /* Returns the line that made a runnable, or NULL. */
 const char *eddy__site_of(const eddy_runnable *runnable);
 
-/* False for a runnable that is about to run, but is no callback in a user's eyes. */
+/* False for a runnable that is about to run, but will call nothing of the user's. */
 bool eddy__is_callback(const eddy_runnable *runnable);
 
 /* Prints the tree of the dump, without its heading. */
@@ -39,5 +38,13 @@ duration_text eddy__duration(eddy_time duration);
 static inline const char *queue_name(eddy_phase phase) {
   return phase == EDDY_PHASE_NONE ? "main" : eddy_phase_name(phase);
 }
+
+/* Writes to standard error without stdio, so that a signal handler may call it too. */
+static inline void write_diagnostic(const char *text) {
+  enum { STANDARD_ERROR = 2 };
+  eddy_write_blocking(STANDARD_ERROR, text, strlen(text));
+}
+
+#define NO_REPORT "eddy: no report, as no copy of the process could make one\n"
 
 #endif

@@ -1,4 +1,4 @@
-/* The loop's own figures, with the delay that a sampling timer meets. */
+/* Metrics: the loop's own figures, and a histogram of how late a sampling timer runs. */
 #include "inspect.h"
 
 /* Each power of two has this many buckets. */
@@ -21,8 +21,8 @@ static eddy_time highest_in(int bucket) {
   return (eddy_time)(((uint64_t)(bucket - shift * STEPS + 1) << shift) - 1);
 }
 
-/* The samples that a stall has crowded out count too, each as late as it would have been. If they
- * did not, a loop that is stuck half of the time could show a perfect 99th percentile. */
+/* The samples that were missed during a stall count too, each as late as it would have been.
+ * Otherwise a loop that is stuck half of the time could show a perfect 99th percentile. */
 static int take_sample(eddy_runnable *runnable) {
   sampler *self = (sampler *)runnable;
   eddy_time late = eddy_now() - runnable->due;

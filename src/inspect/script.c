@@ -1,21 +1,21 @@
 /* The loop's script engine, if it has one, and the sites that it has named. */
 #include "inspect.h"
+#include "table.h"
 
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct scripting {
   eddy_script *script;
   int exact_users;
-  void *sites; /* a tree of strings */
+  pointer_table sites; /* of strings */
 } scripting;
 
 static void free_sites(void *data) {
   scripting *self = data;
-  if (self->sites)
+  if (self->sites.count)
     eddy_site_set(NULL);
-  tdestroy(self->sites, free);
+  eddy__pointers_free(&self->sites);
 }
 
 static const eddy_loop_state_type scripting_type = {sizeof(scripting), free_sites};
@@ -51,20 +51,22 @@ void eddy__want_exact_sites(int change) {
     self->script->exact_sites = self->exact_users > 0;
 }
 
-static int compare_sites(const void *a, const void *b) { return strcmp(a, b); }
+static bool is_same_text(const void *a, const void *b) { return strcmp(a, b) == 0; }
+
+static uint64_t hash_text(const char *text) {
+  uint64_t hash = 0;
+  for (; *text; text++)
+    hash = hash * 131 + (unsigned char)*text;
+  return hash;
+}
 
 const char *eddy_site_keep(const char *site) {
   scripting *self = eddy__inspect_state(&scripting_type);
   if (!self)
     return NULL;
-  const char *const *known = (const char *const *)tfind(site, &self->sites, compare_sites);
-  if (known)
-    return *known;
-  char *copy = strdup(site);
-  if (copy && tsearch(copy, &self->sites, compare_sites))
-    return copy;
-  free(copy);
-  return NULL;
+  uint64_t hash = hash_text(site);
+  return eddy__pointers_find(&self->sites, hash, is_same_text, site)
+             ?: eddy__pointers_add(&self->sites, hash, strdup(site));
 }
 
 const char *eddy__site_of(const eddy_runnable *runnable) {

@@ -2,19 +2,19 @@
 #include "async/private.h"
 #include "inspect.h"
 #include "loop/private.h"
+#include "sys/threads.h"
+#include "table.h"
 #include "trace_file.h"
 
 #include <eddy/lowlevel/observer.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { MOST_NESTED = 8, LONGEST_NAME = 128 };
 
-/* Where the arrow to a runnable's next run starts. A runnable has no room for this, so it is kept
- * by address. The next runnable at that address takes it over, so there are never more than would
- * fit in memory. */
+/* Where the arrow to a runnable's next run starts. A runnable has no field for this, so a table
+ * keeps it by the runnable's address. Entries are never removed, but the next runnable at that
+ * address reuses one, so the table grows only as the program's memory does. */
 typedef struct origin {
   const eddy_runnable *runnable;
   trace_point point; /* zeroed if that was outside any callback */
@@ -29,9 +29,9 @@ typedef struct open_slice {
 typedef struct tracer {
   eddy_observer observer;
   trace_file file;
-  pid_t thread;
-  void *origins;    /* a tree */
-  pid_t last_named; /* of the pool's threads */
+  int thread;
+  pointer_table origins;
+  int last_named; /* the pool thread whose name was written last */
   /* A phase's slice spans its callbacks and the ticks and microtasks that follow them. */
   trace_slice phase;
   eddy_time last_end;
@@ -39,31 +39,24 @@ typedef struct tracer {
   unsigned depth, shown; /* how many run, and how many of those have a slice */
 } tracer;
 
-static int compare_origins(const void *a, const void *b) {
-  uintptr_t first = (uintptr_t)((const origin *)a)->runnable;
-  uintptr_t second = (uintptr_t)((const origin *)b)->runnable;
-  return (first > second) - (first < second);
+static bool is_origin_of(const void *entry, const void *runnable) {
+  return ((const origin *)entry)->runnable == runnable;
 }
 
-/* Returns where the runnable's arrow started so far. */
+/* Sets where the runnable's arrow starts, and returns where it started before. */
 static trace_point move_origin(tracer *self, const eddy_runnable *runnable, trace_point point) {
-  origin **known =
-      (origin **)tfind(&(origin){.runnable = runnable}, &self->origins, compare_origins);
-  if (known) {
-    trace_point old = (*known)->point;
-    (*known)->point = point;
-    return old;
-  }
-  origin *added = malloc(sizeof *added);
-  if (added)
-    *added = (origin){runnable, point};
-  if (added && !tsearch(added, &self->origins, compare_origins))
-    free(added);
-  return (trace_point){0};
+  uint64_t hash = (uintptr_t)runnable;
+  origin *entry = eddy__pointers_find(&self->origins, hash, is_origin_of, runnable)
+                      ?: eddy__pointers_add(&self->origins, hash, calloc(1, sizeof(origin)));
+  if (!entry)
+    return (trace_point){0};
+  trace_point old = entry->point;
+  *entry = (origin){runnable, point};
+  return old;
 }
 
-static void arrive(tracer *self, const eddy_runnable *runnable, trace_point at,
-                   trace_point next_origin) {
+static void draw_arrow(tracer *self, const eddy_runnable *runnable, trace_point at,
+                       trace_point next_origin) {
   trace_point from = move_origin(self, runnable, next_origin);
   if (from.thread)
     eddy__trace_arrow(&self->file, from, at);
@@ -76,7 +69,8 @@ static void opened(eddy_observer *observer, const eddy_runnable *runnable) {
   move_origin(self, runnable, self->shown ? here(self) : (trace_point){0});
 }
 
-/* When the kernel or the loop schedules a runnable, the arrow stays with whoever asked for it. */
+/* If it is the OS or the loop that schedules it, the arrow still starts at the callback that began
+ * the wait. */
 static void scheduled(eddy_observer *observer, const eddy_runnable *runnable, eddy_phase phase) {
   tracer *self = (tracer *)observer;
   if (self->shown)
@@ -116,7 +110,7 @@ static void before(eddy_observer *observer, const eddy_runnable *runnable, eddy_
                              here(self), eddy__turn()};
   /* If the runnable runs again, as an interval does, that follows from this run. */
   trace_point inside = here(self);
-  arrive(self, runnable, inside, inside);
+  draw_arrow(self, runnable, inside, inside);
 }
 
 static void after(eddy_observer *observer) {
@@ -148,33 +142,34 @@ static void worked(eddy_observer *observer, const eddy_runnable *runnable,
                        eddy__turn()};
   eddy__trace_slice(&self->file, &slice, span->ended);
   trace_point middle = {span->began + (span->ended - span->began) / 2, span->thread};
-  arrive(self, runnable, middle, middle);
+  draw_arrow(self, runnable, middle, middle);
 }
 
-static void resting(eddy_observer *observer) {
+static void waiting(eddy_observer *observer) {
   tracer *self = (tracer *)observer;
   end_phase(self);
   eddy__trace_flush(&self->file);
 }
 
 static int stop(tracer *self) {
-  if (!self || !self->file.pending)
+  if (!self || !self->file.is_open)
     return 0;
   while (self->depth)
     after(&self->observer);
   end_phase(self);
   eddy_list_remove(&self->observer.link);
-  tdestroy(self->origins, free);
+  eddy__pointers_free(&self->origins);
   eddy__want_exact_sites(-1);
   int status = eddy__trace_file_close(&self->file);
-  return status < 0 ? eddy_fail(status, "cannot write the trace: %s", strerror(-status)) : 0;
+  return status < 0 ? eddy_fail(status, "cannot write the trace: %s", eddy__sys_error_text(status))
+                    : 0;
 }
 
-/* No caller is left to hear of a failure. */
+/* The loop is being freed, so there is no caller to return a failure to. */
 static void stop_with_loop(void *data) {
   int status = stop(data);
   if (status < 0)
-    (void)fprintf(stderr, "eddy: the trace is incomplete: %s\n", strerror(-status));
+    (void)fprintf(stderr, "eddy: the trace is incomplete: %s\n", eddy__sys_error_text(status));
 }
 
 static const eddy_loop_state_type tracer_type = {sizeof(tracer), stop_with_loop};
@@ -183,18 +178,19 @@ int eddy_trace_start(const char *path) {
   tracer *self = eddy__inspect_state(&tracer_type);
   if (!self)
     return eddy__inspect_refuse();
-  if (self->file.pending)
+  if (self->file.is_open)
     return eddy_fail(-EBUSY, "a trace is already being written");
   *self = (tracer){.observer = {.scheduled = scheduled,
                                 .before = before,
                                 .after = after,
                                 .opened = opened,
                                 .worked = worked,
-                                .waiting = resting},
-                   .thread = gettid()};
+                                .waiting = waiting},
+                   .thread = eddy__sys_thread_id()};
   int status = eddy__trace_file_open(&self->file, path);
   if (status < 0)
-    return eddy_fail(status, "cannot write the trace to %s: %s", path, strerror(-status));
+    return eddy_fail(status, "cannot write the trace to %s: %s", path,
+                     eddy__sys_error_text(status));
   eddy__trace_thread_name(&self->file, self->thread, "loop");
   eddy_observe(&self->observer);
   eddy__want_exact_sites(1);

@@ -34,7 +34,8 @@ static int visit_context(const walk *self, eddy_context *context, unsigned depth
   return self->visit(&item, self->data);
 }
 
-/* An unreferenced runnable matters only if it is a user's, and could run by itself. */
+/* A task's own runnable is shown on the task's line. An unreferenced one is listed only if it is a
+ * user's, and the OS or a timer could wake it. */
 static bool is_listed(const eddy_runnable *runnable) {
   if (runnable->internal || eddy__runnable_task(runnable))
     return false;
@@ -79,7 +80,7 @@ static eddy_context *context_of(eddy_link *sibling) {
   return EDDY_CONTAINER(sibling, eddy_context, sibling);
 }
 
-/* The background and its first child, the root, stand for the loop itself. */
+/* The background context and its first child, the root, are in every loop and get no line. */
 static bool is_shown(const eddy_context *context) {
   const eddy_context *parent = context->parent;
   return parent && (parent->parent || parent->children.next != &context->sibling);

@@ -44,7 +44,8 @@ test('a report that waits for room ends with its program', { timeout: 60_000 }, 
   }, /EAGAIN/);
   const child = spawn(program('stuck'), ['spin'], { stdio: ['ignore', 'pipe', stderr] });
   context.after(() => child.kill('SIGKILL'));
-  const hasCopy = () => fs.readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, 'utf8') !== '';
+  const threads = `/proc/${child.pid}/task`;
+  const hasCopy = () => fs.readdirSync(threads).some((id) => fs.readFileSync(`${threads}/${id}/children`, 'utf8'));
   while (!hasCopy()) await sleep(20);
   await sleep(200);
   child.kill('SIGKILL');
@@ -102,9 +103,9 @@ function checkGdb(commands, ...files) {
   assert.match(stderr, /No task is 9/);
 }
 
-test('gdb shows parked tasks', () => checkGdb(['run crash'], program('stuck')));
+test('gdb shows suspended tasks', () => checkGdb(['run crash'], program('stuck')));
 
-test('gdb shows parked tasks in a core file', (context) => {
+test('gdb shows suspended tasks in a core file', (context) => {
   run('sh', ['-c', 'cd "$1" && ulimit -c unlimited && exec "$0" crash', program('stuck'), folder]);
   const core = fs.readdirSync(folder).find((name) => name.startsWith('core'));
   if (core) checkGdb([], program('stuck'), path.join(folder, core));
