@@ -197,7 +197,7 @@ eddy_flow *eddy_flow_merge(eddy_flow *const *flows, size_t count);
 eddy_flow *eddy_flow_zip(eddy_flow *first, eddy_flow *second, eddy_pair_fn *pair, void *data);
 
 /* Pairs the latest items of both flows whenever either emits, until both have ended. The items are
- * used again, so `pair` is only lent them, and cannot take them. */
+ * used again, so `pair` only borrows them, and cannot take them. */
 eddy_flow *eddy_flow_combine(eddy_flow *first, eddy_flow *second, eddy_pair_fn *pair, void *data);
 
 /* ---- Time ----

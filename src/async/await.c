@@ -1,4 +1,31 @@
-/* The task form of an operation, and the simplest operations: yielding and sleeping. */
+/* Awaiting: how a task waits for an operation. Also the simplest ones, yielding and sleeping.
+ *
+ * Every call that may suspend, such as eddy_read(), puts an operation in its own stack frame and
+ * passes it to eddy_op_await(). That starts it. If the result is ready, it returns at once. If not,
+ * it suspends the task. When the operation completes, the loop runs wake_task(), which ends the
+ * operation and resumes the task with its result. A task awaits one thing at a time,
+ * `task->awaited`, and only that thing resumes it.
+ *
+ * Cancellation neither resumes a task nor unwinds its stack. It makes the operation complete
+ * sooner:
+ *
+ * 1. eddy_task_cancel(), eddy_scope_cancel(), a timeout or a sibling's failure calls
+ *    eddy_context_cancel() (loop/context.c). That marks the context and those below it as
+ *    cancelled, and cancels each runnable in them. The awaited operation is one.
+ * 2. That calls the `cancel` function of the operation's type (loop/op.c). One that waits inside
+ *    the loop, such as a sleep, completes with -ECANCELED at once. One that the kernel or a pool
+ *    thread is working on is only asked to stop, and the task stays suspended until it has.
+ *    Otherwise they could write to a buffer in a frame that has returned.
+ * 3. The operation completes as any does: with -ECANCELED, or with its result if it was too late to
+ *    stop. wake_task() resumes the task with that.
+ * 4. If the task itself declared the scope that was cancelled, explained() replaces -ECANCELED with
+ *    the reason: the scope's timeout or first failure (cause.c).
+ * 5. The mark stays. Each later await sees it and fails without starting, so the task returns
+ *    through its own error paths. The exception is an operation that has `must_start`, such as a
+ *    close or a join: it starts, and is cancelled at once if it has to wait.
+ *
+ * A task whose results are always ready would never let the loop poll. So each ready result costs
+ * one from the task's budget, and the await that uses it up suspends all the same. */
 #include "loop/private.h"
 #include "private.h"
 #include "task.h"
@@ -10,12 +37,14 @@ int eddy__not_in_task(const char *what) {
 }
 
 static inline void prepare_to_suspend(eddy_task *task, eddy_runnable *awaited) {
+  assert(!task->awaited && !task->error);
   task->error = eddy_error_swap(NULL);
   task->awaited = awaited;
 }
 
 static inline void prepare_to_resume(eddy_task *task) {
-  /* The task holds its scopes itself, and may end them in this run. */
+  /* The loop holds a runnable's context while it runs. Here that may be a scope which the task is
+   * about to join, and the join would wait for that hold. The task has a hold of its own. */
   eddy__release_running_context();
   if (task->error)
     eddy_rethrow(task->error);
@@ -23,10 +52,12 @@ static inline void prepare_to_resume(eddy_task *task) {
   task->awaited = NULL;
 }
 
-/* The operation ends on this side of the switch, so that both sides can make a tail call. */
+/* The operation is ended here rather than in the task, so that both sides of the switch can make a
+ * tail call. */
 static int wake_task(eddy_runnable *runnable) {
   eddy_op *op = (eddy_op *)runnable;
   eddy_task *task = op->data;
+  assert(task->awaited == runnable);
   prepare_to_resume(task);
   return resume_task(task, explained(task, eddy__op_end(op)));
 }
@@ -54,7 +85,8 @@ int64_t eddy_op_await(const eddy_op_type *type, eddy_op *op) {
 }
 
 static int end_yield(eddy_runnable *runnable) {
-  eddy_task *task = EDDY_CONTAINER(runnable, eddy_task, turn);
+  eddy_task *task = EDDY_CONTAINER(runnable, eddy_task, wakeup);
+  assert(task->awaited == runnable);
   bool cancelled = runnable->context->cancelled;
   prepare_to_resume(task);
   eddy_runnable_close(runnable);
@@ -69,9 +101,9 @@ int(eddy_yield)(void) {
   eddy_context *context = eddy_context_current();
   if (context->cancelled)
     return eddy__explain_cancellation(task);
-  eddy_runnable_open(&task->turn, &type, context);
-  eddy_runnable_schedule(&task->turn, EDDY_PHASE_PENDING);
-  prepare_to_suspend(task, &task->turn);
+  eddy_runnable_open(&task->wakeup, &type, context);
+  eddy_runnable_schedule(&task->wakeup, EDDY_PHASE_PENDING);
+  prepare_to_suspend(task, &task->wakeup);
   return fiber_suspend_int(&task->fiber, 0);
 }
 
@@ -79,13 +111,13 @@ eddy_task *eddy__runnable_task(const eddy_runnable *runnable) {
   if (runnable->type->run == wake_task)
     return ((const eddy_op *)runnable)->data;
   if (runnable->type->run == end_yield || runnable->type == &eddy__task_start_type)
-    return EDDY_CONTAINER(runnable, eddy_task, turn);
+    return EDDY_CONTAINER(runnable, eddy_task, wakeup);
   return NULL;
 }
 
 static int64_t start_checkpoint(eddy_op *op) { return 0; }
 
-static inline void give_way(eddy_task *task) {
+static inline void spend_budget(eddy_task *task) {
   static const eddy_op_type type = {"checkpoint", sizeof(eddy_op), start_checkpoint,
                                     .passive = true};
   if (task->budget > 1)
@@ -94,12 +126,12 @@ static inline void give_way(eddy_task *task) {
     eddy_op_await(&type, &(eddy_op){0});
 }
 
-void eddy__task_give_way(void) { give_way(running_task()); }
+void eddy__task_spend_budget(void) { spend_budget(running_task()); }
 
 int eddy_checkpoint(void) {
   eddy_task *task = running_task();
   if (task)
-    give_way(task);
+    spend_budget(task);
   return eddy_cancelled() ? eddy__explain_cancellation(task) : 0;
 }
 
@@ -115,7 +147,7 @@ static int64_t start_sleep(eddy_op *op) {
   return EDDY_PENDING;
 }
 
-/* A sleep without end keeps nothing alive: only another runnable can end it. */
+/* A sleep without end does not keep the loop alive, since only other work can cancel it. */
 static const eddy_op_type *sleep_type(eddy_time deadline) {
   static const eddy_op_type types[] = {
       {"sleep", sizeof(sleep_op), start_sleep, .phase = EDDY_PHASE_PENDING},

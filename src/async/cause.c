@@ -1,16 +1,17 @@
-/* Why an await was cut short. The task that declared a scope hears the cause, its timeout or first
- * failure, so that returning an await's result is enough to pass it on. Everyone else hears only
- * -ECANCELED: the cause is not theirs to handle, and would be reported once for each of them. */
+/* What a cancelled await returns. The task that declared a scope gets the cause, its timeout or
+ * first failure, so that returning an await's result is enough to pass it on. Everyone else gets
+ * only -ECANCELED: the cause is not theirs to handle, and would be reported once for each of
+ * them. */
 #include "private.h"
 #include "scope.h"
 #include "task.h"
 
 #include <eddy/lowlevel/steps.h>
 
-int eddy__scope_tell(eddy_scope *scope) {
+int eddy__scope_report_cause(eddy_scope *scope) {
   if (!scope->cause)
     return -ECANCELED;
-  scope->told = true;
+  scope->cause_reported = true;
   return eddy_rethrow(eddy_error_retain(scope->cause));
 }
 
@@ -26,7 +27,7 @@ int eddy__explain_cancellation(const eddy_task *task) {
   if (eddy__on_cancelled_await && task)
     eddy__on_cancelled_await(task);
   eddy_scope *scope = own_scope(task);
-  return scope ? eddy__scope_tell(scope) : -ECANCELED;
+  return scope ? eddy__scope_report_cause(scope) : -ECANCELED;
 }
 
 int eddy_scope_returning(int code) {
@@ -34,8 +35,8 @@ int eddy_scope_returning(int code) {
   if (!scope || !scope->cause)
     return code;
   if (code == -ECANCELED)
-    code = eddy__scope_tell(scope);
-  scope->passed_on |= scope->told && code == eddy_error_code(scope->cause);
+    code = eddy__scope_report_cause(scope);
+  scope->cause_returned |= scope->cause_reported && code == eddy_error_code(scope->cause);
   return code;
 }
 

@@ -33,7 +33,7 @@ static void finish_domain(eddy_op *op) {
     return;
   eddy_resources_close(&domain->resources);
   domain->scope.interrupted &= !domain->cancels_quietly;
-  eddy__scope_conclude(&domain->scope, op);
+  eddy__scope_take_outcome(&domain->scope, op);
 }
 
 static const eddy_op_type domain_type = {"domain",      sizeof(domain_op), start_domain,

@@ -1,3 +1,10 @@
+/* A generator is a fiber that its consumer resumes for each value.
+ *
+ *     new --next--> running <--next, yield--> suspended
+ *                   running --the body returns--> finished
+ *
+ * Freeing a suspended one resumes it a last time, with `closing` set. Each yield then fails rather
+ * than suspends, so the body returns and its stack can be freed. */
 #include "fiber.h"
 #include "handle.h"
 #include "loop/private.h"
@@ -43,6 +50,7 @@ static int64_t give_result(fiber *fiber) {
 
 /* Returns 1 if the body has yielded, and else 0 or its failure. */
 static int advance(eddy_generator *generator, int yield_result) {
+  assert(generator->started && !generator->running);
   generator->running = true;
   int status = fiber_resume(&generator->fiber, yield_result);
   generator->running = false;
@@ -89,6 +97,7 @@ void eddy_generator_free(eddy_generator *generator) {
     eddy_error *outer = eddy_error_swap(NULL);
     generator->closing = true;
     int status = advance(generator, -ECANCELED);
+    assert(generator->fiber.finished);
     if (status < 0 && status != -ECANCELED)
       eddy_raise(eddy_error_take(status));
     eddy_error_release(eddy_error_swap(outer));

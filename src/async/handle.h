@@ -6,23 +6,23 @@
 #include <eddy/lowlevel/resource.h>
 #include <eddy/lowlevel/runnable.h>
 
-/* Embedded in an object that holds a failure for its owner. */
-typedef struct unclaimed {
+/* Embedded in a task or scope that has failed, and that its owner has yet to join. */
+typedef struct unjoined {
   eddy_resource resource;
   eddy_link link;
   eddy_error *failure;
-} unclaimed;
+} unjoined;
 
-/* Lists the object. Its owner may ask for `failure`, which is borrowed, at any time. So only the
- * end of the loop shows that it never will, and calls `report`; exit() prints the failure instead.
- * Until then dumps show the object. */
-void eddy__unclaimed_open(unclaimed *self, const char *name, const char *site, eddy_error *failure,
-                          void (*report)(eddy_resource *resource));
+/* Lists the object, so that its failure is not lost. The owner may still join it at any time, so
+ * only the end of the loop shows that it never will. That calls `report`; exit() prints `failure`,
+ * which is borrowed, instead. Until then dumps show the object. */
+void eddy__unjoined_open(unjoined *self, const char *name, const char *site, eddy_error *failure,
+                         void (*report)(eddy_resource *resource));
 
-/* Unlists it, once: when the owner has come, or from `report`. */
-void eddy__unclaimed_close(unclaimed *self);
+/* Unlists it, once: when the owner joins or releases it, or from `report`. */
+void eddy__unjoined_close(unjoined *self);
 
-/* Names a mistake in a call that returns nothing. Takes over `error`. */
+/* Reports a caller's mistake in a call that has no result to fail with. Takes over `error`. */
 static inline void eddy__raise_misuse(eddy_error *error) {
   if (eddy_loop_current()) {
     eddy_raise(error);

@@ -1,4 +1,16 @@
-/* What every scope does: take failures, keep a deadline, and end after all that is in it. */
+/* What every scope does: it takes failures, keeps a deadline, and ends after all that is in it.
+ *
+ *     open --join or close--> ending --its last work ends--> ended
+ *
+ * A scope is a context (loop/context.c), which drains when its last hold is released. Each task and
+ * request inside has a hold. So has the scope's owner, until it joins or closes the scope (join.c):
+ * a scope that is merely empty for a moment does not end. An ended scope has no tasks, nobody
+ * waiting for its limit, and no deadline.
+ *
+ * Before it ends, a scope can be cancelled once: by its first failure, by its deadline, by its
+ * owner, or from outside. In the first two cases `cause` keeps the reason. All other failures
+ * gather in `failures`. Each is passed on once: by the join or, if there is none, to the enclosing
+ * scope, unless an await has given it to the owner already (cause.c). */
 #include "scope.h"
 #include "handle.h"
 #include "private.h"
@@ -6,20 +18,21 @@
 #include <eddy/lowlevel/memory.h>
 
 static void close_forgotten(eddy_resource *resource) {
-  eddy_scope_close(EDDY_CONTAINER(resource, eddy_scope, unclaimed.resource));
+  eddy_scope_close(EDDY_CONTAINER(resource, eddy_scope, unjoined.resource));
 }
 
-void eddy__scope_claim(eddy_scope *scope) {
-  if (scope->is_unclaimed)
-    eddy__unclaimed_close(&scope->unclaimed);
-  scope->is_unclaimed = false;
+void eddy__scope_unlist_unjoined(eddy_scope *scope) {
+  if (scope->is_unjoined)
+    eddy__unjoined_close(&scope->unjoined);
+  scope->is_unjoined = false;
 }
 
 static void record(eddy_scope *scope, eddy_error *error) {
-  if (scope->on_heap && !scope->is_unclaimed && !scope->joiner && !scope->closing) {
-    scope->is_unclaimed = true;
-    eddy__unclaimed_open(&scope->unclaimed, "failed scope", scope->context.site, error,
-                         close_forgotten);
+  assert(!scope->ended);
+  if (scope->on_heap && !scope->is_unjoined && !scope->joiner && !scope->closing) {
+    scope->is_unjoined = true;
+    eddy__unjoined_open(&scope->unjoined, "failed scope", scope->context.site, error,
+                        close_forgotten);
   }
   if (scope->cause || scope->options.supervise)
     scope->failures = eddy_error_add(scope->failures, error);
@@ -29,14 +42,16 @@ static void record(eddy_scope *scope, eddy_error *error) {
     eddy_context_cancel(&scope->context);
 }
 
-typedef struct offer {
+/* A call of `on_error`. It runs later and in the parent's context, since a failure can arrive where
+ * no user code may run, and the scope may be cancelled. */
+typedef struct handler_call {
   eddy_runnable runnable;
   eddy_scope *scope;
   eddy_error *error;
-} offer;
+} handler_call;
 
-static int run_offer(eddy_runnable *runnable) {
-  offer *self = (offer *)runnable;
+static int call_handler(eddy_runnable *runnable) {
+  handler_call *self = (handler_call *)runnable;
   eddy_scope *scope = self->scope;
   eddy_error *error = eddy_error_offer(self->error, scope->options.on_error, scope->options.data);
   eddy_runnable_close(runnable);
@@ -49,9 +64,9 @@ static int run_offer(eddy_runnable *runnable) {
 
 static void take_failure(eddy_context *context, eddy_error *error) {
   static const eddy_runnable_type type = {
-      .name = "error handler", .run = run_offer, .passive = true};
+      .name = "error handler", .run = call_handler, .passive = true};
   eddy_scope *scope = (eddy_scope *)context;
-  offer *later = scope->options.on_error ? eddy_alloc(sizeof *later) : NULL;
+  handler_call *later = scope->options.on_error ? eddy_alloc(sizeof *later) : NULL;
   if (!later) {
     record(scope, error);
     return;
@@ -64,8 +79,10 @@ static void take_failure(eddy_context *context, eddy_error *error) {
   eddy_runnable_schedule(&later->runnable, EDDY_PHASE_TICKS);
 }
 
-/* The deadline's runnable keeps the loop alive, but must not keep the scope open. So the scope
- * lends it no hold, and takes one just for the runnable to give up. */
+/* A referenced runnable does two things: it keeps the loop alive, and it holds its context. The
+ * deadline needs the first. With the second, a scope whose work is done would wait for its own
+ * timeout, so set_deadline() releases that hold at once. Closing the runnable will release it
+ * again, so it is taken back here first. */
 static void stop_deadline(eddy_runnable *runnable) {
   eddy_context_hold(runnable->context);
   eddy_runnable_close(runnable);
@@ -86,7 +103,8 @@ static int reach_deadline(eddy_runnable *runnable) {
   return 0;
 }
 
-/* Where one task's nested scopes are due together, it must not matter whose timer runs first. */
+/* If a task's nested scopes are due together, the outer one's timer may run first and cancel this
+ * one. This scope has timed out all the same, and must say so whichever ran first. */
 static void cancel_deadline(eddy_runnable *runnable) {
   eddy_scope *scope = EDDY_CONTAINER(runnable, eddy_scope, deadline);
   const eddy_scope *outer = scope->cause || scope->options.shield ? NULL : scope->outer;
@@ -125,20 +143,23 @@ int eddy_scope_set_deadline(eddy_scope *scope, eddy_time deadline) {
 
 static void end_scope(eddy_scope *scope) {
   eddy_context *context = &scope->context;
+  assert(!scope->ended && !(scope->joiner && scope->closing));
+  assert(!scope->running && eddy_list_empty(&scope->spawners) && !scope->deadline.context);
   scope->ended = true;
   scope->interrupted |= context->parent->cancelled && !context->shielded;
+  /* Closing a context passes its resources to the parent. A failed domain keeps them, to close. */
   if (scope->resources && (scope->cause || scope->failures || scope->interrupted))
     context->resources = context->parent->resources;
   if (scope->joiner)
     eddy_op_complete(scope->joiner, 0);
   if (scope->closing)
-    eddy_runnable_schedule(&scope->last_word, EDDY_PHASE_TICKS);
+    eddy_runnable_schedule(&scope->finalizer, EDDY_PHASE_TICKS);
   eddy_context_close(context);
 }
 
 static void scope_drained(eddy_context *context) {
-  /* Unreferenced runnables must not outlive the scope either. It drains again once they have ended.
-   */
+  /* Nothing is left to wait for, but unreferenced runnables and the deadline must not outlive the
+   * scope. Cancel them, and the scope drains again once they have ended. */
   if (!eddy_list_empty(&context->runnables) && !context->cancelled)
     eddy_context_cancel(context);
   else
@@ -169,7 +190,8 @@ int eddy_scope_cancel(eddy_scope *scope) {
 }
 
 int64_t eddy__scope_start_join(eddy_scope *scope, eddy_op *op) {
-  eddy__scope_claim(scope);
+  assert(!scope->ended && !scope->joiner && !scope->closing);
+  eddy__scope_unlist_unjoined(scope);
   eddy_context_release(&scope->context);
   if (scope->ended)
     return 0;
@@ -184,7 +206,8 @@ void eddy__scope_interrupt(eddy_scope *scope) {
   eddy_scope_cancel(scope);
 }
 
-void eddy__scope_conclude(eddy_scope *scope, eddy_op *op) {
+void eddy__scope_take_outcome(eddy_scope *scope, eddy_op *op) {
+  assert(scope->ended);
   op->error = scope->failed_first ? eddy_error_add(scope->failures, scope->cause)
                                   : eddy_error_add(scope->cause, scope->failures);
   scope->cause = scope->failures = NULL;

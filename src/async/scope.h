@@ -14,26 +14,26 @@ struct eddy_scope {
   eddy_scope_options options;
   eddy_runnable deadline;
   union {
-    eddy_runnable last_word; /* of a scope that was closed */
-    unclaimed unclaimed;     /* of one on the heap, from its first failure until a join or close */
+    eddy_runnable finalizer; /* frees a closed scope once it has ended */
+    unjoined unjoined;       /* of one on the heap, from its first failure until a join or close */
   };
   eddy_error *cause;    /* of its cancellation: the timeout or the first failure, if either */
   eddy_error *failures; /* all the others */
-  size_t running;
-  eddy_link spawners; /* that wait at the limit */
+  size_t running;       /* slots in use under the limit */
+  eddy_link spawners;   /* tasks that wait for a slot under the limit */
   eddy_op *joiner;
-  eddy_link *resources; /* a domain's; left there for it to close if it did not end well */
+  eddy_link *resources; /* a domain's, which it closes unless it ends well */
 
   /* A scope in a stack frame. */
   eddy_task *owner;
   eddy_scope *outer;
 
-  bool on_heap, closing, ended, is_unclaimed;
-  bool interrupted;  /* from outside */
-  bool timed_out;    /* the cause is its timeout */
-  bool failed_first; /* a supervised failure came before that */
-  bool told;         /* an await has given the cause to the owner */
-  bool passed_on;    /* and the owner is known to return it */
+  bool on_heap, closing, ended, is_unjoined;
+  bool interrupted;    /* it was cancelled from outside */
+  bool timed_out;      /* the cause is its timeout */
+  bool failed_first;   /* a supervised failure came before the timeout */
+  bool cause_reported; /* an await has given the cause to the owner */
+  bool cause_returned; /* and the owner is known to return it */
 };
 
 extern const eddy_context_type eddy__scope_context_type;
@@ -47,22 +47,25 @@ static inline int check_scope(const eddy_scope *scope) {
  * NULL, or an empty list that makes it a domain. */
 void eddy__scope_open(eddy_scope *scope, const eddy_scope_options *options, eddy_link *resources);
 
-/* The primitive of a join: gives up that hold, and has `op` completed once the scope has ended. */
+/* Starts a join: releases that hold. Returns 0 if the scope then ends at once, and else
+ * EDDY_PENDING and completes `op` later. */
 int64_t eddy__scope_start_join(eddy_scope *scope, eddy_op *op);
 
-/* Says that the scope's owner is ending it, and so will learn of its failure. */
-void eddy__scope_claim(eddy_scope *scope);
+/* Call it when the owner joins or closes the scope: its failure is then no forgotten one
+ * (handle.h). */
+void eddy__scope_unlist_unjoined(eddy_scope *scope);
 
 /* Cancels a scope because its joiner was. */
 void eddy__scope_interrupt(eddy_scope *scope);
 
 /* Moves the outcome of a scope that has ended into its joiner's operation. */
-void eddy__scope_conclude(eddy_scope *scope, eddy_op *op);
+void eddy__scope_take_outcome(eddy_scope *scope, eddy_op *op);
 
-/* Returns the cause of the scope's cancellation, made current, or -ECANCELED if there is none. */
-int eddy__scope_tell(eddy_scope *scope);
+/* Returns the cause of the scope's cancellation, made current, and notes that the owner has had it.
+ * Returns -ECANCELED if there is none. */
+int eddy__scope_report_cause(eddy_scope *scope);
 
-/* Gives up a task's place under the limit. */
-void eddy__scope_vacate(eddy_scope *scope);
+/* Frees a task's slot under the scope's limit. */
+void eddy__scope_release_slot(eddy_scope *scope);
 
 #endif

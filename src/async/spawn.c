@@ -6,26 +6,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct turn_op {
+typedef struct slot_op {
   eddy_op op;
   eddy_scope *scope;
-} turn_op;
+} slot_op;
 
-static int64_t start_turn(eddy_op *op) {
-  eddy_list_push(&((turn_op *)op)->scope->spawners, &op->runnable.link);
+static int64_t wait_for_slot(eddy_op *op) {
+  eddy_list_push(&((slot_op *)op)->scope->spawners, &op->runnable.link);
   return EDDY_PENDING;
 }
 
-/* The place passes straight to the first waiter, so that no newcomer can take it. */
-void eddy__scope_vacate(eddy_scope *scope) {
+/* The slot passes straight to the first waiter, so that no newcomer can take it. */
+void eddy__scope_release_slot(eddy_scope *scope) {
+  assert(scope->running > 0);
   if (eddy_list_empty(&scope->spawners))
     scope->running--;
   else
     eddy_op_complete(EDDY_OP_OF(scope->spawners.next), 0);
 }
 
-static int take_place(eddy_scope *scope) {
-  static const eddy_op_type type = {"a scope's limit", sizeof(turn_op), start_turn,
+static int acquire_slot(eddy_scope *scope) {
+  static const eddy_op_type type = {"a scope's limit", sizeof(slot_op), wait_for_slot,
                                     .passive = true};
   if (scope->context.cancelled)
     return -ECANCELED;
@@ -35,30 +36,30 @@ static int take_place(eddy_scope *scope) {
   }
   if (!running_task())
     return eddy_fail(-EAGAIN, "the scope is at its limit, and only a task can wait for its turn");
-  int status = (int)eddy_op_await(&type, &(turn_op){.scope = scope}.op);
+  int status = (int)eddy_op_await(&type, &(slot_op){.scope = scope}.op);
   if (status < 0 || !scope->context.cancelled)
     return status;
-  eddy__scope_vacate(scope);
+  eddy__scope_release_slot(scope);
   return -ECANCELED;
 }
 
 static int start_in_scope(eddy_scope *scope, eddy_fn *fn, void *data,
                           const eddy_task_options *options, eddy_task **task) {
-  if (!scope->context.type)
+  if (!scope->context.type) /* EDDY_SCOPE() was used outside a task */
     return eddy__not_in_task("scope");
   if (check_scope(scope) < 0)
     return -EPERM;
   if (scope->ended)
     return eddy_fail(-EINVAL, "the scope has ended");
   eddy_context_hold(&scope->context);
-  int status = take_place(scope);
+  int status = acquire_slot(scope);
   if (status == 0) {
     status = eddy__task_launch(&scope->context, true, fn, data, options, task);
     if (status < 0)
-      eddy__scope_vacate(scope);
+      eddy__scope_release_slot(scope);
   } else if (scope->context.cancelled && scope->owner && scope->owner == running_task()) {
-    status = eddy__scope_tell(scope);
-    scope->passed_on = scope->told;
+    status = eddy__scope_report_cause(scope);
+    scope->cause_returned = scope->cause_reported;
   }
   eddy_context_release(&scope->context);
   return status == -ECANCELED ? eddy__explain_cancellation(running_task()) : status;

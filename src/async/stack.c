@@ -185,7 +185,7 @@ static int trim(eddy_runnable *trimmer) {
     eddy_runnable_schedule_at(trimmer, eddy_deadline(TRIM_PAUSE));
     return 0;
   }
-  /* Those tasks are likely to have freed more than their stacks. */
+  /* The tasks that had those stacks are likely to have freed much other memory too. */
   if (pool->cooled >= WORTH_TRIMMING_ALL) {
     pool->cooled = 0;
     eddy_trim_memory();

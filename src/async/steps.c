@@ -18,7 +18,7 @@ typedef struct steps_op {
   eddy_op op;
   steps_call *call;
   eddy_context *task;
-  int *refusal; /* set if there is no task to be had */
+  int *start_failure; /* gets the code if no task can be started */
   bool suspended;
 } steps_op;
 
@@ -35,7 +35,7 @@ static int run_steps(void *data) {
   return 0;
 }
 
-static int say_nothing(int error, eddy_value result, void *data) { return 0; }
+static int ignore_outcome(int error, eddy_value result, void *data) { return 0; }
 
 static int64_t start_steps(eddy_op *op) {
   steps_op *self = (steps_op *)op;
@@ -44,9 +44,10 @@ static int64_t start_steps(eddy_op *op) {
   self->suspended = true;
   if (status == 0)
     return op->result;
-  /* The steps have taken nothing over, which the caller learns only from a start that fails. */
-  *self->refusal = status;
-  op->callback = say_nothing;
+  /* The steps never ran, so the caller still owns what they would have taken over. It can tell that
+   * only from a start that fails, and such a start must not call back. */
+  *self->start_failure = status;
+  op->callback = ignore_outcome;
   return 0;
 }
 
@@ -55,7 +56,7 @@ static void cancel_steps(eddy_op *op) { eddy_context_cancel(((steps_op *)op)->ta
 static void finish_steps(eddy_op *op) {
   static const eddy_op_type finished = {.name = "operation", .size = sizeof(steps_op)};
   steps_call *call = ((steps_op *)op)->call;
-  op->type = &finished;
+  op->type = &finished; /* its own type is about to be freed */
   eddy_dealloc(call, sizeof *call + call->size);
 }
 
@@ -77,8 +78,8 @@ eddy_id eddy_task_submit(const char *name, eddy_steps *steps, const void *argume
   call->size = size;
   if (size)
     memcpy(call->arguments, arguments, size);
-  int refusal = 0;
-  eddy_id id = eddy_op_submit(&call->type, &(steps_op){.call = call, .refusal = &refusal}.op,
-                              callback, data);
-  return refusal ?: id;
+  int start_failure = 0;
+  eddy_id id = eddy_op_submit(
+      &call->type, &(steps_op){.call = call, .start_failure = &start_failure}.op, callback, data);
+  return start_failure ?: id;
 }

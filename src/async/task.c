@@ -1,4 +1,19 @@
-/* A task's life: start, end, and the handle that outlives it. */
+/* A task's life: its start, its end, and the handle that outlives it.
+ *
+ *     new --> started (running or suspended) --> returned --> closed --> freed
+ *
+ * - New: `wakeup` is scheduled, and the task has no stack yet. An eager task skips this. One that
+ *   can get no stack goes straight to returned, with -ENOMEM.
+ * - Started: it has a stack. await.c suspends and resumes it.
+ * - Returned: its stack is back in the pool, and its slot under the scope's limit is free. A
+ *   failure goes to exactly one place: to the joiner, or else into the handle for a later join, or
+ *   else to the scope.
+ * - Closed: the timers, requests and subtasks that it started have ended too, so its context has
+ *   drained. Only now does its scope stop waiting for it.
+ * - It is freed once it is closed and its handle, if it had one, has been joined or released.
+ *
+ * A subtask is one that eddy starts directly below another task, as for eddy_async(). Cancelling
+ * the parent cancels it. */
 #include "task.h"
 #include "handle.h"
 #include "private.h"
@@ -13,6 +28,7 @@ static void free_if_unused(eddy_task *task) {
 
 static void task_drained(eddy_context *context) {
   eddy_task *task = (eddy_task *)context;
+  assert(task->returned && !task->closed);
   eddy_context_close(context);
   task->closed = true;
   free_if_unused(task);
@@ -27,34 +43,36 @@ static void set_outcome(eddy_task *task, int result) {
     task->error = eddy_error_take(result);
 }
 
-/* True for a task that nothing can cancel alone any more, and so need be nobody's parent. Otherwise
- * async functions that each start the next would keep all their ancestors. */
-static bool is_spent(eddy_context *context) {
+/* True for a task that has returned and has no handle. Nobody can cancel it apart from its scope
+ * any more, so its subtasks can do without it as their parent. Otherwise async functions that each
+ * start the next would keep all their ancestors in memory. */
+static bool can_be_bypassed(eddy_context *context) {
   const eddy_task *task = eddy__context_task(context);
   return task && task->returned && !task->has_handle && !context->cancelled;
 }
 
-static eddy_context *skip_spent(eddy_context *context) {
-  while (is_spent(context))
+static eddy_context *nearest_needed(eddy_context *context) {
+  while (can_be_bypassed(context))
     context = context->parent;
   return context;
 }
 
-static void pass_on_subtasks(eddy_context *context) {
-  eddy_context *heir = skip_spent(context);
+static void reparent_subtasks(eddy_context *context) {
+  eddy_context *new_parent = nearest_needed(context);
   for (eddy_link *link = context->children.next, *next; link != &context->children; link = next) {
     next = link->next;
     eddy_context *child = EDDY_CONTAINER(link, eddy_context, sibling);
     if (eddy__context_task(child))
-      eddy__context_move_up(child, heir);
+      eddy__context_move_up(child, new_parent);
   }
 }
 
 /* Frees the handle, and passes on a failure that it still holds. */
 static void drop_handle(eddy_task *task) {
+  assert(task->has_handle && !task->joiner);
   eddy_error *error = task->returned ? task->error : NULL;
-  if (task->is_unclaimed)
-    eddy__unclaimed_close(&task->unclaimed);
+  if (task->is_unjoined)
+    eddy__unjoined_close(&task->unjoined);
   task->has_handle = false;
   free_if_unused(task);
   if (error)
@@ -62,7 +80,7 @@ static void drop_handle(eddy_task *task) {
 }
 
 static void report_forgotten(eddy_resource *resource) {
-  eddy_task *task = EDDY_CONTAINER(resource, eddy_task, unclaimed.resource);
+  eddy_task *task = EDDY_CONTAINER(resource, eddy_task, unjoined.resource);
   eddy_site = task->fiber.site;
   task->error =
       eddy_error_new(task->result, task->error,
@@ -72,20 +90,21 @@ static void report_forgotten(eddy_resource *resource) {
 
 static int64_t end_task(fiber *fiber) {
   eddy_task *task = EDDY_CONTAINER(fiber, eddy_task, fiber);
+  assert(!task->returned);
   task->returned = true;
   if (task->joiner) {
     eddy_op_complete(task->joiner, 0);
   } else if (task->error && task->has_handle) {
-    task->is_unclaimed = true;
-    eddy__unclaimed_open(&task->unclaimed, "failed task", task->fiber.site, task->error,
-                         report_forgotten);
+    task->is_unjoined = true;
+    eddy__unjoined_open(&task->unjoined, "failed task", task->fiber.site, task->error,
+                        report_forgotten);
   } else if (task->error) {
     eddy_context_fail(&task->context, task->error, false);
   }
   if (task->counted)
-    eddy__scope_vacate((eddy_scope *)task->context.parent);
-  if (!eddy_list_empty(&task->context.children) && is_spent(&task->context))
-    pass_on_subtasks(&task->context);
+    eddy__scope_release_slot((eddy_scope *)task->context.parent);
+  if (!eddy_list_empty(&task->context.children) && can_be_bypassed(&task->context))
+    reparent_subtasks(&task->context);
   eddy_context_release(&task->context);
   return 0;
 }
@@ -107,7 +126,7 @@ static int prepare(eddy_task *task) {
 
 /* The stack is only taken now, so a burst of short tasks shares one. */
 static int run_first(eddy_runnable *runnable) {
-  eddy_task *task = EDDY_CONTAINER(runnable, eddy_task, turn);
+  eddy_task *task = EDDY_CONTAINER(runnable, eddy_task, wakeup);
   eddy_runnable_close(runnable);
   int status = prepare(task);
   if (status == 0)
@@ -149,16 +168,16 @@ int eddy__task_launch(eddy_context *parent, bool counted, eddy_fn *fn, void *dat
   task->guards = NULL;
   task->error = NULL;
   task->has_handle = handle != NULL;
-  task->started = task->returned = task->closed = task->is_unclaimed = false;
-  eddy_context_open(&task->context, &eddy__task_context_type, skip_spent(parent),
+  task->started = task->returned = task->closed = task->is_unjoined = false;
+  eddy_context_open(&task->context, &eddy__task_context_type, nearest_needed(parent),
                     (eddy_context_options){0});
   if (handle)
     *handle = task;
   if (options->eager) {
     run_eagerly(task);
   } else {
-    eddy_runnable_open(&task->turn, &eddy__task_start_type, &task->context);
-    eddy_runnable_schedule(&task->turn, EDDY_PHASE_PENDING);
+    eddy_runnable_open(&task->wakeup, &eddy__task_start_type, &task->context);
+    eddy_runnable_schedule(&task->wakeup, EDDY_PHASE_PENDING);
   }
   return 0;
 }
@@ -200,10 +219,12 @@ typedef struct join_op {
 
 static int64_t start_join(eddy_op *op) {
   eddy_task *task = ((join_op *)op)->task;
+  assert(task->has_handle && !task->joiner);
   task->joiner = op;
   return task->returned ? 0 : EDDY_PENDING;
 }
 
+/* The join still waits: the task may be using what is in the joiner's frame. */
 static void cancel_join(eddy_op *op) { eddy_task_cancel(((join_op *)op)->task); }
 
 static void finish_join(eddy_op *op) {
@@ -243,7 +264,7 @@ eddy_task *eddy__context_task(eddy_context *context) {
 const eddy_runnable *eddy__task_awaited(const eddy_task *task) {
   if (EDDY_ALIVE(task)->started)
     return task->awaited;
-  return task->returned ? NULL : &task->turn;
+  return task->returned ? NULL : &task->wakeup;
 }
 
 bool eddy__task_returned(const eddy_task *task) { return EDDY_ALIVE(task)->returned; }

@@ -8,13 +8,13 @@
 #include <eddy/lowlevel/op.h>
 #include <eddy/task.h>
 
-/* The context outlives the function while timers or requests that it started are left. */
+/* task.c explains its states. */
 struct eddy_task {
   eddy_context context;
   fiber fiber;
   union {
-    eddy_runnable turn;  /* in the pending phase: to start, and after a yield */
-    unclaimed unclaimed; /* from its failure until its handle is given back */
+    eddy_runnable wakeup; /* starts it, and resumes it after a yield */
+    unjoined unjoined;    /* from its failure until its handle is joined or released */
   };
   union {
     struct { /* until it starts */
@@ -22,8 +22,8 @@ struct eddy_task {
       void *data;
     };
     struct {
-      eddy_scope
-          *innermost; /* of the scopes that it has entered; NULL as EDDY_ONE_AWAIT() begins */
+      /* The innermost scope that it has entered. EDDY_ONE_AWAIT() hides the earlier ones. */
+      eddy_scope *innermost;
       eddy_runnable *awaited; /* while it is suspended */
     };
   };
@@ -31,9 +31,9 @@ struct eddy_task {
   struct eddy_auto_guard *guards; /* of its EDDY_AUTO variables, innermost first */
   eddy_error *error; /* its current error while it is suspended, and then its failure */
   int result;
-  uint8_t budget; /* ready results until it gives way */
+  uint8_t budget; /* how many more ready results it may take before others get to run */
   bool started : 1, returned : 1, closed : 1, has_handle : 1;
-  bool is_unclaimed : 1;
+  bool is_unjoined : 1;
   bool counted : 1; /* toward the limit of its parent, a scope */
 };
 
@@ -51,12 +51,14 @@ int eddy__not_in_task(const char *what);
 /* Returns what a cancelled await gives the task, which may be NULL, in the current context. */
 __attribute__((cold)) int eddy__explain_cancellation(const eddy_task *task);
 
+/* Returns `result`, with a -ECANCELED replaced in that way. */
 static inline int64_t explained(const eddy_task *task, int64_t result) {
   return result == -ECANCELED ? eddy__explain_cancellation(task) : result;
 }
 
-/* Counts a ready result against the running task's budget, and lets others run if that is spent. */
-void eddy__task_give_way(void);
+/* Counts a ready result against the running task's budget, and lets others run if that is used
+ * up. */
+void eddy__task_spend_budget(void);
 
 static inline eddy_task *running_task(void) {
   fiber *fiber = eddy__fiber;

@@ -1,5 +1,6 @@
-/* Freeing objects that own others of their kind, to a depth that the user chooses, on a stack that
- * is small. Past a few levels, an object waits in a list until the outermost has been freed. */
+/* Freeing nested objects without deep recursion. The user chooses how deeply flows or promises
+ * nest, and a task's stack is small. So past a few levels, an object waits in a list for the
+ * outermost call to free it. */
 #ifndef EDDY_ASYNC_TEARDOWN_H
 #define EDDY_ASYNC_TEARDOWN_H
 

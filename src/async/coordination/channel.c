@@ -1,4 +1,20 @@
-/* A channel's state: its waiters, its buffer, and how values move between them. */
+/* A channel: a ring buffer, a list of waiting senders, and a list of waiting receivers.
+ *
+ * A send gives its value to the first waiting receiver, or else to the buffer, or else waits. A
+ * receive takes the oldest value, and the first waiting sender refills the buffer. So a receiver
+ * starts to wait only while the buffer is empty, and a sender only while it is full. The buffer
+ * grows on demand, and never holds more than the capacity. Closing is final: it ends every wait,
+ * and later receivers get what is left in the buffer.
+ *
+ * A wait goes through these states:
+ *
+ *     waiting --> decided --> completed --> finished
+ *
+ * A peer, a close, a cancellation or a select's timeout may each try to decide it, and only the
+ * first does. A peer moves the value under the same lock, so a value is never both delivered and
+ * reported as cancelled. The operation is then completed on its own thread, through a port if the
+ * channel is cross-thread. A decided wait stays in other channels' lists until it finishes, and is
+ * skipped there. */
 #include "channel.h"
 
 #include <eddy/stats.h>
@@ -9,49 +25,49 @@ enum { FIRST_RING_SIZE = 8, FETCH_AHEAD = 24 };
 /* ---- Waiters ---- */
 
 int eddy__wait_open_port(eddy__wait *wait) {
-  /* The wake-up must arrive even if the waiter's scope is cancelled after it was claimed. */
+  /* The wake-up must arrive even if the waiter's scope is cancelled after the wait was decided. */
   eddy_context *outer = eddy_context_enter(eddy_context_background());
   eddy_id id = eddy_port_open(&wait->port);
   eddy_context_enter(outer);
   return id < 0 ? (int)id : 0;
 }
 
-bool eddy__wait_claim(eddy__wait *wait) {
+bool eddy__wait_decide(eddy__wait *wait) {
   if (wait->port)
-    return !atomic_exchange(&wait->claimed, true);
-  bool claimed = atomic_load_explicit(&wait->claimed, memory_order_relaxed);
-  atomic_store_explicit(&wait->claimed, true, memory_order_relaxed);
-  return !claimed;
+    return !atomic_exchange(&wait->decided, true);
+  bool decided = atomic_load_explicit(&wait->decided, memory_order_relaxed);
+  atomic_store_explicit(&wait->decided, true, memory_order_relaxed);
+  return !decided;
 }
 
 void eddy__wait_cancel(eddy_op *op) {
-  if (eddy__wait_claim((eddy__wait *)op))
+  if (eddy__wait_decide((eddy__wait *)op))
     eddy_op_complete(op, -ECANCELED);
 }
 
-void eddy__waiter_join(eddy__waiter *waiter, eddy_channel *channel, eddy_link *line) {
+void eddy__waiter_enqueue(eddy__waiter *waiter, eddy_channel *channel, eddy_link *waiters) {
   if (eddy__channel_is_cross_thread(channel))
-    waiter->guard = eddy_channel_retain(channel);
-  eddy_list_push(line, &waiter->link);
+    waiter->retained = eddy_channel_retain(channel);
+  assert(!channel->closed);
+  eddy_list_push(waiters, &waiter->link);
 }
 
-void eddy__waiter_leave(eddy__waiter *waiter) {
-  if (waiter->guard) {
-    eddy__channel_lock(waiter->guard);
+void eddy__waiter_dequeue(eddy__waiter *waiter) {
+  if (waiter->retained) {
+    eddy__channel_lock(waiter->retained);
     eddy_list_remove(&waiter->link);
-    eddy__channel_unlock(waiter->guard);
-    eddy_channel_release(waiter->guard);
+    eddy__channel_unlock(waiter->retained);
+    eddy_channel_release(waiter->retained);
   } else if (waiter->link.next) {
     eddy_list_remove(&waiter->link);
   }
 }
 
-/* Claims the first waiter in `line` whose wait is not decided yet. Returns NULL if there is none.
- */
-static eddy__waiter *claim_first(eddy_link *line) {
-  for (eddy_link *link; (link = eddy_list_pop(line));) {
+/* Removes and returns the first waiter whose wait it can still decide, or NULL. */
+static eddy__waiter *choose_first(eddy_link *waiters) {
+  for (eddy_link *link; (link = eddy_list_pop(waiters));) {
     eddy__waiter *waiter = EDDY_CONTAINER(link, eddy__waiter, link);
-    if (eddy__wait_claim(waiter->wait))
+    if (eddy__wait_decide(waiter->wait))
       return waiter;
   }
   return NULL;
@@ -59,6 +75,7 @@ static eddy__waiter *claim_first(eddy_link *line) {
 
 static int complete_wait(void *data) {
   eddy__waiter *waiter = data;
+  assert(waiter->wait->decided);
   waiter->wait->complete(waiter);
   return 0;
 }
@@ -109,12 +126,14 @@ static void ring_trim(eddy_channel *channel) {
 
 static void ring_push(eddy_channel *channel, eddy_value value) {
   size_t at = position(&channel->in);
+  assert(ring_count(channel) < MIN(channel->capacity, channel->ring_size));
   channel->ring[at & (channel->ring_size - 1)] = value;
   atomic_store_explicit(&channel->in.position, at + 1, memory_order_release);
 }
 
 static eddy_value ring_pop(eddy_channel *channel) {
   size_t at = position(&channel->out);
+  assert(ring_count(channel) > 0);
   eddy_value value = channel->ring[at & (channel->ring_size - 1)];
   atomic_store_explicit(&channel->out.position, at + 1, memory_order_release);
   return value;
@@ -124,31 +143,33 @@ static size_t ring_room(const eddy_channel *channel) {
   return MIN(channel->capacity, channel->ring_size);
 }
 
-/* Each look takes a cache line from the other thread. An end that follows right behind it would
- * slow both for good, so after a few small gains in a row it lets the other get ahead. */
-static void look_at_other(eddy__channel_end *end, const eddy__channel_end *other, size_t room) {
-  enum { MOST_CLOSE_LOOKS = 3, FAIR_GAIN = 32 };
-  if (end->close_looks == MOST_CLOSE_LOOKS) {
-    end->close_looks = 0;
+/* Each read takes a cache line from the other thread. An end that follows right behind the other
+ * reads for every value, and slows both for good. So after a few small gains in a row it spins
+ * briefly, to let the other get ahead. */
+static void read_other_position(eddy__channel_end *end, const eddy__channel_end *other,
+                                size_t room) {
+  enum { MOST_SMALL_GAINS = 3, GOOD_GAIN = 32 };
+  if (end->small_gains == MOST_SMALL_GAINS) {
+    end->small_gains = 0;
     for (eddy_time until = eddy_real_now() + EDDY_US(2); eddy_real_now() < until;)
       continue;
   }
   size_t now = position(other), gain = now - end->other_position;
-  end->close_looks = gain && gain < MIN(room / FAIR_GAIN, FAIR_GAIN) ? end->close_looks + 1 : 0;
+  end->small_gains = gain && gain < MIN(room / GOOD_GAIN, GOOD_GAIN) ? end->small_gains + 1 : 0;
   end->other_position = now;
 }
 
 /* Returns how far `end` may advance without getting more than `lead` ahead of `other`. Reads the
  * other end's cache line only when what it last saw there is not enough. */
-static inline size_t leeway(const eddy_channel *channel, eddy__channel_end *end,
-                            const eddy__channel_end *other, size_t lead) {
+static inline size_t available(const eddy_channel *channel, eddy__channel_end *end,
+                               const eddy__channel_end *other, size_t lead) {
   size_t at = position(end);
   if (at >= end->other_position + lead)
-    look_at_other(end, other, ring_room(channel));
+    read_other_position(end, other, ring_room(channel));
   return end->other_position + lead - at;
 }
 
-/* The other thread had the coming slots last, so a stream fetches them before it needs them. */
+/* The coming slots are in the other thread's cache, so the fast path prefetches them. */
 static const eddy_value *slot_ahead(const eddy_channel *channel, const eddy__channel_end *end) {
   return &channel->ring[(position(end) + FETCH_AHEAD) & (channel->ring_size - 1)];
 }
@@ -159,21 +180,22 @@ static eddy_error *closed_error(const eddy_channel *channel) {
   return eddy_error_new(-EPIPE, eddy_error_retain(channel->error), "the channel is closed");
 }
 
-int eddy__channel_put(eddy_channel *channel, eddy_value *value, eddy__sequel *sequel) {
+int eddy__channel_put(eddy_channel *channel, eddy_value *value, eddy__after_unlock *after) {
   if (channel->closed)
     return eddy_rethrow(closed_error(channel));
   eddy_value_park(*value);
-  eddy__waiter *receiver = claim_first(&channel->receivers);
+  eddy__waiter *receiver = choose_first(&channel->receivers);
   if (receiver) {
+    assert(ring_count(channel) == 0);
     *receiver->value = eddy_value_take(value);
     receiver->result = 1;
-    sequel->woken = receiver;
+    after->woken = receiver;
     return 0;
   }
   if (ring_count(channel) == channel->capacity) {
     if (!channel->conflate)
       return EDDY__NOT_READY;
-    sequel->displaced = ring_pop(channel);
+    after->displaced = ring_pop(channel);
   }
   if (ring_count(channel) == channel->ring_size && ring_grow(channel) < 0)
     return -ENOMEM;
@@ -181,9 +203,10 @@ int eddy__channel_put(eddy_channel *channel, eddy_value *value, eddy__sequel *se
   return 0;
 }
 
-int eddy__channel_get(eddy_channel *channel, eddy_value *value, eddy__sequel *sequel) {
-  eddy__waiter *sender = claim_first(&channel->senders);
-  sequel->woken = sender;
+int eddy__channel_get(eddy_channel *channel, eddy_value *value, eddy__after_unlock *after) {
+  eddy__waiter *sender = choose_first(&channel->senders);
+  assert(!sender || ring_count(channel) == channel->capacity);
+  after->woken = sender;
   if (ring_count(channel)) {
     *value = ring_pop(channel);
     if (sender)
@@ -201,11 +224,11 @@ int eddy__channel_get(eddy_channel *channel, eddy_value *value, eddy__sequel *se
   return channel->error ? eddy_rethrow(eddy_error_retain(channel->error)) : 0;
 }
 
-bool eddy__channel_stream_in(eddy_channel *channel, eddy_value *value) {
+bool eddy__channel_put_fast(eddy_channel *channel, eddy_value *value) {
   eddy_value_park(*value);
   eddy__sys_lock(&channel->in.lock);
   bool open = !channel->closed && eddy_list_empty(&channel->receivers);
-  size_t vacant = open ? leeway(channel, &channel->in, &channel->out, ring_room(channel)) : 0;
+  size_t vacant = open ? available(channel, &channel->in, &channel->out, ring_room(channel)) : 0;
   if (vacant > FETCH_AHEAD)
     __builtin_prefetch(slot_ahead(channel, &channel->in), 1);
   if (vacant)
@@ -214,10 +237,10 @@ bool eddy__channel_stream_in(eddy_channel *channel, eddy_value *value) {
   return vacant > 0;
 }
 
-bool eddy__channel_stream_out(eddy_channel *channel, eddy_value *value) {
+bool eddy__channel_get_fast(eddy_channel *channel, eddy_value *value) {
   eddy__sys_lock(&channel->out.lock);
   bool open = eddy_list_empty(&channel->senders);
-  size_t filled = open ? leeway(channel, &channel->out, &channel->in, 0) : 0;
+  size_t filled = open ? available(channel, &channel->out, &channel->in, 0) : 0;
   if (filled > FETCH_AHEAD)
     __builtin_prefetch(slot_ahead(channel, &channel->out));
   if (filled)
@@ -226,9 +249,10 @@ bool eddy__channel_stream_out(eddy_channel *channel, eddy_value *value) {
   return filled > 0;
 }
 
-/* Claims all of `line` into `woken`, to fail with `error`, which is taken over and may be NULL. */
-static void dismiss(eddy_link *line, eddy_error *error, eddy_link *woken) {
-  for (eddy__waiter *waiter; (waiter = claim_first(line));) {
+/* Decides every wait in `waiters`, to end with `error`, and moves it to `woken`. Takes over
+ * `error`, which may be NULL. */
+static void choose_all(eddy_link *waiters, eddy_error *error, eddy_link *woken) {
+  for (eddy__waiter *waiter; (waiter = choose_first(waiters));) {
     waiter->result = error ? eddy_error_code(error) : 0;
     waiter->error = eddy_error_retain(error);
     eddy_list_push(woken, &waiter->link);
@@ -243,9 +267,9 @@ static void close_channel(eddy_channel *channel, eddy_error *error) {
   if (!channel->closed) {
     channel->closed = true;
     channel->error = eddy_error_retain(error);
-    dismiss(&channel->receivers, eddy_error_retain(error), &woken);
+    choose_all(&channel->receivers, eddy_error_retain(error), &woken);
     if (!eddy_list_empty(&channel->senders))
-      dismiss(&channel->senders, closed_error(channel), &woken);
+      choose_all(&channel->senders, closed_error(channel), &woken);
   }
   eddy__channel_unlock(channel);
   for (eddy_link *link; (link = eddy_list_pop(&woken));)

@@ -19,7 +19,7 @@ typedef struct eddy__channel_end {
   sys_mutex lock;         /* used only if the channel is cross-thread */
   atomic_size_t position; /* how many values have passed this end */
   size_t other_position;  /* of the other end, when it was last read */
-  unsigned close_looks;   /* such reads in a row that found it only a little further on */
+  unsigned small_gains;   /* how many such reads in a row found it barely further on */
 } eddy__channel_end;
 
 /* Changing anything outside the ends takes both locks, so either is enough for reading it. */
@@ -38,29 +38,31 @@ struct eddy_channel {
 
 typedef struct eddy__waiter eddy__waiter;
 
-/* An operation that waits in one or more channels. Whoever claims it decides its outcome. */
+/* An operation that waits in one or more channels. Several may try to end it, even on different
+ * threads. The first to set `decided` does, and the others leave it alone. */
 typedef struct eddy__wait {
   eddy_op op;
   void (*complete)(eddy__waiter *chosen); /* called on the operation's own thread */
-  eddy_port *port;                        /* set if another thread may claim it */
-  atomic_bool claimed;
+  eddy_port *port;                        /* set if another thread may decide it */
+  atomic_bool decided;
 } eddy__wait;
 
-/* A wait's place in one channel's line. */
+/* A wait's entry in one channel's list of senders or receivers. */
 struct eddy__waiter {
   eddy_link link;
   eddy__wait *wait;
   eddy_value *value;
-  eddy_channel *guard; /* the channel, retained, if leaving the line needs its lock */
-  int result;          /* as the task form would return it */
-  eddy_error *error;   /* if that is a failure */
+  eddy_channel *retained; /* the channel, if it is cross-thread: leaving the list needs its lock */
+  int result;             /* as the task form would return it */
+  eddy_error *error;      /* if that is a failure */
 };
 
-/* What a transfer leaves to do once no lock is held. */
-typedef struct eddy__sequel {
+/* What a transfer must not do under the lock, because it could come back to the channel or take
+ * long: waking the other party, and dropping a value that conflation has pushed out. */
+typedef struct eddy__after_unlock {
   eddy__waiter *woken;
   eddy_value displaced;
-} eddy__sequel;
+} eddy__after_unlock;
 
 static inline bool eddy__channel_is_cross_thread(const eddy_channel *channel) {
   eddy_check_alive(channel);
@@ -92,40 +94,41 @@ static inline void eddy__channel_unlock(eddy_channel *channel) {
 
 /* With the lock held, these send or receive without waiting, and return as the task forms do.
  * A value that is sent is moved out of `value`. */
-int eddy__channel_put(eddy_channel *channel, eddy_value *value, eddy__sequel *sequel);
-int eddy__channel_get(eddy_channel *channel, eddy_value *value, eddy__sequel *sequel);
+int eddy__channel_put(eddy_channel *channel, eddy_value *value, eddy__after_unlock *after);
+int eddy__channel_get(eddy_channel *channel, eddy_value *value, eddy__after_unlock *after);
 
-/* Completes a claimed waiter's operation, on its own thread. No lock may be held. */
+/* Completes the operation of a chosen waiter, on that operation's thread. No lock may be held. */
 void eddy__waiter_wake(eddy__waiter *waiter);
 
-static inline void eddy__sequel_run(const eddy__sequel *sequel) {
-  if (sequel->woken)
-    eddy__waiter_wake(sequel->woken);
-  eddy_value_drop(sequel->displaced);
+static inline void eddy__after_unlock_run(const eddy__after_unlock *after) {
+  if (after->woken)
+    eddy__waiter_wake(after->woken);
+  eddy_value_drop(after->displaced);
 }
 
-/* For a cross-thread channel, with no lock held: these move a value into or out of the buffer if
- * that concerns only one end, and say whether they did. */
-bool eddy__channel_stream_in(eddy_channel *channel, eddy_value *value);
-bool eddy__channel_stream_out(eddy_channel *channel, eddy_value *value);
+/* The fast path of a cross-thread channel, which locks only one end. Call it with no lock held. It
+ * moves a value into or out of the buffer if nobody waits and the buffer need not grow, and says
+ * whether it did. */
+bool eddy__channel_put_fast(eddy_channel *channel, eddy_value *value);
+bool eddy__channel_get_fast(eddy_channel *channel, eddy_value *value);
 
 /* Sends or receives as those four do, and takes only the locks that it needs. */
 int eddy__channel_move(eddy_channel *channel, eddy_value *value, bool sending,
-                       eddy__sequel *sequel);
+                       eddy__after_unlock *after);
 
-/* Lets other threads claim and wake `wait`. Fails with -ENOMEM. */
+/* Lets other threads decide and wake `wait`. Fails with -ENOMEM. */
 int eddy__wait_open_port(eddy__wait *wait);
 
-/* True for the first caller alone. */
-bool eddy__wait_claim(eddy__wait *wait);
+/* Returns true to the first caller alone, who must then complete the operation. */
+bool eddy__wait_decide(eddy__wait *wait);
 
 /* The cancel function of every operation that begins with an eddy__wait. */
 void eddy__wait_cancel(eddy_op *op);
 
-/* With the lock held, puts `waiter` at the end of `line`, one of the channel's two. */
-void eddy__waiter_join(eddy__waiter *waiter, eddy_channel *channel, eddy_link *line);
+/* With the lock held, appends `waiter` to `waiters`, the channel's senders or its receivers. */
+void eddy__waiter_enqueue(eddy__waiter *waiter, eddy_channel *channel, eddy_link *waiters);
 
-/* Undoes eddy__waiter_join(), if that was called. */
-void eddy__waiter_leave(eddy__waiter *waiter);
+/* Undoes eddy__waiter_enqueue(), if that was called. */
+void eddy__waiter_dequeue(eddy__waiter *waiter);
 
 #endif

@@ -1,3 +1,9 @@
+/* Select: one wait (channel.c) that is in several places at once.
+ *
+ * It first tries its cases, in random order. If none is ready, it enters each channel's list,
+ * watches each promise and starts a timer. Whichever of those decides the wait first completes it,
+ * and the others then find it decided and do nothing. So exactly one case happens, or none. All of
+ * them are withdrawn when the operation finishes. */
 #include <eddy/lowlevel/memory.h>
 #include <eddy/select.h>
 
@@ -8,7 +14,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-/* How one case waits: in a channel's line, or as a runnable that watches a promise. */
+/* How one case waits: in a channel's list, or as a runnable that watches a promise. */
 typedef struct {
   eddy__waiter waiter;
   eddy_runnable watch;
@@ -22,9 +28,10 @@ typedef struct {
   size_t count;
   eddy_time timeout;
   eddy_runnable timer;
-  branch *branches;       /* one a case, once it waits */
-  eddy_channel **guarded; /* the cross-thread channels, in the order of locking; may repeat */
-  size_t guarded_count;
+  branch *branches; /* one a case, once it waits */
+  eddy_channel *
+      *locked_channels; /* the cross-thread channels, in the order of locking; may repeat */
+  size_t locked_count;
   eddy_error *case_error;
   uint32_t *order; /* of the cases' indices, in which they are tried */
   uint32_t order_of_few[FEW_CASES];
@@ -34,13 +41,14 @@ static eddy_channel *channel_of(const eddy_case *option) {
   return option->receive ? option->receive : option->send;
 }
 
-static bool is_guarded(const eddy_case *option) {
+static bool is_cross_thread(const eddy_case *option) {
   return channel_of(option) && eddy__channel_is_cross_thread(channel_of(option));
 }
 
 /* ---- Locking ----
- * All channels are locked at once, so that no thread can slip in between the look and the wait.
- * Every select locks in the order of addresses, so that two cannot block each other. */
+ * All channels are locked at once, so that no thread can make a case ready after it was tried and
+ * before the select waits for it. Every select locks in the order of addresses, so that two cannot
+ * deadlock. */
 
 static int by_address(const void *a, const void *b) {
   uintptr_t first = (uintptr_t) * (eddy_channel *const *)a;
@@ -48,26 +56,27 @@ static int by_address(const void *a, const void *b) {
   return (first > second) - (first < second);
 }
 
-static int list_guarded(select_op *select) {
+static int list_channels_to_lock(select_op *select) {
   for (size_t i = 0; i < select->count; i++) {
-    if (!is_guarded(&select->cases[i]))
+    if (!is_cross_thread(&select->cases[i]))
       continue;
-    if (!select->guarded && !(select->guarded = calloc(select->count, sizeof(eddy_channel *))))
+    if (!select->locked_channels &&
+        !(select->locked_channels = calloc(select->count, sizeof(eddy_channel *))))
       return -ENOMEM;
-    select->guarded[select->guarded_count++] = channel_of(&select->cases[i]);
+    select->locked_channels[select->locked_count++] = channel_of(&select->cases[i]);
   }
-  if (select->guarded)
-    qsort(select->guarded, select->guarded_count, sizeof(eddy_channel *), by_address);
+  if (select->locked_channels)
+    qsort(select->locked_channels, select->locked_count, sizeof(eddy_channel *), by_address);
   return 0;
 }
 
-static void for_each_guarded(select_op *select, void (*action)(eddy_channel *)) {
-  for (size_t i = 0; i < select->guarded_count; i++)
-    if (i == 0 || select->guarded[i] != select->guarded[i - 1])
-      action(select->guarded[i]);
+static void for_each_locked(select_op *select, void (*action)(eddy_channel *)) {
+  for (size_t i = 0; i < select->locked_count; i++)
+    if (i == 0 || select->locked_channels[i] != select->locked_channels[i - 1])
+      action(select->locked_channels[i]);
 }
 
-/* ---- Looking ---- */
+/* ---- Trying ---- */
 
 static int check_cases(const select_op *select) {
   if (select->count > INT_MAX)
@@ -93,8 +102,8 @@ static uint32_t random_below(uint64_t *state, uint32_t bound) {
 /* Every order must be as likely. With only a random start, the case that follows a long run of idle
  * ones would nearly always come before its neighbour. */
 static int shuffle(select_op *select) {
-  static const eddy_loop_state_type dice = {.size = sizeof(uint64_t)};
-  uint64_t *state = eddy_loop_state(&dice);
+  static const eddy_loop_state_type generator = {.size = sizeof(uint64_t)};
+  uint64_t *state = eddy_loop_state(&generator);
   uint32_t *order =
       select->count <= FEW_CASES ? select->order_of_few : eddy_alloc(select->count * sizeof *order);
   select->order = order;
@@ -109,13 +118,13 @@ static int shuffle(select_op *select) {
   return 0;
 }
 
-static int try_case(eddy_case *option, bool locked, eddy__sequel *sequel) {
+static int try_case(eddy_case *option, bool locked, eddy__after_unlock *after) {
   if (channel_of(option) && !locked)
-    return eddy__channel_move(channel_of(option), &option->value, option->send != NULL, sequel);
+    return eddy__channel_move(channel_of(option), &option->value, option->send != NULL, after);
   if (option->receive)
-    return eddy__channel_get(option->receive, &option->value, sequel);
+    return eddy__channel_get(option->receive, &option->value, after);
   if (option->send)
-    return eddy__channel_put(option->send, &option->value, sequel);
+    return eddy__channel_put(option->send, &option->value, after);
   if (option->promise && eddy_promise_settled(option->promise))
     return eddy_promise_peek(option->promise, &option->value);
   return EDDY__NOT_READY;
@@ -130,10 +139,10 @@ static int choose(select_op *select, size_t index, int result) {
 }
 
 /* Returns the index of the case that it completed, or -ETIMEDOUT. */
-static int try_cases(select_op *select, bool locked, eddy__sequel *sequel) {
+static int try_cases(select_op *select, bool locked, eddy__after_unlock *after) {
   for (size_t i = 0; i < select->count; i++) {
     size_t index = select->order[i];
-    int result = try_case(&select->cases[index], locked, sequel);
+    int result = try_case(&select->cases[index], locked, after);
     if (result != EDDY__NOT_READY)
       return choose(select, index, result);
   }
@@ -145,6 +154,7 @@ static int try_cases(select_op *select, bool locked, eddy__sequel *sequel) {
 static void channel_ready(eddy__waiter *waiter) {
   select_op *select = (select_op *)waiter->wait;
   size_t index = EDDY_CONTAINER(waiter, branch, waiter) - select->branches;
+  assert(index < select->count);
   select->cases[index].result = waiter->result;
   select->case_error = waiter->error;
   eddy_op_complete(&select->wait.op, (int64_t)index);
@@ -154,7 +164,7 @@ static int promise_ready(eddy_runnable *runnable) {
   branch *watcher = EDDY_CONTAINER(runnable, branch, watch);
   select_op *select = (select_op *)watcher->waiter.wait;
   size_t index = watcher - select->branches;
-  if (eddy__wait_claim(&select->wait))
+  if (eddy__wait_decide(&select->wait))
     eddy_op_complete(&select->wait.op,
                      choose(select, index, try_case(&select->cases[index], false, NULL)));
   return 0;
@@ -162,7 +172,7 @@ static int promise_ready(eddy_runnable *runnable) {
 
 static int time_is_up(eddy_runnable *runnable) {
   select_op *select = EDDY_CONTAINER(runnable, select_op, timer);
-  if (eddy__wait_claim(&select->wait))
+  if (eddy__wait_decide(&select->wait))
     eddy_op_complete(&select->wait.op, -ETIMEDOUT);
   return 0;
 }
@@ -174,9 +184,9 @@ static const eddy_runnable_type timer_type = {"select timeout", time_is_up, .pas
 static void wait_for_case(select_op *select, eddy_case *option, branch *own) {
   *own = (branch){.waiter = {.wait = &select->wait, .value = &option->value}};
   if (option->receive) {
-    eddy__waiter_join(&own->waiter, option->receive, &option->receive->receivers);
+    eddy__waiter_enqueue(&own->waiter, option->receive, &option->receive->receivers);
   } else if (option->send) {
-    eddy__waiter_join(&own->waiter, option->send, &option->send->senders);
+    eddy__waiter_enqueue(&own->waiter, option->send, &option->send->senders);
   } else if (option->promise) {
     eddy_runnable_open(&own->watch, &watch_type, select->wait.op.runnable.context);
     eddy__promise_watch(option->promise, &own->watch);
@@ -184,7 +194,7 @@ static void wait_for_case(select_op *select, eddy_case *option, branch *own) {
 }
 
 static int64_t wait_for_cases(select_op *select) {
-  if (select->guarded && eddy__wait_open_port(&select->wait) < 0)
+  if (select->locked_channels && eddy__wait_open_port(&select->wait) < 0)
     return -ENOMEM;
   if (select->count && !(select->branches = eddy_alloc(select->count * sizeof(branch))))
     return -ENOMEM;
@@ -200,15 +210,15 @@ static int64_t wait_for_cases(select_op *select) {
 
 /* ---- The operation ---- */
 
-/* Another thread may have made a case ready meanwhile, so this looks again with every lock held. */
-static int64_t lock_and_wait(select_op *select, eddy__sequel *sequel) {
-  if (list_guarded(select) < 0)
+/* Another thread may have made a case ready meanwhile, so this tries again with every lock held. */
+static int64_t lock_and_wait(select_op *select, eddy__after_unlock *after) {
+  if (list_channels_to_lock(select) < 0)
     return -ENOMEM;
-  for_each_guarded(select, eddy__channel_lock);
-  int64_t result = select->guarded ? try_cases(select, true, sequel) : -ETIMEDOUT;
+  for_each_locked(select, eddy__channel_lock);
+  int64_t result = select->locked_channels ? try_cases(select, true, after) : -ETIMEDOUT;
   if (result == -ETIMEDOUT)
     result = wait_for_cases(select);
-  for_each_guarded(select, eddy__channel_unlock);
+  for_each_locked(select, eddy__channel_unlock);
   return result;
 }
 
@@ -217,11 +227,11 @@ static int64_t select_start(eddy_op *op) {
   int64_t result = check_cases(select) ?: shuffle(select);
   if (result < 0)
     return result;
-  eddy__sequel sequel = {0};
-  result = try_cases(select, false, &sequel);
+  eddy__after_unlock after = {0};
+  result = try_cases(select, false, &after);
   if (result == -ETIMEDOUT && select->timeout > 0)
-    result = lock_and_wait(select, &sequel);
-  eddy__sequel_run(&sequel);
+    result = lock_and_wait(select, &after);
+  eddy__after_unlock_run(&after);
   return result;
 }
 
@@ -234,14 +244,14 @@ static void select_finish(eddy_op *op) {
   select_op *select = (select_op *)op;
   if (select->branches) {
     for (size_t i = 0; i < select->count; i++) {
-      eddy__waiter_leave(&select->branches[i].waiter);
+      eddy__waiter_dequeue(&select->branches[i].waiter);
       close_if_open(&select->branches[i].watch);
     }
     eddy_dealloc(select->branches, select->count * sizeof(branch));
   }
   close_if_open(&select->timer);
   eddy_port_release(select->wait.port);
-  free(select->guarded);
+  free(select->locked_channels);
   if (select->order && select->count > FEW_CASES)
     eddy_dealloc(select->order, select->count * sizeof *select->order);
   if (op->result >= 0 && select->cases[op->result].receive && select->cases[op->result].result > 0)

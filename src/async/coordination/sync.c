@@ -1,4 +1,6 @@
-/* All three are a gate: a count of passes, and a line of those who wait for one. */
+/* The semaphore, the mutex and the event are one struct, a gate: a count of permits, and a list of
+ * those who wait for one. A mutex starts with one permit. Passing an event uses none up, so one
+ * permit lets every waiter through. */
 #include "loop/private.h"
 
 #include <eddy/lowlevel/resource.h>
@@ -10,9 +12,9 @@
 
 typedef struct {
   eddy_loop *loop;
-  eddy_link line;
-  size_t passes; /* 0 while anyone waits, so that nobody can jump the line */
-  size_t toll;   /* passes that each one uses up */
+  eddy_link waiters;
+  size_t permits; /* 0 while anyone waits, so that no newcomer can overtake */
+  size_t cost;    /* permits that passing uses up: 1, or 0 for an event */
 } gate;
 
 struct eddy_semaphore {
@@ -27,11 +29,11 @@ struct eddy_event {
   gate gate;
 };
 
-static gate *gate_new(size_t passes, size_t toll) {
+static gate *gate_new(size_t permits, size_t cost) {
   gate *made = eddy_loop_current() ? malloc(sizeof *made) : NULL;
   if (made) {
-    *made = (gate){.loop = eddy_loop_current(), .passes = passes, .toll = toll};
-    eddy_list_init(&made->line);
+    *made = (gate){.loop = eddy_loop_current(), .permits = permits, .cost = cost};
+    eddy_list_init(&made->waiters);
   }
   return made;
 }
@@ -46,8 +48,8 @@ static void gate_free(gate *gate) {
   eddy_check_alive(gate);
   if (!gate)
     return;
-  while (!eddy_list_empty(&gate->line))
-    eddy_op_fail(EDDY_OP_OF(gate->line.next),
+  while (!eddy_list_empty(&gate->waiters))
+    eddy_op_fail(EDDY_OP_OF(gate->waiters.next),
                  eddy_error_new(-EPIPE, NULL, "what was waited for has been freed"));
   free(gate);
 }
@@ -55,20 +57,21 @@ static void gate_free(gate *gate) {
 static int gate_try(gate *gate) {
   if (eddy__loop_check(EDDY_ALIVE(gate)->loop) < 0)
     return -EPERM;
-  if (!gate->passes)
+  if (!gate->permits)
     return -EAGAIN;
-  gate->passes -= gate->toll;
+  assert(eddy_list_empty(&gate->waiters));
+  gate->permits -= gate->cost;
   return 0;
 }
 
-/* Adds one pass, and lets through as many as it pays for. */
+/* Adds one permit, and wakes as many waiters as that lets through. */
 static int gate_open(gate *gate) {
   if (eddy__loop_check(EDDY_ALIVE(gate)->loop) < 0)
     return -EPERM;
-  gate->passes++;
-  while (gate->passes && !eddy_list_empty(&gate->line)) {
-    gate->passes -= gate->toll;
-    eddy_op_complete(EDDY_OP_OF(gate->line.next), 0);
+  gate->permits++;
+  while (gate->permits && !eddy_list_empty(&gate->waiters)) {
+    gate->permits -= gate->cost;
+    eddy_op_complete(EDDY_OP_OF(gate->waiters.next), 0);
   }
   return 0;
 }
@@ -83,7 +86,7 @@ static int64_t pass_start(eddy_op *op) {
   int result = gate_try(gate);
   if (result != -EAGAIN)
     return result;
-  eddy_list_push(&gate->line, &op->runnable.link);
+  eddy_list_push(&gate->waiters, &op->runnable.link);
   return EDDY_PENDING;
 }
 
@@ -142,7 +145,7 @@ int eddy_mutex_try_lock(eddy_mutex *mutex) { return gate_try(&mutex->gate); }
 int eddy_mutex_unlock(eddy_mutex *mutex) {
   if (eddy__loop_check(EDDY_ALIVE(mutex)->gate.loop) < 0)
     return -EPERM;
-  if (mutex->gate.passes)
+  if (mutex->gate.permits)
     return eddy_fail(-EINVAL, "the mutex is not locked");
   return gate_open(&mutex->gate);
 }
@@ -167,8 +170,8 @@ int eddy_event_set(eddy_event *event) { return gate_open(&event->gate); }
 int eddy_event_reset(eddy_event *event) {
   if (eddy__loop_check(EDDY_ALIVE(event)->gate.loop) < 0)
     return -EPERM;
-  event->gate.passes = 0;
+  event->gate.permits = 0;
   return 0;
 }
 
-bool eddy_event_is_set(const eddy_event *event) { return EDDY_ALIVE(event)->gate.passes > 0; }
+bool eddy_event_is_set(const eddy_event *event) { return EDDY_ALIVE(event)->gate.permits > 0; }

@@ -3,42 +3,42 @@
 #include "channel.h"
 
 typedef struct {
-  int (*locked)(eddy_channel *channel, eddy_value *value, eddy__sequel *sequel);
-  bool (*stream)(eddy_channel *channel, eddy_value *value);
+  int (*locked)(eddy_channel *channel, eddy_value *value, eddy__after_unlock *after);
+  bool (*fast)(eddy_channel *channel, eddy_value *value);
   int success;
 } direction;
 
-static const direction inward = {eddy__channel_put, eddy__channel_stream_in, 0};
-static const direction outward = {eddy__channel_get, eddy__channel_stream_out, 1};
+static const direction inward = {eddy__channel_put, eddy__channel_put_fast, 0};
+static const direction outward = {eddy__channel_get, eddy__channel_get_fast, 1};
 
 /* ---- Without waiting ---- */
 
-static inline bool streams(eddy_channel *channel, eddy_value *value, const direction *way) {
-  return eddy__channel_is_cross_thread(channel) && way->stream(channel, value);
+static inline bool moves_fast(eddy_channel *channel, eddy_value *value, const direction *way) {
+  return eddy__channel_is_cross_thread(channel) && way->fast(channel, value);
 }
 
 static inline int move(eddy_channel *channel, eddy_value *value, const direction *way,
-                       eddy__sequel *sequel) {
-  if (streams(channel, value, way))
+                       eddy__after_unlock *after) {
+  if (moves_fast(channel, value, way))
     return way->success;
   eddy__channel_lock(channel);
-  int result = way->locked(channel, value, sequel);
+  int result = way->locked(channel, value, after);
   eddy__channel_unlock(channel);
   return result;
 }
 
 int eddy__channel_move(eddy_channel *channel, eddy_value *value, bool sending,
-                       eddy__sequel *sequel) {
-  return move(channel, value, sending ? &inward : &outward, sequel);
+                       eddy__after_unlock *after) {
+  return move(channel, value, sending ? &inward : &outward, after);
 }
 
 /* Returns as the task forms do, or EDDY__NOT_READY. */
 static inline int try_transfer(eddy_channel *channel, eddy_value *value, const direction *way) {
   if (eddy__channel_check(channel) < 0)
     return -EPERM;
-  eddy__sequel sequel = {0};
-  int result = move(channel, value, way, &sequel);
-  eddy__sequel_run(&sequel);
+  eddy__after_unlock after = {0};
+  int result = move(channel, value, way, &after);
+  eddy__after_unlock_run(&after);
   if (result == outward.success)
     eddy_value_unpark(*value);
   return result;
@@ -57,14 +57,15 @@ int eddy_channel_try_receive(eddy_channel *channel, eddy_value *value) {
   return result == EDDY__NOT_READY ? -EAGAIN : result;
 }
 
-/* A task's short cut past the cost of an operation. Returns as try_transfer() does. */
+/* Saves a task the cost of an operation if it need not wait. Returns as try_transfer() does. */
 static inline int try_in_task(eddy_channel *channel, eddy_value *value, const direction *way) {
   if (!eddy_task_current() || eddy_cancelled())
     return EDDY__NOT_READY;
   int result = try_transfer(channel, value, way);
-  /* Only now, and a cancellation is left to the next await: the transfer has happened. */
+  /* Others get to run only after the transfer. If the task is cancelled meanwhile, its next await
+   * says so: this one must report that the value has moved. */
   if (result != EDDY__NOT_READY)
-    eddy__task_give_way();
+    eddy__task_spend_budget();
   return result;
 }
 
@@ -93,31 +94,31 @@ static void transfer_complete(eddy__waiter *waiter) {
     eddy_op_complete(&transfer->wait.op, op_result(transfer, waiter->result));
 }
 
-/* Puts the operation in `line`. Called with the lock held. */
-static int64_t wait_in(transfer_op *transfer, eddy_link *line, eddy_value *value) {
+/* Appends the operation to `waiters`. Called with the lock held. */
+static int64_t wait_in(transfer_op *transfer, eddy_link *waiters, eddy_value *value) {
   if (eddy__channel_is_cross_thread(transfer->channel) && eddy__wait_open_port(&transfer->wait) < 0)
     return -ENOMEM;
   transfer->wait.complete = transfer_complete;
   transfer->waiter.wait = &transfer->wait;
   transfer->waiter.value = value;
-  eddy__waiter_join(&transfer->waiter, transfer->channel, line);
+  eddy__waiter_enqueue(&transfer->waiter, transfer->channel, waiters);
   return EDDY_PENDING;
 }
 
 static inline int64_t transfer_start(transfer_op *transfer, eddy_value *value, const direction *way,
-                                     eddy_link *line) {
+                                     eddy_link *waiters) {
   eddy_channel *channel = transfer->channel;
   if (eddy__channel_check(channel) < 0)
     return -EPERM;
-  if (streams(channel, value, way))
+  if (moves_fast(channel, value, way))
     return 0;
-  eddy__sequel sequel = {0};
+  eddy__after_unlock after = {0};
   eddy__channel_lock(channel);
-  int moved = way->locked(channel, value, &sequel);
+  int moved = way->locked(channel, value, &after);
   int64_t result =
-      moved == EDDY__NOT_READY ? wait_in(transfer, line, value) : op_result(transfer, moved);
+      moved == EDDY__NOT_READY ? wait_in(transfer, waiters, value) : op_result(transfer, moved);
   eddy__channel_unlock(channel);
-  eddy__sequel_run(&sequel);
+  eddy__after_unlock_run(&after);
   return result;
 }
 
@@ -133,7 +134,7 @@ static int64_t receive_start(eddy_op *op) {
 
 static void transfer_finish(eddy_op *op) {
   transfer_op *transfer = (transfer_op *)op;
-  eddy__waiter_leave(&transfer->waiter);
+  eddy__waiter_dequeue(&transfer->waiter);
   if (transfer->wait.port)
     eddy_port_release(transfer->wait.port);
   eddy_value_drop(transfer->value);

@@ -16,27 +16,29 @@ typedef struct {
   eddy__pump pump;
   eddy_fn *work;
   bool latest_only;      /* a new item cancels the worker before it */
-  eddy__sink intake;     /* takes the upstream's items */
+  eddy__sink input;      /* takes the upstream's items */
   eddy_semaphore *slots; /* the limit */
   eddy_link workers;     /* in the order of their items */
   size_t worker_count;
-} crew;
+} worker_group;
 
 struct worker {
   eddy_link link;
-  crew *crew;
+  worker_group *group;
   eddy_task *task;
   eddy_value item, result;
   bool has_result;
 };
 
-static worker *first_worker(crew *crew) {
-  return eddy_list_empty(&crew->workers) ? NULL : EDDY_CONTAINER(crew->workers.next, worker, link);
+static worker *first_worker(worker_group *group) {
+  return eddy_list_empty(&group->workers) ? NULL
+                                          : EDDY_CONTAINER(group->workers.next, worker, link);
 }
 
 static void worker_free(worker *self) {
   eddy_list_remove(&self->link);
-  self->crew->worker_count--;
+  assert(self->group->worker_count > 0);
+  self->group->worker_count--;
   eddy_value_drop(self->item);
   eddy_value_drop(self->result);
   eddy_dealloc(self, sizeof *self);
@@ -45,7 +47,7 @@ static void worker_free(worker *self) {
 static int start_worker(eddy__sink *sink, eddy_value item) {
   /* Eager, so that a worker that never waits costs no trip through the loop. */
   static const eddy_task_options options = {.name = "flow item", .eager = true};
-  crew *own = EDDY_CONTAINER(sink, crew, intake);
+  worker_group *own = EDDY_CONTAINER(sink, worker_group, input);
   if (own->latest_only && first_worker(own) && first_worker(own)->task)
     eddy_task_cancel(first_worker(own)->task);
   int result = eddy_semaphore_acquire(own->slots);
@@ -54,27 +56,27 @@ static int start_worker(eddy__sink *sink, eddy_value item) {
     eddy_value_drop(item);
     return result < 0 ? result : -ENOMEM;
   }
-  *added = (worker){.crew = own, .item = item};
+  *added = (worker){.group = own, .item = item};
   eddy_list_push(&own->workers, &added->link);
   own->worker_count++;
   return eddy_task_start(own->pump.scope, own->work, added, &options, NULL);
 }
 
 static int start_workers(eddy__pump *pump) {
-  return eddy__run(pump->flow->upstream, &((crew *)pump)->intake);
+  return eddy__run(pump->flow->upstream, &((worker_group *)pump)->input);
 }
 
-static int run_crew(crew *crew, const eddy_flow *flow, eddy__sink *out) {
+static int run_group(worker_group *group, const eddy_flow *flow, eddy__sink *out) {
   size_t limit = flow->concurrency.limit ? flow->concurrency.limit : DEFAULT_LIMIT;
-  EDDY_TRY(eddy_semaphore_new(limit, &crew->slots));
-  crew->pump.produce = start_workers;
-  crew->pump.flow = flow;
-  crew->intake.accept = start_worker;
-  eddy_list_init(&crew->workers);
-  int result = eddy__pump_run(&crew->pump, out);
-  while (first_worker(crew))
-    worker_free(first_worker(crew));
-  eddy_semaphore_free(crew->slots);
+  EDDY_TRY(eddy_semaphore_new(limit, &group->slots));
+  group->pump.produce = start_workers;
+  group->pump.flow = flow;
+  group->input.accept = start_worker;
+  eddy_list_init(&group->workers);
+  int result = eddy__pump_run(&group->pump, out);
+  while (first_worker(group))
+    worker_free(first_worker(group));
+  eddy_semaphore_free(group->slots);
   return result;
 }
 
@@ -83,7 +85,7 @@ static int run_crew(crew *crew, const eddy_flow *flow, eddy__sink *out) {
  * wait too, and the channel needs no bound of its own. */
 
 static int deliver(worker *self) {
-  int result = eddy_channel_try_send(self->crew->pump.channel, eddy_value_take(&self->result));
+  int result = eddy_channel_try_send(self->group->pump.channel, eddy_value_take(&self->result));
   worker_free(self);
   return result;
 }
@@ -92,7 +94,7 @@ static int deliver(worker *self) {
 static int finish_map(worker *self, int status) {
   if (status < 0)
     return status;
-  crew *own = self->crew;
+  worker_group *own = self->group;
   if (own->pump.flow->concurrency.unordered)
     return deliver(self);
   self->has_result = true;
@@ -103,7 +105,7 @@ static int finish_map(worker *self, int status) {
 
 static int call_map(void *data) {
   worker *self = data;
-  const eddy_flow *flow = self->crew->pump.flow;
+  const eddy_flow *flow = self->group->pump.flow;
   return flow->map(&self->item, &self->result, flow->data);
 }
 
@@ -115,18 +117,18 @@ static int map_on_pool(void *self) {
 
 typedef struct {
   eddy__sink sink;
-  crew crew;
+  worker_group group;
 } mapper;
 
 static int accept_result(eddy__sink *sink, eddy_value result) {
-  eddy_semaphore_release(((mapper *)sink)->crew.slots);
+  eddy_semaphore_release(((mapper *)sink)->group.slots);
   return eddy__push(sink->next, result);
 }
 
 static int run_mapper(const eddy_flow *flow, eddy__sink *out, eddy_fn *work) {
   mapper map = {{accept_result, flow, .next = out},
                 {.pump.options.capacity = EDDY_UNLIMITED, .work = work}};
-  return run_crew(&map.crew, flow, &map.sink);
+  return run_group(&map.group, flow, &map.sink);
 }
 
 static int run_map_concurrent(const eddy_flow *flow, eddy__sink *out) {
@@ -158,16 +160,16 @@ eddy_flow *eddy_flow_map_on_pool(eddy_flow *flow, eddy_map_fn *map, void *data,
 
 typedef struct {
   eddy__sink sink;
-  const crew *crew;
-  size_t streak; /* items since it last gave way */
-} tributary;
+  const worker_group *group;
+  size_t streak; /* items since it last yielded */
+} inner_sink;
 
-/* A flow that never waits gives way after its share of the buffer. Otherwise the first to run would
- * fill all of it each time, and the others would get only one item in a round. */
+/* A flow that never waits yields once it has sent its part of the buffer. Otherwise the first to
+ * run would fill all of it each time, and the others would get only one item in a round. */
 static int send_in_turn(eddy__sink *sink, eddy_value item) {
-  tributary *self = (tributary *)sink;
-  EDDY_TRY(eddy_channel_send(self->crew->pump.channel, item));
-  size_t workers = self->crew->worker_count;
+  inner_sink *self = (inner_sink *)sink;
+  EDDY_TRY(eddy_channel_send(self->group->pump.channel, item));
+  size_t workers = self->group->worker_count;
   if (workers == 1 || (++self->streak + 1) * workers <= MERGE_BUFFER)
     return 0;
   self->streak = 0;
@@ -176,9 +178,9 @@ static int send_in_turn(eddy__sink *sink, eddy_value item) {
 
 static int collect_expanded(void *data) {
   worker *self = data;
-  crew *own = self->crew;
+  worker_group *own = self->group;
   self->task = eddy_task_current();
-  tributary end = {{.accept = send_in_turn}, .crew = own};
+  inner_sink end = {{.accept = send_in_turn}, .group = own};
   int result = eddy__run_expanded(own->pump.flow, eddy_value_take(&self->item), &end.sink);
   worker_free(self);
   eddy_semaphore_release(own->slots);
@@ -186,8 +188,8 @@ static int collect_expanded(void *data) {
 }
 
 static int run_flat_map_merge(const eddy_flow *flow, eddy__sink *out) {
-  return run_crew(&(crew){.pump.options.capacity = MERGE_BUFFER, .work = collect_expanded}, flow,
-                  out);
+  return run_group(&(worker_group){.pump.options.capacity = MERGE_BUFFER, .work = collect_expanded},
+                   flow, out);
 }
 
 eddy_flow *eddy_flow_flat_map_merge(eddy_flow *flow, eddy_expand_fn *expand, void *data,
@@ -198,7 +200,7 @@ eddy_flow *eddy_flow_flat_map_merge(eddy_flow *flow, eddy_expand_fn *expand, voi
 
 /* There is no buffer, so that a slow collector is not handed items that are out of date. */
 static int run_flat_map_latest(const eddy_flow *flow, eddy__sink *out) {
-  return run_crew(&(crew){.work = collect_expanded, .latest_only = true}, flow, out);
+  return run_group(&(worker_group){.work = collect_expanded, .latest_only = true}, flow, out);
 }
 
 eddy_flow *eddy_flow_flat_map_latest(eddy_flow *flow, eddy_expand_fn *expand, void *data) {

@@ -141,8 +141,9 @@ __attribute__((always_inline)) static inline int eddy__push(eddy__sink *sink, ed
   return status < 0 ? status : 0;
 }
 
-/* Runs a flow that may be NULL, and uses up a reference to it. It is one await, because the caller
- * may be in a scope of the collector's or a producer's, whose timeout no operator must act on. */
+/* Runs a flow that may be NULL, and uses up a reference to it. It counts as one await
+ * (EDDY_ONE_AWAIT). Otherwise, inside a scope that the collector or a producer declared, an
+ * operator such as a retry would take that scope's timeout for a failure of the upstream. */
 int eddy__run_once(eddy_flow *flow, eddy__sink *out);
 
 /* Runs the flow that the operator's `expand` makes of `item`, which it takes over. */
@@ -166,7 +167,7 @@ eddy__channel_sink eddy__sink_to_channel(eddy_channel *channel);
 /* Pushes what `channel` gives until it is closed. */
 int eddy__drain(eddy_channel *channel, eddy__sink *out);
 
-/* ---- Emitters: sinks as lent to a user's function, which is held to the contract ---- */
+/* ---- Emitters: the sinks that a user's function gets, which check how it uses them ---- */
 
 struct eddy_emitter {
   eddy__sink sink;
@@ -182,7 +183,8 @@ int eddy__emitter_close(eddy_emitter *emitter, int result);
 /* ---- Failures ---- */
 
 /* Returns `failure`, which may be NULL, with the error behind `result` added if that is negative.
- * A cancellation gives way to any other failure. References move with both. */
+ * Any other failure replaces a cancellation. Takes over `failure`, and the caller owns the
+ * result. */
 eddy_error *eddy__failure_add(eddy_error *failure, int result);
 
 /* Returns 0 for NULL, and otherwise rethrows. */

@@ -1,4 +1,13 @@
-/* Shared and state flows. Each collector has a channel, which carries references to entries. */
+/* Shared and state flows.
+ *
+ * An emitted item is stored once, in an entry. Each collector has an inbox, a channel that carries
+ * references to entries, and copies the item out when it gets to it. `readers` counts those
+ * references. An entry is freed once it has none and has left the replay list.
+ *
+ * The inboxes have no bound, so an emit reaches every collector or none. Back-pressure comes from a
+ * semaphore instead: an emitter takes a permit, and the entry gives it back when the slowest
+ * collector has read it. A state flow takes no permits, since its inboxes keep only the latest
+ * entry. */
 #include <eddy/hot_flow.h>
 #include <eddy/lowlevel/resource.h>
 #include <eddy/lowlevel/steps.h>
@@ -17,7 +26,7 @@ struct eddy_shared {
   eddy_loop *loop;
   const eddy_item_type *type;
   eddy_channel_options inbox_options;
-  eddy_semaphore *room; /* a permit for each item that a collector has yet to read */
+  eddy_semaphore *permits; /* a permit for each item that a collector has yet to read */
   eddy_link collectors;
   size_t collector_count;
   eddy_link replay;
@@ -36,7 +45,7 @@ typedef struct {
   eddy_shared *shared;
   eddy_value item;
   size_t readers;
-  bool holds_room;
+  bool has_permit;
 } entry;
 
 typedef struct {
@@ -51,28 +60,29 @@ static entry *oldest_entry(const eddy_shared *shared) {
   return EDDY_CONTAINER(shared->replay.next, entry, link);
 }
 
-static void entry_settle(entry *self) {
+static void entry_free_if_unused(entry *self) {
   if (self->readers)
     return;
-  if (self->holds_room)
-    eddy_semaphore_release(self->shared->room);
-  self->holds_room = false;
+  if (self->has_permit)
+    eddy_semaphore_release(self->shared->permits);
+  self->has_permit = false;
   if (eddy_list_empty(&self->link)) {
     eddy_value_drop(self->item);
     free(self);
   }
 }
 
-static void entry_read(void *data) {
+static void entry_release(void *data) {
   entry *self = data;
+  assert(self->readers > 0);
   self->readers--;
-  entry_settle(self);
+  entry_free_if_unused(self);
 }
 
 /* A collector whose inbox cannot grow fails, instead of missing the item in silence. */
 static void entry_send(entry *self, collector *to) {
   self->readers++;
-  if (eddy_channel_try_send(to->inbox, eddy_pointer(self, entry_read)) == -ENOMEM)
+  if (eddy_channel_try_send(to->inbox, eddy_pointer(self, entry_release)) == -ENOMEM)
     eddy_channel_close(to->inbox, eddy_error_take(-ENOMEM));
 }
 
@@ -80,7 +90,7 @@ static void trim_replay(eddy_shared *shared, size_t limit) {
   for (; shared->replay_count > limit; shared->replay_count--) {
     entry *oldest = oldest_entry(shared);
     eddy_list_remove(&oldest->link);
-    entry_settle(oldest);
+    entry_free_if_unused(oldest);
   }
 }
 
@@ -92,25 +102,25 @@ static int check_open(const eddy_shared *shared) {
       eddy_error_new(-EPIPE, eddy_error_retain(shared->error), "the shared flow is closed"));
 }
 
-/* Gives `item` to every collector. Takes over it, and the permit if the caller `holds_room`. */
-static int publish(eddy_shared *shared, eddy_value item, bool holds_room) {
+/* Gives `item` to every collector. Takes over it, and the permit if the caller `has_permit`. */
+static int publish(eddy_shared *shared, eddy_value item, bool has_permit) {
   int result = check_open(shared);
   if (result == 0)
     result = eddy__item_check(shared->type, item);
   entry *added = result == 0 ? malloc(sizeof *added) : NULL;
   if (!added) {
     eddy_value_drop(item);
-    if (holds_room)
-      eddy_semaphore_release(shared->room);
+    if (has_permit)
+      eddy_semaphore_release(shared->permits);
     return result < 0 ? result : -ENOMEM;
   }
-  *added = (entry){.shared = shared, .item = item, .readers = 1, .holds_room = holds_room};
+  *added = (entry){.shared = shared, .item = item, .readers = 1, .has_permit = has_permit};
   eddy_list_push(&shared->replay, &added->link);
   shared->replay_count++;
   EDDY_LIST_EACH (link, &shared->collectors)
     entry_send(added, EDDY_CONTAINER(link, collector, link));
   trim_replay(shared, shared->replay_limit);
-  entry_read(added);
+  entry_release(added);
   return 0;
 }
 
@@ -147,8 +157,9 @@ static void shared_release(void *data) {
   eddy_shared *shared = data;
   if (--shared->references)
     return;
+  assert(shared->collector_count == 0);
   trim_replay(shared, 0);
-  eddy_semaphore_free(shared->room);
+  eddy_semaphore_free(shared->permits);
   eddy_error_release(shared->error);
   free(shared);
 }
@@ -166,7 +177,7 @@ int eddy_shared_new(const eddy_shared_options *options, eddy_shared **made) {
   eddy_list_init(&shared->collectors);
   eddy_list_init(&shared->replay);
   int result =
-      eddy_semaphore_new(chosen.capacity ? chosen.capacity : DEFAULT_BUFFER, &shared->room);
+      eddy_semaphore_new(chosen.capacity ? chosen.capacity : DEFAULT_BUFFER, &shared->permits);
   if (result < 0)
     free(shared);
   else
@@ -185,7 +196,7 @@ void eddy_shared_close(eddy_shared *shared, eddy_error *error) {
   EDDY_LIST_EACH (link, &shared->collectors)
     eddy_channel_close(EDDY_CONTAINER(link, collector, link)->inbox, eddy_error_retain(error));
   /* Each emitter that waits finds the flow closed, and passes this permit on to the next. */
-  eddy_semaphore_release(shared->room);
+  eddy_semaphore_release(shared->permits);
 }
 
 void eddy_shared_free(eddy_shared *shared) {
@@ -206,7 +217,7 @@ int eddy_shared_emit(eddy_shared *shared, eddy_value item) {
     return -EPERM;
   }
   shared->references++;
-  int result = eddy_semaphore_acquire(shared->room);
+  int result = eddy_semaphore_acquire(shared->permits);
   if (result == 0)
     result = publish(shared, item, true);
   else
@@ -237,7 +248,7 @@ eddy_id eddy_shared_emit_cb(eddy_shared *shared, eddy_value item, eddy_callback 
 int eddy_shared_try_emit(eddy_shared *shared, eddy_value item) {
   int result = check_open(shared);
   if (result == 0)
-    result = eddy_semaphore_try_acquire(shared->room);
+    result = eddy_semaphore_try_acquire(shared->permits);
   if (result == 0)
     return publish(shared, item, true);
   if (result != -EAGAIN)

@@ -46,7 +46,7 @@ static int zip(const eddy_flow *flow, side sides[2], eddy__sink *out) {
   return more;
 }
 
-static eddy_value lend(eddy_value item) { return eddy_number(item.number); }
+static eddy_value borrow(eddy_value item) { return eddy_number(item.number); }
 
 static int combine(const eddy_flow *flow, side sides[2], eddy__sink *out) {
   while (!sides[0].ended || !sides[1].ended) {
@@ -54,7 +54,7 @@ static int combine(const eddy_flow *flow, side sides[2], eddy__sink *out) {
     EDDY_TRY(more);
     if (!more || !sides[0].has_item || !sides[1].has_item)
       continue;
-    eddy_value first = lend(sides[0].item), second = lend(sides[1].item), result = {0};
+    eddy_value first = borrow(sides[0].item), second = borrow(sides[1].item), result = {0};
     int status = flow->pair(&first, &second, &result, flow->data);
     EDDY_TRY(eddy__push_result(out, status, result));
   }

@@ -16,7 +16,8 @@ static int pump_task(void *data) {
   eddy__pump *pump = data;
   EDDY_SCOPE(scope, .name = "flow");
   pump->scope = scope;
-  /* A worker's failure is the join's to report. The upstream must not be able to catch it. */
+  /* Hides the scope from the task's awaits, so that they give plain -ECANCELED (cause.c). Otherwise
+   * a catch upstream could swallow a worker's failure, which the join must report. */
   running_task()->innermost = NULL;
   eddy_error *failure = eddy__failure_add(NULL, pump->produce(pump));
   if (failure)
@@ -29,8 +30,10 @@ static int pump_task(void *data) {
 
 int eddy__pump_start(eddy__pump *pump) {
   static const eddy_task_options options = {.name = "flow producer", .eager = true};
+  assert(!pump->task && !pump->channel);
   EDDY_TRY(eddy_channel_new(&pump->options, &pump->channel));
-  /* It is part of the collector. Under a scope's limit, it would wait for the collector's place. */
+  /* The task does not count toward a scope's limit. It could otherwise wait for the slot of its own
+   * collector, for ever. */
   eddy_context *collector = eddy_context_current();
   if (collector->cancelled)
     return -ECANCELED;
@@ -48,7 +51,8 @@ int eddy__pump_stop(eddy__pump *pump, int result) {
   if (pump->task)
     failure = eddy__failure_add(failure, eddy_task_join(pump->task));
   pump->task = NULL;
-  /* A cancellation that the collector did not see is the one from above. */
+  /* If the producer was cancelled and the collector was not, this function did it, and it is no
+   * failure. */
   if (pump->failure && eddy_error_code(pump->failure) == -ECANCELED)
     eddy_error_release(pump->failure);
   else

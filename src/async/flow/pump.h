@@ -1,6 +1,11 @@
 /* A pump runs a producer in a task and scope of its own, and hands its items to the collector
  * through a channel. Every concurrent operator is built on it.
  *
+ *     new --start--> running --its scope ends--> channel closed --stop--> stopped
+ *
+ * Stopping cancels a producer that still runs, and always waits for its task, because the pump lies
+ * in the collector's stack frame.
+ *
  * The collector stays outside that scope. So a failure upstream never cancels the collector in the
  * middle of an item, and what the collector starts does not end with the operator. */
 #ifndef EDDY_ASYNC_FLOW_PUMP_H

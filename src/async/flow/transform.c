@@ -61,23 +61,23 @@ typedef struct {
   eddy__sink sink;
   eddy_value kept;
   bool has_kept;
-} keeper;
+} stateful_sink;
 
-static int push_total(keeper *scan) {
+static int push_total(stateful_sink *scan) {
   eddy_value copy = {0};
   EDDY_TRY(eddy__item_copy(scan->sink.flow->type, scan->kept, &copy));
   return eddy__push(scan->sink.next, copy);
 }
 
 static int accept_scan(eddy__sink *sink, eddy_value item) {
-  keeper *scan = (keeper *)sink;
+  stateful_sink *scan = (stateful_sink *)sink;
   int status = sink->flow->fold(&scan->kept, &item, sink->flow->data);
   eddy_value_drop(item);
   return status < 0 ? status : push_total(scan);
 }
 
 static int run_scan(const eddy_flow *flow, eddy__sink *out) {
-  keeper scan = {.sink = {accept_scan, flow, .next = out}};
+  stateful_sink scan = {.sink = {accept_scan, flow, .next = out}};
   EDDY_TRY(eddy__item_copy(flow->type, flow->owned, &scan.kept));
   int result = push_total(&scan);
   if (result == 0)
@@ -93,7 +93,7 @@ eddy_flow *eddy_flow_scan(eddy_flow *flow, eddy_value initial, const eddy_item_t
 }
 
 static int accept_distinct(eddy__sink *sink, eddy_value item) {
-  keeper *previous = (keeper *)sink;
+  stateful_sink *previous = (stateful_sink *)sink;
   if (previous->has_kept && eddy__item_equal(sink->flow->type, previous->kept, item)) {
     eddy_value_drop(item);
     return 0;
@@ -105,7 +105,7 @@ static int accept_distinct(eddy__sink *sink, eddy_value item) {
 }
 
 static int run_distinct(const eddy_flow *flow, eddy__sink *out) {
-  keeper previous = {.sink = {accept_distinct, flow, .next = out}};
+  stateful_sink previous = {.sink = {accept_distinct, flow, .next = out}};
   int result = eddy__run(flow->upstream, &previous.sink);
   eddy_value_drop(previous.kept);
   return result;
@@ -153,27 +153,27 @@ typedef struct {
   eddy__sink sink;
   size_t left;
   bool stopped;
-} cutter;
+} partial_sink;
 
-static int stop(cutter *cut) {
-  cut->stopped = true;
+static int stop(partial_sink *part) {
+  part->stopped = true;
   return -ECANCELED;
 }
 
-static int run_cutter(const eddy_flow *flow, eddy__sink *out, eddy__accept_fn *accept) {
-  cutter cut = {{accept, flow, .next = out}, .left = flow->count};
-  int result = eddy__run(flow->upstream, &cut.sink);
-  return eddy__unless_stopped(result, cut.stopped);
+static int run_partial(const eddy_flow *flow, eddy__sink *out, eddy__accept_fn *accept) {
+  partial_sink part = {{accept, flow, .next = out}, .left = flow->count};
+  int result = eddy__run(flow->upstream, &part.sink);
+  return eddy__unless_stopped(result, part.stopped);
 }
 
 static int accept_take(eddy__sink *sink, eddy_value item) {
-  cutter *cut = (cutter *)sink;
+  partial_sink *part = (partial_sink *)sink;
   int result = eddy__push(sink->next, item);
-  return result == 0 && --cut->left == 0 ? stop(cut) : result;
+  return result == 0 && --part->left == 0 ? stop(part) : result;
 }
 
 static int run_take(const eddy_flow *flow, eddy__sink *out) {
-  return flow->count ? run_cutter(flow, out, accept_take) : 0;
+  return flow->count ? run_partial(flow, out, accept_take) : 0;
 }
 
 eddy_flow *eddy_flow_take(eddy_flow *flow, size_t count) {
@@ -182,11 +182,11 @@ eddy_flow *eddy_flow_take(eddy_flow *flow, size_t count) {
 
 static int accept_take_while(eddy__sink *sink, eddy_value item) {
   int keep = sink->flow->action(&item, sink->flow->data);
-  return eddy__push_result(sink->next, keep ? keep : stop((cutter *)sink), item);
+  return eddy__push_result(sink->next, keep ? keep : stop((partial_sink *)sink), item);
 }
 
 static int run_take_while(const eddy_flow *flow, eddy__sink *out) {
-  return run_cutter(flow, out, accept_take_while);
+  return run_partial(flow, out, accept_take_while);
 }
 
 eddy_flow *eddy_flow_take_while(eddy_flow *flow, eddy_item_fn *keep, void *data) {
@@ -194,16 +194,16 @@ eddy_flow *eddy_flow_take_while(eddy_flow *flow, eddy_item_fn *keep, void *data)
 }
 
 static int accept_drop(eddy__sink *sink, eddy_value item) {
-  cutter *cut = (cutter *)sink;
-  if (cut->left == 0)
+  partial_sink *part = (partial_sink *)sink;
+  if (part->left == 0)
     return eddy__push(sink->next, item);
-  cut->left--;
+  part->left--;
   eddy_value_drop(item);
   return 0;
 }
 
 static int run_drop(const eddy_flow *flow, eddy__sink *out) {
-  return run_cutter(flow, out, accept_drop);
+  return run_partial(flow, out, accept_drop);
 }
 
 eddy_flow *eddy_flow_drop(eddy_flow *flow, size_t count) {

@@ -14,7 +14,7 @@ static int64_t start_await(eddy_op *op) {
     return -ENOMEM;
   self->started = true;
   eddy__promise_watch(self->promise, &op->runnable);
-  eddy__promise_read(self->promise);
+  eddy__promise_become_reader(self->promise);
   return EDDY_PENDING;
 }
 
@@ -32,26 +32,27 @@ static void finish_await(eddy_op *op) {
   }
   if (promise->state == PROMISE_FULFILLED) {
     op->result = 0;
-    op->value = eddy__promise_claim(promise);
+    op->value = eddy__promise_take_value(promise);
     eddy_value_unpark(op->value);
   } else if (promise->state == PROMISE_REJECTED) {
     op->result = eddy_error_code(promise->error);
     op->error = eddy_error_retain(promise->error);
   } else {
-    promise->given_up = true;
+    promise->waiter_cancelled = true;
   }
-  eddy__promise_unread(promise);
+  eddy__promise_release_reader(promise);
 }
 
 static const eddy_op_type await_type = {"promise",    sizeof(await_op), start_await,
                                         cancel_await, finish_await,     .passive = true};
 
-/* In a cancelled scope, an operation behind the promise may still be using the caller's buffer. */
+/* An await of a pending promise starts even in a cancelled scope, since an operation behind the
+ * promise may still be using the caller's buffer. */
 static const eddy_op_type *type_for(const eddy_promise *promise) {
-  static const eddy_op_type outlasting = {"promise",         sizeof(await_op), start_await,
-                                          cancel_await,      finish_await,     .passive = true,
-                                          .must_start = true};
-  return promise && !is_settled(promise) ? &outlasting : &await_type;
+  static const eddy_op_type even_if_cancelled = {
+      "promise",    sizeof(await_op), start_await,       cancel_await,
+      finish_await, .passive = true,  .must_start = true};
+  return promise && !is_settled(promise) ? &even_if_cancelled : &await_type;
 }
 
 int(eddy_await)(eddy_promise *promise, eddy_value *value) {
@@ -77,7 +78,9 @@ int eddy_promise_callback(int error, eddy_value result, void *promise) {
   return 0;
 }
 
-/* The start may run user code that cancels the scope, so the promise is the operation's already. */
+/* The promise is in PROMISE_OPERATION before the operation starts. The start may run user code that
+ * cancels the scope, which would reject a manual promise while the operation still has to settle
+ * it. */
 eddy_promise *eddy_promise_starting(void) {
   eddy_promise *promise = eddy__promise_new(PROMISE_OPERATION);
   if (promise)

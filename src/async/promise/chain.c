@@ -20,27 +20,28 @@ void eddy__promise_adopt(eddy_promise *promise, eddy_promise *source) {
   eddy_runnable_schedule(&promise->runnable, EDDY_PHASE_MICROTASKS);
 }
 
-/* Puts a rejected promise in the place of the source that is no longer waited for. */
+/* For an interrupted promise: replaces its source with one that is rejected with -ECANCELED, so
+ * that catch and finally handlers run as usual. Returns false without memory. */
 static bool replace_source(eddy_promise *promise) {
   eddy_promise *source = promise->source;
   promise->interrupted = false;
   if (source->state == PROMISE_REJECTED)
     return true;
-  source->given_up |= promise->runnable.context->cancelled;
-  eddy__promise_unread(source);
+  source->waiter_cancelled |= promise->runnable.context->cancelled;
+  eddy__promise_release_reader(source);
   source = promise->source = eddy__promise_new(PROMISE_MANUAL);
   if (!source)
     return false;
   source->handled = true;
   eddy__promise_reject(source, eddy_error_take(-ECANCELED));
-  eddy__promise_read(source);
+  eddy__promise_become_reader(source);
   return true;
 }
 
 static void conclude(eddy_promise *promise, int status, eddy_value result) {
   eddy_error *error = status < 0 ? eddy_error_take(status) : NULL;
-  eddy__promise_unread(promise->source);
-  promise->interrupted = false; /* a handler that has run cannot be called off any more */
+  eddy__promise_release_reader(promise->source);
+  promise->interrupted = false; /* once the handler has run, it is too late to cancel it */
   if (error) {
     eddy_value_drop(result);
     eddy__promise_reject(promise, error);
@@ -97,7 +98,7 @@ static eddy_promise *derive(eddy_promise *source, promise_state state, void *dat
   promise->source = source;
   promise->data = data;
   follow(promise);
-  eddy__promise_read(source);
+  eddy__promise_become_reader(source);
   return promise;
 }
 

@@ -1,4 +1,8 @@
-/* all, allSettled, race and any. */
+/* all, allSettled, race and any.
+ *
+ * A combination has a member for each source promise, which watches it. It ends when one member
+ * decides the outcome early, as the first rejection does for `all`, or else when the last has
+ * settled. */
 #include "../teardown.h"
 #include "promise.h"
 
@@ -29,7 +33,7 @@ static void destroy_combination(teardown_link *dead) {
     if (each->runnable.context)
       eddy_runnable_close(&each->runnable);
     if (each->source)
-      eddy__promise_unread(each->source);
+      eddy__promise_release_reader(each->source);
     eddy_error_release(self->outcomes.items[i].error);
     eddy_value_drop(self->outcomes.items[i].value);
   }
@@ -56,7 +60,7 @@ static void conclude(combination *self, member *decider) {
   bool wanted = !is_settled(promise);
   if (wanted && !decider && self->rule != ANY) {
     eddy__promise_resolve(promise, eddy_pointer(self, free_combination));
-    eddy__promise_unread(promise);
+    eddy__promise_release_reader(promise);
     return;
   }
   if (wanted && !decider) {
@@ -69,7 +73,7 @@ static void conclude(combination *self, member *decider) {
     eddy__promise_reject(promise, eddy_error_take(-ECANCELED));
   }
   free_combination(self);
-  eddy__promise_unread(promise);
+  eddy__promise_release_reader(promise);
 }
 
 static int run_member(eddy_runnable *runnable) {
@@ -85,13 +89,14 @@ static int run_member(eddy_runnable *runnable) {
   }
   struct eddy_outcome *outcome = &self->outcomes.items[each - self->members];
   if (fulfilled)
-    outcome->value = eddy__promise_claim(source);
+    outcome->value = eddy__promise_take_value(source);
   else
     outcome->error = eddy_error_retain(source->error);
   if (!fulfilled || !value_of(source)->drop) {
-    eddy__promise_unread(source);
+    eddy__promise_release_reader(source);
     each->source = NULL;
   }
+  assert(self->waiting > 0);
   if (--self->waiting == 0)
     conclude(self, NULL);
   return 0;
@@ -108,7 +113,7 @@ static void watch(combination *self, member *each, eddy_promise *source) {
   each->source = source;
   eddy_runnable_open(&each->runnable, &type, eddy_context_current());
   eddy__promise_watch(source, &each->runnable);
-  eddy__promise_read(source);
+  eddy__promise_become_reader(source);
   if (each->runnable.context->cancelled)
     eddy_runnable_cancel(&each->runnable);
 }

@@ -1,4 +1,18 @@
-/* A promise's state, its lifetime, and the report of a rejection that nobody handled. */
+/* A promise's state, its lifetime, and the report of a rejection that nobody handled.
+ *
+ *     pending --> fulfilled
+ *             \-> rejected --> reported, unless a handler comes before the microtasks end
+ *
+ * There are several pending states, which say what will settle the promise (promise.h). It settles
+ * once, which schedules its watchers as microtasks. Resolving it with another promise leaves it
+ * pending: it goes through PROMISE_ADOPTING to PROMISE_FOLLOWING (chain.c).
+ *
+ * Its runnable is open while it is pending, and while a rejection waits to be reported. That is how
+ * its scope waits for it and cancels it. It is freed once the runnable is closed and two counts are
+ * 0. `references` are the user's, who could still resolve it or add a handler. `readers` are eddy's
+ * own, such as an await or a derived promise, which only want the outcome. The difference tells
+ * when a promise can never settle, and when the last reader may take its value rather than borrow
+ * it. */
 #include "promise.h"
 #include "../handle.h"
 
@@ -7,10 +21,11 @@
 static void free_if_unused(eddy_promise *promise) {
   if (promise->references || promise->readers || promise->runnable.context)
     return;
+  assert(is_settled(promise));
   if (promise->state == PROMISE_REJECTED)
     eddy_error_release(promise->error);
   else if (promise->source)
-    eddy__promise_unread(promise->source);
+    eddy__promise_release_reader(promise->source);
   else
     eddy_value_drop(promise->value);
   eddy_dealloc(promise, sizeof *promise);
@@ -26,6 +41,7 @@ static void close_runnable(eddy_promise *promise) {
 }
 
 static void wake_watchers(eddy_promise *promise) {
+  assert(!is_settled(promise) && promise->runnable.context);
   while (!eddy_list_empty(&promise->watchers))
     eddy_runnable_schedule(EDDY_RUNNABLE_OF(promise->watchers.next), EDDY_PHASE_MICROTASKS);
 }
@@ -39,21 +55,22 @@ static void fulfil(eddy_promise *promise, eddy_value value, eddy_promise *owner)
   close_runnable(promise);
 }
 
-/* A waiter that was cancelled has handled nothing. It may come back, though, if it has kept a
- * reference, and a cancellation of the work is what it would have wished. */
-static bool goes_unseen(const eddy_promise *promise, const eddy_error *error) {
-  return promise->given_up && !promise->references && eddy_list_empty(&promise->watchers) &&
+/* True if nobody will see the rejection, since the only waiter was cancelled. It does not count if
+ * the user has kept a reference, and so may wait again, or if the work was cancelled too, as that
+ * waiter would have wished. */
+static bool is_left_unhandled(const eddy_promise *promise, const eddy_error *error) {
+  return promise->waiter_cancelled && !promise->references && eddy_list_empty(&promise->watchers) &&
          eddy_error_code(error) != -ECANCELED;
 }
 
 void eddy__promise_reject(eddy_promise *promise, eddy_error *error) {
-  if (goes_unseen(promise, error))
+  if (is_left_unhandled(promise, error))
     promise->handled = false;
   wake_watchers(promise);
   promise->state = PROMISE_REJECTED;
   promise->error = error;
-  bool was_asked_to = promise->runnable.cancelled && eddy_error_code(error) == -ECANCELED;
-  if (promise->handled || was_asked_to) {
+  bool was_cancelled = promise->runnable.cancelled && eddy_error_code(error) == -ECANCELED;
+  if (promise->handled || was_cancelled) {
     close_runnable(promise);
     return;
   }
@@ -74,7 +91,7 @@ void eddy__promise_resolve(eddy_promise *promise, eddy_value value) {
     promise->references--;
     eddy__promise_reject(promise, eddy_error_new(-EDEADLK, NULL, "a promise cannot follow itself"));
   } else {
-    eddy__promise_read(value.pointer);
+    eddy__promise_become_reader(value.pointer);
     eddy__promise_adopt(promise, value.pointer);
   }
 }
@@ -83,7 +100,8 @@ static bool is_last_reader(const eddy_promise *promise) {
   return promise->references == 0 && promise->readers == 1;
 }
 
-eddy_value eddy__promise_claim(eddy_promise *promise) {
+eddy_value eddy__promise_take_value(eddy_promise *promise) {
+  assert(promise->state == PROMISE_FULFILLED && promise->readers > 0);
   if (is_last_reader(promise) && (!promise->source || is_last_reader(promise->source)))
     return eddy_value_take(value_of(promise));
   return eddy_number(value_of(promise)->number);
@@ -92,17 +110,17 @@ eddy_value eddy__promise_claim(eddy_promise *promise) {
 void eddy__promise_settle_as(eddy_promise *promise, eddy_promise *source) {
   if (source->state == PROMISE_REJECTED) {
     eddy_error *error = eddy_error_retain(source->error);
-    eddy__promise_unread(source);
+    eddy__promise_release_reader(source);
     eddy__promise_reject(promise, error);
     return;
   }
-  eddy_value value = eddy__promise_claim(source);
+  eddy_value value = eddy__promise_take_value(source);
   eddy_promise *owner = NULL;
   if (value_of(source)->drop) {
     owner = source->source ?: source;
     owner->readers++;
   }
-  eddy__promise_unread(source);
+  eddy__promise_release_reader(source);
   fulfil(promise, value, owner);
 }
 
@@ -143,7 +161,7 @@ eddy_promise *eddy__promise_new(promise_state state) {
   promise->readers = 0;
   promise->loop_tag = context->loop_tag;
   promise->state = state;
-  promise->handled = promise->given_up = promise->interrupted = false;
+  promise->handled = promise->waiter_cancelled = promise->interrupted = false;
   return promise;
 }
 
@@ -220,12 +238,13 @@ void eddy_promise_release(eddy_promise *promise) {
   }
 }
 
-void eddy__promise_read(eddy_promise *promise) {
+void eddy__promise_become_reader(eddy_promise *promise) {
   promise->readers++;
   eddy_promise_release(promise);
 }
 
-void eddy__promise_unread(eddy_promise *promise) {
+void eddy__promise_release_reader(eddy_promise *promise) {
+  assert(promise->readers > 0);
   promise->readers--;
   free_if_unused(promise);
 }
@@ -256,7 +275,7 @@ bool eddy_promise_settled(const eddy_promise *promise) {
 
 static void mark_handled(eddy_promise *promise) {
   promise->handled = true;
-  promise->given_up = false;
+  promise->waiter_cancelled = false;
   if (promise->state == PROMISE_REJECTED && promise->runnable.context)
     close_runnable(promise);
 }

@@ -25,9 +25,8 @@ typedef enum __attribute__((packed)) promise_state {
   PROMISE_REJECTED,
 } promise_state;
 
-/* A promise is its own reaction: one allocation for each step of a chain. The runnable is open
- * while it is pending, and while a rejection waits to be reported. It lives as long as that, and as
- * long as it has references or readers. */
+/* A derived promise holds its own handler, and the runnable that calls it, so each step of a chain
+ * is one allocation. promise.c explains the states and the two counts. */
 struct eddy_promise {
   eddy_runnable runnable;
   union {
@@ -46,13 +45,13 @@ struct eddy_promise {
     eddy_fn *on_either;
   };
   void *data;
-  uint32_t references; /* users', who could still resolve it */
+  uint32_t references; /* the user's */
   promise_state state;
   bool handled;
-  bool given_up;    /* by its latest handler, which was cancelled */
-  bool interrupted; /* it has stopped waiting for `source` */
-  /* The library's references, which only wait for the outcome. Beside `references`, both would be
-   * read as one word just after a store to half of it, which stalls. */
+  bool waiter_cancelled; /* its latest waiter was cancelled before it settled */
+  bool interrupted;      /* it has stopped waiting for `source` */
+  /* eddy's own references. Next to `references`, the compiler would read both as one word just
+   * after a store to half of it, which stalls the processor. */
   uint32_t readers;
   uint16_t loop_tag;
 };
@@ -61,20 +60,22 @@ struct eddy_promise {
 eddy_promise *eddy__promise_new(promise_state state);
 
 /* Settle a pending promise, whatever its state, and take over the outcome. The promise may be gone
- * afterwards. The last gives it the outcome of `source`, and gives up reading that. */
+ * afterwards. The last gives it the outcome of `source`, and releases a reader's reference to
+ * that. */
 void eddy__promise_resolve(eddy_promise *promise, eddy_value value);
 void eddy__promise_reject(eddy_promise *promise, eddy_error *error);
 void eddy__promise_settle_as(eddy_promise *promise, eddy_promise *source);
 
-/* Turn a user's reference into a reader's, and give a reader's up. */
-void eddy__promise_read(eddy_promise *promise);
-void eddy__promise_unread(eddy_promise *promise);
+/* Turn a user's reference into a reader's, and release a reader's. */
+void eddy__promise_become_reader(eddy_promise *promise);
+void eddy__promise_release_reader(eddy_promise *promise);
 
 /* For a reader of a fulfilled promise: returns the value, owned if nobody else can see it. */
-eddy_value eddy__promise_claim(eddy_promise *promise);
+eddy_value eddy__promise_take_value(eddy_promise *promise);
 
 /* Says whether a cancelled reader should go on waiting. It should if the promise is being cancelled
- * too: only that outcome says that the kernel has let go of a buffer, or that it won the race. */
+ * too. Only the promise's outcome shows that the kernel has stopped using a buffer, or that the
+ * operation succeeded before it could be stopped. */
 bool eddy__promise_will_settle(const eddy_promise *promise);
 
 /* Runs and cancels the runnable of a promise that waits for `source`. */

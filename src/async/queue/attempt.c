@@ -1,7 +1,13 @@
-/* One run of the processor: its start, timeout, outcome and retry.
+/* An attempt: one run of the processor, with its timeout, outcome and retry.
  *
- * A success ends the entry at once. A failure first cancels the attempt's work and waits for it,
- * so that a retry never overlaps it and the item outlives it. */
+ *     active --success-----------------------------------> over
+ *            \--failure--> unwinding --its work has ended--^
+ *
+ * All that the processor starts is in the attempt's context. A success ends the entry at once, and
+ * work that is left goes on. A failure, timeout or cancellation first cancels that work and waits
+ * for it, so that a retry never overlaps it and the item outlives it. If a retry is due, the
+ * attempt then stays on to time the delay. Its one runnable serves all three states: it is the
+ * timeout, the end of unwinding, and the end of the delay. */
 #include "../retry.h"
 #include "internal.h"
 #include "loop/private.h"
@@ -22,10 +28,11 @@ static void fail(queue_attempt *attempt, eddy_error *error) {
       attempt->error = eddy_error_add(attempt->error, error);
     return;
   }
+  assert(attempt->phase == ATTEMPT_ACTIVE);
   attempt->phase = ATTEMPT_UNWINDING;
   attempt->error = error;
   eddy_runnable_unschedule(&attempt->runnable);
-  eddy__slots_let_go(attempt);
+  eddy__slots_deliver_held(attempt);
   eddy_context_cancel(&attempt->context);
   eddy_context_release(&attempt->context);
 }
@@ -37,8 +44,9 @@ static void detach(queue_attempt *attempt) {
 
 /* Takes over `result`. */
 static void succeed(queue_attempt *attempt, eddy_value result) {
+  assert(attempt->phase == ATTEMPT_ACTIVE && attempt->entry->state == ENTRY_RUNNING);
   attempt->phase = ATTEMPT_OVER;
-  eddy__slots_give_up(attempt);
+  eddy__slots_release(attempt);
   detach(attempt);
   eddy__entry_settle(attempt->view.queue, attempt->entry, NULL, result);
   eddy_context_release(&attempt->context);
@@ -54,6 +62,7 @@ static void on_failure(eddy_context *context, eddy_error *error) {
 
 static void on_drained(eddy_context *context) {
   queue_attempt *attempt = EDDY_CONTAINER(context, queue_attempt, context);
+  assert(attempt->phase != ATTEMPT_ACTIVE);
   eddy_context_close(context);
   if (attempt->phase == ATTEMPT_OVER)
     eddy_dealloc(attempt, sizeof *attempt);
@@ -78,10 +87,10 @@ static void retry_or_settle(queue_attempt *attempt) {
   eddy_queue *queue = attempt->view.queue;
   queue_entry *entry = attempt->entry;
   attempt->phase = ATTEMPT_OVER;
-  eddy__slots_give_up(attempt);
-  if (entry->attempts <= queue->options.retries && !attempt->cancelled && !queue->refusal &&
+  eddy__slots_release(attempt);
+  if (entry->attempts <= queue->options.retries && !attempt->cancelled && !queue->stop_code &&
       eddy_error_code(attempt->error) != -ECANCELED) {
-    entry->state = ENTRY_RESTING;
+    entry->state = ENTRY_BACKING_OFF;
     queue->running--;
     queue->waiting++;
     eddy_runnable_schedule_at(&attempt->runnable,
@@ -93,18 +102,19 @@ static void retry_or_settle(queue_attempt *attempt) {
   eddy__entry_settle(queue, entry, error, eddy_number(0));
 }
 
-static void return_to_line(queue_attempt *attempt) {
+static void requeue(queue_attempt *attempt) {
   eddy_queue *queue = attempt->view.queue;
   queue_entry *entry = attempt->entry;
+  assert(entry->state == ENTRY_BACKING_OFF);
   eddy__attempt_free(attempt);
-  entry->state = ENTRY_IN_LINE;
-  if (eddy__line_push(&queue->line, entry) < 0)
+  entry->state = ENTRY_QUEUED;
+  if (eddy__backlog_push(&queue->backlog, entry) < 0)
     eddy__entry_settle(queue, entry, eddy_error_take(-ENOMEM), eddy_number(0));
   else
     eddy__slots_update(queue);
 }
 
-static int run_runnable(eddy_runnable *runnable) {
+static int run(eddy_runnable *runnable) {
   queue_attempt *attempt = EDDY_CONTAINER(runnable, queue_attempt, runnable);
   switch (attempt->phase) {
   case ATTEMPT_ACTIVE:
@@ -114,7 +124,7 @@ static int run_runnable(eddy_runnable *runnable) {
     retry_or_settle(attempt);
     break;
   case ATTEMPT_OVER:
-    return_to_line(attempt);
+    requeue(attempt);
     break;
   }
   return 0;
@@ -126,14 +136,15 @@ void eddy__attempt_cancel(queue_attempt *attempt) {
   fail(attempt, eddy_error_new(-ECANCELED, NULL, "the queue's entry was cancelled"));
 }
 
-/* A resting entry is left to the queue, whose own runnable is cancelled with the scope too. */
+/* An entry that is backing off is left to the queue, whose own runnable is cancelled with the scope
+ * too. */
 static void cancel_runnable(eddy_runnable *runnable) {
   queue_attempt *attempt = EDDY_CONTAINER(runnable, queue_attempt, runnable);
   if (attempt->phase != ATTEMPT_OVER)
     eddy__attempt_cancel(attempt);
 }
 
-static const eddy_runnable_type attempt_runnable = {"queue entry", run_runnable, cancel_runnable,
+static const eddy_runnable_type attempt_runnable = {"queue entry", run, cancel_runnable,
                                                     .passive = true};
 static const eddy_context_type attempt_context = {"queue entry", on_drained, on_failure};
 
@@ -144,7 +155,7 @@ int eddy_queue_done(int error, eddy_value result, void *entry) {
     return -EPERM;
   }
   if (error >= 0 && attempt->phase == ATTEMPT_ACTIVE) {
-    error = eddy__share(&result);
+    error = eddy__result_make_counted(&result);
     if (error == 0) {
       succeed(attempt, result);
       return 0;
@@ -197,12 +208,13 @@ static void process(queue_attempt *attempt) {
 }
 
 void eddy__attempt_start(eddy_queue *queue, queue_entry *entry) {
+  assert(entry->state == ENTRY_QUEUED && queue->slots->taken < queue->slots->limit);
   queue_attempt *attempt = eddy_alloc(sizeof *attempt);
   if (!attempt) {
     eddy__entry_discard(queue, entry, eddy_error_take(-ENOMEM));
     return;
   }
-  eddy__line_remove(&queue->line, entry);
+  eddy__backlog_remove(&queue->backlog, entry);
   queue->waiting--;
   queue->running++;
   entry->state = ENTRY_RUNNING;
@@ -219,7 +231,7 @@ void eddy__attempt_start(eddy_queue *queue, queue_entry *entry) {
   attempt->held = NULL;
   attempt->next_visited = NULL;
   eddy_list_push(&queue->attempts, &attempt->link);
-  eddy__slots_take(attempt);
+  eddy__slots_acquire(attempt);
   eddy__slots_update(queue);
 
   eddy_site_set(queue->runnable.site);

@@ -1,4 +1,16 @@
-/* An entry's life: added, finished, remembered and forgotten. */
+/* An entry's life.
+ *
+ *     queued --> running --> done or failed --> freed
+ *       ^           |
+ *       +-- backing off, before a retry
+ *
+ * One that is queued or backing off can also be discarded, which fails it at once. Those two states
+ * count in the queue's `waiting`. An entry has an attempt (attempt.c) while it is running or
+ * backing off. It finishes exactly once, which answers all its waiters.
+ *
+ * Apart from all that, an entry is `listed` while the table finds it by its key. A finished entry
+ * that is listed is *remembered*: adding the key gives its outcome. Forgetting an entry unlists it,
+ * and a running one then goes on for those who wait already. */
 #include "internal.h"
 
 #include <eddy/lowlevel/memory.h>
@@ -19,8 +31,10 @@ queue_entry *eddy__entry_find(const eddy_queue *queue, eddy_key key) {
 }
 
 void eddy__entry_release(queue_entry *entry) {
+  assert(entry->references > 0);
   if (--entry->references)
     return;
+  assert(eddy__entry_finished(entry) && !entry->waiters);
   eddy_value value = entry->value;
   eddy_dealloc(entry, entry_size(entry->key.size));
   eddy_value_drop(value);
@@ -36,12 +50,12 @@ static queue_entry *add(eddy_queue *queue, eddy_key key, uint32_t hash, eddy_que
     memcpy(entry->key.data, key.data, key.size);
   entry->key.data[key.size] = '\0';
 
-  if (eddy__line_push(&queue->line, entry) == 0) {
+  if (eddy__backlog_push(&queue->backlog, entry) == 0) {
     if (eddy__table_insert(&queue->table, &entry->key, hash) == 0) {
       entry->value = eddy_value_take(&item->value);
       return entry;
     }
-    eddy__line_remove(&queue->line, entry);
+    eddy__backlog_remove(&queue->backlog, entry);
   }
   eddy_dealloc(entry, entry_size(key.size));
   return NULL;
@@ -64,7 +78,7 @@ static void announce(eddy_queue *queue, queue_entry *entry) {
 static int join(eddy_queue *queue, queue_entry *entry, int priority) {
   eddy__entry_touch(queue, entry);
   if (priority > entry->priority) {
-    if (entry->state == ENTRY_IN_LINE && eddy__line_move(&queue->line, entry, priority) < 0)
+    if (entry->state == ENTRY_QUEUED && eddy__backlog_move(&queue->backlog, entry, priority) < 0)
       return -ENOMEM;
     entry->priority = priority;
   }
@@ -74,8 +88,8 @@ static int join(eddy_queue *queue, queue_entry *entry, int priority) {
 
 int eddy__entry_obtain(eddy_queue *queue, eddy_key key, eddy_queue_item *item, bool first,
                        queue_entry **entry) {
-  if (queue->refusal)
-    return eddy_rethrow(eddy__queue_refusal(queue));
+  if (queue->stop_code)
+    return eddy_rethrow(eddy__queue_stop_error(queue));
   if (key.size > EDDY_KEY_MAX)
     return eddy_fail(-E2BIG, "a key of %zu bytes is longer than %d", key.size, EDDY_KEY_MAX);
   uint32_t hash = eddy__table_hash(&queue->table, key);
@@ -118,7 +132,7 @@ static void remember(eddy_queue *queue, queue_entry *entry) {
     eddy__entry_forget(queue, EDDY_CONTAINER(queue->results.next, queue_entry, link));
 }
 
-/* Someone has to hear of a failure: the hook, a waiter, or else the scope. */
+/* A failure must reach someone: the hook, a waiter, or else the scope. */
 static void report(eddy_queue *queue, const queue_entry *entry, const eddy_queue_entry *view,
                    eddy_error *error) {
   if (queue->options.on_finished) {
@@ -128,13 +142,15 @@ static void report(eddy_queue *queue, const queue_entry *entry, const eddy_queue
     eddy_context_enter(outer);
   } else if (error && !entry->awaited) {
     int code = eddy_error_code(error);
-    if (code != -ECANCELED && code != queue->refusal)
+    if (code != -ECANCELED && code != queue->stop_code)
       eddy_context_fail(queue->runnable.context, eddy_error_retain(error), false);
   }
 }
 
 void eddy__entry_settle(eddy_queue *queue, queue_entry *entry, eddy_error *error,
                         eddy_value result) {
+  assert(!eddy__entry_finished(entry));
+  assert(entry->state == ENTRY_RUNNING ? queue->running > 0 : queue->waiting > 0);
   int code = error ? eddy_error_code(error) : 0;
   if (queue->options.forget || code == -ECANCELED || code == -ETIMEDOUT)
     eddy__entry_forget(queue, entry);
@@ -160,10 +176,11 @@ void eddy__entry_settle(eddy_queue *queue, queue_entry *entry, eddy_error *error
 }
 
 void eddy__entry_discard(eddy_queue *queue, queue_entry *entry, eddy_error *error) {
-  if (entry->state == ENTRY_RESTING)
+  assert(entry->state == ENTRY_QUEUED || entry->state == ENTRY_BACKING_OFF);
+  if (entry->state == ENTRY_BACKING_OFF)
     eddy__attempt_free(entry->attempt);
   else
-    eddy__line_remove(&queue->line, entry);
+    eddy__backlog_remove(&queue->backlog, entry);
   eddy__slots_update(queue);
   eddy__entry_forget(queue, entry);
   eddy__entry_settle(queue, entry, error, eddy_number(0));

@@ -1,10 +1,19 @@
-/* The queue as a whole: making it, the runnable that starts its entries, and ending it. */
+/* The queue as a whole: making it, the runnable that starts its entries, and ending it.
+ *
+ *     accepting --eddy_queue_stop()--> stopped
+ *     either of those --a close, or its scope's cancellation--> ended
+ *
+ * A stopped queue fails its waiting entries and later adds with `stop_code`. An ended one has
+ * cancelled its running entries too, and closes its runnable once they are gone. It is freed when
+ * that has happened and the user has closed it, in either order.
+ *
+ * Only the runnable starts entries, so a processor never runs inside a call that adds one. */
 #include "internal.h"
 #include "loop/private.h"
 
 #include <stdlib.h>
 
-/* Processors that finish at once give way to timers and I/O after this many. */
+/* If processors finish at once, timers and I/O get to run after this many. */
 enum { STEPS_PER_TURN = 128 };
 
 void eddy__queue_wake(eddy_queue *queue) {
@@ -15,49 +24,51 @@ void eddy__queue_wake(eddy_queue *queue) {
   eddy_runnable_schedule(&queue->runnable, EDDY_PHASE_PENDING);
 }
 
-eddy_error *eddy__queue_refusal(const eddy_queue *queue) {
-  return eddy_error_new(queue->refusal, NULL, "the queue was %s",
-                        queue->refusal == -ESHUTDOWN ? "stopped" : "closed or cancelled");
+eddy_error *eddy__queue_stop_error(const eddy_queue *queue) {
+  return eddy_error_new(queue->stop_code, NULL, "the queue was %s",
+                        queue->stop_code == -ESHUTDOWN ? "stopped" : "closed or cancelled");
 }
 
 static void discard_waiting(eddy_queue *queue) {
-  eddy_error *error = eddy__queue_refusal(queue);
+  eddy_error *error = eddy__queue_stop_error(queue);
   eddy__queue_wake(queue);
-  eddy__waiters_dismiss(&queue->producers, error);
-  for (queue_entry *entry; (entry = eddy__line_first(&queue->line));)
+  eddy__waiters_answer_list(&queue->producers, error);
+  for (queue_entry *entry; (entry = eddy__backlog_first(&queue->backlog));)
     eddy__entry_discard(queue, entry, eddy_error_retain(error));
 
-  /* Hooks may end any attempt meanwhile, so the resting ones are set apart first. */
-  eddy_link resting;
-  eddy_list_init(&resting);
+  /* Hooks may end any attempt meanwhile, so those that are backing off are set apart first. */
+  eddy_link backing_off;
+  eddy_list_init(&backing_off);
   for (eddy_link *link = queue->attempts.next, *next; link != &queue->attempts; link = next) {
     next = link->next;
-    if (EDDY_CONTAINER(link, queue_attempt, link)->entry->state == ENTRY_RESTING) {
+    if (EDDY_CONTAINER(link, queue_attempt, link)->entry->state == ENTRY_BACKING_OFF) {
       eddy_list_remove(link);
-      eddy_list_push(&resting, link);
+      eddy_list_push(&backing_off, link);
     }
   }
-  for (eddy_link *link; (link = eddy_list_pop(&resting));)
+  for (eddy_link *link; (link = eddy_list_pop(&backing_off));)
     eddy__entry_discard(queue, EDDY_CONTAINER(link, queue_attempt, link)->entry,
                         eddy_error_retain(error));
   eddy_error_release(error);
 }
 
 static void end(eddy_queue *queue) {
+  assert(!queue->ended);
   queue->ended = true;
-  queue->refusal = -ECANCELED;
+  queue->stop_code = -ECANCELED;
   EDDY_LIST_EACH (link, &queue->attempts)
     eddy_runnable_cancel(&EDDY_CONTAINER(link, queue_attempt, link)->runnable);
   discard_waiting(queue);
 }
 
 static void destroy(eddy_queue *queue) {
+  assert(eddy__queue_is_idle(queue) && eddy_list_empty(&queue->attempts));
   for (eddy_link *link; (link = eddy_list_pop(&queue->results));)
     eddy__entry_release(EDDY_CONTAINER(link, queue_entry, link));
   eddy_value data = eddy_pointer(queue->options.data, queue->options.drop_data);
   eddy__slots_leave(queue);
   eddy__table_free(&queue->table);
-  free(queue->line.heap);
+  free(queue->backlog.heap);
   free(queue->rate_window);
   eddy_resource_retire(eddy_pointer(queue, free));
   eddy_value_drop(data);
@@ -84,7 +95,7 @@ static bool step(eddy_queue *queue) {
   if (eddy__slots_next(queue->slots) != queue)
     return false;
   if (within_rate(queue)) {
-    eddy__attempt_start(queue, eddy__line_first(&queue->line));
+    eddy__attempt_start(queue, eddy__backlog_first(&queue->backlog));
     return true;
   }
   queue->throttled = true;
@@ -93,7 +104,7 @@ static bool step(eddy_queue *queue) {
 }
 
 static void become_idle(eddy_queue *queue) {
-  eddy__waiters_dismiss(&queue->idlers, NULL);
+  eddy__waiters_answer_list(&queue->idle_waiters, NULL);
   if (!queue->ended) {
     eddy_runnable_set_referenced(&queue->runnable, false);
     return;
@@ -103,7 +114,7 @@ static void become_idle(eddy_queue *queue) {
     destroy(queue);
 }
 
-static int run_runnable(eddy_runnable *runnable) {
+static int run(eddy_runnable *runnable) {
   eddy_queue *queue = EDDY_CONTAINER(runnable, eddy_queue, runnable);
   queue->awake = true;
   queue->throttled = false;
@@ -122,16 +133,15 @@ static int run_runnable(eddy_runnable *runnable) {
   return 0;
 }
 
-/* Ending entries runs user code, which has to wait for the runnable. */
+/* Ending entries runs user code, which a cancel function must not. The runnable will do it. */
 static void cancel_runnable(eddy_runnable *runnable) {
   eddy_queue *queue = EDDY_CONTAINER(runnable, eddy_queue, runnable);
-  queue->refusal = -ECANCELED;
+  queue->stop_code = -ECANCELED;
   eddy__queue_wake(queue);
   eddy__slots_update(queue);
 }
 
-static const eddy_runnable_type queue_runnable = {"queue", run_runnable, cancel_runnable,
-                                                  .passive = true};
+static const eddy_runnable_type queue_runnable = {"queue", run, cancel_runnable, .passive = true};
 
 void eddy_queue_close(eddy_queue *queue) {
   eddy_check_alive(queue);
@@ -150,7 +160,7 @@ static void close_resource(eddy_resource *resource) {
 
 static int check_options(const eddy_queue_options *options) {
   if (!options || !options->task == !options->callback)
-    return eddy_fail(-EINVAL, "a queue needs either `task` or `process`");
+    return eddy_fail(-EINVAL, "a queue needs either `task` or `callback`");
   if (options->parent && options->limit)
     return eddy_fail(-EINVAL, "a child queue shares its parent's limit, and cannot have its own");
   if (options->forget && options->max_results)
@@ -187,11 +197,11 @@ int(eddy_queue_new)(const eddy_queue_options *options, eddy_queue **queue) {
   if (!options->period)
     made->options.period = EDDY_SECONDS(1);
   eddy_list_init(&made->ready);
-  eddy_list_init(&made->line.plain);
+  eddy_list_init(&made->backlog.plain);
   eddy_list_init(&made->attempts);
   eddy_list_init(&made->results);
   eddy_list_init(&made->producers);
-  eddy_list_init(&made->idlers);
+  eddy_list_init(&made->idle_waiters);
   result = allocate_parts(made);
   if (result < 0) {
     made->options.drop_data = NULL;
@@ -241,9 +251,9 @@ int eddy_queue_cancel(eddy_queue *queue, eddy_key key) {
 
 int eddy_queue_stop(eddy_queue *queue) {
   int result = eddy__loop_check(EDDY_ALIVE(queue)->loop);
-  if (result < 0 || queue->refusal)
+  if (result < 0 || queue->stop_code)
     return result;
-  queue->refusal = -ESHUTDOWN;
+  queue->stop_code = -ESHUTDOWN;
   discard_waiting(queue);
   return 0;
 }
@@ -258,8 +268,8 @@ int eddy_queue_set_limit(eddy_queue *queue, size_t limit) {
 }
 
 eddy_queue_state eddy_queue_state_of(const eddy_queue *queue, eddy_key key) {
-  static const eddy_queue_state states[] = {[ENTRY_IN_LINE] = EDDY_QUEUE_WAITING,
-                                            [ENTRY_RESTING] = EDDY_QUEUE_WAITING,
+  static const eddy_queue_state states[] = {[ENTRY_QUEUED] = EDDY_QUEUE_WAITING,
+                                            [ENTRY_BACKING_OFF] = EDDY_QUEUE_WAITING,
                                             [ENTRY_RUNNING] = EDDY_QUEUE_RUNNING,
                                             [ENTRY_DONE] = EDDY_QUEUE_DONE,
                                             [ENTRY_FAILED] = EDDY_QUEUE_FAILED};

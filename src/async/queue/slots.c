@@ -1,4 +1,6 @@
-/* Who gets a free slot: first the attempts that gave theirs up to wait, then the oldest queue. */
+/* Slots under a limit, which several queues may share. A running attempt has one, except while it
+ * waits for the queue (waiter.c). A free slot goes first to such an attempt whose wait is over, and
+ * then to the oldest queue that has an entry to start. */
 #include "internal.h"
 
 #include <eddy/lowlevel/memory.h>
@@ -33,8 +35,8 @@ eddy_queue *eddy__slots_next(const queue_slots *slots) {
 static void hand_out(queue_slots *slots) {
   while (slots->taken < slots->limit && !eddy_list_empty(&slots->resuming)) {
     queue_attempt *attempt = EDDY_CONTAINER(slots->resuming.next, queue_attempt, resuming);
-    eddy__slots_take(attempt);
-    eddy__slots_let_go(attempt);
+    eddy__slots_acquire(attempt);
+    eddy__slots_deliver_held(attempt);
   }
   eddy_queue *next = eddy__slots_next(slots);
   if (next)
@@ -50,36 +52,38 @@ static void list_as_ready(eddy_queue *queue) {
 }
 
 void eddy__slots_update(eddy_queue *queue) {
-  if (queue->throttled || queue->refusal || !eddy__line_first(&queue->line))
+  if (queue->throttled || queue->stop_code || !eddy__backlog_first(&queue->backlog))
     eddy_list_remove(&queue->ready);
   else if (eddy_list_empty(&queue->ready))
     list_as_ready(queue);
   hand_out(queue->slots);
 }
 
-void eddy__slots_take(queue_attempt *attempt) {
+void eddy__slots_acquire(queue_attempt *attempt) {
   attempt->has_slot = true;
   attempt->view.queue->slots->taken++;
 }
 
-void eddy__slots_give_up(queue_attempt *attempt) {
-  eddy__slots_let_go(attempt);
+void eddy__slots_release(queue_attempt *attempt) {
+  eddy__slots_deliver_held(attempt);
   if (!attempt->has_slot)
     return;
   queue_slots *slots = attempt->view.queue->slots;
   attempt->has_slot = false;
+  assert(slots->taken > 0);
   slots->taken--;
   hand_out(slots);
 }
 
-void eddy__slots_regain(queue_attempt *attempt, queue_waiter *waiter) {
+void eddy__slots_reacquire(queue_attempt *attempt, queue_waiter *waiter) {
   queue_slots *slots = attempt->view.queue->slots;
+  assert(!attempt->held && !attempt->has_slot);
   attempt->held = waiter;
   eddy_list_push(&slots->resuming, &attempt->resuming);
   hand_out(slots);
 }
 
-void eddy__slots_let_go(queue_attempt *attempt) {
+void eddy__slots_deliver_held(queue_attempt *attempt) {
   queue_waiter *waiter = attempt->held;
   if (!waiter)
     return;

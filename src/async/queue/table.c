@@ -63,7 +63,7 @@ static size_t home_slot(const eddy__table *table, uint32_t hash) {
 
 static uint8_t tag_of(uint32_t hash) { return hash >> 24; }
 
-static size_t claim_slot(eddy__table *table, uint32_t hash) {
+static size_t occupy_slot(eddy__table *table, uint32_t hash) {
   size_t slot = home_slot(table, hash);
   while (table->tags[slot])
     slot = slot_after(table, slot);
@@ -101,7 +101,7 @@ static int resize(eddy__table *table, size_t capacity) {
   table->capacity = capacity;
   for (size_t slot = 0; slot < old.capacity; slot++)
     if (old.tags[slot])
-      slots[claim_slot(table, old.slots[slot].hash)] = old.slots[slot];
+      slots[occupy_slot(table, old.slots[slot].hash)] = old.slots[slot];
   eddy__table_free(&old);
   return 0;
 }
@@ -137,7 +137,7 @@ int eddy__table_insert(eddy__table *table, eddy__stored_key *stored, uint32_t ha
   if (table->count >= table->capacity / 4 * 3 && resize(table, table->capacity * 2) < 0)
     return -ENOMEM;
   table->newest = (table_slot){stored, hash};
-  table->newest_slot = claim_slot(table, hash);
+  table->newest_slot = occupy_slot(table, hash);
   table->count++;
   return 0;
 }

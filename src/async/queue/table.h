@@ -19,7 +19,8 @@ typedef struct __attribute__((packed)) table_slot {
 typedef struct eddy__table {
   uint8_t *tags; /* a byte of each slot's hash; 0 marks a free slot */
   table_slot *slots;
-  /* Its slot is written only at the next change, when that has had time to reach the cache. */
+  /* The latest insert. Its slot is written only at the next change, by when the prefetch of that
+   * slot is done. */
   table_slot newest;
   size_t newest_slot;
   size_t capacity, count;

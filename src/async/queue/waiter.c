@@ -1,4 +1,14 @@
-/* The operations that wait: for an outcome, for room, or for the queue to be idle. */
+/* The operations that wait: for an outcome, for room, or for the queue to be idle.
+ *
+ *     parked --> answered --> delivered
+ *
+ * A parked waiter is in one list: its entry's waiters, the queue's producers, or those who wait for
+ * idleness. A producer that is let in may park again, for the outcome. Only a parked waiter can be
+ * cancelled. Delivering completes the operation, and normally follows the answer at once.
+ *
+ * A processor may itself wait for the queue. Its attempt then releases its slot, or else a full
+ * queue would deadlock, and the answer to its last wait is held until it has a slot again
+ * (slots.c). A wait that would close a cycle of entries fails with -EDEADLK. */
 #include "internal.h"
 #include "loop/private.h"
 
@@ -11,17 +21,18 @@ struct queue_waiter {
   eddy_key key;
   eddy_queue_item item;
   char *key_copy;         /* made only if it has to wait for room */
-  queue_entry *entry;     /* whose ring it is in */
+  queue_entry *entry;     /* whose outcome it is parked for */
   queue_attempt *attempt; /* on whose behalf it waits */
   eddy_error *error;
   bool wants_outcome;
-  bool turned_away; /* for lack of room; an entry could fail with -EAGAIN too */
-  bool parked;      /* in a ring or list, where a cancellation can answer it */
+  bool found_full; /* which -EAGAIN alone does not tell: an entry can fail so too */
+  bool parked;     /* in a list, where a cancellation can answer it */
 };
 
 static queue_waiter *waiter_of(eddy_link *link) { return (queue_waiter *)EDDY_OP_OF(link); }
 
 void eddy__waiter_deliver(queue_waiter *waiter) {
+  assert(!waiter->parked);
   if (waiter->error)
     eddy_op_fail(&waiter->op, waiter->error);
   else
@@ -42,8 +53,9 @@ static void answer(queue_waiter *waiter, eddy_error *error) {
   unpark(waiter);
   waiter->error = error;
   queue_attempt *attempt = waiter->attempt;
+  assert(!attempt || attempt->waits > 0);
   if (attempt && !--attempt->waits && attempt->phase == ATTEMPT_ACTIVE)
-    eddy__slots_regain(attempt, waiter);
+    eddy__slots_reacquire(attempt, waiter);
   else
     eddy__waiter_deliver(waiter);
 }
@@ -52,7 +64,7 @@ static void answer(queue_waiter *waiter, eddy_error *error) {
 static eddy_error *copy_outcome(queue_waiter *waiter, const queue_entry *entry) {
   if (entry->state == ENTRY_FAILED)
     return eddy_error_retain(entry->value.pointer);
-  waiter->op.value = eddy__share_copy(entry->value);
+  waiter->op.value = eddy__result_retain(entry->value);
   return NULL;
 }
 
@@ -63,7 +75,7 @@ void eddy__waiters_answer(queue_entry *entry) {
   }
 }
 
-void eddy__waiters_dismiss(eddy_link *list, eddy_error *error) {
+void eddy__waiters_answer_list(eddy_link *list, eddy_error *error) {
   while (!eddy_list_empty(list))
     answer(waiter_of(list->next), eddy_error_retain(error));
 }
@@ -104,7 +116,8 @@ static int64_t await_outcome(queue_waiter *waiter, queue_entry *entry) {
     eddy_error *error = copy_outcome(waiter, entry);
     return error ? eddy_rethrow(error) : 0;
   }
-  if (waiter->op.runnable.cancelled) /* by a hook, while it was not parked */
+  if (waiter->op.runnable
+          .cancelled) /* by a hook, when it was not parked and so could not be answered */
     return -ECANCELED;
   queue_attempt *attempt = waiter->attempt;
   if (attempt && attempt->phase != ATTEMPT_OVER && depends_on(entry, attempt))
@@ -122,7 +135,7 @@ static int64_t await_outcome(queue_waiter *waiter, queue_entry *entry) {
 static int64_t enter(queue_waiter *waiter, bool first) {
   queue_entry *entry;
   int64_t result = eddy__entry_obtain(waiter->queue, waiter->key, &waiter->item, first, &entry);
-  waiter->turned_away = result == -EAGAIN;
+  waiter->found_full = result == -EAGAIN;
   if (result < 0)
     return result;
   if (waiter->wants_outcome)
@@ -152,7 +165,7 @@ static int64_t park(queue_waiter *waiter, eddy_link *list) {
 
 static int64_t try_adding(queue_waiter *waiter) {
   int64_t result = enter(waiter, false);
-  if (!waiter->turned_away)
+  if (!waiter->found_full)
     return result;
   waiter->key_copy = eddy_alloc(waiter->key.size + 1);
   if (!waiter->key_copy)
@@ -174,7 +187,7 @@ static int64_t try_waiting(queue_waiter *waiter) {
 static int64_t try_idling(queue_waiter *waiter) {
   if (waiter->attempt && waiter->attempt->view.queue == waiter->queue)
     return eddy_fail(-EDEADLK, "an entry cannot wait for its own queue to be idle");
-  return eddy__queue_is_idle(waiter->queue) ? 0 : park(waiter, &waiter->queue->idlers);
+  return eddy__queue_is_idle(waiter->queue) ? 0 : park(waiter, &waiter->queue->idle_waiters);
 }
 
 /* An attempt that has to wait gives up its slot, or what it waits for might never get one. */
@@ -190,7 +203,7 @@ static inline int64_t start(eddy_op *op, int64_t (*try)(queue_waiter *)) {
   if (waiter->attempt) {
     eddy_context_hold(&waiter->attempt->context);
     waiter->attempt->waits++;
-    eddy__slots_give_up(waiter->attempt);
+    eddy__slots_release(waiter->attempt);
   }
   return result;
 }
