@@ -46,6 +46,24 @@ static int timers(void *data) {
   return eddy_cancel(never);
 }
 
+static int add_copy(void *number) {
+  calls += *(int *)number;
+  return 0;
+}
+
+static int fail_at_first(void *attempts) { return ++*(int *)attempts == 1 ? -EDOM : 0; }
+
+static int copies_and_retries(void *data) {
+  EDDY_SCOPE(scope);
+  for (int i = 1; i <= 3; i++)
+    EDDY_TRY(eddy_spawn_copy(scope, add_copy, &i));
+  int attempts = 0;
+  EDDY_TRY(eddy_retry(fail_at_first, &attempts, NULL));
+  EDDY_TRY(eddy_scope_join(scope));
+  EXPECT(calls == 6 && attempts == 2);
+  return 0;
+}
+
 static int post_home(void *port) { return eddy_post(port, count_call, NULL); }
 
 static int refuse(void *data) { return eddy_fail(-EDOM, "refused on purpose"); }
@@ -336,6 +354,7 @@ int main(int argc, char **argv) {
       {"timers", timers, .before = reset},
       {"pool", pool, .before = reset},
       {"tasks", tasks, .before = reset, .virtual_time = true},
+      {"copies", copies_and_retries, .before = reset, .virtual_time = true},
       /* A rejection that no handler could be attached to is reported as unhandled. */
       {"promises", promises, .before = reset, .consequences = {EDOM}, .virtual_time = true},
       {"channels", channels, .virtual_time = true},

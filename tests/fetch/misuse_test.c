@@ -72,11 +72,29 @@ TASK_TEST(a_response_is_closed_once_and_not_by_its_body) {
   return 0;
 }
 
+TASK_TEST(a_response_and_a_server_can_be_closed_by_their_variables) {
+  site web;
+  char url[128];
+  eddy_response *closed;
+  kept = NULL;
+  open_site(&web, (eddy_http_options){0}, use_the_last_request);
+  snprintf(url, sizeof url, "http://%.64s/", web.address.text);
+  {
+    EDDY_AUTO eddy_http_server *server = web.server;
+    EDDY_AUTO eddy_response *response = NULL;
+    assert_ok(eddy_fetch(url, NULL, &response));
+    closed = response;
+  }
+  assert_complains(eddy_response_header(closed, "Date"), "is used after it was closed");
+  return eddy_task_join(web.task);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_request_that_is_kept_answers_no_other),
       cmocka_unit_test(an_upgraded_connection_is_borrowed),
       cmocka_unit_test(a_response_is_closed_once_and_not_by_its_body),
+      cmocka_unit_test(a_response_and_a_server_can_be_closed_by_their_variables),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
