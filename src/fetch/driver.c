@@ -1,13 +1,30 @@
-/* libcurl's multi-socket interface on the loop. Its waits belong to no caller, and keep nothing
- * alive: a task that waits for a response does that. */
+/* A driver runs one libcurl multi handle on the loop. libcurl says which sockets and what timeout
+ * to wait for, and the driver calls it when one of them is ready. These waits belong to no caller,
+ * and do not keep the loop alive: the task that waits for a response does that.
+ *
+ * A driver is in one of four states:
+ *
+ *     closed   it has no multi handle. The first transfer opens it.
+ *     busy     it has transfers, and its timer is libcurl's timeout.
+ *     failing  it could not watch a socket, or libcurl itself failed. `failure` is set, and the
+ *              timer is about to end every transfer with it.
+ *     idle     it has no transfers, and keeps its connections for later ones. The loop's first
+ *              driver stays so. A spare one is closed by its timer.
+ *
+ * Invariants:
+ * - `transfers` is the length of `running`, and at most MOST_TRANSFERS.
+ * - The timer is open whenever there are transfers, and `failure` is set only then.
+ * - Nobody is woken from inside libcurl, which may not be re-entered. Its callbacks only add the
+ *   response to `to_wake`. */
 #include "transfer.h"
 
 #include <eddy/io.h>
 #include <eddy/lowlevel/memory.h>
 #include <stdlib.h>
 
-/* For each request, libcurl goes through lists as long as its handle has transfers. So a crowd
- * spills over to spare drivers, which give their connections up soon after it has gone. */
+/* For each request, libcurl goes through lists as long as its handle has transfers. So when
+ * a driver is full, further transfers go to spare drivers, which close soon after their last one.
+ */
 enum { MOST_TRANSFERS = 256, KEPT_CONNECTIONS = 256 };
 #define SPARE_DRIVER_TIME EDDY_SECONDS(5)
 
@@ -15,14 +32,14 @@ struct driver {
   CURLM *multi;        /* NULL while the driver is not in use */
   eddy_runnable timer; /* open while there are transfers, or a spare driver waits for more */
   size_t transfers;
-  eddy_link running, stirred;
+  eddy_link running, to_wake;
   int failure; /* to watch a socket; the timer then ends every transfer with it */
   bool spare;
   driver *next;
 };
 
-/* One interest in one socket. A change of interest makes a new one, as the wait for the old one
- * calls back even when it is cancelled. That callback frees it. */
+/* A wait for some events of one socket. When libcurl wants other events, this one is `dropped` and
+ * a new one made. A cancelled wait still calls back, so that callback frees the old one. */
 typedef struct {
   driver *driver;
   curl_socket_t fd;
@@ -31,35 +48,37 @@ typedef struct {
   bool dropped;
 } watch;
 
-void eddy__transfer_stir(eddy_response *response) {
-  if (eddy_list_empty(&response->news))
-    eddy_list_push(&response->driver->stirred, &response->news);
+void eddy__transfer_wake_later(eddy_response *response) {
+  if (eddy_list_empty(&response->wake_link))
+    eddy_list_push(&response->driver->to_wake, &response->wake_link);
 }
 
-static void wake_stirred(driver *self) {
-  for (eddy_link *link; (link = eddy_list_pop(&self->stirred));)
-    eddy__response_wake(EDDY_CONTAINER(link, eddy_response, news));
+static void wake_responses(driver *self) {
+  for (eddy_link *link; (link = eddy_list_pop(&self->to_wake));)
+    eddy__response_wake(EDDY_CONTAINER(link, eddy_response, wake_link));
 }
 
-/* Told of a failure, libcurl would leave its transfers waiting for good. Any may use the socket. */
-static void give_up_soon(driver *self, int code) {
+/* If we returned the failure to libcurl, it would leave its transfers waiting for ever. We do not
+ * know which of them use the socket, so all of them fail. */
+static void fail_transfers_soon(driver *self, int code) {
   if (self->transfers == 0)
     return;
+  assert(self->timer.context);
   self->failure = code;
   eddy_runnable_schedule(&self->timer, EDDY_PHASE_PENDING);
 }
 
-static void act(driver *self, curl_socket_t fd, int events) {
+static void run_libcurl(driver *self, curl_socket_t fd, int events) {
   int count;
   CURLMcode outcome = curl_multi_socket_action(self->multi, fd, events, &count);
   if (outcome > CURLM_OK) /* no transfer can be relied on to go on */
-    give_up_soon(self, outcome == CURLM_OUT_OF_MEMORY ? -ENOMEM : -EIO);
+    fail_transfers_soon(self, outcome == CURLM_OUT_OF_MEMORY ? -ENOMEM : -EIO);
   for (CURLMsg *message; (message = curl_multi_info_read(self->multi, &count));) {
     char *response;
     curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &response);
-    eddy__response_conclude((eddy_response *)response, message->data.result);
+    eddy__response_finish((eddy_response *)response, message->data.result);
   }
-  wake_stirred(self);
+  wake_responses(self);
 }
 
 static void arm(watch *self);
@@ -69,12 +88,12 @@ static int on_ready(int error, eddy_value ready, void *data) {
   int events = (ready.number & EDDY_READABLE ? CURL_CSELECT_IN : 0) |
                (ready.number & EDDY_WRITABLE ? CURL_CSELECT_OUT : 0);
   if (!self->dropped && !error)
-    act(self->driver, self->fd, events);
+    run_libcurl(self->driver, self->fd, events);
   if (self->dropped) {
     free(self);
   } else if (error) {
     self->wait = error;
-    give_up_soon(self->driver, error);
+    fail_transfers_soon(self->driver, error);
   } else {
     arm(self);
   }
@@ -82,11 +101,12 @@ static int on_ready(int error, eddy_value ready, void *data) {
 }
 
 static void arm(watch *self) {
+  assert(!self->dropped);
   eddy_context *caller = eddy_context_enter(eddy_context_background());
   self->wait = eddy_wait_ready_cb(self->fd, self->events, on_ready, self);
   eddy_context_enter(caller);
   if (self->wait < 0)
-    give_up_soon(self->driver, (int)self->wait);
+    fail_transfers_soon(self->driver, (int)self->wait);
   else
     eddy_unref(self->wait);
 }
@@ -111,7 +131,7 @@ static int change_interest(CURL *easy, curl_socket_t fd, int what, void *data, v
     *fresh = (watch){.driver = self, .fd = fd, .events = events};
     arm(fresh);
   } else if (events) {
-    give_up_soon(self, -ENOMEM);
+    fail_transfers_soon(self, -ENOMEM);
   }
   return 0;
 }
@@ -125,13 +145,14 @@ static void close_driver(driver *self) {
 
 static int on_timer(eddy_runnable *timer) {
   driver *self = EDDY_CONTAINER(timer, driver, timer);
+  assert(self->transfers > 0 || (self->spare && !self->failure));
   if (self->transfers == 0)
     close_driver(self);
   else if (!self->failure)
-    act(self, CURL_SOCKET_TIMEOUT, 0);
+    run_libcurl(self, CURL_SOCKET_TIMEOUT, 0);
   while (self->failure)
     eddy__response_abort(EDDY_CONTAINER(self->running.next, eddy_response, link), self->failure);
-  wake_stirred(self);
+  wake_responses(self);
   return 0;
 }
 
@@ -152,7 +173,7 @@ static int open_driver(driver *self) {
     return -ENOMEM;
   if (!self->running.next) {
     eddy_list_init(&self->running);
-    eddy_list_init(&self->stirred);
+    eddy_list_init(&self->to_wake);
   }
   curl_multi_setopt(self->multi, CURLMOPT_SOCKETFUNCTION, change_interest);
   curl_multi_setopt(self->multi, CURLMOPT_SOCKETDATA, self);
@@ -184,9 +205,9 @@ static driver *driver_with_room(void) {
   return self && (self->multi || open_driver(self) == 0) ? self : NULL;
 }
 
-/* libcurl's limit counts busy connections too. With a fixed one, a crowd of requests would each
- * close their connection. It is checked as a transfer ends, whose connection is by then a kept one.
- */
+/* libcurl's limit on connections counts those in use as well as the idle ones. If it were fixed,
+ * then with many requests at once each would close its connection as it ended. So it grows with the
+ * transfers, less the one that is ending when libcurl checks it. */
 static void count_transfers(driver *self, int change) {
   static const eddy_runnable_type timer_type = {.name = "timer", .run = on_timer};
   if (!self->timer.context) {
@@ -194,6 +215,8 @@ static void count_transfers(driver *self, int change) {
     eddy_runnable_set_referenced(&self->timer, false);
   }
   self->transfers += change;
+  assert(self->transfers <= MOST_TRANSFERS);
+  assert((self->transfers == 0) == eddy_list_empty(&self->running));
   if (self->transfers == 0) {
     self->failure = 0;
     if (self->spare)
@@ -206,6 +229,7 @@ static void count_transfers(driver *self, int change) {
 }
 
 int eddy__transfer_start(eddy_response *response) {
+  assert(!response->running && !response->ended);
   driver *self = response->driver = driver_with_room();
   if (!self)
     return -ENOMEM;

@@ -149,7 +149,7 @@ static int set_headers(const request *self, eddy_http_fields headers) {
     EDDY_TRY(add_header(list, headers.items[i]));
   if (!self->response->keep_encoding && !eddy_http_find(headers, "Accept-Encoding"))
     EDDY_TRY(add_line(list, "Accept-Encoding: gzip, deflate"));
-  /* libcurl would call any body a form, and wait a second for leave to send a large one. */
+  /* libcurl would call any body a form, and wait a second for "100 Continue" before a large one. */
   return self->has_body ? add_line(list, "Content-Type:") ?: add_line(list, "Expect:") : 0;
 }
 

@@ -1,4 +1,19 @@
-/* The bytes of one transfer: its head, its body as a stream, and a streamed upload. */
+/* One libcurl transfer: the response's head, its body as a stream, and a streamed upload.
+ *
+ *     awaiting the head  `running`, with no `head`. eddy_fetch() waits as `head_waiter`.
+ *     receiving          `running`, with a `head`. libcurl fills `received`, which the body stream
+ *                        reads. When that is full the transfer is paused, until it has been read.
+ *     finished           not `running`. Reads give the rest of `received`, and then `error` if
+ *                        there is one, or else the end.
+ *     ended              the body stream, which owns the response, has been closed.
+ *
+ * A redirect stops the transfer, and starts it again from the first state. An upload is paused
+ * while its stream has no bytes, and a callback resumes it.
+ *
+ * Invariants:
+ * - A transfer that finishes without a head has an error. The first error is the one that is kept.
+ * - The unread part of `received` lies within its capacity.
+ * - An ended response keeps its memory while `upload_waiting`, since that callback will use it. */
 #include "transfer.h"
 
 #include <eddy/lowlevel/steps.h>
@@ -35,8 +50,8 @@ static int permit_sending(void *data, char *peer, char *local, int peer_port, in
   return CURL_PREREQFUNC_OK;
 }
 
-/* libcurl's own sockets would stay open in the programs that a host starts. Nor does it say why it
- * has none, which would pass for a refused connection. */
+/* libcurl makes sockets without SOCK_CLOEXEC, so child processes would inherit them. It also hides
+ * why socket() failed, so that running out of descriptors would look like a refused connection. */
 static curl_socket_t open_socket(void *data, curlsocktype purpose, struct curl_sockaddr *address) {
   eddy_response *self = data;
   int fd = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
@@ -74,7 +89,7 @@ static int code_of(const eddy_response *self, CURLcode outcome) {
   }
 }
 
-void eddy__response_conclude(eddy_response *self, CURLcode outcome) {
+void eddy__response_finish(eddy_response *self, CURLcode outcome) {
   if (outcome == CURLE_OK && !self->head)
     outcome = CURLE_GOT_NOTHING;
   /* The failure of a new connection must not suggest that the request never left. */
@@ -85,13 +100,14 @@ void eddy__response_conclude(eddy_response *self, CURLcode outcome) {
     self->error =
         eddy_error_new(code_of(self, outcome), NULL, "fetch: %s",
                        *self->error_text ? self->error_text : curl_easy_strerror(outcome));
+  assert(self->head || self->error);
   eddy__transfer_stop(self);
-  eddy__transfer_stir(self);
+  eddy__transfer_wake_later(self);
 }
 
 void eddy__response_abort(eddy_response *self, int code) {
   fail_with(self, eddy_fail(code, "fetch: cannot wait for the server: %s", strerror(-code)));
-  eddy__response_conclude(self, CURLE_ABORTED_BY_CALLBACK);
+  eddy__response_finish(self, CURLE_ABORTED_BY_CALLBACK);
 }
 
 void eddy__response_wake(eddy_response *self) {
@@ -123,7 +139,7 @@ static size_t take_header(char *line, size_t one, size_t size, void *data) {
   int status = parse_head(self, line, size);
   if (status < 0)
     fail_with(self, status);
-  eddy__transfer_stir(self);
+  eddy__transfer_wake_later(self);
   return status < 0 ? CURL_WRITEFUNC_ERROR : size;
 }
 
@@ -145,7 +161,7 @@ static size_t take_body(char *bytes, size_t one, size_t size, void *data) {
   }
   memcpy(self->received + self->end, bytes, size);
   self->end += size;
-  eddy__transfer_stir(self);
+  eddy__transfer_wake_later(self);
   return size;
 }
 
@@ -155,11 +171,12 @@ static void resume(eddy_response *self, int direction) {
   self->paused &= ~direction;
   CURLcode outcome = curl_easy_pause(self->easy, self->paused);
   if (outcome != CURLE_OK)
-    eddy__response_conclude(self, outcome);
+    eddy__response_finish(self, outcome);
 }
 
 /* Returns 0 only if nothing is left of what was received. */
 static ssize_t take_received(eddy_response *self, void *buffer, size_t size) {
+  assert(self->start <= self->end && self->end < self->capacity);
   eddy_bytes unread = {self->received + self->start, self->end - self->start};
   if (self->decoder) {
     ssize_t count = eddy__decode(self->decoder, &unread, buffer, size);
@@ -192,6 +209,7 @@ static ssize_t read_body(void *state, void *buffer, size_t size) {
 
 static int resume_upload(int error, eddy_value unused, void *data) {
   eddy_response *self = data;
+  assert(self->upload_waiting);
   self->upload_waiting = false;
   if (self->ended) {
     eddy_resource_retire(eddy_pointer(self, free));
@@ -237,10 +255,11 @@ static ssize_t refuse_write(void *state, const void *bytes, size_t size) {
 
 static void free_response(void *state) {
   eddy_response *self = state;
+  assert(!self->ended);
   self->ended = true;
   eddy__transfer_stop(self);
   curl_easy_cleanup(self->easy);
-  eddy_list_remove(&self->news);
+  eddy_list_remove(&self->wake_link);
   eddy_stream_release(self->upload);
   curl_slist_free_all(self->request_headers);
   curl_url_cleanup(self->url);
@@ -256,8 +275,8 @@ static void close_resource(eddy_resource *resource) {
   eddy_response_close(EDDY_CONTAINER(resource, eddy_response, resource));
 }
 
-/* The response closes its streams, so no domain may. */
-static void take_charge_of(eddy_stream *stream) {
+/* The response closes its streams. If a failing domain did too, they would be closed twice. */
+static void remove_from_domain(eddy_stream *stream) {
   if (stream)
     eddy_resource_forget(eddy_value_resource(eddy_stream_value(stream)));
 }
@@ -271,16 +290,16 @@ int eddy__response_new(eddy_stream *upload, eddy_response **made) {
     return -ENOMEM;
   }
   self->upload = upload;
-  eddy_list_init(&self->news);
+  eddy_list_init(&self->wake_link);
   CURL *easy = self->easy = curl_easy_init();
   int status = easy ? eddy_stream_new(&transport, self, NULL, &self->body) : -ENOMEM;
   if (status < 0) {
     free_response(self);
     return status;
   }
-  take_charge_of(self->body);
+  remove_from_domain(self->body);
   eddy_stream_lend(self->body, "eddy_response_body()");
-  take_charge_of(upload);
+  remove_from_domain(upload);
   eddy_resource_open(&self->resource, transport.name, close_resource);
   curl_easy_setopt(easy, CURLOPT_PRIVATE, self);
   curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, self->error_text);
@@ -305,6 +324,7 @@ typedef struct {
 
 static int64_t start_transfer(eddy_op *op) {
   eddy_response *self = ((head_op *)op)->response;
+  assert(!self->head_waiter);
   eddy_http_parser_free(self->parser);
   eddy_error_release(self->error);
   self->parser = NULL;

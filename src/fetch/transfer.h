@@ -1,10 +1,11 @@
-/* The inside of the HTTP client. A response is a libcurl transfer, and belongs to its body stream.
- * libcurl's callbacks only take note; whoever waits is woken once libcurl has returned. */
+/* The inside of the HTTP client. driver.c runs libcurl on the loop, response.c explains the states
+ * of a transfer, and request.c sets one up and follows its redirects. */
 #ifndef EDDY_FETCH_TRANSFER_H
 #define EDDY_FETCH_TRANSFER_H
 
 #include "decode.h"
 
+#include <assert.h>
 #include <curl/curl.h>
 #include <eddy/fetch.h>
 #include <eddy/lowlevel/op.h>
@@ -21,12 +22,12 @@ struct eddy_response {
   struct curl_slist *request_headers;
   CURLU *url;
   bool redirected;
-  bool repeatable; /* sending the request twice does no more than sending it once */
-  bool sent;
-  int socket_failure; /* the errno of the last try to make one, or 0 */
-  bool running;       /* libcurl has the transfer */
-  eddy_link link;     /* in the driver's list meanwhile */
-  eddy_link news;     /* in the driver's list while there is something to tell */
+  bool repeatable;     /* sending the request twice does no more than sending it once */
+  bool sent;           /* libcurl has begun to send it */
+  int socket_failure;  /* the errno of the last try to make one, or 0 */
+  bool running;        /* libcurl has the transfer */
+  eddy_link link;      /* in the driver's list meanwhile */
+  eddy_link wake_link; /* in the driver's list while its waiters are to be woken */
   eddy_error *error;
   char error_text[CURL_ERROR_SIZE];
 
@@ -54,8 +55,8 @@ struct eddy_response {
 int eddy__transfer_start(eddy_response *response);
 void eddy__transfer_stop(eddy_response *response);
 
-/* Has eddy__response_wake() called once libcurl returns to the driver. */
-void eddy__transfer_stir(eddy_response *response);
+/* Has the driver call eddy__response_wake() once libcurl has returned. */
+void eddy__transfer_wake_later(eddy_response *response);
 
 /* response.c */
 
@@ -66,11 +67,12 @@ int eddy__response_new(eddy_stream *upload, eddy_response **response);
 int eddy__response_await_head(eddy_response *response);
 
 /* Records how libcurl ended the transfer, unless it has already failed. */
-void eddy__response_conclude(eddy_response *response, CURLcode outcome);
+void eddy__response_finish(eddy_response *response, CURLcode outcome);
 
 /* Ends a running transfer for a failure that libcurl knows nothing of. */
 void eddy__response_abort(eddy_response *response, int code);
 
+/* Wakes whoever waits for the head or for the body. */
 void eddy__response_wake(eddy_response *response);
 
 #endif

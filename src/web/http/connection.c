@@ -1,5 +1,32 @@
-/* One connection: a task that serves its requests in turn. That is all that pipelining needs, as
- * the stream holds the requests that are ahead, and gathers the responses into one send. */
+/* One HTTP connection: a task that serves its requests one after another. That is all that
+ * pipelining needs, since the stream buffers later requests and gathers the responses into one
+ * send.
+ *
+ * The task's place in serve_requests() is the connection's state. Each wait for the client has a
+ * time limit:
+ *
+ *     idle        no byte of a request has come           idle_timeout; at first, head_timeout
+ *     head        reading the request line and headers    head_timeout
+ *     handler     it reads the body, and responds         transfer_timeout, while it waits for
+ * either finishing   ending the response, skipping the body  transfer_timeout
+ *
+ * Then it is idle again, unless the request was the `last` or the server has stopped. The limits
+ * are one deadline on the connection's scope, so passing any of them cancels the handler too.
+ *
+ * Meanwhile the response has a `stage`:
+ *
+ *     UNSENT --eddy_http_respond()--> SENT
+ *     UNSENT --eddy_http_begin()----> STREAMING --the handler ends--> SENT
+ *     UNSENT --eddy_http_upgrade()--> UPGRADED  --the handler ends--> SENT
+ *
+ * An eddy_http_respond() that fails without having sent a byte goes back to UNSENT. If it did send
+ * some, the response is `broken`. Any failure ends the connection: see close_connection().
+ *
+ * Invariants:
+ * - A head is composed only while the response is UNSENT, so a request never gets two.
+ * - The next request is read only once the response is SENT.
+ * - A request's handle leads to the connection only while its handler runs.
+ * - A server outlives its connections. */
 #include "server.h"
 
 #include <sys/param.h>
@@ -12,10 +39,10 @@ void eddy__http_limit_wait(connection *self, eddy_time *deadline, eddy_time limi
   eddy_scope_set_deadline(self->scope, MIN(self->read_deadline, self->write_deadline));
 }
 
-int eddy__http_blame_client(connection *self, int result) {
+int eddy__http_note_client_error(connection *self, int result) {
   bool ours = result == -ECANCELED || result == -EPERM || result == -ENOMEM || result == -ENOBUFS;
-  if (result < 0 && !ours && !eddy_cancelled() && !self->request.refusal)
-    self->request.refusal = eddy_http_parser_fault(self->parser).status ?: 400;
+  if (result < 0 && !ours && !eddy_cancelled() && !self->request.error_status)
+    self->request.error_status = eddy_http_parser_fault(self->parser).status ?: 400;
   return result;
 }
 
@@ -27,6 +54,7 @@ static int run_in_scope(const eddy_http_server *server, eddy_http_request *handl
 
 static int run_handler(connection *self) {
   eddy_http_request *handle = &self->handles[self->handled++ % REQUEST_HANDLES];
+  assert(!handle->connection && self->request.stage == RESPONSE_UNSENT);
   handle->connection = self;
   int status = run_in_scope(self->server, handle);
   handle->connection = NULL;
@@ -39,6 +67,7 @@ static int serve_requests(connection *self) {
   while ((status = eddy__http_read_head(self)) > 0) {
     EDDY_TRY(run_handler(self));
     EDDY_TRY(eddy__http_end_response(self));
+    assert(self->request.stage == RESPONSE_SENT);
     EDDY_TRY(eddy__http_skip_body(self));
     if (self->request.last || !server->listener)
       return 0;
@@ -51,18 +80,18 @@ static int serve_requests(connection *self) {
   return status;
 }
 
-static int secure(connection *self) {
+static int start_tls(connection *self) {
   eddy_stream *plain = self->stream;
   self->stream = NULL;
   int status = eddy_tls_accept(plain, self->server->options.tls, &self->stream);
-  /* Other failures, such as the chooser's, are the server's own. */
+  /* Other failures, such as that of the `choose` option, are the server's own. */
   if (status == -EPROTO || status == -EKEYREJECTED || status == -ECONNRESET || status == -EPIPE ||
       status == -ETIMEDOUT)
-    return eddy__http_blame_client(self, status);
+    return eddy__http_note_client_error(self, status);
   return status;
 }
 
-static int converse(connection *self) {
+static int serve(connection *self) {
   const eddy_http_options *options = &self->server->options;
   self->handles = calloc(REQUEST_HANDLES, sizeof *self->handles);
   if (!self->handles)
@@ -73,13 +102,13 @@ static int converse(connection *self) {
   self->scope = scope;
   self->idle = true;
   eddy__http_limit_wait(self, &self->read_deadline, options->head_timeout);
-  int status = options->tls ? secure(self) : 0;
+  int status = options->tls ? start_tls(self) : 0;
   status = status ?: serve_requests(self);
   self->idle = false;
   eddy_error *error = eddy_error_swap(NULL);
   int outcome = eddy_scope_join(scope);
   if (outcome == -ETIMEDOUT)
-    self->request.refusal = 408;
+    self->request.error_status = 408;
   if (outcome < 0 && (status == 0 || status == -ECANCELED)) {
     eddy_error_release(error);
     return outcome;
@@ -88,13 +117,14 @@ static int converse(connection *self) {
   return status;
 }
 
-/* A response that is cut short must not look whole. Its framing shows that, unless it has none. */
+/* A response that is cut short must not look whole. The client can tell from a length or from
+ * chunks. Where only the end of the connection marks the end, it takes a reset. */
 static bool needs_reset(const exchange *request) {
   return request->broken || request->stage == RESPONSE_UPGRADED ||
          (request->stage == RESPONSE_STREAMING && request->framing == BODY_UNTIL_CLOSE);
 }
 
-static void hang_up(connection *self, bool failed) {
+static void close_connection(connection *self, bool failed) {
   const exchange *request = &self->request;
   if (!self->stream)
     return;
@@ -104,25 +134,25 @@ static void hang_up(connection *self, bool failed) {
     return;
   }
   if (failed && request->begun && request->stage == RESPONSE_UNSENT)
-    eddy__http_refuse(self, request->refusal ?: 500);
+    eddy__http_send_error(self, request->error_status ?: 500);
   eddy_close(self->stream);
 }
 
 int eddy__http_serve_connection(void *data) {
   eddy_http_server *server = data;
   connection self = {.server = server,
-                     .stream = server->arrival,
+                     .stream = server->accepted,
                      .read_deadline = EDDY_FOREVER,
                      .write_deadline = EDDY_FOREVER};
-  server->arrival = NULL;
+  server->accepted = NULL;
   eddy_stream_set_close_timeout(self.stream, server->options.transfer_timeout);
   eddy_list_push(&server->connections, &self.link);
-  int status = converse(&self);
+  int status = serve(&self);
   eddy_list_remove(&self.link);
-  bool our_fault = status < 0 && status != -ECANCELED && !self.request.refusal;
+  bool our_fault = status < 0 && status != -ECANCELED && !self.request.error_status;
   if (our_fault)
     eddy_raise(eddy_error_take(status));
-  hang_up(&self, status < 0);
+  close_connection(&self, status < 0);
   eddy_resource_retire(eddy_pointer(self.handles, free));
   eddy_http_parser_free(self.parser);
   text_free(&self.path);

@@ -1,7 +1,24 @@
-/* The parser: llhttp, paused at each event, with limits and with the checks that some of its
- * versions lack. */
+/* The HTTP/1 parser: llhttp, with limits and with the checks that some of its versions lack.
+ *
+ * llhttp calls back as it goes, but our callers ask for one event at a time. So the callback that
+ * has an event pauses llhttp, and eddy_http_parse() returns how far it got. The `stage` follows:
+ *
+ *     BETWEEN_MESSAGES    a message's first byte leads to IN_HEAD
+ *     IN_HEAD             the blank line gives EDDY_HTTP_HEAD, and leads to IN_BODY
+ *     IN_BODY             each part gives EDDY_HTTP_BODY. The end, with any trailers, gives
+ *                         EDDY_HTTP_END, and leads back to BETWEEN_MESSAGES if the connection is
+ *                         kept alive
+ *     AFTER_LAST_MESSAGE  if it is not, or once the input has ended; any further byte is an error
+ *
+ * Invariants:
+ * - Every message passes through IN_BODY, even if it has no body.
+ * - A call gives at most one event.
+ * - The first failure sticks, and llhttp is not run again.
+ * - All but the body counts as framing: the head, chunk sizes and trailers. At most max_head_size
+ *   bytes of it come between two events, which bounds the memory that a peer can make us use. */
 #include "text.h"
 
+#include <assert.h>
 #include <eddy/error.h>
 #include <eddy/http_codec.h>
 #include <llhttp.h>
@@ -53,6 +70,7 @@ static int refuse_for_memory(eddy_http_parser *parser) {
 }
 
 static int pause_with(eddy_http_parser *parser, eddy_http_event_kind kind) {
+  assert(parser->event.kind == EDDY_HTTP_MORE);
   parser->event.kind = kind;
   return HPE_PAUSED;
 }
@@ -65,6 +83,7 @@ static void clear_section(section *part) {
 
 static int begin_message(llhttp_t *llhttp) {
   eddy_http_parser *parser = parser_of(llhttp);
+  assert(parser->stage == BETWEEN_MESSAGES);
   clear_section(&parser->head);
   clear_section(&parser->trailers);
   parser->filling = &parser->head;
@@ -73,8 +92,8 @@ static int begin_message(llhttp_t *llhttp) {
   return 0;
 }
 
-/* llhttp also takes "RTSP/" and "ICE/" before a version, and only its latest releases tell. The
- * third byte back sets "HTTP/" apart. */
+/* llhttp also takes "RTSP/" and "ICE/" before a version, and only its latest releases say which it
+ * saw. Of the three, only "HTTP/" has a T three bytes before the version. */
 static int check_protocol(llhttp_t *llhttp, const char *version, size_t size) {
   eddy_http_parser *parser = parser_of(llhttp);
   if (parser->version_seen)
@@ -175,7 +194,8 @@ static int check_headers(eddy_http_parser *parser) {
   return 0;
 }
 
-/* llhttp takes this as a callback's result, but then could not be paused by it too. */
+/* llhttp's way to skip a body is a result of on_headers_complete, but we need that result to pause.
+ */
 static void skip_body(llhttp_t *llhttp) { llhttp->flags |= F_SKIPBODY; }
 
 static void frame_response(eddy_http_parser *parser) {
@@ -204,6 +224,7 @@ static int64_t body_length(const eddy_http_parser *parser) {
 static int end_head(llhttp_t *llhttp) {
   eddy_http_parser *parser = parser_of(llhttp);
   eddy_http_message *message = &parser->message;
+  assert(parser->stage == IN_HEAD);
   const char *first = parser->head.strings.data;
   *message = (eddy_http_message){.minor_version = llhttp->http_minor};
   if (parser->head.strings.failed ||
@@ -236,12 +257,14 @@ static int end_head(llhttp_t *llhttp) {
 
 static int add_to_body(llhttp_t *llhttp, const char *bytes, size_t size) {
   eddy_http_parser *parser = parser_of(llhttp);
+  assert(parser->stage == IN_BODY);
   parser->event.body = (eddy_bytes){bytes, size};
   return size > 0 ? pause_with(parser, EDDY_HTTP_BODY) : 0;
 }
 
 static int end_message(llhttp_t *llhttp) {
   eddy_http_parser *parser = parser_of(llhttp);
+  assert(parser->stage == IN_BODY);
   section *trailers = &parser->trailers;
   if (trailers->strings.failed ||
       !index_fields(trailers, trailers->strings.data, &parser->message.trailers))
@@ -269,15 +292,15 @@ static const llhttp_settings_t callbacks = {
 /* Every version of llhttp is lax about a lone CR or LF, or a folded line, somewhere. */
 static bool has_plain_lines(char previous, const char *bytes, size_t size) {
   /* Without branches, so that the compiler can use vectors. */
-#define IS_ODD(before, byte)                                                                       \
+#define IS_IRREGULAR(before, byte)                                                                 \
   ((((before) == '\r') != ((byte) == '\n')) |                                                      \
    (((before) == '\n') & (((byte) == ' ') | ((byte) == '\t'))))
-  unsigned char odd = IS_ODD(previous, bytes[0]);
-#pragma omp simd reduction(| : odd)
+  unsigned char irregular = IS_IRREGULAR(previous, bytes[0]);
+#pragma omp simd reduction(| : irregular)
   for (size_t i = 1; i < size; i++)
-    odd |= IS_ODD(bytes[i - 1], bytes[i]);
-  return !odd;
-#undef IS_ODD
+    irregular |= IS_IRREGULAR(bytes[i - 1], bytes[i]);
+  return !irregular;
+#undef IS_IRREGULAR
 }
 
 static void check_framing(eddy_http_parser *parser, const char *bytes, size_t size) {
@@ -295,6 +318,7 @@ static void check_framing(eddy_http_parser *parser, const char *bytes, size_t si
 /* Returns how many of the bytes llhttp used. */
 static size_t execute(eddy_http_parser *parser, const char *bytes, size_t size) {
   llhttp_t *llhttp = &parser->llhttp;
+  assert(!parser->failure && parser->framing_size <= parser->options.max_head_size);
   parser->piece = bytes;
   llhttp_errno_t outcome = llhttp_execute(llhttp, bytes, size);
   if (outcome == HPE_OK)
@@ -304,7 +328,8 @@ static size_t execute(eddy_http_parser *parser, const char *bytes, size_t size) 
     return 0;
   }
   size_t used = llhttp_get_error_pos(llhttp) - bytes;
-  /* A fresh start, since whether an upgrade or a close takes place is the caller's choice. */
+  /* llhttp would stop parsing after a request to upgrade or close. The caller may decline either.
+   */
   if (parser->event.kind == EDDY_HTTP_END)
     llhttp_reset(llhttp);
   else

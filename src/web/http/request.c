@@ -4,7 +4,8 @@
 #include <eddy/lowlevel/steps.h>
 #include <sys/param.h>
 
-/* A client earns more time with each so many bytes, so that dribbling earns none. */
+/* The body's time limit starts anew after each so many bytes. If any byte did that, a client could
+ * hold a connection for ever by sending one now and then. */
 enum { PROGRESS_SIZE = 4096 };
 
 /* Parses what has arrived. A part of the body is at most `limit` bytes, and stays in place until
@@ -14,7 +15,7 @@ static int parse_unread(connection *self, size_t limit, eddy_http_event *event) 
     eddy_bytes unread = eddy_stream_unread(self->stream);
     ssize_t used = eddy_http_parse(self->parser, unread.data, MIN(unread.size, limit), event);
     if (used < 0)
-      return eddy__http_blame_client(self, (int)used);
+      return eddy__http_note_client_error(self, (int)used);
     eddy_stream_consume(self->stream, used);
     if (event->kind != EDDY_HTTP_MORE || (size_t)used == unread.size)
       return event->kind != EDDY_HTTP_MORE;
@@ -26,7 +27,7 @@ static int await_input(connection *self) {
   ssize_t result = eddy_peek(self->stream, 1, NULL);
   if (result == 0)
     result = eddy_http_parse_end(self->parser, &(eddy_http_event){0});
-  return result > 0 ? 1 : eddy__http_blame_client(self, (int)result);
+  return result > 0 ? 1 : eddy__http_note_client_error(self, (int)result);
 }
 
 static int split_target(connection *self) {
@@ -52,7 +53,7 @@ static int open_request(connection *self) {
   const eddy_http_message *message = request->message = eddy_http_parser_message(self->parser);
   /* What follows a declined CONNECT was meant for the tunnel. */
   request->last = !message->keep_alive || (message->upgrade && !strcmp(message->method, "CONNECT"));
-  request->patience = self->server->options.transfer_timeout;
+  request->body_time_left = self->server->options.transfer_timeout;
   request->received = message->length == 0;
   request->awaits_continue = message->expects_continue && !request->received;
   if (request->received)
@@ -85,13 +86,13 @@ int eddy__http_read_head(connection *self) {
   return open_request(self) ?: 1;
 }
 
-int eddy__http_invite_body(connection *self) {
-  static const char invitation[] = "HTTP/1.1 100 Continue\r\n\r\n";
+int eddy__http_send_continue(connection *self) {
+  static const char response[] = "HTTP/1.1 100 Continue\r\n\r\n";
   if (!self->request.awaits_continue || self->request.stage != RESPONSE_UNSENT)
     return 0;
   self->request.awaits_continue = false;
-  return eddy__http_blame_client(self,
-                                 eddy_write_now(self->stream, invitation, sizeof invitation - 1));
+  return eddy__http_note_client_error(self,
+                                      eddy_write_now(self->stream, response, sizeof response - 1));
 }
 
 /* Only time spent waiting counts against the client, not time that the handler takes. */
@@ -99,14 +100,14 @@ static int await_body(connection *self) {
   exchange *request = &self->request;
   if (request->progress >= PROGRESS_SIZE) {
     request->progress = 0;
-    request->patience = self->server->options.transfer_timeout;
+    request->body_time_left = self->server->options.transfer_timeout;
   }
-  eddy__http_limit_wait(self, &self->read_deadline, request->patience);
+  eddy__http_limit_wait(self, &self->read_deadline, request->body_time_left);
   request->reading = true;
   int status = await_input(self);
   request->reading = false;
-  if (request->patience != EDDY_FOREVER)
-    request->patience = self->read_deadline - eddy_now();
+  if (request->body_time_left != EDDY_FOREVER)
+    request->body_time_left = self->read_deadline - eddy_now();
   eddy__http_limit_wait(self, &self->read_deadline, EDDY_FOREVER);
   return status;
 }
@@ -120,7 +121,7 @@ static int next_part(connection *self, size_t limit, eddy_bytes *part) {
   if (eddy_cancelled())
     return eddy_checkpoint();
   if (!request->received) {
-    EDDY_TRY(eddy__http_invite_body(self));
+    EDDY_TRY(eddy__http_send_continue(self));
     int status;
     while ((status = parse_unread(self, limit, &event)) == 0)
       EDDY_TRY(await_body(self));
@@ -152,7 +153,7 @@ int(eddy_http_read_body)(eddy_http_request *handle, eddy_bytes *body) {
   connection *self = handle->connection;
   exchange *request = &self->request;
   size_t limit = self->server->options.max_body_size;
-  bool too_large = announces_too_much(self) || request->refusal == 413;
+  bool too_large = announces_too_much(self) || request->error_status == 413;
   while (!too_large && !request->received) {
     eddy_bytes part;
     EDDY_TRY(next_part(self, SIZE_MAX, &part));
@@ -161,7 +162,7 @@ int(eddy_http_read_body)(eddy_http_request *handle, eddy_bytes *body) {
       text_append(&self->body, part.data, part.size);
   }
   if (too_large) {
-    request->refusal = 413;
+    request->error_status = 413;
     request->last = true;
     return eddy_fail(-EMSGSIZE, "the request's body is larger than %zu bytes", limit);
   }
@@ -176,9 +177,9 @@ int eddy__http_skip_body(connection *self) {
   exchange *request = &self->request;
   if (request->received || request->reading || (request->last && request->stage != RESPONSE_UNSENT))
     return 0;
-  /* A client that has not been invited may never send its body. */
+  /* A client that has had no "100 Continue" may never send its body. */
   bool withheld = request->awaits_continue && eddy_stream_unread(self->stream).size == 0;
-  if (!withheld && !announces_too_much(self) && request->refusal != 413) {
+  if (!withheld && !announces_too_much(self) && request->error_status != 413) {
     request->awaits_continue = false;
     eddy_bytes part;
     for (size_t skipped = 0; !request->received && skipped <= self->server->options.max_body_size;

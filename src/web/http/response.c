@@ -106,6 +106,7 @@ static body_framing describe_body(const exchange *request, text *head, int64_t l
 static int compose_head(connection *self, int status, int64_t length) {
   exchange *request = &self->request;
   const eddy_http_message *message = request->message;
+  assert(request->stage == RESPONSE_UNSENT && (message || request->last));
   text *head = start_head(self, status);
   bool bodiless = status == 204 || status == 304;
   request->framing = bodiless ? BODY_NONE : describe_body(request, head, length);
@@ -134,7 +135,7 @@ static int write_in_time(connection *self, const eddy_bytes pieces[3]) {
   if (may_wait)
     eddy__http_limit_wait(self, &self->write_deadline, EDDY_FOREVER);
   self->request.broken |= status < 0 && may_wait && size > EDDY_STREAM_BUFFER;
-  return eddy__http_blame_client(self, status);
+  return eddy__http_note_client_error(self, status);
 }
 
 /* Sends the body in slices, each with a time limit of its own. */
@@ -154,7 +155,7 @@ static int send_framed(connection *self, eddy_bytes before, eddy_bytes body, edd
 }
 
 static int send_now(connection *self, eddy_bytes bytes) {
-  return eddy__http_blame_client(self, eddy_write_now(self->stream, bytes.data, bytes.size));
+  return eddy__http_note_client_error(self, eddy_write_now(self->stream, bytes.data, bytes.size));
 }
 
 static int check_unsent(const exchange *request, int status) {
@@ -187,9 +188,9 @@ int eddy_http_begin(eddy_http_request *handle, int status, int64_t length) {
   EDDY_TRY(check_unsent(request, status));
   if (length < EDDY_HTTP_UNKNOWN_LENGTH)
     return eddy_fail(-EINVAL, "the length of a response is negative");
-  /* This is the last chance to invite the body. */
+  /* "100 Continue" cannot follow the head, and the handler may still want the body. */
   if (status < 300)
-    EDDY_TRY(eddy__http_invite_body(self));
+    EDDY_TRY(eddy__http_send_continue(self));
   request->last |= request->awaits_continue;
   EDDY_TRY(compose_head(self, status, length));
   EDDY_TRY(send_now(self, framing_of(self)));
@@ -204,6 +205,7 @@ static int check_intact(const exchange *request) {
 }
 
 static int send_chunk(connection *self, eddy_bytes bytes) {
+  assert(bytes.size > 0); /* an empty chunk would end the body */
   text_clear(&self->framing);
   text_print_number(&self->framing, bytes.size, 16);
   text_print(&self->framing, "\r\n");
@@ -232,6 +234,7 @@ int(eddy_http_write)(eddy_http_request *handle, const void *bytes, size_t size) 
 
 static int end_stream(connection *self) {
   const exchange *request = &self->request;
+  assert(request->stage == RESPONSE_STREAMING && !request->broken);
   if (request->framing == BODY_COUNTED && request->unwritten > 0)
     return eddy_fail(-ENODATA, "the response is shorter than its stated length");
   if (request->framing == BODY_CHUNKED) {
@@ -245,7 +248,7 @@ static int end_stream(connection *self) {
   eddy__http_limit_wait(self, &self->write_deadline, self->server->options.transfer_timeout);
   int status = eddy_flush(self->stream);
   eddy__http_limit_wait(self, &self->write_deadline, EDDY_FOREVER);
-  return eddy__http_blame_client(self, status);
+  return eddy__http_note_client_error(self, status);
 }
 
 int eddy__http_end_response(connection *self) {
@@ -260,7 +263,7 @@ int eddy__http_end_response(connection *self) {
   return 0;
 }
 
-void eddy__http_refuse(connection *self, int status) {
+void eddy__http_send_error(connection *self, int status) {
   exchange *request = &self->request;
   const char *reason = eddy_http_reason(status);
   text_clear(&self->fields);

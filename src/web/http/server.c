@@ -3,7 +3,8 @@
 
 #include <eddy/lowlevel/steps.h>
 
-/* A client that has only just connected would not know to send its request again. */
+/* How long a stopping server waits for the first request of a connection. Clients send a request
+ * again if a connection that they reuse closes, but not if a new one does. */
 #define FIRST_REQUEST_GRACE EDDY_SECONDS(1)
 
 static eddy_http_options with_defaults(const eddy_http_options *given) {
@@ -73,6 +74,7 @@ void eddy_http_server_stop(eddy_http_server *server, eddy_time grace) {
 }
 
 static void destroy(eddy_http_server *server) {
+  assert(!server->listener && eddy_list_empty(&server->connections));
   eddy_tls_context_release(server->tls.options.context);
   eddy_resource_retire(eddy_pointer(server, free));
 }
@@ -103,10 +105,10 @@ static int accept_clients(eddy_http_server *server) {
   server->scope = clients;
   int status = 0;
   while (server->listener && (status == 0 || (status == -ENOMEM && !eddy_cancelled()))) {
-    status = eddy_accept(server->listener, &server->arrival)
+    status = eddy_accept(server->listener, &server->accepted)
                  ?: eddy_task_start(clients, eddy__http_serve_connection, server, &task, NULL);
-    eddy_stream_reset(server->arrival);
-    server->arrival = NULL;
+    eddy_stream_reset(server->accepted);
+    server->accepted = NULL;
   }
   if (server->listener && status != -ECANCELED && !eddy_cancelled())
     return status;

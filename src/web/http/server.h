@@ -1,10 +1,11 @@
-/* The inside of the HTTP server. */
+/* The inside of the HTTP server. connection.c explains the states of a connection. */
 #ifndef EDDY_WEB_SERVER_H
 #define EDDY_WEB_SERVER_H
 
 #include "../tls/tls.h"
 #include "text.h"
 
+#include <assert.h>
 #include <eddy/http.h>
 #include <eddy/lowlevel/context.h>
 #include <eddy/lowlevel/resource.h>
@@ -19,8 +20,8 @@ struct eddy_http_server {
   void *data;
   eddy_listener *listener; /* NULL once stopped */
   eddy_address address;
-  eddy_scope *scope;    /* of the connections, while it runs */
-  eddy_stream *arrival; /* until its task takes it */
+  eddy_scope *scope;     /* of the connections, while it runs */
+  eddy_stream *accepted; /* a new connection, until its task takes it */
   eddy_link connections;
   time_t date_made;
   char date_line[64];
@@ -39,23 +40,24 @@ typedef enum { BODY_NONE, BODY_COUNTED, BODY_CHUNKED, BODY_UNTIL_CLOSE } body_fr
 typedef struct {
   const eddy_http_message *message;
   const char *path, *query;
-  eddy_time patience; /* how much longer the body may be waited for */
-  size_t progress;    /* bytes of it since the patience was renewed */
-  uint64_t unwritten; /* of a counted response */
-  int refusal;        /* the status that the client's fault deserves, or 0 */
+  eddy_time body_time_left; /* how much longer the body may be waited for */
+  size_t progress;          /* bytes of the body since that time was last reset */
+  uint64_t unwritten;       /* of a counted response */
+  int error_status;         /* the status to answer with if the client has erred, or 0 */
   response_stage stage;
   body_framing framing;
-  bool begun; /* a byte of the request has come */
-  bool received;
-  bool awaits_continue;
-  bool reading, writing;
-  bool broken; /* a part of the response is missing */
-  bool last;
+  bool begun;            /* a byte of the request has come */
+  bool received;         /* the whole request has, with its body */
+  bool awaits_continue;  /* the client sends no body until it gets "100 Continue" */
+  bool reading, writing; /* a task is waiting to */
+  bool broken;           /* a part of the response is missing */
+  bool last;             /* the connection closes after this response */
   bool has_date, has_type;
 } exchange;
 
-/* What a handler is given. A connection uses several in turn, and they outlast it, so that one
- * which is kept too long names its mistake instead of answering a later request. */
+/* What a handler is given. A connection uses several in turn, and their memory outlasts it. So a
+ * program that keeps one after its handler has ended gets -EBADF, and does not answer a later
+ * request by mistake. */
 struct eddy_http_request {
   struct connection *connection; /* NULL unless its handler is running */
 };
@@ -74,10 +76,10 @@ typedef struct connection {
   eddy_time read_deadline, write_deadline;
   eddy_link link;
   bool idle; /* waiting for a request's first byte */
-  bool used;
+  bool used; /* it has answered a request */
   text path, body;
-  text fields; /* the response's headers, and later its trailers */
-  text framing;
+  text fields;  /* the response's headers, and later its trailers */
+  text framing; /* the head or chunk size that is being sent */
 } connection;
 
 static inline int check_handle(const eddy_http_request *handle) {
@@ -87,14 +89,15 @@ static inline int check_handle(const eddy_http_request *handle) {
 
 /* connection.c */
 
-/* The task that serves `server->arrival`. */
+/* The task that serves `server->accepted`. */
 int eddy__http_serve_connection(void *server);
 
 /* Sets `deadline`, one of the connection's two, to `limit` from now. */
 void eddy__http_limit_wait(connection *self, eddy_time *deadline, eddy_time limit);
 
-/* Returns `result`. If it is a failure other than cancellation, notes that it is the client's. */
-int eddy__http_blame_client(connection *self, int result);
+/* Returns `result`. If that is a failure that the client caused, sets `error_status`, so that it
+ * is not reported as the server's own. */
+int eddy__http_note_client_error(connection *self, int result);
 
 /* request.c */
 
@@ -104,8 +107,8 @@ int eddy__http_read_head(connection *self);
 /* Skips the rest of the body or, if that is not worth it, makes the request the last. */
 int eddy__http_skip_body(connection *self);
 
-/* Tells a client that waits for it to send the body. */
-int eddy__http_invite_body(connection *self);
+/* Sends "100 Continue", if the client is waiting for that. */
+int eddy__http_send_continue(connection *self);
 
 /* response.c */
 
@@ -113,6 +116,6 @@ int eddy__http_invite_body(connection *self);
 int eddy__http_end_response(connection *self);
 
 /* Answers with a bare status, without waiting, in place of the handler. */
-void eddy__http_refuse(connection *self, int status);
+void eddy__http_send_error(connection *self, int status);
 
 #endif

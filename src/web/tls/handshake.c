@@ -1,4 +1,21 @@
-/* Handshakes, for both sides. */
+/* TLS handshakes, for both sides.
+ *
+ * A handshake runs in a task: the caller's, or one of its own for the callback forms. It connects
+ * if it was given an address, and makes a session over that lower stream. Then exchange() calls
+ * OpenSSL again and again. OpenSSL never waits (see session.c), and each call ends in one of these:
+ *
+ *     needs input      the task awaits the lower stream, and calls again
+ *     needs a context  a server has learnt which name the client wants. The task calls the
+ *                      chooser, which is the `choose` option and may await, and then calls again
+ *     done             the session and the lower stream pass to a new stream
+ *     failed           both are freed, as they are on a timeout or a cancellation
+ *
+ * Invariants:
+ * - The task never suspends with OpenSSL on its stack, since OpenSSL keeps its errors by thread.
+ * - `session->settings` points into the task's memory. It is set throughout the handshake, and
+ *   cleared before the new stream exists.
+ * - A handshake that found a problem with a certificate succeeds only with `report_only`.
+ * - The lower stream is ours from the start: every failure releases it. */
 #include "tls.h"
 
 #include <eddy/lowlevel/host.h>
@@ -72,7 +89,7 @@ static bool is_wrong_host(int problem) {
 
 /* OpenSSL checks the name before signatures and dates. A caller who goes on to check the name in
  * its own way must not miss those, so any other problem replaces that one. */
-static int note_verdict(int valid, X509_STORE_CTX *store) {
+static int record_verification(int valid, X509_STORE_CTX *store) {
   const SSL *ssl = X509_STORE_CTX_get_ex_data(store, SSL_get_ex_data_X509_STORE_CTX_idx());
   tls_session *session = SSL_get_app_data(ssl);
   if (!valid && (!session->problem || is_wrong_host(session->problem)))
@@ -100,7 +117,7 @@ static int expect_host(SSL *ssl, char *host) {
 static int prepare_client(tls_session *session, tls_settings *settings) {
   SSL *ssl = session->ssl;
   SSL_set_connect_state(ssl);
-  SSL_set_verify(ssl, SSL_VERIFY_PEER, note_verdict);
+  SSL_set_verify(ssl, SSL_VERIFY_PEER, record_verification);
   if (settings->host[0] || !session->report_only)
     EDDY_TRY(expect_host(ssl, settings->host));
   const eddy_tls_context *context = settings->options.context;
@@ -136,7 +153,7 @@ static int prepare_server(tls_session *session, const eddy_tls_options *options)
   SSL_set_accept_state(ssl);
   int demand = session->report_only ? 0 : SSL_VERIFY_FAIL_IF_NO_PEER_CERT;
   bool asks = options->verify != EDDY_TLS_VERIFY_DEFAULT;
-  SSL_set_verify(ssl, asks ? SSL_VERIFY_PEER | demand : SSL_VERIFY_NONE, note_verdict);
+  SSL_set_verify(ssl, asks ? SSL_VERIFY_PEER | demand : SSL_VERIFY_NONE, record_verification);
   if (options->choose)
     SSL_set_cert_cb(ssl, pause_for_chooser, NULL);
   if (!asks && !options->choose)
@@ -151,6 +168,7 @@ static int prepare_server(tls_session *session, const eddy_tls_options *options)
 }
 
 static int exchange(tls_session *session) {
+  assert(session->settings);
   for (;;) {
     EDDY_TRY(eddy__tls_begin_call(session));
     int result = SSL_do_handshake(session->ssl);
@@ -160,7 +178,7 @@ static int exchange(tls_session *session) {
       EDDY_TRY(run_chooser(session));
       continue;
     }
-    result = eddy__tls_explain(session, result);
+    result = eddy__tls_call_result(session, result);
     if (session->problem && !session->report_only)
       return eddy_fail(-EKEYREJECTED, "the peer's certificate is refused: %s",
                        X509_verify_cert_error_string(session->problem));
@@ -180,6 +198,7 @@ static int exchange_in_time(tls_session *session) {
 }
 
 static int keep_outcome(tls_session *session) {
+  assert(!session->fatal && (!session->problem || session->report_only));
   const char *name = SSL_get_servername(session->ssl, TLSEXT_NAMETYPE_host_name);
   const unsigned char *protocol;
   unsigned size;
@@ -190,11 +209,12 @@ static int keep_outcome(tls_session *session) {
   return size && !(session->protocol = strndup((const char *)protocol, size)) ? -ENOMEM : 0;
 }
 
-/* OpenSSL takes itself apart at exit. The last handler to be registered runs first. */
+/* OpenSSL frees its state in an atexit() handler, after which buffered output could not be
+ * encrypted. Ours is registered later, and so runs earlier. */
 static void flush_before_openssl_ends(void) { (void)atexit(eddy_flush_for_exit); }
 
 /* On success the new stream owns `lower`. */
-static int shake_hands(handshake *self, eddy_stream **stream) {
+static int run_handshake(handshake *self, eddy_stream **stream) {
   const eddy_tls_options *options = &self->settings.options;
   eddy_tls_context *context = options->context;
   if (!context && !self->server)
@@ -234,7 +254,7 @@ static int connect_lower(handshake *self) {
   return eddy_connect(address, NULL, &self->lower);
 }
 
-static void abandon(handshake *self) {
+static void release_handshake(handshake *self) {
   eddy_tls_context_release(self->settings.options.context);
   eddy_stream_release(self->lower);
 }
@@ -243,12 +263,12 @@ static int64_t handshake_steps(void *arguments, eddy_value *result) {
   handshake *self = arguments;
   eddy_stream *stream = NULL;
   int status = self->address ? connect_lower(self) : 0;
-  status = status ?: shake_hands(self, &stream);
+  status = status ?: run_handshake(self, &stream);
   if (status == 0) {
     self->lower = NULL;
     *result = eddy_stream_value(stream);
   }
-  abandon(self);
+  release_handshake(self);
   return status;
 }
 
@@ -263,7 +283,7 @@ static int await_handshake(handshake *self, const eddy_tls_options *options, edd
   eddy_value result = {0};
   EDDY_TRY(begin(self, options));
   if (!eddy_task_current()) {
-    abandon(self);
+    release_handshake(self);
     return eddy_fail(-EPERM, "TLS handshake: only a task can await; use the callback form");
   }
   EDDY_TRY(EDDY_ONE_AWAIT(handshake_steps(self, &result)));
@@ -277,7 +297,7 @@ static eddy_id submit_handshake(handshake *self, const eddy_tls_options *options
   eddy_id id =
       eddy_task_submit("TLS handshake", handshake_steps, self, sizeof *self, callback, data);
   if (id < 0)
-    abandon(self);
+    release_handshake(self);
   return id;
 }
 

@@ -1,4 +1,8 @@
-/* TLS as a transport over another stream. */
+/* TLS as a transport over another stream, the lower one.
+ *
+ * OpenSSL reaches that stream through a BIO that never waits: a read takes what has arrived, and a
+ * write goes into the stream's buffer. Whoever called OpenSSL does the waiting. Once OpenSSL has
+ * failed, the failure is kept in `fatal`, and is the result of every later call. */
 #include "tls.h"
 
 #include <eddy/lowlevel/memory.h>
@@ -15,8 +19,8 @@ typedef struct record_batch {
   char bytes[EDDY_TRANSPORT_BATCH + SSL3_RT_MAX_PACKET_SIZE];
 } record_batch;
 
-/* OpenSSL hears of no failure below it, only "try again". So it stays usable: a peer that has
- * stopped sending without a closing message can still be written to. */
+/* OpenSSL is told "try again" even if the read failed, since a failure would be fatal to it. So a
+ * peer that has stopped sending without a close_notify can still be written to. */
 static int read_lower(BIO *bio, char *buffer, size_t size, size_t *count) {
   tls_session *session = BIO_get_data(bio);
   ssize_t result = eddy_try_read(session->lower, buffer, size);
@@ -65,13 +69,14 @@ static long control_lower(BIO *bio, int command, long number, void *pointer) {
 int eddy__tls_begin_call(tls_session *session) {
   if (session->fatal)
     return eddy_rethrow(eddy_error_retain(session->fatal));
+  assert(!session->batch || session->batch->in_use);
   session->lower_failure = 0;
   if (ERR_peek_error())
     ERR_clear_error();
   return 0;
 }
 
-int eddy__tls_explain(tls_session *session, int result) {
+int eddy__tls_call_result(tls_session *session, int result) {
   int kind = SSL_get_error(session->ssl, result);
   if (kind == SSL_ERROR_ZERO_RETURN && !session->lower_failure)
     return 0;
@@ -86,21 +91,23 @@ int eddy__tls_explain(tls_session *session, int result) {
 static ssize_t read_session(void *state, void *buffer, size_t size) {
   tls_session *session = state;
   size_t count;
+  assert(!session->settings);
   EDDY_TRY(eddy__tls_begin_call(session));
   int result = SSL_read_ex(session->ssl, buffer, size, &count);
-  return result > 0 ? (ssize_t)count : eddy__tls_explain(session, result);
+  return result > 0 ? (ssize_t)count : eddy__tls_call_result(session, result);
 }
 
 static ssize_t write_records(tls_session *session, const void *bytes, size_t size) {
   size_t count;
   EDDY_TRY(eddy__tls_begin_call(session));
   int result = SSL_write_ex(session->ssl, bytes, size, &count);
-  return result > 0 ? (ssize_t)count : eddy__tls_explain(session, result) ?: -EPIPE;
+  return result > 0 ? (ssize_t)count : eddy__tls_call_result(session, result) ?: -EPIPE;
 }
 
 static ssize_t write_session(void *state, const void *bytes, size_t size) {
   static const eddy_loop_state_type batch_type = {.size = sizeof(record_batch)};
   tls_session *session = state;
+  assert(!session->settings && !session->batch);
   record_batch *batch = size > SSL3_RT_MAX_PLAIN_LENGTH ? eddy_loop_state(&batch_type) : NULL;
   if (!batch || batch->in_use)
     return write_records(session, bytes, size);
@@ -118,7 +125,7 @@ static int shut_session_down(void *state) {
   tls_session *session = state;
   EDDY_TRY(eddy__tls_begin_call(session));
   int result = SSL_shutdown(session->ssl);
-  return result >= 0 ? 0 : eddy__tls_explain(session, result);
+  return result >= 0 ? 0 : eddy__tls_call_result(session, result);
 }
 
 static void free_session(void *state) {

@@ -2,6 +2,7 @@
 #ifndef EDDY_WEB_TLS_H
 #define EDDY_WEB_TLS_H
 
+#include <assert.h>
 #include <eddy/lowlevel/transport.h>
 #include <eddy/tls.h>
 #include <openssl/ssl.h>
@@ -22,7 +23,7 @@ typedef struct tls_session {
   int lower_failure; /* of the present call into OpenSSL; its details are the current error */
   eddy_error *fatal; /* after which OpenSSL allows no further call */
   int problem;       /* an X509_V_ code */
-  bool report_only;
+  bool report_only;  /* a `problem` does not fail the handshake */
   const struct tls_settings *settings; /* during the handshake */
   char *server_name;
   char *protocol;
@@ -61,8 +62,8 @@ tls_session *eddy__tls_session_new(const eddy_tls_context *context, eddy_stream 
 
 /* Call the first before each call into OpenSSL that moves bytes, and the second if it did not
  * succeed. The first repeats an earlier fatal failure. The second returns -EAGAIN, 0 for the peer's
- * closing message, or a failure. */
+ * close_notify, or a failure. */
 int eddy__tls_begin_call(tls_session *session);
-int eddy__tls_explain(tls_session *session, int result);
+int eddy__tls_call_result(tls_session *session, int result);
 
 #endif

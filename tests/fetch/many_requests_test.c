@@ -1,7 +1,7 @@
 /* More requests at once than there are connections to keep. */
 #include "client.h"
 
-enum { CROWD = 300 };
+enum { MANY = 300 };
 
 static int connections;
 
@@ -42,19 +42,19 @@ static int with_server(client_fn *client) {
   return 0;
 }
 
-static void fetch_beside_a_crowd(eddy_address_text address) {
-  for (int i = 0; i < CROWD; i++)
+static void fetch_beside_many(eddy_address_text address) {
+  for (int i = 0; i < MANY; i++)
     assert_ok(
         eddy_fetch_cb(url_of("http", address.text, "/wait").text, NULL, expect_cancelled, NULL));
-  while (connections < CROWD)
+  while (connections < MANY)
     assert_ok(eddy_sleep(EDDY_MS(1)));
   for (int i = 0; i < 3; i++)
     assert_fetches("200 ok", url_of("http", address.text, "/"));
-  assert_int_equal(connections, CROWD + 1);
+  assert_int_equal(connections, MANY + 1);
 }
 
 TASK_TEST(busy_connections_do_not_count_against_kept_ones) {
-  return with_server(fetch_beside_a_crowd);
+  return with_server(fetch_beside_many);
 }
 
 static int fetch_once(void *url) {
@@ -66,19 +66,19 @@ static void fetch_in_waves(eddy_address_text address) {
   url_text url = url_of("http", address.text, "/");
   for (int wave = 0; wave < 3; wave++) {
     EDDY_SCOPE(clients);
-    for (int i = 0; i < CROWD; i++)
+    for (int i = 0; i < MANY; i++)
       assert_ok(eddy_spawn(clients, fetch_once, &url));
     assert_ok(eddy_scope_join(clients));
   }
-  assert_in_range(connections, 1, CROWD);
+  assert_in_range(connections, 1, MANY);
 }
 
-TASK_TEST(a_crowd_that_comes_back_finds_its_connections) { return with_server(fetch_in_waves); }
+TASK_TEST(a_second_burst_reuses_the_connections) { return with_server(fetch_in_waves); }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(busy_connections_do_not_count_against_kept_ones),
-      cmocka_unit_test(a_crowd_that_comes_back_finds_its_connections),
+      cmocka_unit_test(a_second_burst_reuses_the_connections),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
