@@ -11,18 +11,18 @@ enum { IN_FLIGHT = 64 };
 static long unstarted, finished;
 
 /* The threads read it, so it shares no cache line with the counts. */
-static struct { _Alignas(64) long steps; } job;
+static struct { _Alignas(64) long steps; } workload;
 
 /* Returns COUNT. */
 static long read_arguments(int argc, char **argv) {
   BENCH_CHECK(argc == 3);
-  job.steps = strtol(argv[2], NULL, 10);
+  workload.steps = strtol(argv[2], NULL, 10);
   return unstarted = bench_argument(argc, argv, 1);
 }
 
 static void compute(void) {
   uint64_t state = 1;
-  for (long left = job.steps; left > 0; left--) {
+  for (long left = workload.steps; left > 0; left--) {
     state ^= state << 7;
     state ^= state >> 9;
   }

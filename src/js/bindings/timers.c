@@ -1,4 +1,5 @@
-/* binding:timers. They are whole in C, where they cost a fraction of what they would in script. */
+/* binding:timers. They are written wholly in C, where they cost a fraction of what they would in
+ * script. */
 #include "timers/scheduled.h"
 
 JS_BINDING(timers) {

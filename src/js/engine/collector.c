@@ -1,9 +1,9 @@
 /* Collecting garbage at times when the engine would not.
  *
  * The engine looks for cycles only as its heap grows, so what a burst leaves behind would stay for
- * as long as the script then rests. Once callbacks have run on a heap that is not small, a chore
- * waits for the loop to be idle, and collects. It waits longer after each time that it finds
- * little, and sleeps for good while no callback runs. */
+ * as long as the script is then idle. Once callbacks have run on a heap that is not small, a
+ * background timer waits for the loop to be idle, and collects. It waits longer after each time
+ * that it finds little, and is not started again until a callback has run. */
 #include "engine/runtime.h"
 
 #include <eddy/lowlevel/memory.h>
@@ -43,7 +43,7 @@ static int collect_if_idle(eddy_runnable *runnable) {
   eddy_runnable_close(runnable);
   size_t size_before = js->heap_size;
   eddy_time start = eddy_real_now();
-  eddy_context_hold(&js->context); /* a finalizer may let go of the last other hold */
+  eddy_context_hold(&js->context); /* a finalizer may release the last other hold */
   JS_RunGC(js->rt);
   bool found_much = js->heap_size < size_before - size_before / 8;
   if (found_much)

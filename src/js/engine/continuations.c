@@ -1,8 +1,18 @@
 /* Carries the async frame across then() and await, for domains and AsyncLocalStorage.
  *
- * At both, the engine makes functions of its own: the resolvers of the promise that then() returns,
- * or those that resume an async function. They get the present frame as a private field. Later they
- * come back as arguments of the reaction's microtask, which is then made to run in that frame. */
+ * A promise's handler must run in the frame that was current when it was attached. QuickJS has no
+ * hook for that, so two of its functions are redirected:
+ *
+ * 1. At a then() or await, the engine makes function objects of its own, which we call
+ *    continuations: the resolvers of the promise that then() returns, or the functions that resume
+ *    an async function. JS_NewObjectProtoClass() stores the current frame in a private field of
+ * each.
+ * 2. When the promise settles, the engine queues a microtask that has a continuation among its
+ *    arguments. JS_EnqueueJob() reads the frame from it, and queues in its place a microtask that
+ *    calls the original through lib's frame hook.
+ *
+ * Frames cost nothing until lib first uses one, and calls eddy__js_use_frames(). microtask_sites.c
+ * uses the same two steps to carry a line of source. */
 #include "engine/mend.h"
 
 /* The arguments of the engine's microtasks, which also tell the kinds apart. That of import() looks
@@ -22,7 +32,8 @@ static void finish_continuations(JSContext *ctx, void *state) {
   JS_FreeValue(ctx, self->run_microtask);
 }
 
-/* Function.prototype, of whichever realm, is itself a C function. */
+/* A continuation is a function, but neither a script's nor a C function. A function is known here
+ * by its prototype: Function.prototype, of whichever realm, is itself a C function, as Error is. */
 static bool is_continuation(const eddy_js *js, JSValueConst prototype, JSClassID class) {
   JSClassID c_function = JS_GetClassID(js->error_class);
   return JS_GetClassID(prototype) == c_function && class != c_function &&
@@ -45,18 +56,19 @@ JS_REDIRECT(JSValue, JS_NewObjectProtoClass, JSContext *ctx, JSValueConst protot
   return object;
 }
 
-static JSValueConst carrier_of(JSValueConst *argv) {
+static JSValueConst continuation_of(JSValueConst *argv) {
   return JS_IsObject(argv[RESOLVER]) ? argv[RESOLVER] : argv[HANDLER];
 }
 
 static JSValue frame_of_reaction(JSContext *ctx, const continuations *self, JSValueConst *argv) {
-  JSValueConst carrier = carrier_of(argv);
+  JSValueConst continuation = continuation_of(argv);
   JSPropertyDescriptor field;
-  bool found = JS_IsObject(carrier) && JS_GetOwnProperty(ctx, &field, carrier, self->field) > 0;
+  bool found =
+      JS_IsObject(continuation) && JS_GetOwnProperty(ctx, &field, continuation, self->field) > 0;
   return found ? field.value : JS_UNDEFINED;
 }
 
-/* Its receiver is the address of the engine's microtask. */
+/* Lets the frame hook call the engine's own microtask, whose address is passed as `this`. */
 JS_FUNCTION(run_microtask) {
   int64_t address;
   if (JS_ToBigInt64(ctx, &address, self) < 0)
@@ -80,13 +92,15 @@ JS_REDIRECT(int, JS_EnqueueJob, JSContext *ctx, JSJobFunc *microtask, int argc,
   const eddy_js *js = eddy__js_of(ctx);
   const continuations *self = js->continuations;
   bool reaction = argc == REACTION_ARGUMENTS;
-  const char *site =
-      js->script.exact_sites && reaction ? eddy__js_continuation_site(ctx, carrier_of(argv)) : NULL;
+  const char *site = js->script.exact_sites && reaction
+                         ? eddy__js_continuation_site(ctx, continuation_of(argv))
+                         : NULL;
   if (!self || (!reaction && argc != THENABLE_ARGUMENTS))
     return enqueue(ctx, site, microtask, argc, argv);
   JSValue frame = reaction ? frame_of_reaction(ctx, self, argv) : JS_DupValue(ctx, js->frame);
   if (JS_IsUndefined(frame))
     return enqueue(ctx, site, microtask, argc, argv);
+  assert(argc <= REACTION_ARGUMENTS);
   JSValue address = JS_NewBigInt64(ctx, (intptr_t)microtask);
   JSValueConst arguments[FRAME_HOOK_ARGUMENTS + REACTION_ARGUMENTS] = {frame, self->run_microtask,
                                                                        address};

@@ -25,7 +25,7 @@ void eddy__js_callback_mark(JSRuntime *rt, const js_callback *callback, JS_MarkF
 }
 
 /* The last resort, when lib itself cannot run: there is no memory, or it failed to start. */
-static void give_up(eddy_js *js, JSValueConst error) {
+static void print_and_stop(eddy_js *js, JSValueConst error) {
   JSValue stack = JS_IsObject(error) ? JS_GetProperty(js->ctx, error, js->stack_atom) : JS_NULL;
   const char *text = JS_ToCString(js->ctx, JS_IsString(stack) ? stack : error);
   eddy__js_output_flush();
@@ -42,18 +42,19 @@ static void report_exception(eddy_js *js) {
     if (JS_IsException(result)) {
       result = JS_GetException(js->ctx);
       if (!js->stopped)
-        give_up(js, error);
+        print_and_stop(js, error);
     }
     JS_FreeValue(js->ctx, result);
   }
   JS_FreeValue(js->ctx, error);
 }
 
-typedef struct outside {
+/* What enter() saves, and leave() restores. */
+typedef struct caller_state {
   eddy_context *context;
   JSValue frame;
   bool timed; /* this entry started the time limit */
-} outside;
+} caller_state;
 
 void eddy__js_release_ticks(eddy_js *js, unsigned reason) {
   js->holding &= ~reason;
@@ -61,18 +62,19 @@ void eddy__js_release_ticks(eddy_js *js, unsigned reason) {
     eddy_runnable_schedule(EDDY_RUNNABLE_OF(js->held_ticks.next), EDDY_PHASE_TICKS);
 }
 
-static inline outside enter(eddy_js *js) {
+static inline caller_state enter(eddy_js *js) {
+  assert(!js->stopped);
   if (js->holding)
     eddy__js_release_ticks(js, JS_HOLD_THROWN);
-  outside saved = {eddy_context_enter(&js->context), js->frame,
-                   js->time_limit > 0 && eddy__js_time_begin(js)};
+  caller_state saved = {eddy_context_enter(&js->context), js->frame,
+                        js->time_limit > 0 && eddy__js_time_begin(js)};
   eddy_context_hold(&js->context);
   js->frame = JS_UNDEFINED;
   return saved;
 }
 
 /* Takes over `result`. The handlers of an exception run in the frame that it was thrown in. */
-static inline void leave(eddy_js *js, outside saved, JSValue result) {
+static inline void leave(eddy_js *js, caller_state saved, JSValue result) {
   if (JS_IsException(result))
     report_exception(js);
   js->threw = JS_IsException(result);
@@ -119,7 +121,7 @@ static inline JSValue call(eddy_js *js, const js_callback *callback, JSValueCons
 void eddy__js_call(eddy_js *js, const js_callback *callback, JSValueConst self, int argc,
                    JSValue *argv) {
   if (!js->stopped) {
-    outside saved = enter(js);
+    caller_state saved = enter(js);
     leave(js, saved, call(js, callback, self, argc, argv));
   }
   for (int i = 0; i < argc; i++)
@@ -128,7 +130,7 @@ void eddy__js_call(eddy_js *js, const js_callback *callback, JSValueConst self, 
 
 void eddy__js_call_lib(eddy_js *js, const char *id, const char *name, int argc, JSValue *argv) {
   if (!js->stopped) {
-    outside saved = enter(js);
+    caller_state saved = enter(js);
     leave(js, saved, eddy__js_invoke(js->ctx, id, name, argc, argv));
     eddy_microtask_engine_notify(); /* the caller may be a host, between runs */
   }
@@ -145,7 +147,7 @@ static int run_microtask(void *data) {
   eddy_js *js = data;
   JSContext *realm;
   eddy_site_set(js->last_site);
-  outside saved = enter(js);
+  caller_state saved = enter(js);
   leave(js, saved, JS_ExecutePendingJob(js->rt, &realm) < 0 ? JS_EXCEPTION : JS_UNDEFINED);
   return 0;
 }
@@ -155,6 +157,8 @@ static JSValue run_loop_microtask(JSContext *ctx, int argc, JSValueConst *argv) 
   return JS_UNDEFINED;
 }
 
+/* A microtask of C's takes a place in the engine's queue, so that the two kinds keep their order.
+ */
 static void hold_place(void *data) {
   const eddy_js *js = data;
   JS_EnqueueJob(js->ctx, run_loop_microtask, 0, NULL);

@@ -1,8 +1,12 @@
-/* The loop sees the engine's microtasks only as one nameless runnable. While exact sites are
- * wanted, each gets a runnable of its own, at the line of its then() or await.
+/* Shows each microtask to diagnosis, with the line of its then() or await.
  *
- * That line is gone by the time a promise settles. So it travels as continuations.c has the async
- * frame travel: in a private field of the functions that the engine makes there. */
+ * Normally the loop sees all of the engine's microtasks as one nameless runnable. While exact sites
+ * are wanted, each is wrapped in a runnable of its own. That is opened when the microtask is
+ * queued, and is never scheduled: the engine's queue keeps the order, and the wrapper runs it in
+ * its turn. It is closed just before the microtask runs, or when the runtime stops.
+ *
+ * By the time a promise settles, the line of its then() is no longer on the stack. So the line is
+ * stored at once, in a private field of the continuation, as continuations.c stores the frame. */
 #include "engine/runtime.h"
 
 #include <string.h>
@@ -14,8 +18,8 @@ typedef struct site_field {
   const char *promise_frames; /* the stack when this microtask last made a promise */
 } site_field;
 
-/* It lives in an ArrayBuffer, the first argument of the engine's microtask, and so goes with that.
- */
+/* It lives in an ArrayBuffer, the first argument of the engine's microtask, so that the
+ * engine frees it even if the microtask never runs. */
 typedef struct microtask {
   eddy_runnable runnable;
   JSContext *ctx;
@@ -77,8 +81,9 @@ static int count_frames(const char *frames) {
   return count;
 }
 
-/* At an await, the function has already left the stack. But it was there, just above what is left,
- * when the latest promise was made, and that is nearly always on the line of the await. */
+/* When the engine makes an await's continuations, the async function has already left the stack,
+ * and `left` has only its callers. But the stack that we saved when the latest promise was made has
+ * its frame, just above those callers, and nearly always at the line of the await. */
 static const char *frames_of_await(const site_field *field, const char *left) {
   const char *frames = field->promise_frames;
   int above = count_frames(frames) - count_frames(left);
@@ -137,6 +142,7 @@ static microtask *microtask_in(JSContext *ctx, JSValueConst buffer) {
 
 static JSValue run_engine_microtask(JSContext *ctx, int argc, JSValueConst *argv) {
   microtask *self = microtask_in(ctx, argv[0]);
+  assert(self->runnable.context && !self->ctx);
   self->ctx = ctx;
   self->argc = argc - 1;
   self->argv = argv + 1;

@@ -48,7 +48,8 @@ static int stop_loop(eddy_runnable *runnable) {
   return 0;
 }
 
-/* Ticks and microtasks alone do not revive the loop, so they run before anyone asks. */
+/* On Node, ticks and microtasks from a beforeExit listener do not count as new work. So they are
+ * run here, before the caller asks whether the loop is alive. */
 static int emit_before_exit(eddy_js *js, eddy_loop *loop) {
   static const eddy_runnable_type DRAINED = {.name = "end of beforeExit", .run = stop_loop};
   take_step(&BEFORE_EXIT, &(step){.js = js, "internal/lifecycle", "beforeExit"});

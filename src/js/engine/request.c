@@ -83,8 +83,9 @@ typedef struct failed_start {
 
 static int64_t repeat_failure(eddy_op *op) { return ((failed_start *)op)->error; }
 
-/* Finding the line would be a quarter of a cached file's read. So only a request that has to wait
- * for something outside the loop, and could keep that alive, pays for it. */
+/* Finding the script's line would add a quarter to the time of a cached file's read. So only a
+ * request that has to wait for something outside the loop, and could keep that alive, pays for it.
+ */
 static void give_site(eddy_js *js, eddy_runnable *runnable) {
   const eddy_op *op = runnable ? eddy_runnable_op(runnable) : NULL;
   if (!op)

@@ -1,4 +1,18 @@
-/* A runtime's life: creation, the end of its script, and teardown. */
+/* A runtime's life: creation, the end of its script, and teardown.
+ *
+ *     running    From eddy_js_new(). All of the script's work is in the runtime's context.
+ *     stopped    The script has exited, failed or passed a limit. halt() has closed its handles and
+ *                cancelled its context. JavaScript frames may still be on the stack: they unwind,
+ *                and can call nothing.
+ *     draining   eddy_js_free() has released the host's hold on the context, after halting the
+ *                runtime if it was still running. Cancelled requests still call back into C.
+ *     torn down  The last hold has gone, and run_teardown() frees the engine from the loop.
+ *
+ * Invariants:
+ * - A runtime halts once, and nothing enters JavaScript afterwards.
+ * - Whatever may still use the heap holds the context: a call into JavaScript, a request, or a
+ *   retained handle. So the heap is never freed under one of them.
+ * - At teardown the runtime has stopped, and no handle is open and no tick held. */
 #include "engine/mend.h"
 #include "engine/output.h"
 #include "engine/terminal_mode.h"
@@ -71,6 +85,7 @@ static void free_engine(eddy_js *js) {
 
 static int run_teardown(eddy_runnable *runnable) {
   eddy_js *js = EDDY_CONTAINER(runnable, eddy_js, teardown);
+  assert(js->stopped && eddy_list_empty(&js->handles) && eddy_list_empty(&js->held_ticks));
   eddy_resources_close(&js->resources);
   eddy_context_close(&js->context);
   free_engine(js);
@@ -79,7 +94,8 @@ static int run_teardown(eddy_runnable *runnable) {
   return 0;
 }
 
-/* The last hold may go from inside a finalizer, so the heap is freed later, from the loop. */
+/* A finalizer may release the last hold while the engine is running, so the heap is freed later,
+ * from the loop. */
 static void drained(eddy_context *context) {
   static const eddy_runnable_type TEARDOWN = {.name = "JavaScript teardown", .run = run_teardown};
   eddy_js *js = EDDY_CONTAINER(context, eddy_js, context);
@@ -90,6 +106,7 @@ static void drained(eddy_context *context) {
 }
 
 static void halt(eddy_js *js) {
+  assert(!js->stopped);
   if (js->queued_output)
     eddy__js_output_flush();
   eddy__js_output_forget();
@@ -124,8 +141,9 @@ void eddy__js_stop(eddy_js *js, int status) {
 
 void eddy__js_interrupt(eddy_js *js) { __atomic_store_n(&js->interrupted, true, __ATOMIC_RELAXED); }
 
-/* The engine interrupts at every 10,000th jump or call, which in a loop may be the same one each
- * time. Calls that fail at once use up a random few. */
+/* The engine interrupts at every 10,000th jump or call, which in a loop may fall at the same place
+ * each time, such as inside an async function that swallows it. A random few calls that fail at
+ * once move that place. */
 static void move_next_interrupt(eddy_js *js) {
   js->interrupt_seed = js->interrupt_seed * 1664525 + 1013904223;
   for (unsigned left = js->interrupt_seed >> 29; left > 0; left--)

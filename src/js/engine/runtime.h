@@ -5,11 +5,12 @@
 #include "binding.h"
 #include "profiles/profile.h"
 
+#include <assert.h>
 #include <eddy/lowlevel/script.h>
 
 /* See collector.c. */
 typedef struct js_collector {
-  size_t notice_above;   /* it wants to hear of a callback that leaves the heap larger than this */
+  size_t notice_above;   /* a callback that leaves the heap larger than this schedules it */
   size_t collected_size; /* of the heap, after its last collection */
   eddy_time wait, least_wait;
   eddy_time busy_before; /* the loop's busy time when the wait began */
@@ -160,7 +161,7 @@ void eddy__js_time_check(eddy_js *js);
 /* Makes the engine's microtasks the loop's microtasks. */
 void eddy__js_microtasks_attach(eddy_js *js);
 
-/* Clears a bit of `holding`, and lets the ticks go if it was the last. */
+/* Clears a bit of `holding`, and schedules the held ticks if it was the last. */
 void eddy__js_release_ticks(eddy_js *js, unsigned reason);
 
 /* Starts to report promises that are rejected without a handler. Returns false without memory. */
@@ -207,7 +208,8 @@ const char *eddy__js_continuation_site(JSContext *ctx, JSValueConst function);
 
 typedef enum js_microtask_kind { JS_PROMISE_REACTION, JS_QUEUED_MICROTASK } js_microtask_kind;
 
-/* JS_EnqueueJob(), for a runnable that observers see. Without a `site`, it has the running line. */
+/* Queues a microtask as JS_EnqueueJob() does, with a runnable that observers see. Its site is
+ * `site` or, if that is NULL, the running line. */
 int eddy__js_enqueue_sited(JSContext *ctx, js_microtask_kind kind, const char *site,
                            JSJobFunc *function, int argc, JSValueConst *argv);
 

@@ -1,5 +1,5 @@
 /* The memory of SharedArrayBuffers, which runtimes on several threads may hold. It counts as part
- * of its maker's heap, until that runtime first lets go of it. */
+ * of its maker's heap, until that runtime first releases it. */
 #include "engine/runtime.h"
 
 #include <stdatomic.h>

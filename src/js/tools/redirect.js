@@ -99,9 +99,9 @@ const mends = namesBy(/^JS_MEND\((\w+)/gm);
 const redirected = namesBy(/^JS_REDIRECT\([^,]+,\s*(\w+)/gm);
 const borrowed = namesBy(/^JS_(?:BORROW|REDIRECT)\([^,]+,\s*(\w+)/gm);
 
-const draft = path.join(folder, 'engine-draft.o');
-execFileSync(linker, ['-r', '--strip-debug', '--undefined=JS_NewRuntime', '-o', draft, archive]);
-const original = new ObjectFile(draft);
+const scratch = path.join(folder, 'engine-scratch.o');
+execFileSync(linker, ['-r', '--strip-debug', '--undefined=JS_NewRuntime', '-o', scratch, archive]);
+const original = new ObjectFile(scratch);
 /** @param {string} prefix @param {string} binding @returns {(name: string) => string} */
 const alias = (prefix, binding) => (name) => {
   const section = original.sections[original.functionNamed(name).section].name;
@@ -110,10 +110,10 @@ const alias = (prefix, binding) => (name) => {
 execFileSync(objcopy, [
   ...borrowed.map(alias('eddy__js_engine_', 'global')),
   ...redirected.map(alias('eddy__js_redirect_', 'weak')),
-  draft,
+  scratch,
 ]);
-const engine = new ObjectFile(draft);
-fs.rmSync(draft);
+const engine = new ObjectFile(scratch);
+fs.rmSync(scratch);
 for (const name of redirected) engine.referTo(`eddy__js_redirect_${name}`);
 update(path.join(folder, 'engine.o'), engine.bytes);
 

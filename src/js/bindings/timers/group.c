@@ -1,8 +1,26 @@
+/* Node's order of timers.
+ *
+ * Timers of one delay form a group: a list in the order that they were started, which is also that
+ * of their deadlines. When a group's time comes, all of its due timers fire before any other timer,
+ * even one with an earlier deadline. So it is the group that waits among the loop's timers.
+ *
+ *     waiting  Its runnable is scheduled for its first timer's deadline, or earlier if timers have
+ *              since been cleared.
+ *     firing   run_group() takes out the first timer, and schedules it to run next, with the group
+ *              right behind. So each timer is a callback of its own, with ticks and microtasks
+ * after it. This repeats until no timer is due; then the group waits again.
+ *
+ * The first group to run in a turn opens a round (round.h), which end_round() closes or repeats.
+ *
+ * Invariants:
+ * - At most one group is firing.
+ * - A timer is in a group's list exactly while its `group` is set, which it is not when it fires.
+ * - A group is freed as soon as it is empty and not firing, so none is left at teardown. */
 #include "group.h"
 
 /* Node's clock counts whole milliseconds, so timers that are started back to back fire in one
  * phase. Here the first of them waits up to this long for the others. */
-#define COHORT EDDY_US(250)
+#define COALESCING_WINDOW EDDY_US(250)
 #define CACHE_LINE 64
 #define FIRST_BUCKET_COUNT 16
 
@@ -12,7 +30,7 @@ struct js_group {
   js_groups *groups;
   eddy_js *js;
   js_group *next_in_bucket;
-  eddy_time cohort_deadline;
+  eddy_time coalesced_deadline;
   int32_t milliseconds;
   bool fresh; /* no timer has joined since it was made, or since its last one was cleared */
 };
@@ -52,7 +70,7 @@ static js_group_member *first_member(const js_group *group) {
 
 static eddy_time due_time(const js_group *group) {
   eddy_time first = first_member(group)->deadline;
-  return first > group->cohort_deadline ? first : group->cohort_deadline;
+  return first > group->coalesced_deadline ? first : group->coalesced_deadline;
 }
 
 static void end_firing(js_group *group) {
@@ -89,8 +107,8 @@ static js_group *earliest_group(const js_groups *groups) {
   return earliest;
 }
 
-/* Follows the timers phase. In a further round, it fetches each due group from the loop's timers.
- */
+/* Runs after the timers phase, and decides whether Node would make another round. The loop has left
+ * that phase, so in such a round this schedules each due group itself, and runs again after it. */
 static int end_round(eddy_runnable *runnable) {
   js_groups *groups = EDDY_CONTAINER(runnable, js_groups, round.end);
   js_round *round = &groups->round;
@@ -142,10 +160,12 @@ static void prefetch_around(const js_group_member *member) {
 static int run_group(eddy_runnable *runnable) {
   js_group *group = (js_group *)runnable;
   js_groups *groups = group->groups;
+  assert(!groups->firing || groups->firing == group);
   if (!groups->round.end.context)
     open_round(&groups->round, group->js);
   if (has_due_member(group)) {
     js_group_member *first = first_member(group);
+    assert(first->group == group);
     prefetch_around(first);
     first->group = NULL;
     groups->firing = group;
@@ -167,7 +187,7 @@ static int run_group(eddy_runnable *runnable) {
   return 0;
 }
 
-/* The members are being cancelled too, and the last one takes the group with it. */
+/* The members are being cancelled too, and the group is freed with the last of them. */
 static void cancel_group(eddy_runnable *runnable) {
   end_firing((js_group *)runnable);
   free_if_empty((js_group *)runnable);
@@ -191,7 +211,8 @@ static js_group *group_for(js_groups *groups, eddy_js *js, int32_t milliseconds,
   groups->count++;
   eddy_runnable_open(&group->runnable, &GROUP, &js->context);
   group->runnable.internal = true;
-  /* Its next deadline is often near, however long its members' delay. */
+  /* Being a millisecond late does no harm to a long delay. The loop cannot tell that by itself,
+   * since a group's next deadline is often near, however long its delay. */
   group->runnable.coarse = milliseconds > 2;
   eddy_runnable_set_referenced(&group->runnable, false);
   eddy_runnable_schedule_at(&group->runnable, due);
@@ -213,8 +234,8 @@ bool eddy__js_group_join(js_groups *groups, js_group_member *member, eddy_time s
   member->group = group;
   member->deadline = member->scheduled.runnable.due = deadline;
   member->scheduled.runnable.timed = true;
-  if (deadline - first_member(group)->deadline < COHORT)
-    group->cohort_deadline = deadline;
+  if (deadline - first_member(group)->deadline < COALESCING_WINDOW)
+    group->coalesced_deadline = deadline;
   return true;
 }
 
@@ -222,6 +243,7 @@ void eddy__js_group_leave(js_group_member *member) {
   js_group *group = member->group;
   if (!group)
     return;
+  assert(!eddy_list_empty(&group->members));
   member->group = NULL;
   eddy_runnable_unschedule(&member->scheduled.runnable);
   group->fresh = eddy_list_empty(&group->members);
@@ -229,4 +251,7 @@ void eddy__js_group_leave(js_group_member *member) {
   free_if_empty(group);
 }
 
-void eddy__js_groups_finish(JSContext *ctx, js_groups *groups) { js_free(ctx, groups->buckets); }
+void eddy__js_groups_finish(JSContext *ctx, js_groups *groups) {
+  assert(groups->count == 0 && !groups->firing);
+  js_free(ctx, groups->buckets);
+}

@@ -1,5 +1,4 @@
-/* Node's timer order. Timers of one duration form a group, and when a group's turn comes, all of
- * its timers that are due fire before any other. So the loop's timers hold the groups. */
+/* Node's order of timers: those of one delay form a group. group.c explains it. */
 #ifndef EDDY_JS_GROUP_H
 #define EDDY_JS_GROUP_H
 

@@ -1,21 +1,24 @@
-/* A round is one pass over the due timers, during which time stands still. A turn usually has one.
+/* A round is one pass over the due timers. Only those that were due at its start fire in it, and a
+ * turn usually has one.
  *
- * Node makes another, ahead of immediates, if its alarm for the next timer has passed by the time
- * the last timer's ticks and microtasks have run. It judges that by a clock that moves only when a
- * timer is started. Scripts can see this, so that clock and alarm are followed here. */
+ * Node has one system timer, which we call its alarm, set for the earliest of a script's timers. If
+ * the alarm has passed by the time the last timer's ticks and microtasks have run, Node makes
+ * another round, ahead of immediates. It judges that by a cached clock, which moves only when a
+ * timer is started. Scripts can see the resulting order, so that clock and alarm are modelled here.
+ */
 #ifndef EDDY_JS_ROUND_H
 #define EDDY_JS_ROUND_H
 
 #include "scheduled.h"
 
 typedef struct js_round {
-  eddy_runnable end; /* open during a round */
-  eddy_time now;
-  eddy_time clock;
+  eddy_runnable end;    /* open during a round */
+  eddy_time now;        /* when the round began */
+  eddy_time clock;      /* Node's cached one */
   eddy_time alarm;      /* a deadline that it was set for, even if that timer has been cleared */
-  eddy_time not_before; /* it is never set for less than 1 ms; EDDY_FOREVER within a callback */
-  bool repeated;
-  bool expects_more; /* another timer was due when the last one returned */
+  eddy_time not_before; /* the alarm is at least 1 ms off; EDDY_FOREVER within a callback */
+  bool repeated;        /* this is not the turn's first round */
+  bool expects_more;    /* another timer was due when the last one returned */
 } js_round;
 
 static inline void js_round_begin(js_round *round, bool repeated) {

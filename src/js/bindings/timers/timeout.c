@@ -1,4 +1,12 @@
-/* setTimeout(), setInterval() and their objects. */
+/* setTimeout(), setInterval() and their objects.
+ *
+ *     waiting  Its runnable is open, which keeps the script's object alive, and it is in its group.
+ *     firing   It has left the group, but is still open, since its callback may clear or refresh
+ * it. Then an interval, or a timer that was refreshed, is waiting again. done     It is closed.
+ * refresh() makes it wait again. cleared  It is closed for good: `delay` is CLEARED, and its
+ * callback has been freed.
+ *
+ * Only an open timer is in a group, or in the table by which clearTimeout() finds a number. */
 #include "group.h"
 
 #define CLEARED (-1)
@@ -32,6 +40,7 @@ static js_scheduled *scheduled_of(timeout *timer) { return &timer->member.schedu
 static bool is_open(timeout *timer) { return scheduled_of(timer)->runnable.context; }
 
 static void stop(timeout *timer) {
+  assert(is_open(timer));
   JSContext *ctx = scheduled_of(timer)->js->ctx;
   if (timer->number) {
     const timeouts *all = eddy__js_state(ctx, &TIMEOUTS);
@@ -66,11 +75,11 @@ static bool start(timeout *timer, eddy_time now) {
   return joined;
 }
 
-/* The runnable stays open during the call, which may clear or refresh the timer. */
 static int run_timeout(eddy_runnable *runnable) {
   timeout *timer = (timeout *)runnable;
   js_scheduled *scheduled = scheduled_of(timer);
   eddy_js *js = scheduled->js;
+  assert(is_open(timer) && !timer->member.group);
   JSValue object = JS_DupValue(js->ctx, eddy__js_scheduled_object(scheduled));
   eddy_time began = timer->period ? eddy_now() : 0;
   timeouts *all = eddy__js_state(js->ctx, &TIMEOUTS);
@@ -114,7 +123,8 @@ static JSValue set_timer(JSContext *ctx, JSValueConst self, int argc, JSValueCon
   JSValue object = eddy__js_scheduled_object(scheduled_of(timer));
   if (to_delay(ctx, argv[1], &timer->delay)) {
     timer->period = repeats ? timer->delay : 0;
-    /* A promise's resolver, or a bound function, was defined nowhere. */
+    /* Diagnosis gives the line where the callback was defined, but a promise's resolver or a bound
+     * function has none. */
     if (timer->delay >= LONG_DELAY && JS_GetClassID(argv[0]) != eddy__js_of(ctx)->function_class)
       eddy__js_scheduled_mark_site(scheduled_of(timer));
     if (start(timer, eddy_now()))

@@ -34,9 +34,9 @@ const ERR_CRYPTO_SCRYPT_INVALID_PARAMETER = defineError(
   'Invalid scrypt parameter',
 );
 
-/** @typedef {Record<string, any>} Job */
+/** @typedef {Record<string, any>} Derivation */
 
-/** @param {Job} job @param {Function} [callback] @returns {any} */
+/** @param {Derivation} derivation @param {Function} [callback] @returns {any} */
 function run(
   { kind, size, cost, blockSize, parallelism, maxMemory, secret, salt, info = NOTHING, hash = '' },
   callback,
@@ -56,20 +56,20 @@ function run(
   );
 }
 
-/** @param {Job} job @param {any} callback */
+/** @param {Derivation} derivation @param {any} callback */
 function runLater(
-  job,
+  derivation,
   callback,
   convert = (/** @type {Uint8Array} */ key) => /** @type {unknown} */ (key),
 ) {
   validateFunction(callback, 'callback');
-  run(job, (/** @type {unknown} */ error, /** @type {Uint8Array} */ key) =>
+  run(derivation, (/** @type {unknown} */ error, /** @type {Uint8Array} */ key) =>
     error ? callback(error) : callback(null, convert(key)),
   );
 }
 
-/** @param {any[]} args @returns {Job} */
-function pbkdf2Job([password, salt, cost, size, hash]) {
+/** @param {any[]} args @returns {Derivation} */
+function pbkdf2Derivation([password, salt, cost, size, hash]) {
   validateString(typeof hash === 'function' ? undefined : hash, 'digest');
   const inputs = { secret: toBytes(password, 'password'), salt: toBytes(salt, 'salt') };
   validateInt32(cost, 'iterations', 1);
@@ -78,8 +78,8 @@ function pbkdf2Job([password, salt, cost, size, hash]) {
   return { kind: PBKDF2, ...inputs, cost, size, hash };
 }
 
-/** @param {any[]} args @returns {Job} */
-function scryptJob([password, salt, size, options = {}]) {
+/** @param {any[]} args @returns {Derivation} */
+function scryptDerivation([password, salt, size, options = {}]) {
   const inputs = { secret: toBytes(password, 'password'), salt: toBytes(salt, 'salt') };
   validateInt32(size, 'keylen', 0);
   /** @param {string} short @param {string} long @param {number} fallback @returns {number} */
@@ -108,8 +108,8 @@ function scryptJob([password, salt, size, options = {}]) {
   return { kind: SCRYPT, ...inputs, size, cost, blockSize, parallelism, maxMemory };
 }
 
-/** @param {any[]} args @returns {Job} */
-function hkdfJob([hash, key, salt, context, size]) {
+/** @param {any[]} args @returns {Derivation} */
+function hkdfDerivation([hash, key, salt, context, size]) {
   validateString(hash, 'digest');
   const inputs = {
     secret: toBytes(key, 'ikm'),
@@ -125,11 +125,11 @@ function hkdfJob([hash, key, salt, context, size]) {
 
 /** @type {Record<string, (...args: any[]) => unknown>} */
 module.exports = {
-  pbkdf2: (...args) => runLater(pbkdf2Job(args), args[5]),
-  pbkdf2Sync: (...args) => run(pbkdf2Job(args)),
+  pbkdf2: (...args) => runLater(pbkdf2Derivation(args), args[5]),
+  pbkdf2Sync: (...args) => run(pbkdf2Derivation(args)),
   scrypt: (...args) =>
-    runLater(scryptJob(args.slice(0, Math.max(args.length - 1, 3))), args.at(-1)),
-  scryptSync: (...args) => run(scryptJob(args)),
-  hkdf: (...args) => runLater(hkdfJob(args), args[5], (key) => key.buffer),
-  hkdfSync: (...args) => run(hkdfJob(args)).buffer,
+    runLater(scryptDerivation(args.slice(0, Math.max(args.length - 1, 3))), args.at(-1)),
+  scryptSync: (...args) => run(scryptDerivation(args)),
+  hkdf: (...args) => runLater(hkdfDerivation(args), args[5], (key) => key.buffer),
+  hkdfSync: (...args) => run(hkdfDerivation(args)).buffer,
 };

@@ -94,9 +94,9 @@ function previewIterator(iterator) {
   const pairs = kind === ENTRIES_KIND;
   if (!collection) return { items: [], pairs };
   const { keys, values, entries } = (types.isMapIterator(iterator) ? Map : Set).prototype;
-  const twin = Reflect.apply([keys, values, entries][kind], collection, []);
-  while (iteratorState(twin)[2] !== place && !twin.next().done);
-  return { items: [...twin], pairs };
+  const copy = Reflect.apply([keys, values, entries][kind], collection, []);
+  while (iteratorState(copy)[2] !== place && !copy.next().done);
+  return { items: [...copy], pairs };
 }
 
 /**

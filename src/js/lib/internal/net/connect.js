@@ -50,7 +50,7 @@ function interleave(found) {
   return unique.flatMap((_, i) => [first[i] ?? [], others[i] ?? []].flat());
 }
 
-/** One call of connect(). It goes quiet once the socket has let go of the handle. */
+/** One call of connect(). It goes quiet once the socket has released the handle. */
 class Dialer {
   /** @type {import('./common').CodedError[]} */
   #errors = [];
