@@ -103,7 +103,8 @@ test('a query that finishes before it can be cancelled gives its result', async 
   await proxy.passOn(await proxy.accept());
   const request = await proxy.accept();
 
-  const release = "SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory' AND granted";
+  const release =
+    "SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory' AND granted";
   assert.deepEqual(await start(t, serverPort, [NEVER, release]).end(), success('t'));
   request.resume().end();
   (async () => {

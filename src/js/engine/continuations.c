@@ -5,8 +5,7 @@
  *
  * 1. At a then() or await, the engine makes function objects of its own, which we call
  *    continuations: the resolvers of the promise that then() returns, or the functions that resume
- *    an async function. JS_NewObjectProtoClass() stores the current frame in a private field of
- * each.
+ *    an async function. JS_NewObjectProtoClass() puts the current frame in a private field of each.
  * 2. When the promise settles, the engine queues a microtask that has a continuation among its
  *    arguments. JS_EnqueueJob() reads the frame from it, and queues in its place a microtask that
  *    calls the original through lib's frame hook.

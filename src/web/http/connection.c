@@ -1,14 +1,13 @@
 /* One HTTP connection: a task that serves its requests one after another. That is all that
- * pipelining needs, since the stream buffers later requests and gathers the responses into one
- * send.
+ * pipelining needs: the stream buffers later requests, and gathers the responses into one send.
  *
  * The task's place in serve_requests() is the connection's state. Each wait for the client has a
  * time limit:
  *
  *     idle        no byte of a request has come           idle_timeout; at first, head_timeout
  *     head        reading the request line and headers    head_timeout
- *     handler     it reads the body, and responds         transfer_timeout, while it waits for
- * either finishing   ending the response, skipping the body  transfer_timeout
+ *     handler     it reads the body, and responds         transfer_timeout, for each wait
+ *     finishing   ending the response, skipping the body  transfer_timeout
  *
  * Then it is idle again, unless the request was the `last` or the server has stopped. The limits
  * are one deadline on the connection's scope, so passing any of them cancels the handler too.

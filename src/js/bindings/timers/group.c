@@ -8,7 +8,7 @@
  *              since been cleared.
  *     firing   run_group() takes out the first timer, and schedules it to run next, with the group
  *              right behind. So each timer is a callback of its own, with ticks and microtasks
- * after it. This repeats until no timer is due; then the group waits again.
+ *              after it. This repeats until no timer is due; then the group waits again.
  *
  * The first group to run in a turn opens a round (round.h), which end_round() closes or repeats.
  *

@@ -4,8 +4,7 @@
  * Node has one system timer, which we call its alarm, set for the earliest of a script's timers. If
  * the alarm has passed by the time the last timer's ticks and microtasks have run, Node makes
  * another round, ahead of immediates. It judges that by a cached clock, which moves only when a
- * timer is started. Scripts can see the resulting order, so that clock and alarm are modelled here.
- */
+ * timer is started. Scripts can see the resulting order, so we model that clock and alarm. */
 #ifndef EDDY_JS_ROUND_H
 #define EDDY_JS_ROUND_H
 

@@ -1,10 +1,10 @@
 /* setTimeout(), setInterval() and their objects.
  *
  *     waiting  Its runnable is open, which keeps the script's object alive, and it is in its group.
- *     firing   It has left the group, but is still open, since its callback may clear or refresh
- * it. Then an interval, or a timer that was refreshed, is waiting again. done     It is closed.
- * refresh() makes it wait again. cleared  It is closed for good: `delay` is CLEARED, and its
- * callback has been freed.
+ *     firing   It has left the group. It stays open, since its callback may clear or refresh it.
+ *              Afterwards an interval, or a timer that was refreshed, is waiting again.
+ *     done     It is closed. refresh() makes it wait again.
+ *     cleared  It is closed for good: `delay` is CLEARED, and its callback has been freed.
  *
  * Only an open timer is in a group, or in the table by which clearTimeout() finds a number. */
 #include "group.h"
