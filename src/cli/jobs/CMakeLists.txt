@@ -11,7 +11,6 @@ file(CONFIGURE OUTPUT dashboard_page.h CONTENT "${strings}")
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(eddy-cli-jobs-objects OBJECT ${sources})
-target_compile_definitions(eddy-cli-jobs-objects PRIVATE EDDY_KEEP_CALLER_SITE)
 target_include_directories(eddy-cli-jobs-objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 pkg_check_modules(CLI_JOBS REQUIRED IMPORTED_TARGET jansson libcrypto)
 target_link_libraries(eddy-cli-jobs-objects PUBLIC eddy-headers PkgConfig::CLI_JOBS)
