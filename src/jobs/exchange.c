@@ -67,6 +67,7 @@ static void count_finished(eddy_jobs_worker *worker, const jobs_request *request
 
 /* Hands back every queued attempt but the suspect that must run alone. */
 static void isolate_suspect(eddy_jobs_worker *worker) {
+  assert(worker->queued.count > 0 && !worker->alone->ended);
   eddy_list_remove(&worker->alone->link);
   eddy_list_push(worker->queued.attempts.next, &worker->alone->link);
   eddy__attempts_hand_back(worker, 1);
@@ -119,6 +120,8 @@ int eddy__worker_exchange(eddy_jobs_worker *worker) {
   EDDY_TRY(result);
   worker->failing_since = 0;
   eddy__attempts_forget(worker, covered);
+  /* Only a faulty server gives more. Taking them would break the limits that `wanted` upholds. */
+  reply.job_count = MIN(reply.job_count, wanted);
   return accept_jobs(worker, &reply, wanted);
 }
 

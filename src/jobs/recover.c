@@ -15,8 +15,8 @@
  * 3. Its heartbeat thread renews the lease twice a second. A lease lasts 15 s by default.
  *
  * Nobody is told of the death. Every other worker calls eddy__jobs_reap() as it starts, as it ends,
- * and from its heartbeat thread twice a second while the queue has running jobs. That does the
- * rest:
+ * and from its heartbeat thread twice a second while the queue has running jobs. It takes the
+ * remaining steps:
  *
  * 4. Detect. It reads the holders' records. A holder is dead if it ran on this machine and /proc
  *    shows that its process has gone, which is known at once. Otherwise it is dead once its lease

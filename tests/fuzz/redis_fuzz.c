@@ -65,7 +65,7 @@ static int64_t list_queues(void) {
   return 0;
 }
 
-/* A worker does this on another thread, and reads the member. */
+/* A worker does this on another thread, and reads its own record. */
 static int64_t renew(void) {
   JOBS_REPLY(reply);
   EDDY_TRY(eddy__jobs_call(queue, &(jobs_request){.kind = REQUEST_RENEW}, &reply));

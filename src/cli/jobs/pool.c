@@ -40,8 +40,8 @@
 #define RESTART_DELAY EDDY_MS(100)
 
 enum {
-  FAILURES_BEFORE_ANSWER =
-      3,              /* jobs that fail with no answer ever, before the command counts as broken */
+  /* If this many jobs fail before any child has ever answered, the command itself is broken. */
+  FAILURES_BEFORE_ANSWER = 3,
   MOST_ISOLATING = 4, /* children for suspects, beside the usual ones */
 };
 
