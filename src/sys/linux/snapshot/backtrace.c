@@ -15,7 +15,8 @@
 
 enum { MOST_FRAMES = 64, MOST_SEARCHED = 256 << 10, LONGEST_CALL = 7 };
 
-/* The stack has ASan's red zones in it. */
+/* For functions that read the stack, which has red zones in it under ASan, or that are left by a
+ * jump. ASan does not know which stack this is, and would never clear their own red zones. */
 #define UNCHECKED __attribute__((no_sanitize("address", "thread")))
 
 /* Static, because signal handlers work on it. A snapshot has only one thread. */
@@ -45,7 +46,7 @@ static bool load_unwinder(void) {
   return unwinder.backtrace && unwinder.program_counter && unwinder.stack_pointer;
 }
 
-static _Unwind_Reason_Code add_exact_frame(struct _Unwind_Context *context, void *data) {
+UNCHECKED static _Unwind_Reason_Code add_exact_frame(struct _Unwind_Context *context, void *data) {
   uintptr_t address = unwinder.program_counter(context);
   /* The first frames are those of the signal handler, and then comes the one that we have. */
   if (!walk.has_begun) {
@@ -64,17 +65,17 @@ static _Unwind_Reason_Code add_exact_frame(struct _Unwind_Context *context, void
   return _URC_NO_REASON;
 }
 
-static void escape(int signal) { siglongjmp(walk.escape, 1); }
+UNCHECKED static void escape(int signal) { siglongjmp(walk.escape, 1); }
 
 /* The unwinder can only start from where it is called. But it knows how to step over a signal
  * handler, to the registers that the kernel has saved, and this handler replaces those. */
-static void unwind_in_handler(int signal, siginfo_t *info, void *context) {
+UNCHECKED static void unwind_in_handler(int signal, siginfo_t *info, void *context) {
   ((ucontext_t *)context)->uc_mcontext = *walk.registers;
   unwinder.backtrace(add_exact_frame, NULL);
   escape(signal);
 }
 
-static void unwind(void) {
+UNCHECKED static void unwind(void) {
   if (!load_unwinder())
     return;
   struct sigaction action = {.sa_sigaction = unwind_in_handler, .sa_flags = SA_SIGINFO};
