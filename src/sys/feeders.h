@@ -12,9 +12,6 @@
 
 typedef struct sys_feeder sys_feeder;
 
-/* False for a terminal: a child needs that itself, and a pipe cannot stand in for it. */
-bool eddy__sys_feeder_can_replace(sys_handle source);
-
 /* Copies `first`, and takes a handle of its own to `source`. Each read from that asks for
  * `read_size` bytes. */
 int eddy__sys_feeder_start(sys_handle source, const void *first, size_t first_size,

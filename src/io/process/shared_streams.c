@@ -7,6 +7,7 @@
 #include "shared_streams.h"
 #include "../stream/share.h"
 #include "loop/private.h"
+#include "sys/devices.h"
 #include "sys/feeders.h"
 #include "sys/processes.h"
 
@@ -83,8 +84,8 @@ static int share_input(eddy_process_options *options, size_t index, eddy_stream 
   int64_t number = eddy__stream_share(stream);
   EDDY_TRY(number);
   eddy_bytes unread = eddy_stream_unread(stream);
-  /* On a terminal, what was typed ahead stays in the stream. */
-  if (unread.size == 0 || !eddy__sys_feeder_can_replace(source))
+  /* A child needs its terminal itself, not a pipe. What was typed ahead stays in the stream. */
+  if (unread.size == 0 || eddy__sys_is_terminal(source))
     return 0;
   piped_input *self = malloc(sizeof *self + options->stdio_count * sizeof(eddy_stdio));
   if (!self)

@@ -59,8 +59,6 @@ static void feed(void *data) {
     close_if_open(&self->writer);
 }
 
-bool eddy__sys_feeder_can_replace(sys_handle source) { return !isatty(source.os); }
-
 static int open_descriptors(sys_feeder *self, int source) {
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) < 0)
