@@ -1,6 +1,7 @@
 /* The loop's side of requests to the OS. sys/completions.h has their rules. */
 #include "loop.h"
 
+// NOLINTNEXTLINE(misc-redundant-expression): that they are equal is the point
 _Static_assert(SYS_PENDING == EDDY_PENDING, "a primitive can return what a request's start does");
 
 sys_backend *eddy__backend(void) { return eddy__loop->backend; }

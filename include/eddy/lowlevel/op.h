@@ -74,7 +74,8 @@ void eddy_op_complete(eddy_op *op, int64_t result);
 void eddy_op_fail(eddy_op *op, eddy_error *error);
 
 /* The task form. Runs the primitive on `op` in place, and suspends if need be. Returns the result;
- * on success the caller owns `op->value`. Fails with -EPERM outside a task, and with -ECANCELED, before starting, in a cancelled scope. */
+ * on success the caller owns `op->value`. Fails with -EPERM outside a task, and with -ECANCELED,
+ * before starting, in a cancelled scope. */
 int64_t eddy_op_await(const eddy_op_type *type, eddy_op *op);
 
 /* The callback form. Copies the struct that `op` begins, and starts the copy. Even a result that
