@@ -1,9 +1,9 @@
 /* Files: whole ones by path, and open ones. fs.h has directories, names and permissions.
  *
- * What the kernel has cached is served on the loop's thread, and the rest on the pool. A failure
- * has the system call's code. Paths are copied; buffers must stay valid until the operation has
- * ended. A callback gets what the task form returns or stores, as a number or as a pointer that it
- * owns. */
+ * Small requests that the kernel has cached are served at once. The rest go to the pool or to
+ * io_uring, and never block the loop. A failure has the system call's code. Paths are copied;
+ * buffers must stay valid until the operation has ended. A callback gets what the task form returns
+ * or stores, as a number or as a pointer that it owns. */
 #ifndef EDDY_FILE_H
 #define EDDY_FILE_H
 
@@ -62,7 +62,8 @@ eddy_id eddy_file_close_cb(eddy_file *file, eddy_callback *callback, void *data)
 
 /* Reads at `offset`, or at EDDY_FILE_CURSOR. Returns the number of bytes, which for a regular file
  * is less than `size` only at its end. Operations in flight together have no order. With
- * O_NONBLOCK, a pipe that has no bytes yet, or no writer yet, gives -EAGAIN. */
+ * O_NONBLOCK, a pipe that has no bytes yet, or no writer yet, gives -EAGAIN. A cancelled read waits
+ * for the disk if that has begun, and may then succeed. After -ECANCELED, `buffer` is undefined. */
 ssize_t eddy_file_read(eddy_file *file, void *buffer, size_t size, int64_t offset);
 #define eddy_file_read(...) EDDY_SITED(eddy_file_read, __VA_ARGS__)
 eddy_id eddy_file_read_cb(eddy_file *file, void *buffer, size_t size, int64_t offset,

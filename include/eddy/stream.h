@@ -3,7 +3,8 @@
  * Reading. One read may wait at a time; a second fails with -EBUSY. A read that is cancelled has
  * taken nothing. Once buffered input is used up, the end of input or a failure sticks. A socket
  * receives ahead from its first read until EDDY_STREAM_BUFFER bytes are unread, so to pause a
- * stream, just stop reading it. Other streams take bytes from the kernel only for a waiting read.
+ * stream, just stop reading it. Other streams take bytes from the kernel only for a waiting read,
+ * though a file, or what lies beneath TLS, finishes into the buffer a read that was cancelled.
  *
  * Writing. Success means that the bytes were sent or copied into a bounded buffer, which goes out
  * before the loop next waits, and keeps the loop alive until it has. exit() sends it too, but for a

@@ -15,7 +15,8 @@
  * 2. That calls the `cancel` function of the operation's type (loop/op.c). One that waits inside
  *    the loop, such as a sleep, completes with -ECANCELED at once. One that the kernel or a pool
  *    thread is working on is only asked to stop, and the task stays suspended until it has.
- *    Otherwise they could write to a buffer in a frame that has returned.
+ *    Otherwise they could write to a buffer in a frame that has returned. (A stream's read
+ *    lends the kernel no buffer, so it completes at once too: see io/stream/read.c.)
  * 3. The operation completes as any does: with -ECANCELED, or with its result if it was too late to
  *    stop. wake_task() resumes the task with that.
  * 4. If the task itself declared the scope that was cancelled, explained() replaces -ECANCELED with

@@ -155,7 +155,7 @@ static void match_attempts(eddy_jobs_worker *worker, attempt_list *list, jobs_re
 int eddy__worker_reconcile(eddy_jobs_worker *worker) {
   assert(worker->lease && worker->step);
   JOBS_REPLY(held);
-  int64_t sync_alerts = worker->lease->sync_alerts;
+  int64_t reconcile_count = worker->lease->reconcile_count;
   jobs_request request = {REQUEST_HELD, .holder.id = worker->lease->id};
   EDDY_TRY(eddy__jobs_call(worker->queue, &request, &held));
   if (held.job_count)
@@ -170,7 +170,7 @@ int eddy__worker_reconcile(eddy_jobs_worker *worker) {
     EDDY_TRY(eddy__attempt_queue(worker, &held.jobs[i], 0));
     eddy__attempt_hand_back(ATTEMPT_OF(worker->queued.attempts.previous));
   }
-  worker->sync_alerts = sync_alerts;
+  worker->reconcile_count = reconcile_count;
   worker->disconnects = worker->queue->store->disconnects;
   worker->must_reconcile = false;
   eddy_event_reset(worker->nothing_to_claim);

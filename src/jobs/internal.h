@@ -48,9 +48,9 @@ void eddy__numbers_note(eddy_jobs_queue *queue, const jobs_reply *reply);
 /* True if the job has the number of one that Redis has lost. */
 bool eddy__numbers_reused(const eddy_jobs_queue *queue, const job_state *state, micros now);
 
-/* Call it with each reply while waiting for a queue, and with `anew` for the first. Fails with
+/* Call it with each reply while waiting for a queue, and with `reset` for the first. Fails with
  * -ESTALE if Redis has lost jobs that it had at the previous reply. */
-int eddy__numbers_check_newest(eddy_jobs_queue *queue, const queue_summary *summary, bool anew);
+int eddy__numbers_check_newest(eddy_jobs_queue *queue, const queue_summary *summary, bool reset);
 
 /* input.c. Once another input has taken over the queue, the workers and readers of ours must stop,
  * or they would run and print the other's jobs. Unless this store has an input open on the queue,

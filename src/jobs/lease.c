@@ -60,7 +60,7 @@ typedef struct {
   double recent_jobs, recent_seconds;
 } heartbeat;
 
-static int send_record(jobs_lease *lease, eddy_jobs_queue *queue, request_kind kind,
+static int send_record(jobs_lease *lease, eddy_jobs_queue *queue, jobs_request_kind kind,
                        const holder_info *about, jobs_reply *reply) {
   char *text = eddy__holder_encode(about);
   if (!text)
@@ -125,8 +125,8 @@ static int renew(heartbeat *heartbeat) {
   eddy_time now = eddy_now();
   if (heartbeat->contact_since == EDDY_FOREVER || was_interrupted(heartbeat, &reply, now))
     heartbeat->contact_since = now;
-  lease->sync_alerts += reply.holders->revoked != heartbeat->revoked ||
-                        heartbeat->disconnects != heartbeat->store->disconnects;
+  lease->reconcile_count += reply.holders->revoked != heartbeat->revoked ||
+                            heartbeat->disconnects != heartbeat->store->disconnects;
   lease->renewed = true;
   lease->unanswered_since = EDDY_FOREVER;
   heartbeat->revoked = reply.holders->revoked;
@@ -207,7 +207,7 @@ static int reap_once(heartbeat *heartbeat) {
   /* Leases are compared with the store's time at our last renewal, and not with the present: the
    * clock may have jumped since that renewal checked it. */
   if (now - RECONNECT_GRACE >= heartbeat->contact_since && lease_is_valid(heartbeat->lease, now)) {
-    how.moment = heartbeat->renewed_at;
+    how.expiry_cutoff = heartbeat->renewed_at;
     how.watched = heartbeat->replied_at - heartbeat->contact_since;
   }
   int64_t holders;

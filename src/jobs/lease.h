@@ -51,9 +51,9 @@ bool eddy__holder_expired_by_our_clock(const lease_holder *holder, const holder_
 
 typedef struct {
   const holder_info *self;
-  micros moment;     /* on the store's clock: leases that had expired by then count; 0 for none */
-  eddy_time watched; /* for how long we have been in touch with the store, its clock steady */
-  bool thorough;     /* also checks the processes of holders that have no job */
+  micros expiry_cutoff; /* on the store's clock: leases that had expired by then count; or 0 */
+  eddy_time watched;    /* for how long we have been in touch with the store, its clock steady */
+  bool thorough;        /* also checks the processes of holders that have no job */
 } reap_options;
 
 /* Requeues the jobs of every holder that is dead, and then deletes the ended jobs beyond the
@@ -84,7 +84,7 @@ typedef struct {
   _Atomic eddy_time renewed_at;       /* when the last renewal that succeeded was sent */
   _Atomic eddy_time unanswered_since; /* first try of the pending renewal, or EDDY_FOREVER */
   /* Goes up when others have taken jobs from the holder, or the store may have lost writes. */
-  _Atomic int64_t sync_alerts;
+  _Atomic int64_t reconcile_count;
   _Atomic int64_t slowdown; /* multiplies the time between looks for dead holders */
   _Atomic bool evicted;     /* the holder sets it too, when the store refuses a request */
   _Atomic int failure;      /* why the thread could not run, if it ended before its first renewal */

@@ -39,20 +39,20 @@ static micros find_added_at(eddy_jobs_queue *queue, int64_t number) {
   return reply.job_count ? reply.jobs->state.added_at : 0;
 }
 
-int eddy__numbers_check_newest(eddy_jobs_queue *queue, const queue_summary *summary, bool anew) {
+int eddy__numbers_check_newest(eddy_jobs_queue *queue, const queue_summary *summary, bool reset) {
   typeof(queue->newest) before = queue->newest,
-                        now = {summary->next - 1, 0, queue->store->disconnects};
-  bool broken = before.disconnects != now.disconnects;
-  if (!queue->store->type->may_forget || (!anew && !broken && before.number == now.number))
+                        newest = {summary->next - 1, 0, queue->store->disconnects};
+  bool reconnected = before.disconnects != newest.disconnects;
+  if (!queue->store->type->may_forget || (!reset && !reconnected && before.number == newest.number))
     return 0;
   micros found = before.added_at;
-  if (!anew && broken && before.added_at)
+  if (!reset && reconnected && before.added_at)
     EDDY_TRY(found = find_added_at(queue, before.number));
   if (found != before.added_at)
     return eddy_fail(-ESTALE, "%s has lost jobs of queue %s while they were being waited for",
                      queue->store->name, queue->name);
-  if (now.number > 0)
-    EDDY_TRY(now.added_at = find_added_at(queue, now.number));
-  queue->newest = now;
+  if (newest.number > 0)
+    EDDY_TRY(newest.added_at = find_added_at(queue, newest.number));
+  queue->newest = newest;
   return 0;
 }

@@ -14,13 +14,14 @@
  *    holds.
  * 3. Its heartbeat thread renews the lease twice a second. A lease lasts 15 s by default.
  *
- * Nobody is told of the death. Every other worker calls eddy__jobs_reap() as it starts, as it ends,
- * and from its heartbeat thread twice a second while the queue has running jobs. It takes the
- * remaining steps:
+ * Nobody is told of the death. Each surviving worker calls eddy__jobs_reap() as it starts, as it
+ * ends, and from its heartbeat thread while the queue has running jobs: twice a second, or less
+ * often among many workers. It takes the remaining steps:
  *
  * 4. Detect. It reads the holders' records. A holder is dead if it ran on this machine and /proc
- *    shows that its process has gone, which is known at once. Otherwise it is dead once its lease
- *    has expired by the store's clock. Only a heartbeat thread that has been in touch with the
+ *    shows that its process has gone, which is known at once. A reboot or a new container makes it
+ *    another machine, since process ids mean nothing across those. Otherwise it is dead once its
+ * lease has expired by the store's clock. Only a heartbeat thread that has been in touch with the
  *    store for 2 s goes by that second sign: after an outage, the leases of the living have expired
  *    too.
  * 5. Evict (REQUEST_EVICT). The holder is marked as evicted, unless it has renewed since step 4.
@@ -92,7 +93,7 @@ int eddy__jobs_recover(eddy_jobs_queue *queue, const lease_holder *holder, bool 
 
 static bool is_alive(const lease_holder *holder, const holder_info *about, micros now,
                      reap_options how) {
-  return eddy__holder_is_alive(holder, about, how.self, how.moment) &&
+  return eddy__holder_is_alive(holder, about, how.self, how.expiry_cutoff) &&
          !eddy__holder_expired_by_our_clock(holder, about, now, how.watched);
 }
 
@@ -119,7 +120,8 @@ int64_t eddy__jobs_reap(eddy_jobs_queue *queue, reap_options how) {
     const lease_holder *holder = &reply.holders[i];
     /* Reading /proc has a cost, and the death of a holder without jobs delays nobody. So that one
      * is left until its lease expires. */
-    if (!how.thorough && !holder->held && !holder->evicted && holder->expires_at > how.moment)
+    if (!how.thorough && !holder->held && !holder->evicted &&
+        holder->expires_at > how.expiry_cutoff)
       continue;
     holder_info about = eddy__holder_decode(holder);
     if (is_alive(holder, &about, reply.now, how))

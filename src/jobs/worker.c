@@ -239,7 +239,7 @@ static int join(eddy_jobs_worker *worker) {
   self.info.concurrency = (int64_t)worker->options.concurrency;
   EDDY_TRY(eddy__lease_begin(worker->queue, worker->options.lease, self, &worker->lease));
   worker->disconnects = worker->queue->store->disconnects;
-  worker->sync_alerts = 0;
+  worker->reconcile_count = 0;
   worker->must_reconcile = worker->lapsed = false;
   eddy_event_reset(worker->nothing_to_claim);
   return 0;
@@ -331,7 +331,7 @@ static worker_step *next_step(eddy_jobs_worker *worker) {
   if (worker->lease->evicted)
     return leave_after_eviction;
   if (worker->must_reconcile || worker->disconnects != worker->queue->store->disconnects ||
-      worker->sync_alerts != worker->lease->sync_alerts)
+      worker->reconcile_count != worker->lease->reconcile_count)
     return eddy__worker_reconcile;
   if (worker->ended.count)
     return can_batch_more(worker) ? NULL : eddy__worker_exchange;

@@ -73,7 +73,7 @@ struct eddy_jobs_worker {
   /* Reasons to compare our attempts with the jobs that the store says we hold. The counts are the
    * store's and the lease's, as of the last comparison. */
   uint64_t disconnects;
-  int64_t sync_alerts;
+  int64_t reconcile_count;
   bool must_reconcile;
 
   bool stopping;
@@ -141,8 +141,8 @@ void eddy__worker_fail(eddy_jobs_worker *worker, int result);
 
 /* exchange.c */
 
-/* Returns how many more jobs the worker would take, once `settling` ended ones are recorded. */
-size_t eddy__worker_wanted(const eddy_jobs_worker *worker, size_t settling);
+/* Returns how many more jobs the worker would take, once `recording` ended ones are recorded. */
+size_t eddy__worker_wanted(const eddy_jobs_worker *worker, size_t recording);
 
 /* Records ended attempts and claims new jobs, in one request. Fails with -ESTALE if the worker has
  * been evicted. */

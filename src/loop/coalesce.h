@@ -25,7 +25,8 @@ typedef struct coalescing {
   eddy_time short_delay_until;    /* a timer with a short delay may be waiting until then */
 } coalescing;
 
-/* Whether its delay is short is left to the next wait, which reads the clock anyway. */
+/* Records a new timer's deadline. The next wait, which reads the clock anyway, sees whether the
+ * delay was short. */
 static inline void coalesce_note_timer(coalescing *self, eddy_time deadline) {
   if (deadline < self->soonest_new_deadline)
     self->soonest_new_deadline = deadline;

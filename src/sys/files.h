@@ -50,7 +50,8 @@ typedef struct sys_file_call {
 /* Carries the call out if that needs no wait for the disk, or else returns SYS_PENDING. */
 int64_t eddy__sys_file_try(sys_file_call *call);
 
-/* After a try, starts the call as a request and returns true, if it can go on without a thread. */
+/* After a try that has set `needs_disk`, starts the call as a request and returns true, if it can
+ * go on without a thread. The call's arguments must stay valid. */
 bool eddy__sys_file_start(sys_backend *backend, sys_file_call *call);
 
 /* In place of a try, starts the call as a request that shares a system call with others, and

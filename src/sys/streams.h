@@ -21,7 +21,7 @@ typedef void *sys_buffer_source(sys_stream *stream, size_t *size);
 /* Embed it, zeroed. Set `get_buffer`, and each request's `complete`. */
 struct sys_stream {
   sys_handle handle;
-  sys_request input, output;
+  sys_request read_request, write_request;
   sys_buffer_source *get_buffer;
   sys_stream_state os;
 };
@@ -38,23 +38,23 @@ void eddy__sys_stream_close(sys_stream *stream);
 
 /* --- Sockets, pipes and terminals --- */
 
-/* Starts `input` as one read, which gives a count, or 0 at the end. Input that is already there
- * goes to `buffer`. If the read has to wait, `buffer` is not kept, and the input goes where
+/* Starts `read_request` as one read, which gives a count, or 0 at the end. Input that is already
+ * there goes to `buffer`. If the read has to wait, `buffer` is not kept, and the input goes where
  * `get_buffer` says. Fails with -ENOTSUP for a device that the OS cannot wait for. */
 int64_t eddy__sys_stream_read(sys_backend *backend, sys_stream *stream, void *buffer, size_t size);
 
-/* Starts `input` as a request that repeats, on a socket. It completes with the count and the bytes
- * of whatever arrives, and last with 0 at the end. Only a failure can come at once. */
+/* Starts `read_request` as a request that repeats, on a socket. It completes with the count and the
+ * bytes of whatever arrives, and last with 0 at the end. Only a failure can come at once. */
 int64_t eddy__sys_stream_receive(sys_backend *backend, sys_stream *stream);
 
-/* Starts `output` as one write, which waits for room and gives how many of the bytes were written,
- * at least 1. With `batch`, it may be queued until the next wait, so that one system call carries
- * the output of many streams. Fails as a read does. */
+/* Starts `write_request` as one write, which waits for room and gives how many of the bytes were
+ * written, at least 1. With `batch`, it may be queued until the next wait, so that one system call
+ * carries the output of many streams. Fails as a read does. */
 int64_t eddy__sys_stream_write(sys_backend *backend, sys_stream *stream, const void *bytes,
                                size_t size, bool batch);
 
 /* Writes what the OS takes without waiting, and returns the count, or -EAGAIN if that is nothing.
- * `output` must be idle. It needs no backend, so it also works while the process exits. */
+ * `write_request` must be idle. It needs no backend, so it also works while the process exits. */
 int64_t eddy__sys_stream_write_now(sys_stream *stream, const void *bytes, size_t size);
 
 /* --- Files, at their present position. Any thread. Each returns a count. --- */

@@ -51,8 +51,7 @@ int eddy__pump_stop(eddy__pump *pump, int result) {
   if (pump->task)
     failure = eddy__failure_add(failure, eddy_task_join(pump->task));
   pump->task = NULL;
-  /* If the producer was cancelled and the collector was not, this function did it, and it is no
-   * failure. */
+  /* The producer's cancellation is no failure. A collector that was cancelled reports its own. */
   if (pump->failure && eddy_error_code(pump->failure) == -ECANCELED)
     eddy_error_release(pump->failure);
   else

@@ -22,7 +22,7 @@ struct eddy_file {
 };
 
 typedef struct file_op {
-  fs_op request;
+  fs_op fs;
   eddy_file *file;
   bool counted; /* as in flight */
 } file_op;
@@ -101,9 +101,9 @@ static int64_t close_start(eddy_op *op) {
     file->closer = op;
     return EDDY_PENDING;
   }
-  self->request.call.request.fd = descriptor_of(file);
-  self->request.call.file = &file->system;
-  return eddy__fs_start_or_batch(&self->request);
+  self->fs.call.request.fd = descriptor_of(file);
+  self->fs.call.file = &file->system;
+  return eddy__fs_start_or_batch(&self->fs);
 }
 
 /* Only the wait for other requests can be cut short. */
@@ -117,7 +117,7 @@ static void close_cancel(eddy_op *op) {
 
 static void close_finish(eddy_op *op) {
   file_op *self = (file_op *)op;
-  if (self->request.call.closed)
+  if (self->fs.call.closed)
     eddy_value_take(&self->file->system.descriptor);
   abandon(self->file);
 }
@@ -128,18 +128,18 @@ static const eddy_op_type closing = {"file close", sizeof(file_op), close_start,
 int(eddy_file_close)(eddy_file *file) {
   EDDY_TRY(eddy_resource_mark_closed(&file->resource));
   file_op self = {FS_OP({.kind = EDDY_FS_CLOSE}), .file = file};
-  return (int)eddy_op_await(&closing, &self.request.op);
+  return (int)eddy_op_await(&closing, &self.fs.op);
 }
 
 eddy_id(eddy_file_close_cb)(eddy_file *file, eddy_callback *callback, void *data) {
   EDDY_TRY(eddy_resource_mark_closed(&file->resource));
   file_op self = {FS_OP({.kind = EDDY_FS_CLOSE}), .file = file};
-  return eddy_op_submit(&closing, &self.request.op, callback, data);
+  return eddy_op_submit(&closing, &self.fs.op, callback, data);
 }
 
 static int64_t use_start(eddy_op *op) {
   file_op *self = (file_op *)op;
-  eddy_fs_request *request = &self->request.call.request;
+  eddy_fs_request *request = &self->fs.call.request;
   if (eddy_resource_check(&self->file->resource) < 0)
     return -EBADF;
   if (request->path || request->kind == EDDY_FS_CLOSE)
@@ -147,9 +147,9 @@ static int64_t use_start(eddy_op *op) {
   request->fd = descriptor_of(self->file);
   self->file->in_flight++;
   self->counted = true;
-  self->request.call.result = &op->value;
-  self->request.call.file = &self->file->system;
-  return eddy__fs_start_or_batch(&self->request);
+  self->fs.call.result = &op->value;
+  self->fs.call.file = &self->file->system;
+  return eddy__fs_start_or_batch(&self->fs);
 }
 
 static void resume_close(eddy_file *file) {
@@ -178,14 +178,14 @@ static const eddy_op_type using = {"file", sizeof(file_op), use_start, eddy__fs_
 
 int(eddy_file_run)(eddy_file *file, const eddy_fs_request *request, eddy_value *result) {
   file_op self = {FS_OP(*request), .file = file};
-  int64_t status = eddy_op_await(&using, &self.request.op);
-  return eddy__fs_deliver(status, self.request.op.value, result);
+  int64_t status = eddy_op_await(&using, &self.fs.op);
+  return eddy__fs_deliver(status, self.fs.op.value, result);
 }
 
 eddy_id(eddy_file_run_cb)(eddy_file *file, const eddy_fs_request *request, eddy_callback *callback,
                           void *data) {
   file_op self = {FS_OP(*request), .file = file};
-  return eddy_op_submit(&using, &self.request.op, callback, data);
+  return eddy_op_submit(&using, &self.fs.op, callback, data);
 }
 
 #define TRANSFER(kind, buffer, size, at)                                                           \

@@ -4,9 +4,11 @@
  * 2. As a request to the backend, which needs no thread. That suits a read that missed the cache.
  * 3. On the pool.
  *
- * Each way goes on from where the last one stopped. Cancelling withdraws the second or third, or
- * asks it to give up. But once bytes have been read, or if it is a close, -ECANCELED would not mean
- * that nothing happened. Such a request is *committed*, and runs to its end. */
+ * Cancelling withdraws the second or third, or asks it to give up, and the caller waits for the
+ * outcome, since its buffer is in use. The second reads at an offset and from the start, so giving
+ * it up loses nothing. The pool goes on from where an earlier way stopped. If that has read bytes,
+ * or if this is a close, -ECANCELED would not mean that nothing happened. Such a request is
+ * *committed*, and runs to its end. */
 #include "request.h"
 #include "../complete.h"
 #include "loop/private.h"
@@ -143,12 +145,18 @@ void eddy__fs_end(fs_op *self, int64_t outcome) {
 }
 
 static void complete_started(sys_file_call *call, int64_t outcome) {
-  eddy__fs_end(EDDY_CONTAINER(call, fs_op, call), outcome);
+  fs_op *self = EDDY_CONTAINER(call, fs_op, call);
+  if (outcome == SYS_PENDING)
+    eddy__fs_started_late(&self->op, start_on_pool(self));
+  else
+    eddy__fs_end(self, outcome);
 }
 
 static int64_t start_waiting(fs_op *self) {
   self->call.complete = complete_started;
-  return eddy__sys_file_start(eddy__backend(), &self->call) ? EDDY_PENDING : start_on_pool(self);
+  int kept = self->call.needs_disk ? eddy__fs_keep_arguments(self) : 0;
+  bool started = kept == 0 && eddy__sys_file_start(eddy__backend(), &self->call);
+  return started ? EDDY_PENDING : start_on_pool(self);
 }
 
 int64_t eddy__fs_start(eddy_op *op) {

@@ -118,7 +118,7 @@ int(eddy_stream_hand_over)(eddy_stream *stream) {
     return eddy_fail(-EBUSY, "a read of the stream is waiting");
   descriptor *self = stream->state;
   EDDY_TRY(eddy_flush(stream) ?: eddy_resource_check(&stream->resource));
-  eddy__sys_cancel(&self->io.input);
+  eddy__sys_cancel(&self->io.read_request);
   EDDY_TRY(eddy__stream_await_input_idle(stream) ?: eddy_resource_check(&stream->resource));
   sys_handle copy;
   int result = eddy__sys_handle_duplicate(self->io.handle, &copy);

@@ -42,7 +42,7 @@ static bool needs_shutdown(const eddy_stream *stream) {
 /* Programs do call exit() from signal handlers, which mostly run as a system call returns. If that
  * was a write, nothing tells how much it took, and sending again would repeat bytes. */
 static bool was_interrupted(const eddy_stream *stream) {
-  bool awaits_count = stream->sending && !sys_request_active(&stream->io->output);
+  bool awaits_count = stream->sending && !sys_request_active(&stream->io->write_request);
   return stream->draining || awaits_count || (stream->lower && was_interrupted(stream->lower));
 }
 
@@ -53,7 +53,7 @@ static bool try_flush(eddy_stream *stream) {
     return false;
   descriptor *bottom = eddy__descriptor_of(stream);
   if (bottom && bottom->stream->sending) {
-    int64_t sent = eddy__sys_take_result(&bottom->io.output);
+    int64_t sent = eddy__sys_take_result(&bottom->io.write_request);
     if (sent == SYS_PENDING)
       return true;
     eddy__stream_sent(bottom->stream, sent);

@@ -7,7 +7,8 @@
  * - NOT_RECEIVING: none. A read that needs input calls the transport, which may start one.
  * - RECEIVING_AHEAD: one that brings input whether or not a read waits. A socket that only we use
  *   has one until its buffer is full (socket.c). A file's read on the pool is one too (file.c).
- * - RECEIVING_ON_DEMAND: a single read of a pipe, a terminal, or a socket that is shared or busy.
+ * - RECEIVING_ON_DEMAND: a single read of a pipe, a terminal, or a socket that is shared, or in
+ *   bulk mode (socket.c).
  *   It runs only while a read waits, since other input may be meant for another process.
  *
  * No request holds the caller's buffer while it waits. It brings its bytes in the OS's memory, or
@@ -24,15 +25,18 @@
  *    wait for the kernel, which does not have the buffer. The task or callback runs later, from the
  *    loop.
  * 4. A request that receives ahead goes on, and what it brings waits in `stream->input` for the
- *    next read. One on demand is cancelled, so that what arrives stays in the kernel.
+ *    next read. One on demand is cancelled, so that what arrives stays in the kernel, unless a
+ *    layer such as TLS lies above, which may need input at any time.
  * 5. Cancelling a request only asks (sys/completions.h): it stays active until its last completion.
- *    If that brings bytes after all, they too go to `stream->input`. A new read that starts
- *    meanwhile waits for that completion, and then starts a new request if it needs one.
+ *    On Linux that brings no bytes, but any that did would go to `stream->input` too. A new read
+ *    that starts meanwhile waits for that completion, and then starts a new request.
  *
  * So a cancelled read has taken nothing, and no byte is lost. A read that needs many arrivals, for
  * a line or an exact size, leaves them in `stream->input` until it has them all. The exception is a
  * large exact read, which *collects* them in the caller's buffer to save a copy. If it is
- * cancelled, it copies them back. */
+ * cancelled, it copies them back.
+ *
+ * eddy_file_read() is no stream, and does lend its buffer: see io/fs/request.c. */
 #include "stream.h"
 
 #include <eddy/task.h>

@@ -9,7 +9,7 @@ static int64_t explain_failure(int64_t result) {
 }
 
 void eddy__descriptor_read_done(sys_request *request, int64_t result, const void *bytes) {
-  descriptor *self = EDDY_CONTAINER(request, descriptor, io.input);
+  descriptor *self = EDDY_CONTAINER(request, descriptor, io.read_request);
   assert(self->stream->receiving == RECEIVING_ON_DEMAND);
   self->stream->receiving = NOT_RECEIVING;
   if (result == -ECANCELED)
@@ -21,7 +21,7 @@ void eddy__descriptor_read_done(sys_request *request, int64_t result, const void
 ssize_t eddy__descriptor_read(descriptor *self, void *buffer, size_t size,
                               sys_completion *complete) {
   assert(self->stream->receiving == NOT_RECEIVING);
-  self->io.input.complete = complete;
+  self->io.read_request.complete = complete;
   int64_t result = eddy__sys_stream_read(eddy__backend(), &self->io, buffer, size);
   if (result != SYS_PENDING)
     return explain_failure(result ?: self->connection_error);
@@ -43,7 +43,7 @@ ssize_t eddy__descriptor_write(void *state, const void *bytes, size_t size) {
 }
 
 static void send_done(sys_request *request, int64_t result, const void *bytes) {
-  descriptor *self = EDDY_CONTAINER(request, descriptor, io.output);
+  descriptor *self = EDDY_CONTAINER(request, descriptor, io.write_request);
   eddy__stream_sent(self->stream, note_write(self, result));
   if (result == -ECANCELED)
     eddy__stream_wake_soon(self->stream);
@@ -55,14 +55,14 @@ int64_t eddy__descriptor_send(void *state, const void *bytes, size_t size, bool 
   descriptor *self = state;
   if (self->exiting)
     return eddy__descriptor_write(self, bytes, size);
-  self->io.output.complete = send_done;
+  self->io.write_request.complete = send_done;
   int64_t result = eddy__sys_stream_write(eddy__backend(), &self->io, bytes, size, batch);
   return note_write(self, explain_failure(result));
 }
 
 int eddy__descriptor_stop(void *state, bool reset) {
   descriptor *self = state;
-  eddy__sys_cancel(&self->io.input);
-  eddy__sys_cancel(&self->io.output);
+  eddy__sys_cancel(&self->io.read_request);
+  eddy__sys_cancel(&self->io.write_request);
   return self->stream->receiving || self->stream->sending ? -EAGAIN : 0;
 }

@@ -49,9 +49,9 @@ eddy_stream *eddy__stream_shared_as(int64_t number) { return find(-1, number); }
  * is still wanted starts anew when the loop next runs. */
 static int end_requests(sys_stream *io) {
   for (;;) {
-    eddy__sys_cancel(&io->input);
-    eddy__sys_cancel(&io->output);
-    if (!sys_request_active(&io->input) && !sys_request_active(&io->output))
+    eddy__sys_cancel(&io->read_request);
+    eddy__sys_cancel(&io->write_request);
+    if (!sys_request_active(&io->read_request) && !sys_request_active(&io->write_request))
       return 0;
     int result = eddy__collect_completions();
     if (result < 0)

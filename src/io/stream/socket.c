@@ -14,7 +14,7 @@ enum { SMALL_MESSAGE = 2048 };
 static bool is_ours(const descriptor *self) { return self->origin >= ORIGIN_CONNECTED; }
 
 static void received_ahead(sys_request *request, int64_t result, const void *bytes) {
-  descriptor *self = EDDY_CONTAINER(request, descriptor, io.input);
+  descriptor *self = EDDY_CONTAINER(request, descriptor, io.read_request);
   eddy_stream *stream = self->stream;
   assert(stream->receiving == RECEIVING_AHEAD);
   if (!sys_request_active(request))
@@ -33,7 +33,7 @@ static void received_ahead(sys_request *request, int64_t result, const void *byt
 
 static int start_receiving_ahead(descriptor *self) {
   assert(self->stream->receiving == NOT_RECEIVING);
-  self->io.input.complete = received_ahead;
+  self->io.read_request.complete = received_ahead;
   int64_t result = eddy__sys_stream_receive(eddy__backend(), &self->io);
   if (result != SYS_PENDING)
     return (int)result;
@@ -52,7 +52,7 @@ static int64_t note_read(descriptor *self, int64_t result) {
 }
 
 static void read_done(sys_request *request, int64_t result, const void *bytes) {
-  note_read(EDDY_CONTAINER(request, descriptor, io.input), result);
+  note_read(EDDY_CONTAINER(request, descriptor, io.read_request), result);
   eddy__descriptor_read_done(request, result, bytes);
 }
 

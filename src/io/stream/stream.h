@@ -122,7 +122,7 @@ void eddy__stream_input_stored(eddy_stream *stream, int64_t result);
  * at any time, even in order to write. */
 static inline void eddy__stream_cancel_unwanted_input(eddy_stream *stream) {
   if (stream->receiving == RECEIVING_ON_DEMAND && !stream->reader && !stream->upper)
-    eddy__sys_cancel(&stream->io->input);
+    eddy__sys_cancel(&stream->io->read_request);
 }
 
 /* Waits, as a read, until the stream is NOT_RECEIVING. */

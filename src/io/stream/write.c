@@ -101,7 +101,7 @@ void eddy__stream_fail_output(eddy_stream *stream, eddy_error *error) {
   }
   stream->output_error_reported |= !eddy_list_empty(&stream->writers);
   if (stream->sending)
-    eddy__sys_cancel(&stream->io->output);
+    eddy__sys_cancel(&stream->io->write_request);
   /* What the OS still has is left for eddy__stream_sent(), which calls this again. */
   if (stream->sending == SENDING_DIRECTLY)
     return;
@@ -393,7 +393,7 @@ static void cancel_write(eddy_op *op) {
   eddy_stream *stream = write->stream;
   if (stream->sending == SENDING_DIRECTLY && write == first_writer(stream)) {
     write->cancelled = true;
-    eddy__sys_cancel(&stream->io->output);
+    eddy__sys_cancel(&stream->io->write_request);
   } else {
     complete_cancelled(write);
   }

@@ -128,7 +128,7 @@ static int keep_registered(eddy_jobs_queue *queue) {
 /* The list may be on another node of a Cluster, which must not hold up what a worker does. */
 static int call(eddy_jobs_queue *queue, jobs_request *request, jobs_reply *reply) {
   redis_store *store = (redis_store *)queue->store;
-  request_kind kind = request->kind;
+  jobs_request_kind kind = request->kind;
   bool may_create =
       kind == REQUEST_ADD || kind == REQUEST_JOIN || kind == REQUEST_PAUSE || kind == REQUEST_LIMIT;
   if (may_create)

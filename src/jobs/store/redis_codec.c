@@ -68,7 +68,7 @@ static void add_key(redis_command *command, const eddy_jobs_queue *queue, const 
   add_text(command, key);
 }
 
-static void add_keys(redis_command *command, const eddy_jobs_queue *queue, request_kind kind) {
+static void add_keys(redis_command *command, const eddy_jobs_queue *queue, jobs_request_kind kind) {
   static const char *const parts[] = {
       "meta",    "states",  "bodies", "large", "results", "keys",   "ready",      "suspects",
       "delayed", "running", "pages",  "moved", "members", "signal", "done_pages", "failed_pages"};

@@ -289,7 +289,8 @@ static void claim(transaction *t) {
 void eddy__sqlite_exchange(transaction *t) {
   const jobs_request *request = t->request;
   int64_t worker = request->exchange.worker;
-  /* A worker that was taken for dead may neither record nor claim: see ../recover.c. */
+  /* A worker that was taken for dead may neither record nor claim: see ../recover.c. One with no
+   * row counts as evicted, and once the transaction has failed, its statements do nothing. */
   if (worker &&
       eddy__sqlite_number(t, SQL(t, "SELECT evicted FROM members WHERE id = ?", worker), 1))
     fail_transaction(t, -ESTALE);

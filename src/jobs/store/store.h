@@ -198,16 +198,16 @@ typedef enum {
    * does not grow with the other jobs. It may give too few, or none, and then sets `more`. */
   REQUEST_EARLIEST,
   REQUEST_REMOVE, /* deletes the queue; fails with -ESTALE if a holder is not evicted */
-} request_kind;
+} jobs_request_kind;
 
-static inline bool request_writes(request_kind kind) {
+static inline bool request_writes(jobs_request_kind kind) {
   return kind < REQUEST_SCAN || kind > REQUEST_SUMMARY;
 }
 
 enum { LIMIT_UNCHANGED = -1 };
 
 typedef struct {
-  request_kind kind;
+  jobs_request_kind kind;
   union {
     struct {
       job_addition *jobs;

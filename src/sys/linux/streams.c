@@ -9,9 +9,9 @@
 void eddy__sys_stream_init(sys_stream *stream, sys_handle handle, sys_handle_kind kind,
                            bool shared) {
   stream->handle = handle;
-  stream->input.os.fd = stream->output.os.fd = stream->os.device.fd = handle.os;
-  stream->input.os.events = EDDY_READABLE;
-  stream->output.os.events = EDDY_WRITABLE;
+  stream->read_request.os.fd = stream->write_request.os.fd = stream->os.device.fd = handle.os;
+  stream->read_request.os.events = EDDY_READABLE;
+  stream->write_request.os.events = EDDY_WRITABLE;
   stream->os.is_socket = kind == SYS_HANDLE_STREAM_SOCKET;
   /* Whoever shares the file may clear the flag at any time. */
   stream->os.device.nonblocking =
@@ -21,13 +21,13 @@ void eddy__sys_stream_init(sys_stream *stream, sys_handle handle, sys_handle_kin
 void eddy__sys_stream_share(sys_stream *stream) { stream->os.device.nonblocking = false; }
 
 void eddy__sys_stream_close(sys_stream *stream) {
-  assert(!sys_request_active(&stream->input) && !sys_request_active(&stream->output));
+  assert(!sys_request_active(&stream->read_request) && !sys_request_active(&stream->write_request));
   eddy_nowait_release(&stream->os.device);
   eddy__sys_close(stream->handle);
 }
 
 static int64_t attempt_read(sys_request *request) {
-  sys_stream *stream = EDDY_CONTAINER(request, sys_stream, input);
+  sys_stream *stream = EDDY_CONTAINER(request, sys_stream, read_request);
   int fd = stream->handle.os;
   size_t size = request->os.size;
   void *buffer = request->os.buffer ?: stream->get_buffer(stream, &size);
@@ -40,7 +40,7 @@ static int64_t attempt_read(sys_request *request) {
 }
 
 int64_t eddy__sys_stream_read(sys_backend *backend, sys_stream *stream, void *buffer, size_t size) {
-  sys_request *request = &stream->input;
+  sys_request *request = &stream->read_request;
   request->os.attempt = attempt_read;
   request->os.buffer = buffer;
   request->os.size = size;
@@ -51,12 +51,12 @@ int64_t eddy__sys_stream_read(sys_backend *backend, sys_stream *stream, void *bu
 
 int64_t eddy__sys_stream_receive(sys_backend *backend, sys_stream *stream) {
   assert(stream->os.is_socket);
-  stream->input.os.kind = REQUEST_RECEIVE;
-  return eddy__linux_start(backend, &stream->input);
+  stream->read_request.os.kind = REQUEST_RECEIVE;
+  return eddy__linux_start(backend, &stream->read_request);
 }
 
 int64_t eddy__sys_stream_write_now(sys_stream *stream, const void *bytes, size_t size) {
-  assert(!sys_request_active(&stream->output));
+  assert(!sys_request_active(&stream->write_request));
   if (stream->os.is_socket)
     return or_errno(send(stream->handle.os, bytes, size, MSG_DONTWAIT | MSG_NOSIGNAL));
   eddy_sigpipe_guard guard;
@@ -67,13 +67,13 @@ int64_t eddy__sys_stream_write_now(sys_stream *stream, const void *bytes, size_t
 }
 
 static int64_t attempt_write(sys_request *request) {
-  return eddy__sys_stream_write_now(EDDY_CONTAINER(request, sys_stream, output), request->os.buffer,
-                                    request->os.size);
+  return eddy__sys_stream_write_now(EDDY_CONTAINER(request, sys_stream, write_request),
+                                    request->os.buffer, request->os.size);
 }
 
 int64_t eddy__sys_stream_write(sys_backend *backend, sys_stream *stream, const void *bytes,
                                size_t size, bool batch) {
-  sys_request *request = &stream->output;
+  sys_request *request = &stream->write_request;
   request->os.attempt = attempt_write;
   request->os.buffer = (void *)bytes;
   request->os.size = size;

@@ -180,12 +180,7 @@ static bool was_dropped(const sys_request *request, int result) {
   return result == -ECANCELED || (request->os.kind == REQUEST_RECEIVE && result == -ENOBUFS);
 }
 
-/* The owner hears of the bytes first: if it has enough, the kernel must not fetch another run. */
-static void renew_receive(uring *self, sys_request *request, int result, const void *bytes) {
-  if (result > 0)
-    request->complete(request, result, bytes);
-  else
-    self->lacks_receive_limit = true;
+static void restart_receive(uring *self, sys_request *request) {
   int64_t started = request->os.cancelled ? -ECANCELED : uring_start(&self->base, request);
   if (started != SYS_PENDING)
     eddy__linux_finish(request, started, NULL);
@@ -218,8 +213,16 @@ static void report(uring *self, uint64_t key, int result, bool more, const void 
   sys_request *request = find_request(&self->base, key);
   if (!request)
     return; /* a poll for edges that has served its purpose, or a send whose result was taken */
-  if (!more && request->os.kind == REQUEST_RECEIVE && (result > 0 || result == -EINVAL)) {
-    renew_receive(self, request, result, bytes);
+  bool receive_ended = !more && request->os.kind == REQUEST_RECEIVE;
+  if (receive_ended && result > 0) {
+    /* It has reached its limit. The owner hears first: if it has enough, it cancels the next run.
+     */
+    request->complete(request, result, bytes);
+    restart_receive(self, request);
+  } else if (receive_ended && result == -EINVAL) {
+    /* This kernel does not know the limit, so all receives go to epoll from now on. */
+    self->lacks_receive_limit = true;
+    restart_receive(self, request);
   } else if (!more && was_dropped(request, result)) {
     if (result == -ENOBUFS)
       eddy__buffers_grow(&self->buffers, &self->ring);

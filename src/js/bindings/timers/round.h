@@ -15,7 +15,7 @@ typedef struct js_round {
   eddy_time now;        /* when the round began */
   eddy_time clock;      /* Node's cached one */
   eddy_time alarm;      /* a deadline that it was set for, even if that timer has been cleared */
-  eddy_time not_before; /* the alarm is at least 1 ms off; EDDY_FOREVER within a callback */
+  eddy_time not_before; /* when the next round may start; EDDY_FOREVER within a callback */
   bool repeated;        /* this is not the turn's first round */
   bool expects_more;    /* another timer was due when the last one returned */
 } js_round;

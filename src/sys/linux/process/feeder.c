@@ -1,4 +1,5 @@
-/* A feeder is a thread while it is feeding, and a process of its own once it is detached. */
+/* Copies input into a child's pipe: on a thread, and in a process of its own once it is detached.
+ */
 #include "child.h"
 #include "close_from.h"
 #include "sys/feeders.h"

@@ -23,8 +23,14 @@ static sys_request_state read_of(const eddy_fs_request *request, request_kind ki
                              request->buffers->iov_len, .offset = request->offset};
 }
 
+/* A short count nearly always means the end of the file, but only another read can tell. */
 static void complete_read(sys_request *request, int64_t result, const void *bytes) {
-  call_of(request)->complete(call_of(request), result);
+  sys_file_call *call = call_of(request);
+  if (result > 0 && result < (int64_t)request->os.size) {
+    call->progress = (sys_progress){.within = (size_t)result, .bytes = result};
+    result = eddy__fs_read_cached(call);
+  }
+  call->complete(call, result);
 }
 
 bool eddy__sys_file_start(sys_backend *backend, sys_file_call *call) {
