@@ -54,7 +54,7 @@ int eddy_file_adopt(int fd, eddy_file **file);
 int eddy_file_descriptor(eddy_file *file);
 
 /* Waits for the file's operations in flight, closes it and frees it, even if cancelled. A failure
- * means that earlier writes may have been lost. */
+ * means that earlier writes may have been lost. The task form allows NULL. */
 int eddy_file_close(eddy_file *file);
 #define eddy_file_close(...) EDDY_SITED(eddy_file_close, __VA_ARGS__)
 eddy_id eddy_file_close_cb(eddy_file *file, eddy_callback *callback, void *data);

@@ -128,7 +128,8 @@ eddy_id eddy_copy_cb(eddy_stream *from, eddy_stream *to, eddy_callback *callback
  * If the flush is cancelled, or outlasts the close timeout (-ETIMEDOUT), the connection is reset,
  * so that the peer cannot mistake a part for the whole. Where closing could make the kernel drop
  * what was sent, a socket stays half-open in the background, discarding input. That keeps the
- * loop alive only until the peer has the output, and for at most 2 s. */
+ * loop alive only until the peer has the output, and for at most 2 s. The task form allows
+ * NULL. */
 int eddy_close(eddy_stream *stream);
 #define eddy_close(...) EDDY_SITED(eddy_close, __VA_ARGS__)
 eddy_id eddy_close_cb(eddy_stream *stream, eddy_callback *callback, void *data);

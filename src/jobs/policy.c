@@ -90,9 +90,9 @@ job_change eddy__jobs_on_failure(const job_state *state, micros duration, const 
 
 job_change eddy__jobs_on_hand_back(const job_state *state) { return move(state, STAGE_READY); }
 
+/* A worker that was only paused for longer than its lease counts as dead too. */
 static job_change fail_for_deaths(job_change change) {
-  static const char message[] =
-      "its worker died or lost its lease three times while running it alone";
+  static const char message[] = "its worker died three times while running it alone";
   static const job_result result = {.error = -EOWNERDEAD, .message = {message, sizeof message - 1}};
   change.state.stage = STAGE_FAILED;
   set_result(&change, &result);

@@ -253,10 +253,10 @@ static bool next_line(line_stack *stack, line *item, FILE *file) {
 void eddy_error_print(const eddy_error *error, FILE *file) {
   line_stack stack = {0};
   line item = {error, "error", 0, false};
-  flockfile(file);
+  eddy__sys_stdio_lock(file);
   for (bool more = error != NULL; more; more = next_line(&stack, &item, file))
     print_line(item, file);
-  funlockfile(file);
+  eddy__sys_stdio_unlock(file);
   free(stack.lines);
 }
 

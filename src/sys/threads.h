@@ -4,6 +4,8 @@
 
 #include "sys.h"
 
+#include <stdio.h>
+
 /* Starts a thread that takes no signals, so that the program's handlers run on its own threads.
  * `name`, a literal of at most 15 bytes, shows in debuggers. The thread must be joined or detached.
  * Fails with -EAGAIN or -ENOMEM. */
@@ -32,6 +34,10 @@ void eddy__sys_once(sys_once *once, void (*fn)(void));
 /* A mutex begins as SYS_MUTEX_INIT, and needs no clean-up. It is meant to be held briefly. */
 void eddy__sys_lock(sys_mutex *mutex);
 void eddy__sys_unlock(sys_mutex *mutex);
+
+/* Keeps other threads' output to `file` from coming between this one's lines. */
+void eddy__sys_stdio_lock(FILE *file);
+void eddy__sys_stdio_unlock(FILE *file);
 
 /* A condition variable. */
 void eddy__sys_condition_init(sys_condition *condition);

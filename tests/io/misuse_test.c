@@ -124,8 +124,17 @@ static void the_loop_has_closed_what_was_left_open(void **state) {
   assert_complains(eddy_stream_release(stream), "already closed");
 }
 
+TASK_TEST(closing_a_variable_that_was_never_opened_does_nothing) {
+  EDDY_AUTO eddy_stream *stream = NULL;
+  EDDY_AUTO eddy_file *file = NULL;
+  assert_int_equal(eddy_close(EDDY_MOVE(stream)), 0);
+  assert_int_equal(eddy_file_close(EDDY_MOVE(file)), 0);
+  return 0;
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(closing_a_variable_that_was_never_opened_does_nothing),
       cmocka_unit_test(a_closed_stream_says_so_at_once_and_later),
       cmocka_unit_test(a_stream_that_is_still_flushing_takes_no_more),
       cmocka_unit_test(a_handler_cannot_close_its_peer),

@@ -2,10 +2,11 @@
 // header. So this looks at what the compiled layers really call.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 
+const SOURCES = join(import.meta.dirname, '../../src');
 const OBJECTS = join(process.env.EDDY_BUILD, 'src/CMakeFiles/eddy-objects.dir');
 const ISO_HEADERS = ['ctype', 'inttypes', 'math', 'stdio', 'stdlib', 'string'];
 // Every C library has these, or they take a few lines. Compilers call the last two by themselves.
@@ -18,9 +19,11 @@ const isoDeclarations = execFileSync('cc', ['-std=c11', '-E', '-P', '-xc', '-'],
 const allowed = new Set([...isoDeclarations.match(/\w+/g), ...COMMON]);
 
 function systemCallsIn(layer) {
-  const files = readdirSync(join(OBJECTS, layer), { recursive: true })
-    .filter((name) => name.endsWith('.o'))
-    .map((name) => join(OBJECTS, layer, name));
+  // By the sources, since a build folder keeps the objects of files that have moved.
+  const files = readdirSync(join(SOURCES, layer), { recursive: true })
+    .filter((name) => name.endsWith('.c'))
+    .map((name) => join(OBJECTS, layer, `${name}.o`))
+    .filter(existsSync);
   const names = execFileSync('nm', ['--undefined-only', '--format=just-symbols', ...files], {
     encoding: 'utf8',
   }).match(/^\w+$/gm);

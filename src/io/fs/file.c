@@ -126,6 +126,8 @@ static const eddy_op_type closing = {"file close", sizeof(file_op), close_start,
                                      close_cancel, close_finish,    .must_start = true};
 
 int(eddy_file_close)(eddy_file *file) {
+  if (!file)
+    return 0;
   EDDY_TRY(eddy_resource_mark_closed(&file->resource));
   file_op self = {FS_OP({.kind = EDDY_FS_CLOSE}), .file = file};
   return (int)eddy_op_await(&closing, &self.fs.op);

@@ -259,7 +259,7 @@ static const eddy_op_type close_type = {
 };
 
 int(eddy_close)(eddy_stream *stream) {
-  return (int)eddy_op_await(&close_type, &(close_op){.stream = stream}.op);
+  return stream ? (int)eddy_op_await(&close_type, &(close_op){.stream = stream}.op) : 0;
 }
 
 eddy_id(eddy_close_cb)(eddy_stream *stream, eddy_callback *callback, void *data) {

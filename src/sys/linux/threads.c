@@ -77,6 +77,10 @@ void eddy__sys_lock(sys_mutex *mutex) { pthread_mutex_lock(mutex); }
 
 void eddy__sys_unlock(sys_mutex *mutex) { pthread_mutex_unlock(mutex); }
 
+void eddy__sys_stdio_lock(FILE *file) { flockfile(file); }
+
+void eddy__sys_stdio_unlock(FILE *file) { funlockfile(file); }
+
 void eddy__sys_condition_init(sys_condition *condition) {
   pthread_condattr_t attributes;
   pthread_condattr_init(&attributes);
