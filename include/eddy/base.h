@@ -99,6 +99,20 @@ extern __thread const char *eddy_site __attribute__((tls_model("initial-exec")))
 /* Sets eddy_site. A host for another language calls this with a place in its own source. */
 static inline void eddy_site_set(const char *site) { eddy_site = site; }
 
+/* Part of the macros that clean up at the end of a block. A `goto` or `switch` that jumped past one
+ * would have the clean-up run on garbage. Clang and C++ refuse such a jump by themselves, and GCC
+ * does if it enters the scope of a variable-length type. */
+#if defined(__clang__) || defined(__cplusplus)
+#define EDDY_NO_JUMP_PAST(name)
+#else
+#define EDDY_NO_JUMP_PAST(name) EDDY_VARIABLE_TYPE(name)
+#define EDDY_VARIABLE_TYPE(name)                                                                   \
+  _Pragma("GCC diagnostic push")                                                                   \
+      _Pragma("GCC diagnostic ignored \"-Wvla\"") __extension__ typedef char                       \
+          name##_must_not_be_jumped_past[(int){1}] __attribute__((unused));                        \
+  _Pragma("GCC diagnostic pop")
+#endif
+
 #define EDDY_QUOTE_(text) #text
 #define EDDY_QUOTE(text) EDDY_QUOTE_(text)
 #define EDDY_HERE __FILE__ ":" EDDY_QUOTE(__LINE__)

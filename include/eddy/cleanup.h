@@ -9,7 +9,7 @@
  *
  * Clean-ups and the block's scopes end in the reverse of their order, however the block is left:
  * at its end, or by return, break, continue or goto, but not by longjmp() or exit(). They leave the
- * current error and errno as they were.
+ * current error and errno as they were. A `goto` that jumps past one does not compile.
  *
  * Declare what a scope's tasks use before the EDDY_SCOPE(), so that the tasks end first. */
 #ifndef EDDY_CLEANUP_H
@@ -97,6 +97,7 @@ eddy_typed_deferred<Function, Argument> eddy_defer_typed(Function function, Argu
  * took an intptr_t and returned nothing. These checks admit only functions for which that is the
  * same call: the argument travels in an integer register, and the result in a register too. */
 #define EDDY_DEFER_AS(name, function, argument)                                                    \
+  EDDY_NO_JUMP_PAST(name)                                                                          \
   _Static_assert(EDDY_FITS_REGISTER(function, argument, __typeof__((function)(argument))),         \
                  "EDDY_DEFER() takes a pointer, or an integer of the parameter's type, and a "     \
                  "function that returns nothing, a number or a pointer");                          \
@@ -126,6 +127,7 @@ void eddy_auto_close(void *variable);
 /* The type that follows the macro becomes a struct's tag, which refuses `int`, `char` and `FILE`.
  * GCC can refuse all the other wrong types too. Clang can warn of one that is no pointer. */
 #define EDDY_AUTO_AS(guard)                                                                        \
+  EDDY_NO_JUMP_PAST(guard)                                                                         \
   eddy_auto_guard guard __attribute__((cleanup(eddy_auto_leave), unused)) = {                      \
       eddy_auto_enter(&guard), EDDY_HERE, NULL, 0};                                                \
   __extension__ __attribute__((unused, EDDY_AUTO_CLEANUP)) struct

@@ -46,6 +46,7 @@ typedef struct eddy_scope_storage {
  * goes to the enclosing scope. Outside a task, using the scope gives -EPERM. */
 #define EDDY_SCOPE(name, ...)                                                                      \
   EDDY_SCOPE_OPTIONS(eddy_options_of_##name, __VA_ARGS__);                                         \
+  EDDY_NO_JUMP_PAST(name)                                                                          \
   eddy_scope_storage name##_storage;                                                               \
   eddy_scope *const name __attribute__((cleanup(eddy_scope_leave), unused)) =                      \
       EDDY_SITED(eddy_scope_enter, &name##_storage, &eddy_options_of_##name)

@@ -33,8 +33,6 @@ typedef struct pin_table {
   eddy_link buckets[BUCKET_COUNT];
 } pin_table;
 
-static THREAD_LOCAL size_t pins_of_thread;
-
 /* Returns NULL without memory. */
 static eddy_link *bucket_of(const void *resource) {
   static const eddy_loop_state_type type = {.size = sizeof(pin_table)};
@@ -54,7 +52,6 @@ static void add_pin(eddy_auto_guard *guard, const void *resource) {
   eddy_list_push(bucket, &added->link);
   guard->pins = added;
   guard->pin_count++;
-  pins_of_thread++;
 }
 
 /* The resource that a variable is closing at the end of its block, which is no mistake. */
@@ -73,9 +70,9 @@ static void pin_in_open_blocks(const void *resource) {
 }
 
 static bool keep_if_pinned(eddy_value memory) {
-  if (!pins_of_thread)
+  eddy_link *bucket = memory.pointer ? bucket_of(memory.pointer) : NULL;
+  if (!bucket)
     return false;
-  eddy_link *bucket = bucket_of(memory.pointer);
   EDDY_LIST_EACH (link, bucket) {
     pin *each = EDDY_CONTAINER(link, pin, link);
     if (each->resource == memory.pointer) {
@@ -92,7 +89,7 @@ eddy_auto_guard *eddy_auto_enter(eddy_auto_guard *guard) {
   eddy_task *task = running_task();
   if (!task)
     return NULL;
-  eddy__close_hooks = &hooks;
+  eddy__close_hooks_set(&hooks);
   eddy_auto_guard *outer = task->guards;
   task->guards = guard;
   return outer;
@@ -106,7 +103,6 @@ void eddy_auto_leave(eddy_auto_guard *guard) {
   for (pin *each = guard->pins, *next; each; each = next) {
     next = each->next;
     eddy_list_remove(&each->link);
-    pins_of_thread--;
     /* Retired anew rather than dropped, since another guard may have pinned it too. */
     if (each->memory.drop)
       eddy_resource_retire(each->memory);

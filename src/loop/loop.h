@@ -53,6 +53,7 @@ struct eddy_loop {
 
   eddy_context background, root;
   eddy_link resources;
+  const close_hooks *close_hooks;
   eddy_context **cancel_tail;    /* of the worklist, while contexts are being cancelled */
   eddy_context *next_to_release; /* see release_parent() */
   bool releasing_parents;

@@ -10,7 +10,7 @@
 
 enum { MOST_KEPT = 1024 };
 
-THREAD_LOCAL const close_hooks *eddy__close_hooks;
+void eddy__close_hooks_set(const close_hooks *hooks) { eddy__loop->close_hooks = hooks; }
 
 typedef struct {
   eddy_value kept[MOST_KEPT];
@@ -33,7 +33,8 @@ void eddy_resource_retire(eddy_value memory) {
     return;
   }
   eddy_value *place = &self->kept[self->oldest++ % MOST_KEPT];
-  if (!eddy__close_hooks || !eddy__close_hooks->keep(*place))
+  const close_hooks *hooks = eddy__loop->close_hooks;
+  if (!hooks || !hooks->keep(*place))
     eddy_value_drop(*place);
   *place = memory;
 }
@@ -61,7 +62,7 @@ int eddy_resource_mark_closed(eddy_resource *resource) {
     return eddy_print_mistake(eddy_resource_refuse(resource, "is closed twice"));
   resource->state = EDDY_RESOURCE_CLOSED;
   eddy_resource_forget(resource);
-  if (eddy__close_hooks)
-    eddy__close_hooks->closed(resource);
+  if (eddy__loop->close_hooks)
+    eddy__loop->close_hooks->closed(resource);
   return 0;
 }

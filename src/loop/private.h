@@ -64,13 +64,14 @@ void eddy__exit_flusher_count(eddy_exit_flusher *flusher, int change);
 
 /* With these, EDDY_AUTO keeps the memory of a closed resource for as long as a variable may point
  * to it. `closed` hears of each eddy_resource_mark_closed(). `keep` is asked before retired memory
- * is dropped, and takes it over if it returns true. NULL until a thread needs them. */
+ * is dropped, and takes it over if it returns true. */
 typedef struct close_hooks {
   void (*closed)(const void *resource);
   bool (*keep)(eddy_value memory);
 } close_hooks;
 
-extern THREAD_LOCAL const close_hooks *eddy__close_hooks;
+/* Gives them to this thread's loop, which has none until it needs them. */
+void eddy__close_hooks_set(const close_hooks *hooks);
 
 /* Returns the backend of this thread's loop, which must exist, for starting a request. */
 sys_backend *eddy__backend(void);

@@ -15,6 +15,8 @@
  *   its buffer valid and its handle open, because the OS may be writing to them.
  * - Cancelling only asks. If the OS had already done the work, the completion has its result, so no
  *   bytes are lost. It has -ECANCELED only if nothing happened.
+ *   Linux ends a write that waits for room at once, and streams rely on that to take one back at
+ *   exit, or before a child gets the handle.
  * - Most requests complete once. One that repeats, such as an accept, completes for each result,
  *   and stays active until it fails or is cancelled.
  * - Completions run inside eddy__sys_backend_wait(). Only that of a cancelled request may come

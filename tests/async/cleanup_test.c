@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -249,6 +250,34 @@ TASK_TEST(a_close_by_hand_is_named_however_long_ago_it_was) {
   return 0;
 }
 
+static int close_on_the_next_thread(void *file) {
+  eddy_loop_stop(eddy_loop_current());
+  return eddy_yield() ?: eddy_file_close(file);
+}
+
+static int forget_to_move_across_threads(void *data) {
+  forget_to_move(close_on_the_next_thread, PAST_THE_QUARANTINE);
+  return 0;
+}
+
+static void *finish_loop(void *loop) {
+  assert_ok(eddy_loop_bind(loop));
+  assert_complains(eddy_loop_run(loop, EDDY_RUN_UNTIL_DONE), "use EDDY_MOVE()");
+  assert_ok(eddy_loop_free(loop));
+  return NULL;
+}
+
+static void a_close_by_hand_is_named_after_the_loop_has_changed_thread(void **state) {
+  eddy_loop *loop;
+  pthread_t thread;
+  assert_ok(eddy_loop_new(NULL, &loop));
+  assert_ok(eddy_spawn(NULL, forget_to_move_across_threads, NULL));
+  assert_int_equal(eddy_loop_run(loop, EDDY_RUN_UNTIL_DONE), 1);
+  assert_ok(eddy_loop_unbind(loop));
+  assert_int_equal(pthread_create(&thread, NULL, finish_loop, loop), 0);
+  assert_int_equal(pthread_join(thread, NULL), 0);
+}
+
 static void take_for_own(eddy_stream *borrowed) { EDDY_AUTO eddy_stream *own = borrowed; }
 
 static int mistake_the_peer(eddy_stream *peer, void *data) {
@@ -307,6 +336,7 @@ int main(void) {
       cmocka_unit_test(output_goes_out_from_a_cancelled_scope_and_from_a_callback),
       cmocka_unit_test(a_scopes_tasks_may_use_a_variable_from_before_or_after_it),
       cmocka_unit_test(a_close_by_hand_is_named_however_long_ago_it_was),
+      cmocka_unit_test(a_close_by_hand_is_named_after_the_loop_has_changed_thread),
       cmocka_unit_test(a_borrowed_stream_is_left_open),
       cmocka_unit_test(what_a_failed_domain_has_closed_is_not_closed_again),
       cmocka_unit_test(another_type_is_left_alone),

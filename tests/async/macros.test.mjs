@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 
 const include = fileURLToPath(new URL('../../include', import.meta.url));
-const flags = ['-Wall', '-Wextra', '-Wshadow', '-pedantic', '-Werror', '-fsyntax-only', `-I${include}`];
+const flags = ['-Wall', '-Wextra', '-Wshadow', '-Wvla', '-pedantic', '-Werror', '-fsyntax-only', `-I${include}`];
 
 const program = (body) => `
 #include <eddy/cleanup.h>
@@ -25,7 +25,8 @@ const RIGHT = `
   EDDY_DEFER(free, data); EDDY_DEFER(fclose, stdin); EDDY_DEFER(close, 0);
   EDDY_AUTO eddy_stream *first = NULL, *second = NULL; EDDY_AUTO eddy_stream *third = NULL;
   eddy_stream_release(EDDY_MOVE(first));
-  eddy_spawn_copy(NULL, body, &some_pair);`;
+  EDDY_SCOPE(scope, .limit = 1); if (data) { goto out; }
+  eddy_spawn_copy(NULL, body, &some_pair); out:`;
 const WRONG = [
   'EDDY_AUTO int fd = 0;',
   'EDDY_AUTO char *text = NULL;',
@@ -33,6 +34,9 @@ const WRONG = [
   'EDDY_DEFER(fclose, &some_pair);',
   'eddy_spawn_copy(NULL, body, "text");',
   'eddy_spawn_copy(NULL, body, data);',
+  'if (data) { goto out; } EDDY_DEFER(free, data); out:',
+  'if (data) { goto out; } EDDY_AUTO eddy_stream *stream = NULL; out:',
+  'if (data) { goto out; } EDDY_SCOPE(scope, .limit = 1); out:',
 ];
 const WRONG_IN_C = [
   'EDDY_AUTO pair whole = {0};',

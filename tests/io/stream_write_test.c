@@ -120,6 +120,19 @@ TASK_TEST(a_cancelled_large_write_that_found_no_room_does_no_harm) {
   return 0;
 }
 
+TASK_TEST(a_cancelled_large_write_is_out_of_the_way_at_once) {
+  stream_pair pair = pipe_pair();
+  outcome large = {0};
+  assert_true(write(eddy_stream_descriptor(pair.client), pattern(), STALLING_SIZE) > 0);
+  eddy_id id = eddy_write_cb(pair.client, pattern(), STALLING_SIZE, record, &large);
+  assert_ok(eddy_sleep(EDDY_MS(1)));
+  assert_ok(eddy_cancel(id));
+  assert_ok(eddy_write_now(pair.client, "x", 1));
+  assert_int_equal(await_outcome(&large), -ECANCELED);
+  eddy_stream_reset(pair.client);
+  return 0;
+}
+
 TASK_TEST(a_reset_fails_a_large_write_and_those_behind_it) {
   stream_pair pair = tcp_pair();
   outcome large = {0}, small = {0};
@@ -314,6 +327,7 @@ int main(void) {
       cmocka_unit_test(a_reset_fails_a_large_write_and_those_behind_it),
       cmocka_unit_test(a_partly_sent_write_breaks_the_stream),
       cmocka_unit_test(a_late_close_resets),
+      cmocka_unit_test(a_cancelled_large_write_is_out_of_the_way_at_once),
       cmocka_unit_test(a_cancelled_close_resets_and_releases),
       cmocka_unit_test(a_half_closed_stream_still_reads),
       cmocka_unit_test(closing_with_unread_input_loses_no_output),

@@ -5,7 +5,9 @@
 #include "descriptor.h"
 
 static int64_t explain_failure(int64_t result) {
-  return result == -ENOTSUP ? eddy_fail(-ENOTSUP, "the device cannot be waited for") : result;
+  return result == -ENOTSUP
+             ? eddy_fail(-ENOTSUP, "the device does not support this, or cannot be waited for")
+             : result;
 }
 
 void eddy__descriptor_read_done(sys_request *request, int64_t result, const void *bytes) {

@@ -93,26 +93,26 @@ void eddy__sys_cancel(sys_request *request) {
   if (!backend || request->os.cancelled)
     return;
   request->os.cancelled = true;
+  /* The kernel has no buffer of an attempt's, so there is no need to wait until it has stopped
+   * polling. Its owner then sees the same as on epoll, which ends every request at once. */
+  bool ends_now = request->os.kind == REQUEST_POLL && request->os.attempt;
+  uint64_t key = request->os.key;
   backend->type->cancel(backend, request);
+  if (ends_now && find_request(backend, key))
+    eddy__linux_finish(request, -ECANCELED, NULL);
   submit_if_wanted(backend);
 }
 
 static void ignore_completion(sys_request *request, int64_t result, const void *bytes) {}
 
-/* For a request that only waits for readiness, so that the kernel has nothing of its owner's. */
-static void abandon_poll(sys_request *request) {
-  sys_completion *complete = request->complete;
-  request->complete = ignore_completion;
-  eddy__sys_cancel(request);
-  if (sys_request_active(request))
-    make_idle(request);
-  request->complete = complete;
-}
-
 int64_t eddy__sys_take_result(sys_request *request) {
   sys_backend *backend = request->backend;
   if (request->os.kind == REQUEST_POLL) {
-    abandon_poll(request);
+    sys_completion *complete = request->complete;
+    request->complete = ignore_completion;
+    eddy__sys_cancel(request);
+    request->complete = complete;
+    assert(!sys_request_active(request));
     return -ECANCELED;
   }
   assert(request->os.kind == REQUEST_SEND);
