@@ -48,8 +48,12 @@ test('each eddy_ name in the manual and in the headers exists', () => {
     (name.startsWith('EDDY') && ofTests.has(name)) ||
     /^eddy_x(_cb)?$/.test(name) ||
     (name.endsWith('_') && [...known].some((each) => each.startsWith(name)));
+  // The changelog's upgrade steps have to name what is gone.
+  const UPGRADE_STEPS = /^### Upgrading .*\n(?:(?!#).*\n)*/gm;
   const unknown = pages.flatMap(({ file, text }) =>
-    (text.match(NAME) ?? []).filter((name) => !exists(name)).map((name) => `${file}: ${name}`),
+    (text.replace(UPGRADE_STEPS, '').match(NAME) ?? [])
+      .filter((name) => !exists(name))
+      .map((name) => `${file}: ${name}`),
   );
   assert.deepEqual(unknown, []);
 });
