@@ -105,17 +105,22 @@ endif()
 
 add_subdirectory(fuzz)
 
-# C++ programs are built as users build them, with the machine's own compilers and no checker.
+# eddy_script_test(FOLDER NAME): FOLDER/NAME.test.mjs, for which the backend makes no difference.
+function(eddy_script_test folder name)
+  add_test(NAME ${folder}-${name} COMMAND ${EDDY_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/${name}.test.mjs)
+  set_tests_properties(${folder}-${name} PROPERTIES
+    TIMEOUT 300 LABELS ${folder} ENVIRONMENT EDDY_BUILD=${PROJECT_BINARY_DIR})
+endfunction()
+
+# These build programs as users build them, with the machine's own compilers and no checker.
 if(NOT EDDY_SANITIZE AND NOT EDDY_COVERAGE AND NOT CMAKE_CROSSCOMPILING)
-  add_test(NAME cxx-programs COMMAND ${EDDY_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/cxx/programs.test.mjs)
-  set_tests_properties(cxx-programs PROPERTIES TIMEOUT 300 ENVIRONMENT EDDY_BUILD=${PROJECT_BINARY_DIR})
+  eddy_script_test(cxx programs)
+  eddy_script_test(headers strict)
+  eddy_script_test(headers exports)
 endif()
 
-# The manual's samples are built as users build them, against an install of this whole build.
-if(TARGET eddy-cli AND NOT EDDY_SANITIZE)
-  foreach(name samples text)
-    add_test(NAME docs-${name} COMMAND ${EDDY_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/docs/${name}.test.mjs)
-    set_tests_properties(docs-${name} PROPERTIES
-      TIMEOUT 300 LABELS docs ENVIRONMENT EDDY_BUILD=${PROJECT_BINARY_DIR})
-  endforeach()
+# So are the manual's samples, against an install of this whole build.
+if(TARGET eddy-js AND NOT EDDY_SANITIZE)
+  eddy_script_test(docs samples)
+  eddy_script_test(docs text)
 endif()

@@ -10,7 +10,7 @@
 
 EDDY_BEGIN_DECLS
 
-typedef struct eddy_addresses {
+__extension__ typedef struct eddy_addresses {
   size_t count; /* at least 1 */
   eddy_address items[];
 } eddy_addresses;

@@ -150,7 +150,7 @@ eddy_id eddy_fs_temp_file_cb(const char *prefix, eddy_callback *callback, void *
 #define eddy_fs_temp_file_cb(...) EDDY_SITED(eddy_fs_temp_file_cb, __VA_ARGS__)
 
 /* An item of a walk. One block of memory, freed with free(). */
-typedef struct eddy_walk_entry {
+__extension__ typedef struct eddy_walk_entry {
   eddy_file_type type;
   unsigned depth;   /* 1 for the root's own entries */
   const char *name; /* the last part of `path` */

@@ -24,7 +24,7 @@ EDDY_BEGIN_DECLS
 #define EDDY_READ_FILE_LIMIT ((int64_t)INT32_MAX)
 
 /* A file's contents. A zero byte, which `size` does not count, follows them. */
-typedef struct eddy_contents {
+__extension__ typedef struct eddy_contents {
   size_t size;
   char data[];
 } eddy_contents;
@@ -58,7 +58,7 @@ typedef struct eddy_volume_info {
 } eddy_volume_info;
 
 /* Entries of a directory, without "." and "..". */
-typedef struct eddy_entries {
+__extension__ typedef struct eddy_entries {
   size_t count;
   struct eddy_entry {
     const char *name;

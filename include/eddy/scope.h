@@ -40,16 +40,11 @@ typedef struct eddy_scope_storage {
   uint64_t opaque[56];
 } eddy_scope_storage;
 
-/* Declares the scope `name` in a task, with fields of eddy_scope_options, and enters it: the
- * task's own awaits are inside it too, until it is joined. Leaving the block without a join
- * cancels the scope and waits for it. A failure that no await or spawn has given to the task then
- * goes to the enclosing scope. Outside a task, using the scope gives -EPERM. */
-#define EDDY_SCOPE(name, ...)                                                                      \
-  EDDY_SCOPE_OPTIONS(eddy_options_of_##name, __VA_ARGS__);                                         \
-  EDDY_NO_JUMP_PAST(name)                                                                          \
-  eddy_scope_storage name##_storage;                                                               \
-  eddy_scope *const name __attribute__((cleanup(eddy_scope_leave), unused)) =                      \
-      EDDY_SITED(eddy_scope_enter, &name##_storage, &eddy_options_of_##name)
+/* Declares a scope in a task, and enters it. The arguments are its name, and then any fields of
+ * eddy_scope_options. The task's own awaits are inside the scope too, until it is joined. Leaving
+ * the block without a join cancels the scope and waits for it. A failure that no await or spawn has
+ * given to the task then goes to the enclosing scope. Outside a task, using it gives -EPERM. */
+#define EDDY_SCOPE(...) EDDY_SCOPE_FORM(__VA_ARGS__)(__VA_ARGS__)
 
 /* Returns from the function if `call` fails. A -ECANCELED becomes what an await would give here, so
  * a function with a scope of its own counts as one await of its caller's. */
@@ -100,6 +95,22 @@ eddy_scope *eddy_scope_enter(eddy_scope_storage *storage, const eddy_scope_optio
 void eddy_scope_leave(eddy_scope *const *scope);
 int eddy_scope_returning(int code);
 
+/* Parts of EDDY_SCOPE(). Standard C wants an argument for a macro's "...", so a scope without
+ * fields has a form of its own. If the name has no argument after it, EDDY_SCOPE_NO_FIELDS comes
+ * second, and its comma moves EDDY_SCOPE_WITH out of the place that is chosen. */
+#define EDDY_SCOPE_FORM(...)                                                                       \
+  EDDY_SECOND(EDDY_SECOND_(__VA_ARGS__, EDDY_SCOPE_NO_FIELDS, ), EDDY_SCOPE_WITH, )
+#define EDDY_SECOND(...) EDDY_SECOND_(__VA_ARGS__)
+#define EDDY_SECOND_(first, second, ...) second
+#define EDDY_SCOPE_NO_FIELDS , EDDY_SCOPE_PLAIN
+#define EDDY_SCOPE_PLAIN(name) EDDY_SCOPE_WITH(name, )
+#define EDDY_SCOPE_WITH(name, ...)                                                                 \
+  EDDY_SCOPE_OPTIONS(eddy_options_of_##name, __VA_ARGS__);                                         \
+  EDDY_NO_JUMP_PAST(name)                                                                          \
+  eddy_scope_storage name##_storage;                                                               \
+  eddy_scope *const name __attribute__((cleanup(eddy_scope_leave), unused)) =                      \
+      EDDY_SITED(eddy_scope_enter, &name##_storage, &eddy_options_of_##name)
+
 #ifdef __cplusplus
 /* Part of EDDY_SCOPE(). C++ takes designators late and only in order, so there each ".field =
  * value" becomes an assignment to the variable. */
@@ -110,7 +121,8 @@ int eddy_scope_returning(int code);
   (void)(to a), (void)(to b), (void)(to c), (void)(to d), (void)(to e), (void)(to f),              \
       (void)(to g), (void)(to h)
 #else
-#define EDDY_SCOPE_OPTIONS(variable, ...) const eddy_scope_options variable = {__VA_ARGS__}
+#define EDDY_SCOPE_OPTIONS(variable, ...)                                                          \
+  __extension__ const eddy_scope_options variable = {__VA_ARGS__}
 #endif
 
 EDDY_END_DECLS

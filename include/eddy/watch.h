@@ -13,7 +13,7 @@ enum {
 };
 
 /* One block of memory, freed with free(). */
-typedef struct eddy_change {
+__extension__ typedef struct eddy_change {
   int events;
   char name[]; /* of an entry in the watched directory, or else the watched path's last part */
 } eddy_change;

@@ -85,6 +85,7 @@ function parseEntries(comment, declarations) {
 function readHeader(name) {
   const source = readFileSync(join(FOLDER, `${name}.h`), 'utf8')
     .replace(NOISE, '')
+    .replace(/^__extension__ /gm, '')
     .replace(FOR_ONE_COMPILER, '')
     .replace(/#endif\n$/, '');
   const [, top, ...parts] = source.split(/^(\/\*[^]*?\*\/)/m);
