@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import path from 'node:path';
 import { test } from 'node:test';
 import { eddy, run, temporaryFolder } from './harness.mjs';
@@ -13,24 +14,45 @@ const NODE_20 = process.versions.uv.startsWith('1.46.')
   : path.join(import.meta.dirname, '../../.deps/node20/bin/node');
 const REPORT = "process.on('exit', () => console.log(order.join(' ')));";
 
+// Both runtimes get the clock of preload/clock.c, which spin() moves on.
+const CLOCK = path.join(temporaryFolder(), 'clock.so');
+const source = path.join(import.meta.dirname, 'preload/clock.c');
+execFileSync('cc', ['-D_GNU_SOURCE', '-shared', '-fPIC', '-o', CLOCK, source]);
+const SPIN = "spin = () => fs.appendFileSync(process.env.CLOCK_FILE, '.');\n";
+const IMPORTS = { cjs: "const fs = require('fs');", mjs: "import fs from 'fs';" };
+
 const STARTS = [
   ['cjs', (main) => `(${main})();`],
-  ['cjs', (main) => `setTimeout(${main});`],
-  ['cjs', (main) => `require('fs').readFile(__filename, ${main});`],
+  ['cjs', (main) => `setTimeout(${main}); spin();`],
+  ['cjs', (main) => `fs.readFile(__filename, ${main});`],
   ['mjs', (main) => `await new Promise((resolve) => setImmediate(resolve));\n(${main})();`],
 ];
 
+function runOnOwnClock(runtime, args, name, script) {
+  const cwd = temporaryFolder({ [name]: script, clock: '' });
+  const ASAN_OPTIONS = `${process.env.ASAN_OPTIONS ?? ''}:verify_asan_link_order=0`;
+  const env = { LD_PRELOAD: CLOCK, CLOCK_FILE: path.join(cwd, 'clock'), ASAN_OPTIONS };
+  return run(runtime, [...args, name], { cwd, env });
+}
+
 async function compareOrder(seed, [extension, start], forms, oracle, flags) {
   const name = `order-${seed}.${extension}`;
-  const cwd = temporaryFolder({ [name]: PRELUDE + REPORT + start(program(seed, forms)) });
-  const runBoth = () =>
-    Promise.all([run(oracle, [name], { cwd }), run(eddy, ['run', ...flags, name], { cwd })]);
-  let [expected, actual] = await runBoth();
-  // Losing the CPU for a millisecond at the wrong moment changes the order, on Node as well.
-  if (actual.stdout !== expected.stdout) [expected, actual] = await runBoth();
+  const script = IMPORTS[extension] + PRELUDE + SPIN + REPORT + start(program(seed, forms));
+  const [expected, actual] = await Promise.all([
+    runOnOwnClock(oracle, [], name, script),
+    runOnOwnClock(eddy, ['run', ...flags], name, script),
+  ]);
   assert.match(expected.stdout, /^0\b/, expected.stderr);
   assert.equal(actual.stdout, expected.stdout, `seed ${seed}\n${actual.stderr}`);
 }
+
+test("the runtimes' clocks move only as the script says", async () => {
+  const script = `${IMPORTS.cjs}${PRELUDE}${SPIN}const start = process.hrtime();
+    for (const end = Date.now() + 5; Date.now() < end; ); spin();
+    console.log(process.hrtime(start).join());`;
+  for (const runtime of [NODE_10, NODE_20, eddy])
+    assert.equal((await runOnOwnClock(runtime, [], 'clock.cjs', script)).stdout, '0,3000000\n', runtime);
+});
 
 test('seeded programs run in the same order as on Node', async () => {
   const forms = [...PROMISES, ...ITERATION, ...MICROTASKS, ...NODE_TASKS, ...NODE_TASKS];

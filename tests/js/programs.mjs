@@ -25,7 +25,7 @@ export const ITERATION = [
 
 export const MICROTASKS = [(f) => `queueMicrotask(${f()})`];
 
-// Spinning puts whole milliseconds between the steps, which leaves no race with the clock.
+// spin() lets whole milliseconds pass, so that a timer is due by the next turn.
 export const NODE_TASKS = [
   (f) => `process.nextTick(${f()})`,
   (f) => `new Promise((resolve) => process.nextTick(resolve)).then(${f()})`,
@@ -56,7 +56,7 @@ export const BROWSER_FRAMES = [
 export const PRELUDE = `
 const order = [], timers = [], immediates = [], frames = [];
 const log = (id) => void order.push(id);
-const spin = () => { for (const end = Date.now() + 3; Date.now() < end; ); };
+let spin = () => { for (const end = Date.now() + 3; Date.now() < end; ); };
 `;
 
 /** Returns the text of a function that uses the names in PRELUDE. */
