@@ -3,7 +3,9 @@ BUILD ?= build
 PREFIX ?= /usr/local
 CORES := $(shell nproc)
 # Tests spend half of their time waiting.
-CTEST = ctest --test-dir "$(BUILD)" -j $$((2 * $(CORES))) --output-on-failure --no-tests=error $(CTEST_FLAGS)
+CTEST = ctest --test-dir "$(BUILD)" -j $$((2 * $(CORES))) --output-on-failure --no-tests=error \
+  --output-junit "$(abspath $(BUILD))/tests.xml" $(CTEST_FLAGS)
+SUMMARISE_TESTS = node scripts/test-summary.mjs "$(BUILD)" --list
 FILE ?= examples/hello.js
 # The shell reads the name from its environment, where no character of it needs quoting.
 export EDDY_FILE := $(value FILE)
@@ -47,6 +49,7 @@ test:
 	$(call build,test,-DEDDY_CORE_ONLY=OFF -DEDDY_TESTS=ON)
 	@cat "$(BUILD)/summary.txt" >&2
 	@$(CTEST)
+	@$(SUMMARISE_TESTS)
 
 # Above libeddy the backend makes no difference to what runs, so one will do.
 coverage: BUILD = build-coverage
@@ -54,6 +57,7 @@ coverage:
 	$(call build,test,-DEDDY_TESTS=ON -DEDDY_COVERAGE=ON -DCMAKE_BUILD_TYPE=Debug)
 	@node scripts/coverage.mjs "$(BUILD)" --clear
 	@$(CTEST) -E '^(examples|web|fetch|jobs|js)-.*epoll$$' -LE docs
+	@$(SUMMARISE_TESTS)
 	@node scripts/coverage.mjs "$(BUILD)"
 
 bench:

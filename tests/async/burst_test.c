@@ -8,8 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A checker holds freed memory back, and an emulator adds its own. The bursts still run there. */
-enum { MEASURED = SANITIZED + UNDER_VALGRIND + UNDER_QEMU == 0 };
+/* Where memory cannot be measured, small bursts still run, for the checker to see. */
 enum { MANY = MEASURED ? 400000 : 20000, TASKS = MEASURED ? 3000 : 100, MIB = 1 << 20 };
 
 static long resident(void) {
@@ -30,14 +29,14 @@ static void begin_burst(void) {
   baseline = resident();
 }
 
-static void assert_grown(void) { assert_true(!MEASURED || resident() > baseline + 8L * MIB); }
+static void assert_grown(void) { assert_measured(resident() > baseline + 8L * MIB); }
 
 static bool is_back(void) { return !MEASURED || resident() < baseline + 2L * MIB; }
 
 static void assert_comes_back(void) {
   for (int i = 0; i < 600 && !is_back(); i++)
     assert_ok(eddy_sleep(EDDY_MS(50)));
-  assert_true(is_back());
+  assert_measured(is_back());
 }
 
 static int nothing(void *data) { return 0; }
@@ -211,7 +210,7 @@ TASK_TEST(memory_that_one_size_has_freed_serves_another) {
     for (size_t i = 0; i < count; i++)
       eddy_dealloc(blocks[i], size);
   }
-  assert_true(!MEASURED || resident() < baseline + 2L * (long)COUNT(blocks) * 128);
+  assert_measured(resident() < baseline + 2L * (long)COUNT(blocks) * 128);
   return 0;
 }
 

@@ -8,8 +8,9 @@ import { fileURLToPath } from 'node:url';
 const { EDDY_BUILD: build, EDDY_BACKEND: backend, EDDY_SANITIZE: sanitizers } = process.env;
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
 const program = `${build}/tests/async-mistakes-program`;
-const isEmulated = readFileSync(program, 'latin1').startsWith('#!');
-const skip = (Boolean(sanitizers) || isEmulated) && 'needs an ordinary build';
+const contents = readFileSync(program, 'latin1');
+const [isEmulated, isMusl] = [contents.startsWith('#!'), contents.includes('/ld-musl-')];
+const skip = (Boolean(sanitizers) || isEmulated || isMusl) && 'needs an ordinary build on glibc';
 
 const MISTAKES = ['task', 'block', 'promise', 'channel', 'mutex', 'error', 'getter'];
 
@@ -32,7 +33,7 @@ test('ASan reports each use after free, and nothing else', { skip }, (t) => {
 });
 
 // The backend is left to the loop, so once is enough.
-test('so does Valgrind', { skip: skip || backend === 'epoll' }, () => {
+test('so does Valgrind', { skip: skip || (backend === 'epoll' && 'runs in the other test') }, () => {
   const options = { encoding: 'utf8', env: { ...process.env, EDDY_BACKEND: '' } };
   const run = (mistake) => spawnSync('valgrind', ['--quiet', '--vgdb=no', program, mistake], options);
   assertClean(run('none'));

@@ -46,8 +46,8 @@ test('stays small and answers while 40 clients write and never read', limit, asy
     await assertEchoes(polite, `after ${taken} MiB`);
   }
   assert.ok(taken >= 40);
-  // A sanitizer holds freed memory back.
-  if (!process.env.EDDY_SANITIZE) assert.ok(server.peakBytes() < 128e6, `${server.peakBytes()}`);
+  if (process.env.EDDY_SANITIZE) t.skip('a sanitizer holds freed memory back');
+  else assert.ok(server.peakBytes() < 128e6, `${server.peakBytes()}`);
   t.diagnostic(`peak memory: ${server.peakBytes()} bytes`);
 });
 

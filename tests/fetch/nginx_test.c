@@ -197,9 +197,7 @@ TASK_TEST(a_large_body_streams_in_bounded_memory_even_if_compressed) {
     assert_int_equal(total, LARGE_SIZE);
     eddy_response_close(response);
     print_message("%ld MiB more\n", peak_mebibytes() - before);
-#if !SANITIZED
-    assert_in_range(peak_mebibytes() - before, 0, compressed ? 100 : 16);
-#endif
+    assert_measured(peak_mebibytes() - before <= (compressed ? 100 : 16));
   }
   return 0;
 }

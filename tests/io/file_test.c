@@ -123,10 +123,8 @@ TASK_TEST(cached_work_needs_no_thread) {
   int fd = open("a", O_RDONLY);
   bool supported = preadv2(fd, &(struct iovec){&(char){0}, 1}, 1, 0, RWF_NOWAIT) == 1;
   close(fd);
-  if (!supported) {
-    print_message("SKIPPED: this file system has no RWF_NOWAIT\n");
-    return 0;
-  }
+  if (!supported)
+    return skip_later("this file system has no RWF_NOWAIT");
   int threads = count_threads();
   eddy_file *file = open_file("a", O_RDONLY);
   assert_int_equal(eddy_file_read(file, (char[16]){0}, 16, 0), 6);

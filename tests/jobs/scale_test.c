@@ -33,7 +33,7 @@ TASK_TEST(a_million_jobs_take_constant_memory_and_slow_nothing) {
   double when_empty = cost_of_adding(queue);
   long memory = peak_memory();
   add_numbered(queue, "n", jobs);
-  assert_true(SANITIZED || peak_memory() - memory < MOST_GROWTH);
+  assert_measured(peak_memory() - memory < MOST_GROWTH);
   /* A cost that grew with the queue would be 50 times the first. */
   assert_true(cost_of_adding(queue) < when_empty * 5 + 0.2);
   assert_int_equal(status_of(queue)->waiting, jobs + 2 * SAMPLE);
@@ -57,7 +57,7 @@ TASK_TEST(a_long_input_takes_constant_memory) {
     assert_int_equal(eddy_jobs_input_add(input, specs, PART), 0);
   }
   assert_int_equal(status_of(queue)->waiting, parts * PART);
-  assert_true(SANITIZED || peak_memory() - memory < MOST_GROWTH);
+  assert_measured(peak_memory() - memory < MOST_GROWTH);
   return 0;
 }
 

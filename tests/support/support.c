@@ -27,6 +27,21 @@ struct CMUnitTest unless(bool condition, struct CMUnitTest test) {
   return condition ? (struct CMUnitTest){.name = test.name, .test_func = skipped} : test;
 }
 
+static const char *skip_reason;
+
+int skip_later(const char *reason) {
+  skip_reason = reason;
+  return 0;
+}
+
+void skip_if_asked(void) {
+  if (!skip_reason)
+    return;
+  print_message("%s\n", skip_reason);
+  skip_reason = NULL;
+  skip();
+}
+
 typedef struct {
   eddy_fn *body;
   void *data;

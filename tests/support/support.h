@@ -39,6 +39,11 @@ enum { SKIPPED = 77 };
 #define UNLESS(condition, ...) unless(condition, (struct CMUnitTest)__VA_ARGS__)
 struct CMUnitTest unless(bool condition, struct CMUnitTest test);
 
+/* Has the running TASK_TEST reported as skipped once it has ended, since it cannot check all that
+ * its name says. A task cannot call cmocka's skip(), which jumps off its stack. Returns 0. */
+int skip_later(const char *reason);
+void skip_if_asked(void);
+
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 /* Runs `body` as a task on a new loop until no work remains, and frees the loop. The test fails if
@@ -50,6 +55,7 @@ void run_task(const eddy_loop_options *options, eddy_fn *body, void *data);
   static int name##_task(void *data);                                                              \
   static void name(void **state) {                                                                 \
     run_task(&(eddy_loop_options){__VA_ARGS__}, name##_task, NULL);                                \
+    skip_if_asked();                                                                               \
   }                                                                                                \
   static int name##_task(void *data)
 #define TASK_TEST(name) TASK_TEST_WITH(name, .virtual_time = false)
@@ -58,6 +64,12 @@ void run_task(const eddy_loop_options *options, eddy_fn *body, void *data);
 /* Asserts that a call did not fail, and prints the error if it did. */
 #define assert_ok(call) check_ok((call), #call, __FILE__, __LINE__)
 void check_ok(int64_t result, const char *text, const char *file, int line);
+
+/* Asserts something of the memory that a TASK_TEST takes. A checker holds freed memory back, and an
+ * emulator adds its own, so there the test runs on and is reported as skipped. */
+enum { MEASURED = SANITIZED + UNDER_VALGRIND + UNDER_QEMU == 0 };
+#define assert_measured(condition)                                                                 \
+  (MEASURED ? assert_true(condition) : (void)skip_later("memory cannot be measured here"))
 
 /* Returns a number below `bound` from the sequence that `*seed` selects, and advances it. */
 uint32_t random_below(uint64_t *seed, uint32_t bound);

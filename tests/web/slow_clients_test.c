@@ -153,9 +153,7 @@ TASK_TEST(a_huge_response_to_a_slow_reader_takes_constant_memory) {
       assert_ok(eddy_sleep(EDDY_MS(5)));
   assert_int_equal(total, megabytes * MEGABYTE);
   print_message("%ld MB took %ld KiB more\n", (long)megabytes, peak_kibibytes() - before);
-#if !SANITIZED
-  assert_in_range(peak_kibibytes() - before, 0, 16 * 1024);
-#endif
+  assert_measured(peak_kibibytes() - before <= 16L * 1024);
   eddy_stream_release(client);
   close_site(&web);
   return 0;
