@@ -1,5 +1,6 @@
 /* What flows ask of the allocator and the scheduler, and what flows and queues do when memory runs
  * out. */
+#include "libc.h"
 #include "support.h"
 
 #include <eddy/lowlevel/observer.h>
@@ -11,8 +12,6 @@ static long allocations, doomed_allocation;
 /* The next allocator in line: a sanitizer's if there is one, or else the C library's. */
 void *__interceptor_malloc(size_t size) __attribute__((weak));
 void *__interceptor_calloc(size_t count, size_t size) __attribute__((weak));
-void *__libc_malloc(size_t size);
-void *__libc_calloc(size_t count, size_t size);
 
 /* These run before a sanitizer is ready. */
 #define UNCHECKED __attribute__((no_sanitize("address", "thread", "undefined")))
@@ -20,13 +19,13 @@ void *__libc_calloc(size_t count, size_t size);
 UNCHECKED void *malloc(size_t size) {
   if (++allocations == doomed_allocation)
     return NULL;
-  return (__interceptor_malloc ?: __libc_malloc)(size);
+  return (__interceptor_malloc ?: LIBC(malloc))(size);
 }
 
 UNCHECKED void *calloc(size_t count, size_t size) {
   if (++allocations == doomed_allocation)
     return NULL;
-  return (__interceptor_calloc ?: __libc_calloc)(count, size);
+  return (__interceptor_calloc ?: LIBC(calloc))(count, size);
 }
 
 UNCHECKED void *reallocarray(void *old, size_t count, size_t size) {

@@ -97,9 +97,13 @@ static void sound_code_passes(void **state) {
 
 static void leaks_are_caught(void **state) {
   assert_verdict((scenario){.run = leak_memory}, "leak: 1 blocks");
-  assert_verdict((scenario){.task = leak_a_block_of_the_loop}, "leak: 1 blocks");
   assert_verdict((scenario){.run = leak_descriptor}, "leak: 1 descriptors");
   assert_verdict((scenario){.run = leak_mapping}, "leak: 4096 mapped bytes");
+}
+
+/* On musl, the harness cannot turn off the loop's slabs, which hide such a leak. */
+static void leaks_of_the_loops_blocks_are_caught(void **state) {
+  assert_verdict((scenario){.task = leak_a_block_of_the_loop}, "leak: 1 blocks");
 }
 
 static void wrong_results_and_errors_are_caught(void **state) {
@@ -118,6 +122,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(sound_code_passes),
       cmocka_unit_test(leaks_are_caught),
+      UNLESS(ON_MUSL, cmocka_unit_test(leaks_of_the_loops_blocks_are_caught)),
       cmocka_unit_test(wrong_results_and_errors_are_caught),
       cmocka_unit_test(hangs_and_crashes_are_caught),
   };

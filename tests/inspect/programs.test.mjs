@@ -13,11 +13,14 @@ const run = (command, args) => spawnSync(command, args, { encoding: 'utf8', time
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'eddy-inspect-'));
 after(() => fs.rmSync(folder, { recursive: true }));
 const sanitized = process.env.EDDY_SANITIZE;
+const onMusl = fs.readFileSync(program('stuck'), 'latin1').includes('/ld-musl-');
 
 test('a task that spins for 500 ms is named while it is still stuck', async (context) => {
   const { child, until, dump, ended } = watch(context, program('stuck'), ['spin']);
   const report = await until(/task "spinner" has run[^]*started at.*\n/);
-  assert.match(report, /"spinner" has run for [\d.]+ m?s\n {4}at spin_until_released .*\n {4}at spinner /);
+  const frames = onMusl ? report.replaceAll('probably at', 'at') : report;
+  // The compiler may add to a function's name, as in ".isra.0".
+  assert.match(frames, /"spinner" has run for [\d.]+ m?s\n {4}at spin_until_released\b.*\n {4}at spinner /);
   assert.match(report, /started at \S*stuck_program.c:\d+/);
   assert.match(await dump(), /task "spinner" at \S*stuck_program.c:\d+: running/);
   child.kill('SIGUSR2');
@@ -103,9 +106,11 @@ function checkGdb(commands, ...files) {
   assert.match(stderr, /No task is 9/);
 }
 
-test('gdb shows suspended tasks', () => checkGdb(['run crash'], program('stuck')));
+const withGdb = { skip: onMusl && "gdb cannot find musl's thread-local variables" };
 
-test('gdb shows suspended tasks in a core file', (context) => {
+test('gdb shows suspended tasks', withGdb, () => checkGdb(['run crash'], program('stuck')));
+
+test('gdb shows suspended tasks in a core file', withGdb, (context) => {
   run('sh', ['-c', 'cd "$1" && ulimit -c unlimited && exec "$0" crash', program('stuck'), folder]);
   const core = fs.readdirSync(folder).find((name) => name.startsWith('core'));
   if (core) checkGdb([], program('stuck'), path.join(folder, core));

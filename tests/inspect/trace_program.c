@@ -4,6 +4,7 @@
 
 #include <malloc.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static int compute(void *data) {
   burn(EDDY_MS(1));
@@ -17,8 +18,16 @@ static int count_down(void *left) {
 }
 
 static size_t heap_size(void) {
+#if ON_MUSL /* which keeps no count, so the resident pages that are not shared stand in */
+  size_t resident = 0, shared = 0;
+  FILE *sizes = fopen("/proc/self/statm", "re");
+  assert_int_equal(fscanf(sizes, "%*u %zu %zu", &resident, &shared), 2);
+  fclose(sizes);
+  return (resident - shared) * (size_t)getpagesize();
+#else
   struct mallinfo2 heap = mallinfo2();
   return heap.uordblks + heap.hblkhd;
+#endif
 }
 
 static int app(void *data) {

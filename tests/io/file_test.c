@@ -1,9 +1,11 @@
 /* Open files and whole files. THREADED */
+#include "libc.h"
 #include "scratch.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static eddy_file *open_file(const char *path, int flags) {
@@ -121,7 +123,8 @@ TASK_TEST(a_partly_cached_file_is_read_in_full) {
 TASK_TEST(cached_work_needs_no_thread) {
   put_text("a", "cached");
   int fd = open("a", O_RDONLY);
-  bool supported = preadv2(fd, &(struct iovec){&(char){0}, 1}, 1, 0, RWF_NOWAIT) == 1;
+  bool supported =
+      syscall(SYS_preadv2, fd, &(struct iovec){&(char){0}, 1}, 1L, 0L, 0L, RWF_NOWAIT) == 1;
   close(fd);
   if (!supported)
     return skip_later("this file system has no RWF_NOWAIT");

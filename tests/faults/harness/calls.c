@@ -63,6 +63,17 @@ atomic_long mapped_bytes;
 
 static void *pointer(long argument) { return (void *)argument; }
 
+static long forward(call *self, const long *a);
+
+/* musl has no wrappers for these two. */
+static long raw_preadv2(long fd, long parts, long count, long offset, long flags, long f, long g) {
+  return forward(&syscall_call, (long[]){SYS_preadv2, fd, parts, count, offset, 0, flags});
+}
+
+static long raw_pwritev2(long fd, long parts, long count, long offset, long flags, long f, long g) {
+  return forward(&syscall_call, (long[]){SYS_pwritev2, fd, parts, count, offset, 0, flags});
+}
+
 /* A sanitizer must still see the call. Its own function is not next in line if it is linked in. */
 static void resolve(call *self) {
   char intercepted[64];
@@ -70,6 +81,8 @@ static void resolve(call *self) {
   bool raw = self == &syscall_call || self == &__clone_call;
   void *found = raw ? NULL : dlsym(RTLD_DEFAULT, intercepted);
   self->real = (any_function *)(found ?: dlsym(RTLD_NEXT, self->name));
+  if (!self->real && (self == &preadv2_call || self == &pwritev2_call))
+    self->real = self == &preadv2_call ? raw_preadv2 : raw_pwritev2;
 }
 
 __attribute__((constructor)) static void resolve_all(void) {

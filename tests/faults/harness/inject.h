@@ -3,6 +3,7 @@
 #define EDDY_TESTS_INJECT_H
 
 #include "faults.h"
+#include "libc.h"
 
 #include <stdatomic.h>
 

@@ -6,10 +6,8 @@
 #include <string.h>
 
 /* The next allocator in line: a sanitizer's if there is one, or else the C library's. */
-#define NEXT(name) (__interceptor_##name ?: __libc_##name)
-#define DECLARE(result, name, ...)                                                                 \
-  result __interceptor_##name(__VA_ARGS__) __attribute__((weak));                                  \
-  result __libc_##name(__VA_ARGS__)
+#define NEXT(name) (__interceptor_##name ?: LIBC(name))
+#define DECLARE(result, name, ...) result __interceptor_##name(__VA_ARGS__) __attribute__((weak))
 DECLARE(void *, malloc, size_t size);
 DECLARE(void *, calloc, size_t count, size_t size);
 DECLARE(void *, realloc, void *old, size_t size);
@@ -32,13 +30,16 @@ static struct {
 static size_t library_count;
 
 static owner owner_of_library(const char *path) {
-  const char *name = basename(path);
-  if (!*name || strstr(name, "libeddy"))
+  const char *name = strrchr(path, '/') ?: path;
+  /* The program has no name in glibc, and this one in musl. */
+  if (!*name || strcmp(path, "/proc/self/exe") == 0 || strstr(name, "libeddy"))
     return OURS;
   if (strstr(name, "ld-linux"))
     return LOADER;
-  return strstr(name, "libc.") || strstr(name, "libsqlite") || strstr(name, "libhiredis") ? STURDY
-                                                                                          : FRAGILE;
+  return strstr(name, "libc.") || strstr(name, "ld-musl") || strstr(name, "libsqlite") ||
+                 strstr(name, "libhiredis")
+             ? STURDY
+             : FRAGILE;
 }
 
 static int list_library(struct dl_phdr_info *library, size_t size, void *data) {

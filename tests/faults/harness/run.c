@@ -2,7 +2,6 @@
 #include "inject.h"
 
 #include <eddy/task.h>
-#include <execinfo.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <pthread.h>
@@ -64,7 +63,7 @@ static bool has_printed(int code) {
                   {EIO, "its disk has failed a read"},
                   {ENOSYS, "io_uring does not list"}};
   const char *text = text_in(STDERR_FILENO);
-  bool found = strcasestr(text, strerrordesc_np(code));
+  bool found = strcasestr(text, strerror(code));
   for (size_t i = 0; i < COUNT(wordings); i++)
     found |= wordings[i].code == code && strstr(text, wordings[i].words);
   return found;
@@ -186,7 +185,7 @@ static bool run_once(trial *run, bool strict) {
   if (failed && (!run->injected || run->kind >= FAULT_INTERRUPT))
     reject_run("needless error");
   if (failed && !explained)
-    reject_run("unclear error: it does not tell of %s", strerrorname_np(run->code));
+    reject_run("unclear error: it does not tell of %s", eddy_code_name(-run->code));
   bool clean = check_leftovers(descriptors, strict);
   if (current->after)
     current->after(failed);

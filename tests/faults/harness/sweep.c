@@ -1,7 +1,6 @@
 /* Spreads the runs of a scenario over child processes, and reports on those that are rejected. */
 #include "inject.h"
 
-#include <execinfo.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
