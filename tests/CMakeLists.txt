@@ -116,6 +116,7 @@ endfunction()
 if(NOT EDDY_SANITIZE AND NOT EDDY_COVERAGE AND NOT CMAKE_CROSSCOMPILING)
   eddy_script_test(cxx programs)
   eddy_script_test(headers strict)
+  eddy_script_test(headers misuse)
   eddy_script_test(headers exports)
 endif()
 

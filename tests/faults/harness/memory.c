@@ -31,8 +31,8 @@ static size_t library_count;
 
 static owner owner_of_library(const char *path) {
   const char *name = strrchr(path, '/') ?: path;
-  /* The program has no name in glibc, and this one in musl. */
-  if (!*name || strcmp(path, "/proc/self/exe") == 0 || strstr(name, "libeddy"))
+  /* The program comes first. */
+  if (library_count == 0 || strstr(name, "libeddy"))
     return OURS;
   if (strstr(name, "ld-linux"))
     return LOADER;
@@ -43,13 +43,14 @@ static owner owner_of_library(const char *path) {
 }
 
 static int list_library(struct dl_phdr_info *library, size_t size, void *data) {
+  owner its_owner = owner_of_library(library->dlpi_name);
   for (int i = 0; i < library->dlpi_phnum && library_count < COUNT(libraries); i++) {
     const ElfW(Phdr) *part = &library->dlpi_phdr[i];
     if (part->p_type != PT_LOAD || !(part->p_flags & PF_X))
       continue;
     libraries[library_count].start = library->dlpi_addr + part->p_vaddr;
     libraries[library_count].end = library->dlpi_addr + part->p_vaddr + part->p_memsz;
-    libraries[library_count++].owner = owner_of_library(library->dlpi_name);
+    libraries[library_count++].owner = its_owner;
   }
   return 0;
 }

@@ -52,11 +52,8 @@ const COMPILERS = [
   ['clang++', 'c++', 'c++17', WRONG],
 ];
 
-// No build or backend takes part, so once is enough.
-const skip = process.env.EDDY_BACKEND === 'epoll' || Boolean(process.env.EDDY_SANITIZE);
-
 for (const [compiler, language, standard, mistakes] of COMPILERS) {
-  test(compiler, { skip }, () => {
+  test(compiler, () => {
     const compile = (body) =>
       spawnSync(compiler, [...flags, `-std=${standard}`, '-x', language, '-'], {
         input: program(body),
