@@ -31,8 +31,8 @@ const LIBRARIES = [
 const NOISE =
   /^(#ifndef EDDY_\w*H\n#define .*|#include.*|EDDY_(BEGIN|END)_DECLS|#define (\w+)\(\.\.\.\)[\s\\]+EDDY_SITED\(\3,.*)\n/gm;
 
-// Nor the parts of macros that differ between compilers, or between C and C++.
-const FOR_ONE_COMPILER = /^#if.*(__cplusplus|__clang__).*\n[^]*?^#endif\n/gm;
+// Nor the parts of macros that differ between compilers, or between C and C++, with their comment.
+const FOR_ONE_COMPILER = /^(\/\*((?!\*\/)[^])*\*\/\n)?#if.*(__cplusplus|__clang__).*\n[^]*?^#endif\n/gm;
 
 /** @type {(comment: string) => Block[]} */
 function parseComment(comment) {
