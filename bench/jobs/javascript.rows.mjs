@@ -38,7 +38,7 @@ export default [
     async measure(trial, program) {
       const url = await startRedis(trial);
       await trial.run(program, ['add', url, IN_FLIGHT, 1]);
-      const worker = trial.start(program, ['crowd', url, IN_FLIGHT, IN_FLIGHT]);
+      const worker = trial.start(program, ['many', url, IN_FLIGHT, IN_FLIGHT]);
       await worker.line();
       return worker.peakMemory() / 1e6;
     },

@@ -1,4 +1,4 @@
-// The JavaScript side of queue-eddy.c: add|drain|both|hold|crowd URL JOBS CONCURRENCY [PART SIZE].
+// The JavaScript side of queue-eddy.c: add|drain|both|hold|many URL JOBS CONCURRENCY [PART SIZE].
 import assert from 'node:assert/strict';
 
 const [mode, url] = process.argv.slice(2);
@@ -19,7 +19,7 @@ export { url };
 /** @param {Peer} peer */
 export async function run(peer) {
   await peer.count();
-  if (mode === 'crowd') {
+  if (mode === 'many') {
     let started = 0;
     const slow = async () => {
       if (++started === jobs) console.log('all started');

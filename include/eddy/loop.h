@@ -129,6 +129,14 @@ int eddy_unref(eddy_id id);
  * includes a scope's timeout or failure, but not an operation's own, so ask before a retry. */
 bool eddy_cancelled(void);
 
+/* Gives the free memory of this thread's loop, which it must have, and that of malloc() back to the
+ * system now. The loop does so by itself within a second or so after a burst of its own work. */
+void eddy_trim_memory(void);
+
+/* Sends every loop's buffered output as exit() does, for a program that is about to call _exit() or
+ * exec. It waits up to 1 s for another thread's loop to begin. Any thread. */
+void eddy_flush_for_exit(void);
+
 EDDY_END_DECLS
 
 #endif

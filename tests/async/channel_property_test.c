@@ -159,10 +159,10 @@ static int run_receiver(void *self) { return run_party(self, receive_some); }
 typedef struct {
   world *world;
   int first, count;
-} shift;
+} party_group;
 
 static int run_shift(void *data) {
-  shift *own = data;
+  party_group *own = data;
   for (int i = own->first; i < own->first + own->count; i++) {
     assert_ok(eddy_spawn(NULL, run_sender, &own->world->senders[i]));
     assert_ok(eddy_spawn(NULL, run_receiver, &own->world->receivers[i]));
@@ -208,7 +208,7 @@ static int play_on_one_loop(void *seed) {
   /* Every third run takes the cross-thread paths, here in a repeatable order. */
   world *played = world_new(*(uint64_t *)seed, *(uint64_t *)seed % 3 == 0, EDDY_MS(1));
   EDDY_SCOPE(scope);
-  run_shift(&(shift){played, .count = PARTIES});
+  run_shift(&(party_group){played, .count = PARTIES});
   assert_ok(eddy_scope_join(scope));
   audit(played);
   return 0;
@@ -225,7 +225,7 @@ static void on_one_loop(void **state) {
   assert_both_outcomes_were_common();
 }
 
-static void *shift_thread(void *own) {
+static void *group_thread(void *own) {
   run_task(NULL, run_shift, own);
   return NULL;
 }
@@ -234,10 +234,10 @@ static void across_threads(void **state) {
   for (uint64_t seed = 1; seed <= 20; seed++) {
     world *played = world_new(seed, true, EDDY_US(20));
     pthread_t threads[THREADS];
-    shift shifts[THREADS];
+    party_group groups[THREADS];
     for (int i = 0; i < THREADS; i++) {
-      shifts[i] = (shift){played, i * PARTIES / THREADS, PARTIES / THREADS};
-      assert_int_equal(pthread_create(&threads[i], NULL, shift_thread, &shifts[i]), 0);
+      groups[i] = (party_group){played, i * PARTIES / THREADS, PARTIES / THREADS};
+      assert_int_equal(pthread_create(&threads[i], NULL, group_thread, &groups[i]), 0);
     }
     for (int i = 0; i < THREADS; i++)
       assert_int_equal(pthread_join(threads[i], NULL), 0);

@@ -1,6 +1,5 @@
 /* Goes wrong in the way that its argument names, for faults.test.mjs. */
 #include <eddy/eddy.h>
-#include <eddy/lowlevel/host.h>
 #include <eddy/lowlevel/runnable.h>
 #include <stdlib.h>
 #include <string.h>

@@ -179,7 +179,7 @@ static int read_small_file(void *data) {
 }
 
 /* Enough readers for io_uring to batch their requests. */
-static int file_crowd(void *data) {
+static int file_batch(void *data) {
   for (int i = 0; i < 6; i++)
     EDDY_TRY(eddy_spawn(NULL, read_small_file, NULL));
   return 0;
@@ -295,7 +295,7 @@ int main(int argc, char **argv) {
       {"udp", .task = udp},
       {"pipes", .task = pipes},
       {"files", .task = files},
-      {"file-crowd", file_crowd, .before = put_old_files},
+      {"file-batch", file_batch, .before = put_old_files},
       {"replacing", replacing, .before = put_old_files, .after = expect_old_or_new},
       {"folders", folders, .after = expect_no_folder},
       {"child", .task = run_a_child},

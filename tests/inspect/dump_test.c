@@ -136,13 +136,13 @@ static void only_a_program_that_is_done_has_a_deadlock(void **state) {
   finish_woken(loop, event);
 }
 
-typedef struct errand {
+typedef struct helper {
   eddy_port *port;
   eddy_event *event; /* NULL for a thread that leaves without a word */
-} errand;
+} helper;
 
-static void *run_errand(void *data) {
-  errand *self = data;
+static void *run_helper(void *data) {
+  helper *self = data;
   usleep(30000);
   if (self->event)
     eddy_post(self->port, set_event, self->event);
@@ -154,10 +154,10 @@ static void a_thread_with_a_port_may_still_wake_a_task(void **state) {
   for (int posts = 0; posts <= 1; posts++) {
     eddy_event *event;
     eddy_loop *loop = loop_with_waiter(&event);
-    errand errand = {.event = posts ? event : NULL};
-    assert_ok(eddy_unref(eddy_port_open(&errand.port)));
+    helper helper = {.event = posts ? event : NULL};
+    assert_ok(eddy_unref(eddy_port_open(&helper.port)));
     pthread_t thread;
-    assert_int_equal(pthread_create(&thread, NULL, run_errand, &errand), 0);
+    assert_int_equal(pthread_create(&thread, NULL, run_helper, &helper), 0);
     if (!posts) {
       assert_int_equal(eddy_loop_finish(loop), -EDEADLK);
       assert_ok(eddy_event_set(event));

@@ -1,4 +1,4 @@
-/* A crowd's file requests, which io_uring batches, end as a lone caller's do. THREADED */
+/* Concurrent file requests, which io_uring batches, end as a lone caller's do. THREADED */
 #include "scratch.h"
 
 #include <eddy/embed.h>
@@ -8,9 +8,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-enum { CROWD = 16, MANY = 600 };
+enum { CALLERS = 16, MANY = 600 };
 
-static int in_crowd(int count, eddy_fn *body, void *data) {
+static int concurrently(int count, eddy_fn *body, void *data) {
   EDDY_SCOPE(scope);
   for (int i = 0; i < count; i++)
     EDDY_TRY(eddy_spawn(scope, body, data));
@@ -45,25 +45,25 @@ static int count_waits(void *waits) {
   return 0;
 }
 
-TASK_TEST(only_a_crowd_waits_for_the_poll) {
+TASK_TEST(only_concurrent_callers_wait_for_the_poll) {
   put_text("a", "text");
   int first = 0, later = 0, together = 0;
   assert_ok(count_waits(&first)); /* not 0 where a kernel or file system needs the pool */
   for (int i = 0; i < 4; i++)
     assert_ok(count_waits(&later));
   assert_in_range(later, 0, 4 * first);
-  assert_ok(in_crowd(CROWD, count_waits, &together));
+  assert_ok(concurrently(CALLERS, count_waits, &together));
   if (strcmp(eddy_loop_backend(eddy_loop_current()), "uring") == 0)
-    assert_in_range(together, 3 * (CROWD - 3), 3 * CROWD);
+    assert_in_range(together, 3 * (CALLERS - 3), 3 * CALLERS);
   else
-    assert_in_range(together, 0, CROWD * first);
+    assert_in_range(together, 0, CALLERS * first);
   return 0;
 }
 
-VIRTUAL_TEST(a_virtual_clock_stands_still_for_a_crowd) {
+VIRTUAL_TEST(a_virtual_clock_stands_still_for_many_callers) {
   put_text("a", "text");
   EDDY_SCOPE(scope, .timeout = EDDY_SECONDS(60));
-  assert_ok(in_crowd(CROWD, count_waits, &(int){0}));
+  assert_ok(concurrently(CALLERS, count_waits, &(int){0}));
   assert_int_equal(eddy_now(), 0);
   return eddy_scope_join(scope);
 }
@@ -76,13 +76,13 @@ static void a_host_sees_no_batches(void **state) {
   assert_ok(eddy_spawn(NULL, count_waits, &first));
   assert_ok(eddy_loop_run(loop, EDDY_RUN_UNTIL_DONE));
   for (int by_turns = 0; by_turns < 2; by_turns++) {
-    for (int i = 0; i < CROWD; i++)
+    for (int i = 0; i < CALLERS; i++)
       assert_ok(eddy_spawn(NULL, count_waits, &together));
     while (eddy_loop_alive(loop))
       assert_ok(by_turns ? eddy_loop_run(loop, EDDY_RUN_NO_WAIT)
                          : eddy_loop_run_for(loop, EDDY_MS(5)));
   }
-  assert_in_range(together, 0, 2 * CROWD * first);
+  assert_in_range(together, 0, 2 * CALLERS * first);
   assert_ok(eddy_loop_free(loop));
 }
 
@@ -99,12 +99,12 @@ static int open_and_close(void *data) {
   return 0;
 }
 
-TASK_TEST(a_large_crowd_keeps_few_files_open) {
+TASK_TEST(a_large_group_keeps_few_files_open) {
   open_count files = {0};
   int waits = 0;
   put_text("a", "text");
   COUNT_WAIT(&waits, open_and_close(&files));
-  assert_ok(in_crowd(MANY, open_and_close, &files));
+  assert_ok(concurrently(MANY, open_and_close, &files));
   assert_in_range(files.most, 1, waits ? MANY : 200); /* the pool sets no such bound */
   return 0;
 }
@@ -125,7 +125,7 @@ static int read_own_file(void *next) {
   return eddy_file_close(file);
 }
 
-TASK_TEST(each_caller_gets_its_own_file) { return in_crowd(MANY, read_own_file, &(int){0}); }
+TASK_TEST(each_caller_gets_its_own_file) { return concurrently(MANY, read_own_file, &(int){0}); }
 
 static void assert_failure(int64_t result, int code, const char *message) {
   assert_int_equal(result, code);
@@ -155,7 +155,7 @@ static int fail_in_each_way(void *data) {
 
 TASK_TEST(failures_keep_their_message_and_site) {
   put_text("a", "");
-  return in_crowd(CROWD, fail_in_each_way, NULL);
+  return concurrently(CALLERS, fail_in_each_way, NULL);
 }
 
 enum { PIECE = 16 << 10 };
@@ -177,15 +177,15 @@ static int read_piece(void *data) {
 }
 
 TASK_TEST(a_read_is_whole_where_only_part_is_cached) {
-  pieces self = {.pattern = make_pattern((size_t)CROWD * PIECE)};
-  assert_ok(eddy_replace_file("a", self.pattern, (size_t)CROWD * PIECE));
+  pieces self = {.pattern = make_pattern((size_t)CALLERS * PIECE)};
+  assert_ok(eddy_replace_file("a", self.pattern, (size_t)CALLERS * PIECE));
   self.file = open_to_read("a");
   int fd = eddy_file_descriptor(self.file);
   posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
   posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
-  for (off_t i = 0; i < CROWD; i += 2)
+  for (off_t i = 0; i < CALLERS; i += 2)
     assert_int_equal(pread(fd, &(char){0}, 1, i * PIECE), 1);
-  assert_ok(in_crowd(CROWD, read_piece, &self));
+  assert_ok(concurrently(CALLERS, read_piece, &self));
   free(self.pattern);
   return eddy_file_close(self.file);
 }
@@ -203,7 +203,7 @@ TASK_TEST(opening_a_named_pipe_waits_for_its_writer) {
   for (int cancels = 0; cancels < 2; cancels++) {
     int opened = 0, writer = -1;
     EDDY_SCOPE(scope);
-    for (int i = 0; i < CROWD; i++)
+    for (int i = 0; i < CALLERS; i++)
       assert_ok(eddy_spawn(scope, open_pipe, &opened));
     assert_ok(eddy_sleep(EDDY_MS(20)));
     assert_int_equal(opened, 0);
@@ -212,7 +212,7 @@ TASK_TEST(opening_a_named_pipe_waits_for_its_writer) {
     else
       assert_int_equal(write(writer = open("pipe", O_RDWR), "x", 1), 1);
     assert_ok(eddy_scope_join(scope));
-    assert_int_equal(opened, cancels ? 0 : CROWD);
+    assert_int_equal(opened, cancels ? 0 : CALLERS);
     if (!cancels)
       close(writer);
   }
@@ -235,7 +235,7 @@ TASK_TEST(cancelling_at_any_step_leaks_nothing) {
   put_text("a", "text");
   for (int turns = 0; turns < 12; turns++) {
     EDDY_SCOPE(scope);
-    for (int i = 0; i < CROWD; i++)
+    for (int i = 0; i < CALLERS; i++)
       assert_ok(eddy_spawn(scope, read_until_cancelled, NULL));
     for (uint64_t last = eddy_stats().turns + turns; eddy_stats().turns < last;)
       assert_ok(eddy_sleep(0));
@@ -255,23 +255,23 @@ TASK_TEST(a_callback_needs_its_path_only_for_the_start) {
   put_text("a", "");
   int opened = 0;
   EDDY_SCOPE(scope);
-  for (int i = 0; i < CROWD; i++) {
+  for (int i = 0; i < CALLERS; i++) {
     char *path = strdup("a");
     assert_ok(eddy_file_open_cb(path, O_RDONLY, 0, count_file, &opened));
     explicit_bzero(path, 1);
     free(path);
   }
   assert_ok(eddy_scope_join(scope));
-  assert_int_equal(opened, CROWD);
+  assert_int_equal(opened, CALLERS);
   return 0;
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      SCRATCH_TEST(only_a_crowd_waits_for_the_poll),
-      SCRATCH_TEST(a_virtual_clock_stands_still_for_a_crowd),
+      SCRATCH_TEST(only_concurrent_callers_wait_for_the_poll),
+      SCRATCH_TEST(a_virtual_clock_stands_still_for_many_callers),
       SCRATCH_TEST(a_host_sees_no_batches),
-      SCRATCH_TEST(a_large_crowd_keeps_few_files_open),
+      SCRATCH_TEST(a_large_group_keeps_few_files_open),
       SCRATCH_TEST(each_caller_gets_its_own_file),
       SCRATCH_TEST(failures_keep_their_message_and_site),
       SCRATCH_TEST(a_read_is_whole_where_only_part_is_cached),

@@ -1,7 +1,6 @@
 /* Streams on blocking pipes, files and terminals, and on a transport of the user's. */
 #include "sockets.h"
 
-#include <eddy/lowlevel/host.h>
 #include <eddy/lowlevel/transport.h>
 #include <fcntl.h>
 #include <pty.h>

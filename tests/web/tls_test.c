@@ -1,6 +1,5 @@
 #include "contexts.h"
 
-#include <eddy/lowlevel/host.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>

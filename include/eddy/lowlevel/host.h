@@ -32,10 +32,6 @@ void eddy_microtask_run_next(void);
  * never run again. */
 void eddy_flush_now(void);
 
-/* Does what exit() does for every loop, for a program that is about to call _exit() or exec. It
- * waits up to 1 s for another thread's loop to begin. Any thread. */
-void eddy_flush_for_exit(void);
-
 EDDY_END_DECLS
 
 #endif

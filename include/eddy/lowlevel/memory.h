@@ -17,10 +17,6 @@ void eddy_dealloc(void *memory, size_t size);
 /* Resizes memory from eddy_alloc(), as realloc() does. `old` is not NULL, and `size` is not 0. */
 void *eddy_realloc(void *old, size_t old_size, size_t size) __attribute__((alloc_size(3)));
 
-/* Gives the free memory of eddy_alloc() and of malloc() back to the system now. The loop does so by
- * itself within a second or so after a burst of its own work. */
-void eddy_trim_memory(void);
-
 /* Describes state that a library keeps once for each loop. Its address is the key. */
 typedef struct eddy_loop_state_type {
   size_t size;

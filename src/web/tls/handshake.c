@@ -18,7 +18,6 @@
  * - The lower stream is ours from the start: every failure releases it. */
 #include "tls.h"
 
-#include <eddy/lowlevel/host.h>
 #include <eddy/lowlevel/runnable.h>
 #include <eddy/lowlevel/steps.h>
 #include <eddy/task.h>
