@@ -39,10 +39,13 @@ static inline const char *queue_name(eddy_phase phase) {
   return phase == EDDY_PHASE_NONE ? "main" : eddy_phase_name(phase);
 }
 
-/* Writes to standard error without stdio, so that a signal handler may call it too. */
+/* Writes to standard error without stdio, so that a signal handler may call it too. If nobody
+ * reads that any more, diagnosis must not end the program with SIGPIPE. */
 static inline void write_diagnostic(const char *text) {
   enum { STANDARD_ERROR = 2 };
-  eddy_write_blocking(STANDARD_ERROR, text, strlen(text));
+  eddy_sigpipe_guard guard;
+  eddy_sigpipe_block(&guard);
+  eddy_sigpipe_restore(&guard, eddy_write_blocking(STANDARD_ERROR, text, strlen(text)) == -EPIPE);
 }
 
 #define NO_REPORT "eddy: no report, as no copy of the process could make one\n"

@@ -19,8 +19,9 @@
 #include <eddy/lowlevel/observer.h>
 #include <eddy/scope.h>
 
-/* Clean-up code may well ignore a few failures. */
-enum { LEAST_AWAITS = 100 };
+/* Clean-up code may well ignore some failures, even a burst of them before and after a slow join. A
+ * spin has many, and they keep coming: in several of the slices into which `limit` is cut. */
+enum { LEAST_AWAITS = 100, SLICES_IN_LIMIT = 8, LEAST_SLICES = 6 };
 
 enum { QUIET_SHARE_OF_LIMIT = 8, QUIET_TURNS = 3, AWAITS_OF_A_STUCK_CALLBACK = 1000 };
 
@@ -30,6 +31,8 @@ static THREAD_LOCAL struct {
   const eddy_task *suspect; /* only compared, since it may be gone */
   eddy_time first, latest;  /* of its cancelled awaits */
   uint64_t awaits, latest_turn;
+  eddy_time slice_began;
+  unsigned slices;
   bool reported;
   uint64_t awaits_in_callback; /* by any task */
 } watch;
@@ -67,12 +70,17 @@ static void count_await(const eddy_task *task) {
       return;
     watch.suspect = task;
     watch.first = now;
-    watch.awaits = 0;
+    watch.awaits = watch.slices = 0;
     watch.reported = false;
   }
   watch.latest = now;
   watch.latest_turn = eddy__turn();
-  if (++watch.awaits < LEAST_AWAITS || now - watch.first < watch.limit || watch.reported)
+  if (now - watch.slice_began >= watch.limit / SLICES_IN_LIMIT) {
+    watch.slice_began = now;
+    watch.slices++;
+  }
+  if (++watch.awaits < LEAST_AWAITS || watch.slices < LEAST_SLICES ||
+      now - watch.first < watch.limit || watch.reported)
     return;
   watch.reported = true;
   report(task);

@@ -67,8 +67,12 @@ static void after(eddy_observer *observer) {
   eddy__sys_lock(&self->mutex);
   eddy__sys_probe_interrupt(self->probe, false);
   eddy__sys_unlock(&self->mutex);
-  if (began == self->reported)
-    (void)fprintf(stderr, "eddy: the stall ended after %s\n", eddy__duration(duration).text);
+  if (began != self->reported)
+    return;
+  char text[96];
+  (void)snprintf(text, sizeof text, "eddy: the stall ended after %s\n",
+                 eddy__duration(duration).text);
+  write_diagnostic(text);
 }
 
 static void print_c_stack(FILE *out, const sys_position *position) {

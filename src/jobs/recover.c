@@ -21,9 +21,9 @@
  * 4. Detect. It reads the holders' records. A holder is dead if it ran on this machine and /proc
  *    shows that its process has gone, which is known at once. A reboot or a new container makes it
  *    another machine, since process ids mean nothing across those. Otherwise it is dead once its
- * lease has expired by the store's clock. Only a heartbeat thread that has been in touch with the
- *    store for 2 s goes by that second sign: after an outage, the leases of the living have expired
- *    too.
+ *    lease has expired by the store's clock. Only a heartbeat thread that has been in touch with
+ *    the store for 2 s goes by that second sign: after an outage, the leases of the living have
+ *    expired too.
  * 5. Evict (REQUEST_EVICT). The holder is marked as evicted, unless it has renewed since step 4.
  *    From now on the store refuses its renewals, results and claims, so the set of its jobs cannot
  *    grow.

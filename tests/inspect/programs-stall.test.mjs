@@ -69,8 +69,28 @@ for (const how of ['retry sleep', 'retry read', 'retry join', 'retry timeout']) 
   });
 }
 
-test('one timeout after another is no spin', async (context) => {
-  const { status, stderr } = await watch(context, program, ['timeouts']).ended;
+for (const how of ['timeouts', 'bursts']) {
+  test(`cancelled awaits that come to an end are no spin: ${how}`, async (context) => {
+    const { status, stderr } = await watch(context, program, [how]).ended;
+    assert.equal(status, 0, stderr);
+    assert.doesNotMatch(stderr, /spinning/);
+  });
+}
+
+test('a call that unblocks all signals is not cut short', async (context) => {
+  const { status, stdout } = await watch(context, program, ['masked']).ended;
+  assert.deepEqual([status, stdout], [0, 'returned 0\n']);
+});
+
+// A sanitizer's leak check cannot attach to such a process.
+const sanitized = Boolean(process.env.EDDY_SANITIZE);
+
+test('a process that has changed its user still gets the report', { skip: sanitized }, async (context) => {
+  const { status, stderr } = await watch(context, program, ['another user']).ended;
   assert.equal(status, 0, stderr);
-  assert.doesNotMatch(stderr, /spinning/);
+  assert.match(stderr, /task "nap" has run for/);
+});
+
+test('a report that nobody reads does not end the program', async (context) => {
+  assert.equal((await watch(context, program, ['no reader']).ended).status, 0);
 });

@@ -2,9 +2,11 @@
 #include <eddy/eddy.h>
 #include <poll.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/prctl.h>
 #include <sys/select.h>
 #include <sys/socket.h>
 #include <time.h>
@@ -117,6 +119,36 @@ static int meet_timeouts(void *data) {
   return 0;
 }
 
+static int clean_up_slowly(void *data) {
+  EDDY_SCOPE(shielded, .shield = true);
+  return eddy_sleep(EDDY_MS(200));
+}
+
+static int ignore_two_bursts(void *data) {
+  EDDY_SCOPE(outer);
+  EDDY_SCOPE(scope);
+  EDDY_TRY(eddy_spawn(scope, clean_up_slowly, NULL));
+  eddy_scope_cancel(outer);
+  for (int i = 0; i < 150; i++)
+    eddy_sleep(1);
+  eddy_scope_join(scope);
+  for (int i = 0; i < 150; i++)
+    eddy_sleep(1);
+  return 0;
+}
+
+static int compute_with_signals_blocked(void *data) {
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
+  for (eddy_time end = eddy_real_now() + EDDY_MS(150); eddy_real_now() < end;)
+    continue;
+  printf("returned %d\n", ppoll(NULL, 0, &(struct timespec){.tv_nsec = EDDY_MS(10)}, &before));
+  return -pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static int nap(void *data) { return usleep(700 * 1000); }
+
 static int cancel_soon(eddy_fn *fn) {
   EDDY_SCOPE(scope, .timeout = EDDY_MS(1));
   EDDY_TRY(eddy_spawn(scope, sleep_once, NULL));
@@ -126,6 +158,12 @@ static int cancel_soon(eddy_fn *fn) {
 }
 
 static int app(void *data) {
+  enum { NOBODY = 65534 };
+  int ends[2];
+  if (is("another user") && (getuid() == 0 ? setuid(NOBODY) : prctl(PR_SET_DUMPABLE, 0)) < 0)
+    abort();
+  if (is("no reader") && (pipe(ends) < 0 || dup2(ends[1], STDERR_FILENO) < 0 || close(ends[0]) < 0))
+    abort();
   EDDY_TRY(eddy_stall_report_start(EDDY_MS(20)));
   if (is("retry sleep"))
     return cancel_soon(retry_sleep);
@@ -138,6 +176,12 @@ static int app(void *data) {
                            NULL);
   if (is("timeouts"))
     return eddy_spawn(NULL, meet_timeouts, NULL);
+  if (is("bursts"))
+    return eddy_spawn(NULL, ignore_two_bursts, NULL);
+  if (is("masked"))
+    return eddy_spawn(NULL, compute_with_signals_blocked, NULL);
+  if (is("another user") || is("no reader"))
+    return eddy_spawn(NULL, nap, NULL);
   if (is("flicker"))
     return eddy_spawn(NULL, flicker, NULL);
   return eddy_spawn(NULL, blocker, NULL);

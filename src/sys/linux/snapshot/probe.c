@@ -23,7 +23,8 @@
 #define PROBE_SIGNAL SIGURG
 
 struct sys_probe {
-  int call_file; /* in /proc, or -1 */
+  int call_file, status_file; /* in /proc, or -1 */
+  eddy_time cpu_at_last_look;
   void *thread_pointer;
   clockid_t cpu_clock;
   timer_t timer;
@@ -46,6 +47,12 @@ static bool signal_is_taken(void) {
          present.sa_sigaction != on_signal;
 }
 
+static int open_thread_file(const char *name) {
+  char path[64];
+  (void)snprintf(path, sizeof path, "/proc/self/task/%d/%s", gettid(), name);
+  return (int)TEMP_FAILURE_RETRY(open(path, O_RDONLY | O_CLOEXEC));
+}
+
 int eddy__sys_probe_open(sys_interrupt_handler *handler, sys_probe **probe) {
   if (signal_is_taken())
     return -EBUSY;
@@ -59,10 +66,9 @@ int eddy__sys_probe_open(sys_interrupt_handler *handler, sys_probe **probe) {
     free(self);
     return result;
   }
-  /* Opened now, because later it could take a number that the stalled callback counts on. */
-  char path[64];
-  (void)snprintf(path, sizeof path, "/proc/self/task/%d/syscall", gettid());
-  self->call_file = (int)TEMP_FAILURE_RETRY(open(path, O_RDONLY | O_CLOEXEC));
+  /* Opened now, because later they could take numbers that the stalled callback counts on. */
+  self->call_file = open_thread_file("syscall");
+  self->status_file = open_thread_file("status");
   interrupt_handler = handler;
   struct sigaction action = {.sa_sigaction = on_signal,
                              .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
@@ -75,12 +81,23 @@ int eddy__sys_probe_open(sys_interrupt_handler *handler, sys_probe **probe) {
 void eddy__sys_probe_close(sys_probe *self) {
   timer_delete(self->timer);
   eddy__sys_close((sys_handle){self->call_file});
+  eddy__sys_close((sys_handle){self->status_file});
   free(self);
+}
+
+/* The signal would then stay pending, and end the ppoll() or sigsuspend() that next unblocks it. */
+static bool blocks_signal(const sys_probe *self) {
+  static const char field[] = "\nSigBlk:";
+  char status[4096];
+  ssize_t size = pread(self->status_file, status, sizeof status - 1, 0);
+  status[MAX(size, 0)] = '\0';
+  const char *mask = strstr(status, field);
+  return mask && (strtoull(mask + strlen(field), NULL, 16) >> (PROBE_SIGNAL - 1) & 1);
 }
 
 /* The time is relative. One that had already passed would make the kernel send the signal now. */
 void eddy__sys_probe_interrupt(sys_probe *self, bool wanted) {
-  thread_timer_set(self->timer, wanted ? 1 : 0);
+  thread_timer_set(self->timer, wanted && !blocks_signal(self) ? 1 : 0);
 }
 
 static eddy_time cpu_time(const sys_probe *self) {
@@ -115,10 +132,14 @@ static bool find_call(const sys_probe *self, blocked_call *call) {
 
 sys_snapshot_outcome eddy__sys_probe_snapshot(sys_probe *self, sys_probe_condition condition,
                                               sys_report *report) {
-  if (condition == SYS_ALWAYS)
+  eddy_time used = cpu_time(self);
+  /* A process that has changed its user may not read its own calls. The clock still shows that the
+   * thread is blocked, though not where. */
+  bool blocked_unseen = self->call_file < 0 && used == self->cpu_at_last_look;
+  self->cpu_at_last_look = used;
+  if (condition == SYS_ALWAYS || blocked_unseen)
     return eddy__linux_copy_finish(eddy__linux_copy_start(self->thread_pointer, NULL, report),
                                    true);
-  eddy_time used = cpu_time(self);
   blocked_call before, after;
   if (!find_call(self, &before))
     return SYS_SNAPSHOT_NOT_BLOCKED;
