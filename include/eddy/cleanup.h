@@ -90,8 +90,10 @@ eddy_typed_deferred<Function, Argument> eddy_defer_typed(Function function, Argu
   return {function, argument};
 }
 }
+/* Two statements, so that it cannot be the body of an `if`, where it would run at once. */
 #define EDDY_DEFER_AS(name, function, argument)                                                    \
-  auto &&name __attribute__((unused)) = eddy_defer_typed(function, argument)
+  auto &&EDDY_PASTE(name, _needs_a_block) = eddy_defer_typed(function, argument);                  \
+  (void)EDDY_PASTE(name, _needs_a_block)
 #else
 /* C cannot make a function of the right type inside a block, so the call is made as if the function
  * took an intptr_t and returned nothing. These checks admit only functions for which that is the

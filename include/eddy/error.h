@@ -20,7 +20,8 @@ EDDY_BEGIN_DECLS
 /* Immutable and reference-counted. */
 typedef struct eddy_error eddy_error;
 
-/* Makes a new error current, and returns `code`, which must be negative. */
+/* Makes a new error current, and returns `code` as a failure: a positive one is negated, and 0
+ * becomes -EINVAL. */
 int eddy_fail(int code, const char *format, ...) __attribute__((format(printf, 2, 3)));
 #define eddy_fail(...) EDDY_SITED(eddy_fail, __VA_ARGS__)
 

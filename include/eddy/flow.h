@@ -22,7 +22,6 @@
 
 #include <eddy/channel.h>
 #include <eddy/generator.h>
-#include <eddy/retry.h>
 
 EDDY_BEGIN_DECLS
 
@@ -218,8 +217,15 @@ eddy_flow *eddy_flow_timeout(eddy_flow *flow, eddy_time limit);
  * may emit, and the flow ends with what it returns: with the same error if that is its code. */
 eddy_flow *eddy_flow_catch(eddy_flow *flow, eddy_ending_fn *handle, void *data);
 
-/* The options of eddy_retry(), but with no jitter unless it is asked for. */
-typedef eddy_retry_options eddy_flow_retry_options;
+typedef struct eddy_flow_retry_options {
+  unsigned retries;      /* further collections; default: 2 */
+  eddy_time backoff;     /* before the first retry; default: 100 ms; negative: none */
+  double factor;         /* by which it grows each time; default: 2 */
+  eddy_time max_backoff; /* default: 30 s, or `backoff` if that is longer */
+  /* Says whether `error`, which is borrowed, is worth a retry. Default: all are. */
+  bool (*when)(eddy_error *error, void *data);
+  void *data;
+} eddy_flow_retry_options;
 
 /* Collects the upstream anew, from its first item, after a failure that a catch would see. */
 eddy_flow *eddy_flow_retry(eddy_flow *flow, const eddy_flow_retry_options *options);

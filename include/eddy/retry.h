@@ -1,6 +1,6 @@
 /* Calling a function again after it fails, with a growing delay in between.
  *
- *     return eddy_retry(upload, photo, &(eddy_retry_options){.retries = 5, .when = is_passing});
+ *     return eddy_retry(upload, photo, &(eddy_retry_options){.attempts = 5, .when = is_passing});
  */
 #ifndef EDDY_RETRY_H
 #define EDDY_RETRY_H
@@ -10,7 +10,7 @@
 EDDY_BEGIN_DECLS
 
 typedef struct eddy_retry_options {
-  unsigned retries;      /* attempts after the first; default: 2 */
+  unsigned attempts;     /* the most calls, so 1 means no retry; default: 3 */
   eddy_time backoff;     /* the delay before the first retry; default: 100 ms; negative: none */
   double factor;         /* by which it grows each time; default: 2 */
   eddy_time max_backoff; /* default: 30 s, or `backoff` if that is longer */
@@ -22,8 +22,8 @@ typedef struct eddy_retry_options {
   double jitter;
 } eddy_retry_options;
 
-/* Calls `fn` in the calling task until it succeeds or no retry is left. Returns what the last call
- * did, with its details. A -ECANCELED is never retried, nor is anything once the caller is
+/* Calls `fn` in the calling task until it succeeds or no attempt is left. Returns what the last
+ * call did, with its details. A -ECANCELED is never retried, nor is anything once the caller is
  * cancelled; a cancellation before the first call or during a delay ends it as it does any await.
  * To limit the time of each attempt, give `fn` a scope with a timeout.
  *

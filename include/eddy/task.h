@@ -57,9 +57,10 @@ static inline int eddy_spawn_named(const char *name, eddy_scope *scope, eddy_fn 
  *
  * The copy is freed once the task has ended, with the timers, requests and tasks that it started.
  * Unreferenced work does not keep it, nor does a task that has a copy of its own. What the copy
- * points to is not copied. A string or a `void *` does not compile: put it in a struct. */
+ * points to is not copied. A string or a `void *` does not compile: put it in a struct. For an
+ * array, pass its address. */
 #define eddy_spawn_copy(scope, fn, ...)                                                            \
-  (EDDY_CHECK_COPYABLE(__typeof__(*(__VA_ARGS__))),                                                \
+  (EDDY_CHECK_COPYABLE(__typeof__(*(__VA_ARGS__)), __typeof__(__VA_ARGS__)),                       \
    EDDY_SITED(eddy_spawn_copy_named, #fn, scope, fn, (__VA_ARGS__), sizeof *(__VA_ARGS__),         \
               __alignof__(__typeof__(*(__VA_ARGS__)))))
 
@@ -68,15 +69,25 @@ int eddy_spawn_copy_named(const char *name, eddy_scope *scope, eddy_fn *fn, cons
                           size_t size, size_t alignment);
 
 #ifdef __cplusplus
-#define EDDY_CHECK_COPYABLE(type)                                                                  \
+extern "C++" {
+template <class Type> struct eddy_is_array { static const bool value = false; };
+template <class Type, size_t count> struct eddy_is_array<Type[count]> {
+  static const bool value = true;
+};
+}
+#define EDDY_CHECK_COPYABLE(type, given)                                                           \
   __extension__({                                                                                  \
     static_assert(sizeof(type) > 1 && __is_trivially_copyable(type),                               \
                   "eddy_spawn_copy() copies one plain object of more than a byte");                \
+    static_assert(!eddy_is_array<given>::value,                                                    \
+                  "eddy_spawn_copy() would copy one element; pass &array");                        \
   })
 #else
-#define EDDY_CHECK_COPYABLE(type)                                                                  \
+#define EDDY_CHECK_COPYABLE(type, given)                                                           \
   __extension__({                                                                                  \
     _Static_assert(sizeof(type) > 1, "eddy_spawn_copy() would copy one byte; pass a struct");      \
+    _Static_assert(__builtin_types_compatible_p(given, type *),                                    \
+                   "eddy_spawn_copy() would copy one element; pass &array");                       \
   })
 #endif
 

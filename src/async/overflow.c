@@ -25,8 +25,9 @@ static void report(const fiber *fiber) {
       fiber->site ?: "an unknown place",
       ": its stack is ",
       decimal(fiber->system.stack.size >> 10, digits + sizeof digits),
-      fiber->is_task ? " KiB, which `stack_size` in eddy_task_options sets\n"
-                     : " KiB, which is fixed; a task's can be set, by `stack_size`\n",
+      fiber->is_task
+          ? " KiB, which `stack_size` in eddy_task_options sets, or in a server's options\n"
+          : " KiB, which is fixed; a task's can be set, by `stack_size`\n",
   };
   eddy__sys_print_from_fault(parts, sizeof parts / sizeof *parts);
 }

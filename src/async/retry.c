@@ -10,8 +10,8 @@ const char *eddy__retry_complete_options(eddy_retry_options *options) {
     return "a retry's factor and longest delay must not be negative";
   if (!(options->jitter <= 1))
     return "a retry's jitter is a fraction, of at most 1";
-  if (!options->retries)
-    options->retries = 2;
+  if (!options->attempts)
+    options->attempts = 3;
   if (!options->backoff)
     options->backoff = EDDY_MS(100);
   if (options->factor == 0)
@@ -43,8 +43,8 @@ eddy_time eddy__retry_delay(const eddy_retry_options *options, unsigned earlier)
 }
 
 int eddy__retry_wait(const eddy_retry_options *options, unsigned earlier, eddy_error *failure) {
-  if (earlier == options->retries || eddy_error_code(failure) == -ECANCELED || eddy_cancelled() ||
-      (options->when && !options->when(failure, options->data)))
+  if (earlier + 1 == options->attempts || eddy_error_code(failure) == -ECANCELED ||
+      eddy_cancelled() || (options->when && !options->when(failure, options->data)))
     return eddy_rethrow(failure);
   eddy_error_release(failure);
   eddy_time delay = eddy__retry_delay(options, earlier);

@@ -13,6 +13,11 @@ int eddy_cli_run(int argc, char **argv) {
     puts("eddy " EDDY_VERSION);
     return EXIT_SUCCESS;
   }
+  if (argc > 1 && !strcmp(argv[1], "--help")) {
+    puts(
+        "Usage: eddy run FILE\n\nRun a script. This eddy cannot: it was built without JavaScript.");
+    return EXIT_SUCCESS;
+  }
   return eddy_cli_fail(
       eddy_fail(-ENOTSUP, "`eddy run` needs JavaScript, and this eddy was built without it"));
 }

@@ -54,10 +54,13 @@ static eddy_error *format_error(int code, eddy_error *cause, const char *format,
   return error;
 }
 
+/* A forgotten minus sign, or an errno of 0, must not turn a failure into a success. */
+static int as_failure(int code) { return code < 0 ? code : code > 0 ? -code : -EINVAL; }
+
 eddy_error *(eddy_error_new)(int code, eddy_error *cause, const char *format, ...) {
   va_list values;
   va_start(values, format);
-  eddy_error *error = format_error(code, cause, format, values);
+  eddy_error *error = format_error(as_failure(code), cause, format, values);
   va_end(values);
   return error;
 }
@@ -65,6 +68,7 @@ eddy_error *(eddy_error_new)(int code, eddy_error *cause, const char *format, ..
 int(eddy_fail)(int code, const char *format, ...) {
   va_list values;
   va_start(values, format);
+  code = as_failure(code);
   eddy_rethrow(format_error(code, NULL, format, values));
   va_end(values);
   return code;

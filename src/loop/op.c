@@ -145,6 +145,8 @@ eddy_id eddy_op_submit(const eddy_op_type *type, eddy_op *op, eddy_callback *cal
   };
   if (UNLIKELY(!eddy__loop))
     return eddy__op_refuse(op, type, eddy__no_loop());
+  if (UNLIKELY(type->size < sizeof *op))
+    return eddy__op_refuse(op, type, eddy_fail(-EINVAL, "the operation's type has no `size`"));
   if (eddy__loop->context->cancelled && !type->must_start)
     return eddy__op_refuse(op, type, -ECANCELED);
   eddy_op *copy = callback == eddy__op_no_memory ? NULL : eddy_alloc(type->size);

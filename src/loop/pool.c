@@ -87,6 +87,10 @@ static pool_lane *open_lane(eddy_loop *loop, int index) {
 }
 
 static int64_t start(eddy_op *op, int index, eddy_fn *fn, eddy_value data) {
+  if (UNLIKELY(!op->type->cancel)) {
+    eddy_value_drop(data);
+    return eddy_fail(-EINVAL, "an operation on the pool must be cancelled by eddy_work_cancel()");
+  }
   eddy_loop *loop = eddy__loop;
   pool_lane *lane = loop->lanes[index] ?: open_lane(loop, index);
   bool observed = is_observed(loop);

@@ -29,6 +29,9 @@ VIRTUAL_TEST(by_default_there_are_three_attempts) {
   assert_fails_with(eddy_retry(attempt, &always, NULL), -EIO, "attempt 3");
   assert_in_range(delay_before(&always, 1), EDDY_MS(50), EDDY_MS(101));
   assert_in_range(delay_before(&always, 2), EDDY_MS(100), EDDY_MS(201));
+  assert_fails_with(
+      eddy_retry(attempt, &(flaky){.code = -EIO}, &(eddy_retry_options){.attempts = 1}), -EIO,
+      "attempt 1");
   assert_int_equal(eddy_retry(attempt, &twice, NULL), 7);
   return 0;
 }
@@ -36,7 +39,7 @@ VIRTUAL_TEST(by_default_there_are_three_attempts) {
 VIRTUAL_TEST(the_delay_grows_up_to_its_limit) {
   flaky always = {.code = -EIO};
   eddy_retry_options options = {
-      .retries = 4, .backoff = EDDY_SECONDS(1), .factor = 3, .jitter = -1};
+      .attempts = 5, .backoff = EDDY_SECONDS(1), .factor = 3, .jitter = -1};
   options.max_backoff = EDDY_SECONDS(10);
   assert_int_equal(eddy_retry(attempt, &always, &options), -EIO);
   static const int seconds[] = {1, 3, 9, 10};
@@ -47,7 +50,7 @@ VIRTUAL_TEST(the_delay_grows_up_to_its_limit) {
 
 VIRTUAL_TEST(delays_at_the_limit_still_differ) {
   flaky always = {.code = -EIO};
-  eddy_retry_options options = {.retries = 60, .backoff = EDDY_SECONDS(30), .factor = 1e30};
+  eddy_retry_options options = {.attempts = 61, .backoff = EDDY_SECONDS(30), .factor = 1e30};
   assert_int_equal(eddy_retry(attempt, &always, &options), -EIO);
   int short_ones = 0;
   for (int retry = 1; retry <= 60; retry++) {

@@ -25,6 +25,8 @@ const RIGHT = `
   EDDY_DEFER(free, data); EDDY_DEFER(fclose, stdin); EDDY_DEFER(close, 0);
   EDDY_AUTO eddy_stream *first = NULL, *second = NULL; EDDY_AUTO eddy_stream *third = NULL;
   eddy_stream_release(EDDY_MOVE(first));
+  int pages[] = {1, 2}; const int *const page = pages;
+  eddy_spawn_copy(NULL, body, &pages); eddy_spawn_copy(NULL, body, page);
   EDDY_SCOPE(scope, .limit = 1); if (data) { goto out; }
   eddy_spawn_copy(NULL, body, &some_pair); out:`;
 const WRONG = [
@@ -34,6 +36,8 @@ const WRONG = [
   'EDDY_DEFER(fclose, &some_pair);',
   'eddy_spawn_copy(NULL, body, "text");',
   'eddy_spawn_copy(NULL, body, data);',
+  'int pages[] = {1, 2}; eddy_spawn_copy(NULL, body, pages);',
+  'if (data) EDDY_DEFER(free, data);',
   'if (data) { goto out; } EDDY_DEFER(free, data); out:',
   'if (data) { goto out; } EDDY_AUTO eddy_stream *stream = NULL; out:',
   'if (data) { goto out; } EDDY_SCOPE(scope, .limit = 1); out:',

@@ -1,6 +1,7 @@
 /* Closing twice, using what is closed, and closing what is borrowed. */
 #include "sockets.h"
 
+#include <eddy/lowlevel/op.h>
 #include <fcntl.h>
 #include <signal.h>
 
@@ -132,8 +133,21 @@ TASK_TEST(closing_a_variable_that_was_never_opened_does_nothing) {
   return 0;
 }
 
+static int64_t start_on_pool(eddy_op *op) {
+  return eddy_work_start(op, EDDY_LANE_CPU, note, "ran");
+}
+
+TASK_TEST(an_operations_type_that_lacks_a_field_is_refused) {
+  static const eddy_op_type type = {.name = "mine", .start = start_on_pool};
+  assert_int_equal(eddy_op_submit(&type, &(eddy_op){0}, NULL, NULL), -EINVAL);
+  assert_int_equal(eddy_op_await(&type, &(eddy_op){0}), -EINVAL);
+  assert_notes("");
+  return 0;
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(an_operations_type_that_lacks_a_field_is_refused),
       cmocka_unit_test(closing_a_variable_that_was_never_opened_does_nothing),
       cmocka_unit_test(a_closed_stream_says_so_at_once_and_later),
       cmocka_unit_test(a_stream_that_is_still_flushing_takes_no_more),

@@ -248,8 +248,42 @@ TASK_TEST(serving_has_a_limit_and_ends_gently) {
   return (int)await_outcome(&served);
 }
 
+static int outlive_the_client(eddy_stream *peer, void *listener) {
+  eddy_listener_close(listener);
+  EDDY_TRY(eddy_write(peer, "x", 1));
+  return (int)eddy_read(peer, &(char){0}, 1);
+}
+
+static int miss_a_deadline(eddy_stream *peer, void *listener) {
+  eddy_listener_close(listener);
+  return eddy_fail(-ETIMEDOUT, "the database did not answer");
+}
+
+static int read_and_reset(void *client) {
+  eddy_read(client, &(char){0}, 1);
+  eddy_stream_reset(client);
+  return 0;
+}
+
+static void serve_one_client(eddy_serve_handler *handler) {
+  eddy_listener *listener = listen_locally();
+  eddy_stream *client;
+  assert_ok(eddy_connect_to(eddy_listener_address(listener), 1, NULL, &client));
+  assert_ok(eddy_spawn(NULL, read_and_reset, client));
+  assert_ok(eddy_serve_on(listener, handler, listener, NULL));
+}
+
+TASK_TEST(a_server_is_silent_only_about_a_client_that_went_away) {
+  assert_complains(serve_one_client(miss_a_deadline), "the database did not answer");
+  /* Nothing may come between the two marks. */
+  assert_complains((fputs("<", stderr), serve_one_client(outlive_the_client), fputs(">", stderr)),
+                   "<>");
+  return 0;
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(a_server_is_silent_only_about_a_client_that_went_away),
       cmocka_unit_test(addresses_parse_and_print),
       UNLESS(!has_ipv6(), cmocka_unit_test(connects_over_ipv6)),
       cmocka_unit_test(connects_over_ipv4_and_unix_sockets),

@@ -51,8 +51,15 @@ static void adding_leaves_a_shared_error_as_it_was(void **state) {
   eddy_error_release(both);
 }
 
+static void a_code_that_is_not_negative_still_fails(void **state) {
+  assert_int_equal(eddy_fail(EACCES, "no minus"), -EACCES);
+  assert_int_equal(eddy_fail(0, "no errno"), -EINVAL);
+  assert_int_equal(eddy_rethrow(eddy_error_new(EIO, NULL, "made")), -EIO);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(a_code_that_is_not_negative_still_fails),
       cmocka_unit_test(an_error_prints_as_a_chain),
       cmocka_unit_test(details_belong_only_to_their_code),
       cmocka_unit_test(a_long_message_is_whole),

@@ -61,9 +61,15 @@ static int run_retry(const eddy_flow *flow, eddy__sink *out) {
 }
 
 eddy_flow *eddy_flow_retry(eddy_flow *flow, const eddy_flow_retry_options *options) {
-  eddy_retry_options chosen = options ? *options : (eddy_retry_options){0};
-  if (chosen.jitter == 0)
-    chosen.jitter = -1;
+  eddy_flow_retry_options given = options ? *options : (eddy_flow_retry_options){0};
+  eddy_retry_options chosen = {.attempts =
+                                   given.retries ? MAX(given.retries + 1, given.retries) : 0,
+                               .backoff = given.backoff,
+                               .factor = given.factor,
+                               .max_backoff = given.max_backoff,
+                               .when = given.when,
+                               .data = given.data,
+                               .jitter = -1};
   const char *fault = eddy__retry_complete_options(&chosen);
   if (fault)
     return eddy__flow_invalid(flow, fault);

@@ -10,6 +10,7 @@
 
 #include <eddy/flow.h>
 #include <eddy/lowlevel/context.h>
+#include <eddy/retry.h>
 #include <eddy/task.h>
 
 /* Takes the items of one collection. Operators embed it in their state. */
@@ -55,7 +56,7 @@ struct eddy_flow {
     eddy_time duration;
     const eddy_item_type *type;
     eddy_map_options concurrency;
-    eddy_flow_retry_options retry;
+    eddy_retry_options retry;
     eddy_value *total; /* of a fold */
     struct {
       uint64_t first, stride, count;

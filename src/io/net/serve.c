@@ -1,4 +1,5 @@
 /* A task for each client, under supervision. */
+#include "../stream/stream.h"
 #include "net.h"
 
 #include <eddy/lowlevel/steps.h>
@@ -20,6 +21,10 @@ static int run_handler(const server *self, eddy_stream *peer) {
   return eddy_scope_join(connection);
 }
 
+static bool is_disconnection(int code) {
+  return code == -ECONNRESET || code == -EPIPE || code == -ETIMEDOUT;
+}
+
 static int serve_client(void *data) {
   server *self = data;
   eddy_stream *peer = self->new_client;
@@ -27,17 +32,20 @@ static int serve_client(void *data) {
   eddy_stream_lend(peer, "eddy_serve()");
   int result = run_handler(self, peer);
   eddy_stream_lend(peer, NULL);
+  /* The same codes from a deadline of the handler's, or from another server, are worth printing. */
+  bool peer_failed = result == 0 || peer->input_error || peer->output_error;
   if (result == 0)
-    return eddy_close(peer);
-  eddy_stream_reset(peer);
-  return result;
+    result = eddy_close(peer);
+  else
+    eddy_stream_reset(peer);
+  return !self->options.on_error && peer_failed && is_disconnection(result) ? 0 : result;
 }
 
 static int report_failure(eddy_error *error, void *data) {
   const server *self = data;
   int code = eddy_error_code(error);
   if (!self->options.on_error) {
-    if (code != -ECONNRESET && code != -EPIPE && code != -ETIMEDOUT && code != -ECANCELED)
+    if (code != -ECANCELED)
       eddy_error_print(error, stderr);
     return 0;
   }
