@@ -27,7 +27,7 @@ function systemCallsIn(layer) {
   const names = execFileSync('nm', ['--undefined-only', '--format=just-symbols', ...files], {
     encoding: 'utf8',
   }).match(/^\w+$/gm);
-  const unfortified = names.map((name) => name.replace(/^__(\w+)_(chk|2)$/, '$1'));
+  const unfortified = names.map((name) => name.replace(/^__(?:(\w+)_chk|(open\w*)_2)$/, '$1$2'));
   return [...new Set(unfortified)].filter((name) => !/^(_|eddy_)/.test(name) && !allowed.has(name));
 }
 
