@@ -143,15 +143,17 @@ int eddy__sys_datagram_connect(sys_handle handle, const eddy_address *peer) {
 int eddy__sys_datagram_membership(sys_handle handle, bool join, const eddy_address *group,
                                   uint32_t interface_index, const eddy_address *source) {
   int level = group->family == EDDY_IPV6 ? IPPROTO_IPV6 : IPPROTO_IP;
-  struct group_req any = {.gr_interface = interface_index,
-                          .gr_group = eddy__linux_to_sockaddr(group).storage};
+  /* A group_req is the front of this. Its padding goes to the kernel too, and Valgrind checks it.
+   */
+  struct group_source_req request;
+  memset(&request, 0, sizeof request);
+  request.gsr_interface = interface_index;
+  request.gsr_group = eddy__linux_to_sockaddr(group).storage;
   if (!source) {
     int name = join ? MCAST_JOIN_GROUP : MCAST_LEAVE_GROUP;
-    return (int)or_errno(setsockopt(handle.os, level, name, &any, sizeof any));
+    return (int)or_errno(setsockopt(handle.os, level, name, &request, sizeof(struct group_req)));
   }
-  struct group_source_req one = {.gsr_interface = interface_index,
-                                 .gsr_group = any.gr_group,
-                                 .gsr_source = eddy__linux_to_sockaddr(source).storage};
+  request.gsr_source = eddy__linux_to_sockaddr(source).storage;
   int name = join ? MCAST_JOIN_SOURCE_GROUP : MCAST_LEAVE_SOURCE_GROUP;
-  return (int)or_errno(setsockopt(handle.os, level, name, &one, sizeof one));
+  return (int)or_errno(setsockopt(handle.os, level, name, &request, sizeof request));
 }
