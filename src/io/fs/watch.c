@@ -1,6 +1,6 @@
 /* Watching for changes. Each watcher keeps its unread changes, up to a limit. The loop asks the OS
  * for more only while somebody waits, so an idle watcher keeps nothing alive. */
-#include "loop/private.h"
+#include "../unreferenced.h"
 #include "sys/watches.h"
 
 #include <eddy/lowlevel/memory.h>
@@ -93,10 +93,8 @@ static void on_change(sys_watch *watch, int events, const char *name) {
 }
 
 static int64_t start_read(eddy_op *op) {
-  sys_request *request = &((request_op *)op)->request;
   const watching *shared = op->data;
-  request->complete = eddy__request_op_complete;
-  return eddy__sys_watch_set_read(eddy__backend(), request, shared->set);
+  return eddy__sys_watch_set_read(eddy__backend(), &((request_op *)op)->request, shared->set);
 }
 
 static eddy_callback after_read;
@@ -108,10 +106,9 @@ static int keep_reading(watching *self) {
                                     .cancel = eddy__request_op_cancel};
   if (self->reading > 0)
     return 0;
-  eddy_context *outer = eddy_context_enter(eddy_context_background());
-  self->reading = eddy_op_submit(&type, &(request_op){0}.op, after_read, self);
-  eddy_context_enter(outer);
-  return self->reading < 0 ? (int)self->reading : eddy_unref(self->reading);
+  self->reading =
+      submit_unreferenced(eddy_context_background(), &type, &(request_op){0}, after_read, self);
+  return self->reading < 0 ? (int)self->reading : 0;
 }
 
 static int after_read(int error, eddy_value result, void *data) {

@@ -18,10 +18,10 @@
  * - Only a running child has waits.
  * - Every change ends with update(), which restores these rules. That frees the process once it is
  *   closed and its runnable is too, which may be long after eddy_process_close(). */
+#include "../unreferenced.h"
 #include "shared_streams.h"
 #include "sys/processes.h"
 #include "sys/signals.h"
-#include "unreferenced.h"
 
 #include <eddy/lowlevel/op.h>
 #include <eddy/lowlevel/resource.h>

@@ -6,8 +6,8 @@
  * A source is open exactly while it has users, and only then is it subscribed and in the loop's
  * table. So the signal has its old effect as soon as the last user has left, and a new user gets a
  * new source even if the old one is still closing. */
+#include "../unreferenced.h"
 #include "sys/signals.h"
-#include "unreferenced.h"
 
 #include <eddy/lowlevel/memory.h>
 #include <eddy/signal.h>

@@ -130,7 +130,7 @@ void eddy__linux_finish(sys_request *request, int64_t result, const void *bytes)
   if (cancelled && request->os.attempts_when_cancelled)
     result = request->os.attempt(request);
   else if (request->os.kind == REQUEST_POLL && request->os.attempt && result >= 0)
-    result = cancelled ? -ECANCELED : eddy__linux_attempt(backend, request);
+    result = eddy__linux_attempt(backend, request); /* a cancelled one has ended already */
   else if (request->os.kind == REQUEST_SEND && result == -EAGAIN)
     result = cancelled ? -ECANCELED : eddy__linux_attempt_when_ready(backend, request);
   /* A kernel thread that is interrupted by the cancellation has done nothing either. */
@@ -141,9 +141,8 @@ void eddy__linux_finish(sys_request *request, int64_t result, const void *bytes)
 }
 
 int64_t eddy__linux_send_now(const sys_request *request) {
-  ssize_t count =
-      send(request->os.fd, request->os.buffer, request->os.size, MSG_NOSIGNAL | MSG_DONTWAIT);
-  return count < 0 ? -errno : count;
+  return or_errno(
+      send(request->os.fd, request->os.buffer, request->os.size, MSG_NOSIGNAL | MSG_DONTWAIT));
 }
 
 int eddy__linux_wait_readable(int fd, eddy_time timeout) {

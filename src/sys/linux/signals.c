@@ -2,6 +2,7 @@
  * signal to be blocked in every thread, and most threads are not ours. */
 #include "sys/signals.h"
 #include "requests.h"
+#include "signal_mask.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -33,9 +34,7 @@ static void acquire(void) {
 static void release(void) { atomic_flag_clear_explicit(&busy, memory_order_release); }
 
 static void lock(void) {
-  sigset_t all, mask;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, &mask);
+  sigset_t mask = block_all_signals();
   acquire();
   holders_mask = mask;
 }

@@ -1,4 +1,5 @@
 #include "sys/threads.h"
+#include "signal_mask.h"
 #include "timespec.h"
 
 #include <sched.h>
@@ -38,9 +39,7 @@ int eddy__sys_thread_start(sys_thread *thread, const char *name, void (*body)(vo
   pthread_attr_init(&attributes);
   make_stack_roomy(&attributes);
   /* A thread inherits its mask. If it set its own, a signal could reach it before that. */
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
+  sigset_t before = block_all_signals();
   int error = pthread_create(thread, &attributes, run_thread, start);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   pthread_attr_destroy(&attributes);

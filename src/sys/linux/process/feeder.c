@@ -3,6 +3,7 @@
 #include "child.h"
 #include "close_from.h"
 #include "sys/feeders.h"
+#include "sys/linux/signal_mask.h"
 #include "sys/threads.h"
 
 #include <eddy/lowlevel/descriptor.h>
@@ -120,9 +121,7 @@ static _Noreturn void feed_alone(sys_feeder *self) {
 
 /* Forks twice, so that we need not reap the feeder. */
 static bool fork_feeder(sys_feeder *self) {
-  sigset_t all, mask;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, &mask);
+  sigset_t mask = block_all_signals();
   pid_t between = fork();
   if (between == 0) {
     pid_t feeder = fork();

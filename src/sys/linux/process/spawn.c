@@ -5,6 +5,7 @@
 #include "close_from.h"
 #include "sys/linux/libc.h"
 #include "sys/linux/reopen.h"
+#include "sys/linux/signal_mask.h"
 #include "sys/linux/valgrind.h"
 
 #include <limits.h>
@@ -183,9 +184,7 @@ static int create(exec_plan *plan) {
   bool was_dumpable =
       (plan->options->set_uid || plan->options->set_gid) && prctl(PR_GET_DUMPABLE) == 1;
   _Alignas(16) char stack[CHILD_STACK_SIZE];
-  sigset_t all, mask;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, &mask);
+  sigset_t mask = block_all_signals();
   plan->first_unneeded = first_unneeded(self, plan->options);
   int flags = CLONE_VM | CLONE_VFORK | SIGCHLD | (plan->first_unneeded ? CLONE_FILES : 0);
   self->has_pidfd = eddy__linux_has_pidfds();

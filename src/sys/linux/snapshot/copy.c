@@ -3,6 +3,7 @@
 #include "snapshot.h"
 #include "sys/linux/libc.h"
 #include "sys/linux/process/close_from.h"
+#include "sys/linux/signal_mask.h"
 
 #include <eddy/lowlevel/descriptor.h>
 #include <stdatomic.h>
@@ -108,9 +109,7 @@ static bool prepare_copy(pid_t program) {
 
 pid_t eddy__linux_copy_start(void *thread_pointer, const sys_position *position,
                              sys_report *report) {
-  sigset_t all, mask;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, &mask);
+  sigset_t mask = block_all_signals();
   pid_t program = getpid(), copy = (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);
   if (copy == 0) {
     if (!prepare_copy(program))

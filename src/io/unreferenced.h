@@ -1,7 +1,7 @@
 /* A request that eddy makes for itself, such as for a child's exit. Users' runnables depend on it,
  * but each has a scope of its own, and decides for itself whether it keeps the loop alive. */
-#ifndef EDDY_IO_PROCESS_UNREFERENCED_H
-#define EDDY_IO_PROCESS_UNREFERENCED_H
+#ifndef EDDY_IO_UNREFERENCED_H
+#define EDDY_IO_UNREFERENCED_H
 
 #include "loop/private.h"
 
