@@ -13,7 +13,9 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(eddy-cli-jobs-objects OBJECT ${sources})
 target_include_directories(eddy-cli-jobs-objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 pkg_check_modules(CLI_JOBS REQUIRED IMPORTED_TARGET jansson libcrypto)
-target_link_libraries(eddy-cli-jobs-objects PUBLIC eddy-headers PkgConfig::CLI_JOBS)
+# libcsv has no pkg-config file.
+find_library(CSV_LIBRARY csv REQUIRED)
+target_link_libraries(eddy-cli-jobs-objects PUBLIC eddy-headers PkgConfig::CLI_JOBS ${CSV_LIBRARY})
 set_target_properties(eddy-cli-jobs-objects PROPERTIES C_VISIBILITY_PRESET hidden)
 
 # ../load_jobs.c loads this. It lies beside the libraries, so the command's search path finds it.

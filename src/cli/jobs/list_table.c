@@ -1,0 +1,85 @@
+/* The shape of a table. A row with a cell too many or too few would give a command the wrong
+ * column, so each must match the first. */
+#include "console.h"
+#include "list.h"
+
+static size_t count_used(const list_reader *reader) {
+  size_t used = reader->count;
+  while (used && !*reader->cells[used - 1])
+    used--;
+  return used;
+}
+
+/* Spaces around a name are dropped: under "name, age", {age} would otherwise stay text. */
+static int keep_names(list_reader *reader) {
+  size_t size = reader->count * sizeof *reader->cells;
+  for (size_t i = 0; i < reader->count; i++)
+    size += strlen(reader->cells[i]) + 1;
+  const char **names = reader->first.names = malloc(size);
+  if (!names)
+    return -ENOMEM;
+  char *end = (char *)(names + reader->count);
+  for (size_t i = 0; i < reader->count; i++) {
+    names[i] = end;
+    end = stpcpy(end, reader->cells[i] + strspn(reader->cells[i], " \t"));
+    while (end > names[i] && is_blank(end - 1))
+      *--end = '\0';
+    end++;
+  }
+  return 0;
+}
+
+static int take_first_row(list_reader *reader) {
+  reader->first = (table_shape){reader->line, reader->count, .used = count_used(reader)};
+  for (size_t i = 0; i < reader->count; i++)
+    reader->first.filled += !is_blank(reader->cells[i]);
+  return reader->format->header ? keep_names(reader) : 1;
+}
+
+static int refuse_count(const list_reader *reader) {
+  const table_shape *first = &reader->first;
+  const char *advice = "Give every row the same cells, even if they are empty";
+  if (reader->count > first->count && (first->count == 1 || !first->rows))
+    advice = "If that is a title, remove it and any other lines above the table";
+  else if (reader->count > first->count)
+    advice = reader->csv ? "A cell that holds the separator needs quotes"
+                         : "If cells are quoted, use --csv or --tsv";
+  return eddy_fail(-EILSEQ, "line %lld of %s has %zu cell%s, but %s line %lld has %zu. %s",
+                   (long long)reader->line, reader->name, reader->count,
+                   plural((int64_t)reader->count),
+                   first->names ? "the header on" : "the first row, on", (long long)first->line,
+                   first->count, advice);
+}
+
+/* A spreadsheet pads a title with empty cells, to the width of the table below it. */
+static bool is_under_title(const table_shape *first, size_t used) {
+  return first->names && used > first->used &&
+         (first->filled == 1 || 2 * first->filled < first->count);
+}
+
+static int refuse_title(const list_reader *reader) {
+  const table_shape *first = &reader->first;
+  const char *title = first->names[first->used - 1];
+  return eddy_fail(-EILSEQ,
+                   "line %lld of %s, %s, seems to be a title: it names only %zu of the %zu columns "
+                   "of line %lld. Remove the lines above the header, or name the columns",
+                   (long long)first->line, reader->name,
+                   cli_phrase_excerpt(title, strlen(title)).text, first->filled, reader->count,
+                   (long long)reader->line);
+}
+
+int cli_table_take_row(list_reader *reader) {
+  table_shape *first = &reader->first;
+  if (!first->line)
+    return take_first_row(reader);
+  size_t used = count_used(reader);
+  if (used > first->count || reader->count < (first->names ? first->used : first->count))
+    return refuse_count(reader);
+  if (is_under_title(first, used))
+    return refuse_title(reader);
+  while (reader->count < first->count)
+    EDDY_TRY(cli_list_add_cell(reader, ""));
+  reader->count = first->count;
+  first->rows++;
+  return 1;
+}
