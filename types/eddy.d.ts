@@ -156,6 +156,8 @@ declare module 'eddy:jobs' {
     readonly attempt: number;
     /** The item exactly, even if it is not UTF-8. Read it before the handler ends. */
     readonly bytes: Bytes;
+    /** Under `--handler`, a row's cells: an array, an object by the header, or a line's JSON value. */
+    readonly fields?: any;
     /** Aborted on a timeout, a cancellation, a lost lease, or the end of a stopping worker's grace. */
     readonly signal: Signal;
   }

@@ -106,14 +106,18 @@ static void check_answers(eddy_stream *stream, eddy_bytes lines) {
       take_until(&lines, '\n');
     bool has_newline = memchr(lines.data, '\n', lines.size) != NULL;
     eddy_bytes line = take_until(&lines, '\n');
+    json_error_t problem;
     json_auto_t *expected =
-        json_loadb(line.data, line.size, JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, NULL);
+        json_loadb(line.data, line.size, JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, &problem);
     /* Only a line that was cut short goes without a word. */
     CHECK(id != 0 || (!has_newline && !expected));
     CHECK(id >= 0 || id == -EPROTO);
     if (id <= 0)
       break;
-    CHECK(json_equal(answer, expected) && id == json_integer_value(given(expected, "id")));
+    if (expected)
+      CHECK(json_equal(answer, expected) && id == json_integer_value(given(expected, "id")));
+    else
+      CHECK(json_error_code(&problem) == json_error_numeric_overflow);
     check_answer(answer);
   }
 }

@@ -2,6 +2,7 @@
 #include "command.h"
 #include "console.h"
 #include "dashboard_page.h"
+#include "record.h"
 #include "report.h"
 
 #include <eddy/http.h>
@@ -64,6 +65,10 @@ static bool keep_end(const char **bytes, size_t *size) {
 static json_t *describe_failure(eddy_jobs_job job) {
   bool output_cut = keep_end(&job.output, &job.output_size);
   bool log_cut = keep_end(&job.log, &job.log_size);
+  OWNED char *item = cli_item_text(&job, &job.item_size);
+  if (!item)
+    return NULL;
+  job.item = item;
   job.item_size = MIN(job.item_size, SHOWN_BYTES);
   json_t *object = cli_json_job(&job);
   json_object_set_new(object, "cut", json_boolean(output_cut || log_cut));

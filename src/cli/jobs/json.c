@@ -1,11 +1,13 @@
 /* Jobs and statuses as JSON. Times are in seconds. */
 #include "command.h"
+#include "record.h"
 #include "report.h"
 
 #include <openssl/asn1.h>
 #include <openssl/evp.h>
 
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
+#define LINE_STYLE (JSON_COMPACT | JSON_REAL_PRECISION(9))
 
 static json_t *lossy_string(const char *bytes, size_t size) {
   OWNED char *text = malloc(size * strlen(REPLACEMENT_CHARACTER) + 1);
@@ -44,6 +46,17 @@ int cli_json_set_bytes(json_t *object, const char *name, const char *bytes, size
   return failed ? -ENOMEM : 0;
 }
 
+/* Only an item that starts with a NUL can be more than a line, so most need no decoding. */
+static bool is_plain(const eddy_jobs_job *job) { return !job->item_size || *job->item; }
+
+int cli_json_set_item(json_t *object, const eddy_jobs_job *job) {
+  if (is_plain(job))
+    return cli_json_set_bytes(object, "item", job->item, job->item_size);
+  size_t size;
+  OWNED char *text = cli_item_text(job, &size);
+  return text ? cli_json_set_bytes(object, "item", text, size) : -ENOMEM;
+}
+
 json_t *cli_json_job(const eddy_jobs_job *job) {
   /* A command that did not end by itself has no exit status. */
   bool exited = job->state == EDDY_JOBS_DONE || job->exit_status;
@@ -53,7 +66,7 @@ json_t *cli_json_job(const eddy_jobs_job *job) {
       (json_int_t)job->attempts, "exit_status", exited ? json_integer(job->exit_status) : NULL,
       "error", job->error ? text_string(job->message) : NULL, "duration", in_seconds(job->duration),
       "log_dropped", (json_int_t)job->log_dropped);
-  bool failed = cli_json_set_bytes(object, "item", job->item, job->item_size) ||
+  bool failed = cli_json_set_item(object, job) ||
                 cli_json_set_bytes(object, "output", job->output, job->output_size) ||
                 cli_json_set_bytes(object, "log", job->log, job->log_size);
   return failed ? NULL : json_incref(object);
@@ -101,8 +114,61 @@ json_t *cli_json_status(const invocation *call, const eddy_jobs_status *status) 
 }
 
 char *cli_json_line(json_t *value) {
-  OWNED char *text = json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(9));
+  OWNED char *text = json_dumps(value, LINE_STYLE);
   json_decref(value);
   char *line;
   return text && asprintf(&line, "%s\n", text) >= 0 ? line : NULL;
+}
+
+/* Takes over `cell`. The cells of columns that share a name become an array, so none is lost. */
+static int add_named_cell(json_t *fields, const char *name, json_t *cell) {
+  json_auto_t *key = text_string(name);
+  json_t *earlier = json_object_get(fields, json_string_value(key));
+  if (json_is_array(earlier))
+    return json_array_append_new(earlier, cell);
+  return json_object_set_new(fields, json_string_value(key),
+                             earlier ? json_pack("[Oo]", earlier, cell) : cell);
+}
+
+/* Returns whether the fields that it has set are exact, or fails. */
+static int set_cells(json_t *object, const record *row, bool as_base64) {
+  json_t *fields = row->names ? json_object() : json_array();
+  if (json_object_set_new(object, as_base64 ? "fields_base64" : "fields", fields))
+    return -ENOMEM;
+  bool is_exact = true;
+  for (size_t i = 0; i < row->count; i++) {
+    const char *text = row->cells[i];
+    json_t *cell = as_base64 ? base64_string(text, strlen(text)) : text_string(text);
+    is_exact &= as_base64 || (cell && !strcmp(json_string_value(cell), text));
+    if (row->names ? add_named_cell(fields, row->names[i], cell)
+                   : json_array_append_new(fields, cell))
+      return -ENOMEM;
+  }
+  return is_exact;
+}
+
+/* Jansson would round the numbers, so the fields go in as they were written. */
+static char *line_with_json(const json_t *object, const char *fields) {
+  OWNED char *text = json_dumps(object, LINE_STYLE | JSON_EMBED);
+  char *line;
+  if (!text || asprintf(&line, "{%s,\"fields\":%s}\n", text, fields) < 0)
+    return NULL;
+  /* JSON allows a CR between values, where many readers would end the line. */
+  for (char *mark = line; (mark = strpbrk(mark, "\r\n"))[1];)
+    *mark = ' ';
+  return line;
+}
+
+char *cli_json_line_with_fields(json_t *value, const eddy_jobs_job *job) {
+  json_auto_t *object = value;
+  OWNED record *row = NULL;
+  /* Any other failure is of an item that only looks like a record, and so has no fields. */
+  if (!object || (!is_plain(job) && cli_record_decode(job, &row) == -ENOMEM))
+    return NULL;
+  if (row && row->kind == RECORD_JSON)
+    return line_with_json(object, row->json);
+  if (row && row->kind != RECORD_LINE &&
+      (set_cells(object, row, false) ?: set_cells(object, row, true)) < 0)
+    return NULL;
+  return cli_json_line(json_incref(object));
 }

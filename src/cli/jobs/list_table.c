@@ -47,7 +47,7 @@ static int refuse_count(const list_reader *reader) {
   return eddy_fail(-EILSEQ, "line %lld of %s has %zu cell%s, but %s line %lld has %zu. %s",
                    (long long)reader->line, reader->name, reader->count,
                    plural((int64_t)reader->count),
-                   first->names ? "the header on" : "the first row, on", (long long)first->line,
+                   first->names ? "the header on" : "the first row on", (long long)first->line,
                    first->count, advice);
 }
 

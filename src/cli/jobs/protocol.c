@@ -1,5 +1,6 @@
 /* The JSON lines that long-lived workers read and write. docs/jobs.md describes them. */
 #include "console.h"
+#include "record.h"
 #include "report.h"
 #include "work.h"
 
@@ -9,6 +10,8 @@
 
 /* Room for the largest output as base64, or as text with a fair share of escapes. */
 #define LONGEST_ANSWER ((size_t)2 * EDDY_JOBS_OUTPUT_MAX)
+
+#define ANSWER_STYLE (JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES)
 
 /* A parsed value takes dozens of times its text. The default output has no room for more. */
 enum { MOST_VALUES = EDDY_JOBS_OUTPUT_DEFAULT / 2 };
@@ -21,8 +24,9 @@ int cli_protocol_ask(eddy_stream *to, int64_t id, const eddy_jobs_job *job) {
   if (job && job->id)
     EDDY_TRY(cli_json_set_bytes(request, "job_id", job->id, strlen(job->id)));
   if (job)
-    EDDY_TRY(cli_json_set_bytes(request, "item", job->item, job->item_size));
-  OWNED char *line = cli_json_line(json_incref(request));
+    EDDY_TRY(cli_json_set_item(request, job));
+  OWNED char *line = job ? cli_json_line_with_fields(json_incref(request), job)
+                         : cli_json_line(json_incref(request));
   return line ? eddy_write_now(to, line, strlen(line)) : -ENOMEM;
 }
 
@@ -64,9 +68,10 @@ static const json_t *field(const json_t *answer, const char *name) {
 
 /* A result or an error under another name must not be dropped. The request may be echoed. */
 static int check_fields(json_t *answer) {
-  static const char *const KNOWN[] = {"id",          "output", "output_base64", "error",   "retry",
-                                      "log",         "fatal",  "number",        "attempt", "item",
-                                      "item_base64", "job_id", "job_id_base64", "cancel"};
+  static const char *const KNOWN[] = {
+      "id",     "output",       "output_base64", "error",       "retry",  "log",           "fatal",
+      "number", "attempt",      "item",          "item_base64", "job_id", "job_id_base64", "cancel",
+      "fields", "fields_base64"};
   const char *name;
   json_t *value;
   json_object_foreach(answer, name, value) {
@@ -94,6 +99,26 @@ static bool is_empty(const char *line, ssize_t size) {
   return line[0] == '\n' || (size == 2 && line[0] == '\r' && line[1] == '\n');
 }
 
+/* Jansson has no integers beyond 64 bits, but an answer may repeat one from the fields. So this
+ * reads every number as a real, and then takes those that matter from the text. */
+static json_t *load_with_big_integers(const char *line, size_t size, json_error_t *problem) {
+  json_auto_t *answer = json_loadb(line, size, ANSWER_STYLE | JSON_DECODE_INT_AS_REAL, problem);
+  OWNED char *text = strndup(line, size);
+  OWNED record *members = NULL;
+  if (!json_is_object(answer) || !text || cli_json_record(text, &members) < 0)
+    return NULL;
+  for (size_t i = 0; i < members->count; i++) {
+    const char *name = members->names[i], *written = members->cells[i];
+    if (!written || json_is_string(json_object_get(answer, name)))
+      continue;
+    if (!strcmp(name, "id"))
+      json_object_set_new(answer, name, json_loads(written, JSON_DECODE_ANY, NULL));
+    else if (!strcmp(name, "output") || !strcmp(name, "log"))
+      json_object_set_new(answer, name, json_sprintf("%s\n", written));
+  }
+  return json_incref(answer);
+}
+
 int64_t cli_protocol_read(eddy_stream *from, json_t **answer) {
   const char *line;
   ssize_t size;
@@ -107,7 +132,9 @@ int64_t cli_protocol_read(eddy_stream *from, json_t **answer) {
   json_error_t problem;
   /* Jansson takes most failures to allocate for errors of syntax, and overlooks some. */
   errno = 0;
-  *answer = json_loadb(line, (size_t)size, JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, &problem);
+  *answer = json_loadb(line, (size_t)size, ANSWER_STYLE, &problem);
+  if (!*answer && errno != ENOMEM && json_error_code(&problem) == json_error_numeric_overflow)
+    *answer = load_with_big_integers(line, (size_t)size, &problem);
   if (errno == ENOMEM)
     return -ENOMEM;
   /* A process that dies while it writes leaves the start of a line. */

@@ -44,10 +44,16 @@ int cli_limits_update(const invocation *call, eddy_jobs_status **status);
  * and NAME_base64 has them exactly. */
 int cli_json_set_bytes(json_t *object, const char *name, const char *bytes, size_t size);
 
+/* The same for "item", with the job's item as people see it. */
+int cli_json_set_item(json_t *object, const eddy_jobs_job *job);
+
 json_t *cli_json_job(const eddy_jobs_job *job);
 json_t *cli_json_status(const invocation *call, const eddy_jobs_status *status);
 
 /* Returns the value as a line, for the caller to free. Takes over `value`, which may be NULL. */
 char *cli_json_line(json_t *value);
+
+/* The same for an object that is not empty, with the job's "fields" added if it has any. */
+char *cli_json_line_with_fields(json_t *value, const eddy_jobs_job *job);
 
 #endif

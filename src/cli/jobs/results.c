@@ -25,7 +25,7 @@ static void describe_failure(const eddy_jobs_job *job, bool with_log) {
 
 static int print_job(const invocation *call, eddy_stream *out, const eddy_jobs_job *job) {
   if (call->json) {
-    OWNED char *line = cli_json_line(cli_json_job(job));
+    OWNED char *line = cli_json_line_with_fields(cli_json_job(job), job);
     return line ? put(out, line, strlen(line)) : -ENOMEM;
   }
   if (call->subcommand->traits & IS_RESULTS && job->state == EDDY_JOBS_FAILED)

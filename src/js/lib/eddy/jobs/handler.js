@@ -52,6 +52,7 @@ function workJobs(handler, channel) {
   async function work(request) {
     const { id, item } = request;
     const job = new Job(request.number, request.attempt, request.job_id, request, readBytes);
+    if ('fields' in request) Object.assign(job, { fields: request.fields });
     jobs.set(id, job);
     let answer;
     try {
