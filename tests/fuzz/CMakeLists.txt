@@ -34,6 +34,7 @@ if(TARGET eddy-web)
 endif()
 if(TARGET eddy-jobs)
   eddy_fuzz_target(items RUNS 500 LINKS eddy-cli-jobs-objects eddy-jobs-static MOCKS eddy_jobs_add)
+  eddy_fuzz_target(lists RUNS 500 LINKS eddy-cli-jobs-objects eddy-jobs-static)
   eddy_fuzz_target(store-url RUNS 10000 LINKS eddy-jobs-static)
   eddy_fuzz_target(answers RUNS 5000 LINKS eddy-cli-jobs-objects eddy-jobs-static
                    MOCKS eddy_jobs_write eddy_jobs_log eddy_jobs_give_up)

@@ -160,6 +160,11 @@ static int parse(const list_reader *reader, const char *text, size_t size) {
   csv_reader *csv = reader->csv;
   for (size_t at = 0;; at++) {
     at += csv_parse(&csv->parser, text + at, size - at, end_cell, end_row, csv);
+    if (csv->has_cr && reader->first.line)
+      return eddy_fail(-EILSEQ,
+                       "line %lld of %s has a bare CR outside quotes: if it ends a row, convert it "
+                       "with tr '\\r' '\\n'",
+                       (long long)reader->lines_read, reader->name);
     if (csv->has_cr)
       return cli_lines_refuse_bare_cr(reader);
     if (at == size)

@@ -31,24 +31,28 @@ static int keep_names(list_reader *reader) {
 
 static int take_first_row(list_reader *reader) {
   reader->first = (table_shape){reader->line, reader->count, .used = count_used(reader)};
-  for (size_t i = 0; i < reader->count; i++)
+  bool is_bare_header = reader->format->header && !reader->format->nul_separated && !reader->csv;
+  for (size_t i = 0; i < reader->count; i++) {
     reader->first.filled += !is_blank(reader->cells[i]);
+    /* The whole list would pass for its header, and nothing would run. */
+    if (is_bare_header && strchr(reader->cells[i], '\r'))
+      return cli_lines_refuse_bare_cr(reader);
+  }
   return reader->format->header ? keep_names(reader) : 1;
 }
 
 static int refuse_count(const list_reader *reader) {
   const table_shape *first = &reader->first;
   const char *advice = "Give every row the same cells, even if they are empty";
-  if (reader->count > first->count && (first->count == 1 || !first->rows))
-    advice = "If that is a title, remove it and any other lines above the table";
-  else if (reader->count > first->count)
+  if (reader->count > first->count)
     advice = reader->csv ? "A cell that holds the separator needs quotes"
                          : "If cells are quoted, use --csv or --tsv";
-  return eddy_fail(-EILSEQ, "line %lld of %s has %zu cell%s, but %s line %lld has %zu. %s",
-                   (long long)reader->line, reader->name, reader->count,
-                   plural((int64_t)reader->count),
-                   first->names ? "the header on" : "the first row on", (long long)first->line,
-                   first->count, advice);
+  bool may_be_title = first->count == 1 || !first->rows;
+  return eddy_fail(
+      -EILSEQ, "line %lld of %s has %zu cell%s, but %s line %lld has %zu. %s%s",
+      (long long)reader->line, reader->name, reader->count, plural((int64_t)reader->count),
+      first->names ? "the header on" : "the first row on", (long long)first->line, first->count,
+      advice, may_be_title ? ". If there is a title above the table, remove it" : "");
 }
 
 /* A spreadsheet pads a title with empty cells, to the width of the table below it. */
