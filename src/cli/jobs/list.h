@@ -16,7 +16,7 @@ typedef struct table_shape {
   size_t count;
   size_t filled;      /* how many of its cells are not blank */
   size_t used;        /* the count without trailing empty cells */
-  size_t rows;        /* how many have matched it */
+  bool has_rows;      /* below it */
   const char **names; /* with a header; one allocation, which holds the texts too */
 } table_shape;
 
@@ -73,7 +73,7 @@ int cli_jsonl_next(list_reader *reader, record *next);
 
 /* --- list_table.c --- */
 
-/* Takes the current row into the table, and evens out its trailing empty cells. Returns 1 for a
+/* Takes the current row into the table, and drops its surplus empty cells. Returns 1 for a
  * row of data and 0 for the header, or fails if the row does not fit. */
 int cli_table_take_row(list_reader *reader);
 

@@ -29,7 +29,22 @@ static int keep_names(list_reader *reader) {
   return 0;
 }
 
+/* Split at tabs, each line of a CSV file would pass for one cell. */
+static bool is_csv_without_tabs(const list_reader *reader) {
+  const list_format *format = reader->format;
+  bool expects_tabs = format->syntax == LIST_TSV ||
+                      (format->syntax == LIST_COLSEP && !strcmp(format->separator, "\t"));
+  const char *mark = strpbrk(reader->cells[0], ",;");
+  return expects_tabs && reader->count == 1 && mark && mark[1] != ' ';
+}
+
 static int take_first_row(list_reader *reader) {
+  if (is_csv_without_tabs(reader))
+    return eddy_fail(
+        -EILSEQ,
+        "line %lld of %s has no tab, and seems to be CSV: use --csv. If it is a title, "
+        "remove it. If there is one column, use --csv --colsep '\\t'",
+        (long long)reader->line, reader->name);
   reader->first = (table_shape){reader->line, reader->count, .used = count_used(reader)};
   bool is_bare_header = reader->format->header && !reader->format->nul_separated && !reader->csv;
   for (size_t i = 0; i < reader->count; i++) {
@@ -47,7 +62,7 @@ static int refuse_count(const list_reader *reader) {
   if (reader->count > first->count)
     advice = reader->csv ? "A cell that holds the separator needs quotes"
                          : "If cells are quoted, use --csv or --tsv";
-  bool may_be_title = first->count == 1 || !first->rows;
+  bool may_be_title = first->count == 1 || !first->has_rows;
   return eddy_fail(
       -EILSEQ, "line %lld of %s has %zu cell%s, but %s line %lld has %zu. %s%s",
       (long long)reader->line, reader->name, reader->count, plural((int64_t)reader->count),
@@ -58,7 +73,7 @@ static int refuse_count(const list_reader *reader) {
 /* A spreadsheet pads a title with empty cells, to the width of the table below it. */
 static bool is_under_title(const table_shape *first, size_t used) {
   return first->names && used > first->used &&
-         (first->filled == 1 || 2 * first->filled < first->count);
+         (first->filled == 1 || 2 * first->filled <= first->count);
 }
 
 static int refuse_title(const list_reader *reader) {
@@ -81,9 +96,7 @@ int cli_table_take_row(list_reader *reader) {
     return refuse_count(reader);
   if (is_under_title(first, used))
     return refuse_title(reader);
-  while (reader->count < first->count)
-    EDDY_TRY(cli_list_add_cell(reader, ""));
-  reader->count = first->count;
-  first->rows++;
+  reader->count = first->names ? MAX(used, first->used) : first->count;
+  first->has_rows = true;
   return 1;
 }
