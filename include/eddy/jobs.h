@@ -158,6 +158,12 @@ eddy_id eddy_jobs_input_add_cb(eddy_jobs_input *input, const eddy_jobs_spec *spe
 int64_t eddy_jobs_input_copy(eddy_jobs_input *input, eddy_jobs_queue *from);
 #define eddy_jobs_input_copy(...) EDDY_SITED(eddy_jobs_input_copy, __VA_ARGS__)
 
+/* Bounds the store under an input that has no end. Deletes the jobs of the input's first `count`
+ * items, as far as each has ended at least `older_than` ago, and returns how many it deleted. A
+ * later input runs those items again. Fails as eddy_jobs_input_add() does. */
+int64_t eddy_jobs_input_trim(eddy_jobs_input *input, int64_t count, eddy_time older_than);
+#define eddy_jobs_input_trim(...) EDDY_SITED(eddy_jobs_input_trim, __VA_ARGS__)
+
 /* Frees the input, on which no call may be under way. Its jobs stay. NULL is allowed. */
 void eddy_jobs_input_close(eddy_jobs_input *input);
 
@@ -377,6 +383,9 @@ int eddy_jobs_worker_run(eddy_jobs_worker *worker);
 #define eddy_jobs_worker_run(...) EDDY_SITED(eddy_jobs_worker_run, __VA_ARGS__)
 eddy_id eddy_jobs_worker_run_cb(eddy_jobs_worker *worker, eddy_callback *callback, void *data);
 #define eddy_jobs_worker_run_cb(...) EDDY_SITED(eddy_jobs_worker_run_cb, __VA_ARGS__)
+
+/* Sets the option `drain` from now on, as when the last job has been added. */
+void eddy_jobs_worker_drain(eddy_jobs_worker *worker);
 
 /* Takes no more jobs. Attempts that outlast `grace` are stopped, and their jobs handed back at no
  * cost. A later call can only shorten the grace: 0 hands back at once. */

@@ -185,6 +185,14 @@ const eddy_jobs_job *eddy_jobs_attempt_job(const eddy_jobs_attempt *attempt) {
   return &attempt->job;
 }
 
+bool eddy_jobs_is_last_attempt(const eddy_jobs_attempt *attempt) {
+  return attempt->write_error == -EFBIG || !has_retry_left(&attempt->state, &attempt->policy);
+}
+
+eddy_bytes eddy_jobs_attempt_output(const eddy_jobs_attempt *attempt) {
+  return (eddy_bytes){attempt->output.bytes ?: "", attempt->output.size};
+}
+
 eddy_jobs_stop eddy_jobs_stop_reason(const eddy_jobs_attempt *attempt) { return attempt->stop; }
 
 void eddy_jobs_on_stop(eddy_jobs_attempt *attempt, void (*fn)(eddy_jobs_attempt *, void *data),

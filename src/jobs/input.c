@@ -36,7 +36,8 @@ struct eddy_jobs_input {
   unsigned char prefix[1 + SHA256_DIGEST_LENGTH]; /* of which keys have PREFIX bytes */
   /* Occurrences so far, in a temporary database that spills to disk. */
   sqlite3 *seen;
-  sqlite3_stmt *see_first, *see_again;
+  sqlite3_stmt *see_first, *see_again, *forget;
+  int64_t trimmed_to; /* a position, before which every job has been deleted */
 };
 
 typedef struct {
@@ -64,7 +65,9 @@ static int open_seen(eddy_jobs_input *input) {
                          &input->see_first, NULL) ||
       sqlite3_prepare_v2(input->seen,
                          "UPDATE seen SET repeats = repeats + 1 WHERE item = ? RETURNING repeats",
-                         -1, &input->see_again, NULL))
+                         -1, &input->see_again, NULL) ||
+      sqlite3_prepare_v2(input->seen, "DELETE FROM seen WHERE item = ? AND repeats = ?", -1,
+                         &input->forget, NULL))
     return count_failure(input);
   return 0;
 }
@@ -244,6 +247,84 @@ int64_t eddy_jobs_input_copy(eddy_jobs_input *input, eddy_jobs_queue *from) {
   return shelved < 0 ? shelved : listed + shelved;
 }
 
+typedef struct {
+  eddy_jobs_input *input;
+  const job_record *jobs;
+  size_t count;
+} trimmed_part;
+
+/* Jobs are trimmed in order. So once an item's last occurrence has gone, all of them have, and its
+ * count can start again. */
+static int forget_keys(void *data) {
+  const trimmed_part *part = data;
+  eddy_jobs_input *input = part->input;
+  for (size_t i = 0; i < part->count; i++) {
+    eddy_bytes key = part->jobs[i].body.key;
+    uint32_t occurrence;
+    if (key.size < PREFIX + sizeof occurrence)
+      continue; /* it is not ours, but from eddy_jobs_add() */
+    key.size -= sizeof occurrence;
+    memcpy(&occurrence, key.data + key.size, sizeof occurrence);
+    sqlite3_bind_int64(input->forget, 2, be32toh(occurrence));
+    EDDY_TRY(see(input, input->forget, key.data, key.size));
+  }
+  return 0;
+}
+
+/* Deletes the first jobs of a reply that are old enough. Returns how many, and whether the next
+ * reply's may follow. */
+static int64_t trim_part(eddy_jobs_input *input, const jobs_reply *reply, micros older_than,
+                         bool *goes_on) {
+  job_change *changes = malloc((reply->job_count + 1) * sizeof *changes);
+  if (!changes)
+    return -ENOMEM;
+  size_t count = 0, deleted = 0;
+  for (; count < reply->job_count; count++) {
+    const job_state *state = &reply->jobs[count].state;
+    if (older_than && reply->now - state->at < older_than)
+      break;
+    changes[count] = eddy__jobs_on_clean(state);
+  }
+  int result = eddy__jobs_apply(input->queue, changes, count);
+  for (size_t i = 0; i < count; i++)
+    deleted += changes[i].applied;
+  free(changes);
+  EDDY_TRY(result);
+  /* A job that was retried just now has stayed, and its key is still taken. */
+  if (count && deleted == count && input->seen)
+    EDDY_TRY(
+        eddy_work(EDDY_LANE_BLOCKING, forget_keys, &(trimmed_part){input, reply->jobs, count}));
+  *goes_on = deleted == reply->job_count && !reply->blocked;
+  return (int64_t)deleted;
+}
+
+static int64_t trim(eddy_jobs_input *input, int64_t count, eddy_time older_than) {
+  JOBS_REPLY(reply);
+  job_choice choice = eddy__jobs_choose(NULL, STAGES_ENDED);
+  choice.detail = DETAIL_BODY;
+  choice.follow = true;
+  choice.from = input->trimmed_to;
+  choice.until = input->queue->input_floor + MIN(count, choice.until);
+  int64_t total = 0, deleted;
+  for (bool goes_on = true; goes_on && !choice.exhausted; total += deleted) {
+    EDDY_TRY(eddy__jobs_next(input->queue, &choice, &reply));
+    EDDY_TRY(eddy__input_check(input->queue, &reply.summary));
+    EDDY_TRY(deleted = trim_part(input, &reply, to_micros(older_than), &goes_on));
+    if (goes_on)
+      input->trimmed_to = choice.from;
+  }
+  return total;
+}
+
+int64_t eddy_jobs_input_trim(eddy_jobs_input *input, int64_t count, eddy_time older_than) {
+  if (input->busy)
+    return eddy_fail(-EBUSY, "an input takes one call at a time");
+  input->busy = true;
+  int64_t result = count > 0 ? trim(input, count, older_than) : 0;
+  input->busy = false;
+  return result;
+}
+
 /* 48 bits, which any reader of JSON holds exactly. */
 static int64_t recipe_number(const unsigned char *digest) {
   uint64_t start;
@@ -335,6 +416,7 @@ static int free_input(void *data) {
   eddy__lease_end(input->lease);
   sqlite3_finalize(input->see_first);
   sqlite3_finalize(input->see_again);
+  sqlite3_finalize(input->forget);
   sqlite3_close(input->seen);
   free(input);
   eddy__jobs_release(&store);

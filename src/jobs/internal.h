@@ -124,6 +124,10 @@ int eddy__jobs_prune(eddy_jobs_queue *queue, const queue_summary *summary);
 
 /* policy.c: what becomes of a job. */
 
+static inline bool has_retry_left(const job_state *state, const eddy_jobs_policy *policy) {
+  return (int64_t)state->attempts < policy->retries;
+}
+
 job_change eddy__jobs_on_success(const job_state *state, micros duration, const job_result *result);
 job_change eddy__jobs_on_failure(const job_state *state, micros duration, const job_result *result,
                                  const eddy_jobs_policy *policy);

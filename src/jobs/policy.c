@@ -81,7 +81,7 @@ static micros backoff(const eddy_jobs_policy *policy, uint32_t earlier_attempts)
 
 job_change eddy__jobs_on_failure(const job_state *state, micros duration, const job_result *result,
                                  const eddy_jobs_policy *policy) {
-  if ((int64_t)state->attempts >= policy->retries)
+  if (!has_retry_left(state, policy))
     return end_attempt(state, STAGE_FAILED, duration, result);
   job_change change = end_attempt(state, STAGE_DELAYED, duration, result);
   change.state.at = backoff(policy, state->attempts);

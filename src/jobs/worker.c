@@ -96,6 +96,15 @@ static void update_activity(eddy_jobs_worker *worker) {
   }
 }
 
+/* What the store said last may be from before the last jobs were added, so the worker asks again.
+ */
+void eddy_jobs_worker_drain(eddy_jobs_worker *worker) {
+  worker->options.drain = true;
+  worker->drained = false;
+  eddy_event_reset(worker->nothing_to_claim);
+  eddy_event_set(worker->wake);
+}
+
 void eddy_jobs_worker_stop(eddy_jobs_worker *worker, eddy_time grace) {
   if (!worker->stopping)
     worker->stopped_at = eddy_now();

@@ -1,11 +1,13 @@
 /* Whose fault a failure is: the rules of libeddy-jobs, for those who write a pool of processes.
  *
  * A handler may pass its attempts on to processes of its own, as `eddy jobs --workers` does. With
- * these functions it judges their trouble as the library judges a worker's. Any thread. */
+ * these functions it judges their trouble as the library judges a worker's. Those that take no
+ * attempt work on any thread. */
 #ifndef EDDY_LOWLEVEL_JOBS_POOL_H
 #define EDDY_LOWLEVEL_JOBS_POOL_H
 
-#include <eddy/base.h>
+#include <eddy/jobs.h>
+#include <eddy/stream.h>
 
 EDDY_BEGIN_DECLS
 
@@ -34,6 +36,12 @@ typedef struct eddy_jobs_suspicion {
  * One death proves nothing, so it leaves `cohort` at 0. Each further one halves the cohort, until
  * the job runs alone. The other jobs end on the way, which clears them. */
 bool eddy_jobs_bisect(eddy_jobs_suspicion *suspicion, size_t held);
+
+/* True if the job is not tried again should this attempt fail. */
+bool eddy_jobs_is_last_attempt(const eddy_jobs_attempt *attempt);
+
+/* Returns what the attempt has written so far, which is borrowed until it next writes or ends. */
+eddy_bytes eddy_jobs_attempt_output(const eddy_jobs_attempt *attempt);
 
 EDDY_END_DECLS
 

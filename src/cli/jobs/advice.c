@@ -2,17 +2,13 @@
  * has been run by then. */
 #include "command.h"
 #include "console.h"
+#include "template.h"
 
-#include <sys/stat.h>
+enum { MOST_ITEMS_REPEATED = 32 };
 
 void cli_put_word(FILE *out, const char *word) {
-  static const char PLAIN[] =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:@";
-  bool plain = *word && (!word[strspn(word, PLAIN)] || !strcmp(word, "{}"));
-  fputs(plain ? " " : " '", out);
-  for (; *word; word++)
-    fprintf(out, *word == '\'' ? "'\\%c'" : "%c", *word);
-  fputs(plain ? "" : "'", out);
+  putc(' ', out);
+  cli_shell_quote(out, word, false);
 }
 
 static void put_location(FILE *out, const char *location) {
@@ -39,11 +35,28 @@ static void put_queue_and_store(FILE *out, const invocation *call, eddy_jobs_que
     put_location(out, call->location);
 }
 
-static bool input_can_be_read_again(const invocation *call) {
+static bool can_repeat_input(const invocation *call) {
+  if (call->lists) {
+    size_t count = 0;
+    while (call->lists[count])
+      count++;
+    return count <= MOST_ITEMS_REPEATED;
+  }
   struct stat file;
   return call->operand_count && strcmp(call->operands[0], "-") != 0 &&
          strncmp(call->operands[0], "/dev/", strlen("/dev/")) != 0 &&
          stat(call->operands[0], &file) == 0 && S_ISREG(file.st_mode);
+}
+
+static void put_run(FILE *out, const invocation *call, bool with_input) {
+  if (with_input && call->operand_count)
+    cli_put_word(out, call->operands[0]);
+  cli_options_repeat(call, out);
+  if (!call->lists)
+    return;
+  fputs(with_input ? " " LIST_START : " " LIST_START " ITEM...", out);
+  for (char *const *word = call->lists; with_input && *word; word++)
+    cli_put_word(out, *word);
 }
 
 /* With no `words`, it is the run's own command. */
@@ -54,14 +67,12 @@ static void advise(const invocation *call, const char *lead, const char *words,
   FILE *out = call->origin == STORE_TEMPORARY ? NULL : open_memstream(&line, &size);
   if (!out)
     return;
-  bool needs_input = !words && !input_can_be_read_again(call);
+  bool needs_input = !words && !can_repeat_input(call);
   fprintf(out, "%s%s: eddy jobs %s", lead, needs_input ? ", with the same input" : "",
           words ?: "run --resume");
   put_queue_and_store(out, call, queue);
-  if (!words && !needs_input)
-    cli_put_word(out, call->operands[0]);
   if (!words)
-    cli_options_repeat(call, out);
+    put_run(out, call, !needs_input);
   if (fclose(out) == 0 && line)
     cli_say("%s", line);
 }

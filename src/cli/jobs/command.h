@@ -6,6 +6,9 @@
 #ifndef EDDY_CLI_JOBS_COMMAND_H
 #define EDDY_CLI_JOBS_COMMAND_H
 
+#include "record.h"
+
+#include <eddy/cleanup.h>
 #include <eddy/jobs.h>
 #include <eddy/list.h>
 #include <eddy/stream.h>
@@ -70,7 +73,24 @@ typedef struct start_rate {
   eddy_time period;
 } start_rate;
 
-enum { NOT_GIVEN = -1, MOST_OPTIONS = 40 };
+typedef struct halt_rule {
+  enum { HALT_NEVER, HALT_SOON, HALT_NOW } when;
+  double failures;
+  bool in_percent;
+} halt_rule;
+
+/* How far a run has come, in what its queue cannot tell. */
+typedef struct run_totals {
+  int64_t items;   /* that have been read */
+  bool growing;    /* more may come */
+  bool typed;      /* they come from a terminal */
+  int64_t trimmed; /* jobs that were printed, and then deleted to bound the store */
+  int64_t failed;  /* of the jobs that were printed */
+} run_totals;
+
+enum { NOT_GIVEN = -1, MOST_OPTIONS = 64 };
+
+#define LIST_START ":::"
 
 typedef enum store_origin {
   STORE_NAMED,     /* by --store or EDDY_STORE */
@@ -84,19 +104,25 @@ struct invocation {
   char **operands; /* what is neither an option nor the command */
   size_t operand_count;
   char **command; /* up to a NULL, or NULL */
+  char **lists;   /* the words after the first :::, up to a NULL; or NULL */
   const char *const *script_host;
 
   const char *given[MOST_OPTIONS]; /* each option's text, by its index in options.c, or NULL */
 
-  char *store_option, *queue_name, *handler;
-  bool nul_separated, fresh, resume, unique, drain, json, done, failed, cancelled, follow;
-  int64_t jobs, workers, priority, output_limit, port;
-  int64_t retries, concurrency, keep,
-      keep_failed; /* these and the rate's starts may be NOT_GIVEN */
+  char *store_option, *queue_name, *handler, *item_placeholder, *separator;
+  bool nul_separated, csv, tsv, jsonl, header;
+  bool keep_order, unordered, line_buffer, tag, quiet, dry_run;
+  bool fresh, resume, unique, drain, json, done, failed, cancelled, follow;
+  int64_t jobs, workers, priority, output_limit, port, keep_printed;
+  /* These and the rate's starts may be NOT_GIVEN. */
+  int64_t retries, concurrency, keep, keep_failed, group_size;
   start_rate rate;
+  halt_rule halt;
   eddy_time backoff, timeout, delay, grace, lease, older_than;
 
-  FILE *items;     /* checked, each followed by a NUL */
+  struct item_reader *items;
+  struct template *template;
+  run_totals totals;
   char *program;   /* the command's file, unless that depends on the item */
   char recipe[65]; /* a digest of the command and the folder */
   char *location;  /* of the store */
@@ -108,8 +134,8 @@ struct invocation {
 /* Fills in the first three groups of fields. Returns 1 if it has printed help instead. */
 int cli_options_parse(invocation *call, int argc, char **argv);
 
-/* Writes the options and the command again for a shell, without the options that say which store
- * and queue, and whether to resume. */
+/* Writes the options and the command again for a shell, without the items, and without the options
+ * that say which store and queue, and whether to resume. */
 void cli_options_repeat(const invocation *call, FILE *out);
 
 /* Returns the job's number that an operand gives. */
@@ -121,12 +147,22 @@ static inline eddy_jobs_policy policy_of(const invocation *call) {
   return (eddy_jobs_policy){retries, call->backoff, call->timeout};
 }
 
+static inline bool splits_lines(const invocation *call) {
+  return call->separator || call->csv || call->tsv || call->jsonl || call->header;
+}
+
+/* True if a job's output is printed by whoever runs it, without waiting for its turn. */
+static inline bool prints_early(const invocation *call) {
+  return (call->unordered || call->line_buffer) && !call->keep_order;
+}
+
 static inline unsigned states_of(const invocation *call) {
   return (call->done ? EDDY_JOBS_DONE : 0) | (call->failed ? EDDY_JOBS_FAILED : 0) |
          (call->cancelled ? EDDY_JOBS_CANCELLED : 0);
 }
 
 int cli_command_run(invocation *call);
+int cli_command_dry_run(invocation *call);
 int cli_command_add(invocation *call);
 int cli_command_work(invocation *call);
 int cli_command_status(invocation *call);
@@ -145,14 +181,5 @@ int cli_command_dashboard(invocation *call);
 /* Writes the first `kept` bytes (1 to 32) of the SHA-256 of `data` in hex, and then a NUL. Returns
  * the address of the NUL. */
 char *cli_hex_digest(char *text, size_t kept, const char *data, size_t size);
-
-/* --- items.c --- */
-
-/* Reads and checks the whole input, into `call->items`. */
-int cli_items_spool(invocation *call);
-
-/* Adds the items to the queue, or to `input` if that is not NULL. Returns how many there are.
- * `known` gets how many of them were skipped. */
-int64_t cli_items_add(invocation *call, eddy_jobs_input *input, int64_t *known);
 
 #endif

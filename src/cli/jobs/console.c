@@ -85,6 +85,12 @@ phrase cli_phrase_excerpt(const char *bytes, size_t size) {
   return excerpt;
 }
 
+phrase cli_phrase_item(const eddy_jobs_job *job) {
+  size_t size;
+  OWNED char *text = cli_item_text(job, &size);
+  return text ? cli_phrase_excerpt(text, size) : cli_phrase_excerpt(job->item, job->item_size);
+}
+
 phrase cli_phrase_duration(eddy_time duration) {
   phrase words;
   long long seconds = duration / EDDY_SECONDS(1), minutes = seconds / 60, hours = minutes / 60;

@@ -24,6 +24,9 @@ phrase cli_phrase_error(const eddy_error *error);
 /* Returns the start of someone's text, with nothing that a terminal would act on. */
 phrase cli_phrase_excerpt(const char *bytes, size_t size);
 
+/* The same for a job's item. */
+phrase cli_phrase_item(const eddy_jobs_job *job);
+
 /* Writes a space, and then the word as a shell takes it. */
 void cli_put_word(FILE *out, const char *word);
 

@@ -1,89 +1,153 @@
-/* The input. It goes to a temporary file first, so that a fault anywhere in it stops everything
- * while memory stays constant. Nothing else runs yet, so plain blocking reads do. */
-#include "command.h"
+/* From the input to items. Records come from a list or from the command line, are grouped for -n,
+ * checked against the command, and encoded.
+ *
+ * A run takes the items of a pipe or a terminal as they come. Any other input first goes whole to a
+ * temporary file, the spool, so that a fault anywhere in it stops everything while memory stays
+ * constant. */
+#include "items.h"
 #include "console.h"
 #include "location.h"
+#include "template.h"
 
 #include <eddy/fs_request.h>
+#include <eddy/io.h>
 #include <fcntl.h>
-#include <poll.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+/* A group for -n ends early rather than pass this many bytes of arguments, as in xargs. */
+enum { GROUP_BYTES = 128 << 10, GROUP_ITEMS = GROUP_BYTES / (sizeof(char *) + 1) + 1 };
 
-enum { PART_ITEMS = 4096, PART_BYTES = 1 << 20, LINE_ROOM = EDDY_JOBS_ITEM_MAX + 16 };
+typedef struct group {
+  const char **cells;
+  char *text;
+  record held; /* read already, but the first of the next group */
+  bool holds;
+  eddy_error *error; /* of the reading, to be told once the items before it have been taken */
+} group;
 
-typedef struct source {
+struct item_reader {
   const invocation *call;
-  FILE *file;
+  int fd;
   const char *name;
-  char *line;
-  long long number;
+  char *separator;
+  list_format format;
+  list_reader *list;
+  combinations *combinations;
+  group group;
   store_files store;
-} source;
+  bool has_store;
+  int64_t records, items;    /* so far */
+  char place[PATH_MAX + 32]; /* of the last record, for messages */
+  eddy_fn *before_waiting;
+  void *waiting_data;
+  FILE *spool; /* of each item's size and bytes */
+  char *item;
+};
 
-static int refuse_size(const source *from, size_t most) {
-  return eddy_fail(-E2BIG, "item %lld of %s is longer than the limit of %zu bytes%s", from->number,
-                   from->name, most, most == EDDY_JOBS_NAME_MAX ? " for --unique" : "");
+/* --- Reading records --- */
+
+/* A plain read would take a named pipe that has no writer yet to have ended. And it would fail on a
+ * pipe that our parent has left non-blocking, and at a terminal's hang-up. */
+static ssize_t read_input(void *data, char *bytes, size_t size) {
+  item_reader *self = data;
+  eddy_fs_request request = {EDDY_FS_READ, .fd = self->fd, .offset = EDDY_FILE_CURSOR,
+                             .buffers = &(struct iovec){bytes, size}, .count = 1};
+  if (self->before_waiting)
+    EDDY_TRY(self->before_waiting(self->waiting_data));
+  bool readable = (fcntl(self->fd, F_GETFL) & O_ACCMODE) != O_WRONLY;
+  eddy_value count;
+  int status;
+  do {
+    if (readable)
+      EDDY_TRY(eddy_wait_ready(self->fd, EDDY_READABLE));
+  } while ((status = eddy_fs_sync(&request, &count)) == -EAGAIN);
+  if (status < 0)
+    return eddy_fail(status, "cannot read %s: %s", self->name, strerror(-status));
+  return count.number;
 }
 
-static int refuse_store(const source *from, const char *item) {
-  return eddy_fail(-EINVAL,
-                   "item %lld of %s, %s, is a file of the job store. Leave it out, "
-                   "as with find ... ! -path '*/%s*', or use another --store",
-                   from->number, from->name, cli_phrase_excerpt(item, strlen(item)).text,
-                   from->store.is_of_runs ? "eddy/" RUNS_STORE_START : basename(from->store.path));
-}
-
-/* Reads up to the next separator or the end, and returns the size. */
-static ssize_t read_line(source *from) {
-  int separator = from->call->nul_separated ? '\0' : '\n';
-  ssize_t size = 0;
-  from->number++;
-  for (int byte; (byte = getc_unlocked(from->file)) != EOF && byte != separator;) {
-    if (byte == '\0')
-      return eddy_fail(-EILSEQ,
-                       "line %lld of %s holds a NUL byte. It may be UTF-16: save it as UTF-8. If "
-                       "NULs separate the items, use -0",
-                       from->number, from->name);
-    if (size == LINE_ROOM - 1)
-      return refuse_size(from, EDDY_JOBS_ITEM_MAX);
-    from->line[size++] = (char)byte;
-  }
-  from->line[size] = '\0';
-  return ferror(from->file) ? eddy_fail(-errno, "cannot read %s: %m", from->name) : size;
-}
-
-/* Drops what editors add. Files that were joined have a byte order mark at each start. */
-static const char *trim(char *line, size_t size) {
-  while (size && line[size - 1] == '\r')
-    line[--size] = '\0';
-  if (!strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-    line += strlen(BYTE_ORDER_MARK);
-  return line[strspn(line, " \t")] ? line : "";
-}
-
-static int copy_items(source *from, FILE *spool) {
-  size_t most = from->call->unique ? EDDY_JOBS_NAME_MAX : EDDY_JOBS_ITEM_MAX;
-  bool lines = !from->call->nul_separated;
-  while (!feof(from->file) && !ferror(spool)) {
-    ssize_t size;
-    EDDY_TRY(size = read_line(from));
-    const char *item = lines ? trim(from->line, (size_t)size) : from->line;
-    if (lines && from->number == 1 && feof(from->file) && strchr(item, '\r'))
-      return eddy_fail(-EILSEQ,
-                       "the lines of %s seem to end in a bare CR: convert it with tr '\\r' '\\n'",
-                       from->name);
-    if (strlen(item) > most)
-      return refuse_size(from, most);
-    if (cli_store_files_include(&from->store, item))
-      return refuse_store(from, item);
-    if (*item)
-      fwrite_unlocked(item, 1, strlen(item) + 1, spool);
-  }
-  if (ferror(spool) || fseek(spool, 0, SEEK_SET) != 0)
-    return eddy_fail(-errno, "cannot copy the input to a temporary file (see TMPDIR): %m");
+static int check_store_files(item_reader *self, const record *next) {
+  /* A run may have had to take another store than it chose, so this waits for the first item. */
+  if (!self->has_store)
+    cli_store_files_find(self->call, &self->store);
+  self->has_store = true;
+  for (size_t i = 0; i < next->count; i++)
+    if (next->cells[i] && cli_store_files_include(&self->store, next->cells[i]))
+      return eddy_fail(-EINVAL,
+                       "%s, %s, is a file of the job store. Leave it out, as with "
+                       "find ... ! -path '*/%s*', or use another --store",
+                       self->place, cli_phrase_excerpt(next->cells[i], strlen(next->cells[i])).text,
+                       self->store.is_of_runs ? "eddy/" RUNS_STORE_START
+                                              : basename(self->store.path));
   return 0;
 }
+
+static int next_record(item_reader *self, record *next) {
+  int found = self->list ? cli_list_next(self->list, next)
+                         : cli_combinations_next(self->combinations, next);
+  if (found <= 0)
+    return found;
+  bool has_lines = self->list && !self->format.nul_separated;
+  self->records++;
+  snprintf(self->place, sizeof self->place, "%s %lld of %s", has_lines ? "line" : "item",
+           (long long)(self->list ? cli_list_line(self->list) : self->records), self->name);
+  return check_store_files(self, next) ?: 1;
+}
+
+static int next_of_group(item_reader *self, record *next) {
+  group *gathered = &self->group;
+  if (!gathered->holds)
+    return next_record(self, next);
+  gathered->holds = false;
+  *next = gathered->held;
+  return 1;
+}
+
+static int next_group(item_reader *self, record *next) {
+  group *gathered = &self->group;
+  if (gathered->error)
+    return eddy_rethrow(EDDY_MOVE(gathered->error));
+  size_t count = 0, size = 0;
+  for (record line; (int64_t)count < self->call->group_size;) {
+    int found = next_of_group(self, &line);
+    if (found < 0 && !count)
+      return found;
+    if (found < 0)
+      gathered->error = eddy_error_take(found);
+    if (found <= 0)
+      break;
+    size_t added = strlen(line.cells[0]) + 1;
+    gathered->holds = count && size + added + (count + 1) * sizeof(char *) > GROUP_BYTES;
+    if (gathered->holds) {
+      gathered->held = line;
+      break;
+    }
+    gathered->cells[count++] = memcpy(gathered->text + size, line.cells[0], added);
+    size += added;
+  }
+  *next = (record){RECORD_CELLS, count, .cells = gathered->cells};
+  return count > 0;
+}
+
+static int read_item(item_reader *self, eddy_bytes *item) {
+  const invocation *call = self->call;
+  record next;
+  int found = self->group.cells ? next_group(self, &next) : next_record(self, &next);
+  if (found <= 0)
+    return found;
+  self->items++;
+  if (call->template && !call->workers)
+    EDDY_TRY(cli_template_check(call->template, &next, self->place));
+  next.sequence = call->template && cli_template_has_sequence(call->template) ? self->items : 0;
+  size_t most = call->unique ? EDDY_JOBS_NAME_MAX : EDDY_JOBS_ITEM_MAX;
+  if (cli_record_encode(&next, NULL) > most)
+    return eddy_fail(-E2BIG, "%s is longer than the limit of %zu bytes%s", self->place, most,
+                     call->unique ? " for --unique" : "");
+  *item = (eddy_bytes){self->item, cli_record_encode(&next, self->item)};
+  self->item[item->size] = '\0';
+  return 1;
+}
+
+/* --- The spool --- */
 
 static int open_spool(FILE **spool) {
   char path[PATH_MAX];
@@ -97,92 +161,131 @@ static int open_spool(FILE **spool) {
   return result;
 }
 
-/* stdio would take a named pipe that has no writer yet to have ended. And it would fail on a pipe
- * that our parent has left non-blocking, and at a terminal's hang-up. */
-static ssize_t read_standard_input(void *unused, char *bytes, size_t size) {
-  eddy_fs_request request = {EDDY_FS_READ, .fd = STDIN_FILENO, .offset = EDDY_FILE_CURSOR,
-                             .buffers = &(struct iovec){bytes, size}, .count = 1};
-  bool readable = (fcntl(STDIN_FILENO, F_GETFL) & O_ACCMODE) != O_WRONLY;
-  eddy_value count;
-  int status;
-  do {
-    if (readable)
-      TEMP_FAILURE_RETRY(poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, -1));
-  } while ((status = eddy_fs_sync(&request, &count)) == -EAGAIN);
-  errno = -status;
-  return status < 0 ? -1 : count.number;
+static int fill_spool(item_reader *self) {
+  EDDY_TRY(open_spool(&self->spool));
+  eddy_bytes item;
+  int found = 0;
+  while (!ferror(self->spool) && (found = read_item(self, &item)) > 0) {
+    fwrite_unlocked(&(uint32_t){(uint32_t)item.size}, sizeof(uint32_t), 1, self->spool);
+    fwrite_unlocked(item.data, 1, item.size, self->spool);
+  }
+  EDDY_TRY(found);
+  if (ferror(self->spool) || fseek(self->spool, 0, SEEK_SET) != 0)
+    return eddy_fail(-errno, "cannot copy the input to a temporary file (see TMPDIR): %m");
+  return 0;
 }
 
-int cli_items_spool(invocation *call) {
-  OWNED char *line = malloc(LINE_ROOM);
-  if (!line)
+static int read_spool(item_reader *self, eddy_bytes *item) {
+  uint32_t size;
+  if (fread_unlocked(&size, sizeof size, 1, self->spool) != 1 || size > EDDY_JOBS_ITEM_MAX ||
+      fread_unlocked(self->item, 1, size, self->spool) != size)
+    return feof(self->spool) ? 0 : eddy_fail(-EIO, "cannot read a temporary file: %m");
+  self->item[size] = '\0';
+  *item = (eddy_bytes){self->item, size};
+  return 1;
+}
+
+int cli_items_next(item_reader *self, eddy_bytes *item) {
+  return self->spool ? read_spool(self, item) : read_item(self, item);
+}
+
+/* --- Opening --- */
+
+/* Returns a copy with a tab for each \t, which is hard to type. */
+static char *with_tabs(const char *typed) {
+  char *copy = strdup(typed), *end = copy;
+  if (!copy)
+    return NULL;
+  for (; *typed; typed++) {
+    bool tab = typed[0] == '\\' && typed[1] == 't';
+    *end++ = tab ? '\t' : *typed;
+    typed += tab;
+  }
+  *end = '\0';
+  return copy;
+}
+
+static int choose_format(item_reader *self) {
+  const invocation *call = self->call;
+  if (call->separator && !(self->separator = with_tabs(call->separator)))
     return -ENOMEM;
-  EDDY_TRY(open_spool(&call->items));
-  source from = {call, NULL, "standard input", line, .number = 0};
-  cli_store_files_find(call, &from.store);
+  if (call->csv && self->separator && self->separator[1])
+    return eddy_fail(-EINVAL, "with --csv, --colsep takes a single ASCII character");
+  list_syntax syntax = splits_lines(call) ? LIST_COLSEP : LIST_LINES;
+  if (call->csv || call->tsv || call->jsonl)
+    syntax = call->csv ? LIST_CSV : call->tsv ? LIST_TSV : LIST_JSONL;
+  /* As in GNU parallel, --header alone means tabs. */
+  const char *separator = self->separator ?: syntax == LIST_COLSEP ? "\t" : NULL;
+  self->format = (list_format){syntax, separator, call->header, call->nul_separated};
+  return 0;
+}
+
+/* Returns whether the input is a stream. */
+static int open_list(item_reader *self) {
+  const invocation *call = self->call;
+  EDDY_TRY(choose_format(self));
+  self->name = "standard input";
   if (call->operand_count && strcmp(call->operands[0], "-") != 0) {
-    from.name = call->operands[0];
-    from.file = fopen(from.name, "re");
-  } else {
-    if (isatty(STDIN_FILENO))
-      cli_say("type the items, one a line, and then Ctrl-D");
-    from.file = fopencookie(NULL, "r", (cookie_io_functions_t){.read = read_standard_input});
+    self->name = call->operands[0];
+    /* Without the flag, a named pipe would block the loop until it has a writer. */
+    int fd = open(self->name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0)
+      return eddy_fail(-errno, "cannot open %s: %m", self->name);
+    self->fd = fd;
   }
-  if (!from.file)
-    return eddy_fail(-errno, "cannot open %s: %m", from.name);
-  int result = copy_items(&from, call->items);
-  fclose(from.file);
-  return result;
+  if (isatty(self->fd))
+    cli_say("type the items, one a line, and then Ctrl-D");
+  EDDY_TRY(cli_list_open(&self->format, self->name, read_input, self, &self->list));
+  struct stat file;
+  return fstat(self->fd, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode);
 }
 
-/* Fills `specs` with the next items, whose bytes go to `room`. Returns how many. */
-static ssize_t read_part(const invocation *call, eddy_jobs_spec *specs, char *room) {
-  eddy_jobs_spec spec = {.priority = (int32_t)call->priority, .delay = call->delay};
-  /* A run's policy is its worker's, so that it can change from one run to the next. */
-  if (call->subcommand->traits & IS_ADD)
-    spec.policy = policy_of(call);
-  ssize_t count = 0;
-  for (char *end = room; count < PART_ITEMS && end - room < PART_BYTES; *end++ = '\0') {
-    const char *item = end;
-    for (int byte; (byte = getc_unlocked(call->items)) > 0;)
-      *end++ = (char)byte;
-    if (end == item)
-      break;
-    spec.item = item;
-    spec.item_size = (size_t)(end - item);
-    spec.id = call->unique ? item : NULL;
-    specs[count++] = spec;
-  }
-  return ferror(call->items) ? eddy_fail(-errno, "cannot read a temporary file: %m") : count;
+static int open_group(group *self) {
+  self->cells = (const char **)malloc(GROUP_ITEMS * sizeof *self->cells);
+  self->text = malloc(EDDY_JOBS_ITEM_MAX + 1);
+  return self->cells && self->text ? 0 : -ENOMEM;
 }
 
-int64_t cli_items_add(invocation *call, eddy_jobs_input *input, int64_t *known) {
-  OWNED eddy_jobs_spec *specs = malloc(PART_ITEMS * sizeof *specs);
-  OWNED char *room = malloc(PART_BYTES + LINE_ROOM);
-  if (!specs || !room)
+int cli_items_open(invocation *call) {
+  EDDY_TRY(cli_combinations_check(call));
+  item_reader *self = call->items = calloc(1, sizeof *self);
+  if (!self)
     return -ENOMEM;
-  *known = 0;
-  for (int64_t total = 0;;) {
-    ssize_t count = read_part(call, specs, room);
-    if (count <= 0)
-      return count < 0 ? count : total;
-    int64_t result = input ? eddy_jobs_input_add(input, specs, (size_t)count)
-                           : eddy_jobs_add(call->queue, specs, (size_t)count, NULL);
-    if (result < 0)
-      return eddy_wrap((int)result, "stopped after storing %lld items", (long long)total);
-    *known += input ? result : count - result;
-    total += count;
+  *self =
+      (item_reader){call, STDIN_FILENO, "the command line", .item = malloc(EDDY_JOBS_ITEM_MAX + 1)};
+  if (!self->item)
+    return -ENOMEM;
+  if (call->group_size > 0)
+    EDDY_TRY(open_group(&self->group));
+  int is_stream = call->lists ? cli_combinations_new(call, &self->combinations) : open_list(self);
+  EDDY_TRY(is_stream);
+  if (is_stream && call->subcommand->traits & IS_RUN) {
+    call->totals = (run_totals){.growing = true, .typed = isatty(self->fd)};
+    return 0;
   }
+  EDDY_TRY(fill_spool(self));
+  call->totals.items = self->items;
+  return 0;
 }
 
-int cli_command_add(invocation *call) {
-  int64_t total, known;
-  EDDY_TRY(total = cli_items_add(call, NULL, &known));
-  /* In full, since a job that has changed folder may be writing to a new file. */
-  OWNED char *path = realpath(call->location, NULL);
-  cli_say("added %lld job%s to queue %s in %s", (long long)(total - known), plural(total - known),
-          eddy_jobs_queue_name(call->queue), path ?: eddy_jobs_store_name(call->store));
-  if (known)
-    cli_say("left out %lld that it already had", (long long)known);
-  return EXIT_SUCCESS;
+void cli_items_before_waiting(item_reader *self, eddy_fn *fn, void *data) {
+  self->before_waiting = fn;
+  self->waiting_data = data;
+}
+
+void cli_items_close(item_reader *self) {
+  if (!self)
+    return;
+  if (self->spool)
+    fclose(self->spool);
+  if (self->fd != STDIN_FILENO)
+    close(self->fd);
+  cli_list_close(self->list);
+  eddy_error_release(self->group.error);
+  free((void *)self->group.cells);
+  free(self->group.text);
+  free(self->combinations);
+  free(self->separator);
+  free(self->item);
+  free(self);
 }

@@ -1,8 +1,9 @@
 /* From the command line to an open queue, and from a failure to an exit status. */
 #include "console.h"
 #include "entry.h"
+#include "items.h"
 #include "location.h"
-#include "work.h"
+#include "template.h"
 
 #include <signal.h>
 
@@ -78,14 +79,16 @@ static int choose_queue(invocation *call) {
   return call->origin == STORE_OF_RUNS ? take_last_run(call) : take_queue_to_read(call);
 }
 
-/* Whatever can be refused is refused before the store is touched. */
+/* Whatever can be refused is refused before the store is touched. Only a pipe's items cannot. */
 static int carry_out(invocation *call) {
   unsigned traits = call->subcommand->traits;
   if (traits & TAKES_COMMAND)
-    EDDY_TRY(cli_template_check(call));
+    EDDY_TRY(cli_recipe_prepare(call));
+  if (call->dry_run)
+    return cli_items_open(call) ?: cli_command_dry_run(call);
   EDDY_TRY(cli_location_choose(call));
   if (traits & TAKES_ITEMS)
-    EDDY_TRY(cli_items_spool(call));
+    EDDY_TRY(cli_items_open(call));
   EDDY_TRY(cli_location_open(call));
   EDDY_TRY(choose_queue(call));
   return call->subcommand->run(call);
@@ -127,8 +130,8 @@ int cli_jobs_main(int argc, char **argv, const char *const *script_host) {
   signal(SIGXFSZ, SIG_IGN);
   status = cli_location_take_named(&call);
   status = status < 0 ? explain(status) : eddy_main(app, &call);
-  if (call.items)
-    fclose(call.items);
+  cli_items_close(call.items);
+  cli_template_free(call.template);
   cli_location_free(&call);
   free(call.program);
   return status;

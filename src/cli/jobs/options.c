@@ -4,7 +4,7 @@
 
 #include <getopt.h>
 
-typedef enum value_kind { FLAG, TEXT, INTEGER, SIZE, DURATION, RATE } value_kind;
+typedef enum value_kind { FLAG, TEXT, INTEGER, SIZE, DURATION, RATE, HALT } value_kind;
 
 typedef struct setting {
   const char *name;
@@ -25,6 +25,26 @@ static const setting SETTINGS[] = {
     {"jobs", 'j', TAKES_COMMAND, AT(jobs), INTEGER, "N",
      "Jobs at once (default: one a core, or one a worker)", 1, 1000000},
     {"null", '0', TAKES_ITEMS, AT(nul_separated), FLAG, .help = "Items end with NUL, not newline"},
+    {"replace", 'I', TAKES_COMMAND, AT(item_placeholder), TEXT, "TEXT",
+     .help = "TEXT stands for the item, and braces are plain text"},
+    {"max-args", 'n', IS_RUN, AT(group_size), INTEGER, "N",
+     "Give each command N items; with 0, run it for each item without it", 0, LARGEST},
+    {"colsep", 0, IS_RUN, AT(separator), TEXT, "SEP",
+     .help = "Split lines into columns at this text, in which \\t is a tab"},
+    {"csv", 0, IS_RUN, AT(csv), FLAG, .help = "Read CSV, with commas or semicolons"},
+    {"tsv", 0, IS_RUN, AT(tsv), FLAG, .help = "Read the same with tabs"},
+    {"jsonl", 0, IS_RUN, AT(jsonl), FLAG, .help = "Read a JSON object or array a line"},
+    {"header", 0, IS_RUN, AT(header), FLAG, .help = "The first row names the columns"},
+    {"keep-order", 'k', IS_RUN, AT(keep_order), FLAG,
+     .help = "Print the outputs in the order of the input (default)"},
+    {"unordered", 0, IS_RUN, AT(unordered), FLAG, .help = "Print each output when its job ends"},
+    {"line-buffer", 0, IS_RUN, AT(line_buffer), FLAG, .help = "Print whole lines as they come"},
+    {"tag", 0, IS_RUN | IS_RESULTS, AT(tag), FLAG,
+     .help = "Start each line with its item and a tab"},
+    {"quiet", 0, TAKES_COMMAND, AT(quiet), FLAG, .help = "Print no line for a failed attempt"},
+    {"halt", 0, IS_RUN, AT(halt), HALT, "RULE",
+     .help = "now,fail=N or soon,fail=N: stop once N jobs, or N%, have failed"},
+    {"dry-run", 0, IS_RUN, AT(dry_run), FLAG, .help = "Print the commands, and run none"},
     {"resume", 0, IS_RUN, AT(resume), FLAG, .help = "Reuse the results of the last equal run"},
     {"fresh", 0, IS_RUN, AT(fresh), FLAG,
      .help = "Run every item, even if the last equal run was interrupted"},
@@ -55,6 +75,8 @@ static const setting SETTINGS[] = {
     {"concurrency", 0, IS_LIMIT, AT(concurrency), INTEGER, "N", "Most jobs running at once", 0,
      LARGEST},
     {"keep", 0, IS_LIMIT, AT(keep), INTEGER, "N", "Most done jobs to keep", 0, LARGEST},
+    {"keep", 0, IS_RUN, AT(keep_printed), INTEGER, "N",
+     "Keep only the last N of the results that have been printed", 1, LARGEST},
     {"keep-failed", 0, IS_LIMIT, AT(keep_failed), INTEGER, "N",
      "Most failed and cancelled jobs to keep", 0, LARGEST},
     {"json", 0, IS_STATUS | IS_RESULTS, AT(json), FLAG, .help = "Print JSON, one object a line"},
@@ -200,6 +222,22 @@ static bool parse_rate(const char *text, start_rate *rate) {
          parse_amount(slash ? slash + 1 : "s", TIME_UNITS, &rate->period) && rate->period > 0;
 }
 
+static bool parse_halt(const char *text, halt_rule *rule) {
+  *rule = (halt_rule){HALT_NEVER};
+  if (!strcmp(text, "never"))
+    return true;
+  bool now = !strncmp(text, "now,fail=", strlen("now,fail="));
+  if (!now && strncmp(text, "soon,fail=", strlen("soon,fail=")) != 0)
+    return false;
+  const char *number = strchr(text, '=') + 1;
+  bool in_percent = strchr(number, '%');
+  char *end;
+  *rule = (halt_rule){now ? HALT_NOW : HALT_SOON, strtod(number, &end), in_percent};
+  return end == number + strspn(number, in_percent ? "0123456789." : "0123456789") &&
+         !strcmp(end, in_percent ? "%" : "") && rule->failures > 0 &&
+         rule->failures <= (in_percent ? 100 : LARGEST);
+}
+
 static int set(invocation *call, const setting *option, char *text) {
   void *field = (char *)call + option->offset;
   int64_t *number = field;
@@ -217,6 +255,12 @@ static int set(invocation *call, const setting *option, char *text) {
   case TEXT:
     *(char **)field = text;
     return *text ? 0 : eddy_fail(-EINVAL, "--%s is empty", option->name);
+  case HALT:
+    if (parse_halt(text, field))
+      return 0;
+    return eddy_fail(-EINVAL,
+                     "--halt takes now,fail=N or soon,fail=N, or the same with N%%, not '%s'",
+                     cli_phrase_excerpt(text, strlen(text)).text);
   case INTEGER:
     valid = parse_integer(text, 0, number);
     snprintf(wanted, sizeof wanted, "a whole number from %lld to %lld", (long long)option->least,
@@ -280,7 +324,7 @@ static int refuse_loose_command(void) {
 static int read_options(invocation *call, int argc, char **argv) {
   const subcommand *chosen = call->subcommand;
   struct option known[COUNT(SETTINGS) + 2] = {{"help", no_argument, NULL, 'h'}}, *last = known;
-  char letters[16] = "-:h", *letter = strchr(letters, 0);
+  char letters[2 * COUNT(SETTINGS)] = "-:h", *letter = strchr(letters, 0);
   for (int i = 0; i < (int)COUNT(SETTINGS); i++) {
     const setting *option = &SETTINGS[i];
     if (!goes_with(option, chosen))
@@ -316,9 +360,50 @@ static int read_options(invocation *call, int argc, char **argv) {
   return 0;
 }
 
+static int check_conflicts(const invocation *call) {
+  bool long_lived = call->workers || call->handler;
+  const struct {
+    bool found;
+    const char *message;
+  } conflicts[] = {
+      {call->resume && call->fresh, "give either --resume or --fresh"},
+      {call->keep_order && call->unordered, "give either -k or --unordered"},
+      {call->tag && call->json, "give either --tag or --json"},
+      {call->csv + call->tsv + call->jsonl > 1, "give only one of --csv, --tsv and --jsonl"},
+      {call->separator && (call->tsv || call->jsonl), "--colsep goes alone, or with --csv"},
+      {call->jsonl && call->header, "JSON names its own fields, so --jsonl takes no --header"},
+      {call->nul_separated && (call->csv || call->tsv || call->jsonl),
+       "-0 does not go with --csv, --tsv or --jsonl"},
+      {call->group_size > 0 && splits_lines(call), "-n groups lines, and not rows of columns"},
+      {call->lists && call->operand_count, "the items come either from a file or after :::"},
+      {call->lists && splits_lines(call),
+       "items after ::: are not split into columns; each further ::: adds one"},
+      {long_lived && (call->item_placeholder || call->group_size == 0 || call->dry_run),
+       "--workers and --handler start no command for an item, so -I, -n 0 and --dry-run mean "
+       "nothing"},
+  };
+  for (size_t i = 0; i < COUNT(conflicts); i++)
+    if (conflicts[i].found)
+      return eddy_fail(-EINVAL, "%s", conflicts[i].message);
+  return 0;
+}
+
+/* Cuts the lists of items off the command line, and returns how many words are left. */
+static int take_lists(invocation *call, int argc, char **argv) {
+  if (!(call->subcommand->traits & IS_RUN))
+    return argc;
+  int start = 2;
+  while (start < argc && strcmp(argv[start], LIST_START) != 0)
+    start++;
+  if (start < argc) {
+    call->lists = argv + start + 1;
+    argv[start] = NULL;
+  }
+  return start;
+}
+
 static int check_command(const invocation *call) {
-  if (call->resume && call->fresh)
-    return eddy_fail(-EINVAL, "give either --resume or --fresh");
+  EDDY_TRY(check_conflicts(call));
   if (!(call->subcommand->traits & TAKES_COMMAND))
     return call->command ? eddy_fail(-EINVAL, "%s takes no command", call->subcommand->name) : 0;
   if (call->command && call->handler)
@@ -345,9 +430,10 @@ int cli_options_parse(invocation *call, int argc, char **argv) {
   }
   call->subcommand = chosen;
   call->grace = EDDY_SECONDS(30);
-  call->retries = call->concurrency = call->keep = call->keep_failed = call->rate.starts =
-      NOT_GIVEN;
+  call->retries = call->concurrency = call->keep = call->keep_failed = call->group_size =
+      call->rate.starts = NOT_GIVEN;
 
+  argc = take_lists(call, argc, argv);
   int dashes = 2;
   while (dashes < argc && strcmp(argv[dashes], "--") != 0)
     dashes++;

@@ -188,7 +188,7 @@ static int take_answers(child *self) {
       continue;
     }
     self->answered_at = eddy_now();
-    eddy_jobs_defer_failure(job->attempt);
+    cli_supervisor_defer_failure(owner->owner, job->attempt);
     finish(owner, job, cli_protocol_apply(answer, job->attempt));
     update_child(self);
   }

@@ -3,22 +3,27 @@
 #define EDDY_CLI_JOBS_REPORT_H
 
 #include "console.h"
+#include "output.h"
 
 #include <jansson.h>
 
 /* --- results.c, status.c, change.c --- */
 
 typedef struct printer {
-  const invocation *call;
+  invocation *call;
+  output *to;
   eddy_jobs_query query;
-  eddy_scope *reading;       /* while it waits for the store */
-  eddy_time patience;        /* for each page, if not 0 */
-  int64_t printed, not_done; /* jobs, and those of them that had not succeeded */
-  int64_t unended;           /* jobs that plain output has left out */
-  eddy_time first_done_at;   /* the earliest end of a job that was done, or 0 */
+  early_output *early; /* or NULL */
+  eddy_event *fed;     /* or NULL. With it, the printer waits at the queue's end for more jobs. */
+  eddy_scope *reading; /* while it waits for the store */
+  eddy_time patience;  /* for each page, if not 0 */
+  int64_t printed, failed, cancelled; /* jobs, and those of them that had not succeeded */
+  int64_t caught_up_with;  /* the run's number of items when it last came to the queue's end */
+  int64_t unended;         /* jobs that plain output has left out */
+  eddy_time first_done_at; /* the earliest end of a job that was done, or 0 */
 } printer;
 
-/* Prints what the query finds on standard output. Fails with -EPIPE if the reader has gone. */
+/* Prints what the query finds. Fails with -EPIPE if the reader has gone. */
 int cli_printer_run(printer *self);
 
 /* Makes a printer that follows the queue finish with the jobs that have ended by now. */

@@ -3,18 +3,8 @@
 #include "console.h"
 #include "report.h"
 
-#include <eddy/terminal.h>
-
-static int put(eddy_stream *out, const char *bytes, size_t size) {
-  if (!eddy_stream_is_terminal(out))
-    return size ? eddy_write(out, bytes, size) : 0;
-  cli_console_write(STDOUT_FILENO, bytes, size);
-  return 0;
-}
-
 static void describe_failure(const eddy_jobs_job *job, bool with_log) {
-  cli_say("job %lld (%s) failed: %s", (long long)job->number,
-          cli_phrase_excerpt(job->item, job->item_size).text,
+  cli_say("job %lld (%s) failed: %s", (long long)job->number, cli_phrase_item(job).text,
           cli_phrase_excerpt(job->message, strlen(job->message)).text);
   if (with_log && job->log_dropped)
     cli_say("the first %llu bytes of its standard error were not kept",
@@ -23,17 +13,22 @@ static void describe_failure(const eddy_jobs_job *job, bool with_log) {
     cli_console_write(STDERR_FILENO, job->log, job->log_size);
 }
 
-static int print_job(const invocation *call, eddy_stream *out, const eddy_jobs_job *job) {
+static int print_job(const printer *self, const eddy_jobs_job *job) {
+  const invocation *call = self->call;
   if (call->json) {
     OWNED char *line = cli_json_line_with_fields(cli_json_job(job), job);
-    return line ? put(out, line, strlen(line)) : -ENOMEM;
+    return line ? cli_output_write(self->to, NULL, (eddy_bytes){line, strlen(line)}) : -ENOMEM;
   }
   if (call->subcommand->traits & IS_RESULTS && job->state == EDDY_JOBS_FAILED)
     describe_failure(job, call->failed);
-  return put(out, job->output, job->output_size);
+  if (self->early && cli_early_take_printed(self->early, job))
+    return 0;
+  OWNED char *tag = NULL;
+  EDDY_TRY(cli_tag_new(call, job, &tag));
+  return cli_output_write(self->to, tag, (eddy_bytes){job->output, job->output_size});
 }
 
-static int print_page(printer *self, eddy_stream *out, const eddy_jobs_page *page) {
+static int print_page(printer *self, const eddy_jobs_page *page) {
   int64_t printed = 0;
   for (size_t i = 0; i < page->count; i++) {
     const eddy_jobs_job *job = &page->jobs[i];
@@ -41,22 +36,39 @@ static int print_page(printer *self, eddy_stream *out, const eddy_jobs_page *pag
       self->unended++;
       continue;
     }
-    EDDY_TRY(print_job(self->call, out, job));
+    EDDY_TRY(print_job(self, job));
     printed++;
-    self->not_done += job->state != EDDY_JOBS_DONE;
+    self->failed += job->state == EDDY_JOBS_FAILED;
+    self->cancelled += job->state == EDDY_JOBS_CANCELLED;
     if (job->state == EDDY_JOBS_DONE)
       self->first_done_at = MIN(self->first_done_at ?: job->at, job->at);
   }
-  EDDY_TRY(eddy_flush(out));
+  EDDY_TRY(cli_output_flush(self->to));
+  self->call->totals.failed = self->failed;
   self->printed += printed;
   self->query.cursor = page->cursor;
   return 0;
 }
 
+static int await_page(printer *self, eddy_jobs_page **page) {
+  if (!self->fed || !self->query.follow)
+    return eddy_jobs_read(self->call->queue, &self->query, page);
+  for (;;) {
+    int64_t items = self->call->totals.items;
+    eddy_event_reset(self->fed);
+    EDDY_TRY(eddy_jobs_read(self->call->queue, &self->query, page));
+    if ((*page)->count)
+      return 0;
+    free(EDDY_MOVE(*page));
+    self->caught_up_with = items;
+    EDDY_TRY(eddy_event_wait(self->fed));
+  }
+}
+
 static int read_page(printer *self, eddy_jobs_page **page) {
   EDDY_SCOPE(scope, .name = "reading results", .timeout = self->patience);
   self->reading = scope;
-  int result = eddy_jobs_read(self->call->queue, &self->query, page);
+  int result = await_page(self, page);
   self->reading = NULL;
   return result;
 }
@@ -67,7 +79,7 @@ void cli_printer_stop_following(printer *self) {
     eddy_scope_cancel(self->reading);
 }
 
-static int print_pages(printer *self, eddy_stream *out) {
+int cli_printer_run(printer *self) {
   for (;;) {
     OWNED eddy_jobs_page *page = NULL;
     bool followed = self->query.follow;
@@ -76,24 +88,17 @@ static int print_pages(printer *self, eddy_stream *out) {
       continue;
     if (result < 0 || !page->count)
       return result;
-    EDDY_TRY(eddy_wrap(print_page(self, out, page), "cannot write to standard output"));
+    EDDY_TRY(print_page(self, page));
   }
 }
 
-int cli_printer_run(printer *self) {
-  eddy_stream *out;
-  EDDY_TRY(eddy_wrap(eddy_stream_open(STDOUT_FILENO, &out), "cannot use standard output"));
-  int result = print_pages(self, out);
-  eddy_stream_reset(out);
-  return result;
-}
-
 /* Returns how many jobs it left out. */
-static int64_t print_numbered(const invocation *call, eddy_jobs_query query) {
+static int64_t print_numbered(const printer *all) {
+  const invocation *call = all->call;
   int64_t unended = 0;
   for (size_t i = 0; i < call->operand_count; i++) {
-    query.filter.number = cli_options_number(call->operands[i]);
-    printer one = {call, .query = query};
+    printer one = *all;
+    one.query.filter.number = cli_options_number(call->operands[i]);
     EDDY_TRY(cli_printer_run(&one));
     if (!one.printed && !one.unended)
       return eddy_fail(-ENOENT, "there is no result of job %s", call->operands[i]);
@@ -112,10 +117,12 @@ static int64_t print_all(printer *self) {
 }
 
 int cli_command_results(invocation *call) {
-  printer all = {call, .query = {.filter.states = states_of(call), .follow = call->follow}};
+  OUTPUT(out);
+  EDDY_TRY(cli_output_open(&out));
+  printer all = {call, &out, .query = {.filter.states = states_of(call), .follow = call->follow}};
   int64_t deleted = 0;
   if (call->operand_count)
-    EDDY_TRY(all.unended = print_numbered(call, all.query));
+    EDDY_TRY(all.unended = print_numbered(&all));
   else
     EDDY_TRY(deleted = print_all(&all));
   if (deleted)

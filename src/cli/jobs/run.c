@@ -1,17 +1,15 @@
-/* eddy jobs run: make the queue hold the input, work it, and print the outputs in order. */
+/* eddy jobs run: make the queue hold the input, work it, and print the outputs. */
 #include "console.h"
-#include "report.h"
-#include "run_queue.h"
-#include "work.h"
+#include "feed.h"
 
 /* After a signal, a store that has gone away must not hold up the exit. */
 #define LAST_READ EDDY_SECONDS(1)
 
 typedef struct run {
   supervisor supervisor;
+  feeder feeder;
   printer printer;
   run_queue queue;
-  int64_t items, reused;
   bool concluded; /* every job ended, and its output was printed or is known to be lacking */
 } run;
 
@@ -28,17 +26,36 @@ static int mention_limits(const invocation *call) {
 }
 
 /* Ctrl-C ends the rest of a pipeline too, which must not cut the jobs' grace short. */
-static int print(void *data) {
-  run *self = data;
-  int result = cli_printer_run(&self->printer);
+static int unless_stopping(const run *self, int result) {
   return result == -EPIPE && self->supervisor.signal ? 0 : result;
+}
+
+static int print_in_order(void *data) {
+  run *self = data;
+  return unless_stopping(self, cli_printer_run(&self->printer));
+}
+
+static int print_early(void *data) {
+  run *self = data;
+  return unless_stopping(self, cli_early_run(self->printer.early));
+}
+
+/* A worker that stops before the input has ended takes the feeder with it. */
+static int feed_and_work(run *self) {
+  if (!self->supervisor.call->totals.growing)
+    return cli_supervisor_work(&self->supervisor);
+  EDDY_SCOPE(scope, .name = "input");
+  EDDY_TRY(eddy_spawn(scope, cli_feed_stream, &self->feeder));
+  return cli_supervisor_work(&self->supervisor);
 }
 
 /* If nobody can take the output, the printer's failure cancels the worker too. */
 static int work_and_print(run *self) {
   EDDY_SCOPE(scope, .name = "run");
-  EDDY_TRY(eddy_spawn(scope, print, self));
-  int result = cli_supervisor_work(&self->supervisor);
+  EDDY_TRY(eddy_spawn(scope, print_in_order, self));
+  if (self->printer.early)
+    EDDY_TRY(eddy_spawn(scope, print_early, self));
+  int result = feed_and_work(self);
   if (result == -ECANCELED)
     return eddy_scope_join(scope) ?: result;
   if (result < 0) {
@@ -51,41 +68,84 @@ static int work_and_print(run *self) {
   if (self->supervisor.signal)
     self->printer.patience = LAST_READ;
   cli_printer_stop_following(&self->printer);
+  if (self->printer.early)
+    cli_early_finish(self->printer.early);
   return eddy_scope_join(scope);
+}
+
+static int leave_unfinished(const run *self, int exit_status) {
+  const invocation *call = self->supervisor.call;
+  cli_say("stopped with the output of %lld of %s%lld items printed",
+          (long long)self->printer.printed, call->totals.growing ? "the first " : "",
+          (long long)call->totals.items);
+  cli_advise_resuming(call, "to resume", call->queue);
+  return exit_status;
+}
+
+static int leave_at_fault(run *self) {
+  const invocation *call = self->supervisor.call;
+  self->concluded = !call->totals.items;
+  if (self->concluded)
+    return STATUS_TROUBLE;
+  cli_say(
+      "stopped at that fault in the input, with the output of the %lld item%s before it printed",
+      (long long)self->printer.printed, plural(self->printer.printed));
+  cli_advise_resuming(call, "to resume after mending that", call->queue);
+  return STATUS_TROUBLE;
+}
+
+/* Says how the output differs from the queue, if others have changed that meanwhile. */
+static bool mention_changes(const run *self, const eddy_jobs_status *status) {
+  const printer *printed = &self->printer;
+  int64_t items = self->supervisor.call->totals.items;
+  if (printed->printed < items)
+    cli_say("the output lacks %lld jobs that were deleted, retried or lost meanwhile",
+            (long long)(items - printed->printed));
+  else if (printed->printed > items)
+    cli_say("the output has %lld jobs that others added to the queue meanwhile",
+            (long long)(printed->printed - items));
+  else if (printed->failed + printed->cancelled != status->failed + status->cancelled)
+    cli_say("jobs were retried or deleted after their output was printed");
+  else
+    return false;
+  if (printed->printed <= items)
+    cli_advise_resuming(self->supervisor.call, "to print it whole and up to date",
+                        self->supervisor.call->queue);
+  return true;
 }
 
 static int conclude(run *self) {
   const invocation *call = self->supervisor.call;
+  const printer *printed = &self->printer;
+  EDDY_TRY(cli_feed_trim(&self->feeder));
+  if (self->feeder.bad_input)
+    return leave_at_fault(self);
   OWNED eddy_jobs_status *status = NULL;
   EDDY_TRY(eddy_jobs_get_status(call->queue, &status));
+  if (self->supervisor.halted && (call->totals.growing || status->waiting))
+    return leave_unfinished(self, STATUS_JOBS_FAILED);
   self->concluded = true;
-  int exit_status = cli_status_conclude(call, status, self->reused, self->printer.first_done_at);
-  if (self->printer.printed < self->items)
-    cli_say("the output lacks %lld jobs that were deleted, retried or lost meanwhile",
-            (long long)(self->items - self->printer.printed));
-  else if (self->printer.printed > self->items)
-    cli_say("the output has %lld jobs that others added to the queue meanwhile",
-            (long long)(self->printer.printed - self->items));
-  else if (self->printer.not_done != status->failed + status->cancelled)
-    cli_say("jobs were retried or deleted after their output was printed");
-  else
-    return exit_status;
-  if (self->printer.printed <= self->items)
-    cli_advise_resuming(call, "to print it whole and up to date", call->queue);
-  return STATUS_TROUBLE;
+  if (call->totals.trimmed) {
+    status->done = printed->printed - printed->failed - printed->cancelled;
+    status->failed = printed->failed;
+    status->cancelled = printed->cancelled;
+  }
+  int exit_status =
+      cli_status_conclude(call, status, self->feeder.batch.known, printed->first_done_at);
+  return mention_changes(self, status) ? STATUS_TROUBLE : exit_status;
 }
 
 static int work_input(run *self) {
   invocation *call = self->supervisor.call;
-  EDDY_TRY(self->items = cli_items_add(call, self->queue.input, &self->reused));
-  if (!self->items)
-    cli_say("the input holds no items");
-  else if (self->reused)
-    cli_say("resuming: %lld of %lld items are done already", (long long)self->reused,
-            (long long)self->items);
-  else if (self->queue.resumed)
-    cli_say("there is nothing to resume, so every item runs");
+  if (call->totals.growing)
+    EDDY_TRY(eddy_event_new(&self->printer.fed));
+  else
+    EDDY_TRY(cli_feed_whole(&self->feeder));
   EDDY_TRY(mention_limits(call));
+  EDDY_TRY(cli_output_open(self->printer.to));
+  if (prints_early(call))
+    EDDY_TRY(cli_early_new(call, self->printer.to, &self->printer.early));
+  self->supervisor.early = self->printer.early;
 
   EDDY_SCOPE(scope, .name = "signals");
   self->supervisor.scope = scope;
@@ -95,19 +155,23 @@ static int work_input(run *self) {
     result = conclude(self);
   if (!self->supervisor.signal || (result < 0 && result != -ECANCELED && result != -ETIMEDOUT))
     return result;
-  cli_say("stopped with the output of %lld of %lld items printed", (long long)self->printer.printed,
-          (long long)self->items);
-  cli_advise_resuming(call, "to resume", call->queue);
-  return STATUS_SIGNAL_BASE + self->supervisor.signal;
+  return leave_unfinished(self, STATUS_SIGNAL_BASE + self->supervisor.signal);
 }
 
 int cli_command_run(invocation *call) {
-  call->drain = true;
+  call->drain = !call->totals.growing;
+  OUTPUT(out);
   run self = {.supervisor = {.call = call},
-              .printer = {call, .query = {.filter.states = EDDY_JOBS_ENDED, .follow = true}}};
+              .printer = {call, &out, .query = {.filter.states = EDDY_JOBS_ENDED, .follow = true}}};
   EDDY_TRY(cli_run_queue_open(call, &self.queue));
+  self.feeder = (feeder){&self.supervisor, &self.printer, &self.queue,
+                         .batch = {call, .input = self.queue.input}, .began = time(NULL)};
   int status = work_input(&self);
-  if (status == EXIT_SUCCESS || status == STATUS_JOBS_FAILED || status == -EPIPE)
+  cli_batch_free(&self.feeder.batch);
+  cli_early_free(self.printer.early);
+  eddy_event_free(self.printer.fed);
+
+  if ((self.concluded && status <= STATUS_JOBS_FAILED) || status == -EPIPE)
     cli_run_queue_supersede(call, &self.queue);
   /* A run whose reader has left, as head does, does not count as interrupted: nobody wants it
    * resumed. */

@@ -1,18 +1,41 @@
 /* Working a job by running the command once for it. Each attempt is a task, which starts the
  * command, collects its output and waits for its end. */
 #include "console.h"
+#include "template.h"
 #include "work.h"
 
+#include <assert.h>
 #include <eddy/io.h>
 #include <signal.h>
 
 typedef struct execution {
   eddy_link link; /* in the supervisor's list, once it has started */
+  const supervisor *owner;
   eddy_jobs_attempt *attempt;
   job_mark mark;
+  size_t slot;           /* from 0 */
   eddy_process *process; /* until it is closed */
   int output, errors;
+  error_lines error_lines;
 } execution;
+
+static int take_output(execution *self, eddy_bytes bytes) {
+  const supervisor *owner = self->owner;
+  size_t old_size = eddy_jobs_attempt_output(self->attempt).size;
+  int result = eddy_jobs_write(self->attempt, bytes.data, bytes.size);
+  if (!owner->early || !owner->call->line_buffer)
+    return result;
+  /* Past --max-output, the lines that did fit are printed too. */
+  eddy_error *failure = result < 0 ? eddy_error_take(result) : NULL;
+  result = cli_early_lines(owner->early, self->attempt, old_size);
+  return failure ? eddy_rethrow(failure) : result;
+}
+
+static int take_errors(execution *self, eddy_bytes bytes) {
+  eddy_jobs_log(self->attempt, bytes.data, bytes.size);
+  return cli_error_lines_write(&self->error_lines, self->owner->call,
+                               eddy_jobs_attempt_job(self->attempt), bytes);
+}
 
 /* Passes on what the command writes to a pipe, until its end. */
 static int collect(execution *self, int fd) {
@@ -23,12 +46,8 @@ static int collect(execution *self, int fd) {
     ssize_t size = TEMP_FAILURE_RETRY(read(fd, bytes, sizeof bytes));
     if (size <= 0)
       return size < 0 ? -errno : 0;
-    if (fd == self->output) {
-      EDDY_TRY(eddy_jobs_write(self->attempt, bytes, (size_t)size));
-    } else {
-      eddy_jobs_log(self->attempt, bytes, (size_t)size);
-      cli_console_write(STDERR_FILENO, bytes, (size_t)size);
-    }
+    EDDY_TRY(
+        (fd == self->output ? take_output : take_errors)(self, (eddy_bytes){bytes, (size_t)size}));
   }
 }
 
@@ -53,12 +72,9 @@ static int check_start(supervisor *owner, int result) {
 static int start(supervisor *owner, execution *self) {
   static const eddy_stdio STDIO[] = {
       {.kind = EDDY_STDIO_NULL}, {.kind = EDDY_STDIO_PIPE}, {.kind = EDDY_STDIO_PIPE}};
-  const eddy_jobs_job *job = eddy_jobs_attempt_job(self->attempt);
-  if (strlen(job->item) != job->item_size)
-    return eddy_fail(-EILSEQ, "an item with a NUL byte cannot be an argument");
-  OWNED const char **argv = cli_template_fill(owner->call->command, job);
-  if (!argv)
-    return -ENOMEM;
+  OWNED const char **argv = NULL;
+  EDDY_TRY(cli_template_fill(owner->call->template, eddy_jobs_attempt_job(self->attempt),
+                             (int64_t)self->slot + 1, &argv));
   eddy_process_options options = {.program = owner->call->program,
                                   .stdio = STDIO,
                                   .stdio_count = COUNT(STDIO),
@@ -79,7 +95,7 @@ static int watch(const supervisor *owner, execution *self) {
   eddy_exit exit = eddy_process_exit(self->process);
   eddy_jobs_set_exit_status(self->attempt, exit.code);
   if (exit.code && !cli_supervisor_await_shutdown(owner, &exit))
-    eddy_jobs_defer_failure(self->attempt);
+    cli_supervisor_defer_failure(owner, self->attempt);
   return exit.code ? eddy_fail(-ECHILD, "the command %s", cli_phrase_exit(&exit).text) : 0;
 }
 
@@ -127,18 +143,33 @@ void cli_spawn_signal(supervisor *owner, int signal) {
   }
 }
 
+/* Returns the lowest free slot. The library runs no more handlers than there are. */
+static size_t take_slot(supervisor *owner) {
+  char *slot = memchr(owner->slots, false, (size_t)owner->call->jobs);
+  assert(slot);
+  *slot = true;
+  return (size_t)(slot - owner->slots);
+}
+
 int cli_spawn_job(eddy_jobs_attempt *attempt, void *data) {
+  supervisor *owner = data;
   const eddy_jobs_job *job = eddy_jobs_attempt_job(attempt);
-  execution self = {.attempt = attempt, .mark = {job->number, job->added_at, eddy_now()}};
+  execution self = {.owner = owner,
+                    .attempt = attempt,
+                    .mark = {job->number, job->added_at, eddy_now()},
+                    .slot = take_slot(owner)};
   eddy_list_init(&self.link);
-  int result = cli_supervisor_check(data, attempt, execute(data, &self));
+  int result = execute(owner, &self);
+  cli_error_lines_end(&self.error_lines);
+  result = cli_supervisor_check(owner, attempt, result);
   if (!eddy_list_empty(&self.link)) {
     if (eddy_jobs_stop_reason(attempt) || result == -EFBIG)
-      kill_descendants(data, &self);
+      kill_descendants(owner, &self);
     eddy_list_remove(&self.link);
     /* Closing these earlier would kill, by SIGPIPE, a command that prints while it cleans up. */
     close(self.output);
     close(self.errors);
   }
+  owner->slots[self.slot] = false;
   return result;
 }

@@ -74,14 +74,20 @@ int cli_command_status(invocation *call) {
   return EXIT_SUCCESS;
 }
 
-static void show_progress(const eddy_jobs_status *status) {
-  long long ended = status->done + status->failed + status->cancelled;
+static void show_progress(const run_totals *totals, const eddy_jobs_status *status) {
+  long long ended = totals->trimmed + status->done + status->failed + status->cancelled;
   long long total = ended + status->waiting + status->running;
-  char line[256];
-  snprintf(line, sizeof line, "%lld/%lld (%lld%%), %lld running, %lld failed, %.1f/s, ETA %.16s%s",
-           ended, total, total ? 100 * ended / total : 100, (long long)status->running,
-           (long long)status->failed, status->rate, describe_eta(status).text,
-           status->paused ? ", paused" : "");
+  char share[64], outlook[32] = "total unknown", line[256];
+  if (totals->growing) {
+    sprintf(share, "%lld/%lld+", ended, total);
+  } else {
+    sprintf(share, "%lld/%lld (%lld%%)", ended, total, total ? 100 * ended / total : 100);
+    sprintf(outlook, "ETA %.16s", describe_eta(status).text);
+  }
+  snprintf(line, sizeof line, "%s, %lld running, %lld failed, %.1f/s, %s%s", share,
+           (long long)status->running,
+           (long long)MAX(status->failed, totals->trimmed ? totals->failed : 0), status->rate,
+           outlook, status->paused ? ", paused" : "");
   cli_console_progress(line);
 }
 
@@ -89,11 +95,13 @@ static int keep_progress(void *data) {
   const invocation *call = data;
   while (eddy_sleep(PROGRESS_PERIOD) == 0) {
     OWNED eddy_jobs_status *status = NULL;
-    /* A job in the background must not draw over the shell's prompt. */
+    /* It must not draw over items that are being typed or, from the background, over the shell's
+     * prompt. */
+    bool typing = call->totals.typed && call->totals.growing;
     pid_t foreground = tcgetpgrp(STDERR_FILENO);
-    if ((foreground < 0 || foreground == getpgrp()) &&
+    if (!typing && (foreground < 0 || foreground == getpgrp()) &&
         eddy_jobs_get_status(call->queue, &status) == 0)
-      show_progress(status);
+      show_progress(&call->totals, status);
   }
   cli_console_progress(NULL);
   return 0;

@@ -3,30 +3,37 @@
 #include "location.h"
 
 #define COMMAND_RULES                                                                              \
-  "{} in an argument becomes the item. With no {}, the item is the last argument. No shell is\n"   \
-  "involved. The first Ctrl-C or SIGTERM lets running jobs finish; a second hands them back.\n\n"  \
+  "{} in an argument becomes the item. With no placeholder, the item is the last argument.\n"      \
+  "{.} is the item without its extension, {/} without its folder, {/.} without both, and {//}\n"   \
+  "its folder. {#} is the job's number, and {%} its slot, from 1 to -j. No shell is involved.\n"   \
+  "The first Ctrl-C or SIGTERM lets running jobs finish; a second hands them back.\n\n"            \
   "With --workers, the command reads lines such as {\"id\":1,\"item\":\"text\"}, and writes and\n" \
   "flushes {\"id\":1,\"output\":\"text\"} or {\"id\":1,\"error\":\"why\"} for each, in any "       \
   "order.\n"                                                                                       \
   "If -j is above --workers, it may also read {\"id\":1,\"cancel\":true}.\n\n"
+
+#define RESULTS_LIFE "Results are kept for " EDDY_QUOTE(RUN_LIFE_DAYS) " days.\n\n"
 
 #define READS (ONLY_READS | NEEDS_STORE)
 #define CHANGES (NEEDS_STORE | NEEDS_QUEUE)
 
 const subcommand cli_subcommands[] = {
     {"run", cli_command_run, IS_RUN | TAKES_ITEMS | TAKES_COMMAND,
-     "[FILE] [OPTION...] -- COMMAND [ARG...]",
+     "[FILE] [OPTION...] -- COMMAND [ARG...] [::: ITEM...]",
      "Run a command for each line, and print the outputs in order",
-     "Without FILE, the lines come from standard input. Every line runs, every time. With "
-     "--resume,\n"
-     "lines that the last equal run has done are skipped, wherever they have moved, and their\n"
-     "stored output is printed. Results are kept for " EDDY_QUOTE(
-         RUN_LIFE_DAYS) " days.\n\n" COMMAND_RULES "Examples:\n"
-                        "  eddy jobs run urls.txt -j 32 --retries 3 -- curl -fsS {} > pages.txt\n"
-                        "  find . -name '*.wav' -print0 | eddy jobs run -0 -- flac --silent\n"
-                        "  eddy jobs run files.txt -- sh -c 'gzip < \"$1\" | wc -c' sh {}\n"
-                        "  eddy jobs run prompts.txt -j 10000 --workers 4 -- python3 worker.py\n"
-                        "  eddy jobs run urls.txt -j 500 --handler fetch.js\n"},
+     "Without FILE or :::, the lines come from standard input, and jobs start as they arrive.\n"
+     "Columns, and several ::: for all combinations, give {1}, {2} and so on, and a header or\n"
+     "JSON gives {name}. Every line runs, every time. With --resume, lines that the last equal "
+     "run\n"
+     "has done are skipped, wherever they have moved, and their stored output is "
+     "printed.\n" RESULTS_LIFE COMMAND_RULES "Examples:\n"
+     "  eddy jobs run urls.txt -j 32 --retries 3 -- curl -fsS {} > pages.txt\n"
+     "  find . -name '*.wav' -print0 | eddy jobs run -0 -- flac --silent\n"
+     "  eddy jobs run --halt soon,fail=1 -- convert {} {.}.png ::: *.jpg\n"
+     "  eddy jobs run pages.csv --csv --header -- curl -fsS {url} -o {file}\n"
+     "  eddy jobs run files.txt -- sh -c 'gzip < \"$1\" | wc -c' sh {}\n"
+     "  eddy jobs run prompts.txt -j 10000 --workers 4 -- python3 worker.py\n"
+     "  eddy jobs run urls.txt -j 500 --handler fetch.js\n"},
     {"add", cli_command_add, IS_ADD | TAKES_ITEMS, "[FILE] [OPTION...]", "Add a job for each line",
      "Without FILE, the lines come from standard input. None is added before all are read.\n\n"
      "Examples:\n"

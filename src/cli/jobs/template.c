@@ -1,200 +1,366 @@
-/* The user's command: checking it, naming it, and putting an item into it. */
-#include "work.h"
+/* The user's command: checking its placeholders, and putting an item into them.
+ *
+ * The words are searched once, for all that may be a placeholder. Whether braces such as {url} are
+ * one depends on the record, so those are checked for each record as it is read. What would
+ * silently give another command than the user meant is refused. */
+#include "template.h"
+#include "console.h"
+#include "placeholder.h"
 
-#include <ctype.h>
-#include <sys/stat.h>
+typedef struct occurrence {
+  placeholder form;
+  size_t word;
+  bool in_script;
+  bool was_column; /* for the first record */
+} occurrence;
 
-#define PLACEHOLDER "{}"
+struct template {
+  const invocation *call;
+  size_t word_count;
+  occurrence *occurrences; /* in order */
+  size_t count;
+  bool places_item;
+  bool numbered; /* {1} is a position */
+  phrase first_place;
+};
 
-/* A version may follow the name, as in ksh93 or zsh-5.9. */
-static bool is_shell(const char *program) {
-  static const char *const SHELLS[] = {"sh",   "ash", "bash", "rbash", "csh",  "dash",
-                                       "fish", "ksh", "mksh", "tcsh",  "yash", "zsh"};
-  const char *name = basename(program);
-  size_t size = strlen(name);
-  while (size && strchr("0123456789.-", name[size - 1]))
-    size--;
-  for (size_t i = 0; i < COUNT(SHELLS); i++)
-    if (size == strlen(SHELLS[i]) && !strncmp(name, SHELLS[i], size))
+#define EACH_OCCURRENCE(each, self)                                                                \
+  for (occurrence *each = (self)->occurrences; each && each < (self)->occurrences + (self)->count; \
+       each++)
+
+static phrase text_of(const occurrence *each) {
+  return cli_phrase_excerpt(each->form.start, (size_t)each->form.size);
+}
+
+static int refuse_in_script(const occurrence *each) {
+  phrase text = text_of(each);
+  return eddy_fail(-EINVAL,
+                   "%s inside a shell's -c script would run %s as code. Pass it as an argument:\n"
+                   "  sh -c 'echo \"$1\"' sh %s",
+                   text.text, each->form.kind == PLACEHOLDER_ITEM ? "the item" : "its value",
+                   text.text);
+}
+
+/* The shell need not come first: env, sudo, timeout or docker may start it. */
+static bool is_script(char *const *command, size_t word) {
+  for (size_t i = 0; i < word; i++)
+    if (cli_shell_script(command + i) == command[word])
       return true;
   return false;
 }
 
-/* Returns the -c script among a shell's arguments, or NULL. */
-static const char *script_of(char *const *arguments) {
-  bool has_script = false;
-  for (const char *word; (word = *arguments); arguments++) {
-    if (word[0] != '-' && word[0] != '+')
-      return has_script ? word : NULL;
-    if (!strncmp(word, "--command=", strlen("--command=")))
-      return word;
-    bool letters = word[1] != '-';
-    has_script |= letters ? strchr(word, 'c') != NULL : !strcmp(word, "--command");
-    bool takes_value = letters ? strpbrk(word, "oO") != NULL
-                               : !strcmp(word, "--rcfile") || !strcmp(word, "--init-file");
-    if (takes_value && arguments[1])
-      arguments++;
-  }
-  return NULL;
-}
-
-/* Returns the size of what would be a placeholder to GNU parallel at the brace `at`, or 0. That is
- * one of `endings`, perhaps after the number of a column. */
-static int match_placeholder(const char *at, const char *const *endings) {
-  const char *digits = at + 1 + (at[1] == '-' && isdigit((unsigned char)at[2]));
-  const char *rest = digits + strspn(digits, "0123456789");
-  for (; *endings; endings++)
-    if (!strncmp(rest, *endings, strlen(*endings)))
-      return (int)(rest - at + strlen(*endings));
-  return 0;
-}
-
-/* Left as they are, GNU parallel's placeholders would have every job write to one file. A
- * template's {{.}} and a shell's ${1} are something else. So is the {2} of a regular expression,
- * which is taken for granted where {} shows that the user knows how the item is passed. */
-static int check_parallel_placeholders(const char *word, bool places_item) {
-  static const char *const PARTS[] = {".}", "/}", "//}", "/.}", "#}", NULL};
-  static const char *const COLUMN_OR_SLOT[] = {"}", "%}", "..}", NULL};
-  static const char *const PERL[] = {"=", NULL};
-  for (const char *at = word; (at = strchr(at, '{')); at++) {
-    if (at > word && strchr("{$", at[-1]))
-      continue;
-    int size = match_placeholder(at, PARTS);
-    if (size)
-      return eddy_fail(-EINVAL,
-                       "only {} is replaced, and not GNU parallel's %.*s. If you mean that text "
-                       "itself, put the command in a script. A shell can take the item apart:\n"
-                       "  sh -c 'convert \"$1\" \"${1%%.*}.png\"' sh {}",
-                       size, at);
-    size = match_placeholder(at, COLUMN_OR_SLOT);
-    if (!size && match_placeholder(at, PERL) && strstr(at + 2, "=}"))
-      size = (int)(strstr(at + 2, "=}") + 2 - at);
-    if (!places_item && size)
-      return eddy_fail(-EINVAL,
-                       "only {} is replaced, and not GNU parallel's %.*s. Write {} where the item "
-                       "goes. Once the command has a {}, %.*s is plain text",
-                       size, at, size, at);
+static int find_occurrences(template *self, size_t word) {
+  const char *text = self->call->command[word];
+  placeholder found;
+  for (const char *from = text;
+       cli_placeholder_find(text, from, self->call->item_placeholder, &found);
+       from = found.start + found.size) {
+    occurrence *longer = reallocarray(self->occurrences, self->count + 1, sizeof *longer);
+    if (!longer)
+      return -ENOMEM;
+    self->occurrences = longer;
+    longer[self->count++] =
+        (occurrence){found, word, .in_script = is_script(self->call->command, word)};
+    self->places_item |= found.kind == PLACEHOLDER_ITEM;
   }
   return 0;
 }
 
-static int check_parallel_separator(const char *word) {
-  static const char *const SEPARATORS[] = {":::", ":::+", "::::", "::::+"};
-  for (size_t i = 0; i < COUNT(SEPARATORS); i++)
-    if (!strcmp(word, SEPARATORS[i]))
-      return eddy_fail(-EINVAL,
-                       "items do not follow GNU parallel's %s. They are the lines of a file, or "
-                       "of standard input:\n  printf '%%s\\n' a b c | eddy jobs run -- COMMAND",
-                       word);
+/* GNU parallel's Perl expressions, and what its --plus adds. */
+static bool is_unsupported(const occurrence *each) {
+  static const char *const FORMS[] = {"{..}", "{...}", "{/..}", "{/...}", "{+/}", "{+.}", "{##}"};
+  phrase text = text_of(each);
+  for (size_t i = 0; i < COUNT(FORMS); i++)
+    if (!strcmp(text.text, FORMS[i]))
+      return true;
+  const char *perl = each->form.start + 1 + strspn(each->form.start + 1, "-0123456789");
+  return *perl == '=' && strstr(perl + 1, "=}");
+}
+
+/* Left as text, a placeholder of GNU parallel's would have every job write to one file. But {2} may
+ * be a regular expression's, which is taken for granted where {} shows how the item is passed. */
+static int check_occurrence(const template *self, const occurrence *each) {
+  const placeholder *form = &each->form;
+  if (form->kind != PLACEHOLDER_COLUMN || (form->position && self->numbered))
+    return each->in_script ? refuse_in_script(each) : 0;
+  if (form->position && (!self->places_item || form->part != PART_WHOLE))
+    return eddy_fail(
+        -EINVAL,
+        "%s names a column, but plain lines have none. Write {} or {.} for the item, "
+        "or split the lines with --colsep or --csv. With -I TEXT, braces are plain text",
+        text_of(each).text);
+  if (!self->places_item && is_unsupported(each))
+    return eddy_fail(-EINVAL,
+                     "eddy lacks GNU parallel's %s. A shell can take the item apart:\n"
+                     "  sh -c 'convert \"$1\" \"${1%%%%.*}.png\"' sh {}",
+                     text_of(each).text);
   return 0;
 }
 
-/* The shell need not come first: env, sudo, timeout or docker may start it. */
-static int check_placeholders(const invocation *call) {
-  bool places_item = false;
-  for (char *const *word = call->command; *word && !call->workers; word++)
-    places_item |= strstr(*word, PLACEHOLDER) != NULL;
-  for (char *const *word = call->command; *word; word++) {
-    const char *script = is_shell(*word) ? script_of(word + 1) : NULL;
-    if (call->workers && !strcmp(*word, PLACEHOLDER))
-      return eddy_fail(-EINVAL, "with --workers the items come as JSON lines, so {} means nothing");
-    if (!call->workers && script && strstr(script, PLACEHOLDER))
-      return eddy_fail(-EINVAL, "{} inside a shell's -c script would run the item as code. Pass "
-                                "it as an argument:\n  sh -c 'echo \"$1\"' sh {}");
-    if (!places_item)
-      EDDY_TRY(check_parallel_separator(*word));
-    if (!call->workers)
-      EDDY_TRY(check_parallel_placeholders(*word, places_item));
-  }
+static int check_word(const template *self, const char *word) {
+  if (self->call->workers && !strcmp(word, "{}"))
+    return eddy_fail(-EINVAL, "with --workers the items come as JSON lines, so {} means nothing");
+  if (!self->places_item && !strcmp(word, LIST_START))
+    return eddy_fail(-EINVAL, "only run takes items after :::. For work, eddy jobs add adds them");
   return 0;
 }
 
-static bool is_file(const char *path, int access_mode) {
-  struct stat file;
-  errno = 0;
-  return stat(path, &file) == 0 && S_ISREG(file.st_mode) && eaccess(path, access_mode) == 0;
-}
-
-/* One search serves every job, and a mistyped command is found out before any job fails for it. */
-static int find_program(invocation *call) {
-  const char *name = call->command[0];
-  /* The item may name the program, but 'gzip {}' is a command line that was quoted whole. */
-  bool has_words = strstr(name, " " PLACEHOLDER) || name[strcspn(name, " /{")] == ' ';
-  if (strstr(name, PLACEHOLDER) && !has_words)
-    return 0;
-  const char *entry = strchr(name, '/') ? "" : getenv("PATH") ?: "/usr/local/bin:/usr/bin:/bin";
-  int trouble = 0;
-  for (;; entry++) {
-    char path[PATH_MAX];
-    int size = (int)strcspn(entry, ":");
-    snprintf(path, sizeof path, "%.*s%s%s", size, entry, size ? "/" : "", name);
-    if (is_file(path, X_OK))
-      return (call->program = strdup(path)) ? 0 : -ENOMEM;
-    if (errno == EIO || errno == ENOMEM || errno == ELOOP || errno == ESTALE)
-      trouble = errno;
-    entry += size;
-    if (!*entry)
-      break;
-  }
-  if (trouble)
-    return eddy_fail(-trouble, "cannot look for '%s': %s", name, strerror(trouble));
-  if (is_file(name, F_OK))
-    return eddy_fail(-EACCES, "cannot run '%s': %s", name,
-                     is_file(name, X_OK) ? "it is not in PATH, so put ./ before it"
-                                         : "it is not executable");
-  return eddy_fail(-ENOENT, "cannot run '%s': command not found%s", name,
-                   strchr(name, ' ') ? ". No shell is involved, so do not quote it whole" : "");
-}
-
-/* Stored jobs are found by this digest, so what goes into it is part of the stores' format. */
-static int digest_recipe(invocation *call) {
-  OWNED char *folder = getcwd(NULL, 0);
-  OWNED char *words = NULL;
-  size_t size;
-  FILE *out = folder ? open_memstream(&words, &size) : NULL;
-  if (!out)
-    return eddy_fail(-errno, "cannot name the current folder: %m");
-  fprintf(out, "%s%c%s%c", folder, 0, call->handler ?: call->workers ? "--workers" : "", 0);
-  for (char *const *word = call->command; word && *word; word++)
-    fprintf(out, "%s%c", *word, 0);
-  if (fclose(out) != 0 || !words)
+int cli_template_new(const invocation *call, template **made) {
+  template *self = *made = calloc(1, sizeof *self);
+  if (!self)
     return -ENOMEM;
-  cli_hex_digest(call->recipe, sizeof call->recipe / 2, words, size);
+  self->call = call;
+  for (; call->command[self->word_count]; self->word_count++)
+    if (!call->workers)
+      EDDY_TRY(find_occurrences(self, self->word_count));
+  self->numbered =
+      splits_lines(call) || call->lists || (call->group_size > 0 && !self->places_item);
+  for (size_t i = 0; i < self->word_count; i++)
+    EDDY_TRY(check_word(self, call->command[i]));
+  EACH_OCCURRENCE(each, self)
+  EDDY_TRY(check_occurrence(self, each));
+  if (call->item_placeholder && !self->count && call->group_size != 0)
+    return eddy_fail(-EINVAL,
+                     "the command lacks the %s of -I. To run it once for each item, but "
+                     "without the item, use -n 0",
+                     call->item_placeholder);
+  if (call->group_size == 0 && self->places_item)
+    return eddy_fail(-EINVAL,
+                     "with -n 0 a command gets no item, so it takes no placeholder for it");
   return 0;
 }
 
-int cli_template_check(invocation *call) {
-  if (call->handler && !call->script_host)
-    return eddy_fail(-ENOTSUP, "--handler needs JavaScript, and this eddy was built without it");
-  if (call->handler && access(call->handler, R_OK) < 0)
-    return eddy_fail(-errno, "cannot read the handler %s: %m", call->handler);
-  if (call->command) {
-    EDDY_TRY(check_placeholders(call));
-    EDDY_TRY(find_program(call));
-  }
-  return digest_recipe(call);
+void cli_template_free(template *self) {
+  if (self)
+    free(self->occurrences);
+  free(self);
 }
 
-const char **cli_template_fill(char *const *command, const eddy_jobs_job *job) {
-  size_t count = 0, size = 0, places = 0;
-  for (; command[count]; count++) {
-    size += strlen(command[count]) + 1;
-    for (const char *at = command[count]; (at = strstr(at, PLACEHOLDER)); at++)
-      places++;
+bool cli_template_has_sequence(const template *self) {
+  EACH_OCCURRENCE(each, self)
+  if (each->form.kind == PLACEHOLDER_SEQUENCE)
+    return true;
+  return false;
+}
+
+bool cli_template_may_vary_program(const template *self) {
+  for (size_t i = 0; i < self->count && self->occurrences[i].word == 0; i++)
+    if (self->occurrences[i].form.kind != PLACEHOLDER_COLUMN || self->numbered)
+      return true;
+  return false;
+}
+
+/* --- Checking a record --- */
+
+static ssize_t column_of(const template *self, const occurrence *each, const record *item,
+                         path_part *part) {
+  return cli_placeholder_column(&each->form, item, self->numbered, part);
+}
+
+/* Returns the texts that {} stands for, each of which is an argument. */
+static const char *const *item_texts(const record *item, size_t *count) {
+  *count = item->json ? 1 : item->count;
+  return item->json ? &item->json : item->cells;
+}
+
+static phrase describe_columns(const invocation *call, const record *item) {
+  phrase words;
+  int size = sprintf(words.text, "%zu %s%s", item->count, call->group_size > 0 ? "item" : "column",
+                     plural((int64_t)item->count));
+  for (size_t i = 0; item->names && i < item->count && size < (int)sizeof words.text; i++)
+    size += snprintf(words.text + size, sizeof words.text - (size_t)size, "%s{%s}",
+                     i ? ", " : ", named ",
+                     cli_phrase_excerpt(item->names[i], strlen(item->names[i])).text);
+  return words;
+}
+
+/* Where a row has a single cell, the likely cause is in how it was split. */
+static const char *hint_for(const invocation *call, const record *item) {
+  if (item->count > 1 || !splits_lines(call) || call->jsonl)
+    return "";
+  if (call->separator && !call->csv)
+    return ". Is it a title? If not, note that --colsep takes plain text, and no pattern";
+  return call->csv || call->tsv ? ". Is it a title, or is the separator another?"
+                                : ". Alone, --header splits at tabs; for commas, add --csv";
+}
+
+static int check_column(const template *self, const occurrence *each, const record *item,
+                        ssize_t index, const char *place) {
+  if (index == COLUMN_MISSING)
+    return eddy_fail(-EINVAL, "%s has only %s, so %s is missing%s", place,
+                     describe_columns(self->call, item).text, text_of(each).text,
+                     hint_for(self->call, item));
+  if (index == COLUMN_AMBIGUOUS)
+    return eddy_fail(-EINVAL, "%s could be more than one column: %s has %s", text_of(each).text,
+                     place, describe_columns(self->call, item).text);
+  if (!item->cells[index])
+    return eddy_fail(-EINVAL, "in %s, %s is null or holds a NUL, and so cannot be an argument",
+                     place, text_of(each).text);
+  return each->in_script ? refuse_in_script(each) : 0;
+}
+
+static int check_item(const template *self, const occurrence *each, const record *item,
+                      const char *place) {
+  size_t count;
+  item_texts(item, &count);
+  bool several = count > 1 || self->call->group_size > 1;
+  if (!several || (size_t)each->form.size == strlen(self->call->command[each->word]))
+    return 0;
+  if (self->call->group_size > 1)
+    return eddy_fail(-EINVAL,
+                     "with -n, %s stands for several items, so it must be a whole argument",
+                     text_of(each).text);
+  return eddy_fail(-EINVAL,
+                   "%s stands for all %zu columns of %s, so it must be a whole argument. For one "
+                   "of them, write {1} or {2}",
+                   text_of(each).text, count, place);
+}
+
+/* Returns how many placeholders match. */
+static int check_record(const template *self, const record *item, const char *place) {
+  if (item->kind == RECORD_LINE && !item->cells[0])
+    return eddy_fail(-EILSEQ, "an item with a NUL byte cannot be an argument");
+  int matches = 0;
+  EACH_OCCURRENCE(each, self) {
+    path_part part;
+    ssize_t index = 0;
+    if (each->form.kind == PLACEHOLDER_ITEM)
+      EDDY_TRY(check_item(self, each, item, place));
+    if (each->form.kind == PLACEHOLDER_COLUMN &&
+        (index = column_of(self, each, item, &part)) != COLUMN_IS_TEXT)
+      EDDY_TRY(check_column(self, each, item, index, place));
+    matches += index != COLUMN_IS_TEXT;
   }
-  const char **filled =
-      (const char **)malloc((count + 2) * sizeof *filled + size + places * job->item_size);
-  if (!filled)
-    return NULL;
-  char *end = (char *)(filled + count + 2);
+  /* With columns, braces that match nothing are more likely a mistyped name than a script's. */
+  if (matches || !self->count || !(item->names || splits_lines(self->call)))
+    return matches;
+  const char *hint = item->names || self->call->jsonl ? hint_for(self->call, item)
+                                                      : ". If that row has names, add --header";
+  return eddy_fail(
+      -EINVAL, "%s names no column, and the command has no other placeholder: %s has %s%s",
+      text_of(self->occurrences).text, place, describe_columns(self->call, item).text, hint);
+}
+
+/* {Name} for the column "name", or for " Name", is hardly meant as text. */
+static void mention_lookalike(const occurrence *each, const record *item) {
+  size_t size = (size_t)each->form.size - 2;
+  for (size_t i = 0; item->names && i < item->count; i++) {
+    const char *name = item->names[i] + strspn(item->names[i], " \t");
+    if (!strncasecmp(name, each->form.start + 1, size) && !name[size + strspn(name + size, " \t")])
+      cli_say("%s stays as it is; the column is {%s}", text_of(each).text,
+              cli_phrase_excerpt(item->names[i], strlen(item->names[i])).text);
+  }
+}
+
+int cli_template_check(template *self, const record *item, const char *place) {
+  bool first = !*self->first_place.text;
+  if (first)
+    snprintf(self->first_place.text, sizeof self->first_place.text, "%s", place);
+  EACH_OCCURRENCE(each, self) {
+    if (each->form.kind != PLACEHOLDER_COLUMN)
+      continue;
+    path_part part;
+    bool is_column = column_of(self, each, item, &part) != COLUMN_IS_TEXT;
+    if (first)
+      each->was_column = is_column;
+    if (first && !is_column)
+      mention_lookalike(each, item);
+    if (is_column != each->was_column)
+      return eddy_fail(-EINVAL, "%s is missing in %s, though %s has it", text_of(each).text,
+                       is_column ? self->first_place.text : place,
+                       is_column ? place : self->first_place.text);
+  }
+  EDDY_TRY(check_record(self, item, place));
+  return 0;
+}
+
+/* --- Filling in --- */
+
+/* The arguments are made twice: to measure them, and then with `words` and `text` to write to. */
+typedef struct argument_list {
+  const char **words;
+  char *text;
+  size_t count, size;
+} argument_list;
+
+static void add_text(argument_list *list, eddy_bytes text) {
+  if (list->text)
+    memcpy(list->text + list->size, text.data, text.size);
+  list->size += text.size;
+}
+
+static void start_word(argument_list *list) {
+  if (list->count)
+    add_text(list, (eddy_bytes){"", 1});
+  if (list->words)
+    list->words[list->count] = list->text + list->size;
+  list->count++;
+}
+
+static void add_item(argument_list *list, const record *item, path_part part) {
+  size_t count;
+  const char *const *texts = item_texts(item, &count);
   for (size_t i = 0; i < count; i++) {
-    const char *rest = command[i];
-    filled[i] = end;
-    for (const char *at; (at = strstr(rest, PLACEHOLDER)); rest = at + strlen(PLACEHOLDER))
-      end = mempcpy(mempcpy(end, rest, (size_t)(at - rest)), job->item, job->item_size);
-    end = stpcpy(end, rest) + 1;
+    if (i)
+      start_word(list);
+    add_text(list, cli_path_part(texts[i], part));
   }
-  filled[count] = places ? NULL : job->item;
-  filled[count + 1] = NULL;
-  return filled;
+}
+
+static void add_value(argument_list *list, const template *self, const occurrence *each,
+                      const record *item, int64_t slot) {
+  const placeholder *form = &each->form;
+  if (form->kind == PLACEHOLDER_ITEM) {
+    add_item(list, item, form->part);
+  } else if (form->kind == PLACEHOLDER_COLUMN) {
+    path_part part;
+    ssize_t index = column_of(self, each, item, &part);
+    add_text(list, index < 0 ? (eddy_bytes){form->start, (size_t)form->size}
+                             : cli_path_part(item->cells[index], part));
+  } else {
+    char digits[24];
+    long long number = form->kind == PLACEHOLDER_SLOT ? slot : item->sequence;
+    add_text(list, (eddy_bytes){digits, (size_t)sprintf(digits, "%lld", number)});
+  }
+}
+
+static void add_arguments(argument_list *list, const template *self, const record *item,
+                          int64_t slot, bool appends_item) {
+  for (size_t word = 0, next = 0; word < self->word_count; word++) {
+    const char *rest = self->call->command[word];
+    start_word(list);
+    for (; next < self->count && self->occurrences[next].word == word; next++) {
+      const occurrence *each = &self->occurrences[next];
+      add_text(list, (eddy_bytes){rest, (size_t)(each->form.start - rest)});
+      add_value(list, self, each, item, slot);
+      rest = each->form.start + each->form.size;
+    }
+    add_text(list, (eddy_bytes){rest, strlen(rest)});
+  }
+  if (appends_item) {
+    start_word(list);
+    add_item(list, item, PART_WHOLE);
+  }
+  add_text(list, (eddy_bytes){"", 1});
+}
+
+int cli_template_fill(const template *self, const eddy_jobs_job *job, int64_t slot,
+                      const char ***arguments) {
+  OWNED record *item = NULL;
+  int matches;
+  EDDY_TRY(cli_record_decode(job, &item));
+  EDDY_TRY(matches = check_record(self, item, "the item"));
+  item->sequence = item->sequence ?: job->number;
+  bool appends_item = !matches && self->call->group_size != 0;
+
+  argument_list measured = {0};
+  add_arguments(&measured, self, item, slot, appends_item);
+  const char **words = (const char **)malloc((measured.count + 1) * sizeof *words + measured.size);
+  if (!words)
+    return -ENOMEM;
+  argument_list list = {words, .text = (char *)(words + measured.count + 1)};
+  add_arguments(&list, self, item, slot, appends_item);
+  words[list.count] = NULL;
+  *arguments = words;
+  return 0;
 }

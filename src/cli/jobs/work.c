@@ -1,14 +1,13 @@
 /* The supervisor: what `run` and `work` put around the library's worker. It picks the handler
- * (spawn.c or pool.c), turns signals into a stop, and tells the user of failures.
+ * (spawn.c or pool.c), turns signals into a stop, and sees how each attempt ends.
  *
  * The first SIGINT or SIGTERM stops the worker with the grace period, and a second with none.
  * `failure` is set by trouble that every job would meet, and also stops the worker with no grace.
- * Neither is ever undone. */
+ * `halted` is set by --halt (halt.c). None of them is ever undone. */
 #include "work.h"
 #include "console.h"
 #include "report.h"
 
-#include <ctype.h>
 #include <eddy/pool.h>
 #include <eddy/signal.h>
 #include <sys/resource.h>
@@ -98,12 +97,16 @@ void cli_supervisor_fail(supervisor *self, int result) {
   eddy_jobs_worker_stop(self->worker, 0);
 }
 
-/* An editor does not show the blanks that end a line. */
-static const char *hint_for(const eddy_jobs_job *job, int result) {
-  if (result == -EFBIG)
-    return "; see --max-output";
-  bool padded = job->item_size && isblank((unsigned char)job->item[job->item_size - 1]);
-  return padded ? "; note that the item ends with a space or tab" : "";
+void cli_supervisor_drain(supervisor *self) {
+  self->call->drain = true;
+  if (self->worker)
+    eddy_jobs_worker_drain(self->worker);
+}
+
+/* A halt stops the worker, which would then hand back the very failures that it counted. */
+void cli_supervisor_defer_failure(const supervisor *self, eddy_jobs_attempt *attempt) {
+  if (self->call->halt.when == HALT_NEVER)
+    eddy_jobs_defer_failure(attempt);
 }
 
 int cli_supervisor_check(supervisor *self, eddy_jobs_attempt *attempt, int result) {
@@ -119,18 +122,18 @@ int cli_supervisor_check(supervisor *self, eddy_jobs_attempt *attempt, int resul
   if (eddy_jobs_is_shortage(result) || (result == -ECHILD && self->signal))
     eddy_jobs_hand_back(attempt);
   eddy_jobs_stop stop = eddy_jobs_stop_reason(attempt);
-  if (stop ? stop != EDDY_JOBS_STOP_TIMEOUT : result >= 0)
+  if (stop && stop != EDDY_JOBS_STOP_TIMEOUT)
     return result;
-  const eddy_jobs_job *job = eddy_jobs_attempt_job(attempt);
+  bool failed = stop || result < 0, is_final = !failed || eddy_jobs_is_last_attempt(attempt);
+  if (self->early)
+    cli_early_end(self->early, attempt, is_final);
+  if (!failed)
+    return result;
   eddy_error *error =
       stop ? eddy_error_new(-ETIMEDOUT, NULL, "timed out") : eddy_error_take(result);
-  phrase why = cli_phrase_error(error);
-  char again[32] = "";
-  if (job->attempts)
-    sprintf(again, ", attempt %u", job->attempts + 1);
-  cli_say("job %lld (%s)%s: %s%s", (long long)job->number,
-          cli_phrase_excerpt(job->item, job->item_size).text, again,
-          cli_phrase_excerpt(why.text, strlen(why.text)).text, hint_for(job, result));
+  cli_failures_tell(self, eddy_jobs_attempt_job(attempt), error);
+  self->failed_jobs += is_final;
+  cli_halt_if_due(self);
   return eddy_rethrow(error);
 }
 
@@ -168,6 +171,9 @@ static void choose_concurrency(supervisor *self) {
 static int run_worker(supervisor *self) {
   if (self->call->workers)
     return cli_pool_work(self);
+  OWNED char *slots = self->slots = calloc((size_t)self->call->jobs, 1);
+  if (!slots)
+    return -ENOMEM;
   int result = cli_tracker_new(self->call, &self->tracker) ?: eddy_jobs_worker_run(self->worker);
   cli_tracker_free(self->tracker);
   return result;
@@ -192,6 +198,7 @@ static int work_queue(supervisor *self) {
   int result = cli_suspend_during(self, run_worker);
   eddy_jobs_worker_free(self->worker);
   self->worker = NULL;
+  cli_failures_end(self);
   if (self->failure && result < 0)
     self->failure = eddy_error_add(self->failure, eddy_error_take(result));
   return self->failure ? eddy_rethrow(self->failure) : result;

@@ -3,18 +3,11 @@
 #define EDDY_CLI_JOBS_WORK_H
 
 #include "command.h"
+#include "output.h"
 
 #include <eddy/lowlevel/jobs_pool.h>
 #include <eddy/process.h>
 #include <jansson.h>
-
-/* --- template.c: the user's command --- */
-
-/* Refuses a command that is unsafe or missing, and sets `program` and `recipe`. */
-int cli_template_check(invocation *call);
-
-/* Returns the arguments for an item, in one block for the caller to free, or NULL. */
-const char **cli_template_fill(char *const *command, const eddy_jobs_job *job);
 
 /* --- descendants.c: a command's descendants, even those that have left its group --- */
 
@@ -55,6 +48,8 @@ int cli_inherited_first_gap(const descriptor_list *list);
 
 /* --- work.c, spawn.c, pool.c, suspend.c: working --- */
 
+typedef struct failure_log failure_log;
+
 /* See work.c. */
 typedef struct supervisor {
   invocation *call;
@@ -64,12 +59,21 @@ typedef struct supervisor {
   tracker *tracker;
   descriptor_list inherited;
   eddy_link executions; /* spawn.c: the commands that have started */
-  bool few_files;       /* the hard limit may be too low for any command */
-  int starts_refused;   /* in a row, for lack of descriptors */
-  int signal;           /* the first that came */
+  char *slots;          /* spawn.c: for {%}, whether each is taken */
+  early_output *early;  /* or NULL */
+  failure_log *failures;
+  int64_t failed_jobs;
+  bool halted;
+  bool few_files;     /* the hard limit may be too low for any command */
+  int starts_refused; /* in a row, for lack of descriptors */
+  int signal;         /* the first that came */
   eddy_time signalled_at;
   eddy_error *failure;
 } supervisor;
+
+static inline bool is_stopping(const supervisor *self) {
+  return self->signal || self->halted || self->failure;
+}
 
 /* Has SIGINT and SIGTERM stop the supervisor, until the current scope ends. */
 int cli_supervisor_listen(supervisor *self);
@@ -77,13 +81,19 @@ int cli_supervisor_listen(supervisor *self);
 /* Works the queue until it is drained, if the invocation asks for that, or until stopped. */
 int cli_supervisor_work(supervisor *self);
 
+/* Has the work end once the queue is drained. */
+void cli_supervisor_drain(supervisor *self);
+
 /* Stops work with a failure that every other job would meet too. Every job is handed back. */
 void cli_supervisor_fail(supervisor *self, int result);
 
 /* Call before an attempt ends with `result`. If a shortage or a shutdown is to blame, the job is
- * handed back. Otherwise the user is told of a failure. Returns `result`, with its error still
- * current. */
+ * handed back. Otherwise early output is printed, and a failure is told and counted. Returns
+ * `result`, with its error still current. */
 int cli_supervisor_check(supervisor *self, eddy_jobs_attempt *attempt, int result);
+
+/* Call for a failure that a shutdown may turn out to have caused. See eddy_jobs_defer_failure(). */
+void cli_supervisor_defer_failure(const supervisor *self, eddy_jobs_attempt *attempt);
 
 /* A shutdown signals every process, in no set order. If the command ended by SIGTERM or SIGINT,
  * this waits a moment in case we are next, and returns true. */
@@ -109,6 +119,17 @@ int cli_suspend_during(supervisor *self, int (*work)(supervisor *));
 
 /* Acts on a Ctrl-Z that has come. For code that blocks the loop. */
 void cli_suspend_if_asked(void);
+
+/* --- failures.c, halt.c --- */
+
+/* Prints a line for a failed attempt, or counts it among many equal ones. */
+void cli_failures_tell(supervisor *self, const eddy_jobs_job *job, const eddy_error *error);
+
+/* Prints the last counts. */
+void cli_failures_end(supervisor *self);
+
+/* Stops the worker if the invocation's --halt says so. */
+void cli_halt_if_due(supervisor *self);
 
 /* --- channel.c: a long-lived process --- */
 

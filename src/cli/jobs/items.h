@@ -1,0 +1,58 @@
+/* The input of `run` and `add`, as the items of jobs. */
+#ifndef EDDY_CLI_JOBS_ITEMS_H
+#define EDDY_CLI_JOBS_ITEMS_H
+
+#include "command.h"
+
+/* --- items.c --- */
+
+typedef struct item_reader item_reader;
+
+/* Opens the input, as `call->items`, which the caller closes even after a failure. Unless the items
+ * are to be streamed, it reads and checks all of them. Sets the invocation's `totals`. */
+int cli_items_open(invocation *call);
+void cli_items_close(item_reader *self);
+
+/* Has `fn` called whenever a stream has been used up, before more of it is waited for. */
+void cli_items_before_waiting(item_reader *self, eddy_fn *fn, void *data);
+
+/* Returns 1 and the next item, which lasts until the next call, or 0 at the end. */
+int cli_items_next(item_reader *self, eddy_bytes *item);
+
+/* --- combinations.c: the items after ::: --- */
+
+typedef struct combinations combinations;
+
+/* Refuses the separators that GNU parallel has beside ::: and we lack. */
+int cli_combinations_check(const invocation *call);
+
+/* The caller frees the result with free(), even after a failure. */
+int cli_combinations_new(const invocation *call, combinations **made);
+
+/* Returns 1 and the next record, which lasts until the next call, or 0 at the end. */
+int cli_combinations_next(combinations *self, record *next);
+
+/* --- batch.c: items on their way to the store --- */
+
+typedef struct batch {
+  const invocation *call;
+  eddy_jobs_input *input; /* or NULL, to add to the invocation's queue */
+  eddy_jobs_spec *specs;
+  char *room;
+  size_t count, size;
+  int64_t stored, stored_bytes;
+  int64_t known; /* of those stored, how many the queue had already */
+} batch;
+
+/* Copies an item. Returns 1 if the batch must be stored before it takes another. */
+int cli_batch_add(batch *self, eddy_bytes item);
+
+/* Stores the items, if there are any, and empties the batch. */
+int cli_batch_store(batch *self);
+
+/* Stores all of the invocation's items. */
+int cli_batch_store_all(batch *self);
+
+void cli_batch_free(batch *self);
+
+#endif
