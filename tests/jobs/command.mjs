@@ -13,6 +13,9 @@ export { eddy };
 
 const PATIENCE = 120_000;
 
+/** As a command's input: a pipe that stays open, for the test to write to. */
+export const OPEN = Symbol('open');
+
 export const numbers = (count) => Array.from({ length: count }, (_, i) => String(i + 1));
 export const lines = (items) => items.map((item) => `${item}\n`).join('');
 
@@ -108,7 +111,8 @@ export class Folder {
   spawn(program, args, input = '') {
     const options = { cwd: this.path, env: this.env, timeout: PATIENCE, killSignal: 'SIGKILL' };
     const running = new Running(spawn(program, args, options));
-    running.child.stdin.on('error', () => {}).end(input);
+    running.child.stdin.on('error', () => {});
+    if (input !== OPEN) running.child.stdin.end(input);
     this.t.after(() => running.kill('SIGKILL'));
     return running;
   }

@@ -78,7 +78,7 @@ test('an item that names the store or a side file is refused', async (t) => {
   fs.mkdirSync(`${folder.path}/sub`);
   fs.symlinkSync('eddy-jobs.db', `${folder.path}/link`);
   const names = ['eddy-jobs.db', './eddy-jobs.db-wal', 'sub/../eddy-jobs.db-shm', `${folder.path}/eddy-jobs.db`];
-  for (const name of names) await folder.refused(['add'], /item 2 .* is a file of the job store/, ['a', name]);
+  for (const name of names) await folder.refused(['add'], /line 2 .* is a file of the job store/, ['a', name]);
   for (const name of [...names, 'link']) await folder.refused(['run', '--', 'rm'], /job store/, [name]);
   await folder.refused(['run', '--store', 'new.db', '--', 'rm'], /job store/, ['new.db']);
   await folder.jobs(['add'], ['sub/eddy-jobs.db', 'eddy-jobs.db.txt']);

@@ -300,6 +300,59 @@ TASK_TEST(a_queue_is_removed_only_while_nobody_uses_it) {
   return 0;
 }
 
+static void append(eddy_jobs_input *input, const char *item) {
+  eddy_jobs_spec spec = {.item = item, .item_size = strlen(item)};
+  assert_int_equal(eddy_jobs_input_add(input, &spec, 1), 0);
+}
+
+TASK_TEST(trimming_deletes_only_the_ended_start_of_an_input) {
+  eddy_jobs_queue *queue = new_queue();
+  eddy_jobs_input *input;
+  assert_ok(eddy_jobs_input_open(queue, NULL, &input));
+  assert_int_equal(eddy_jobs_input_trim(input, 5, 0), 0);
+  append(input, "a");
+  append(input, "fail");
+  append(input, "a");
+  append(input, "b");
+  assert_int_equal(eddy_jobs_input_trim(input, 4, 0), 0);
+  drain(queue, 1);
+  assert_int_equal(eddy_jobs_input_trim(input, 4, EDDY_SECONDS(3600)), 0);
+  assert_int_equal(eddy_jobs_retry(queue, NULL), 1);
+  assert_int_equal(eddy_jobs_input_trim(input, 4, 0), 1);
+  drain(queue, 1);
+  assert_int_equal(eddy_jobs_input_trim(input, 2, 0), 1);
+  assert_string_equal(items_of(queue, 0), "a b");
+
+  /* An item that comes again gets a job, whether all, some or none of its earlier ones have gone. */
+  append(input, "fail");
+  append(input, "a");
+  append(input, "a");
+  append(input, "b");
+  assert_string_equal(items_of(queue, EDDY_JOBS_WAITING), "fail a a b");
+  eddy_jobs_input_close(input);
+  return 0;
+}
+
+static int run_to_end(void *worker) { return eddy_jobs_worker_run(worker); }
+
+TASK_TEST(a_worker_that_is_told_to_drain_first_works_what_was_just_added) {
+  eddy_jobs_queue *queue = new_queue();
+  eddy_jobs_worker *worker;
+  assert_ok(eddy_jobs_worker_new(queue, &(eddy_jobs_worker_options){.task = obey}, &worker));
+  {
+    EDDY_SCOPE(scope);
+    assert_ok(eddy_spawn(scope, run_to_end, worker));
+    add_words(queue, "first");
+    EVENTUALLY(status_of(queue)->done == 1);
+    add_words(queue, "last");
+    eddy_jobs_worker_drain(worker);
+    assert_ok(eddy_scope_join(scope));
+  }
+  eddy_jobs_worker_free(worker);
+  assert_all_right(queue, 2);
+  return 0;
+}
+
 TASK_TEST(long_items_differ_by_their_ends) {
   eddy_jobs_queue *queue = new_queue();
   set_input(queue, text("%0200d %095d %096d", 1, 1, 1), false);
@@ -402,6 +455,8 @@ int main(void) {
       cmocka_unit_test(a_fresh_input_leaves_nothing_for_a_later_one_to_reuse),
       cmocka_unit_test(the_holder_of_a_replaced_input_neither_works_nor_reads_the_new_one),
       cmocka_unit_test(a_queue_is_removed_only_while_nobody_uses_it),
+      cmocka_unit_test(trimming_deletes_only_the_ended_start_of_an_input),
+      cmocka_unit_test(a_worker_that_is_told_to_drain_first_works_what_was_just_added),
       cmocka_unit_test(long_items_differ_by_their_ends),
       cmocka_unit_test(another_recipe_skips_nothing),
       cmocka_unit_test(an_input_hides_neither_another_nor_added_jobs),

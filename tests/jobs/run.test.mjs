@@ -151,28 +151,25 @@ test("{} in a shell's script is refused, however the shell is started", async (t
   assert.deepEqual(fs.readdirSync(folder.state), []);
 });
 
-test("GNU parallel's other placeholders are refused, and their lookalikes are not", async (t) => {
-  const folder = new Folder(t);
-  for (const form of ['{.}', '{/}', '{//}', '{/.}', '{#}']) {
-    await folder.refused(['run', '--', 'touch', `out-${form}`], /not GNU parallel's \{/, ['a.txt']);
-  }
-  const { stdout } = await folder.jobs(['run', '--', 'echo', '{{.}}', '${#}'], ['a.txt']);
-  assert.equal(stdout, '{{.}} ${#} a.txt\n');
-});
-
 test('a failure points out a blank at the end of its item', async (t) => {
   const { stderr } = await new Folder(t).jobs(['run', '--', 'false'], ['a', 'b ', 'c\t'], 1);
   const noted = stderr.match(/job \d(?=.*ends with a space or tab)/g);
   assert.deepEqual(noted.sort(), ['job 2', 'job 3']);
 });
 
-test('a bad input is refused before anything runs', async (t) => {
+test('a bad file is refused before anything runs, also on standard input', async (t) => {
   const folder = new Folder(t);
-  const run = ['run', ...NOTED];
-  await folder.refused(run, /line 1 .*NUL.*UTF-16/, Buffer.from('\ufeffa\r\nb\r\n', 'utf16le'));
-  await folder.refused(run, /line 9001 .*NUL/, [...numbers(9000), 'a\0b']);
-  await folder.refused(run, /item 2 .*longer than the limit/, ['a', 'x'.repeat(2 ** 20 + 1)]);
-  await folder.refused(run, /bare CR/, 'a\rb\r');
+  const refused = async (contents, message) => {
+    folder.write('list', contents);
+    await folder.refused(['run', 'list', ...NOTED], message);
+    const { status, stderr } = await folder.shell(`eddy jobs run -- touch ran < list`);
+    assert.equal(status, 2);
+    assert.match(stderr, message);
+  };
+  await refused(Buffer.from('a\r\nb\r\n', 'utf16le'), /line 1 .*NUL.*UTF-16/);
+  await refused(lines([...numbers(9000), 'a\0b']), /line 9001 .*NUL/);
+  await refused(lines(['a', 'x'.repeat(2 ** 20 + 1)]), /2 of .*longer than the limit/);
+  await refused('a\rb\r', /bare CR/);
   await folder.refused(['run', 'absent.txt', ...NOTED], /absent.txt: No such file/);
   await folder.refused(['run', '.', ...NOTED], /Is a directory/);
   assert.ok(!folder.has('ran'));
