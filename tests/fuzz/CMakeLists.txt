@@ -33,7 +33,7 @@ if(TARGET eddy-web)
   eddy_fuzz_target(http-server RUNS 2000 LINKS eddy-web-static)
 endif()
 if(TARGET eddy-jobs)
-  eddy_fuzz_target(items RUNS 500 LINKS eddy-cli-jobs-objects eddy-jobs-static MOCKS eddy_jobs_add)
+  eddy_fuzz_target(items RUNS 500 LINKS eddy-cli-jobs-objects eddy-jobs-static)
   eddy_fuzz_target(lists RUNS 500 LINKS eddy-cli-jobs-objects eddy-jobs-static)
   eddy_fuzz_target(store-url RUNS 10000 LINKS eddy-jobs-static)
   eddy_fuzz_target(answers RUNS 5000 LINKS eddy-cli-jobs-objects eddy-jobs-static

@@ -1,21 +1,10 @@
 /* Item files. The input is the file, which is read as lines, with --unique and with -0. */
-#include "cli/jobs/command.h"
+#include "cli/jobs/items.h"
 #include "fuzz.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-static buffer *added; /* each followed by a NUL */
-
-int64_t __wrap_eddy_jobs_add(eddy_jobs_queue *queue, const eddy_jobs_spec *specs, size_t count,
-                             int64_t *numbers) {
-  for (const eddy_jobs_spec *spec = specs; spec < specs + count; spec++) {
-    CHECK(!spec->id || (strlen(spec->id) == spec->item_size && spec->item_size <= 255));
-    append(added, spec->item, spec->item_size);
-    append(added, "", 1);
-  }
-  return (int64_t)count;
-}
-
+/* Appends each item to `items`, followed by a NUL. */
 static int read_items(eddy_bytes file, invocation call, buffer *items) {
   BUFFER(path);
   append_format(&path, "%s/items", own_folder());
@@ -24,10 +13,12 @@ static int read_items(eddy_bytes file, invocation call, buffer *items) {
   call.subcommand = &(subcommand){.traits = IS_ADD};
   call.operands = &path.data;
   call.operand_count = 1;
-  added = items;
-  int result = cli_items_spool(&call);
-  CHECK(result == 0 ? cli_items_add(&call, NULL, &(int64_t){0}) >= 0 : is_explained(result));
-  CHECK(fclose(call.items) == 0 && unlink(path.data) == 0);
+  int result = cli_items_open(&call);
+  CHECK(result == 0 || is_explained(result));
+  for (eddy_bytes item; result == 0 && cli_items_next(call.items, &item) > 0;)
+    append(items, item.data, item.size + 1);
+  cli_items_close(call.items);
+  CHECK(unlink(path.data) == 0);
   return result;
 }
 
@@ -79,7 +70,10 @@ static void check_lines(eddy_bytes file, bool unique) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   eddy_bytes file = {(const char *)data, size};
-  check_lines(file, size % 2);
+  /* Other encodings and spreadsheets are for lists_fuzz.c. */
+  if (!starts(file, "\xff\xfe") && !starts(file, "\xfe\xff") && !starts(file, "PK\3\4") &&
+      !starts(file, "\xd0\xcf\x11\xe0") && !(size >= 4 && !memcmp(data, "\0\0\xfe\xff", 4)))
+    check_lines(file, size % 2);
   BUFFER(expected);
   BUFFER(items);
   expect_items(file, '\0', &expected);

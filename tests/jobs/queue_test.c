@@ -323,7 +323,8 @@ TASK_TEST(trimming_deletes_only_the_ended_start_of_an_input) {
   assert_int_equal(eddy_jobs_input_trim(input, 2, 0), 1);
   assert_string_equal(items_of(queue, 0), "a b");
 
-  /* An item that comes again gets a job, whether all, some or none of its earlier ones have gone. */
+  /* An item that comes again gets a job, whether all, some or none of its earlier ones have gone.
+   */
   append(input, "fail");
   append(input, "a");
   append(input, "a");

@@ -1,6 +1,7 @@
 /* `eddy jobs`. main.c reads the command line into an `invocation` (options.c), opens the store
  * (location.c) and the queue, and calls one of the subcommands (subcommands.c). `run` and `work` go
- * on in work.c. This folder uses only the libraries' public headers.
+ * on in work.c. In a run, items.c reads the input, feed.c stores it, template.c makes each item a
+ * command, and results.c prints the outputs. This folder uses only the libraries' public headers.
  *
  * Throughout, a function that fails has set an error whose message is fit for the user. */
 #ifndef EDDY_CLI_JOBS_COMMAND_H

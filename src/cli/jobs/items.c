@@ -27,6 +27,7 @@ typedef struct group {
 struct item_reader {
   const invocation *call;
   int fd;
+  bool is_stream;
   const char *name;
   char *separator;
   list_format format;
@@ -53,11 +54,11 @@ static ssize_t read_input(void *data, char *bytes, size_t size) {
                              .buffers = &(struct iovec){bytes, size}, .count = 1};
   if (self->before_waiting)
     EDDY_TRY(self->before_waiting(self->waiting_data));
-  bool readable = (fcntl(self->fd, F_GETFL) & O_ACCMODE) != O_WRONLY;
+  bool may_wait = self->is_stream && (fcntl(self->fd, F_GETFL) & O_ACCMODE) != O_WRONLY;
   eddy_value count;
   int status;
   do {
-    if (readable)
+    if (may_wait)
       EDDY_TRY(eddy_wait_ready(self->fd, EDDY_READABLE));
   } while ((status = eddy_fs_sync(&request, &count)) == -EAGAIN);
   if (status < 0)
@@ -209,8 +210,9 @@ static int choose_format(item_reader *self) {
   const invocation *call = self->call;
   if (call->separator && !(self->separator = with_tabs(call->separator)))
     return -ENOMEM;
-  if (call->csv && self->separator && self->separator[1])
-    return eddy_fail(-EINVAL, "with --csv, --colsep takes a single ASCII character");
+  if (call->csv && self->separator && (self->separator[1] || strchr("\"\r\n", *self->separator)))
+    return eddy_fail(-EINVAL,
+                     "with --csv, --colsep takes one ASCII character, and no quote or line break");
   list_syntax syntax = splits_lines(call) ? LIST_COLSEP : LIST_LINES;
   if (call->csv || call->tsv || call->jsonl)
     syntax = call->csv ? LIST_CSV : call->tsv ? LIST_TSV : LIST_JSONL;
@@ -220,7 +222,6 @@ static int choose_format(item_reader *self) {
   return 0;
 }
 
-/* Returns whether the input is a stream. */
 static int open_list(item_reader *self) {
   const invocation *call = self->call;
   EDDY_TRY(choose_format(self));
@@ -237,7 +238,8 @@ static int open_list(item_reader *self) {
     cli_say("type the items, one a line, and then Ctrl-D");
   EDDY_TRY(cli_list_open(&self->format, self->name, read_input, self, &self->list));
   struct stat file;
-  return fstat(self->fd, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode);
+  self->is_stream = fstat(self->fd, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode);
+  return 0;
 }
 
 static int open_group(group *self) {
@@ -257,9 +259,8 @@ int cli_items_open(invocation *call) {
     return -ENOMEM;
   if (call->group_size > 0)
     EDDY_TRY(open_group(&self->group));
-  int is_stream = call->lists ? cli_combinations_new(call, &self->combinations) : open_list(self);
-  EDDY_TRY(is_stream);
-  if (is_stream && call->subcommand->traits & IS_RUN) {
+  EDDY_TRY(call->lists ? cli_combinations_new(call, &self->combinations) : open_list(self));
+  if (self->is_stream && call->subcommand->traits & IS_RUN) {
     call->totals = (run_totals){.growing = true, .typed = isatty(self->fd)};
     return 0;
   }

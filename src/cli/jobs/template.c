@@ -113,7 +113,8 @@ int cli_template_new(const invocation *call, template **made) {
   for (; call->command[self->word_count]; self->word_count++)
     if (!call->workers)
       EDDY_TRY(find_occurrences(self, self->word_count));
-  self->numbered = splits_lines(call) || (call->group_size > 0 ? !self->places_item : call->lists != NULL);
+  self->numbered =
+      splits_lines(call) || (call->group_size > 0 ? !self->places_item : call->lists != NULL);
   for (size_t i = 0; i < self->word_count; i++)
     EDDY_TRY(check_word(self, call->command[i]));
   EACH_OCCURRENCE(each, self)
@@ -154,7 +155,8 @@ bool cli_template_may_vary_program(const template *self) {
 static ssize_t column_of(const template *self, const occurrence *each, const record *item,
                          path_part *part) {
   ssize_t index = cli_placeholder_column(&each->form, item, self->numbered, part);
-  /* One ::: gives no second column, so beside {}, a {2} is as much text as it is for plain lines. */
+  /* One ::: gives no second column, so beside {}, a {2} is as much text as it is for plain lines.
+   */
   bool is_text = index == COLUMN_MISSING && item->kind == RECORD_LINE && self->places_item;
   return is_text ? COLUMN_IS_TEXT : index;
 }
