@@ -22,9 +22,11 @@ typedef struct piece {
   char bytes[];
 } piece;
 
+/* The outcome whose output was passed on. Any other, as from another worker, is still printed. */
 typedef struct mark {
   int64_t number;
-  uint32_t attempts; /* a later attempt, by another worker, is still to be printed */
+  uint32_t attempts;
+  bool succeeded;
 } mark;
 
 struct early_output {
@@ -137,14 +139,23 @@ static int by_number(const void *first, const void *second) {
   return (a > b) - (a < b);
 }
 
-static void leave_mark(early_output *self, const eddy_jobs_job *job) {
+static mark *find_mark(early_output *self, int64_t number) {
+  mark **found = (mark **)tfind(&(mark){.number = number}, &self->marks, by_number);
+  return found ? *found : NULL;
+}
+
+static bool is_same(const mark *left, mark outcome) {
+  return left && left->attempts == outcome.attempts && left->succeeded == outcome.succeeded;
+}
+
+static void leave_mark(early_output *self, mark outcome) {
   mark *made = malloc(sizeof *made), **found = NULL;
   if (made) {
-    made->number = job->number;
+    *made = outcome;
     found = (mark **)tsearch(made, &self->marks, by_number);
   }
   if (found) {
-    (*found)->attempts = job->attempts + 1;
+    **found = outcome;
   } else {
     self->lacks_memory = true;
     eddy_event_set(self->has_work);
@@ -153,24 +164,31 @@ static void leave_mark(early_output *self, const eddy_jobs_job *job) {
     free(made);
 }
 
-void cli_early_end(early_output *self, const eddy_jobs_attempt *attempt, bool is_final) {
-  /* A long-lived worker's output comes in one piece, with its answer. */
-  bool by_lines = self->call->line_buffer && !self->call->workers;
-  if (!by_lines && (!is_final || self->unwritten >= MOST_UNWRITTEN))
-    return;
+void cli_early_end(early_output *self, const eddy_jobs_attempt *attempt, bool succeeded) {
   const eddy_jobs_job *job = eddy_jobs_attempt_job(attempt);
   eddy_bytes all = eddy_jobs_attempt_output(attempt);
-  pass_on(self, job, by_lines ? after_last_line(all.data, all.size) : all.data,
-          all.data + all.size);
-  if (all.size)
-    leave_mark(self, job);
+  const char *end = all.data + all.size;
+  mark outcome = {job->number, job->attempts + 1, succeeded};
+  if (!all.size)
+    return;
+  /* A long-lived worker's output comes in one piece, with its answer. */
+  if (self->call->line_buffer && !self->call->workers) {
+    pass_on(self, job, after_last_line(all.data, all.size), end);
+    leave_mark(self, outcome);
+    return;
+  }
+  bool is_final = succeeded || eddy_jobs_is_last_attempt(attempt);
+  /* An attempt runs again if our lease ends before its outcome is stored. */
+  bool is_repeat = is_same(find_mark(self, job->number), outcome);
+  if (is_final && !is_repeat && self->unwritten < MOST_UNWRITTEN) {
+    pass_on(self, job, all.data, end);
+    leave_mark(self, outcome);
+  }
 }
 
 bool cli_early_take_printed(early_output *self, const eddy_jobs_job *job) {
-  mark **found = (mark **)tfind(&(mark){.number = job->number}, &self->marks, by_number);
-  if (!found)
-    return false;
-  OWNED mark *taken = *found;
-  tdelete(taken, &self->marks, by_number);
-  return taken->attempts == job->attempts;
+  OWNED mark *left = find_mark(self, job->number);
+  if (left)
+    tdelete(left, &self->marks, by_number);
+  return is_same(left, (mark){job->number, job->attempts, job->state == EDDY_JOBS_DONE});
 }

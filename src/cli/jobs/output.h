@@ -44,8 +44,8 @@ void cli_early_finish(early_output *self);
  * `old_size` bytes. Waits while the reader is far behind. */
 int cli_early_lines(early_output *self, const eddy_jobs_attempt *attempt, size_t old_size);
 
-/* Call as an attempt ends with a result to store. `is_final` says that the job ends with it. */
-void cli_early_end(early_output *self, const eddy_jobs_attempt *attempt, bool is_final);
+/* Call as an attempt ends with a result to store. */
+void cli_early_end(early_output *self, const eddy_jobs_attempt *attempt, bool succeeded);
 
 /* Returns whether an ended job's output has been passed on already, and forgets the job. */
 bool cli_early_take_printed(early_output *self, const eddy_jobs_job *job);

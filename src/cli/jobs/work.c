@@ -124,15 +124,15 @@ int cli_supervisor_check(supervisor *self, eddy_jobs_attempt *attempt, int resul
   eddy_jobs_stop stop = eddy_jobs_stop_reason(attempt);
   if (stop && stop != EDDY_JOBS_STOP_TIMEOUT)
     return result;
-  bool failed = stop || result < 0, is_final = !failed || eddy_jobs_is_last_attempt(attempt);
+  bool failed = stop || result < 0;
   if (self->early)
-    cli_early_end(self->early, attempt, is_final);
+    cli_early_end(self->early, attempt, !failed);
   if (!failed)
     return result;
   eddy_error *error =
       stop ? eddy_error_new(-ETIMEDOUT, NULL, "timed out") : eddy_error_take(result);
   cli_failures_tell(self, eddy_jobs_attempt_job(attempt), error);
-  self->failed_jobs += is_final;
+  self->failed_jobs += eddy_jobs_is_last_attempt(attempt);
   cli_halt_if_due(self);
   return eddy_rethrow(error);
 }
