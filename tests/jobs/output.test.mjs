@@ -118,6 +118,8 @@ test('--tag starts each line of both outputs, and is not stored', async (t) => {
   }
   assert.equal((await folder.jobs(['results'])).stdout, '1\n\n2\n');
   assert.equal((await folder.jobs(['results', '--tag'])).stdout, 'a\\nb\t1\na\\nb\t\na\\nb\t2\n');
+  const long = await folder.jobs(['run', '--tag', ...sh('seq 30000; printf %0200000d 0')], ['a']);
+  assert.equal(long.stdout, `${lines(numbers(30000).map((n) => `a\t${n}`))}a\t${'0'.repeat(200000)}`);
   assert.equal((await folder.jobs(['run', '--tag', '--', 'true'], ['a'])).stdout, '');
 });
 

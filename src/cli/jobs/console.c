@@ -91,6 +91,14 @@ phrase cli_phrase_item(const eddy_jobs_job *job) {
   return text ? cli_phrase_excerpt(text, size) : cli_phrase_excerpt(job->item, job->item_size);
 }
 
+phrase cli_phrase_place(const place *where) {
+  phrase words = {"the item"};
+  if (where)
+    snprintf(words.text, sizeof words.text, "%s %lld of %s", where->unit, (long long)where->number,
+             where->input);
+  return words;
+}
+
 phrase cli_phrase_duration(eddy_time duration) {
   phrase words;
   long long seconds = duration / EDDY_SECONDS(1), minutes = seconds / 60, hours = minutes / 60;

@@ -36,6 +36,16 @@ void cli_advise(const invocation *call, const char *lead, const char *words);
 /* The same, for the command that resumes the run in `queue`. */
 void cli_advise_resuming(const invocation *call, const char *lead, eddy_jobs_queue *queue);
 
+/* Where a record is in the input. */
+typedef struct place {
+  const char *unit; /* "line" or "item" */
+  int64_t number;
+  const char *input;
+} place;
+
+/* Returns "line 3 of a.csv" or the like, or for NULL "the item". */
+phrase cli_phrase_place(const place *where);
+
 phrase cli_phrase_duration(eddy_time duration);
 
 /* Returns "exited with status 3" or the like. */

@@ -36,8 +36,8 @@ struct item_reader {
   group group;
   store_files store;
   bool has_store;
-  int64_t records, items;    /* so far */
-  char place[PATH_MAX + 32]; /* of the last record, for messages */
+  int64_t records, items; /* so far */
+  place where;            /* of the last record */
   eddy_fn *before_waiting;
   void *waiting_data;
   FILE *spool; /* of each item's size and bytes */
@@ -76,7 +76,8 @@ static int check_store_files(item_reader *self, const record *next) {
       return eddy_fail(-EINVAL,
                        "%s, %s, is a file of the job store. Leave it out, as with "
                        "find ... ! -path '*/%s*', or use another --store",
-                       self->place, cli_phrase_excerpt(next->cells[i], strlen(next->cells[i])).text,
+                       cli_phrase_place(&self->where).text,
+                       cli_phrase_excerpt(next->cells[i], strlen(next->cells[i])).text,
                        self->store.is_of_runs ? "eddy/" RUNS_STORE_START
                                               : basename(self->store.path));
   return 0;
@@ -89,8 +90,8 @@ static int next_record(item_reader *self, record *next) {
     return found;
   bool has_lines = self->list && !self->format.nul_separated;
   self->records++;
-  snprintf(self->place, sizeof self->place, "%s %lld of %s", has_lines ? "line" : "item",
-           (long long)(self->list ? cli_list_line(self->list) : self->records), self->name);
+  self->where = (place){has_lines ? "line" : "item",
+                        self->list ? cli_list_line(self->list) : self->records, self->name};
   return check_store_files(self, next) ?: 1;
 }
 
@@ -137,11 +138,12 @@ static int read_item(item_reader *self, eddy_bytes *item) {
     return found;
   self->items++;
   if (call->template && !call->workers)
-    EDDY_TRY(cli_template_check(call->template, &next, self->place));
+    EDDY_TRY(cli_template_check(call->template, &next, &self->where));
   next.sequence = call->template && cli_template_has_sequence(call->template) ? self->items : 0;
   size_t most = call->unique ? EDDY_JOBS_NAME_MAX : EDDY_JOBS_ITEM_MAX;
   if (cli_record_encode(&next, NULL) > most)
-    return eddy_fail(-E2BIG, "%s is longer than the limit of %zu bytes%s", self->place, most,
+    return eddy_fail(-E2BIG, "%s is longer than the limit of %zu bytes%s",
+                     cli_phrase_place(&self->where).text, most,
                      call->unique ? " for --unique" : "");
   *item = (eddy_bytes){self->item, cli_record_encode(&next, self->item)};
   self->item[item->size] = '\0';

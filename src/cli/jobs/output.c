@@ -6,6 +6,8 @@
 
 #define WRITE_FAILED "cannot write to standard output"
 
+enum { GATHERED_BYTES = 64 << 10 };
+
 int cli_output_open(output *self) {
   EDDY_TRY(eddy_mutex_new(&self->turn));
   return eddy_wrap(eddy_stream_open(STDOUT_FILENO, &self->stream), "cannot use standard output");
@@ -23,19 +25,34 @@ static int put(eddy_stream *stream, const char *bytes, size_t size) {
   return 0;
 }
 
+/* Lines are often short, so they are gathered for fewer and larger writes. */
+static int put_tagged(eddy_stream *stream, const char *tag, eddy_bytes text) {
+  size_t tag_size = strlen(tag), size = 0;
+  OWNED char *gathered = malloc(GATHERED_BYTES + tag_size);
+  if (!gathered)
+    return eddy_wrap(-ENOMEM, WRITE_FAILED);
+  bool starts_line = true;
+  for (const char *rest = text.data, *end = rest + text.size; rest < end;) {
+    size_t taken = MIN((size_t)(end - rest), GATHERED_BYTES - size);
+    const char *newline = memchr(rest, '\n', taken);
+    taken = newline ? (size_t)(newline + 1 - rest) : taken;
+    char *filled = mempcpy(mempcpy(gathered + size, tag, starts_line ? tag_size : 0), rest, taken);
+    size = (size_t)(filled - gathered);
+    rest += taken;
+    starts_line = newline;
+    if (size >= GATHERED_BYTES || rest == end) {
+      EDDY_TRY(put(stream, gathered, size));
+      size = 0;
+    }
+  }
+  return 0;
+}
+
 int cli_output_write(output *self, const char *tag, eddy_bytes text) {
   if (!text.size)
     return 0;
   EDDY_LOCK(self->turn);
-  if (!tag)
-    return put(self->stream, text.data, text.size);
-  for (const char *line = text.data, *end = line + text.size, *next; line < end; line = next) {
-    const char *newline = memchr(line, '\n', (size_t)(end - line));
-    next = newline ? newline + 1 : end;
-    EDDY_TRY(put(self->stream, tag, strlen(tag)));
-    EDDY_TRY(put(self->stream, line, (size_t)(next - line)));
-  }
-  return 0;
+  return tag ? put_tagged(self->stream, tag, text) : put(self->stream, text.data, text.size);
 }
 
 int cli_output_flush(output *self) { return eddy_wrap(eddy_flush(self->stream), WRITE_FAILED); }

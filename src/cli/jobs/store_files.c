@@ -17,7 +17,7 @@ void cli_store_files_find(const invocation *call, store_files *self) {
   *self =
       (store_files){.given_name = basename(location), .is_of_runs = call->origin == STORE_OF_RUNS};
   if (realpath(location, self->path) && stat(self->path, &self->file) == 0)
-    self->checks_links = call->command && !call->workers;
+    self->checks_links = call->command && !call->workers && call->group_size <= 1;
   else if (!*self->given_name || !resolve_folder(location, self->path))
     *self->path = '\0';
 }

@@ -21,7 +21,7 @@ struct template {
   size_t count;
   bool places_item;
   bool numbered; /* {1} is a position */
-  phrase first_place;
+  place first;   /* of the first record, once that has been checked */
 };
 
 #define EACH_OCCURRENCE(each, self)                                                                \
@@ -189,22 +189,22 @@ static const char *hint_for(const invocation *call, const record *item) {
 }
 
 static int check_column(const template *self, const occurrence *each, const record *item,
-                        ssize_t index, const char *place) {
+                        ssize_t index, const place *where) {
   if (index == COLUMN_MISSING)
-    return eddy_fail(-EINVAL, "%s has only %s, so %s is missing%s", place,
+    return eddy_fail(-EINVAL, "%s has only %s, so %s is missing%s", cli_phrase_place(where).text,
                      describe_columns(self->call, item).text, text_of(each).text,
                      hint_for(self->call, item));
   if (index == COLUMN_AMBIGUOUS)
     return eddy_fail(-EINVAL, "%s could be more than one column: %s has %s", text_of(each).text,
-                     place, describe_columns(self->call, item).text);
+                     cli_phrase_place(where).text, describe_columns(self->call, item).text);
   if (!item->cells[index])
     return eddy_fail(-EINVAL, "in %s, %s is null or holds a NUL, and so cannot be an argument",
-                     place, text_of(each).text);
+                     cli_phrase_place(where).text, text_of(each).text);
   return each->in_script ? refuse_in_script(each) : 0;
 }
 
 static int check_item(const template *self, const occurrence *each, const record *item,
-                      const char *place) {
+                      const place *where) {
   size_t count;
   item_texts(item, &count);
   bool several = count > 1 || self->call->group_size > 1;
@@ -217,11 +217,11 @@ static int check_item(const template *self, const occurrence *each, const record
   return eddy_fail(-EINVAL,
                    "%s stands for all %zu columns of %s, so it must be a whole argument. For one "
                    "of them, write {1} or {2}",
-                   text_of(each).text, count, place);
+                   text_of(each).text, count, cli_phrase_place(where).text);
 }
 
 /* Returns how many placeholders match. */
-static int check_record(const template *self, const record *item, const char *place) {
+static int check_record(const template *self, const record *item, const place *where) {
   if (item->kind == RECORD_LINE && !item->cells[0])
     return eddy_fail(-EILSEQ, "an item with a NUL byte cannot be an argument");
   int matches = 0;
@@ -229,10 +229,10 @@ static int check_record(const template *self, const record *item, const char *pl
     path_part part;
     ssize_t index = 0;
     if (each->form.kind == PLACEHOLDER_ITEM)
-      EDDY_TRY(check_item(self, each, item, place));
+      EDDY_TRY(check_item(self, each, item, where));
     if (each->form.kind == PLACEHOLDER_COLUMN &&
         (index = column_of(self, each, item, &part)) != COLUMN_IS_TEXT)
-      EDDY_TRY(check_column(self, each, item, index, place));
+      EDDY_TRY(check_column(self, each, item, index, where));
     matches += index != COLUMN_IS_TEXT;
   }
   /* With columns, braces that match nothing are more likely a mistyped name than a script's. */
@@ -240,9 +240,10 @@ static int check_record(const template *self, const record *item, const char *pl
     return matches;
   const char *hint = item->names || self->call->jsonl ? hint_for(self->call, item)
                                                       : ". If that row has names, add --header";
-  return eddy_fail(
-      -EINVAL, "%s names no column, and the command has no other placeholder: %s has %s%s",
-      text_of(self->occurrences).text, place, describe_columns(self->call, item).text, hint);
+  return eddy_fail(-EINVAL,
+                   "%s names no column, and the command has no other placeholder: %s has %s%s",
+                   text_of(self->occurrences).text, cli_phrase_place(where).text,
+                   describe_columns(self->call, item).text, hint);
 }
 
 /* {Name} for the column "name", or for " Name", is hardly meant as text. */
@@ -256,10 +257,10 @@ static void mention_lookalike(const occurrence *each, const record *item) {
   }
 }
 
-int cli_template_check(template *self, const record *item, const char *place) {
-  bool first = !*self->first_place.text;
+int cli_template_check(template *self, const record *item, const place *where) {
+  bool first = !self->first.number;
   if (first)
-    snprintf(self->first_place.text, sizeof self->first_place.text, "%s", place);
+    self->first = *where;
   EACH_OCCURRENCE(each, self) {
     if (each->form.kind != PLACEHOLDER_COLUMN)
       continue;
@@ -271,10 +272,10 @@ int cli_template_check(template *self, const record *item, const char *place) {
       mention_lookalike(each, item);
     if (is_column != each->was_column)
       return eddy_fail(-EINVAL, "%s is missing in %s, though %s has it", text_of(each).text,
-                       is_column ? self->first_place.text : place,
-                       is_column ? place : self->first_place.text);
+                       cli_phrase_place(is_column ? &self->first : where).text,
+                       cli_phrase_place(is_column ? where : &self->first).text);
   }
-  EDDY_TRY(check_record(self, item, place));
+  EDDY_TRY(check_record(self, item, where));
   return 0;
 }
 
@@ -353,7 +354,7 @@ int cli_template_fill(const template *self, const eddy_jobs_job *job, int64_t sl
   OWNED record *item = NULL;
   int matches;
   EDDY_TRY(cli_record_decode(job, &item));
-  EDDY_TRY(matches = check_record(self, item, "the item"));
+  EDDY_TRY(matches = check_record(self, item, NULL));
   item->sequence = item->sequence ?: job->number;
   bool appends_item = !matches && self->call->group_size != 0;
 

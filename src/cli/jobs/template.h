@@ -2,7 +2,7 @@
 #ifndef EDDY_CLI_JOBS_TEMPLATE_H
 #define EDDY_CLI_JOBS_TEMPLATE_H
 
-#include "command.h"
+#include "console.h"
 
 typedef struct template template;
 
@@ -22,10 +22,9 @@ void cli_template_free(template *self);
 bool cli_template_has_sequence(const template *self);
 bool cli_template_may_vary_program(const template *self);
 
-/* Fails unless the command can be made for this record. `place` names it, as "line 3 of a.csv". It
- * also fails if earlier records had other names, so that a placeholder would only at times match.
- */
-int cli_template_check(template *self, const record *item, const char *place);
+/* Fails unless the command can be made for this record. It also fails if the first record had other
+ * names, so that a placeholder would only at times match. */
+int cli_template_check(template *self, const record *item, const place *where);
 
 /* Yields the arguments for a job in a slot, up to a NULL, in one block for the caller to free. */
 int cli_template_fill(const template *self, const eddy_jobs_job *job, int64_t slot,
