@@ -111,7 +111,7 @@ test('items after ::: are exact, and several lists give every combination', asyn
 
   const folder = new Folder(t);
   await folder.refused(['run', '--', 'touch', 'x{}', ':::', 'a', ':::', 'b'], /must be a whole argument/);
-  await folder.refused(['run', '--', 'touch', '{3}', ':::', 'a', ':::', 'b'], /only 2 columns, so \{3\} is missing/);
+  await folder.refused(['run', '--', 'touch', '{3}', ':::', 'a', ':::', 'b'], /item 1 of the command line has only 2 columns, so \{3\} is missing/);
   await folder.refused(['run', 'list', '--', 'touch', ':::', 'a'], /either from a file or after :::/);
   await folder.refused(['run', '--', 'touch', ...Array(70).fill([':::', 'a', 'b']).flat()], /more than 10000000 combinations/);
   assert.deepEqual([...fs.readdirSync(folder.path), ...fs.readdirSync(folder.state)], []);

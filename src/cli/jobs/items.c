@@ -255,8 +255,8 @@ int cli_items_open(invocation *call) {
   item_reader *self = call->items = calloc(1, sizeof *self);
   if (!self)
     return -ENOMEM;
-  *self =
-      (item_reader){call, STDIN_FILENO, "the command line", .item = malloc(EDDY_JOBS_ITEM_MAX + 1)};
+  *self = (item_reader){call, .fd = STDIN_FILENO, .name = "the command line",
+                        .item = malloc(EDDY_JOBS_ITEM_MAX + 1)};
   if (!self->item)
     return -ENOMEM;
   if (call->group_size > 0)

@@ -155,8 +155,7 @@ bool cli_template_may_vary_program(const template *self) {
 static ssize_t column_of(const template *self, const occurrence *each, const record *item,
                          path_part *part) {
   ssize_t index = cli_placeholder_column(&each->form, item, self->numbered, part);
-  /* One ::: gives no second column, so beside {}, a {2} is as much text as it is for plain lines.
-   */
+  /* One ::: gives no second column, so beside {}, a {2} is text, as it is for plain lines. */
   bool is_text = index == COLUMN_MISSING && item->kind == RECORD_LINE && self->places_item;
   return is_text ? COLUMN_IS_TEXT : index;
 }
@@ -246,12 +245,11 @@ static int check_record(const template *self, const record *item, const place *w
                    describe_columns(self->call, item).text, hint);
 }
 
-/* {Name} for the column "name", or for " Name", is hardly meant as text. */
+/* {Name} for the column "name" is hardly meant as text. */
 static void mention_lookalike(const occurrence *each, const record *item) {
   size_t size = (size_t)each->form.size - 2;
   for (size_t i = 0; item->names && i < item->count; i++) {
-    const char *name = item->names[i] + strspn(item->names[i], " \t");
-    if (!strncasecmp(name, each->form.start + 1, size) && !name[size + strspn(name + size, " \t")])
+    if (!strncasecmp(item->names[i], each->form.start + 1, size) && !item->names[i][size])
       cli_say("%s stays as it is; the column is {%s}", text_of(each).text,
               cli_phrase_excerpt(item->names[i], strlen(item->names[i])).text);
   }
