@@ -318,10 +318,11 @@ static int shrink(eddy_jobs_store *store, bool if_cheap) {
                    if_cheap ? eddy__sqlite_shrink_if_cheap : eddy__sqlite_shrink, store);
 }
 
-static eddy_time next_pause(const sqlite_store *store, eddy_time waited) {
-  int64_t holders = store->holders;
+static eddy_time next_pause(const eddy_jobs_queue *queue, eddy_time waited) {
+  int64_t holders = ((const sqlite_store *)queue->store)->holders;
+  /* A queue whose input is ours is mostly changed by us, and that ends the pause at once. */
   if (holders < MANY_HOLDERS)
-    return MIN(MAX(waited, SHORTEST_POLL), LONGEST_POLL);
+    return queue->input ? LONGEST_POLL : MIN(MAX(waited, SHORTEST_POLL), LONGEST_POLL);
   eddy_time spaced = MIN(SPACED_POLL_PER_HOLDER * holders, LONGEST_SPACED_POLL);
   /* The first is random, since one change brings all of them here at the same moment. */
   return waited ? spaced : 1 + eddy__jobs_random() % spaced;
@@ -338,7 +339,7 @@ static int wait_for_stamp(eddy_jobs_queue *queue, int64_t stamp, eddy_time timeo
       if (reply.summary.stamp != stamp)
         return 1;
     }
-    pause = next_pause(store, waited);
+    pause = next_pause(queue, waited);
     pause = MIN(pause, timeout - waited);
     EDDY_TRY(eddy__jobs_wait_event(store->changed, pause));
   }
