@@ -179,7 +179,9 @@ static int make_tables(sqlite_store *store) {
   /* SQLite does not wait for the lock that a change of journal takes. */
   do {
     t.error = store->database ? 0 : connect_somehow(store, true);
-    eddy__sqlite_execute(&t, "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
+    /* Each setting is a commit of the first page, and the second's syncs do for both. */
+    eddy__sqlite_execute(&t, "PRAGMA synchronous = OFF; PRAGMA auto_vacuum = INCREMENTAL;"
+                             "PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL");
   } while (t.error == -EBUSY && eddy__sqlite_wait_for_lock(store, tries++));
   if (begin_blank(&t, true))
     eddy__sqlite_execute(&t, schema);
