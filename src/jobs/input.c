@@ -9,6 +9,7 @@
  * A queue has one input at a time, so an input holds a lease as a worker does (lease.c). Closing it
  * deletes its record. A record that is left behind shows a later run that this one was
  * interrupted. */
+#define OPENSSL_SUPPRESS_DEPRECATED /* for sha256() */
 #include "lease.h"
 
 #include <endian.h>
@@ -78,13 +79,22 @@ static int64_t see(eddy_jobs_input *input, sqlite3_stmt *statement, const void *
   return sqlite3_reset(statement) ? count_failure(input) : repeats;
 }
 
+/* OpenSSL's newer calls, SHA256() among them, first read its configuration and load its providers,
+ * which takes a millisecond. */
+static void sha256(const void *bytes, size_t size, unsigned char *digest) {
+  SHA256_CTX state;
+  SHA256_Init(&state);
+  SHA256_Update(&state, bytes, size);
+  SHA256_Final(digest, &state);
+}
+
 static int make_key(eddy_jobs_input *input, job_body *body) {
   unsigned char *key = (unsigned char *)body->key.data;
   size_t size = PREFIX + MIN(body->item.size, WHOLE_ITEM + 1);
   memcpy(key, input->prefix, PREFIX);
   memcpy(key + PREFIX, body->item.data, size - PREFIX);
   if (body->item.size > WHOLE_ITEM)
-    SHA256((const unsigned char *)body->item.data, body->item.size, key + PREFIX + ITEM_START);
+    sha256(body->item.data, body->item.size, key + PREFIX + ITEM_START);
   int64_t repeats = see(input, input->see_first, key, size);
   if (repeats == 0 && !sqlite3_changes(input->seen))
     repeats = see(input, input->see_again, key, size);
@@ -333,7 +343,7 @@ static int64_t recipe_number(const unsigned char *digest) {
 }
 
 static void digest_recipe(const char *recipe, unsigned char *digest) {
-  SHA256((const unsigned char *)(recipe ?: ""), strlen(recipe ?: ""), digest);
+  sha256(recipe ?: "", strlen(recipe ?: ""), digest);
 }
 
 /* 0.1.0 did not say which recipe an input had. */
