@@ -51,7 +51,7 @@ static bool proc_is_ours(void) {
 
 /* Process ids can be compared only within one boot and one PID namespace, and start times only
  * within one time namespace. So those three make up `machine`. */
-holder_info eddy__holder_self(void) {
+static holder_info describe_process(void) {
   holder_info self = {.info.pid = getpid()};
   gethostname(self.info.host, sizeof self.info.host - 1);
   char boot[37];
@@ -62,6 +62,17 @@ holder_info eddy__holder_self(void) {
     snprintf(self.machine, sizeof self.machine, "%s/%ju/%ju", boot,
              namespace_of("/proc/self/ns/pid"), namespace_of("/proc/self/ns/time"));
   }
+  return self;
+}
+
+/* The store remembers the answer, and not the process, whose children would inherit it. One that
+ * lacks the machine may be due to a passing shortage of descriptors. */
+holder_info eddy__holder_self(eddy_jobs_store *store) {
+  if (store->self)
+    return *store->self;
+  holder_info self = describe_process();
+  if (*self.machine && (store->self = malloc(sizeof self)))
+    *store->self = self;
   return self;
 }
 

@@ -356,7 +356,7 @@ int eddy_jobs_input_was_interrupted(eddy_jobs_queue *queue, const char *recipe) 
   JOBS_REPLY(reply);
   unsigned char digest[SHA256_DIGEST_LENGTH];
   digest_recipe(recipe, digest);
-  holder_info self = eddy__holder_self();
+  holder_info self = eddy__holder_self(queue->store);
   EDDY_TRY(
       eddy__jobs_call(queue, &(jobs_request){REQUEST_SUMMARY, .summary.holders = true}, &reply));
   bool interrupted = false;
@@ -482,7 +482,7 @@ int eddy_jobs_input_open(eddy_jobs_queue *queue, const eddy_jobs_input_options *
   input->queue = queue;
   input->fresh = options && options->fresh;
   digest_recipe(options ? options->recipe : NULL, input->prefix + 1);
-  input->about = eddy__holder_self();
+  input->about = eddy__holder_self(queue->store);
   input->about.input = true;
   input->about.recipe = recipe_number(input->prefix + 1);
   int result = take_queue(input, options && options->wait);

@@ -14,7 +14,7 @@
 
 /* holder.c: what a holder stores about itself, as JSON. */
 
-typedef struct {
+typedef struct holder_info {
   bool input;         /* it is an open input, and runs no jobs */
   char machine[80];   /* equal for processes that share process ids; empty if unknown */
   int64_t birth;      /* its start time, which tells it from a later process with its id */
@@ -25,7 +25,7 @@ typedef struct {
 } holder_info;
 
 /* Describes this process. */
-holder_info eddy__holder_self(void);
+holder_info eddy__holder_self(eddy_jobs_store *store);
 
 /* Returns JSON for the caller to free, or NULL. */
 char *eddy__holder_encode(const holder_info *about);

@@ -18,6 +18,7 @@ void eddy__jobs_release(eddy_jobs_store *const *held) {
   eddy_mutex_free(store->mutex);
   free(store->location);
   free(store->name);
+  free(store->self);
   free(store);
 }
 

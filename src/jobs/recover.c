@@ -137,7 +137,7 @@ int64_t eddy__jobs_reap(eddy_jobs_queue *queue, reap_options how) {
 }
 
 int eddy__jobs_reap_thoroughly(eddy_jobs_queue *queue) {
-  holder_info self = eddy__holder_self();
+  holder_info self = eddy__holder_self(queue->store);
   EDDY_TRY(eddy__jobs_reap(queue, (reap_options){&self, .thorough = true}));
   return 0;
 }
@@ -147,7 +147,7 @@ int eddy__jobs_reap_thoroughly(eddy_jobs_queue *queue) {
 int eddy_jobs_remove_queue(eddy_jobs_queue *queue) {
   HOLD_STORE(queue->store);
   JOBS_REPLY(reply);
-  holder_info self = eddy__holder_self();
+  holder_info self = eddy__holder_self(queue->store);
   EDDY_TRY(
       eddy__jobs_call(queue, &(jobs_request){REQUEST_SUMMARY, .summary.holders = true}, &reply));
   for (size_t i = 0; i < reply.holder_count; i++) {

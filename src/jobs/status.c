@@ -26,9 +26,9 @@ static void describe_queue(const jobs_reply *reply, eddy_jobs_status *status) {
   };
 }
 
-static void describe_workers(const jobs_reply *reply, eddy_jobs_status *status,
-                             eddy_jobs_worker_info *workers) {
-  holder_info self = eddy__holder_self();
+static void describe_workers(eddy_jobs_store *store, const jobs_reply *reply,
+                             eddy_jobs_status *status, eddy_jobs_worker_info *workers) {
+  holder_info self = eddy__holder_self(store);
   status->workers = workers;
   for (size_t i = 0; i < reply->holder_count; i++) {
     const lease_holder *holder = &reply->holders[i];
@@ -68,7 +68,7 @@ int eddy_jobs_get_status(eddy_jobs_queue *queue, eddy_jobs_status **made) {
   if (!status)
     return -ENOMEM;
   describe_queue(&reply, status);
-  describe_workers(&reply, status, (eddy_jobs_worker_info *)(status + 1));
+  describe_workers(queue->store, &reply, status, (eddy_jobs_worker_info *)(status + 1));
   estimate(&reply.summary, status);
   *made = status;
   return 0;

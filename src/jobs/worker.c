@@ -244,7 +244,7 @@ static int join(eddy_jobs_worker *worker) {
   }
   EDDY_TRY(result);
   EDDY_TRY(eddy__jobs_reap_thoroughly(worker->queue));
-  holder_info self = eddy__holder_self();
+  holder_info self = eddy__holder_self(worker->queue->store);
   self.info.concurrency = (int64_t)worker->options.concurrency;
   EDDY_TRY(eddy__lease_begin(worker->queue, worker->options.lease, self, &worker->lease));
   worker->disconnects = worker->queue->store->disconnects;

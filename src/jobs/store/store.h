@@ -335,8 +335,9 @@ struct eddy_jobs_store {
   eddy_link queues;
   eddy_resource resource;
   size_t holds;
-  uint64_t disconnects; /* or failovers; each may have lost a reply, or the last writes */
-  bool away;            /* the last try to reach it failed */
+  uint64_t disconnects;     /* or failovers; each may have lost a reply, or the last writes */
+  bool away;                /* the last try to reach it failed */
+  struct holder_info *self; /* once eddy__holder_self() has found out */
 };
 
 /* Every job with a number below `next` had been added by the moment `at`. */
