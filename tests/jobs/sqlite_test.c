@@ -178,6 +178,35 @@ TASK_TEST(checkpoints_keep_writers_out_and_the_log_short) {
   return 0;
 }
 
+static _Atomic int syncs;
+
+int fdatasync(int fd) {
+  syncs++;
+  return (int)syscall(SYS_fdatasync, fd);
+}
+
+static int note_syncs(eddy_jobs_attempt *attempt, void *at_start) {
+  *(int *)at_start = syncs;
+  return 0;
+}
+
+/* Each write to the jobs follows one to a lease, on the same connection. */
+TASK_TEST(jobs_are_synced_and_leases_are_not) {
+  eddy_jobs_queue *queue = new_queue();
+  add_words(queue, "first");
+  drain(queue, 1);
+  int before = syncs, at_start = 0;
+  drain(queue, 1);
+  assert_int_equal(syncs, before);
+  add_words(queue, "second");
+  assert_int_equal(syncs, before + 1);
+  assert_ok(eddy_jobs_work(
+      queue, &(eddy_jobs_worker_options){.task = note_syncs, .data = &at_start, .drain = true}));
+  assert_int_equal(at_start, before + 2); /* the claim */
+  assert_int_equal(syncs, before + 3);    /* the result */
+  return 0;
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(other_files_are_refused_untouched),
@@ -189,6 +218,7 @@ int main(void) {
       cmocka_unit_test(many_processes_may_create_one_file_at_once),
       cmocka_unit_test(a_lock_is_waited_for_off_the_loop),
       cmocka_unit_test(checkpoints_keep_writers_out_and_the_log_short),
+      cmocka_unit_test(jobs_are_synced_and_leases_are_not),
   };
   return run_on_stores(&(store_run){0, tests, COUNT(tests)}, 1);
 }

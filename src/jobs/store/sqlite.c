@@ -280,12 +280,19 @@ static int transact(void *data) {
   return try_request(t);
 }
 
+/* Every holder is on this machine, so none outlives a power cut, and what became of its lease just
+ * before makes no difference. */
+static bool is_about_own_lease(jobs_request_kind kind) {
+  return kind == REQUEST_JOIN || kind == REQUEST_RENEW || kind == REQUEST_LEAVE;
+}
+
 static int call(eddy_jobs_queue *queue, jobs_request *request, jobs_reply *reply) {
   transaction t = {.store = (sqlite_store *)queue->store,
                    .queue_name = queue->name,
                    .request = request,
                    .reply = reply,
-                   .summary = &reply->summary};
+                   .summary = &reply->summary,
+                   .needs_no_sync = is_about_own_lease(request->kind)};
   EDDY_TRY(eddy_work(EDDY_LANE_BLOCKING, transact, &t));
   if (t.signal) {
     eddy_event_set(t.store->changed);

@@ -27,6 +27,7 @@ typedef struct {
   eddy_time counted_at;
   bool must_exist;
   bool log_is_long;
+  bool skips_sync;         /* as the connection is set at present */
   eddy_time blocked_since; /* by another connection's lock */
   eddy_event *changed;     /* pulsed when this connection moves a stamp */
   struct {
@@ -46,7 +47,8 @@ typedef struct {
   jobs_request *request;
   jobs_reply *reply;
   queue_summary *summary;
-  bool signal; /* the stamp should move */
+  bool signal;        /* the stamp should move */
+  bool needs_no_sync; /* it writes nothing that matters after a power cut */
 } transaction;
 
 /* Whatever takes a store or a transaction is for a pool thread. */

@@ -103,6 +103,7 @@ static int try_access(sqlite_store *store, file_access access) {
   transaction t = {.store = store};
   eddy__sqlite_close(store);
   store->access = access;
+  store->skips_sync = false;
   if (eddy__sqlite_connect(store->store.location, &store->database) != SQLITE_OK ||
       (access == ACCESS_UNLOCKED && open_unlocked(store) != SQLITE_OK))
     return eddy__sqlite_failure(store);
@@ -134,9 +135,22 @@ static int connect_somehow(sqlite_store *store, bool write) {
   return result;
 }
 
+/* A commit that is not synced is still atomic, and the next one that is synced covers it. */
+static void choose_sync(transaction *t) {
+  if (t->store->skips_sync == t->needs_no_sync)
+    return;
+  eddy__sqlite_execute(t, t->needs_no_sync ? "PRAGMA synchronous = NORMAL"
+                                           : "PRAGMA synchronous = FULL");
+  if (t->error) /* the setting is unknown, so the next transaction connects anew */
+    eddy__sqlite_close(t->store);
+  t->store->skips_sync = t->needs_no_sync;
+}
+
 static void start(transaction *t, bool write) {
   if (!t->store->database && !t->error)
     t->error = connect_somehow(t->store, write);
+  if (write && !t->error)
+    choose_sync(t);
   eddy__sqlite_start(t, write);
 }
 
