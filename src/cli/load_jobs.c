@@ -7,7 +7,7 @@
 #include <eddy/error.h>
 
 int eddy_cli_jobs(int argc, char **argv) {
-  void *module = dlopen("eddy-cli-jobs.so", RTLD_LAZY | RTLD_LOCAL);
+  void *module = dlopen("libeddy-cli-jobs.so", RTLD_LAZY | RTLD_LOCAL);
   __typeof__(cli_jobs_main) *jobs_main = module ? dlsym(module, "cli_jobs_main") : NULL;
   if (!jobs_main)
     return eddy_cli_fail(eddy_fail(-ELIBACC, "%s", dlerror()));

@@ -36,7 +36,7 @@ test('each command has a man page with its options and examples', () => {
 test('each exported function has a man page that declares it', () => {
   const manual = path.join(share, 'man');
   const read = (file) => fs.readFileSync(path.join(manual, file), 'utf8');
-  const list = 'nm -D --defined-only --just-symbols $(find "$0" -name "libeddy*.so")';
+  const list = 'nm -D --defined-only --just-symbols $(find "$0" -name "libeddy*.so" ! -name "*-cli-*")';
   for (const name of output('sh', '-c', list, prefix).match(/^eddy_\w+/gm)) {
     const page = read(read(`man3/${name}.3`).replace('.so ', '').trim());
     assert.match(page, new RegExp(`\\b${name}[(; ]`));

@@ -22,4 +22,4 @@ set_target_properties(eddy-cli-jobs-objects PROPERTIES C_VISIBILITY_PRESET hidde
 add_library(eddy-cli-jobs MODULE)
 target_link_libraries(eddy-cli-jobs PRIVATE eddy-cli-jobs-objects eddy-jobs)
 set_target_properties(eddy-cli-jobs PROPERTIES
-  PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} ${EDDY_FINAL_RPATH})
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} ${EDDY_FINAL_RPATH})

@@ -1,4 +1,4 @@
-/* The one function that the module eddy-cli-jobs.so exports, for ../load_jobs.c. */
+/* The one function that the module libeddy-cli-jobs.so exports, for ../load_jobs.c. */
 #ifndef EDDY_CLI_JOBS_ENTRY_H
 #define EDDY_CLI_JOBS_ENTRY_H
 
