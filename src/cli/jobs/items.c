@@ -11,10 +11,13 @@
 
 #include <eddy/fs_request.h>
 #include <eddy/io.h>
+#include <eddy/timer.h>
 #include <fcntl.h>
 
 /* A group for -n ends early rather than pass this many bytes of arguments, as in xargs. */
 enum { GROUP_BYTES = 128 << 10, GROUP_ITEMS = GROUP_BYTES / (sizeof(char *) + 1) + 1 };
+
+#define SIGNAL_LAG EDDY_MS(10)
 
 typedef struct group {
   const char **cells;
@@ -38,6 +41,7 @@ struct item_reader {
   bool has_store;
   int64_t records, items; /* so far */
   place where;            /* of the last record */
+  bool inside_line;       /* the last read ended there */
   eddy_fn *before_waiting;
   void *waiting_data;
   FILE *spool; /* of each item's size and bytes */
@@ -63,6 +67,11 @@ static ssize_t read_input(void *data, char *bytes, size_t size) {
   } while ((status = eddy_fs_sync(&request, &count)) == -EAGAIN);
   if (status < 0)
     return eddy_fail(status, "cannot read %s: %s", self->name, strerror(-status));
+  /* Ctrl-C ends the writer too, perhaps inside a line. Our own signal may be seen later. */
+  if (!count.number && self->inside_line && self->before_waiting)
+    EDDY_TRY(eddy_sleep(SIGNAL_LAG) ?: self->before_waiting(self->waiting_data));
+  self->inside_line =
+      count.number && bytes[count.number - 1] != (self->format.nul_separated ? '\0' : '\n');
   return count.number;
 }
 
