@@ -108,7 +108,7 @@ struct invocation {
   char **lists;   /* the words after the first :::, up to a NULL; or NULL */
   const char *const *script_host;
 
-  const char *given[MOST_OPTIONS]; /* each option's text, by its index in options.c, or NULL */
+  const char *given[MOST_OPTIONS]; /* each option's text, by its index in settings.c, or NULL */
 
   char *store_option, *queue_name, *handler, *item_placeholder, *separator;
   bool nul_separated, csv, tsv, jsonl, header;
