@@ -145,7 +145,8 @@ eddy_id eddy_jobs_input_open_cb(eddy_jobs_queue *queue, const eddy_jobs_input_op
 #define eddy_jobs_input_open_cb(...) EDDY_SITED(eddy_jobs_input_open_cb, __VA_ARGS__)
 
 /* Appends items, best some thousands at a time, and returns how many of them were skipped. The
- * specs' ids are ignored. Fails as eddy_jobs_add() does, and with -EBUSY during another call. */
+ * specs' ids are ignored. Until it succeeds, this store's pages end before them. Fails as
+ * eddy_jobs_add() does, and with -EBUSY during another call. */
 int64_t eddy_jobs_input_add(eddy_jobs_input *input, const eddy_jobs_spec *specs, size_t count);
 #define eddy_jobs_input_add(...) EDDY_SITED(eddy_jobs_input_add, __VA_ARGS__)
 eddy_id eddy_jobs_input_add_cb(eddy_jobs_input *input, const eddy_jobs_spec *specs, size_t count,

@@ -38,6 +38,7 @@ struct eddy_jobs_input {
   /* Occurrences so far, in a temporary database that spills to disk. */
   sqlite3 *seen;
   sqlite3_stmt *see_first, *see_again, *forget;
+  int64_t end;        /* the position after the last item */
   int64_t trimmed_to; /* a position, before which every job has been deleted */
 };
 
@@ -177,13 +178,18 @@ static int append(eddy_jobs_input *input, job_addition *jobs, size_t count) {
                                        "the lease on the input of queue %s ended", name));
   jobs_request request = {REQUEST_ADD, .add = {jobs, count, .loose = false}};
   EDDY_TRY(eddy__jobs_call(input->queue, &request, &reply));
+  input->end = reply.summary.next;
   return eddy__input_check(input->queue, &reply.summary);
 }
 
+/* Between append() and resume(), a job has its new position but still its old failure. A reader
+ * that took that for the result would never see the new one, so it is kept before `unsettled_from`.
+ */
 static int64_t add_part(input_part part) {
   eddy_jobs_input *input = part.input;
   int64_t total = 0, skipped;
   EDDY_TRY(eddy_work(EDDY_LANE_BLOCKING, make_keys, &part));
+  input->queue->unsettled_from = input->queue->unsettled_from ?: input->end;
   while (part.count) {
     size_t count = eddy__jobs_batch(part.jobs, part.count);
     EDDY_TRY(append(input, part.jobs, count));
@@ -192,6 +198,7 @@ static int64_t add_part(input_part part) {
     part.jobs += count;
     part.count -= count;
   }
+  input->queue->unsettled_from = 0;
   return total;
 }
 
@@ -438,7 +445,7 @@ void eddy_jobs_input_close(eddy_jobs_input *input) {
     return;
   eddy_resource_forget(&input->resource);
   if (input->queue->input == input->lease->id)
-    input->queue->input = 0;
+    input->queue->input = input->queue->unsettled_from = 0;
   eddy_error *current = eddy_error_swap(NULL);
   if (eddy__jobs_background("closing an input", free_input, input) < 0) {
     eddy__lease_drop(input->lease);
@@ -465,7 +472,7 @@ static int shelve(eddy_jobs_input *input) {
   if (earlier.until > 1 && reply.summary.total)
     EDDY_TRY(eddy__jobs_delete(queue, earlier));
   queue->input = input->lease->id;
-  queue->input_floor = reply.summary.floor;
+  queue->input_floor = input->end = reply.summary.floor;
   return 0;
 }
 

@@ -41,12 +41,25 @@ static int make_page(jobs_reply *reply, bool brief, int64_t cursor, eddy_jobs_pa
   return 0;
 }
 
+/* Ends the queue before the items that our own input is still adding. input.c says why. */
+static void leave_out_unsettled(const eddy_jobs_queue *queue, job_choice *choice, int64_t from,
+                                jobs_reply *reply) {
+  int64_t end = queue->unsettled_from;
+  if (!end || choice->from <= end || choice->number || choice->has_id)
+    return;
+  while (reply->job_count && reply->jobs[reply->job_count - 1].state.position >= end)
+    reply->job_count--;
+  choice->from = MAX(from, end);
+  choice->exhausted = true;
+}
+
 static int read_next(eddy_jobs_queue *queue, job_choice *choice, jobs_reply *reply, bool first) {
   int64_t from = choice->from;
   EDDY_TRY(eddy__jobs_next(queue, choice, reply));
   EDDY_TRY(eddy__input_check(queue, &reply->summary));
   if (from > 0 && from < reply->summary.floor)
     return eddy_fail(-ESTALE, "queue %s got a new input while it was being read", queue->name);
+  leave_out_unsettled(queue, choice, from, reply);
   bool follows_all = choice->follow && !choice->number && !choice->has_id;
   return follows_all ? eddy__numbers_check_newest(queue, &reply->summary, first) : 0;
 }

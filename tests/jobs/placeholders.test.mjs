@@ -99,6 +99,8 @@ test('lookalikes are plain text', async (t) => {
   assert.deepEqual(await shown(t, [], ['a{2}', '{}'], ['aa']), ['[a{2}][aa]']);
   assert.deepEqual(await shown(t, [], ['a{2}', '{}', ':::', 'aa']), ['[a{2}][aa]']);
   assert.deepEqual(await shown(t, ['-n2'], ['a{2}', '{}', ':::', 'a', 'b']), ['[a{2}][a][b]']);
+  const counting = ['run', '--', 'sh', '-c', 'echo "$1" | grep -E "a{2}"', 'sh', '{}', ':::', 'aa'];
+  assert.equal((await new Folder(t).jobs(counting)).stdout, 'aa\n');
   const worker = ['run', '--workers', '1', '--', 'sed', '-uE', 's/"item":"a{2}"/"output":"b"/', ':::', 'aa'];
   assert.equal((await new Folder(t).jobs(worker)).stdout, 'b');
 });
@@ -126,6 +128,13 @@ test('a run with ::: resumes, by the command that it names or with other items',
   folder.write('b', 'changed');
   folder.write('c', '3');
   assert.equal((await folder.jobs(['run', '--resume', '--', 'cat', ':::', 'b', 'c'])).stdout, '23');
+});
+
+test('a run in which {1} is text reuses nothing of one in which it was a column', async (t) => {
+  const folder = new Folder(t);
+  const args = ['run', '--resume', '--', 'echo', '{}', 'x{1}'];
+  assert.equal((await folder.jobs([...args, ':::', 'a'])).stdout, 'a xa\n');
+  assert.equal((await folder.jobs(args, ['a'])).stdout, 'a x{1}\n');
 });
 
 test('-n groups items', async (t) => {

@@ -72,6 +72,28 @@ onEachStore((open) => {
     assert.deepEqual(folder.lines('ran').sort(), ['a', 'b', 'c', 'd']);
   });
 
+  test('a stream that resumes failed items never prints their old output', async (t) => {
+    const folder = await open(t);
+    const args = ['run', ...sh('[ -e fixed ] || { echo old; exit 1; }; echo "$1"')];
+    await folder.jobs(args, numbers(60), 1);
+    folder.write('fixed', '');
+    const run = folder.start(resumed(args), OPEN);
+    for (const item of numbers(60)) {
+      run.child.stdin.write(`${item}\n`);
+      await sleep(item % 7);
+    }
+    run.child.stdin.end();
+    assert.deepEqual([(await run.ended).status, run.stdout], [0, lines(numbers(60))]);
+  });
+
+  test('a stream that has no good item yet neither replaces nor hides the last run', async (t) => {
+    const folder = await open(t);
+    await folder.jobs(['run', '--queue', 'q', '--', 'echo'], numbers(2));
+    await folder.refused(['run', '--queue', 'q', '--', 'echo'], /use -0/, 'a\0b\0');
+    const { stdout } = await folder.shell('(sleep 0.2; eddy jobs results) | eddy jobs run -- echo got');
+    assert.equal(stdout, 'got 1\ngot 2\n');
+  });
+
   test('--keep bounds the store, and hides no failure', async (t) => {
     const folder = await open(t);
     const run = folder.start(['run', '--keep', '2', ...sh('echo "$1"; [ "$1" != bad ]')], OPEN);
@@ -87,6 +109,7 @@ onEachStore((open) => {
     run.child.stdin.end('b\nbad\nb\nz\n');
     assert.equal((await run.ended).status, 1);
     assert.equal(run.stdout, `${sent}b\nbad\nb\nz\n`);
+    assert.doesNotMatch(run.stderr, /to retry only those/);
     assert.match(run.stderr, new RegExp(`${sent.split('\n').length + 1} done, 2 failed`));
     assert.equal((await folder.jobs(['results'])).stdout, 'b\nz\n');
   });
@@ -114,10 +137,13 @@ test('reading waits for slow jobs, and then goes on', async (t) => {
 for (const mode of ['--keep-order', '--unordered']) {
   test(`reading waits for a slow reader of the output, with ${mode}`, async (t) => {
     const folder = new Folder(t);
-    const run = folder.start(['run', mode, ...echoing()], numbers(150_000).map((n) => n.padEnd(20)));
+    const items = numbers(60_000).map((n) => n.padEnd(20));
+    const run = folder.start(['run', mode, ...echoing()], items);
     run.child.stdout.pause();
-    assert.ok((await settledCount(folder, 10_000)) < 80_000);
+    assert.ok((await settledCount(folder, 10_000)) < 50_000);
     run.child.stdout.resume();
+    assert.equal((await run.ended).status, 0, run.stderr);
+    assert.equal(run.stdout, lines(items));
   });
 }
 
@@ -129,7 +155,7 @@ test('one slow job does not keep the others from running', async (t) => {
   assert.equal(run.stdout, '');
 });
 
-test('a named pipe is a stream, and a signal ends the wait for its writer', async (t) => {
+test('a named pipe is a stream, which may get its writer later', async (t) => {
   const folder = new Folder(t);
   await folder.shell('mkfifo fifo');
   const run = folder.start(['run', 'fifo', '--', 'echo']);
@@ -138,10 +164,6 @@ test('a named pipe is a stream, and a signal ends the wait for its writer', asyn
   await until(() => run.stdout === 'a\n');
   await writer.close();
   assert.equal((await run.ended).status, 0);
-
-  const idle = folder.start(['run', 'fifo', '--', 'true']);
-  await until(async () => (await folder.status()).workers.length === 1);
-  assert.equal((await idle.kill('SIGINT')).status, 130);
 });
 
 test('a run that outlives its results deletes them, and a young one keeps what it reuses', async (t) => {

@@ -6,8 +6,7 @@
  *
  * An attempt may end where it cannot wait, so its output is copied to a list, which one task
  * writes. If the reader falls far behind, --line-buffer makes the commands wait, as a pipe would,
- * and
- * --unordered leaves further outputs to the printer. */
+ * and --unordered leaves further outputs to the printer. */
 #include "output.h"
 
 #include <eddy/lowlevel/jobs_pool.h>

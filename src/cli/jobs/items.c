@@ -38,13 +38,13 @@ struct item_reader {
   combinations *combinations;
   group group;
   store_files store;
-  bool has_store;
   int64_t records, items; /* so far */
   place where;            /* of the last record */
   bool inside_line;       /* the last read ended there */
   eddy_fn *before_waiting;
   void *waiting_data;
-  FILE *spool; /* of each item's size and bytes */
+  eddy_bytes first; /* of a stream, until it has been taken */
+  FILE *spool;      /* of each item's size and bytes */
   char *item;
 };
 
@@ -76,10 +76,6 @@ static ssize_t read_input(void *data, char *bytes, size_t size) {
 }
 
 static int check_store_files(item_reader *self, const record *next) {
-  /* A run may have had to take another store than it chose, so this waits for the first item. */
-  if (!self->has_store)
-    cli_store_files_find(self->call, &self->store);
-  self->has_store = true;
   for (size_t i = 0; i < next->count; i++)
     if (next->cells[i] && cli_store_files_include(&self->store, next->cells[i]))
       return eddy_fail(-EINVAL,
@@ -198,7 +194,13 @@ static int read_spool(item_reader *self, eddy_bytes *item) {
 }
 
 int cli_items_next(item_reader *self, eddy_bytes *item) {
-  return self->spool ? read_spool(self, item) : read_item(self, item);
+  if (self->spool)
+    return read_spool(self, item);
+  if (!self->first.data)
+    return read_item(self, item);
+  *item = self->first;
+  self->first.data = NULL;
+  return 1;
 }
 
 /* --- Opening --- */
@@ -259,6 +261,19 @@ static int open_group(group *self) {
   return self->cells && self->text ? 0 : -ENOMEM;
 }
 
+/* A fresh run replaces earlier results, which one that cannot even start must not do. And the
+ * writer may be `eddy jobs results`, which must not find this run to be the last. */
+static int await_first_item(invocation *call) {
+  item_reader *self = call->items;
+  /* At a terminal the question about resuming comes first, or it would take items for answers. */
+  call->totals.typed = isatty(self->fd);
+  int found = true;
+  if (!call->totals.typed)
+    EDDY_TRY(found = read_item(self, &self->first));
+  call->totals.growing = found;
+  return 0;
+}
+
 int cli_items_open(invocation *call) {
   EDDY_TRY(cli_combinations_check(call));
   item_reader *self = call->items = calloc(1, sizeof *self);
@@ -268,13 +283,12 @@ int cli_items_open(invocation *call) {
                         .item = malloc(EDDY_JOBS_ITEM_MAX + 1)};
   if (!self->item)
     return -ENOMEM;
+  cli_store_files_find(call, &self->store);
   if (call->group_size > 0)
     EDDY_TRY(open_group(&self->group));
   EDDY_TRY(call->lists ? cli_combinations_new(call, &self->combinations) : open_list(self));
-  if (self->is_stream && call->subcommand->traits & IS_RUN) {
-    call->totals = (run_totals){.growing = true, .typed = isatty(self->fd)};
-    return 0;
-  }
+  if (self->is_stream && call->subcommand->traits & IS_RUN)
+    return await_first_item(call);
   EDDY_TRY(fill_spool(self));
   call->totals.items = self->items;
   return 0;

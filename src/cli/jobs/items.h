@@ -8,8 +8,8 @@
 
 typedef struct item_reader item_reader;
 
-/* Opens the input, as `call->items`, which the caller closes even after a failure. Unless the items
- * are to be streamed, it reads and checks all of them. Sets the invocation's `totals`. */
+/* Opens the input, as `call->items`, which the caller closes even after a failure. It reads and
+ * checks all the items, or of a run's pipe, the first. Sets the invocation's `totals`. */
 int cli_items_open(invocation *call);
 void cli_items_close(item_reader *self);
 

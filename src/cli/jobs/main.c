@@ -79,7 +79,7 @@ static int choose_queue(invocation *call) {
   return call->origin == STORE_OF_RUNS ? take_last_run(call) : take_queue_to_read(call);
 }
 
-/* Whatever can be refused is refused before the store is touched. Only a pipe's items cannot. */
+/* All but a stream's later items are checked before the store is touched. */
 static int carry_out(invocation *call) {
   unsigned traits = call->subcommand->traits;
   if (traits & TAKES_COMMAND)

@@ -50,6 +50,8 @@ static int digest_recipe(invocation *call) {
   fprintf(out, "%s%c%s", folder, 0, call->handler ?: call->workers ? "--workers" : "");
   if (call->group_size == 0)
     fputs("-n0", out);
+  if (call->template && cli_template_has_position(call->template))
+    fputs("{1}", out);
   if (call->item_placeholder)
     fprintf(out, "-I%s", call->item_placeholder);
   putc(0, out);

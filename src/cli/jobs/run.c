@@ -82,11 +82,8 @@ static int leave_unfinished(const run *self, int exit_status) {
   return exit_status;
 }
 
-static int leave_at_fault(run *self) {
+static int leave_at_fault(const run *self) {
   const invocation *call = self->supervisor.call;
-  self->concluded = !call->totals.items;
-  if (self->concluded)
-    return STATUS_TROUBLE;
   cli_say(
       "stopped at that fault in the input, with the output of the %lld item%s before it printed",
       (long long)self->printer.printed, plural(self->printer.printed));

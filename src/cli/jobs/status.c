@@ -112,6 +112,11 @@ int cli_progress_start(invocation *call) {
 }
 
 static void advise_on_failures(const invocation *call, const eddy_jobs_status *status) {
+  if (call->totals.trimmed) {
+    cli_say("the earliest %lld results have been deleted, with any failures among them",
+            (long long)call->totals.trimmed);
+    return;
+  }
   if (status->failed)
     cli_advise(call, "to see the failures", "results --failed");
   if (call->subcommand->traits & IS_RUN)

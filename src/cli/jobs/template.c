@@ -81,8 +81,10 @@ static bool is_unsupported(const occurrence *each) {
  * be a regular expression's, which is taken for granted where {} shows how the item is passed. */
 static int check_occurrence(const template *self, const occurrence *each) {
   const placeholder *form = &each->form;
-  if (form->kind != PLACEHOLDER_COLUMN || (form->position && self->numbered))
+  if (form->kind != PLACEHOLDER_COLUMN)
     return each->in_script ? refuse_in_script(each) : 0;
+  if (form->position && self->numbered)
+    return 0; /* that depends on the record */
   if (form->position && (!self->places_item || form->part != PART_WHOLE))
     return eddy_fail(
         -EINVAL,
@@ -139,6 +141,13 @@ void cli_template_free(template *self) {
 bool cli_template_has_sequence(const template *self) {
   EACH_OCCURRENCE(each, self)
   if (each->form.kind == PLACEHOLDER_SEQUENCE)
+    return true;
+  return false;
+}
+
+bool cli_template_has_position(const template *self) {
+  EACH_OCCURRENCE(each, self)
+  if (each->form.position && self->numbered)
     return true;
   return false;
 }

@@ -19,7 +19,10 @@ int cli_recipe_prepare(invocation *call);
 int cli_template_new(const invocation *call, template **made);
 void cli_template_free(template *self);
 
+/* Whether the command has {#}, has a number in braces that is no plain text, and has a placeholder
+ * in its first word. */
 bool cli_template_has_sequence(const template *self);
+bool cli_template_has_position(const template *self);
 bool cli_template_may_vary_program(const template *self);
 
 /* Fails unless the command can be made for this record. It also fails if the first record had other

@@ -366,6 +366,7 @@ struct eddy_jobs_queue {
   /* input.c: the holder's id of this store's open input on the queue, or 0, and the floor that it
    * set */
   int64_t input, input_floor;
+  int64_t unsettled_from; /* the first position of items that it is still adding, or 0 */
   /* Redis: whether the name is in the list of queues, the store's `disconnects` when it was put
    * there, and the node at which the queue was last found. */
   bool registered;
