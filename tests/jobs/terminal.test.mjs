@@ -100,9 +100,9 @@ const INPUTS = {
 async function midway(folder, { line, progress }, options = '') {
   folder.release('a');
   const terminal = new Terminal(folder, line(`-j2 ${options}`));
-  await until(() => folder.lines('pids').length === 3);
   await terminal.shows(/^out a$/);
   await terminal.showsLast(progress(1, '2 running, 0 failed'));
+  await until(() => folder.lines('pids').length === 3);
   return terminal;
 }
 

@@ -74,8 +74,8 @@ static int set_halt(halt_rule *rule, const char *text) {
   phrase typed = cli_phrase_excerpt(text, strlen(text));
   if (strstr(text, "success") || strstr(text, "done") || !strcmp(text, "-1") || !strcmp(text, "-2"))
     return eddy_fail(-EINVAL,
-                     "eddy lacks --halt %s: it counts only failures, as in now,fail=1. To stop at "
-                     "the first output, use --unordered and pipe it to head -1",
+                     "eddy lacks --halt %s: it counts only failures. To stop at the first success, "
+                     "have the command fail then, and use now,fail=1",
                      typed.text);
   return eddy_fail(-EINVAL,
                    "--halt takes now,fail=N or soon,fail=N, or the same with N%%, not '%s'",
