@@ -17,6 +17,7 @@
 /* A group for -n ends early rather than pass this many bytes of arguments, as in xargs. */
 enum { GROUP_BYTES = 128 << 10, GROUP_ITEMS = GROUP_BYTES / (sizeof(char *) + 1) + 1 };
 
+#define ONE_TURN EDDY_MS(1)
 #define SIGNAL_LAG EDDY_MS(10)
 
 typedef struct group {
@@ -67,9 +68,12 @@ static ssize_t read_input(void *data, char *bytes, size_t size) {
   } while ((status = eddy_fs_sync(&request, &count)) == -EAGAIN);
   if (status < 0)
     return eddy_fail(status, "cannot read %s: %s", self->name, strerror(-status));
-  /* Ctrl-C ends the writer too, perhaps inside a line. Our own signal may be seen later. */
-  if (!count.number && self->inside_line && self->before_waiting)
-    EDDY_TRY(eddy_sleep(SIGNAL_LAG) ?: self->before_waiting(self->waiting_data));
+  /* Ctrl-C ends the writer too, and its end may be seen before our own signal. So the loop gets a
+   * turn first, and more time if half a line would otherwise run. */
+  if (!count.number && self->before_waiting) {
+    EDDY_TRY(eddy_sleep(self->inside_line ? SIGNAL_LAG : ONE_TURN));
+    EDDY_TRY(self->before_waiting(self->waiting_data));
+  }
   self->inside_line =
       count.number && bytes[count.number - 1] != (self->format.nul_separated ? '\0' : '\n');
   return count.number;
