@@ -270,3 +270,9 @@ describe('a random table gives its cells, from a file and in pieces from a pipe'
     });
   }
 });
+
+test("the type that PowerShell's Export-Csv writes above the header is skipped", async (t) => {
+  const folder = new Folder(t);
+  const run = runOf(folder, '--csv --header', '#TYPE Selected.System.IO.FileInfo\r\n"Name"\r\n"a b"\r\n');
+  assert.equal((await folder.jobs([...run, ...SHOW, '{Name}'])).stdout, '[a b]\n');
+});

@@ -83,12 +83,40 @@ test("what would be GNU parallel's is not passed on as text", async (t) => {
   }
   for (const word of ['{= s/a/b/ =}', '{1=$_++=}', '{..}', '{##}']) {
     await folder.refused(['run', '--', 'echo', word], /eddy lacks GNU parallel's \{/, ['a']);
+    await folder.refused(['run', '--', 'mv', '{}', `${word}.tgz`], /eddy lacks GNU parallel's \{/, ['a']);
   }
   for (const word of ['::::', ':::+', '::::+']) {
     await folder.refused(['run', '--', 'echo', word, 'a'], /eddy lacks GNU parallel's :::/, ['a']);
     await folder.refused(['run', '--', 'echo', ':::', 'a', word, 'b'], /eddy lacks GNU parallel's :::/);
   }
   await folder.refused(['work', '--drain', '--', 'echo', ':::', 'a'], /only run takes items after :::/);
+});
+
+test('braces or a separator that nearly match are refused', async (t) => {
+  const folder = new Folder(t);
+  await folder.refused(['run', '--csv', '--header', '--', 'echo', '{old}', '{New}'], /did you mean \{new\}/, ['old,new', 'a,b']);
+  await folder.refused(['run', '--jsonl', '--', 'echo', '{a}', '{u.n}'], /\{u.n\} names no column/, ['{"a":1,"u":{"n":2}}']);
+  for (const pattern of ['\\|', '\\s+', '[|]']) {
+    await folder.refused(['run', '--colsep', pattern, '--', 'echo', '{1}'], /plain text, and no pattern/, ['a|b c']);
+  }
+  assert.deepEqual(await shown(t, ['--colsep', '\\|'], ['{2}'], ['a\\|b']), ['[b]']);
+  await folder.refused(['run', '--', 'echo {} | wc -c'], /To have one, write: sh -c/, ['a']);
+});
+
+test('once a later line of JSON shows that the first lacked a member, no more jobs start', async (t) => {
+  const folder = new Folder(t);
+  const script = 'echo "$1" >> ran; until [ -e go ]; do sleep 0.02; done';
+  const args = ['run', '--jsonl', '-j1', '--', 'sh', '-c', script, 'sh', '{a}', '{b}'];
+  await folder.refused(args, /\{b\} is missing in line 1 .* line 3/, ['{"a":1}', '{"a":2}', '{"a":3,"b":4}']);
+  assert.ok(!folder.has('ran'));
+
+  const run = folder.start([...args.slice(0, 1), '--fresh', ...args.slice(1)], OPEN);
+  run.child.stdin.write('{"a":1}\n{"a":2}\n');
+  await until(() => folder.has('ran'));
+  run.child.stdin.write('{"a":3,"b":4}\n');
+  await until(() => run.stderr.includes('is missing'));
+  folder.write('go', '');
+  assert.deepEqual([(await run.ended).status, folder.lines('ran')], [2, ['1']]);
 });
 
 test('lookalikes are plain text', async (t) => {

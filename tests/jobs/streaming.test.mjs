@@ -60,7 +60,7 @@ onEachStore((open) => {
     first.child.stdin.write('a\nb\nunfinished');
     await until(() => first.stdout === 'a\nb\n');
     assert.equal((await first.kill('SIGTERM')).status, 143);
-    assert.match(first.stderr, /2 of the first 2 items printed/);
+    assert.match(first.stderr, /2 of 2 items printed, before the input's end/);
 
     const second = folder.start(['run', '--resume', ...NOTED], OPEN);
     second.child.stdin.write('b\nc\n');

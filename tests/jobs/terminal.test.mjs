@@ -87,12 +87,12 @@ const INPUTS = {
   'a file': {
     line: (options) => run(`list ${options}`),
     progress: (ended, rest) => RegExp(`^${ended}/4 \\(${ended * 25}%\\), ${rest}, [\\d.]+/s, ETA \\S`),
-    total: '4 items',
+    total: '4 items printed',
   },
   'an open pipe': {
     line: (options) => `{ cat list; ${awaiting('end')}; } | ${run(options)}`,
     progress: (ended, rest) => RegExp(`^${ended}/4\\+, ${rest}, [\\d.]+/s, total unknown$`),
-    total: 'the first 4 items',
+    total: "4 items printed, before the input's end",
   },
 };
 
@@ -130,7 +130,7 @@ for (const [name, input] of Object.entries(INPUTS)) {
       assert.deepEqual(screen.slice(2, 5), [
         'out b',
         'out c',
-        `eddy: stopped with the output of 3 of ${input.total} printed`,
+        `eddy: stopped with the output of 3 of ${input.total}`,
       ]);
       assert.match(screen[5], /^eddy: to resume.*: eddy jobs run --resume /);
       assert.deepEqual(screen.slice(6), ['']);
@@ -151,7 +151,7 @@ for (const [name, input] of Object.entries(INPUTS)) {
     test('a second Ctrl-C hands them back', async (t) => {
       const folder = open(t);
       const screen = await interrupt(folder);
-      assert.equal(screen[2], `eddy: stopped with the output of 1 of ${input.total} printed`);
+      assert.equal(screen[2], `eddy: stopped with the output of 1 of ${input.total}`);
       assert.equal(screen.at(-1), '');
       assert.deepEqual(folder.lines('pids').filter(isRunning), []);
       assert.deepEqual(await folder.counts(), [3, 0, 1, 0]);
@@ -287,4 +287,19 @@ describe('a terminal', { concurrency: 4 }, () => {
     const terminal = new Terminal(open(t), run('list -j1'), 20);
     await terminal.showsLast(/^0\/4 \(0%\), 1 running$/);
   });
+});
+
+test('output that a pipe passes on to the terminal does not land on the progress line', async (t) => {
+  const folder = open(t);
+  const terminal = new Terminal(folder, `eddy jobs run -- ./job ::: a | cat`);
+  await terminal.redraws();
+  folder.release('a');
+  assert.deepEqual((await terminal.ends(0)).filter((row) => row.includes('out a')), ['out a']);
+});
+
+test('no progress line is drawn over a pager', async (t) => {
+  const folder = open(t, 'sleep 0.7');
+  const terminal = new Terminal(folder, `stty -icanon; ${run('list -j4')}`);
+  await terminal.ends(0);
+  assert.doesNotMatch(terminal.written, /running/);
 });

@@ -74,8 +74,10 @@ typedef struct start_rate {
   eddy_time period;
 } start_rate;
 
+typedef enum halt_time { HALT_NEVER, HALT_SOON, HALT_NOW } halt_time;
+
 typedef struct halt_rule {
-  enum { HALT_NEVER, HALT_SOON, HALT_NOW } when;
+  halt_time when;
   double failures;
   bool in_percent;
 } halt_rule;

@@ -9,10 +9,15 @@
 
 #define ERASE_LINE "\r\033[K"
 
+/* How long the progress line keeps out of another program's way, and at most in a row. */
+#define MAKE_WAY EDDY_MS(100)
+#define LONGEST_HIDDEN EDDY_SECONDS(1)
+
 enum { EXCERPT_SIZE = 80 };
 
 /* There is one terminal, whichever loop writes to it. */
 static bool progress_shown, inside_line;
+static eddy_time drawn_at, made_way_at;
 
 /* The descriptor may have been left non-blocking by whoever shares it. */
 static void write_all(int fd, const char *bytes, size_t size) {
@@ -34,10 +39,19 @@ void cli_console_progress(const char *line) {
   /* It would erase the start of a line that a command has not finished. */
   if (inside_line || (!line && !progress_shown))
     return;
+  eddy_time now = eddy_now();
+  if (line && now - made_way_at < MAKE_WAY && now - drawn_at < LONGEST_HIDDEN)
+    return;
+  drawn_at = line ? now : drawn_at;
   struct winsize window = {0};
   ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
   dprintf(STDERR_FILENO, ERASE_LINE "%.*s", (window.ws_col ?: 80) - 1, line ?: "");
   progress_shown = line != NULL;
+}
+
+void cli_console_make_way(void) {
+  cli_console_progress(NULL);
+  made_way_at = eddy_now();
 }
 
 void cli_console_write(int fd, const char *bytes, size_t size) {

@@ -18,6 +18,9 @@ void cli_console_write(int fd, const char *bytes, size_t size);
 /* Replaces the progress line, or with NULL removes it. */
 void cli_console_progress(const char *line);
 
+/* Removes it for a moment, in which another program may print. */
+void cli_console_make_way(void);
+
 /* Returns the error's message, followed by those of its causes. */
 phrase cli_phrase_error(const eddy_error *error);
 

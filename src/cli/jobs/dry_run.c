@@ -30,7 +30,7 @@ static int print_commands(const invocation *call, output *out) {
       return found;
     OWNED const char **arguments = NULL;
     eddy_jobs_job job = {number, .item = item.data, .item_size = item.size};
-    EDDY_TRY(cli_template_fill(call->template, &job, (number - 1) % slots + 1, &arguments));
+    EDDY_TRY(cli_arguments_make(call->template, &job, (number - 1) % slots + 1, &arguments));
     EDDY_TRY(print_command(out, arguments));
   }
 }

@@ -20,13 +20,15 @@ enum { AHEAD_OF_SLOW_JOB = 10 };
 
 static void mention_reuse(const feeder *self) {
   const batch *added = &self->batch;
-  if (!added->stored)
-    cli_say("the input holds no items");
-  else if (added->known)
+  if (!added->stored) {
+    if (!added->call->quiet)
+      cli_say("the input holds no items");
+  } else if (added->known) {
     cli_say("resuming: %lld of %lld items are done already", (long long)added->known,
             (long long)added->stored);
-  else if (self->queue->resumed)
+  } else if (self->queue->resumed) {
     cli_say("there is nothing to resume, so every item runs");
+  }
 }
 
 int cli_feed_whole(feeder *self) {
@@ -106,6 +108,11 @@ static int read_stream(feeder *self) {
   cli_say("%s", cli_phrase_error(fault).text);
   eddy_error_release(fault);
   self->bad_input = true;
+  /* The earlier items have turned out to be bad too. */
+  if (found == -EDOM) {
+    self->batch.count = 0;
+    cli_halt(self->supervisor, HALT_SOON);
+  }
   return 0;
 }
 

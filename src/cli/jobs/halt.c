@@ -28,17 +28,21 @@ static int stop_running_jobs_soon(void *data) {
   return (int)MIN(eddy_immediate(stop_running_jobs, data), 0);
 }
 
+void cli_halt(supervisor *self, halt_time when) {
+  self->halted = true;
+  if (self->worker)
+    eddy_jobs_worker_stop(self->worker, EDDY_FOREVER);
+  /* An attempt that has just failed is still running, and must not be handed back with the rest. */
+  if (when == HALT_NOW && eddy_scope_call(self->scope, stop_running_jobs_soon, self) < 0)
+    stop_running_jobs(self);
+}
+
 void cli_halt_if_due(supervisor *self) {
   const halt_rule *rule = &self->call->halt;
-  if (rule->when == HALT_NEVER || !self->worker || is_stopping(self) ||
-      !has_too_many_failures(self))
+  if (rule->when == HALT_NEVER || is_stopping(self) || !has_too_many_failures(self))
     return;
-  self->halted = true;
   cli_say("halting, since %lld job%s failed: %s", (long long)self->failed_jobs,
           self->failed_jobs == 1 ? " has" : "s have",
           rule->when == HALT_NOW ? "running jobs are stopped" : "running jobs may finish");
-  eddy_jobs_worker_stop(self->worker, EDDY_FOREVER);
-  /* The attempt that has just failed is still running, and must not be handed back with them. */
-  if (rule->when == HALT_NOW && eddy_scope_call(self->scope, stop_running_jobs_soon, self) < 0)
-    stop_running_jobs(self);
+  cli_halt(self, rule->when);
 }

@@ -212,6 +212,9 @@ static int find_row(list_reader *reader, char **line) {
   int found;
   while ((found = cli_lines_next(reader, false, line)) > 0) {
     char declared = reader->first.line ? '\0' : declared_separator(*line);
+    /* Windows PowerShell's Export-Csv names the objects' type above the header. */
+    if (!reader->first.line && !strncmp(*line, "#TYPE ", strlen("#TYPE ")))
+      continue;
     if (declared)
       csv->separator = csv->separator ?: declared;
     else if (csv->separator || (*line)[strspn(*line, CANDIDATES " ")])

@@ -58,10 +58,11 @@ static int take_first_row(list_reader *reader) {
 
 static int refuse_count(const list_reader *reader) {
   const table_shape *first = &reader->first;
-  const char *advice = "Give every row the same cells, even if they are empty";
-  if (reader->count > first->count)
-    advice = reader->csv ? "A cell that holds the separator needs quotes"
-                         : "If cells are quoted, use --csv or --tsv";
+  const char *advice = reader->count > first->count
+                           ? "A cell that holds the separator needs quotes"
+                           : "Give every row the same cells, even if they are empty";
+  if (!reader->csv)
+    advice = "Give every row the same cells. If cells are quoted, use --csv or --tsv";
   bool may_be_title = first->count == 1 || !first->has_rows;
   return eddy_fail(
       -EILSEQ, "line %lld of %s has %zu cell%s, but %s line %lld has %zu. %s%s",

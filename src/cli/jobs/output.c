@@ -9,6 +9,8 @@
 enum { GATHERED_BYTES = 64 << 10 };
 
 int cli_output_open(output *self) {
+  struct stat file;
+  self->is_pipe = fstat(STDOUT_FILENO, &file) == 0 && S_ISFIFO(file.st_mode);
   EDDY_TRY(eddy_mutex_new(&self->turn));
   return eddy_wrap(eddy_stream_open(STDOUT_FILENO, &self->stream), "cannot use standard output");
 }
@@ -18,15 +20,19 @@ void cli_output_close(output *self) {
   eddy_mutex_free(self->turn);
 }
 
-static int put(eddy_stream *stream, const char *bytes, size_t size) {
-  if (!eddy_stream_is_terminal(stream))
-    return eddy_wrap(eddy_write(stream, bytes, size), WRITE_FAILED);
-  cli_console_write(STDOUT_FILENO, bytes, size);
-  return 0;
+static int put(output *self, const char *bytes, size_t size) {
+  if (eddy_stream_is_terminal(self->stream)) {
+    cli_console_write(STDOUT_FILENO, bytes, size);
+    return 0;
+  }
+  /* The reader may pass the bytes on to the terminal, as tee and grep do. */
+  if (self->is_pipe)
+    cli_console_make_way();
+  return eddy_wrap(eddy_write(self->stream, bytes, size), WRITE_FAILED);
 }
 
 /* Lines are often short, so they are gathered for fewer and larger writes. */
-static int put_tagged(eddy_stream *stream, const char *tag, eddy_bytes text) {
+static int put_tagged(output *self, const char *tag, eddy_bytes text) {
   size_t tag_size = strlen(tag), size = 0;
   OWNED char *gathered = malloc(GATHERED_BYTES + tag_size);
   if (!gathered)
@@ -41,7 +47,7 @@ static int put_tagged(eddy_stream *stream, const char *tag, eddy_bytes text) {
     rest += taken;
     starts_line = newline;
     if (size >= GATHERED_BYTES || rest == end) {
-      EDDY_TRY(put(stream, gathered, size));
+      EDDY_TRY(put(self, gathered, size));
       size = 0;
     }
   }
@@ -52,7 +58,7 @@ int cli_output_write(output *self, const char *tag, eddy_bytes text) {
   if (!text.size)
     return 0;
   EDDY_LOCK(self->turn);
-  return tag ? put_tagged(self->stream, tag, text) : put(self->stream, text.data, text.size);
+  return tag ? put_tagged(self, tag, text) : put(self, text.data, text.size);
 }
 
 int cli_output_flush(output *self) { return eddy_wrap(eddy_flush(self->stream), WRITE_FAILED); }

@@ -11,6 +11,7 @@
 typedef struct output {
   eddy_stream *stream;
   eddy_mutex *turn; /* keeps one job's lines together */
+  bool is_pipe;
 } output;
 
 /* The caller closes it, even after a failure. That drops what has not been flushed. */

@@ -35,8 +35,10 @@ static int find_program(invocation *call) {
     return eddy_fail(-EACCES, "cannot run '%s': %s", name,
                      is_file(name, X_OK) ? "it is not in PATH, so put ./ before it"
                                          : "it is not executable");
-  return eddy_fail(-ENOENT, "cannot run '%s': command not found%s", name,
-                   strchr(name, ' ') ? ". No shell is involved, so do not quote it whole" : "");
+  const char *hint = strchr(name, ' ') ? ". No shell is involved, so do not quote it whole" : "";
+  if (strpbrk(name, "|;&<>"))
+    hint = ". No shell is involved. To have one, write: sh -c 'sort \"$1\" | uniq' sh {}";
+  return eddy_fail(-ENOENT, "cannot run '%s': command not found%s", name, hint);
 }
 
 /* Stored jobs are found by this digest, so what goes into it is part of the stores' format. */

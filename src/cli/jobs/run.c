@@ -75,18 +75,17 @@ static int work_and_print(run *self) {
 
 static int leave_unfinished(const run *self, int exit_status) {
   const invocation *call = self->supervisor.call;
-  cli_say("stopped with the output of %lld of %s%lld items printed",
-          (long long)self->printer.printed, call->totals.growing ? "the first " : "",
-          (long long)call->totals.items);
+  cli_say("stopped with the output of %lld of %lld items printed%s",
+          (long long)self->printer.printed, (long long)call->totals.items,
+          call->totals.growing ? ", before the input's end" : "");
   cli_advise_resuming(call, "to resume", call->queue);
   return exit_status;
 }
 
 static int leave_at_fault(const run *self) {
   const invocation *call = self->supervisor.call;
-  cli_say(
-      "stopped at that fault in the input, with the output of the %lld item%s before it printed",
-      (long long)self->printer.printed, plural(self->printer.printed));
+  cli_say("stopped at that fault in the input, with the output of %lld item%s printed",
+          (long long)self->printer.printed, plural(self->printer.printed));
   cli_advise_resuming(call, "to resume after mending that", call->queue);
   return STATUS_TROUBLE;
 }

@@ -201,6 +201,8 @@ static int64_t open_next(const invocation *call, const run_queue *self, eddy_job
 }
 
 static void mention_set_aside(const invocation *call, eddy_jobs_queue *queue, int64_t done) {
+  if (!done)
+    return;
   cli_say("the last equal run was interrupted. This one starts afresh, and that one's %lld "
           "result%s set aside for %d days, in queue %s",
           (long long)done, done == 1 ? " is" : "s are", RUN_LIFE_DAYS, eddy_jobs_queue_name(queue));

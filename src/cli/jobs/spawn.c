@@ -73,8 +73,8 @@ static int start(supervisor *owner, execution *self) {
   static const eddy_stdio STDIO[] = {
       {.kind = EDDY_STDIO_NULL}, {.kind = EDDY_STDIO_PIPE}, {.kind = EDDY_STDIO_PIPE}};
   OWNED const char **argv = NULL;
-  EDDY_TRY(cli_template_fill(owner->call->template, eddy_jobs_attempt_job(self->attempt),
-                             (int64_t)self->slot + 1, &argv));
+  EDDY_TRY(cli_arguments_make(owner->call->template, eddy_jobs_attempt_job(self->attempt),
+                              (int64_t)self->slot + 1, &argv));
   eddy_process_options options = {.program = owner->call->program,
                                   .stdio = STDIO,
                                   .stdio_count = COUNT(STDIO),

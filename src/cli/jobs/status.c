@@ -3,6 +3,7 @@
 #include "console.h"
 #include "report.h"
 
+#include <termios.h>
 #include <time.h>
 
 #define PROGRESS_PERIOD EDDY_MS(250)
@@ -91,16 +92,21 @@ static void show_progress(const run_totals *totals, const eddy_jobs_status *stat
   cli_console_progress(line);
 }
 
+/* The line must not be drawn over items that are being typed, over the shell's prompt from the
+ * background, or over a pager, which takes the terminal out of its line mode. */
+static bool terminal_is_free(const run_totals *totals) {
+  pid_t foreground = tcgetpgrp(STDERR_FILENO);
+  struct termios mode;
+  return !(totals->typed && totals->growing) &&
+         (foreground < 0 || (foreground == getpgrp() && tcgetattr(STDERR_FILENO, &mode) == 0 &&
+                             mode.c_lflag & ICANON));
+}
+
 static int keep_progress(void *data) {
   const invocation *call = data;
   while (eddy_sleep(PROGRESS_PERIOD) == 0) {
     OWNED eddy_jobs_status *status = NULL;
-    /* It must not draw over items that are being typed or, from the background, over the shell's
-     * prompt. */
-    bool typing = call->totals.typed && call->totals.growing;
-    pid_t foreground = tcgetpgrp(STDERR_FILENO);
-    if (!typing && (foreground < 0 || foreground == getpgrp()) &&
-        eddy_jobs_get_status(call->queue, &status) == 0)
+    if (terminal_is_free(&call->totals) && eddy_jobs_get_status(call->queue, &status) == 0)
       show_progress(&call->totals, status);
   }
   cli_console_progress(NULL);

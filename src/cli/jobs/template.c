@@ -1,28 +1,11 @@
-/* The user's command: checking its placeholders, and putting an item into them.
+/* The user's command: finding its placeholders, and checking them against the records.
  *
  * The words are searched once, for all that may be a placeholder. Whether braces such as {url} are
  * one depends on the record, so those are checked for each record as it is read. What would
  * silently give another command than the user meant is refused. */
 #include "template.h"
-#include "console.h"
-#include "placeholder.h"
 
-typedef struct occurrence {
-  placeholder form;
-  size_t word;
-  bool in_script;
-  bool was_column; /* for the first record */
-} occurrence;
-
-struct template {
-  const invocation *call;
-  size_t word_count;
-  occurrence *occurrences; /* in order */
-  size_t count;
-  bool places_item;
-  bool numbered; /* {1} is a position */
-  place first;   /* of the first record, once that has been checked */
-};
+#include <ctype.h>
 
 #define EACH_OCCURRENCE(each, self)                                                                \
   for (occurrence *each = (self)->occurrences; each && each < (self)->occurrences + (self)->count; \
@@ -91,10 +74,11 @@ static int check_occurrence(const template *self, const occurrence *each) {
         "%s names a column, but plain lines have none. Write {} or {.} for the item, "
         "or split the lines with --colsep or --csv. With -I TEXT, braces are plain text",
         text_of(each).text);
-  if (!self->places_item && is_unsupported(each))
+  if (is_unsupported(each))
     return eddy_fail(-EINVAL,
                      "eddy lacks GNU parallel's %s. A shell can take the item apart:\n"
-                     "  sh -c 'convert \"$1\" \"${1%%%%.*}.png\"' sh {}",
+                     "  sh -c 'convert \"$1\" \"${1%%%%.*}.png\"' sh {}\n"
+                     "If you mean that text itself, add -I {}",
                      text_of(each).text);
   return 0;
 }
@@ -161,18 +145,12 @@ bool cli_template_may_vary_program(const template *self) {
 
 /* --- Checking a record --- */
 
-static ssize_t column_of(const template *self, const occurrence *each, const record *item,
-                         path_part *part) {
+ssize_t cli_template_column(const template *self, const occurrence *each, const record *item,
+                            path_part *part) {
   ssize_t index = cli_placeholder_column(&each->form, item, self->numbered, part);
   /* One ::: gives no second column, so beside {}, a {2} is text, as it is for plain lines. */
   bool is_text = index == COLUMN_MISSING && item->kind == RECORD_LINE && self->places_item;
   return is_text ? COLUMN_IS_TEXT : index;
-}
-
-/* Returns the texts that {} stands for, each of which is an argument. */
-static const char *const *item_texts(const record *item, size_t *count) {
-  *count = item->json ? 1 : item->count;
-  return item->json ? &item->json : item->cells;
 }
 
 static phrase describe_columns(const invocation *call, const record *item) {
@@ -213,8 +191,7 @@ static int check_column(const template *self, const occurrence *each, const reco
 
 static int check_item(const template *self, const occurrence *each, const record *item,
                       const place *where) {
-  size_t count;
-  item_texts(item, &count);
+  size_t count = item->json ? 1 : item->count;
   bool several = count > 1 || self->call->group_size > 1;
   if (!several || (size_t)each->form.size == strlen(self->call->command[each->word]))
     return 0;
@@ -228,8 +205,7 @@ static int check_item(const template *self, const occurrence *each, const record
                    text_of(each).text, count, cli_phrase_place(where).text);
 }
 
-/* Returns how many placeholders match. */
-static int check_record(const template *self, const record *item, const place *where) {
+int cli_template_match(const template *self, const record *item, const place *where) {
   if (item->kind == RECORD_LINE && !item->cells[0])
     return eddy_fail(-EILSEQ, "an item with a NUL byte cannot be an argument");
   int matches = 0;
@@ -239,7 +215,7 @@ static int check_record(const template *self, const record *item, const place *w
     if (each->form.kind == PLACEHOLDER_ITEM)
       EDDY_TRY(check_item(self, each, item, where));
     if (each->form.kind == PLACEHOLDER_COLUMN &&
-        (index = column_of(self, each, item, &part)) != COLUMN_IS_TEXT)
+        (index = cli_template_column(self, each, item, &part)) != COLUMN_IS_TEXT)
       EDDY_TRY(check_column(self, each, item, index, where));
     matches += index != COLUMN_IS_TEXT;
   }
@@ -254,125 +230,54 @@ static int check_record(const template *self, const record *item, const place *w
                    describe_columns(self->call, item).text, hint);
 }
 
-/* {Name} for the column "name" is hardly meant as text. */
-static void mention_lookalike(const occurrence *each, const record *item) {
-  size_t size = (size_t)each->form.size - 2;
+/* Beside a column "user", neither {User} nor JSON's {user.name} is meant as text. */
+static int check_lookalike(const occurrence *each, const record *item) {
+  const char *inside = each->form.start + 1;
   for (size_t i = 0; item->names && i < item->count; i++) {
-    if (!strncasecmp(item->names[i], each->form.start + 1, size) && !item->names[i][size])
-      cli_say("%s stays as it is; the column is {%s}", text_of(each).text,
-              cli_phrase_excerpt(item->names[i], strlen(item->names[i])).text);
+    size_t size = strlen(item->names[i]);
+    if (!size || strncasecmp(inside, item->names[i], size) != 0)
+      continue;
+    if (inside[size] == '}')
+      return eddy_fail(-EINVAL, "%s names no column; did you mean {%s}?", text_of(each).text,
+                       cli_phrase_excerpt(item->names[i], size).text);
+    if (item->json && inside[size] == '.' && isalnum((unsigned char)inside[size + 1]))
+      return eddy_fail(-EINVAL,
+                       "%s names no column: only a line's own members are. jq -c can lift "
+                       "out a nested one",
+                       text_of(each).text);
   }
+  return 0;
+}
+
+/* `--colsep '\|'` is a habit from GNU parallel, and would leave the whole line in {1}. */
+static int check_separator(const invocation *call, const record *item, const place *where) {
+  const char *typed = call->separator;
+  if (!typed || item->count > 1 || !typed[1] || !strcmp(typed, "\\t") || !strpbrk(typed, "\\[+*"))
+    return 0;
+  return eddy_fail(-EINVAL, "%s does not hold '%s': --colsep takes plain text, and no pattern",
+                   cli_phrase_place(where).text, cli_phrase_excerpt(typed, strlen(typed)).text);
 }
 
 int cli_template_check(template *self, const record *item, const place *where) {
   bool first = !self->first.number;
-  if (first)
+  if (first) {
     self->first = *where;
+    EDDY_TRY(check_separator(self->call, item, where));
+  }
   EACH_OCCURRENCE(each, self) {
     if (each->form.kind != PLACEHOLDER_COLUMN)
       continue;
     path_part part;
-    bool is_column = column_of(self, each, item, &part) != COLUMN_IS_TEXT;
+    bool is_column = cli_template_column(self, each, item, &part) != COLUMN_IS_TEXT;
     if (first)
       each->was_column = is_column;
     if (first && !is_column)
-      mention_lookalike(each, item);
+      EDDY_TRY(check_lookalike(each, item));
     if (is_column != each->was_column)
-      return eddy_fail(-EINVAL, "%s is missing in %s, though %s has it", text_of(each).text,
-                       cli_phrase_place(is_column ? &self->first : where).text,
+      return eddy_fail(is_column ? -EDOM : -EINVAL, "%s is missing in %s, though %s has it",
+                       text_of(each).text, cli_phrase_place(is_column ? &self->first : where).text,
                        cli_phrase_place(is_column ? where : &self->first).text);
   }
-  EDDY_TRY(check_record(self, item, where));
-  return 0;
-}
-
-/* --- Filling in --- */
-
-/* The arguments are made twice: to measure them, and then with `words` and `text` to write to. */
-typedef struct argument_list {
-  const char **words;
-  char *text;
-  size_t count, size;
-} argument_list;
-
-static void add_text(argument_list *list, eddy_bytes text) {
-  if (list->text)
-    memcpy(list->text + list->size, text.data, text.size);
-  list->size += text.size;
-}
-
-static void start_word(argument_list *list) {
-  if (list->count)
-    add_text(list, (eddy_bytes){"", 1});
-  if (list->words)
-    list->words[list->count] = list->text + list->size;
-  list->count++;
-}
-
-static void add_item(argument_list *list, const record *item, path_part part) {
-  size_t count;
-  const char *const *texts = item_texts(item, &count);
-  for (size_t i = 0; i < count; i++) {
-    if (i)
-      start_word(list);
-    add_text(list, cli_path_part(texts[i], part));
-  }
-}
-
-static void add_value(argument_list *list, const template *self, const occurrence *each,
-                      const record *item, int64_t slot) {
-  const placeholder *form = &each->form;
-  if (form->kind == PLACEHOLDER_ITEM) {
-    add_item(list, item, form->part);
-  } else if (form->kind == PLACEHOLDER_COLUMN) {
-    path_part part;
-    ssize_t index = column_of(self, each, item, &part);
-    add_text(list, index < 0 ? (eddy_bytes){form->start, (size_t)form->size}
-                             : cli_path_part(item->cells[index], part));
-  } else {
-    char digits[24];
-    long long number = form->kind == PLACEHOLDER_SLOT ? slot : item->sequence;
-    add_text(list, (eddy_bytes){digits, (size_t)sprintf(digits, "%lld", number)});
-  }
-}
-
-static void add_arguments(argument_list *list, const template *self, const record *item,
-                          int64_t slot, bool appends_item) {
-  for (size_t word = 0, next = 0; word < self->word_count; word++) {
-    const char *rest = self->call->command[word];
-    start_word(list);
-    for (; next < self->count && self->occurrences[next].word == word; next++) {
-      const occurrence *each = &self->occurrences[next];
-      add_text(list, (eddy_bytes){rest, (size_t)(each->form.start - rest)});
-      add_value(list, self, each, item, slot);
-      rest = each->form.start + each->form.size;
-    }
-    add_text(list, (eddy_bytes){rest, strlen(rest)});
-  }
-  if (appends_item) {
-    start_word(list);
-    add_item(list, item, PART_WHOLE);
-  }
-  add_text(list, (eddy_bytes){"", 1});
-}
-
-int cli_template_fill(const template *self, const eddy_jobs_job *job, int64_t slot,
-                      const char ***arguments) {
-  OWNED record *item = NULL;
-  int matches;
-  EDDY_TRY(cli_record_decode(job, &item));
-  EDDY_TRY(matches = check_record(self, item, NULL));
-  item->sequence = item->sequence ?: job->number;
-  bool appends_item = !matches && self->call->group_size != 0;
-
-  argument_list measured = {0};
-  add_arguments(&measured, self, item, slot, appends_item);
-  const char **words = (const char **)malloc((measured.count + 1) * sizeof *words + measured.size);
-  if (!words)
-    return -ENOMEM;
-  argument_list list = {words, .text = (char *)(words + measured.count + 1)};
-  add_arguments(&list, self, item, slot, appends_item);
-  words[list.count] = NULL;
-  *arguments = words;
+  EDDY_TRY(cli_template_match(self, item, where));
   return 0;
 }

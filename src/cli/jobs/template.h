@@ -3,8 +3,25 @@
 #define EDDY_CLI_JOBS_TEMPLATE_H
 
 #include "console.h"
+#include "placeholder.h"
 
-typedef struct template template;
+typedef struct occurrence {
+  placeholder form;
+  size_t word;
+  bool in_script;
+  bool was_column; /* for the first record */
+} occurrence;
+
+typedef struct template {
+  const invocation *call;
+  size_t word_count;
+  occurrence *occurrences; /* in order */
+  size_t count;
+  bool places_item;
+  bool numbered; /* {1} is a position */
+  place first;   /* of the first record, once that has been checked */
+}
+template;
 
 /* --- recipe.c --- */
 
@@ -25,13 +42,22 @@ bool cli_template_has_sequence(const template *self);
 bool cli_template_has_position(const template *self);
 bool cli_template_may_vary_program(const template *self);
 
-/* Fails unless the command can be made for this record. It also fails if the first record had other
- * names, so that a placeholder would only at times match. */
+/* Returns how many placeholders match, or fails if the command cannot be made for this record. */
+int cli_template_match(const template *self, const record *item, const place *where);
+
+/* Checks the next record of the input in that way, and that the same braces are columns as in the
+ * first. Fails with -EDOM if it shows that the earlier records lacked a column. */
 int cli_template_check(template *self, const record *item, const place *where);
 
+/* As cli_placeholder_column(), by this command's rules. */
+ssize_t cli_template_column(const template *self, const occurrence *each, const record *item,
+                            path_part *part);
+
+/* --- arguments.c --- */
+
 /* Yields the arguments for a job in a slot, up to a NULL, in one block for the caller to free. */
-int cli_template_fill(const template *self, const eddy_jobs_job *job, int64_t slot,
-                      const char ***arguments);
+int cli_arguments_make(const template *self, const eddy_jobs_job *job, int64_t slot,
+                       const char ***arguments);
 
 /* --- shell.c --- */
 

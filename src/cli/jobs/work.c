@@ -191,6 +191,8 @@ static int work_queue(supervisor *self) {
                                       .policy = policy_of(call),
                                       .lease = call->lease,
                                       .output_limit = (size_t)call->output_limit};
+  if (self->halted)
+    return 0;
   EDDY_SCOPE(scope, .name = "supervisor");
   EDDY_TRY(cli_progress_start(call));
   EDDY_TRY(eddy_jobs_worker_new(call->queue, &options, &self->worker));

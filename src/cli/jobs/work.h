@@ -128,7 +128,8 @@ void cli_failures_tell(supervisor *self, const eddy_jobs_job *job, const eddy_er
 /* Prints the last counts. */
 void cli_failures_end(supervisor *self);
 
-/* Stops the worker if the invocation's --halt says so. */
+/* Stops the worker: at once, or only if the invocation's --halt says so. */
+void cli_halt(supervisor *self, halt_time when);
 void cli_halt_if_due(supervisor *self);
 
 /* --- channel.c: a long-lived process --- */
