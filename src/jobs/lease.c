@@ -306,7 +306,8 @@ static int join_queue(jobs_lease *lease) {
 /* If this fails, the record only stays until a worker sees that its holder has gone. */
 static void leave_queue(jobs_lease *lease) {
   EDDY_SCOPE(scope, .timeout = LEAVE_TIMEOUT);
-  jobs_request request = {lease->abandoned ? REQUEST_EVICT : REQUEST_LEAVE, .holder.id = lease->id};
+  jobs_request request = {lease->abandoned ? REQUEST_EVICT : REQUEST_LEAVE,
+                          .holder = {lease->id, .is_input = lease->about.input}};
   if (!lease->queue->store->away)
     eddy__jobs_call(lease->queue, &request, NULL);
   eddy_scope_join(scope);

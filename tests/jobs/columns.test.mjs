@@ -56,7 +56,7 @@ const READ = [
   ['line breaks in cells', '--csv', '"a\r\n\r\n \r\nb";c\r\nd;"e\rf"', [['a\n\n \nb', 'c'], ['d', 'e\rf']]],
   ['empty rows', '--csv --header', '\n;;\nx;y;z\n;;\n\n"";"";""\n1;;\n;;\n', [['1', '', '']]],
   ['surplus empty cells', '--csv', 'a,b\nc,d,,\n', [['a', 'b'], ['c', 'd']]],
-  ['a header that ends with a separator', '--csv --header', 'x,y,\n1,2\n3,,\n4,5,6\n', [['1', '2'], ['3', ''], ['4', '5', '6']]],
+  ['a header that ends with a separator', '--csv --header', 'x,y,\n1,2\n3,,\n', [['1', '2'], ['3', '']]],
   ['one column that ends with a separator', '--csv --header', 'x,\n1,\n', [['1']], '{x}'],
   ['a header as pandas writes it', '--csv --header', ',x\n0,a\n', [['0', 'a']], '{1} {x}'],
   ['spaces around names', '--csv --header', 'x , y\n1, 2\n', [['1', ' 2']], '{x} {y}'],
@@ -92,6 +92,11 @@ const REFUSED = [
   ['a title above semicolons', '--csv --header', 'Report\n\nx;y\n', /line 3 .*semicolon, but line 1 .*title/],
   ['a title above tabs', '--tsv --header', 'Report\nToday\nx\ty\n', /line 3 of list has 2 cells, but the header on line 1 has 1.*title/],
   ['a title with a comma', '--csv --header', 'Report, May\nx;y\n', /line 2 .* line 1 has 2.*title/],
+  ['a title of two cells', '--csv --header', 'Report,May,\nx,y,z\n', /seems to be a title.* 2 of the 3 columns/, '{1}'],
+  ['a last column without a name', '--csv --header', 'x,y,\n1,2,\n4,5,6\n', /of line 3.*name the columns/, '{-1}'],
+  ['joined files', '--csv --header', `${BOM}x,y\r\n1,2\r\n${BOM}x,y\r\n3,4\r\n`, /line 3 of list repeats the header/],
+  ['a space before a quote', '--csv', '1, "Smith, Ann"\n', /line 1 .*space before a cell's opening quote/],
+  ['members in another order', '--jsonl', '{"a":1,"b":2}\n{"b":3,"a":4}\n', /\{1\} is the member \{b\} in line 2/, '{1}'],
   ['a padded title', '--csv --header', 'Report,,\nToday,,\nx,y,z\n', /line 1 of list, Report, seems to be a title.*line 3/],
   ['a padded title in the second column', '--header', '\tReport\t\nx\ty\tz\n', /Report, seems to be a title/],
   ['a cell too many', '--csv', 'a,b\n"c\n",d\ne,f,g\n', /line 4 of list has 3 cells, but the first row on line 1 has 2.*quotes\n/],
@@ -238,7 +243,7 @@ function randomList(seed) {
     : rows;
 
   const quotesAll = pick(true, false);
-  const needsQuotes = (cell) => quotesAll || cell.includes(separator) || /^"|\n/.test(cell);
+  const needsQuotes = (cell) => quotesAll || cell.includes(separator) || /^ *"|\n/.test(cell);
   const quoted = (cell) => (needsQuotes(cell) ? `"${cell.replaceAll('"', '""')}"` : cell);
   const saved = separator ? rows.map((row) => row.map(quoted).join(separator)) : fields.map((row) => JSON.stringify(row));
   const filler = () => pick('', '', '', '\n', `${separator?.repeat(names.length - 1) ?? ' '}\n`);
@@ -275,4 +280,14 @@ test("the type that PowerShell's Export-Csv writes above the header is skipped",
   const folder = new Folder(t);
   const run = runOf(folder, '--csv --header', '#TYPE Selected.System.IO.FileInfo\r\n"Name"\r\n"a b"\r\n');
   assert.equal((await folder.jobs([...run, ...SHOW, '{Name}'])).stdout, '[a b]\n');
+});
+
+test('UTF-16 whose first bytes could be the mark of UTF-32 may be followed by a whole block', async (t) => {
+  const text = '一二三\n'.repeat(20_000);
+  const folder = new Folder(t);
+  folder.write('list', utf16(text));
+  // dd writes the block at once, so that one read takes all of it.
+  const writer = 'head -c 3 list; sleep 0.3; dd if=list bs=64K skip=3 iflag=skip_bytes status=none';
+  const { stdout } = await folder.shell(`(${writer}) | eddy jobs run -n 1000 -- printf '%s\\n'`);
+  assert.equal(stdout, text);
 });

@@ -90,6 +90,17 @@ test('an item that names the store or a side file is refused', async (t) => {
   await new Folder(t, { XDG_STATE_HOME: other.state }).refused(['run', '--', 'rm'], /eddy\/runs-\*/, [other.runsStore]);
 });
 
+test('a stream may not name the store that its own run has just made', async (t) => {
+  for (const state of ['$PWD/new/state', '/dev/null/state']) {
+    const folder = new Folder(t);
+    const writer = 'echo first; until [ ! -e first ]; do sleep 0.02; done; find . -name "*.db"';
+    const line = `export XDG_STATE_HOME=${state} TMPDIR=$PWD; touch first; (${writer}) | eddy jobs run -- rm`;
+    const { status, stderr } = await folder.shell(line);
+    assert.match(stderr, /line 2 .* is a file of the job store/);
+    assert.equal(status, 2);
+  }
+});
+
 test('a job that adds jobs writes to the store of its worker', async (t) => {
   const { url } = await startRedis(t);
   const spread = sh(`cd sub; [ "$1" = child ] || echo child | ${eddy} jobs add`);

@@ -204,6 +204,14 @@ TASK_TEST(jobs_are_synced_and_leases_are_not) {
       queue, &(eddy_jobs_worker_options){.task = note_syncs, .data = &at_start, .drain = true}));
   assert_int_equal(at_start, before + 2); /* the claim */
   assert_int_equal(syncs, before + 3);    /* the result */
+
+  eddy_jobs_input *input;
+  queue = new_queue();
+  assert_ok(eddy_jobs_input_open(queue, NULL, &input));
+  before = syncs;
+  eddy_jobs_input_close(input);
+  EVENTUALLY(!status_of(queue)->input_open);
+  assert_int_equal(syncs, before + 1);
   return 0;
 }
 

@@ -94,7 +94,7 @@ static int store_before_reading(void *data) {
 
 static int read_stream(feeder *self) {
   item_reader *items = self->supervisor->call->items;
-  cli_items_before_waiting(items, store_before_reading, self);
+  cli_items_stream(items, store_before_reading, self);
   eddy_bytes item;
   int found, full;
   while ((found = cli_items_next(items, &item)) > 0) {

@@ -298,7 +298,9 @@ int cli_items_open(invocation *call) {
   return 0;
 }
 
-void cli_items_before_waiting(item_reader *self, eddy_fn *fn, void *data) {
+void cli_items_stream(item_reader *self, eddy_fn *fn, void *data) {
+  /* The store's folder may not have existed before, or the run may have had to take another. */
+  cli_store_files_find(self->call, &self->store);
   self->before_waiting = fn;
   self->waiting_data = data;
 }

@@ -13,8 +13,9 @@ typedef struct item_reader item_reader;
 int cli_items_open(invocation *call);
 void cli_items_close(item_reader *self);
 
-/* Has `fn` called whenever a stream has been used up, before more of it is waited for. */
-void cli_items_before_waiting(item_reader *self, eddy_fn *fn, void *data);
+/* Call once the store is open, before reading on in a stream. `fn` is then called whenever what has
+ * come is used up, before more is waited for. */
+void cli_items_stream(item_reader *self, eddy_fn *fn, void *data);
 
 /* Returns 1 and the next item, which lasts until the next call, or 0 at the end. */
 int cli_items_next(item_reader *self, eddy_bytes *item);

@@ -11,10 +11,11 @@ enum { OPTIONS = CSV_STRICT | CSV_REPALL_NL };
 
 struct csv_reader {
   struct csv_parser parser;
-  char separator;  /* or 0 while no row has shown one */
-  bool row_ended;  /* at the end of the last line */
-  bool has_cr;     /* outside quotes */
-  size_t row_size; /* of the lines, which `cells` never exceeds */
+  char separator;      /* or 0 while no row has shown one */
+  bool row_ended;      /* at the end of the last line */
+  bool has_cr;         /* outside quotes */
+  bool has_late_quote; /* after spaces, where it opens nothing */
+  size_t row_size;     /* of the lines, which `cells` never exceeds */
   size_t size;
   char cells[]; /* of the current row, each followed by a NUL */
 };
@@ -135,6 +136,8 @@ static char declared_separator(const char *line) {
 static void end_cell(void *bytes, size_t size, void *data) {
   csv_reader *csv = data;
   *(char *)mempcpy(csv->cells + csv->size, bytes, size) = '\0';
+  const char *cell = csv->cells + csv->size;
+  csv->has_late_quote |= !csv->parser.quoted && *cell == ' ' && cell[strspn(cell, " ")] == '"';
   csv->size += size + 1;
 }
 
@@ -237,6 +240,11 @@ int cli_csv_next_row(list_reader *reader) {
     EDDY_TRY(found = cli_lines_next(reader, true, &line));
     EDDY_TRY(found ? parse_line(reader, line, true) : refuse_quote(reader, "is never closed"));
   }
+  if (csv->has_late_quote)
+    return eddy_fail(-EILSEQ,
+                     "line %lld of %s has a space before a cell's opening quote, which makes the "
+                     "quote text: remove the space",
+                     (long long)reader->line, reader->name);
   for (const char *cell = csv->cells; cell < csv->cells + csv->size; cell = strchr(cell, 0) + 1)
     EDDY_TRY(cli_list_add_cell(reader, cell));
   return 1;

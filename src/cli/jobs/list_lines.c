@@ -8,6 +8,7 @@
 
 enum {
   BLOCK = 1 << 16,
+  ENCODED_ROOM = BLOCK + 4,               /* the first block may follow the start of a signature */
   LONGEST_LINE = EDDY_JOBS_ITEM_MAX + 16, /* before its mark and CR are dropped */
 };
 
@@ -17,7 +18,7 @@ struct line_reader {
   bool started, ended;
   const char *encoding; /* if there is a decoder */
   iconv_t decoder;
-  char *encoded; /* BLOCK bytes of room for what is not decoded yet */
+  char *encoded; /* what is not decoded yet */
   size_t encoded_size;
   size_t start, end; /* of the unread text, which a NUL follows */
   char text[];
@@ -69,7 +70,7 @@ static ssize_t read_decoded(const list_reader *reader, char *text) {
     if (invalid)
       break;
     ssize_t size = lines->source(lines->data, lines->encoded + lines->encoded_size,
-                                 BLOCK - lines->encoded_size);
+                                 ENCODED_ROOM - lines->encoded_size);
     if (size < 0 || (!size && !lines->encoded_size))
       return size;
     if (!size)
@@ -100,13 +101,12 @@ static int read_more(const list_reader *reader) {
 
 static int start_decoding(const list_reader *reader, const struct signature *mark) {
   line_reader *lines = reader->lines;
-  if (!(lines->encoded = malloc(BLOCK)))
+  if (!(lines->encoded = malloc(ENCODED_ROOM)))
     return -ENOMEM;
   lines->decoder = iconv_open("UTF-8", mark->encoding);
   if ((intptr_t)lines->decoder == -1)
     return eddy_fail(-errno, "cannot decode %s from %s: %m", reader->name, mark->encoding);
   lines->encoding = mark->encoding;
-  /* Less than the mark had come before the last block, so the rest fits. */
   lines->encoded_size = lines->end - mark->size;
   memcpy(lines->encoded, lines->text + mark->size, lines->encoded_size);
   lines->end = 0;

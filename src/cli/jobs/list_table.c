@@ -71,13 +71,9 @@ static int refuse_count(const list_reader *reader) {
       advice, may_be_title ? ". If there is a title above the table, remove it" : "");
 }
 
-/* A spreadsheet pads a title with empty cells, to the width of the table below it. */
-static bool is_under_title(const table_shape *first, size_t used) {
-  return first->names && used > first->used &&
-         (first->filled == 1 || 2 * first->filled <= first->count);
-}
-
-static int refuse_title(const list_reader *reader) {
+/* A spreadsheet pads a title with empty cells, to the width of the table below it. That cannot be
+ * told from a header whose last columns have no names. */
+static int refuse_unnamed(const list_reader *reader) {
   const table_shape *first = &reader->first;
   const char *title = first->names[first->used - 1];
   return eddy_fail(-EILSEQ,
@@ -88,6 +84,15 @@ static int refuse_title(const list_reader *reader) {
                    (long long)reader->line);
 }
 
+/* A single column's name may well be one of its values. */
+static bool repeats_header(const list_reader *reader) {
+  const table_shape *first = &reader->first;
+  size_t same = 0;
+  while (same < first->used && !strcmp(reader->cells[same], first->names[same]))
+    same++;
+  return same == first->used && same > 1;
+}
+
 int cli_table_take_row(list_reader *reader) {
   table_shape *first = &reader->first;
   if (!first->line)
@@ -95,9 +100,15 @@ int cli_table_take_row(list_reader *reader) {
   size_t used = count_used(reader);
   if (used > first->count || reader->count < (first->names ? first->used : first->count))
     return refuse_count(reader);
-  if (is_under_title(first, used))
-    return refuse_title(reader);
-  reader->count = first->names ? MAX(used, first->used) : first->count;
+  if (first->names && used > first->used)
+    return refuse_unnamed(reader);
+  if (first->names && repeats_header(reader))
+    return eddy_fail(
+        -EILSEQ,
+        "line %lld of %s repeats the header. If files were joined, leave out the later "
+        "headers, as with tail -n +2",
+        (long long)reader->line, reader->name);
+  reader->count = first->names ? first->used : first->count;
   first->has_rows = true;
   return 1;
 }

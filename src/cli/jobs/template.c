@@ -258,6 +258,19 @@ static int check_separator(const invocation *call, const record *item, const pla
                    cli_phrase_place(where).text, cli_phrase_excerpt(typed, strlen(typed)).text);
 }
 
+/* The members of an object may come in any order, so that {1} would be now one and now another. */
+static int check_same_member(const template *self, occurrence *each, const char *name,
+                             const place *where) {
+  phrase shown = cli_phrase_excerpt(name, strlen(name));
+  if (where->number == self->first.number)
+    each->first_name = shown;
+  if (!strcmp(shown.text, each->first_name.text))
+    return 0;
+  return eddy_fail(-EINVAL, "%s is the member {%s} in %s, but not in %s. Give it by name",
+                   text_of(each).text, shown.text, cli_phrase_place(where).text,
+                   cli_phrase_place(&self->first).text);
+}
+
 int cli_template_check(template *self, const record *item, const place *where) {
   bool first = !self->first.number;
   if (first) {
@@ -268,7 +281,10 @@ int cli_template_check(template *self, const record *item, const place *where) {
     if (each->form.kind != PLACEHOLDER_COLUMN)
       continue;
     path_part part;
-    bool is_column = cli_template_column(self, each, item, &part) != COLUMN_IS_TEXT;
+    ssize_t index = cli_template_column(self, each, item, &part);
+    bool is_column = index != COLUMN_IS_TEXT;
+    if (index >= 0 && each->form.position && item->json && item->names)
+      EDDY_TRY(check_same_member(self, each, item->names[index], where));
     if (first)
       each->was_column = is_column;
     if (first && !is_column)

@@ -9,7 +9,8 @@ typedef struct occurrence {
   placeholder form;
   size_t word;
   bool in_script;
-  bool was_column; /* for the first record */
+  bool was_column;   /* for the first record */
+  phrase first_name; /* of that column */
 } occurrence;
 
 typedef struct template {

@@ -281,9 +281,10 @@ static int transact(void *data) {
 }
 
 /* Every holder is on this machine, so none outlives a power cut, and what became of its lease just
- * before makes no difference. */
-static bool is_about_own_lease(jobs_request_kind kind) {
-  return kind == REQUEST_JOIN || kind == REQUEST_RENEW || kind == REQUEST_LEAVE;
+ * before makes no difference. But an input's record that came back would mark it as interrupted. */
+static bool needs_no_sync(const jobs_request *request) {
+  return request->kind == REQUEST_JOIN || request->kind == REQUEST_RENEW ||
+         (request->kind == REQUEST_LEAVE && !request->holder.is_input);
 }
 
 static int call(eddy_jobs_queue *queue, jobs_request *request, jobs_reply *reply) {
@@ -292,7 +293,7 @@ static int call(eddy_jobs_queue *queue, jobs_request *request, jobs_reply *reply
                    .request = request,
                    .reply = reply,
                    .summary = &reply->summary,
-                   .needs_no_sync = is_about_own_lease(request->kind)};
+                   .needs_no_sync = needs_no_sync(request)};
   EDDY_TRY(eddy_work(EDDY_LANE_BLOCKING, transact, &t));
   if (t.signal) {
     eddy_event_set(t.store->changed);

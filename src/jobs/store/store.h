@@ -251,6 +251,7 @@ typedef struct {
       int64_t id;
       micros lease, expires_at;
       eddy_bytes about;
+      bool is_input; /* for REQUEST_LEAVE */
     } holder;
   };
 } jobs_request;
