@@ -11,11 +11,10 @@ enum { OPTIONS = CSV_STRICT | CSV_REPALL_NL };
 
 struct csv_reader {
   struct csv_parser parser;
-  char separator;      /* or 0 while no row has shown one */
-  bool row_ended;      /* at the end of the last line */
-  bool has_cr;         /* outside quotes */
-  bool has_late_quote; /* after spaces, where it opens nothing */
-  size_t row_size;     /* of the lines, which `cells` never exceeds */
+  char separator;  /* or 0 while no row has shown one */
+  bool row_ended;  /* at the end of the last line */
+  bool has_cr;     /* outside quotes */
+  size_t row_size; /* of the lines, which `cells` never exceeds */
   size_t size;
   char cells[]; /* of the current row, each followed by a NUL */
 };
@@ -136,8 +135,6 @@ static char declared_separator(const char *line) {
 static void end_cell(void *bytes, size_t size, void *data) {
   csv_reader *csv = data;
   *(char *)mempcpy(csv->cells + csv->size, bytes, size) = '\0';
-  const char *cell = csv->cells + csv->size;
-  csv->has_late_quote |= !csv->parser.quoted && *cell == ' ' && cell[strspn(cell, " ")] == '"';
   csv->size += size + 1;
 }
 
@@ -159,6 +156,13 @@ static int refuse_quote(const list_reader *reader, const char *fault) {
                    csv->separator == '\t' ? "\\t" : (char[]){csv->separator ?: ',', '\0'});
 }
 
+/* As in `1, "Smith, Ann"`, where the quote was meant to open the cell. */
+static bool follows_only_spaces(const char *line, const char *quote, char separator) {
+  while (quote > line && quote[-1] == ' ' && separator != ' ')
+    quote--;
+  return quote == line || quote[-1] == separator;
+}
+
 static int parse(const list_reader *reader, const char *text, size_t size) {
   csv_reader *csv = reader->csv;
   for (size_t at = 0;; at++) {
@@ -176,6 +180,11 @@ static int parse(const list_reader *reader, const char *text, size_t size) {
       return -ENOMEM;
     if (text[at] != '"')
       break;
+    if (follows_only_spaces(text, text + at, csv->separator))
+      return eddy_fail(-EILSEQ,
+                       "line %lld of %s has a space before a cell's opening quote, which makes the "
+                       "quote text: remove the space",
+                       (long long)reader->lines_read, reader->name);
     /* Strict parsing also stops at a quote in an unquoted cell, as in 5" disk, which is text. */
     csv_set_opts(&csv->parser, OPTIONS & ~CSV_STRICT);
     if (!csv_parse(&csv->parser, text + at, 1, end_cell, end_row, csv))
@@ -240,11 +249,6 @@ int cli_csv_next_row(list_reader *reader) {
     EDDY_TRY(found = cli_lines_next(reader, true, &line));
     EDDY_TRY(found ? parse_line(reader, line, true) : refuse_quote(reader, "is never closed"));
   }
-  if (csv->has_late_quote)
-    return eddy_fail(-EILSEQ,
-                     "line %lld of %s has a space before a cell's opening quote, which makes the "
-                     "quote text: remove the space",
-                     (long long)reader->line, reader->name);
   for (const char *cell = csv->cells; cell < csv->cells + csv->size; cell = strchr(cell, 0) + 1)
     EDDY_TRY(cli_list_add_cell(reader, cell));
   return 1;
