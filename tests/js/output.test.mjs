@@ -20,7 +20,8 @@ test('a full pipe leaves the loop running, and tells of its state', async () => 
     note(stdout.writableNeedDrain, stdout.writableLength > 5e5);
     stdout.on("drain", () => note("drain", stdout.writableLength, stdout.writableNeedDrain));
     setTimeout(() => (note("timer"), ready()), 20)`;
-  const lines = await compareShell(`js 2>log | ${late('wc -c')}; cat log`, HELPERS + code);
+  // The large write calls back before the drain if the last byte has to wait for room, and else after.
+  const lines = await compareShell(`js 2>log | ${late('wc -c')}; head -4 log; tail -n +5 log | sort`, HELPERS + code);
   assert.match(lines, /^1000002\nfalse false\ntrue true\nearly\ntimer\ndrain 0 false\nwritten\n$/);
 });
 

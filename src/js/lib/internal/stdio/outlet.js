@@ -72,7 +72,7 @@ class Outlet {
     if (failure) {
       this.owesDrain = false;
       this.#fail(failure.errno, byConsole);
-    } else if (this.owesDrain && queued < this.stream.writableHighWaterMark) {
+    } else if (this.owesDrain && queued === 0) {
       this.owesDrain = false;
       this.stream.emit('drain');
     }
