@@ -83,6 +83,9 @@ function open(t, job = `echo "$1" >> ran; echo $$ >> pids; ${awaiting('"$1"')}; 
 
 const run = (options) => `eddy jobs run ${options} -- ./job`;
 
+// Not a loop of bash's, which outlives a Ctrl-C that comes just as its sleep ends.
+const KEEP_OPEN = `exec perl -e 'select undef, undef, undef, 0.02 while -e "job" && !-e "end"'`;
+
 const INPUTS = {
   'a file': {
     line: (options) => run(`list ${options}`),
@@ -90,7 +93,7 @@ const INPUTS = {
     total: '4 items printed',
   },
   'an open pipe': {
-    line: (options) => `{ cat list; ${awaiting('end')}; } | ${run(options)}`,
+    line: (options) => `{ cat list; ${KEEP_OPEN}; } | ${run(options)}`,
     progress: (ended, rest) => RegExp(`^${ended}/4\\+, ${rest}, [\\d.]+/s, total unknown$`),
     total: "4 items printed, before the input's end",
   },
