@@ -143,7 +143,9 @@ for (const mode of ['--keep-order', '--unordered']) {
     assert.ok((await settledCount(folder, 10_000)) < 50_000);
     run.child.stdout.resume();
     assert.equal((await run.ended).status, 0, run.stderr);
-    assert.equal(run.stdout, lines(items));
+    const printed = run.stdout.split('\n').slice(0, -1);
+    if (mode === '--unordered') printed.sort((a, b) => a - b);
+    assert.ok(lines(printed) === lines(items), `${printed.length} lines`);
   });
 }
 
