@@ -79,6 +79,12 @@ void cli_say(const char *format, ...) {
   cli_console_write(STDERR_FILENO, line, (size_t)(end - line));
 }
 
+void cli_say_error(int result) {
+  eddy_error *error = eddy_error_take(result);
+  cli_say("%s", cli_phrase_error(error).text);
+  eddy_error_release(error);
+}
+
 phrase cli_phrase_error(const eddy_error *error) {
   phrase words = {""};
   for (size_t size = 0; error && size < sizeof words.text; error = eddy_error_cause(error))

@@ -12,6 +12,9 @@ typedef struct phrase {
 /* Prints a line of our own on standard error. */
 void cli_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Takes the current error, whose code is `result`, and prints it in that way. */
+void cli_say_error(int result);
+
 /* Passes a command's bytes to standard error, or to a terminal, clear of the progress line. */
 void cli_console_write(int fd, const char *bytes, size_t size);
 

@@ -104,9 +104,7 @@ static int read_stream(feeder *self) {
   }
   if (found == 0 || self->store_failed || eddy_cancelled())
     return found;
-  eddy_error *fault = eddy_error_take(found);
-  cli_say("%s", cli_phrase_error(fault).text);
-  eddy_error_release(fault);
+  cli_say_error(found);
   self->bad_input = true;
   /* The earlier items have turned out to be bad too. */
   if (found == -EDOM) {

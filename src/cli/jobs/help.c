@@ -30,7 +30,7 @@ void cli_help_overview(FILE *out) {
 void cli_help_subcommand(const subcommand *chosen) {
   printf("Usage: eddy jobs %s %s\n\n%s.\n\nOptions:\n", chosen->name, chosen->arguments,
          chosen->summary);
-  EACH_SETTING(option, chosen) {
+  EACH_SETTING (option, chosen) {
     if (!option->help)
       continue;
     int width = option->letter ? printf("  -%c, ", option->letter) : printf("  ");
@@ -75,7 +75,7 @@ int cli_refuse_subcommand(const char *word) {
 
 static const setting *closest_option(const subcommand *chosen, const char *name) {
   const setting *closest = NULL;
-  EACH_SETTING(option, chosen) {
+  EACH_SETTING (option, chosen) {
     if (option->help && (closest ? !strcmp(name, option->name) : resembles(name, option->name)))
       closest = option;
   }

@@ -95,12 +95,13 @@ static int carry_out(invocation *call) {
 }
 
 static int explain(int result) {
-  eddy_error *error = eddy_error_take(result);
+  if (result != -EPIPE) {
+    cli_say_error(result);
+    return STATUS_TROUBLE;
+  }
   /* A reader that has left, as head does, is not worth a message. */
-  if (result != -EPIPE)
-    cli_say("%s", cli_phrase_error(error).text);
-  eddy_error_release(error);
-  return result == -EPIPE ? STATUS_SIGNAL_BASE + SIGPIPE : STATUS_TROUBLE;
+  eddy_error_release(eddy_error_take(result));
+  return STATUS_SIGNAL_BASE + SIGPIPE;
 }
 
 static int app(void *data) {

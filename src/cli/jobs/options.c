@@ -40,7 +40,7 @@ static void add_spellings(grammar *self, const char *const *spellings, int has_v
 static void make_grammar(grammar *self, const subcommand *chosen) {
   strcpy(self->letters, "-:h");
   add_name(self, "help", no_argument, 'h');
-  EACH_SETTING(option, chosen) {
+  EACH_SETTING (option, chosen) {
     int has_value = takes_value(option) ? required_argument : no_argument;
     int meaning = FIRST_SETTING + (int)(option - cli_settings);
     add_name(self, option->name, has_value, meaning);
@@ -54,7 +54,7 @@ static void make_grammar(grammar *self, const subcommand *chosen) {
 
 /* Letter by letter, -rate would be -r and -a te. */
 static bool lacks_a_dash(const subcommand *chosen, const char *word) {
-  EACH_SETTING(option, chosen) {
+  EACH_SETTING (option, chosen) {
     if (option->help && word[0] == '-' && !strcmp(word + 1, option->name))
       return true;
   }

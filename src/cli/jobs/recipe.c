@@ -70,9 +70,7 @@ static int check_program(invocation *call) {
   int result = find_program(call);
   if (result == 0 || result == -ENOMEM || !call->dry_run)
     return result;
-  eddy_error *error = eddy_error_take(result);
-  cli_say("%s", cli_phrase_error(error).text);
-  eddy_error_release(error);
+  cli_say_error(result);
   return 0;
 }
 

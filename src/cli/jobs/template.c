@@ -103,8 +103,8 @@ int cli_template_new(const invocation *call, template **made) {
       splits_lines(call) || (call->group_size > 0 ? !self->places_item : call->lists != NULL);
   for (size_t i = 0; i < self->word_count; i++)
     EDDY_TRY(check_word(self, call->command[i]));
-  EACH_OCCURRENCE(each, self)
-  EDDY_TRY(check_occurrence(self, each));
+  EACH_OCCURRENCE (each, self)
+    EDDY_TRY(check_occurrence(self, each));
   if (call->item_placeholder && !self->count && call->group_size != 0)
     return eddy_fail(-EINVAL,
                      "the command lacks the %s of -I. To run it once for each item, but "
@@ -123,16 +123,16 @@ void cli_template_free(template *self) {
 }
 
 bool cli_template_has_sequence(const template *self) {
-  EACH_OCCURRENCE(each, self)
-  if (each->form.kind == PLACEHOLDER_SEQUENCE)
-    return true;
+  EACH_OCCURRENCE (each, self)
+    if (each->form.kind == PLACEHOLDER_SEQUENCE)
+      return true;
   return false;
 }
 
 bool cli_template_has_position(const template *self) {
-  EACH_OCCURRENCE(each, self)
-  if (each->form.position && self->numbered)
-    return true;
+  EACH_OCCURRENCE (each, self)
+    if (each->form.position && self->numbered)
+      return true;
   return false;
 }
 
@@ -209,7 +209,7 @@ int cli_template_match(const template *self, const record *item, const place *wh
   if (item->kind == RECORD_LINE && !item->cells[0])
     return eddy_fail(-EILSEQ, "an item with a NUL byte cannot be an argument");
   int matches = 0;
-  EACH_OCCURRENCE(each, self) {
+  EACH_OCCURRENCE (each, self) {
     path_part part;
     ssize_t index = 0;
     if (each->form.kind == PLACEHOLDER_ITEM)
@@ -277,7 +277,7 @@ int cli_template_check(template *self, const record *item, const place *where) {
     self->first = *where;
     EDDY_TRY(check_separator(self->call, item, where));
   }
-  EACH_OCCURRENCE(each, self) {
+  EACH_OCCURRENCE (each, self) {
     if (each->form.kind != PLACEHOLDER_COLUMN)
       continue;
     path_part part;
