@@ -1,4 +1,4 @@
-/* An HTTP/1.1 server, in libeddy-web.
+/* A server for HTTP/1.1 and HTTP/2, in libeddy-web. routes.h builds a whole service on it.
  *
  *     static int hello(eddy_http_request *request, void *data) {
  *       return eddy_http_respond(request, 200, "Hello\n", 6);
@@ -20,9 +20,23 @@ typedef struct eddy_http_request eddy_http_request;
 
 /* Answers one request, in a task and in a scope of its own. The request, and all that is borrowed
  * from it, lasts until the handler has returned and whatever it started has ended. That also ends
- * the response. After a failure the connection is closed: the client gets a 500, or sees that the
- * response is cut short. A client that is too slow has its handler cancelled. */
+ * the response. After a failure the client gets a 500, or sees that the response is cut short, and
+ * an HTTP/1.1 connection is closed. A client that is too slow, or that resets its HTTP/2 stream,
+ * has its handler cancelled. */
 typedef int eddy_http_handler(eddy_http_request *request, void *data);
+
+/* How a request ended. */
+typedef struct eddy_http_outcome {
+  int status;         /* of the response, or 0 if none was begun */
+  uint64_t bytes;     /* of the response's body, as far as it was written */
+  eddy_time duration; /* from the end of the request's head */
+  bool complete;      /* the response was not cut short */
+} eddy_http_outcome;
+
+/* Hears of a finished request, whose parts it may read. It must not wait. If the head itself was
+ * refused, the method and the path are "". */
+typedef void eddy_http_observer(const eddy_http_request *request, const eddy_http_outcome *outcome,
+                                void *data);
 
 /* Each time limit may be EDDY_FOREVER. */
 typedef struct eddy_http_options {
@@ -31,7 +45,7 @@ typedef struct eddy_http_options {
   size_t max_head_size;        /* default: 16 KiB */
   size_t max_body_size;        /* to buffer or to skip, but not to stream; default: 1 MiB */
   size_t max_connections;      /* further clients wait; default: no limit */
-  size_t stack_size;           /* of each connection's task */
+  size_t stack_size;           /* of each request's task */
   /* For a whole head, from its first byte. The first head's time runs from connecting, and covers
    * any handshake. Default: 10 s. */
   eddy_time head_timeout;
@@ -39,9 +53,16 @@ typedef struct eddy_http_options {
   /* How long to wait for each 4 KiB of a request's body, or for room for each 64 KiB of a
    * response. Default: 60 s. */
   eddy_time transfer_timeout;
-  /* Gets each failure of a handler that is not the client's fault, with the handler's `data`. What
-   * it passes on is printed, as all of them are without it. */
+  /* Gets each failure of a handler that is not the client's fault. What it passes on is printed, as
+   * all of them are without it. */
   eddy_error_handler *on_error;
+  eddy_http_observer *on_finish;
+  void *data; /* for those two; default: the handler's */
+  /* Serves this instead of the address, which may then be NULL. The server takes it over, even if
+   * it fails to start. */
+  eddy_listener *listener;
+  size_t max_streams; /* requests at once on one HTTP/2 connection; default: 128 */
+  bool http1_only;    /* does not speak HTTP/2 */
 } eddy_http_options;
 
 /* Listens on `address` and serves until it is cancelled. Fails as eddy_listen() does. */
@@ -84,6 +105,19 @@ const char *eddy_http_header(const eddy_http_request *request, const char *name)
 /* Returns the connection, borrowed, for its addresses and for eddy_tls_describe(). */
 const eddy_stream *eddy_http_connection(const eddy_http_request *request);
 
+/* From now on, the handler is cancelled if its client goes away. An HTTP/1.1 client that closes only
+ * its sending side counts as gone. Fails with -ENOMEM. */
+int eddy_http_cancel_on_disconnect(eddy_http_request *request);
+
+/* True once the server has been told to stop. A handler that would run for long should then end. */
+bool eddy_http_stopping(const eddy_http_request *request);
+
+/* Waits until that is so. Returns 0 or -ECANCELED. */
+int eddy_http_wait_for_stop(eddy_http_request *request);
+#define eddy_http_wait_for_stop(...) EDDY_SITED(eddy_http_wait_for_stop, __VA_ARGS__)
+eddy_id eddy_http_wait_for_stop_cb(eddy_http_request *request, eddy_callback *callback, void *data);
+#define eddy_http_wait_for_stop_cb(...) EDDY_SITED(eddy_http_wait_for_stop_cb, __VA_ARGS__)
+
 /* Reads up to `size` bytes of the body, and returns the count, or 0 at its end. The first read
  * sends "100 Continue" if the client waits for it. Fails with -EPROTO for bad framing, which the
  * server answers by itself, or with -ECONNRESET if the body is cut short. */
@@ -117,6 +151,14 @@ eddy_id eddy_http_respond_cb(eddy_http_request *request, int status, const void 
                              eddy_callback *callback, void *data);
 #define eddy_http_respond_cb(...) EDDY_SITED(eddy_http_respond_cb, __VA_ARGS__)
 
+/* Sends all that `body` gives as a streamed response, and does not close it. Fails as
+ * eddy_http_begin(), eddy_http_write() or reading does. */
+int eddy_http_respond_stream(eddy_http_request *request, int status, eddy_stream *body);
+#define eddy_http_respond_stream(...) EDDY_SITED(eddy_http_respond_stream, __VA_ARGS__)
+eddy_id eddy_http_respond_stream_cb(eddy_http_request *request, int status, eddy_stream *body,
+                                    eddy_callback *callback, void *data);
+#define eddy_http_respond_stream_cb(...) EDDY_SITED(eddy_http_respond_stream_cb, __VA_ARGS__)
+
 /* Begins a streamed response, without waiting. With EDDY_HTTP_UNKNOWN_LENGTH it is chunked. The
  * request's body can still be read. Fails as eddy_http_respond() does. */
 int eddy_http_begin(eddy_http_request *request, int status, int64_t length);
@@ -135,7 +177,8 @@ int eddy_http_add_trailer(eddy_http_request *request, const char *name, const ch
 
 /* Agrees to an upgrade, with a 101 that names `protocol`, or to a CONNECT, with a 200. Lends the
  * connection for as long as the request lasts, free of the server's time limits. Fails with
- * -EINVAL if the client asked for neither or the body is unread, or with -EALREADY. */
+ * -EINVAL if the client asked for neither, as on HTTP/2, or the body is unread, or with -EALREADY.
+ */
 int eddy_http_upgrade(eddy_http_request *request, const char *protocol, eddy_stream **stream);
 
 EDDY_END_DECLS

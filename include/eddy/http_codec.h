@@ -43,6 +43,7 @@ typedef struct eddy_http_message {
   /* An upgrade or CONNECT: what follows the message's end is another protocol. To decline a
    * request for one, just go on parsing. */
   bool upgrade;
+  bool http2; /* it came by HTTP/2, and not from this parser; `minor_version` is then 1 */
 } eddy_http_message;
 
 typedef struct eddy_http_parser eddy_http_parser;
