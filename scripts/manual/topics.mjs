@@ -45,7 +45,7 @@ const FOR_PROGRAMS = [
   {
     title: 'The web',
     guides: '[HTTP](../http.md), [TLS](../tls.md)',
-    names: ['http', 'fetch', 'tls', 'http_codec', 'digest'],
+    names: ['http', 'fetch', 'tls', 'http_codec', 'digest', 'broadcast'],
   },
   {
     title: 'Durable jobs',
