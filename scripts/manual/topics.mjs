@@ -71,6 +71,11 @@ const LOW_LEVEL = [
     names: lowLevel(['op', 'steps', 'resource', 'transport', 'runnable', 'context', 'memory']),
   },
   {
+    title: 'Serving files',
+    guides: '[static files](../static-files.md)',
+    names: lowLevel(['send_file']),
+  },
+  {
     title: 'New hosts and tools',
     guides: '[writing an operation or a host](../lowlevel.md)',
     names: lowLevel(['host', 'script', 'descriptor', 'observer']),

@@ -57,6 +57,22 @@ int64_t eddy__sys_stream_write(sys_backend *backend, sys_stream *stream, const v
  * `write_request` must be idle. It needs no backend, so it also works while the process exits. */
 int64_t eddy__sys_stream_write_now(sys_stream *stream, const void *bytes, size_t size);
 
+/* --- From a file to a socket, without a copy. `write_request` must be idle. --- */
+
+/* True if the OS can do that for this stream without waiting for the peer. */
+bool eddy__sys_stream_takes_files(const sys_stream *stream);
+
+/* True if the OS is known to have all of that part of the file in memory. `size` is not 0. */
+bool eddy__sys_file_is_cached(sys_handle file, int64_t offset, size_t size);
+
+/* Sends what the socket takes at once, and waits for the disk if need be. Returns the count, 0 at
+ * the file's end, -EAGAIN if there is no room, or -ENOTSUP for such a file. Any thread. */
+int64_t eddy__sys_stream_send_file(const sys_stream *stream, sys_handle file, int64_t offset,
+                                   size_t size);
+
+/* Starts `write_request` as a wait for room, which gives 0. */
+int64_t eddy__sys_stream_wait_for_room(sys_backend *backend, sys_stream *stream);
+
 /* --- Files, at their present position. Any thread. Each returns a count. --- */
 
 /* Reads only what the OS has in memory, and gives -EAGAIN if the disk might be needed. */

@@ -160,12 +160,13 @@ static void resume_close(eddy_file *file) {
   eddy__fs_started_late(closer, close_start(closer));
 }
 
-static void use_finish(eddy_op *op) {
-  file_op *self = (file_op *)op;
-  eddy_file *file = self->file;
-  if (!self->counted)
-    return;
-  eddy__fs_finish(op);
+int eddy__file_hold(eddy_file *file) {
+  int descriptor = eddy_file_descriptor(file);
+  file->in_flight += descriptor >= 0;
+  return descriptor;
+}
+
+void eddy__file_release(eddy_file *file) {
   assert(file->in_flight > 0 && !(file->closer && file->abandoned));
   if (--file->in_flight > 0)
     return;
@@ -173,6 +174,14 @@ static void use_finish(eddy_op *op) {
     resume_close(file);
   else if (file->abandoned)
     abandon(file);
+}
+
+static void use_finish(eddy_op *op) {
+  file_op *self = (file_op *)op;
+  if (!self->counted)
+    return;
+  eddy__fs_finish(op);
+  eddy__file_release(self->file);
 }
 
 static const eddy_op_type using = {"file", sizeof(file_op), use_start, eddy__fs_cancel,

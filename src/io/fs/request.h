@@ -4,6 +4,7 @@
 
 #include "sys/files.h"
 
+#include <eddy/file.h>
 #include <eddy/lowlevel/op.h>
 
 typedef struct fs_op {
@@ -39,5 +40,9 @@ int eddy__fs_deliver(int64_t status, eddy_value value, eddy_value *result);
 
 /* Passes on `status`. If that is 0, copies the object in `value` to `destination` and frees it. */
 int eddy__fs_copy_out(int status, const eddy_value *value, void *destination, size_t size);
+
+/* Returns the file's descriptor, or -EBADF. Until the release, it counts as a request in flight. */
+int eddy__file_hold(eddy_file *file);
+void eddy__file_release(eddy_file *file);
 
 #endif

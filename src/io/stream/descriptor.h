@@ -65,6 +65,11 @@ ssize_t eddy__descriptor_write(void *state, const void *bytes, size_t size);
 int64_t eddy__descriptor_send(void *state, const void *bytes, size_t size, bool batch);
 int eddy__descriptor_stop(void *state, bool reset);
 
+/* Every result of a send must pass through one of these. The first returns it. The second is the
+ * completion of `write_request`. */
+int64_t eddy__descriptor_note_write(descriptor *self, int64_t result);
+void eddy__descriptor_send_done(sys_request *request, int64_t result, const void *bytes);
+
 /* socket.c, device.c and file.c. On success the stream owns `handle`. */
 
 int eddy__socket_stream(sys_handle handle, descriptor_origin origin, eddy_stream **stream);

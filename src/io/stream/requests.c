@@ -31,7 +31,7 @@ ssize_t eddy__descriptor_read(descriptor *self, void *buffer, size_t size,
   return -EAGAIN;
 }
 
-static int64_t note_write(descriptor *self, int64_t result) {
+int64_t eddy__descriptor_note_write(descriptor *self, int64_t result) {
   /* The kernel tells only one call of a reset. If that was a send, reads would see a clean end. */
   if (result == -ECONNRESET || result == -ETIMEDOUT)
     self->connection_error = (int)result;
@@ -41,12 +41,12 @@ static int64_t note_write(descriptor *self, int64_t result) {
 
 ssize_t eddy__descriptor_write(void *state, const void *bytes, size_t size) {
   descriptor *self = state;
-  return note_write(self, eddy__sys_stream_write_now(&self->io, bytes, size));
+  return eddy__descriptor_note_write(self, eddy__sys_stream_write_now(&self->io, bytes, size));
 }
 
-static void send_done(sys_request *request, int64_t result, const void *bytes) {
+void eddy__descriptor_send_done(sys_request *request, int64_t result, const void *bytes) {
   descriptor *self = EDDY_CONTAINER(request, descriptor, io.write_request);
-  eddy__stream_sent(self->stream, note_write(self, result));
+  eddy__stream_sent(self->stream, eddy__descriptor_note_write(self, result));
   if (result == -ECANCELED)
     eddy__stream_wake_soon(self->stream);
   else
@@ -57,9 +57,9 @@ int64_t eddy__descriptor_send(void *state, const void *bytes, size_t size, bool 
   descriptor *self = state;
   if (self->exiting)
     return eddy__descriptor_write(self, bytes, size);
-  self->io.write_request.complete = send_done;
+  self->io.write_request.complete = eddy__descriptor_send_done;
   int64_t result = eddy__sys_stream_write(eddy__backend(), &self->io, bytes, size, batch);
-  return note_write(self, explain_failure(result));
+  return eddy__descriptor_note_write(self, explain_failure(result));
 }
 
 int eddy__descriptor_stop(void *state, bool reset) {

@@ -10,8 +10,8 @@
  *
  * - NOT_SENDING: none. A transport that is not on a descriptor is always in this state.
  * - SENDING_BUFFER: `outgoing`, which must not move or be freed until eddy__stream_sent().
- * - SENDING_DIRECTLY: the caller's memory of the first writer, which must not complete until then,
- *   even if it is cancelled or the output fails. Both buffers are empty.
+ * - SENDING_DIRECTLY: the caller's memory or file of the first writer, which must not complete
+ *   until then, even if it is cancelled or the output fails. Both buffers are empty.
  *
  * A shutdown takes `output_stage` from OPEN to ENDING once all before it has gone out, and to ENDED
  * once the transport has marked the end. At any stage the output may fail. The first failure stays
@@ -20,7 +20,7 @@
  * A write that fits the buffer is taken whole or not at all, so cancelling it does no harm. If a
  * larger one is cancelled after a part has gone out, the output fails, since the peer would take
  * the next write for the missing part. */
-#include "stream.h"
+#include "write.h"
 
 #include <eddy/task.h>
 #include <stdlib.h>
@@ -28,24 +28,9 @@
 /* From this size up, a system call of its own costs less than a copy or a turn's delay. */
 enum { LARGE_SIZE = 32 * 1024 };
 
-typedef enum { WRITE_BYTES, WRITE_FLUSH, WRITE_SHUTDOWN } write_kind;
-
-typedef struct {
-  eddy_op op;
-  eddy_stream *stream;
-  eddy_bytes piece;               /* what is left of the present piece */
-  const eddy_bytes *later_pieces; /* the pieces after it */
-  size_t later_count;
-  size_t size; /* what is left of them all */
-  eddy_bytes *copied_pieces;
-  /* A flush is done once `level`, and then each stream below it, has drained up to a mark. */
-  eddy_stream *level;
-  uint64_t mark;
-  write_kind kind;
-  bool borrows_pieces; /* the array is gone once the start returns */
-  bool begun;
-  bool cancelled; /* while it was being sent directly */
-} write_op;
+static bool has_data(const write_op *write) {
+  return write->kind == WRITE_BYTES || write->kind == WRITE_FILE;
+}
 
 static size_t buffered(const eddy_stream *stream) {
   return queue_size(&stream->gathered) + queue_size(&stream->outgoing);
@@ -220,9 +205,10 @@ static int flush_all_levels(eddy_stream *stream) {
   return result == 0 && stream->lower ? eddy__stream_advance_output(stream->lower) : result;
 }
 
-static void consume_bytes(write_op *write, size_t count) {
+void eddy__stream_consume_written(write_op *write, size_t count) {
   assert(count <= write->piece.size);
-  write->piece.data += count;
+  if (write->kind == WRITE_BYTES)
+    write->piece.data += count;
   write->piece.size -= count;
   write->size -= count;
   write->stream->waiting_size -= count;
@@ -233,7 +219,7 @@ static void complete_cancelled(write_op *write) {
   eddy_stream *stream = write->stream;
   /* A shutdown that has begun goes on by itself. */
   complete_write(write, write->begun && write->kind == WRITE_SHUTDOWN ? 0 : -ECANCELED);
-  if (write->begun && write->kind == WRITE_BYTES)
+  if (write->begun && has_data(write))
     eddy__stream_fail_output(
         stream, eddy_error_new(-ECONNABORTED, NULL, "a write was cancelled after a part was sent"));
   eddy__stream_wake_soon(stream);
@@ -251,7 +237,7 @@ void eddy__stream_sent(eddy_stream *stream, int64_t result) {
     drop_sent(stream, count);
   } else {
     if (count > 0)
-      consume_bytes(direct, count);
+      eddy__stream_consume_written(direct, count);
     if (direct->cancelled && direct->size > 0)
       complete_cancelled(direct);
   }
@@ -278,7 +264,7 @@ static int advance_bytes(write_op *write) {
         return -ENOMEM;
     }
     if (count >= 0)
-      consume_bytes(write, count);
+      eddy__stream_consume_written(write, count);
     else if (count != -EAGAIN || buffered(stream) == 0 || (count = drain(stream)) < 0)
       return (int)count;
   }
@@ -310,6 +296,8 @@ static int advance(write_op *write) {
   eddy_stream *stream = write->stream;
   if (write->kind == WRITE_BYTES)
     return advance_bytes(write);
+  if (write->kind == WRITE_FILE)
+    return drain(stream) ?: eddy__stream_advance_file(write);
   if (write->kind == WRITE_FLUSH)
     return advance_flush(write);
   if (stream->output_stage == OUTPUT_OPEN) {
@@ -324,7 +312,7 @@ static int advance(write_op *write) {
 
 static int serve_writers(eddy_stream *stream) {
   for (write_op *write; (write = first_writer(stream));) {
-    int result = write->kind == WRITE_BYTES ? check_writable(stream) : 0;
+    int result = has_data(write) ? check_writable(stream) : 0;
     int progress = result == 0 ? advance(write) : 0;
     if (progress < 0)
       return progress;
@@ -366,12 +354,12 @@ static int copy_pieces(write_op *write) {
   return 0;
 }
 
-static int64_t start_write(eddy_op *op) {
+int64_t eddy__stream_start_write(eddy_op *op) {
   write_op *write = (write_op *)op;
   eddy_stream *stream = write->stream;
   if (eddy_resource_check(&stream->resource) < 0)
     return -EBADF;
-  int result = write->kind == WRITE_BYTES || stream->output_error ? check_writable(stream) : 0;
+  int result = has_data(write) || stream->output_error ? check_writable(stream) : 0;
   result = result ?: measure(write);
   bool first = eddy_list_empty(&stream->writers);
   if (result == 0 && write->borrows_pieces && (!first || write->size > room(stream)))
@@ -388,7 +376,7 @@ static int64_t start_write(eddy_op *op) {
   return EDDY_PENDING;
 }
 
-static void cancel_write(eddy_op *op) {
+void eddy__stream_cancel_write(eddy_op *op) {
   write_op *write = (write_op *)op;
   eddy_stream *stream = write->stream;
   if (stream->sending == SENDING_DIRECTLY && write == first_writer(stream)) {
@@ -404,8 +392,8 @@ static void finish_write(eddy_op *op) { free(((write_op *)op)->copied_pieces); }
 static const eddy_op_type write_type = {
     .name = "write",
     .size = sizeof(write_op),
-    .start = start_write,
-    .cancel = cancel_write,
+    .start = eddy__stream_start_write,
+    .cancel = eddy__stream_cancel_write,
     .finish = finish_write,
 };
 
