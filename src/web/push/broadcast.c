@@ -1,4 +1,4 @@
-/* The broadcast. A message is copied once, into a block that counts its references.
+/* The broadcast. A message is copied once, and shared: see messages.h.
  *
  * The subscribers of one loop form an *audience*. A sender takes the broadcast's lock, adds the
  * message to each audience's queue, and posts to those that were not awake. So a send costs a
@@ -18,6 +18,7 @@
  * The lock is never held while a subscriber runs. */
 #include "broadcast.h"
 
+#include "messages.h"
 #include "utf8.h"
 
 #include <assert.h>
@@ -26,26 +27,13 @@
 #include <eddy/port.h>
 #include <eddy/scope.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { DEFAULT_BACKLOG = 8 << 20, FIRST_CAPACITY = 16 };
+enum { DEFAULT_BACKLOG = 8 << 20 };
 
 /* A loop's queue is held once for all of its subscribers, and losing it costs them all. */
 enum { BACKLOGS_FOR_A_LOOP = 4 };
-
-typedef struct {
-  atomic_size_t references;
-  char data[];
-} shared_bytes;
-
-/* Consecutive messages, with a reference to each. */
-typedef struct {
-  eddy_message *messages;
-  size_t count, capacity, cost;
-  uint64_t first; /* the number of messages[0], or of the next message if there is none */
-} batch;
 
 struct eddy_broadcast {
   size_t backlog;
@@ -59,8 +47,8 @@ struct eddy_broadcast {
 typedef struct {
   /* Guarded by the broadcast's lock. */
   eddy_link link;
-  batch queue;
-  bool awake; /* a post is under way, which will take the queue */
+  message_list queue; /* the latest messages that were sent */
+  bool awake;         /* a post is under way, which will take the queue */
 
   eddy_loop *loop;
   eddy_port *port;
@@ -73,7 +61,8 @@ typedef struct {
 } audience;
 
 typedef struct delivery {
-  batch batch;
+  message_list batch;
+  uint64_t end; /* the number after that of its last message */
   size_t backlog;
   bool last;
 } delivery;
@@ -88,45 +77,6 @@ typedef struct {
   uint64_t end;  /* it is dropped once `next` has come this far */
   bool running;
 } subscriber;
-
-static shared_bytes *bytes_of(eddy_message message) {
-  return EDDY_CONTAINER(message.data, shared_bytes, data);
-}
-
-void eddy__message_retain(eddy_message message) {
-  atomic_fetch_add_explicit(&bytes_of(message)->references, 1, memory_order_relaxed);
-}
-
-void eddy__message_release(eddy_message message) {
-  shared_bytes *bytes = bytes_of(message);
-  if (atomic_fetch_sub_explicit(&bytes->references, 1, memory_order_acq_rel) == 1)
-    free(bytes);
-}
-
-/* Keeps the array. */
-static void empty_batch(batch *self) {
-  for (size_t i = 0; i < self->count; i++)
-    eddy__message_release(self->messages[i]);
-  self->first += self->count;
-  self->count = self->cost = 0;
-}
-
-static void free_batch(batch *self) {
-  empty_batch(self);
-  free(self->messages);
-}
-
-static int make_room(batch *self) {
-  if (self->count < self->capacity)
-    return 0;
-  size_t capacity = MAX(2 * self->capacity, FIRST_CAPACITY);
-  eddy_message *messages = reallocarray(self->messages, capacity, sizeof *messages);
-  if (!messages)
-    return -ENOMEM;
-  self->messages = messages;
-  self->capacity = capacity;
-  return 0;
-}
 
 static void lock(eddy_broadcast *self) { pthread_mutex_lock(&EDDY_ALIVE(self)->lock); }
 
@@ -151,7 +101,7 @@ static void leave(audience *self) {
   lock(broadcast);
   eddy_list_remove(&self->link);
   unlock_or_free(broadcast);
-  free_batch(&self->queue);
+  eddy__messages_free(&self->queue);
   eddy_ref(self->port_id); /* so that the loop sees the port to its end */
   eddy_port_release(self->port);
   if (!self->awake)
@@ -178,21 +128,19 @@ static bool call(subscriber *self, const eddy_message *messages, size_t count) {
   self->running = true;
   int status = self->deliver(messages, count, self->audience->delivery->backlog, self->data);
   self->running = false;
-  if (status < 0)
-    eddy_error_release(eddy_error_swap(NULL));
   return status >= 0 && !self->runnable.cancelled;
 }
 
 static int run_subscriber(eddy_runnable *runnable) {
   subscriber *self = (subscriber *)runnable;
   const delivery *present = self->audience->delivery;
-  const batch *news = &present->batch;
-  uint64_t end = news->first + news->count;
-  bool missed = self->next < news->first, goes_on = true;
-  if (!missed && self->next < end) {
-    size_t skipped = self->next - news->first;
-    self->next = end;
-    goes_on = call(self, news->messages + skipped, news->count - skipped);
+  const message_list *batch = &present->batch;
+  assert(self->next <= present->end);
+  uint64_t due = present->end - self->next;
+  bool missed = due > batch->count, goes_on = true;
+  if (due > 0 && !missed) {
+    self->next = present->end;
+    goes_on = call(self, batch->messages + (batch->count - due), due);
   }
   if (goes_on && (missed || present->last || self->next >= self->end)) {
     call(self, NULL, 0);
@@ -212,9 +160,9 @@ static size_t allowance(const eddy_broadcast *self) { return self->backlog + sel
 static delivery take_queue(audience *self) {
   eddy_broadcast *broadcast = self->broadcast;
   lock(broadcast);
-  assert(self->awake && self->queue.first + self->queue.count == broadcast->sent);
-  delivery taken = {self->queue, allowance(broadcast), .last = broadcast->freed};
-  self->queue = (batch){.first = broadcast->sent};
+  assert(self->awake);
+  delivery taken = {self->queue, broadcast->sent, allowance(broadcast), .last = broadcast->freed};
+  self->queue = (message_list){0};
   self->awake = false;
   unlock(broadcast);
   return taken;
@@ -228,7 +176,8 @@ static int deliver_queue(void *data) {
   }
   delivery present = take_queue(self);
   self->delivery = &present;
-  /* A subscriber may end any other, or add one, so no place in the list is kept across a call. */
+  /* A subscriber may end any other, so no place in the list is kept across a call. One that is
+   * added meanwhile needs none of this batch. */
   eddy_link unserved;
   eddy_list_init(&unserved);
   eddy_list_splice(&unserved, &self->subscribers);
@@ -237,7 +186,7 @@ static int deliver_queue(void *data) {
     eddy_runnable_run(&EDDY_CONTAINER(link, subscriber, link)->runnable, EDDY_PHASE_POLL);
   }
   self->delivery = NULL;
-  free_batch(&present.batch);
+  eddy__messages_free(&present.batch);
   if (self->size == 0)
     leave(self);
   return 0;
@@ -274,17 +223,15 @@ void eddy_broadcast_free(eddy_broadcast *self) {
 /* With the lock held. Room is made everywhere first, so that all get the message or none does. */
 static int enqueue(eddy_broadcast *self, eddy_message message) {
   EDDY_LIST_EACH (link, &self->audiences)
-    if (make_room(&audience_of(link)->queue) < 0)
+    if (eddy__messages_reserve(&audience_of(link)->queue, 1) < 0)
       return -ENOMEM;
   self->sent++;
   self->largest = MAX(self->largest, message.size);
   EDDY_LIST_EACH (link, &self->audiences) {
-    batch *queue = &audience_of(link)->queue;
+    message_list *queue = &audience_of(link)->queue;
     if (queue->cost / BACKLOGS_FOR_A_LOOP > allowance(self))
-      empty_batch(queue);
-    eddy__message_retain(message);
-    queue->messages[queue->count++] = message;
-    queue->cost += message_cost(message);
+      eddy__messages_clear(queue);
+    eddy__messages_add(queue, message);
     wake(audience_of(link));
   }
   return 0;
@@ -293,14 +240,7 @@ static int enqueue(eddy_broadcast *self, eddy_message message) {
 int eddy_broadcast_send(eddy_broadcast *self, eddy_message message) {
   if (!message.binary && !eddy__is_utf8(message.data, message.size))
     return eddy_fail(-EILSEQ, "a text message is not UTF-8");
-  shared_bytes *copy = malloc(sizeof *copy + message.size + 1);
-  if (!copy)
-    return -ENOMEM;
-  atomic_init(&copy->references, 1);
-  if (message.size > 0)
-    memcpy(copy->data, message.data, message.size);
-  copy->data[message.size] = '\0';
-  message.data = copy->data;
+  EDDY_TRY(eddy__message_share(&message));
   lock(self);
   int status = enqueue(self, message);
   unlock(self);
@@ -336,7 +276,6 @@ static int add_audience(eddy_broadcast *broadcast, audience **added) {
   eddy_runnable_find(id)->internal = true;
   eddy_list_init(&self->subscribers);
   lock(broadcast);
-  self->queue.first = broadcast->sent;
   eddy_list_push(&broadcast->audiences, &self->link);
   unlock(broadcast);
   *added = self;
