@@ -48,8 +48,10 @@ int eddy_inspect(eddy_activity_fn *visit, void *data);
 int eddy_dump(FILE *out);
 
 /* Prints the dump and the metrics to standard error on each `signal`, even while a callback spins
- * or blocks. Like any signal, it makes a sleep() or poll() return early. One loop of a process can
- * do this. Also fails with -EINVAL for a signal that cannot be caught. */
+ * or blocks. Like any signal, it makes a sleep() or poll() return early. Any number of loops may
+ * ask for the same signal: each then prints its own part, whole and under a heading that names it.
+ * Also fails with -EINVAL for a signal that cannot be caught, and with -EBUSY if another loop has
+ * asked for a different one. */
 int eddy_dump_on_signal(int signal);
 
 /* --- What is stuck --- */

@@ -50,12 +50,25 @@ const char *eddy__sys_blocking_call(const sys_position *position);
 
 /* --- The dump signal: the process has one, which a user sends. --- */
 
-/* Has `signal` interrupt the calling thread, whichever thread it is delivered to. Like any signal,
- * it may end a blocking call early. Fails with -EINVAL if it cannot be caught, or with -EAGAIN. */
-int eddy__sys_dump_signal_open(int signal, sys_interrupt_handler *handler);
+typedef struct sys_dump_target sys_dump_target;
 
-/* Restores what the signal did before. */
-void eddy__sys_dump_signal_close(void);
+/* Adds the calling thread to those that `signal` interrupts, whichever thread it is delivered to.
+ * Like any signal, it may end a blocking call early. Give the same `handler` each time. Fails with
+ * -EINVAL if the signal cannot be caught, with -EBUSY if other threads have another or this one is
+ * a target already, or with -EAGAIN or -ENOMEM. */
+int eddy__sys_dump_signal_open(int signal, sys_interrupt_handler *handler,
+                               sys_dump_target **target);
+
+/* After the last close, the signal does again what it did before. */
+void eddy__sys_dump_signal_close(sys_dump_target *target);
+
+typedef struct sys_dump_place {
+  unsigned number, count; /* among the targets, from 1, in the order in which they were opened */
+  int thread;             /* as eddy__sys_thread_id() gives it */
+} sys_dump_place;
+
+/* For the handler: tells which of the targets it runs on. */
+sys_dump_place eddy__sys_dump_signal_place(void);
 
 /* For the handler: has it called again after `delay`, which is less than a second. */
 void eddy__sys_dump_signal_repeat(eddy_time delay);

@@ -12,9 +12,10 @@
 #define sigev_notify_thread_id _sigev_un._tid
 #endif
 
-/* Makes one for the calling thread. */
+/* Makes one for the calling thread. Its signals carry `timer` as their value. */
 static inline int thread_timer_open(timer_t *timer, clockid_t clock, int signal) {
   struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = signal};
+  event.sigev_value.sival_ptr = timer;
   event.sigev_notify_thread_id = gettid();
   return timer_create(clock, &event, timer) < 0 ? -errno : 0;
 }
