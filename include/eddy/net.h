@@ -67,8 +67,14 @@ int eddy_accept(eddy_listener *listener, eddy_stream **peer);
 eddy_id eddy_accept_cb(eddy_listener *listener, eddy_callback *callback, void *data);
 #define eddy_accept_cb(...) EDDY_SITED(eddy_accept_cb, __VA_ARGS__)
 
+/* Stops listening and frees the address at once, but keeps the clients that have connected already.
+ * Accepts give those, and then fail with -ECANCELED. The caller still closes the listener. NULL is
+ * allowed. */
+void eddy_listener_drain(eddy_listener *listener);
+
 /* Stops listening, frees the address at once, and frees the listener. Waiting accepts fail with
- * -ECANCELED. Removes the file of a unix socket that eddy made. NULL is allowed. */
+ * -ECANCELED, and clients that wait to be accepted are reset. Removes the file of a unix socket
+ * that eddy made. Another process that has the same socket can go on accepting. NULL is allowed. */
 void eddy_listener_close(eddy_listener *listener);
 
 /* Serves one client, as a task, and borrows `peer`. Afterwards the stream is closed, or reset if
@@ -88,8 +94,8 @@ typedef struct eddy_serve_options {
 int eddy_serve(const char *address, eddy_serve_handler *handler, void *data);
 #define eddy_serve(...) EDDY_SITED(eddy_serve, __VA_ARGS__)
 
-/* The same on a listener, which it borrows. Closing the listener ends it gently: it returns 0 once
- * the running handlers have ended. */
+/* The same on a listener, which it borrows. Draining or closing the listener ends it gently: it
+ * returns 0 once the running handlers have ended. */
 int eddy_serve_on(eddy_listener *listener, eddy_serve_handler *handler, void *data,
                   const eddy_serve_options *options);
 #define eddy_serve_on(...) EDDY_SITED(eddy_serve_on, __VA_ARGS__)

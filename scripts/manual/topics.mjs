@@ -78,7 +78,7 @@ const LOW_LEVEL = [
   {
     title: 'New hosts and tools',
     guides: '[writing an operation or a host](../lowlevel.md)',
-    names: lowLevel(['host', 'script', 'descriptor', 'observer']),
+    names: lowLevel(['host', 'script', 'descriptor', 'observer', 'acceptor']),
   },
   {
     title: 'New pools of job workers',

@@ -54,14 +54,17 @@ void eddy__sys_reset_on_close(sys_handle handle);
 /* A `backlog` of 0 is the most that the OS allows. */
 int eddy__sys_listen(sys_handle handle, int backlog);
 
-/* Prepares a socket that was made elsewhere for eddy__sys_accept(). Fails with -EINVAL if it is not
- * listening. */
+/* Prepares a socket that was made elsewhere for eddy__sys_accept(), and turns Nagle's algorithm off
+ * for its later clients. Fails with -EINVAL if it is not listening. */
 int eddy__sys_listener_adopt(sys_handle handle);
 
 /* Starts a request that repeats, and completes for each client. Only a failure can come at once.
  * eddy__sys_accepted() turns a result into the client's socket, which the caller then owns. */
 int64_t eddy__sys_accept(sys_backend *backend, sys_request *request, sys_handle handle);
 sys_handle eddy__sys_accepted(int64_t result);
+
+/* Takes a client from the backlog without waiting. Fails with -EAGAIN if there is none. */
+int eddy__sys_accept_now(sys_handle handle, sys_handle *client);
 
 /* Binding to a path makes a file. Returns a number that identifies the socket's file that is now at
  * `address`, or 0 if there is none. */

@@ -9,8 +9,13 @@
  *   queued it is cancelled, and the others wait in the kernel's backlog.
  * - Paused: the request failed for want of descriptors or memory. `runnable` is a timer, after
  *   which it starts again. Accepts go on waiting.
+ * - Draining: the socket is closed, after its backlog was moved to `unclaimed`. An accept that
+ *   finds that empty fails.
  * - Closing: the socket is closed, but the cancelled request has not had its last completion.
  *   `runnable` keeps the loop alive until then, and a client that still comes is reset.
+ *
+ * A listener with a `source` has no socket and no request. It asks the source for a client when an
+ * accept starts, and when the source wakes it.
  *
  * `holds` counts who needs the memory: the user until the close, the request while closing, and
  * each eddy_serve_on(). */
@@ -20,17 +25,20 @@
 #include <eddy/task.h>
 #include <stdlib.h>
 
-enum { MOST_UNCLAIMED = 64 };
+/* The second only keeps a flood of new clients from prolonging a drain for ever. */
+enum { MOST_UNCLAIMED = 64, MOST_DRAINED = 65536 };
 #define RETRY_DELAY EDDY_MS(20)
 
 struct eddy_listener {
   eddy_resource resource; /* first, for EDDY_AUTO */
   sys_handle handle;
+  client_source *source; /* takes the place of `handle`, or is NULL */
   sys_request request;
   eddy_link waiters;
   byte_queue unclaimed;   /* of sys_handle */
   eddy_runnable runnable; /* open while paused or closing */
   unsigned holds;
+  bool draining;
   eddy_address address;
   uint64_t socket_file; /* identifies the file that binding made, or is 0 */
 };
@@ -38,10 +46,15 @@ struct eddy_listener {
 typedef struct {
   eddy_op op;
   eddy_listener *listener;
+  sys_handle *bare; /* gets the client, if no stream is wanted */
 } accept_op;
 
 static bool is_closed(const eddy_listener *listener) {
   return listener->resource.state != EDDY_RESOURCE_OPEN;
+}
+
+bool eddy__listener_is_ending(const eddy_listener *listener) {
+  return listener->draining || is_closed(listener);
 }
 
 int eddy__listener_hold(eddy_listener *listener) {
@@ -57,7 +70,7 @@ void eddy__listener_release(eddy_listener *listener) {
   eddy_resource_retire(eddy_pointer(listener, free));
 }
 
-static void reject_client(sys_handle client) {
+void eddy__reject_client(sys_handle client) {
   eddy__sys_reset_on_close(client);
   eddy__sys_close(client);
 }
@@ -65,6 +78,11 @@ static void reject_client(sys_handle client) {
 /* The stream must belong to the domain of the accept, and name its source line, whatever is running
  * when the client comes. */
 static int give_client(eddy_op *op, sys_handle client) {
+  sys_handle *bare = ((accept_op *)op)->bare;
+  if (bare) {
+    *bare = client;
+    return 0;
+  }
   eddy_stream *peer;
   const char *site = eddy_site;
   eddy_context *caller = eddy_context_enter(op->runnable.context);
@@ -73,7 +91,7 @@ static int give_client(eddy_op *op, sys_handle client) {
   eddy_site_set(site);
   eddy_context_enter(caller);
   if (result < 0)
-    reject_client(client);
+    eddy__reject_client(client);
   else
     op->value = eddy_stream_value(peer);
   return result;
@@ -94,6 +112,8 @@ static int start_accepting(eddy_listener *listener) {
   assert(!is_closed(listener) && queue_size(&listener->unclaimed) == 0);
   if (sys_request_active(&listener->request) || listener->runnable.context)
     return 0;
+  if (listener->draining || listener->source)
+    return listener->draining ? -ECANCELED : 0;
   int64_t result = eddy__sys_accept(eddy__backend(), &listener->request, listener->handle);
   return result == SYS_PENDING ? 0 : (int)result;
 }
@@ -127,14 +147,18 @@ static void handle_failure(eddy_listener *listener, int code) {
   }
 }
 
-static void handle_client(eddy_listener *listener, sys_handle client) {
+static void place_client(eddy_listener *listener, sys_handle client) {
   assert(eddy_list_empty(&listener->waiters) || queue_size(&listener->unclaimed) == 0);
   if (!eddy_list_empty(&listener->waiters)) {
     eddy_op *op = EDDY_OP_OF(listener->waiters.next);
     eddy_op_complete(op, give_client(op, client));
   } else if (queue_append(&listener->unclaimed, &client, sizeof client) < 0) {
-    reject_client(client);
+    eddy__reject_client(client);
   }
+}
+
+static void handle_client(eddy_listener *listener, sys_handle client) {
+  place_client(listener, client);
   if (!sys_request_active(&listener->request))
     resume(listener);
   else if (queue_size(&listener->unclaimed) >= MOST_UNCLAIMED * sizeof client)
@@ -151,11 +175,23 @@ static void accept_done(sys_request *request, int64_t result, const void *bytes)
     return;
   }
   if (result >= 0)
-    reject_client(eddy__sys_accepted(result));
+    eddy__reject_client(eddy__sys_accepted(result));
   if (!sys_request_active(request)) {
     eddy_runnable_close(&listener->runnable);
     eddy__listener_release(listener);
   }
+}
+
+/* Takes a client that is there already, without a request. */
+static bool take_ready_client(eddy_listener *listener, sys_handle *client) {
+  return listener->source ? listener->source->take(listener->source, client)
+                          : eddy__sys_accept_now(listener->handle, client) == 0;
+}
+
+void eddy__listener_wake(eddy_listener *listener) {
+  sys_handle client;
+  while (!eddy_list_empty(&listener->waiters) && take_ready_client(listener, &client))
+    place_client(listener, client);
 }
 
 static int64_t start_accept(eddy_op *op) {
@@ -164,6 +200,10 @@ static int64_t start_accept(eddy_op *op) {
     return -EBADF;
   if (queue_size(&listener->unclaimed) > 0)
     return give_client(op, take_unclaimed(listener));
+  sys_handle client;
+  if (listener->source && eddy_list_empty(&listener->waiters) &&
+      take_ready_client(listener, &client))
+    return give_client(op, client);
   int result = start_accepting(listener);
   if (result < 0)
     return result;
@@ -188,8 +228,45 @@ int eddy__accept_held(eddy_listener *listener, eddy_stream **peer) {
   return is_closed(listener) ? -ECANCELED : eddy_accept(listener, peer);
 }
 
+int eddy__accept_handle(eddy_listener *listener, sys_handle *client) {
+  accept_op accept = {.listener = listener, .bare = client};
+  return is_closed(listener) ? -ECANCELED : (int)eddy_op_await(&accept_type, &accept.op);
+}
+
 eddy_id(eddy_accept_cb)(eddy_listener *listener, eddy_callback *callback, void *data) {
   return eddy_op_submit(&accept_type, &(accept_op){.listener = listener}.op, callback, data);
+}
+
+/* The socket is closed and never shut down, since another process may be accepting from it too. */
+static void stop_listening(eddy_listener *listener) {
+  if (listener->source) {
+    listener->source->leave(listener->source);
+    listener->source = NULL;
+    return;
+  }
+  /* By now another server may have put its own socket at the path. */
+  if (listener->socket_file && eddy__sys_socket_file(&listener->address) == listener->socket_file)
+    eddy__sys_socket_file_remove(&listener->address);
+  eddy__sys_close(listener->handle);
+}
+
+void eddy_listener_drain(eddy_listener *listener) {
+  if (listener && eddy_resource_check(&listener->resource) < 0)
+    eddy_print_mistake(-EBADF);
+  if (!listener || eddy__listener_is_ending(listener))
+    return;
+  sys_handle client;
+  for (int taken = 0; taken < MOST_DRAINED && take_ready_client(listener, &client); taken++)
+    place_client(listener, client);
+  listener->draining = true;
+  if (listener->runnable.context)
+    eddy_runnable_close(&listener->runnable);
+  if (sys_request_active(&listener->request)) {
+    eddy__sys_cancel(&listener->request);
+    eddy_io_submit();
+  }
+  stop_listening(listener);
+  resume(listener);
 }
 
 void eddy_listener_close(eddy_listener *listener) {
@@ -197,7 +274,7 @@ void eddy_listener_close(eddy_listener *listener) {
     return;
   fail_waiters(listener, -ECANCELED);
   while (queue_size(&listener->unclaimed) > 0)
-    reject_client(take_unclaimed(listener));
+    eddy__reject_client(take_unclaimed(listener));
   if (listener->runnable.context)
     eddy_runnable_close(&listener->runnable);
   if (sys_request_active(&listener->request)) {
@@ -206,10 +283,8 @@ void eddy_listener_close(eddy_listener *listener) {
     eddy__sys_cancel(&listener->request);
     eddy_io_submit();
   }
-  /* By now another server may have put its own socket at the path. */
-  if (listener->socket_file && eddy__sys_socket_file(&listener->address) == listener->socket_file)
-    eddy__sys_socket_file_remove(&listener->address);
-  eddy__sys_close(listener->handle);
+  if (!listener->draining)
+    stop_listening(listener);
   eddy__listener_release(listener);
 }
 
@@ -217,23 +292,30 @@ static void close_resource(eddy_resource *resource) {
   eddy_listener_close(EDDY_CONTAINER(resource, eddy_listener, resource));
 }
 
+int eddy__listener_of_source(client_source *source, const eddy_address *address,
+                             eddy_listener **made) {
+  eddy_listener *listener = malloc(sizeof *listener);
+  if (!listener)
+    return -ENOMEM;
+  *listener = (eddy_listener){
+      .source = source,
+      .request.complete = accept_done,
+      .holds = 1,
+      .address = *address,
+  };
+  eddy_list_init(&listener->waiters);
+  eddy_resource_open(&listener->resource, "listener", close_resource);
+  *made = listener;
+  return 0;
+}
+
 static int new_listener(sys_handle handle, eddy_listener **made) {
   if (!eddy_context_current())
     return -EPERM;
   eddy_address address;
   EDDY_TRY(eddy__sys_socket_address(handle, false, &address));
-  eddy_listener *listener = malloc(sizeof *listener);
-  if (!listener)
-    return -ENOMEM;
-  *listener = (eddy_listener){
-      .handle = handle,
-      .request.complete = accept_done,
-      .holds = 1,
-      .address = address,
-  };
-  eddy_list_init(&listener->waiters);
-  eddy_resource_open(&listener->resource, "listener", close_resource);
-  *made = listener;
+  EDDY_TRY(eddy__listener_of_source(NULL, &address, made));
+  (*made)->handle = handle;
   return 0;
 }
 

@@ -115,6 +115,7 @@ int eddy__sys_listener_adopt(sys_handle handle) {
   int listening = get_option(handle.os, SO_ACCEPTCONN);
   if (listening <= 0)
     return listening ?: -EINVAL;
+  set_option(handle.os, IPPROTO_TCP, TCP_NODELAY, true); /* which a unix socket refuses */
   return (int)or_errno(fcntl(handle.os, F_SETFL, fcntl(handle.os, F_GETFL) | O_NONBLOCK));
 }
 
@@ -124,6 +125,13 @@ int64_t eddy__sys_accept(sys_backend *backend, sys_request *request, sys_handle 
 }
 
 sys_handle eddy__sys_accepted(int64_t result) { return (sys_handle){(int)result}; }
+
+int eddy__sys_accept_now(sys_handle handle, sys_handle *client) {
+  do
+    client->os = accept4(handle.os, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+  while (client->os < 0 && errno == ECONNABORTED);
+  return client->os < 0 ? -errno : 0;
+}
 
 uint64_t eddy__sys_socket_file(const eddy_address *address) {
   struct stat status;
