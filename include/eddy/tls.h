@@ -18,7 +18,8 @@ typedef struct eddy_pem {
 
 typedef enum eddy_tls_version { EDDY_TLS_1_2 = 0x303, EDDY_TLS_1_3 = 0x304 } eddy_tls_version;
 
-/* Who we are and whom we trust. Immutable, reference-counted, and usable on any thread. */
+/* Who we are and whom we trust, which never changes. It also has what resuming a session takes, so
+ * share one. Reference-counted, and usable on any thread. */
 typedef struct eddy_tls_context eddy_tls_context;
 
 typedef struct eddy_tls_context_options {
@@ -28,7 +29,8 @@ typedef struct eddy_tls_context_options {
   /* The only authorities to trust. By default a client trusts the system's, and a server none. */
   eddy_pem authorities;
   eddy_tls_version min_version, max_version;
-  const char *ciphers; /* for TLS 1.2, in OpenSSL's notation */
+  const char *ciphers;     /* for TLS 1.2, in OpenSSL's notation */
+  bool system_authorities; /* a client trusts the system's too, and not only `authorities` */
 } eddy_tls_context_options;
 
 /* Makes a context for the caller to release. It reads any files at once, blocking. Fails with the
@@ -63,12 +65,15 @@ typedef struct eddy_tls_options {
   eddy_tls_chooser *choose;
   void *data;        /* for `choose` */
   eddy_time timeout; /* for the handshake, which then fails with -ETIMEDOUT; default: 30 s */
+  /* For a client: the server's port. With it, the handshake resumes a session that the context has
+   * had with the same `host`, `port` and `verify`. */
+  uint16_t port;
 } eddy_tls_options;
 
-/* Connects as eddy_connect() does, and shakes hands. `host` defaults to the one in `address`. The
- * caller closes the stream; a callback gets it as its result. Fails with -EKEYREJECTED for a
- * certificate that does not verify, and the message says why. The callback forms borrow nothing but
- * `options->data`. */
+/* Connects as eddy_connect() does, and shakes hands. `host` and `port` default to those in
+ * `address`. The caller closes the stream; a callback gets it as its result. Fails with
+ * -EKEYREJECTED for a certificate that does not verify, and the message says why. The callback
+ * forms borrow nothing but `options->data`. */
 int eddy_tls_connect(const char *address, const eddy_tls_options *options, eddy_stream **stream);
 #define eddy_tls_connect(...) EDDY_SITED(eddy_tls_connect, __VA_ARGS__)
 eddy_id eddy_tls_connect_cb(const char *address, const eddy_tls_options *options,
@@ -101,6 +106,7 @@ typedef struct eddy_tls_session {
    * "CERT_HAS_EXPIRED", or "NO_CERTIFICATE". "HOSTNAME_MISMATCH" implies that the chain is good. */
   const char *problem;
   const char *problem_text; /* the same in words */
+  bool resumed; /* the certificates and any problem are then those of an earlier handshake */
 } eddy_tls_session;
 
 /* Fails with -EINVAL if the stream is not TLS. */

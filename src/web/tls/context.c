@@ -1,8 +1,6 @@
 /* Contexts: certificates, keys and authorities. */
 #include "tls.h"
 
-#include <eddy/lowlevel/memory.h>
-#include <eddy/lowlevel/runnable.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <string.h>
@@ -78,8 +76,10 @@ static int configure(SSL_CTX *ssl, const eddy_tls_context_options *options) {
   SSL_CTX_set_options(ssl, SSL_OP_NO_RENEGOTIATION | SSL_OP_CIPHER_SERVER_PREFERENCE);
   SSL_CTX_set_mode(ssl, SSL_MODE_RELEASE_BUFFERS);
   /* Sessions resume from tickets, which cost the server no memory. One serves any number of
-   * connections, and each of those gets a new one. */
-  SSL_CTX_set_session_cache_mode(ssl, SSL_SESS_CACHE_OFF);
+   * connections, and each of those gets a new one. A client's are kept by resume.c. */
+  SSL_CTX_set_session_cache_mode(ssl, SSL_SESS_CACHE_CLIENT | SSL_SESS_CACHE_NO_INTERNAL |
+                                          SSL_SESS_CACHE_NO_AUTO_CLEAR);
+  SSL_CTX_sess_set_new_cb(ssl, eddy__tls_save_session);
   SSL_CTX_set_num_tickets(ssl, 1);
   SSL_CTX_set_alpn_select_cb(ssl, eddy__tls_select_protocol, NULL);
   if (!SSL_CTX_set_min_proto_version(ssl, options->min_version ?: EDDY_TLS_1_2) ||
@@ -108,9 +108,12 @@ int eddy_tls_context_new(const eddy_tls_context_options *options, eddy_tls_conte
     return -ENOMEM;
   ERR_clear_error();
   context->references = 1;
+  pthread_mutex_init(&context->sessions.lock, NULL);
   context->has_authorities = is_given(options->authorities);
   context->ssl = SSL_CTX_new(TLS_method());
   int status = context->ssl ? configure(context->ssl, options) : -ENOMEM;
+  if (status == 0 && context->has_authorities && options->system_authorities)
+    status = eddy__tls_join_system(context);
   if (status < 0)
     eddy_tls_context_release(context);
   else
@@ -127,26 +130,8 @@ eddy_tls_context *eddy_tls_context_retain(eddy_tls_context *context) {
 void eddy_tls_context_release(eddy_tls_context *context) {
   if (!context || --context->references > 0)
     return;
+  eddy__tls_free_sessions(&context->sessions);
+  X509_STORE_free(context->client_store);
   SSL_CTX_free(context->ssl);
   free(context);
-}
-
-static void release_system_context(void *slot) {
-  eddy_tls_context_release(*(eddy_tls_context **)slot);
-}
-
-/* Loading the system's authorities takes tens of milliseconds, so it is done once, on demand. */
-int eddy__tls_system_context(eddy_tls_context **context) {
-  static const eddy_loop_state_type type = {sizeof(eddy_tls_context *), release_system_context};
-  eddy_tls_context **slot = eddy_loop_state(&type);
-  if (!slot)
-    return -ENOMEM;
-  if (!*slot) {
-    int status = eddy_tls_context_new(NULL, slot);
-    if (status < 0)
-      return status;
-    SSL_CTX_set_default_verify_paths((*slot)->ssl);
-  }
-  *context = *slot;
-  return 0;
 }

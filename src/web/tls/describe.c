@@ -45,6 +45,7 @@ int eddy_tls_describe(const eddy_stream *stream, eddy_tls_session *description) 
       .cipher = SSL_get_cipher_name(session->ssl),
       .protocol = session->protocol,
       .server_name = session->server_name,
+      .resumed = SSL_session_reused(session->ssl),
   };
   if (session->problem) {
     description->problem = problem_name(session->problem);

@@ -33,6 +33,7 @@ typedef struct {
   bool server;
   eddy_stream *lower; /* or else `address` is connected to */
   const char *address;
+  bool session_refused; /* it failed, perhaps only because it offered to resume */
 } handshake;
 
 static int copy_text(char *copy, size_t capacity, const char *text, const char *what) {
@@ -113,18 +114,33 @@ static int expect_host(SSL *ssl, char *host) {
   return eddy__tls_fail(-EINVAL, "bad TLS host");
 }
 
+/* Gives the edition of the system's authorities if those are the ones, or else leaves it. */
+static int choose_authorities(tls_session *session, unsigned *edition) {
+  const eddy_tls_context *context = session->context;
+  if (context->client_store)
+    SSL_set1_verify_cert_store(session->ssl, context->client_store);
+  if (context->has_authorities)
+    return 0;
+  eddy_tls_context *system;
+  EDDY_TRY(eddy__tls_system_context(&system));
+  SSL_set1_verify_cert_store(session->ssl, SSL_CTX_get_cert_store(system->ssl));
+  session->hint = system->hint;
+  *edition = system->edition;
+  eddy_tls_context_release(system);
+  return 0;
+}
+
 static int prepare_client(tls_session *session, tls_settings *settings) {
   SSL *ssl = session->ssl;
   SSL_set_connect_state(ssl);
   SSL_set_verify(ssl, SSL_VERIFY_PEER, record_verification);
   if (settings->host[0] || !session->report_only)
     EDDY_TRY(expect_host(ssl, settings->host));
-  const eddy_tls_context *context = settings->options.context;
-  if (context && !context->has_authorities) {
-    eddy_tls_context *system;
-    EDDY_TRY(eddy__tls_system_context(&system));
-    SSL_set1_verify_cert_store(ssl, SSL_CTX_get_cert_store(system->ssl));
-  }
+  tls_server server = {.port = settings->options.port, .report_only = session->report_only};
+  memcpy(server.host, settings->host, sizeof server.host);
+  EDDY_TRY(choose_authorities(session, &server.edition));
+  if (server.host[0] && server.port)
+    EDDY_TRY(eddy__tls_offer_session(session, &server));
   unsigned char protocols[sizeof settings->protocols];
   unsigned size = encode_protocols(settings->protocols, protocols);
   return SSL_set_alpn_protos(ssl, protocols, size) == 0 ? 0 : -ENOMEM;
@@ -179,8 +195,8 @@ static int exchange(tls_session *session) {
     }
     result = eddy__tls_call_result(session, result);
     if (session->problem && !session->report_only)
-      return eddy_fail(-EKEYREJECTED, "the peer's certificate is refused: %s",
-                       X509_verify_cert_error_string(session->problem));
+      return eddy_fail(-EKEYREJECTED, "the peer's certificate is refused: %s%s",
+                       X509_verify_cert_error_string(session->problem), session->hint ?: "");
     if (result != -EAGAIN)
       return result ?: eddy_fail(-ECONNRESET, "the peer closed during the TLS handshake");
     EDDY_TRY(eddy_peek(session->lower, 1, NULL));
@@ -197,6 +213,8 @@ static int exchange_in_time(tls_session *session) {
 }
 
 static int keep_outcome(tls_session *session) {
+  if (session->resumption && SSL_session_reused(session->ssl))
+    session->problem = session->resumption->problem;
   assert(!session->fatal && (!session->problem || session->report_only));
   const char *name = SSL_get_servername(session->ssl, TLSEXT_NAMETYPE_host_name);
   const unsigned char *protocol;
@@ -214,16 +232,13 @@ static void flush_before_openssl_ends(void) { (void)atexit(eddy_flush_for_exit);
 
 /* On success the new stream owns `lower`. */
 static int run_handshake(handshake *self, eddy_stream **stream) {
-  const eddy_tls_options *options = &self->settings.options;
-  eddy_tls_context *context = options->context;
-  if (!context && !self->server)
-    EDDY_TRY(eddy__tls_system_context(&context));
+  eddy_tls_options *options = &self->settings.options;
+  if (!options->context && !self->server)
+    EDDY_TRY(eddy__tls_system_context(&options->context));
   /* A server that only has a chooser starts out with no certificate, and trusts nobody. */
-  if (!context) {
-    EDDY_TRY(eddy_tls_context_new(NULL, &context));
-    self->settings.options.context = context;
-  }
-  tls_session *session = eddy__tls_session_new(context, self->lower);
+  if (!options->context)
+    EDDY_TRY(eddy_tls_context_new(NULL, &options->context));
+  tls_session *session = eddy__tls_session_new(options->context, self->lower);
   if (!session)
     return -ENOMEM;
   static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -234,23 +249,38 @@ static int run_handshake(handshake *self, eddy_stream **stream) {
       self->server ? prepare_server(session, options) : prepare_client(session, &self->settings);
   status = status ?: exchange_in_time(session) ?: keep_outcome(session);
   status = status ?: eddy_stream_new(&eddy__tls_transport, session, self->lower, stream);
+  /* Some servers fail a handshake whose session they do not know, instead of starting afresh. */
+  self->session_refused = session->resumption && session->resumption->offered &&
+                          (status == -EPROTO || status == -ECONNRESET);
+  if (self->session_refused)
+    eddy__tls_forget_session(session);
   if (status < 0)
     eddy__tls_transport.close(session);
   return status;
 }
 
-static int connect_lower(handshake *self) {
+static int connect_and_shake(handshake *self, eddy_stream **stream) {
   char *host = self->settings.host;
   const char *start = self->address + (self->address[0] == '['), *colon = strrchr(start, ':');
-  if (!host[0] && colon && strncmp(start, "unix:", strlen("unix:")) != 0) {
+  bool has_port = colon && strncmp(start, "unix:", strlen("unix:")) != 0;
+  if (has_port && !host[0]) {
     size_t length = strcspn(start, "]%");
     length = start + length < colon ? length : (size_t)(colon - start);
     snprintf(host, sizeof self->settings.host, "%.*s", (int)length, start);
   }
+  if (has_port && !self->settings.options.port)
+    self->settings.options.port = (uint16_t)strtoul(colon + 1, NULL, 10);
   /* The callback form's caller keeps its text only until the first suspension. */
   char address[sizeof self->settings.host + sizeof ":65535"];
   EDDY_TRY(copy_text(address, sizeof address, self->address, "address"));
-  return eddy_connect(address, NULL, &self->lower);
+  int status = eddy_connect(address, NULL, &self->lower) ?: run_handshake(self, stream);
+  if (!self->session_refused)
+    return status;
+  eddy_error_release(eddy_error_take(status));
+  eddy_stream_reset(self->lower);
+  self->lower = NULL;
+  self->settings.options.port = 0; /* another connection may have saved a session meanwhile */
+  return eddy_connect(address, NULL, &self->lower) ?: run_handshake(self, stream);
 }
 
 static void release_handshake(handshake *self) {
@@ -261,8 +291,7 @@ static void release_handshake(handshake *self) {
 static int64_t handshake_steps(void *arguments, eddy_value *result) {
   handshake *self = arguments;
   eddy_stream *stream = NULL;
-  int status = self->address ? connect_lower(self) : 0;
-  status = status ?: run_handshake(self, &stream);
+  int status = (self->address ? connect_and_shake : run_handshake)(self, &stream);
   if (status == 0) {
     self->lower = NULL;
     *result = eddy_stream_value(stream);

@@ -132,6 +132,8 @@ static void free_session(void *state) {
   tls_session *session = state;
   SSL_free(session->ssl);
   BIO_meth_free(session->method);
+  eddy_tls_context_release(session->context);
+  free(session->resumption);
   eddy_error_release(session->fatal);
   free(session->server_name);
   free(session->protocol);
@@ -156,11 +158,12 @@ static BIO *new_lower_bio(tls_session *session) {
   return BIO_new(session->method);
 }
 
-tls_session *eddy__tls_session_new(const eddy_tls_context *context, eddy_stream *lower) {
+tls_session *eddy__tls_session_new(eddy_tls_context *context, eddy_stream *lower) {
   tls_session *session = calloc(1, sizeof *session);
   if (!session)
     return NULL;
   session->lower = lower;
+  session->context = eddy_tls_context_retain(context);
   session->ssl = SSL_new(context->ssl);
   BIO *bio =
       session->ssl && SSL_set_app_data(session->ssl, session) ? new_lower_bio(session) : NULL;
