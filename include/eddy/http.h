@@ -105,8 +105,8 @@ const char *eddy_http_header(const eddy_http_request *request, const char *name)
 /* Returns the connection, borrowed, for its addresses and for eddy_tls_describe(). */
 const eddy_stream *eddy_http_connection(const eddy_http_request *request);
 
-/* From now on, the handler is cancelled if its client goes away. An HTTP/1.1 client that closes only
- * its sending side counts as gone. Fails with -ENOMEM. */
+/* From now on, the handler is cancelled if its client goes away. An HTTP/1.1 client that closes
+ * only its sending side counts as gone. Fails with -ENOMEM. */
 int eddy_http_cancel_on_disconnect(eddy_http_request *request);
 
 /* True once the server has been told to stop. A handler that would run for long should then end. */

@@ -19,7 +19,10 @@ else()
           OPTIONAL)
 endif()
 
-eddy_library(eddy-web DIRECTORIES . USES eddy LINKS OpenSSL::SSL OpenSSL::Crypto ${llhttp})
+pkg_check_modules(NGHTTP2 REQUIRED IMPORTED_TARGET libnghttp2>=1.49)
+
+eddy_library(eddy-web DIRECTORIES . USES eddy
+             LINKS OpenSSL::SSL OpenSSL::Crypto PkgConfig::NGHTTP2 ${llhttp})
 # Only lets a pragma ask for a loop to be vectorised: OpenMP itself is not used. Clang warns if it
 # cannot, as under a sanitizer.
 target_compile_options(eddy-web-objects PRIVATE -fopenmp-simd $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)

@@ -1,162 +1,174 @@
-/* One HTTP connection: a task that serves its requests one after another. That is all that
- * pipelining needs: the stream buffers later requests, and gathers the responses into one send.
+/* A connection, while no protocol is at work on it. It then has no task, and so no stack: only a
+ * wait for input with a callback, and a timer.
  *
- * The task's place in serve_requests() is the connection's state. Each wait for the client has a
- * time limit:
+ *     accepted --> idle --input--> a task that shakes hands, for TLS --> idle
+ *                       --input--> a task that serves HTTP/1.1 (http1.c) --> idle, or closed
+ *                       --HTTP/2's preface--> a session (../http2), to the end
+ *                       --deadline, end of input or failure--> closed
  *
- *     idle        no byte of a request has come           idle_timeout; at first, head_timeout
- *     head        reading the request line and headers    head_timeout
- *     handler     it reads the body, and responds         transfer_timeout, for each wait
- *     finishing   ending the response, skipping the body  transfer_timeout
- *
- * Then it is idle again, unless the request was the `last` or the server has stopped. The limits
- * are one deadline on the connection's scope, so passing any of them cancels the handler too.
- *
- * Meanwhile the response has a `stage`:
- *
- *     UNSENT --eddy_http_respond()--> SENT
- *     UNSENT --eddy_http_begin()----> STREAMING --the handler ends--> SENT
- *     UNSENT --eddy_http_upgrade()--> UPGRADED  --the handler ends--> SENT
- *
- * An eddy_http_respond() that fails without having sent a byte goes back to UNSENT. If it did send
- * some, the response is `broken`. Any failure ends the connection: see close_connection().
- *
- * Invariants:
- * - A head is composed only while the response is UNSENT, so a request never gets two.
- * - The next request is read only once the response is SENT.
- * - A request's handle leads to the connection only while its handler runs.
- * - A server outlives its connections. */
+ * The first deadline is `head_timeout` after accepting, and stays until the first head is whole.
+ * Later ones are `idle_timeout` after each response. Whoever is at work on the connection closes
+ * it: the timer and the server's stop only cut a wait short. */
 #include "server.h"
 
+#include <eddy/lowlevel/memory.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
-void eddy__http_limit_wait(connection *self, eddy_time *deadline, eddy_time limit) {
-  eddy_time moment = limit == EDDY_FOREVER ? EDDY_FOREVER : eddy_deadline(limit);
-  if (*deadline == moment)
-    return;
-  *deadline = moment;
-  eddy_scope_set_deadline(self->scope, MIN(self->read_deadline, self->write_deadline));
-}
+/* No method of HTTP/1.1 starts like this. Over TLS the preface comes too, so it alone decides. */
+static const char HTTP2_START[3] = {'P', 'R', 'I'};
 
-int eddy__http_note_client_error(connection *self, int result) {
-  bool ours = result == -ECANCELED || result == -EPERM || result == -ENOMEM || result == -ENOBUFS;
-  if (result < 0 && !ours && !eddy_cancelled() && !self->request.error_status)
-    self->request.error_status = eddy_http_parser_fault(self->parser).status ?: 400;
-  return result;
-}
+static int ignore_outcome(int error, eddy_value unused, void *data) { return 0; }
 
-static int run_in_scope(const eddy_http_server *server, eddy_http_request *handle) {
-  EDDY_SCOPE(scope, .name = "HTTP request");
-  EDDY_TRY(server->handler(handle, server->data));
-  return eddy_scope_join(scope);
-}
-
-static int run_handler(connection *self) {
-  eddy_http_request *handle = &self->handles[self->handled++ % REQUEST_HANDLES];
-  assert(!handle->connection && self->request.stage == RESPONSE_UNSENT);
-  handle->connection = self;
-  int status = run_in_scope(self->server, handle);
-  handle->connection = NULL;
-  return status;
-}
-
-static int serve_requests(connection *self) {
-  const eddy_http_server *server = self->server;
-  int status;
-  while ((status = eddy__http_read_head(self)) > 0) {
-    EDDY_TRY(run_handler(self));
-    EDDY_TRY(eddy__http_end_response(self));
-    assert(self->request.stage == RESPONSE_SENT);
-    EDDY_TRY(eddy__http_skip_body(self));
-    if (self->request.last || !server->listener)
-      return 0;
-    self->request = (exchange){0};
-    self->used = true;
-    text_clear(&self->fields);
-    if (self->body.data)
-      text_free(&self->body);
+void eddy__http_connection_close(connection *self, bool reset) {
+  assert(!self->idle_wait && !self->handshake && !self->http2);
+  eddy_http_server *server = self->server;
+  if (self->stream) {
+    eddy_stream_lend(self->stream, NULL);
+    eddy_context *caller = eddy_context_enter(self->timer.context);
+    if (reset)
+      eddy_stream_reset(self->stream);
+    else
+      eddy_close_cb(self->stream, ignore_outcome, NULL);
+    eddy_context_enter(caller);
   }
-  return status;
+  if (self->handles)
+    eddy_resource_retire(eddy_pointer(self->handles, free));
+  eddy_list_remove(&self->link);
+  server->connection_count--;
+  eddy_event_set(server->vacancy);
+  eddy_runnable_close(&self->timer);
+  eddy_dealloc(self, sizeof *self);
 }
 
-static int start_tls(connection *self) {
+/* Closes a connection that has no request. Only a failure of our own is worth reporting. */
+static void give_up(connection *self, int status) {
+  if (status == -ENOMEM || status == -ENOBUFS)
+    eddy_raise(eddy_error_take(status));
+  eddy__http_connection_close(self, false);
+}
+
+int eddy__http_start_task(connection *self, const char *name, eddy_fn *fn, void *data) {
+  eddy_task_options options = {name, self->server->options.stack_size, .eager = true};
+  return eddy_task_start(self->server->scope, fn, data, &options, NULL);
+}
+
+void eddy__http_connection_set_deadline(connection *self, eddy_time deadline) {
+  self->deadline = deadline;
+  if (deadline == EDDY_FOREVER)
+    eddy_runnable_unschedule(&self->timer);
+  else
+    eddy_runnable_schedule_at(&self->timer, deadline);
+}
+
+static int take_input(int error, eddy_value count, void *data);
+
+static void await_input(connection *self) {
+  eddy_context *caller = eddy_context_enter(self->timer.context);
+  eddy_id id = eddy_peek_cb(self->stream, self->used ? 1 : sizeof HTTP2_START, take_input, self);
+  eddy_context_enter(caller);
+  if (id < 0) {
+    give_up(self, (int)id);
+    return;
+  }
+  self->idle_wait = id;
+  eddy__http_connection_set_deadline(self, self->deadline);
+}
+
+void eddy__http_connection_rest(connection *self) {
+  self->deadline = eddy_deadline(self->server->options.idle_timeout);
+  await_input(self);
+}
+
+static int accept_tls(connection *self) {
+  EDDY_SCOPE(scope, .name = "TLS handshake", .deadline = self->deadline);
   eddy_stream *plain = self->stream;
   self->stream = NULL;
+  self->handshake = scope;
   int status = eddy_tls_accept(plain, self->server->options.tls, &self->stream);
+  self->handshake = NULL;
+  return status;
+}
+
+static int shake_hands(void *data) {
+  connection *self = data;
+  self->needs_handshake = false;
+  int status = accept_tls(self);
+  if (status == 0) {
+    await_input(self);
+    return 0;
+  }
   /* Other failures, such as that of the `choose` option, are the server's own. */
-  if (status == -EPROTO || status == -EKEYREJECTED || status == -ECONNRESET || status == -EPIPE ||
-      status == -ETIMEDOUT)
-    return eddy__http_note_client_error(self, status);
-  return status;
-}
-
-static int serve(connection *self) {
-  const eddy_http_options *options = &self->server->options;
-  self->handles = calloc(REQUEST_HANDLES, sizeof *self->handles);
-  if (!self->handles)
-    return -ENOMEM;
-  EDDY_TRY(eddy_http_parser_new(
-      &(eddy_http_parser_options){.max_head_size = options->max_head_size}, &self->parser));
-  EDDY_SCOPE(scope, .name = "HTTP connection");
-  self->scope = scope;
-  self->idle = true;
-  eddy__http_limit_wait(self, &self->read_deadline, options->head_timeout);
-  int status = options->tls ? start_tls(self) : 0;
-  status = status ?: serve_requests(self);
-  self->idle = false;
-  eddy_error *error = eddy_error_swap(NULL);
-  int outcome = eddy_scope_join(scope);
-  if (outcome == -ETIMEDOUT)
-    self->request.error_status = 408;
-  if (outcome < 0 && (status == 0 || status == -ECANCELED)) {
-    eddy_error_release(error);
-    return outcome;
-  }
-  eddy_error_release(eddy_error_swap(error));
-  return status;
-}
-
-/* A response that is cut short must not look whole. The client can tell from a length or from
- * chunks. Where only the end of the connection marks the end, it takes a reset. */
-static bool needs_reset(const exchange *request) {
-  return request->broken || request->stage == RESPONSE_UPGRADED ||
-         (request->stage == RESPONSE_STREAMING && request->framing == BODY_UNTIL_CLOSE);
-}
-
-static void close_connection(connection *self, bool failed) {
-  const exchange *request = &self->request;
-  if (!self->stream)
-    return;
-  eddy_stream_lend(self->stream, NULL);
-  if (failed && needs_reset(request)) {
-    eddy_stream_reset(self->stream);
-    return;
-  }
-  if (failed && request->begun && request->stage == RESPONSE_UNSENT)
-    eddy__http_send_error(self, request->error_status ?: 500);
-  eddy_close(self->stream);
-}
-
-int eddy__http_serve_connection(void *data) {
-  eddy_http_server *server = data;
-  connection self = {.server = server,
-                     .stream = server->accepted,
-                     .read_deadline = EDDY_FOREVER,
-                     .write_deadline = EDDY_FOREVER};
-  server->accepted = NULL;
-  eddy_stream_set_close_timeout(self.stream, server->options.transfer_timeout);
-  eddy_list_push(&server->connections, &self.link);
-  int status = serve(&self);
-  eddy_list_remove(&self.link);
-  bool our_fault = status < 0 && status != -ECANCELED && !self.request.error_status;
-  if (our_fault)
+  if (status != -EPROTO && status != -EKEYREJECTED && status != -ECONNRESET && status != -EPIPE &&
+      status != -ETIMEDOUT && status != -ECANCELED)
     eddy_raise(eddy_error_take(status));
-  close_connection(&self, status < 0);
-  eddy_resource_retire(eddy_pointer(self.handles, free));
-  eddy_http_parser_free(self.parser);
-  text_free(&self.path);
-  text_free(&self.body);
-  text_free(&self.fields);
-  text_free(&self.framing);
+  eddy__http_connection_close(self, false);
+  return 0;
+}
+
+static int start_protocol(connection *self, eddy_bytes input) {
+  if (self->needs_handshake)
+    return eddy__http_start_task(self, "HTTP connection", shake_hands, self);
+  if (!self->used && !self->server->options.http1_only && input.size >= sizeof HTTP2_START &&
+      memcmp(input.data, HTTP2_START, sizeof HTTP2_START) == 0)
+    return eddy__http2_open(self);
+  return eddy__http_start_task(self, "HTTP connection", eddy__http1_serve, self);
+}
+
+static int take_input(int error, eddy_value count, void *data) {
+  connection *self = data;
+  self->idle_wait = 0;
+  eddy_runnable_unschedule(&self->timer);
+  /* Even after the deadline, the start of a request gets an answer. */
+  eddy_bytes input = eddy_stream_unread(self->stream);
+  int status = input.size > 0 ? start_protocol(self, input) : error ?: -ECONNRESET;
+  if (status < 0)
+    give_up(self, status);
+  return 0;
+}
+
+static int time_out(eddy_runnable *timer) {
+  connection *self = EDDY_CONTAINER(timer, connection, timer);
+  if (self->http2)
+    eddy__http2_time_out(self->http2);
+  else
+    eddy_cancel(self->idle_wait);
+  return 0;
+}
+
+void eddy__http_connection_stop(connection *self) {
+  /* Clients send a request again if a connection that they reuse closes, but not if a new one does.
+   */
+  eddy_time deadline = MIN(self->deadline, eddy_deadline(self->used ? 0 : LAST_REQUEST_GRACE));
+  if (self->http2) {
+    eddy__http2_stop(self->http2);
+  } else if (self->handshake) {
+    self->deadline = deadline;
+    eddy_scope_set_deadline(self->handshake, deadline);
+  } else if (self->idle_wait) {
+    eddy__http_connection_set_deadline(self, deadline);
+  }
+}
+
+int eddy__http_connection_open(eddy_http_server *server, eddy_stream *stream) {
+  static const eddy_runnable_type timer_type = {"HTTP connection", time_out, .passive = true};
+  connection *self = eddy_alloc(sizeof *self);
+  if (!self) {
+    eddy_stream_reset(stream);
+    return -ENOMEM;
+  }
+  *self = (connection){.server = server,
+                       .stream = stream,
+                       .deadline = eddy_deadline(server->options.head_timeout),
+                       .needs_handshake = server->options.tls != NULL};
+  eddy_runnable_open(&self->timer, &timer_type, eddy_context_current());
+  self->timer.coarse = true;
+  eddy_stream_set_close_timeout(stream, server->options.transfer_timeout);
+  eddy_list_push(&server->connections, &self->link);
+  server->connection_count++;
+  if (server->stopping) /* the client had connected before that */
+    self->deadline = MIN(self->deadline, eddy_deadline(LAST_REQUEST_GRACE));
+  await_input(self);
   return 0;
 }

@@ -1,8 +1,11 @@
-/* Header fields and status lines. */
+/* Header fields, dates and status lines. */
+#include "private.h"
+
 #include <ctype.h>
 #include <eddy/error.h>
 #include <eddy/http_codec.h>
 #include <string.h>
+#include <time.h>
 
 const char *eddy_http_find(eddy_http_fields fields, const char *name) {
   for (size_t i = 0; i < fields.count; i++)
@@ -33,6 +36,19 @@ int eddy_http_check_field(const char *name, const char *value) {
     if ((*byte < ' ' && *byte != '\t') || *byte == '\x7f')
       return eddy_fail(-EINVAL, "the header %s holds CR, LF or another control character", name);
   return status;
+}
+
+/* strftime() would use the locale's names. */
+void eddy__http_format_date(int64_t seconds, char date[HTTP_DATE_SIZE]) {
+  const int64_t end_of_9999 = 253402300799;
+  time_t moment = seconds < 0 ? 0 : seconds > end_of_9999 ? end_of_9999 : seconds;
+  struct tm at;
+  gmtime_r(&moment, &at);
+  /* The remainders only show the compiler that each number fits. */
+  snprintf(date, HTTP_DATE_SIZE, "%.3s, %02u %.3s %04u %02u:%02u:%02u GMT",
+           &"SunMonTueWedThuFriSat"[3 * at.tm_wday], at.tm_mday % 100U,
+           &"JanFebMarAprMayJunJulAugSepOctNovDec"[3 * at.tm_mon], (at.tm_year + 1900) % 10000U,
+           at.tm_hour % 100U, at.tm_min % 100U, at.tm_sec % 100U);
 }
 
 const char *eddy_http_reason(int status) {

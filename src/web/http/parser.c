@@ -16,14 +16,13 @@
  * - The first failure sticks, and llhttp is not run again.
  * - All but the body counts as framing: the head, chunk sizes and trailers. At most max_head_size
  *   bytes of it come between two events, which bounds the memory that a peer can make us use. */
+#include "fields.h"
 #include "text.h"
 
 #include <assert.h>
 #include <eddy/error.h>
 #include <eddy/http_codec.h>
 #include <llhttp.h>
-
-enum { DEFAULT_MAX_HEAD_SIZE = 16 * 1024 };
 
 /* The head or the trailers. */
 typedef struct {
@@ -147,13 +146,6 @@ static bool index_fields(section *part, const char *string, eddy_http_fields *fi
   return !part->fields.failed;
 }
 
-static bool is_named(const eddy_http_field *field, const char *lowercase) {
-  return (field->name[0] | ('a' - 'A')) == lowercase[0] && strcasecmp(field->name, lowercase) == 0;
-}
-
-/* Applications build URLs from it, so it must not bring a user, a path or a second host along. */
-static bool is_host(const char *value) { return !strpbrk(value, " \t\"#/<>?@\\^`{|}"); }
-
 static bool ends_in_chunked(const char *codings) {
   const char *comma = strrchr(codings, ','), *last = comma ? comma + 1 : codings;
   return strcasecmp(last + strspn(last, " \t"), "chunked") == 0;
@@ -165,14 +157,14 @@ static int check_headers(eddy_http_parser *parser) {
   const char *coding = NULL, *host = NULL;
   for (size_t i = 0; i < message->headers.count; i++) {
     const eddy_http_field *field = &message->headers.items[i];
-    if (is_named(field, "host") && hosts++ == 0)
+    if (is_named(field->name, "host") && hosts++ == 0)
       host = field->value;
-    lengths += is_named(field, "content-length");
-    if (is_named(field, "transfer-encoding")) {
+    lengths += is_named(field->name, "content-length");
+    if (is_named(field->name, "transfer-encoding")) {
       codings++;
       coding = field->value;
     }
-    if (is_named(field, "expect") && message->minor_version == 1)
+    if (is_named(field->name, "expect") && message->minor_version == 1)
       message->expects_continue |= strcasecmp(field->value, "100-continue") == 0;
   }
   if (lengths + (codings > 0) > 1)

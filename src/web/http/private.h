@@ -1,5 +1,5 @@
-/* What the server offers to the rest of libeddy-web, beyond <eddy/http.h>. Each call takes a request
- * whose handler is running, unless it says that it can fail with -EBADF. */
+/* What the server offers to the rest of libeddy-web, beyond <eddy/http.h>. Each call takes a
+ * request whose handler is running, unless it says that it can fail with -EBADF. */
 #ifndef EDDY_WEB_HTTP_PRIVATE_H
 #define EDDY_WEB_HTTP_PRIVATE_H
 

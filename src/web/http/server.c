@@ -1,14 +1,17 @@
 /* A server's life: listening, accepting and stopping. */
-#include "server.h"
+#include "exchange.h"
 
 #include <eddy/lowlevel/steps.h>
+#include <sys/param.h>
 
-/* How long a stopping server waits for the first request of a connection. Clients send a request
- * again if a connection that they reuse closes, but not if a new one does. */
-#define FIRST_REQUEST_GRACE EDDY_SECONDS(1)
+enum { MOST_STREAMS = 65536 };
 
-static eddy_http_options with_defaults(const eddy_http_options *given) {
+static eddy_http_options with_defaults(const eddy_http_options *given, void *data) {
   eddy_http_options options = given ? *given : (eddy_http_options){0};
+  options.data = options.data ?: data;
+  options.max_connections = options.max_connections ?: SIZE_MAX;
+  options.max_streams = MIN(options.max_streams ?: 128, MOST_STREAMS);
+  options.max_head_size = options.max_head_size ?: DEFAULT_MAX_HEAD_SIZE;
   options.max_body_size = options.max_body_size ?: 1024 * 1024;
   options.head_timeout = options.head_timeout ?: EDDY_SECONDS(10);
   options.idle_timeout = options.idle_timeout ?: EDDY_SECONDS(75);
@@ -19,7 +22,8 @@ static eddy_http_options with_defaults(const eddy_http_options *given) {
 static int copy_tls(eddy_http_server *server) {
   eddy_tls_options *copy = &server->tls.options;
   EDDY_TRY(eddy__tls_settings_init(&server->tls, server->options.tls, true));
-  copy->protocols = server->tls.protocols[0] ? server->tls.protocols : "http/1.1,http/1.0";
+  const char *spoken = server->options.http1_only ? "http/1.1,http/1.0" : "h2,http/1.1,http/1.0";
+  copy->protocols = server->tls.protocols[0] ? server->tls.protocols : spoken;
   server->options.tls = copy;
   return 0;
 }
@@ -30,16 +34,24 @@ static void free_resource(eddy_resource *resource) {
 
 int(eddy_http_server_new)(const char *address, eddy_http_handler *handler, void *data,
                           const eddy_http_options *options, eddy_http_server **made) {
+  eddy_http_options settled = with_defaults(options, data);
   eddy_http_server *server = malloc(sizeof *server);
-  if (!server)
+  if (!server) {
+    eddy_listener_close(settled.listener);
     return -ENOMEM;
-  *server = (eddy_http_server){.options = with_defaults(options), .handler = handler, .data = data};
+  }
+  *server = (eddy_http_server){
+      .options = settled, .handler = handler, .data = data, .listener = settled.listener};
   eddy_list_init(&server->connections);
-  int status = eddy_listen(address, &server->options.listen, &server->listener);
+  eddy_list_init(&server->ending_on_stop);
+  int status = server->listener ? 0 : eddy_listen(address, &settled.listen, &server->listener);
+  status = status ?: eddy_event_new(&server->vacancy) ?: eddy_event_new(&server->stopped);
   if (status == 0 && server->options.tls)
     status = copy_tls(server);
   if (status < 0) {
     eddy_listener_close(server->listener);
+    eddy_event_free(server->vacancy);
+    eddy_event_free(server->stopped);
     free(server);
     return status;
   }
@@ -53,17 +65,25 @@ const eddy_address *eddy_http_server_address(const eddy_http_server *server) {
   return &server->address;
 }
 
+const char *eddy__http_date(eddy_http_server *server) {
+  time_t now = time(NULL);
+  if (now != server->date_made)
+    eddy__http_format_date(now, server->date);
+  server->date_made = now;
+  return server->date;
+}
+
 static void stop(eddy_http_server *server, eddy_time grace) {
-  eddy_listener_close(server->listener);
-  server->listener = NULL;
+  server->stopping = true;
+  server->grace_end = eddy_deadline(grace);
+  eddy_listener_drain(server->listener);
+  eddy_event_set(server->stopped);
   if (!server->scope)
     return;
-  eddy_scope_set_deadline(server->scope, eddy_deadline(grace));
-  EDDY_LIST_EACH (link, &server->connections) {
-    connection *client = EDDY_CONTAINER(link, connection, link);
-    if (client->idle)
-      eddy__http_limit_wait(client, &client->read_deadline, client->used ? 0 : FIRST_REQUEST_GRACE);
-  }
+  eddy_scope_set_deadline(server->scope, server->grace_end);
+  eddy__http_cancel_at_stop(server);
+  EDDY_LIST_EACH (link, &server->connections)
+    eddy__http_connection_stop(EDDY_CONTAINER(link, connection, link));
 }
 
 void eddy_http_server_stop(eddy_http_server *server, eddy_time grace) {
@@ -74,7 +94,11 @@ void eddy_http_server_stop(eddy_http_server *server, eddy_time grace) {
 }
 
 static void destroy(eddy_http_server *server) {
-  assert(!server->listener && eddy_list_empty(&server->connections));
+  assert(eddy_list_empty(&server->connections));
+  eddy_listener_close(server->listener);
+  eddy__http1_free_spare_buffers(server);
+  eddy_event_free(server->vacancy);
+  eddy_event_free(server->stopped);
   eddy_tls_context_release(server->tls.options.context);
   eddy_resource_retire(eddy_pointer(server, free));
 }
@@ -91,26 +115,30 @@ static int report_failure(eddy_error *error, void *data) {
   const eddy_http_server *server = data;
   eddy_error_retain(error);
   if (server->options.on_error)
-    error = eddy_error_offer(error, server->options.on_error, server->data);
+    error = eddy_error_offer(error, server->options.on_error, server->options.data);
   if (error)
     eddy_error_print(error, stderr);
   eddy_error_release(error);
   return 0;
 }
 
+static int accept_client(eddy_http_server *server) {
+  if (server->connection_count >= server->options.max_connections)
+    return eddy_event_reset(server->vacancy) ?: eddy_event_wait(server->vacancy);
+  eddy_stream *stream;
+  return eddy_accept(server->listener, &stream) ?: eddy__http_connection_open(server, stream);
+}
+
 static int accept_clients(eddy_http_server *server) {
-  EDDY_SCOPE(clients, .name = "HTTP server", .limit = server->options.max_connections,
-             .supervise = true, .on_error = report_failure, .data = server);
-  eddy_task_options task = {"HTTP connection", server->options.stack_size, .eager = true};
+  EDDY_SCOPE(clients, .name = "HTTP server", .supervise = true, .on_error = report_failure,
+             .data = server);
   server->scope = clients;
+  if (server->stopping)
+    eddy_scope_set_deadline(clients, server->grace_end);
   int status = 0;
-  while (server->listener && (status == 0 || (status == -ENOMEM && !eddy_cancelled()))) {
-    status = eddy_accept(server->listener, &server->accepted)
-                 ?: eddy_task_start(clients, eddy__http_serve_connection, server, &task, NULL);
-    eddy_stream_reset(server->accepted);
-    server->accepted = NULL;
-  }
-  if (server->listener && status != -ECANCELED && !eddy_cancelled())
+  while (status == 0 || (status == -ENOMEM && !eddy_cancelled()))
+    status = accept_client(server);
+  if (status != -ECANCELED && !eddy_cancelled())
     return status;
   status = eddy_scope_join(clients);
   return status == -ETIMEDOUT ? 0 : status;

@@ -1,16 +1,20 @@
-/* The inside of the HTTP server. connection.c explains the states of a connection. */
+/* The inside of the HTTP server. A *server* accepts *connections* (connection.c). Each speaks
+ * HTTP/1.1 (http1.h) or HTTP/2 (../http2), and makes an *exchange* of each request (exchange.h). */
 #ifndef EDDY_WEB_SERVER_H
 #define EDDY_WEB_SERVER_H
 
 #include "../tls/tls.h"
-#include "text.h"
+#include "private.h"
 
 #include <assert.h>
-#include <eddy/http.h>
-#include <eddy/lowlevel/context.h>
 #include <eddy/lowlevel/resource.h>
+#include <eddy/lowlevel/runnable.h>
+#include <eddy/sync.h>
 #include <eddy/task.h>
 #include <time.h>
+
+/* How long a stopping server waits for a request that may be on its way. */
+#define LAST_REQUEST_GRACE EDDY_SECONDS(1)
 
 struct eddy_http_server {
   eddy_resource resource;    /* first, for EDDY_AUTO */
@@ -18,104 +22,87 @@ struct eddy_http_server {
   tls_settings tls;
   eddy_http_handler *handler;
   void *data;
-  eddy_listener *listener; /* NULL once stopped */
+  eddy_listener *listener;
+  bool stopping;
+  eddy_time grace_end; /* once it is stopping */
   eddy_address address;
-  eddy_scope *scope;     /* of the connections, while it runs */
-  eddy_stream *accepted; /* a new connection, until its task takes it */
+  eddy_scope *scope; /* of the connections, while it runs */
   eddy_link connections;
+  size_t connection_count;
+  eddy_event *vacancy; /* set when a connection ends */
+  eddy_event *stopped;
+  eddy_link ending_on_stop;            /* exchanges */
+  struct http1_buffers *spare_buffers; /* a list */
+  size_t spare_count;
   time_t date_made;
-  char date_line[64];
+  char date[HTTP_DATE_SIZE];
 };
-
-typedef enum {
-  RESPONSE_UNSENT,
-  RESPONSE_STREAMING,
-  RESPONSE_SENT,
-  RESPONSE_UPGRADED
-} response_stage;
-
-typedef enum { BODY_NONE, BODY_COUNTED, BODY_CHUNKED, BODY_UNTIL_CLOSE } body_framing;
-
-/* A request and its response. It is zeroed for the next. */
-typedef struct {
-  const eddy_http_message *message;
-  const char *path, *query;
-  eddy_time body_time_left; /* how much longer the body may be waited for */
-  size_t progress;          /* bytes of the body since that time was last reset */
-  uint64_t unwritten;       /* of a counted response */
-  int error_status;         /* the status to answer with if the client has erred, or 0 */
-  response_stage stage;
-  body_framing framing;
-  bool begun;            /* a byte of the request has come */
-  bool received;         /* the whole request has, with its body */
-  bool awaits_continue;  /* the client sends no body until it gets "100 Continue" */
-  bool reading, writing; /* a task is waiting to */
-  bool broken;           /* a part of the response is missing */
-  bool last;             /* the connection closes after this response */
-  bool has_date, has_type;
-} exchange;
 
 /* What a handler is given. A connection uses several in turn, and their memory outlasts it. So a
  * program that keeps one after its handler has ended gets -EBADF, and does not answer a later
  * request by mistake. */
 struct eddy_http_request {
-  struct connection *connection; /* NULL unless its handler is running */
+  struct exchange *exchange; /* NULL unless its handler is running */
 };
 
-enum { REQUEST_HANDLES = 16 };
-
-/* Lives on its task's stack. */
+/* All that an idle connection keeps, besides its stream. */
 typedef struct connection {
-  exchange request;
-  eddy_http_request *handles;
-  unsigned handled;
+  /* Open in the server's scope for as long as the connection is. It runs at `deadline`. */
+  eddy_runnable timer;
+  eddy_time deadline;
+  eddy_link link;
   eddy_http_server *server;
   eddy_stream *stream;
-  eddy_http_parser *parser;
-  eddy_scope *scope; /* times out at the earlier of the two deadlines */
-  eddy_time read_deadline, write_deadline;
-  eddy_link link;
-  bool idle; /* waiting for a request's first byte */
+  eddy_id idle_wait;     /* the wait for input, while it is idle */
+  eddy_scope *handshake; /* while there is one */
+  struct http2_session *http2;
+  eddy_http_request *handles;
+  uint32_t handle_count, next_handle;
+  bool needs_handshake;
   bool used; /* it has answered a request */
-  text path, body;
-  text fields;  /* the response's headers, and later its trailers */
-  text framing; /* the head or chunk size that is being sent */
 } connection;
 
-static inline int check_handle(const eddy_http_request *handle) {
-  return handle->connection ? 0
-                            : eddy_fail(-EBADF, "an HTTP request is used after its handler ended");
-}
+/* server.c */
+
+/* Returns the value for a Date header, borrowed until the next call. */
+const char *eddy__http_date(eddy_http_server *server);
 
 /* connection.c */
 
-/* The task that serves `server->accepted`. */
-int eddy__http_serve_connection(void *server);
+/* Takes over `stream`, and serves it. Called in the server's scope. Fails with -ENOMEM. */
+int eddy__http_connection_open(eddy_http_server *server, eddy_stream *stream);
 
-/* Sets `deadline`, one of the connection's two, to `limit` from now. */
-void eddy__http_limit_wait(connection *self, eddy_time *deadline, eddy_time limit);
+/* Makes an HTTP/1.1 connection that has no unread input wait for its next request. */
+void eddy__http_connection_rest(connection *self);
 
-/* Returns `result`. If that is a failure that the client caused, sets `error_status`, so that it
- * is not reported as the server's own. */
-int eddy__http_note_client_error(connection *self, int result);
+/* Sets when the timer runs. */
+void eddy__http_connection_set_deadline(connection *self, eddy_time deadline);
 
-/* request.c */
+/* Tells the connection that the server has stopped. */
+void eddy__http_connection_stop(connection *self);
 
-/* Reads a head. Returns 1, or 0 if the client closed between requests. */
-int eddy__http_read_head(connection *self);
+/* Frees the connection. Its stream is reset, or else closed within the server's scope. */
+void eddy__http_connection_close(connection *self, bool reset);
 
-/* Skips the rest of the body or, if that is not worth it, makes the request the last. */
-int eddy__http_skip_body(connection *self);
+/* Starts an eager task for the connection. Fails with -ENOMEM or -ECANCELED. */
+int eddy__http_start_task(connection *self, const char *name, eddy_fn *fn, void *data);
 
-/* Sends "100 Continue", if the client is waiting for that. */
-int eddy__http_send_continue(connection *self);
+/* http1.c */
 
-/* response.c */
+/* The task that serves the requests that have arrived on a connection, and then lets it rest or
+ * closes it. */
+int eddy__http1_serve(void *connection);
 
-/* Ends the response once its handler is done. */
-int eddy__http_end_response(connection *self);
+void eddy__http1_free_spare_buffers(eddy_http_server *server);
 
-/* Answers with a bare status, without waiting, in place of the handler. */
-void eddy__http_send_error(connection *self, int status);
+/* ../http2/session.c */
+
+/* Takes over a connection whose input begins with HTTP/2's preface, unless it fails with -ENOMEM.
+ */
+int eddy__http2_open(connection *connection);
+
+/* For the connection's timer, and for the server's stop. */
+void eddy__http2_time_out(struct http2_session *session);
+void eddy__http2_stop(struct http2_session *session);
 
 #endif

@@ -36,13 +36,22 @@ static inline void text_print(text *self, const char *string) {
   text_append(self, string, strlen(string));
 }
 
-/* snprintf() would cost more than the rest of a small response. */
-static inline void text_print_number(text *self, uint64_t number, unsigned base) {
-  char digits[20], *first = digits + sizeof digits;
+enum { TEXT_DIGITS = 20 };
+
+/* Writes a number at the end of `digits`, and returns its start. snprintf() would cost more than
+ * the rest of a small response. */
+static inline const char *format_number(uint64_t number, unsigned base, char digits[TEXT_DIGITS]) {
+  char *first = digits + TEXT_DIGITS;
   do
     *--first = "0123456789abcdef"[number % base];
   while (number /= base);
-  text_append(self, first, digits + sizeof digits - first);
+  return first;
+}
+
+static inline void text_print_number(text *self, uint64_t number, unsigned base) {
+  char digits[TEXT_DIGITS];
+  const char *first = format_number(number, base, digits);
+  text_append(self, first, digits + TEXT_DIGITS - first);
 }
 
 static inline void text_clear(text *self) {
