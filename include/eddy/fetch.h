@@ -20,9 +20,16 @@ typedef enum eddy_redirect_mode {
   EDDY_REDIRECT_FOLLOW, /* up to 20, and then fails with -ELOOP */
   EDDY_REDIRECT_MANUAL, /* gives the redirect as the response */
   /* Follows as the Fetch standard does: another origin gets every header but Authorization,
-   * Proxy-Authorization, Cookie and Host. */
+   * Proxy-Authorization, Cookie and Host, and a Location that names a user fails with -EPROTO. */
   EDDY_REDIRECT_FOLLOW_WITH_HEADERS,
 } eddy_redirect_mode;
+
+typedef enum eddy_fetch_protocol {
+  EDDY_FETCH_HTTP1,
+  EDDY_FETCH_HTTP2, /* for https, if the server agrees (ALPN); otherwise HTTP/1.1 */
+  /* Also for http, by prior knowledge. Fails if the first URL's origin does not speak it. */
+  EDDY_FETCH_HTTP2_ONLY,
+} eddy_fetch_protocol;
 
 typedef struct eddy_fetch_options {
   const char *method; /* default: GET, or POST with a body */
@@ -32,7 +39,7 @@ typedef struct eddy_fetch_options {
   /* Or a body of any size, read to its end and sent in chunks. The request takes over the stream,
    * even on failure. It cannot be sent twice, so a redirect that needs that fails with -ESPIPE. */
   eddy_stream *body_stream;
-  int64_t body_stream_size; /* if it is known and positive: sent as the length instead */
+  int64_t body_stream_size; /* if it is known and positive: the length; another gives -EMSGSIZE */
   eddy_redirect_mode redirect;
   bool keep_encoding;      /* does not ask for gzip or deflate, and decodes nothing */
   eddy_time timeout;       /* for everything up to the body's last byte; default: none */
@@ -41,6 +48,10 @@ typedef struct eddy_fetch_options {
   /* As in tls.h. Our certificate goes only to the first URL's origin. */
   eddy_pem authorities, certificate, key;
   bool insecure; /* does not verify the server, which could then be anyone */
+  eddy_fetch_protocol protocol;
+  /* Most connections to one origin, among this loop's requests that have the same limit, protocol,
+   * proxy and TLS options. Further requests wait for their turn. Default: no limit. */
+  size_t max_connections;
 } eddy_fetch_options;
 
 /* Sends a request and waits for the head of the response, whatever its status. The caller closes

@@ -1,4 +1,4 @@
-/* Content codings. libcurl could decode them, but takes a body that stops early for a whole one. */
+/* Content codings: gzip, deflate and brotli. */
 #ifndef EDDY_FETCH_DECODE_H
 #define EDDY_FETCH_DECODE_H
 

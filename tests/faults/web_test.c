@@ -163,8 +163,7 @@ int main(int argc, char **argv) {
       {"tls", tls, .consequences = {ECONNRESET, EPIPE}},
       {"http", http, .consequences = {ECONNRESET, EPIPE}},
       {"fetch", fetch, .consequences = {ECONNRESET, EPIPE}},
-      /* libcurl has one code for most failures in a handshake, and names the cause in words. */
-      {"https", https, .consequences = {ECONNRESET, EPIPE, EPROTO}, .most_runs = 20},
+      {"https", https, .consequences = {ECONNRESET, EPIPE}, .most_runs = 20},
   };
   for (size_t i = 0; i < sizeof text; i++)
     text[i] = (char)('a' + i % 23);

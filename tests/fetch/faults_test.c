@@ -107,7 +107,7 @@ TASK_TEST(connections_close_on_exec) {
   return 0;
 }
 
-/* The transfer may be paused, with bytes in libcurl's hands, just as the response ends. */
+/* The connection may be paused just as the response ends. */
 TASK_TEST(a_body_that_waits_for_its_reader_arrives_whole) {
   static char text[200000];
   for (int size = 60000; size < 140000; size += 9000)

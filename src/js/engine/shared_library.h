@@ -1,7 +1,7 @@
 /* A table of a shared library's functions, which is loaded on first use.
  *
- * Merely mapping OpenSSL or libcurl takes longer than starting a script. So the JavaScript host
- * links to neither, nor to the eddy libraries that do:
+ * Merely mapping OpenSSL takes longer than starting a script. So the JavaScript host does not link
+ * to it, nor to the eddy libraries that do:
  *
  *     #define ZLIB_FUNCTIONS(X) X(deflate) X(inflate)
  *     SHARED_LIBRARY(zlib, "libz.so.1", ZLIB_FUNCTIONS)

@@ -106,13 +106,9 @@ CALL(inotify_add_watch, ENOSPC, 0)
 CALL(__clone, EAGAIN, 0)
 CALL(waitid, 0, WAITS)
 
-/* OpenSSL and libcurl do not survive every failed allocation, so theirs fail at the door. */
+/* OpenSSL does not survive every failed allocation, so its own fail at the door. */
 CALL(SSL_CTX_new, ENOMEM, ALLOCATES | GIVES_NULL)
 CALL(SSL_new, ENOMEM, ALLOCATES | GIVES_NULL)
 CALL(BIO_new, ENOMEM, ALLOCATES | GIVES_NULL)
 CALL(BIO_new_mem_buf, ENOMEM, ALLOCATES | GIVES_NULL)
 CALL(EVP_MD_CTX_new, ENOMEM, ALLOCATES | GIVES_NULL)
-CALL(curl_multi_init, ENOMEM, ALLOCATES | GIVES_NULL)
-CALL(curl_easy_init, ENOMEM, ALLOCATES | GIVES_NULL)
-CALL(curl_url, ENOMEM, ALLOCATES | GIVES_NULL)
-CALL(curl_slist_append, ENOMEM, ALLOCATES | GIVES_NULL)

@@ -1,0 +1,417 @@
+/* A loop's connections, by origin, and the requests that wait for one.
+ *
+ * A request that is safe to repeat takes the connection that was used last, at once. Any other
+ * joins its origin's queue, which is served only after the loop has polled: by then we know of a
+ * server that has closed its connection meanwhile, so that a POST is not lost on a dead one.
+ *
+ * If no connection has room, the first in the queue gets a *dial*: a task that makes a new one, and
+ * is cancelled with that request. Where HTTP/2 is likely, one dial stands for many requests, and
+ * the others stay queued. Only a few dials start in each turn, so that a burst of requests to a
+ * near server needs few stacks at a time.
+ *
+ * Idle connections are also in one list for the loop, oldest first. KEPT_IDLE of them are kept, or
+ * more while the total is within the last seconds' peak of busy ones: so waves of requests reuse
+ * their connections, but a crawl over many origins does not use up the descriptors.
+ *
+ * Invariants:
+ * - An origin is freed only by its own runnable, once it has no connections, dials or requests.
+ * - `dials` plus `connections` is within the origin's limit. */
+#include "connection.h"
+#include "dial.h"
+
+#include <eddy/lowlevel/steps.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum { KEPT_IDLE = 256, IDLE_SWEEPS = 12, DIALS_A_TURN = 128 };
+#define SWEEP_PERIOD EDDY_SECONDS(5)
+
+typedef struct {
+  void *origins; /* a tree of tsearch() */
+  eddy_link idle;
+  size_t connections, idle_count;
+  size_t peak, previous_peak; /* of busy connections, since the last sweep and before it */
+  unsigned sweeps;
+  eddy_runnable sweeper;
+} pool;
+
+/* Requests share a connection only if all of this is equal. */
+typedef struct {
+  struct {
+    uintptr_t context, limit, port, protocol, secure, insecure, upgrades;
+  } numbers;
+  const char *host, *proxy;
+} origin_key;
+
+struct origin {
+  origin_key key; /* first, for the tree */
+  pool *pool;
+  fetch_url *url, *proxy;
+  eddy_tls_context *context;
+  eddy_link available; /* connections with room; the best is last */
+  eddy_link queue;
+  size_t connections, dials, queued;
+  size_t likely_capacity; /* of a new connection */
+  eddy_runnable runnable; /* open while it is scheduled or running */
+  bool polled;            /* the loop has polled since that was opened */
+  char proxy_text[];
+};
+
+typedef struct dial {
+  origin *origin;
+  transfer *request; /* NULL once it is withdrawn */
+  eddy_id id;
+} dial;
+
+static int compare_keys(const void *first, const void *second) {
+  const origin_key *a = first, *b = second;
+  return memcmp(&a->numbers, &b->numbers, sizeof a->numbers)
+             ?: strcmp(a->host, b->host)
+             ?: strcmp(a->proxy, b->proxy);
+}
+
+static void free_origin(origin *self) {
+  free(self->url);
+  free(self->proxy);
+  eddy_tls_context_release(self->context);
+  free(self);
+}
+
+static int add_origin(pool *all, const origin_key *key, const fetch_request *request,
+                      origin **made) {
+  size_t proxy_size = strlen(key->proxy) + 1;
+  origin *self = calloc(1, sizeof *self + proxy_size);
+  if (!self)
+    return -ENOMEM;
+  int status = eddy__url_parse(request->url->text, NULL, &self->url)
+                   ?: eddy__url_parse_proxy(request->proxy, &self->proxy);
+  if (status == 0) {
+    self->key = *key;
+    self->key.host = self->url->host;
+    self->key.proxy = memcpy(self->proxy_text, key->proxy, proxy_size);
+    status = tsearch(self, &all->origins, compare_keys) ? 0 : -ENOMEM;
+  }
+  if (status < 0) {
+    free_origin(self);
+    return status;
+  }
+  self->pool = all;
+  self->context = eddy_tls_context_retain(request->context);
+  self->likely_capacity = key->numbers.protocol == EDDY_FETCH_HTTP1 ? 1 : HTTP2_USUAL_CAPACITY;
+  eddy_list_init(&self->available);
+  eddy_list_init(&self->queue);
+  *made = self;
+  return 0;
+}
+
+static void finish_pool(void *state) {
+  pool *self = state;
+  assert(!self->origins);
+  if (self->sweeper.context)
+    eddy_runnable_close(&self->sweeper);
+}
+
+static int find_origin(const fetch_request *request, origin **found) {
+  static const eddy_loop_state_type type = {sizeof(pool), finish_pool};
+  pool *all = eddy_loop_state(&type);
+  if (!all)
+    return -ENOMEM;
+  if (!all->idle.next)
+    eddy_list_init(&all->idle);
+  const fetch_url *url = request->url;
+  bool negotiates_without_tls = request->protocol == EDDY_FETCH_HTTP2 && !url->secure;
+  origin_key key = {
+      .numbers = {.context = (uintptr_t)request->context,
+                  .limit = request->max_connections ?: SIZE_MAX,
+                  .port = url->port,
+                  .protocol = negotiates_without_tls ? EDDY_FETCH_HTTP1 : request->protocol,
+                  .secure = url->secure,
+                  .insecure = request->insecure,
+                  .upgrades = request->upgrades},
+      .host = url->host,
+      .proxy = request->proxy ?: "",
+  };
+  origin **node = tfind(&key, &all->origins, compare_keys);
+  if (!node)
+    return add_origin(all, &key, request, found);
+  *found = *node;
+  return 0;
+}
+
+static int run_origin(eddy_runnable *runnable);
+
+static void serve_soon(origin *self) {
+  static const eddy_runnable_type type = {.name = "fetch queue", .run = run_origin};
+  if (self->runnable.context)
+    return;
+  eddy_runnable_open(&self->runnable, &type, eddy_context_background());
+  self->runnable.internal = true;
+  self->polled = false;
+  eddy_runnable_schedule(&self->runnable, EDDY_PHASE_IDLE);
+}
+
+static transfer *first_queued(const origin *self) {
+  return self->queued ? EDDY_CONTAINER(self->queue.next, transfer, link) : NULL;
+}
+
+static void dequeue(origin *self, transfer *request) {
+  eddy_list_remove(&request->link);
+  self->queued--;
+}
+
+static void start_on(connection *chosen, transfer *request) {
+  assert(chosen->load < chosen->capacity);
+  request->origin = NULL;
+  request->connection = chosen;
+  eddy__transfer_progress(request);
+  chosen->type->start(chosen, request);
+}
+
+static dial_request dial_request_of(const origin *self) {
+  static const char *const offers[] = {
+      [EDDY_FETCH_HTTP1] = "http/1.1",
+      [EDDY_FETCH_HTTP2] = "h2,http/1.1",
+      [EDDY_FETCH_HTTP2_ONLY] = "h2",
+  };
+  bool insecure = self->key.numbers.insecure;
+  return (dial_request){
+      .url = self->url,
+      .proxy = self->proxy,
+      .tls = {.context = self->context,
+              .protocols = offers[self->key.numbers.protocol],
+              .verify = insecure ? EDDY_TLS_INSECURE_REPORT_ONLY : EDDY_TLS_VERIFY_DEFAULT},
+      .tunnel = self->key.numbers.upgrades || self->key.numbers.protocol == EDDY_FETCH_HTTP2_ONLY,
+  };
+}
+
+static int64_t dial_steps(void *request, eddy_value *result) {
+  eddy_stream *stream;
+  EDDY_TRY(eddy__dial(request, &stream));
+  *result = eddy_stream_value(stream);
+  return 0;
+}
+
+static bool speaks_http2(const origin *self, const eddy_stream *stream) {
+  eddy_tls_session session;
+  if (!self->url->secure)
+    return self->key.numbers.protocol == EDDY_FETCH_HTTP2_ONLY;
+  return eddy_tls_describe(stream, &session) == 0 && session.protocol &&
+         strcmp(session.protocol, "h2") == 0;
+}
+
+/* Takes over `stream`. */
+static int add_connection(origin *self, eddy_stream *stream, connection **made) {
+  bool http2 = speaks_http2(self, stream);
+  if (!http2 && self->key.numbers.protocol == EDDY_FETCH_HTTP2_ONLY) {
+    eddy_stream_release(stream);
+    return eddy_fail(-EPROTO, "fetch: the server does not speak HTTP/2");
+  }
+  EDDY_TRY(eddy__connection_new(http2 ? &eddy__http2 : &eddy__http1, stream, made));
+  dial_request request = dial_request_of(self);
+  (*made)->origin = self;
+  (*made)->forwarder = eddy__dial_forwards(&request) ? self->proxy : NULL;
+  self->connections++;
+  self->pool->connections++;
+  return 0;
+}
+
+/* Those that counted on the dial fail with it. Or each would wait for its own dial in turn. */
+static void fail_dial(origin *self, transfer *request, int status) {
+  eddy_error *error = eddy_error_take(status);
+  size_t sharers = status == -ECANCELED ? 0 : self->likely_capacity - 1;
+  eddy__transfer_end(request, eddy_rethrow(eddy_error_retain(error)));
+  for (; sharers > 0 && self->queued > 0; sharers--)
+    eddy__transfer_end(first_queued(self), eddy_rethrow(eddy_error_retain(error)));
+  eddy_error_release(error);
+}
+
+static int on_dialed(int error, eddy_value stream, void *data) {
+  origin *self = ((dial *)data)->origin;
+  transfer *request = ((dial *)data)->request;
+  eddy_dealloc(data, sizeof(dial));
+  self->dials--;
+  serve_soon(self);
+  if (request) {
+    request->dial = NULL;
+    request->origin = NULL;
+  }
+  connection *made = NULL;
+  int status = error ?: add_connection(self, stream.pointer, &made);
+  if (made && request)
+    start_on(made, request);
+  else if (made)
+    eddy__pool_update(made);
+  else if (request)
+    fail_dial(self, request, status);
+  return 0;
+}
+
+static void start_dial(origin *self, transfer *request) {
+  dial_request arguments = dial_request_of(self);
+  dial *made = eddy_alloc(sizeof *made);
+  eddy_id id = -ENOMEM;
+  if (made)
+    id = eddy_task_submit("connect", dial_steps, &arguments, sizeof arguments, on_dialed, made);
+  if (id < 0) {
+    if (made)
+      eddy_dealloc(made, sizeof *made);
+    eddy__transfer_end(request, (int)id);
+    return;
+  }
+  *made = (dial){self, request, id};
+  dequeue(self, request);
+  request->dial = made;
+  self->dials++;
+}
+
+static connection *best_available(const origin *self) {
+  if (eddy_list_empty(&self->available))
+    return NULL;
+  return EDDY_CONTAINER(self->available.previous, connection, available_link);
+}
+
+/* A kept HTTP/1.1 connection may turn out to be dead, and a stream cannot be sent again. */
+static bool suits(const connection *kept, const transfer *request) {
+  return kept->type == &eddy__http2 || !(request->needs_new_connection || request->request.streams);
+}
+
+/* Returns true if it has left work for the next turn. */
+static bool serve_queue(origin *self) {
+  size_t started = 0;
+  for (transfer *request; (request = first_queued(self));) {
+    connection *kept = best_available(self);
+    bool at_limit = self->connections + self->dials >= self->key.numbers.limit;
+    if (kept && suits(kept, request)) {
+      dequeue(self, request);
+      start_on(kept, request);
+    } else if (kept && at_limit) {
+      eddy__connection_close(kept, false);
+    } else if (at_limit || self->queued <= self->dials * (self->likely_capacity - 1)) {
+      return false;
+    } else if (started++ == DIALS_A_TURN) {
+      return true;
+    } else {
+      start_dial(self, request);
+    }
+  }
+  return false;
+}
+
+static int run_origin(eddy_runnable *runnable) {
+  origin *self = EDDY_CONTAINER(runnable, origin, runnable);
+  if (!self->polled) {
+    self->polled = true;
+    eddy_runnable_schedule(runnable, EDDY_PHASE_IMMEDIATES);
+    return 0;
+  }
+  bool unfinished = serve_queue(self);
+  eddy_runnable_close(runnable);
+  if (unfinished) {
+    serve_soon(self);
+  } else if (self->connections + self->dials + self->queued == 0) {
+    tdelete(self, &self->pool->origins, compare_keys);
+    free_origin(self);
+  }
+  return 0;
+}
+
+int eddy__pool_submit(transfer *request) {
+  assert(!request->origin && !request->connection);
+  origin *self;
+  EDDY_TRY(find_origin(&request->request, &self));
+  connection *kept = self->queued == 0 ? best_available(self) : NULL;
+  if (kept && suits(kept, request) && eddy__request_is_repeatable(&request->request)) {
+    start_on(kept, request);
+    return 0;
+  }
+  request->origin = self;
+  eddy_list_push(&self->queue, &request->link);
+  self->queued++;
+  serve_soon(self);
+  return 0;
+}
+
+void eddy__pool_withdraw(transfer *request) {
+  if (request->dial) {
+    request->dial->request = NULL;
+    eddy_cancel(request->dial->id);
+  } else {
+    dequeue(request->origin, request);
+  }
+  request->dial = NULL;
+  request->origin = NULL;
+}
+
+static connection *oldest_idle(const pool *self) {
+  return EDDY_CONTAINER(self->idle.next, connection, idle_link);
+}
+
+static void close_surplus(pool *self) {
+  while (self->idle_count > KEPT_IDLE && self->connections > MAX(self->peak, self->previous_peak))
+    eddy__connection_close(oldest_idle(self), false);
+}
+
+static int sweep(eddy_runnable *sweeper);
+
+static void sweep_later(pool *self) {
+  static const eddy_runnable_type type = {.name = "idle connections", .run = sweep};
+  if (!self->sweeper.context)
+    eddy_runnable_schedule_background(&self->sweeper, &type, SWEEP_PERIOD);
+}
+
+static int sweep(eddy_runnable *sweeper) {
+  pool *self = EDDY_CONTAINER(sweeper, pool, sweeper);
+  self->sweeps++;
+  self->previous_peak = self->peak;
+  self->peak = self->connections - self->idle_count;
+  close_surplus(self);
+  while (self->idle_count > 0 && self->sweeps - oldest_idle(self)->idle_since >= IDLE_SWEEPS)
+    eddy__connection_close(oldest_idle(self), false);
+  eddy_runnable_close(sweeper);
+  if (self->idle_count > 0 || self->previous_peak > 0)
+    sweep_later(self);
+  return 0;
+}
+
+static void set_idle(pool *self, connection *member, bool idle) {
+  if (idle != eddy_list_empty(&member->idle_link))
+    return;
+  if (idle) {
+    eddy_list_push(&self->idle, &member->idle_link);
+    member->idle_since = self->sweeps;
+    self->idle_count++;
+    sweep_later(self);
+  } else {
+    eddy_list_remove(&member->idle_link);
+    self->idle_count--;
+  }
+}
+
+void eddy__pool_update(connection *self) {
+  origin *home = self->origin;
+  pool *all = home->pool;
+  if (self->capacity > 0)
+    home->likely_capacity = self->capacity;
+  if (self->load >= self->capacity)
+    eddy_list_remove(&self->available_link);
+  else if (eddy_list_empty(&self->available_link))
+    eddy_list_push(&home->available, &self->available_link);
+  if (home->queued > 0)
+    serve_soon(home);
+  set_idle(all, self, self->load == 0);
+  all->peak = MAX(all->peak, all->connections - all->idle_count);
+  close_surplus(all);
+}
+
+void eddy__pool_remove(connection *self) {
+  origin *home = self->origin;
+  self->origin = NULL;
+  eddy_list_remove(&self->available_link);
+  set_idle(home->pool, self, false);
+  home->pool->connections--;
+  home->connections--;
+  if (home->queued > 0 || home->connections == 0)
+    serve_soon(home);
+}
