@@ -119,6 +119,8 @@ static int end_string(llhttp_t *llhttp) { return add_to_string(llhttp, "", 1); }
 
 static int end_name(llhttp_t *llhttp) {
   const text *strings = &parser_of(llhttp)->filling->strings;
+  if (strings->failed)
+    return refuse_for_memory(parser_of(llhttp));
   if (strings->size == 0 || strings->data[strings->size - 1] == '\0')
     return refuse(parser_of(llhttp), 400, "HPE_INVALID_HEADER_TOKEN", "a header has no name");
   return end_string(llhttp);
