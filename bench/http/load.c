@@ -1,5 +1,5 @@
-/* Sends requests for / on kept connections, one at a time on each, and checks every answer.
- * Usage: load PORT CONNECTIONS REQUESTS */
+/* Sends requests for / on kept connections, DEPTH at a time on each, and checks every answer.
+ * Usage: load PORT CONNECTIONS REQUESTS [DEPTH] */
 #include "bench.h"
 
 #include <eddy/eddy.h>
@@ -9,7 +9,7 @@
 static const char request[] = "GET / HTTP/1.1\r\nHost: 127.0.0.1\r\nAccept: */*\r\n\r\n";
 static const char expected[] = "Hello, World!";
 static char address[32];
-static long connections, unsent, answered;
+static long connections, depth, unsent, answered;
 
 static int read_response(eddy_stream *server, eddy_http_parser *parser) {
   size_t matched = 0;
@@ -35,9 +35,12 @@ static int client(void *data) {
   eddy_http_parser *parser;
   EDDY_TRY(eddy_connect(address, NULL, &server));
   EDDY_TRY(eddy_http_parser_new(&(eddy_http_parser_options){.responses = true}, &parser));
-  for (; unsent-- > 0; answered++) {
-    EDDY_TRY(eddy_write(server, request, strlen(request)));
-    EDDY_TRY(read_response(server, parser));
+  for (; unsent > 0; answered += depth) {
+    unsent -= depth;
+    for (long i = 0; i < depth; i++)
+      EDDY_TRY(eddy_write_now(server, request, strlen(request)));
+    for (long i = 0; i < depth; i++)
+      EDDY_TRY(read_response(server, parser));
   }
   eddy_http_parser_free(parser);
   return eddy_close(server);
@@ -53,5 +56,6 @@ int main(int argc, char **argv) {
   snprintf(address, sizeof address, "127.0.0.1:%ld", bench_argument(argc, argv, 1));
   connections = bench_argument(argc, argv, 2);
   unsent = bench_argument(argc, argv, 3);
+  depth = argc > 4 ? bench_argument(argc, argv, 4) : 1;
   return eddy_main(app, NULL) ?: bench_report((double)answered);
 }
