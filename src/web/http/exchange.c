@@ -112,7 +112,7 @@ static int run_in_scope(exchange *self, eddy_http_request *handle) {
   EDDY_SCOPE(scope, .name = "HTTP request");
   self->handler_scope = scope;
   int status = server->handler(handle, server->data);
-  if (status == -ECANCELED && self->ends_on_stop && is_stopping(self) && !self->abandoned)
+  if (status == -ECANCELED && self->ends_early && !self->abandoned)
     status = 0;
   EDDY_TRY(status);
   return eddy_scope_join(scope);
@@ -127,8 +127,7 @@ static int run_handler(exchange *self) {
   int status = run_in_scope(self, handle);
   handle->exchange = NULL;
   self->handler_scope = NULL;
-  if (self->ends_on_stop)
-    eddy_list_remove(&self->stop_link);
+  eddy_value_drop(eddy_value_take(&self->notes.events));
   return status;
 }
 
@@ -192,19 +191,9 @@ eddy_id(eddy_http_wait_for_stop_cb)(eddy_http_request *request, eddy_callback *c
              ?: eddy_event_wait_cb(request->exchange->connection->server->stopped, callback, data);
 }
 
-void eddy__http_cancel_at_stop(eddy_http_server *server) {
-  for (eddy_link *link; (link = eddy_list_pop(&server->ending_on_stop));)
-    eddy_scope_cancel(EDDY_CONTAINER(link, exchange, stop_link)->handler_scope);
-}
-
-void eddy__http_end_on_stop(eddy_http_request *request) {
-  exchange *self = request->exchange;
-  eddy_http_server *server = self->connection->server;
-  if (!self->ends_on_stop)
-    eddy_list_push(&server->ending_on_stop, &self->stop_link);
-  self->ends_on_stop = true;
-  if (is_stopping(self))
-    eddy__http_cancel_at_stop(server);
+void eddy__http_end_early(eddy_http_request *request) {
+  request->exchange->ends_early = true;
+  eddy_scope_cancel(request->exchange->handler_scope);
 }
 
 void eddy__http_abandon(eddy_http_request *request) {

@@ -46,7 +46,6 @@ struct exchange {
   eddy_time started; /* if anybody asks */
   struct memory_block *memory;
   request_notes notes;
-  eddy_link stop_link; /* in the server's `ending_on_stop`, if `ends_on_stop` */
 
   const eddy_http_message *message; /* NULL until the head is whole */
   const char *path, *query;
@@ -71,7 +70,7 @@ struct exchange {
 
   int error_status; /* the status to answer with if the client has erred, or 0 */
   bool abandoned;   /* the handler was cancelled because of its client */
-  bool cancels_on_disconnect, ends_on_stop;
+  bool cancels_on_disconnect, ends_early;
   bool observed; /* `on_finish` has heard of it */
 };
 
@@ -132,9 +131,6 @@ bool eddy__http_fail(exchange *self, int status);
 
 /* Frees what the exchange holds, but not its `fields`. */
 void eddy__http_clear(exchange *self);
-
-/* Cancels the handlers that end with the server. */
-void eddy__http_cancel_at_stop(eddy_http_server *server);
 
 /* Returns aligned memory that lasts until the exchange is cleared, or NULL. */
 void *eddy__http_exchange_allocate(exchange *self, size_t size);

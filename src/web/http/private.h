@@ -10,7 +10,7 @@
 typedef struct {
   struct route_match *route;
   struct decoded_parts *decoded;
-  struct event_stream *events;
+  eddy_value events; /* dropped once the handler, and all that it started, has ended */
 } request_notes;
 
 /* Returns NULL, after eddy_fail(-EBADF), if the handler has ended. */
@@ -45,8 +45,8 @@ size_t eddy__http_unsent(const eddy_http_request *request);
  * that is a failure, the response is cut short; an upgraded connection is reset. */
 void eddy__http_abandon(eddy_http_request *request);
 
-/* When the server stops, or at once if it has, the handler is cancelled. If it then fails with
- * -ECANCELED, its streamed response still ends in the ordinary way. */
-void eddy__http_end_on_stop(eddy_http_request *request);
+/* Cancels the handler. If it then fails with -ECANCELED, its streamed response still ends in the
+ * ordinary way. */
+void eddy__http_end_early(eddy_http_request *request);
 
 #endif

@@ -43,7 +43,6 @@ int(eddy_http_server_new)(const char *address, eddy_http_handler *handler, void 
   *server = (eddy_http_server){
       .options = settled, .handler = handler, .data = data, .listener = settled.listener};
   eddy_list_init(&server->connections);
-  eddy_list_init(&server->ending_on_stop);
   int status = server->listener ? 0 : eddy_listen(address, &settled.listen, &server->listener);
   status = status ?: eddy_event_new(&server->vacancy) ?: eddy_event_new(&server->stopped);
   if (status == 0 && server->options.tls)
@@ -81,7 +80,6 @@ static void stop(eddy_http_server *server, eddy_time grace) {
   if (!server->scope)
     return;
   eddy_scope_set_deadline(server->scope, server->grace_end);
-  eddy__http_cancel_at_stop(server);
   EDDY_LIST_EACH (link, &server->connections)
     eddy__http_connection_stop(EDDY_CONTAINER(link, connection, link));
 }

@@ -31,7 +31,6 @@ struct eddy_http_server {
   size_t connection_count;
   eddy_event *vacancy; /* set when a connection ends */
   eddy_event *stopped;
-  eddy_link ending_on_stop;            /* exchanges */
   struct http1_buffers *spare_buffers; /* a list */
   size_t spare_count;
   time_t date_made;
