@@ -11,7 +11,6 @@
  *
  * If every loop accepted from the socket itself, each client would wake them all, and the one that
  * was awake already would take a whole burst. */
-#include "../stream/byte_queue.h"
 #include "net.h"
 #include "sys/threads.h"
 
@@ -30,13 +29,19 @@ enum { MOST_QUEUED_PER_MEMBER = 64 };
 struct eddy_acceptor {
   eddy_listener *listener;
   eddy_address address;
-  bool review_due;    /* a timer will look for absent members */
-  sys_mutex mutex;    /* guards the rest, and that part of each member */
-  unsigned holds;     /* the user's, and each member's */
-  eddy_link members;  /* the next to be dealt to comes first */
-  byte_queue clients; /* of sys_handle */
-  size_t spare_tickets;
+  bool review_due;   /* a timer will look for absent members */
+  sys_mutex mutex;   /* guards the rest, and that part of each member */
+  unsigned holds;    /* the user's, and each member's */
+  eddy_link members; /* the next to be dealt to comes first */
+  eddy_link clients;
+  size_t client_count, spare_tickets;
 };
+
+/* From malloc(): a loop's own memory must not be freed by another. */
+typedef struct queued_client {
+  eddy_link link;
+  sys_handle handle;
+} queued_client;
 
 typedef struct member {
   client_source source;
@@ -53,6 +58,15 @@ typedef struct member {
 
 static member *member_of(eddy_link *link) { return EDDY_CONTAINER(link, member, link); }
 
+static sys_handle pop_client(eddy_acceptor *self) {
+  assert(self->client_count > 0);
+  self->client_count--;
+  queued_client *first = EDDY_CONTAINER(eddy_list_pop(&self->clients), queued_client, link);
+  sys_handle handle = first->handle;
+  free(first);
+  return handle;
+}
+
 void eddy_acceptor_free(eddy_acceptor *self) {
   if (!self)
     return;
@@ -61,12 +75,9 @@ void eddy_acceptor_free(eddy_acceptor *self) {
   eddy__sys_unlock(&self->mutex);
   if (!is_last)
     return;
-  assert(queue_size(&self->clients) == self->spare_tickets * sizeof(sys_handle));
-  while (queue_size(&self->clients) > 0) {
-    sys_handle client;
-    queue_take(&self->clients, &client, sizeof client);
-    eddy__reject_client(client);
-  }
+  assert(self->client_count == self->spare_tickets);
+  while (self->client_count > 0)
+    eddy__reject_client(pop_client(self));
   free(self);
 }
 
@@ -79,6 +90,7 @@ int eddy_acceptor_new(eddy_listener *listener, eddy_acceptor **made) {
                           .mutex = SYS_MUTEX_INIT,
                           .holds = 1};
   eddy_list_init(&self->members);
+  eddy_list_init(&self->clients);
   *made = self;
   return 0;
 }
@@ -121,7 +133,7 @@ static bool take_client(client_source *source, sys_handle *client) {
   bool has_ticket = *tickets > 0;
   if (has_ticket) {
     --*tickets;
-    queue_take(&acceptor->clients, client, sizeof *client);
+    *client = pop_client(acceptor);
   }
   if (self->tickets > 0)
     self->idle_since = eddy_real_now();
@@ -214,11 +226,17 @@ static member *first_present(eddy_acceptor *self) {
 }
 
 static void deal(eddy_acceptor *self, sys_handle client) {
-  eddy__sys_lock(&self->mutex);
-  member *next = first_present(self);
-  if (queue_append(&self->clients, &client, sizeof client) < 0) {
+  queued_client *queued = malloc(sizeof *queued);
+  if (!queued) {
     eddy__reject_client(client);
-  } else if (next) {
+    return;
+  }
+  queued->handle = client;
+  eddy__sys_lock(&self->mutex);
+  eddy_list_push(&self->clients, &queued->link);
+  self->client_count++;
+  member *next = first_present(self);
+  if (next) {
     if (next->tickets++ == 0)
       next->idle_since = eddy_real_now();
     eddy_list_remove(&next->link);
@@ -235,7 +253,7 @@ static void deal(eddy_acceptor *self, sys_handle client) {
 /* Returns how long to wait before looking again, or 0 if the queue has room. */
 static eddy_time delay_for_room(eddy_acceptor *self) {
   eddy__sys_lock(&self->mutex);
-  size_t queued = queue_size(&self->clients) / sizeof(sys_handle), room = 0;
+  size_t queued = self->client_count, room = 0;
   for (eddy_link *link = self->members.next; link != &self->members && room <= queued;
        link = link->next)
     room += MOST_QUEUED_PER_MEMBER;
