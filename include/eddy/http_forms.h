@@ -41,7 +41,8 @@ const char *eddy_form_value(eddy_form form, const char *name);
 const eddy_form_field *eddy_form_file(eddy_form form, const char *name);
 
 /* Returns the path, decoded but for "%2F", which stays so that it cannot pass for a separator.
- * Returns NULL, which calls for a 400, if the path has a bad escape, a NUL, bytes that are not UTF-8,
+ * Returns NULL, which calls for a 400, if the path has a bad escape, a NUL, bytes that are not
+ * UTF-8,
  * "//", or a "." or ".." segment in any spelling. In a route's handler it is never NULL. */
 const char *eddy_http_decoded_path(const eddy_http_request *request);
 
@@ -50,9 +51,9 @@ eddy_form eddy_http_query_fields(const eddy_http_request *request);
 const char *eddy_http_query_value(const eddy_http_request *request, const char *name);
 
 /* Reads the body as a form: application/x-www-form-urlencoded or multipart/form-data. A second call
- * gives the same form. Fails as eddy_http_read_body() does, or with -EPROTO once it has answered the
- * request itself and cancelled the handler: with 415 for another type, 400 for a malformed form, or
- * 413 for more than 10,000 fields. */
+ * gives the same form. Fails as eddy_http_read_body() does, or with -EPROTO once it has answered
+ * the request itself and cancelled the handler: with 415 for another type, 400 for a malformed
+ * form, or 413 for more than 10,000 fields. */
 int eddy_http_read_form(eddy_http_request *request, eddy_form *form);
 #define eddy_http_read_form(...) EDDY_SITED(eddy_http_read_form, __VA_ARGS__)
 eddy_id eddy_http_read_form_cb(eddy_http_request *request, eddy_form *form, eddy_callback *callback,

@@ -25,6 +25,10 @@
 
 EDDY_BEGIN_DECLS
 
+/* A row of a table leaves out the fields that it does not need. -Wextra warns of that, and neither
+ * GCC nor Clang can exempt one type, so the warning is off in a file that includes this. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
 /* A table of these ends with {0}. */
 typedef struct eddy_route {
   const char *pattern;
@@ -51,13 +55,14 @@ int eddy_http_route(eddy_http_request *request, void *router);
 
 /* Passes the request on to the next route that matches, or to the 404 or 405, and returns what that
  * does. So a route can wrap those after it, to log or to ask for a login. A handler may call it
- * once, in a task, before it returns. Fails with -EALREADY after that, and with -EINVAL if no router
- * has the request. */
+ * once, in a task, before it returns. Fails with -EALREADY after that, and with -EINVAL if no
+ * router has the request. */
 int eddy_http_next(eddy_http_request *request);
 
 /* Returns a parameter of the route that was run last, or NULL if it has none of that name. It is
  * decoded, valid UTF-8, and borrowed from the request. It holds a slash if the client sent "%2F".
- * The name "*" gives the wildcard: the rest of eddy_http_decoded_path(), with no slash before it. */
+ * The name "*" gives the wildcard: the rest of eddy_http_decoded_path(), with no slash before it.
+ */
 const char *eddy_http_parameter(const eddy_http_request *request, const char *name);
 
 EDDY_END_DECLS
