@@ -36,9 +36,9 @@ EDDY_BEGIN_DECLS
  *
  *     EDDY_AUTO eddy_file *file = NULL;
  *
- * It points to a stream, file, listener, UDP socket, process, file watcher, queue, response or HTTP
- * server. For anything else use EDDY_DEFER(). Another type does not compile or, where the compiler
- * cannot tell, is left alone with a message.
+ * It points to a stream, file, listener, UDP socket, process, file watcher, queue, response, HTTP
+ * server or client's WebSocket. For anything else use EDDY_DEFER(). Another type does not compile
+ * or, where the compiler cannot tell, is left alone with a message.
  *
  * The close never waits, so it works in callbacks and cancelled scopes too. A stream sends its
  * buffered output in the background, as with eddy_stream_release(). To learn whether that worked,
@@ -152,6 +152,7 @@ typedef union __attribute__((transparent_union)) eddy_auto_variable {
   struct eddy_queue **queue;
   struct eddy_response **response;
   struct eddy_http_server **server;
+  struct eddy_websocket **websocket;
 } eddy_auto_variable;
 
 /* Part of EDDY_AUTO. */

@@ -39,7 +39,8 @@ enum {
 
 /* Each time may be EDDY_FOREVER. */
 typedef struct eddy_websocket_options {
-  /* Subprotocols, best first, as "v2.chat, v1.chat". If the peer shares none, the socket has none. */
+  /* Subprotocols, best first, as "v2.chat, v1.chat". If the peer shares none, the socket has none.
+   */
   const char *protocols;
   /* For a server: the other origins whose pages may connect, as "https://a.example,
    * http://localhost:3000", or "*" for all. */

@@ -48,6 +48,11 @@ const FOR_PROGRAMS = [
     names: ['http', 'routes', 'http_forms', 'fetch', 'tls', 'http_codec', 'digest', 'broadcast', 'events'],
   },
   {
+    title: 'WebSocket',
+    guides: '[WebSocket](../websocket.md)',
+    names: ['websocket'],
+  },
+  {
     title: 'Durable jobs',
     guides: '[the job library](../jobs-library.md)',
     names: ['jobs'],
@@ -79,6 +84,11 @@ const LOW_LEVEL = [
     title: 'New hosts and tools',
     guides: '[writing an operation or a host](../lowlevel.md)',
     names: lowLevel(['host', 'script', 'descriptor', 'observer', 'acceptor']),
+  },
+  {
+    title: 'New WebSocket clients',
+    guides: '[WebSocket](../websocket.md)',
+    names: lowLevel(['websocket_handshake']),
   },
   {
     title: 'New pools of job workers',

@@ -125,9 +125,11 @@ static int run_handler(exchange *self) {
   assert(self->stage == RESPONSE_UNSENT);
   handle->exchange = self;
   int status = run_in_scope(self, handle);
-  handle->exchange = NULL;
   self->handler_scope = NULL;
   eddy_value_drop(eddy_value_take(&self->notes.events));
+  if (self->notes.finish)
+    status = self->notes.finish(status, self->notes.finish_data);
+  handle->exchange = NULL;
   return status;
 }
 

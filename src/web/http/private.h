@@ -11,6 +11,10 @@ typedef struct {
   struct route_match *route;
   struct decoded_parts *decoded;
   eddy_value events; /* dropped once the handler, and all that it started, has ended */
+  /* Called in the request's task once the handler and its scope have ended, with their result,
+   * which it replaces. It may wait, and still use the request. */
+  int (*finish)(int status, void *data);
+  void *finish_data;
 } request_notes;
 
 /* Returns NULL, after eddy_fail(-EBADF), if the handler has ended. */
