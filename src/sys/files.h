@@ -66,6 +66,19 @@ int64_t eddy__sys_file_run(sys_file_call *call);
 /* Closes what the call has left open. */
 void eddy__sys_file_call_end(sys_file_call *call);
 
+/* The opening of a regular file inside a folder, as eddy_file_open_inside() describes it. */
+typedef struct sys_inside_call {
+  const char *folder, *path;
+  bool dot_files;
+  sys_file *file; /* gets the descriptor */
+  eddy_file_info info;
+} sys_inside_call;
+
+/* The first gives SYS_PENDING rather than wait for the disk. Only then call the second, which may
+ * block, on any thread. */
+int64_t eddy__sys_open_inside_try(sys_inside_call *call);
+int eddy__sys_open_inside(sys_inside_call *call);
+
 /* Fills `file` for a descriptor from elsewhere, and takes that over. Fails with -EBADF. */
 int eddy__sys_file_adopt(sys_file *file, int descriptor);
 

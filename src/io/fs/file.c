@@ -67,14 +67,20 @@ int eddy_file_descriptor(eddy_file *file) {
   return eddy__sys_file_descriptor(&file->system);
 }
 
+sys_file *eddy__file_prepare(int flags, eddy_value *owner) {
+  eddy_file *file = new_file((sys_file){.flags = flags});
+  if (!file)
+    return NULL;
+  *owner = eddy_resource_value(&file->resource);
+  return &file->system;
+}
+
 static int64_t open_start(eddy_op *op) {
   sys_file_call *call = &((fs_op *)op)->call;
-  eddy_file *file = new_file((sys_file){.flags = call->request.flags});
-  if (!file)
+  call->file = eddy__file_prepare(call->request.flags, &op->value);
+  if (!call->file)
     return -ENOMEM;
-  op->value = eddy_resource_value(&file->resource);
-  call->result = &file->system.descriptor;
-  call->file = &file->system;
+  call->result = &call->file->descriptor;
   return eddy__fs_start_or_batch((fs_op *)op);
 }
 

@@ -41,6 +41,10 @@ int eddy__fs_deliver(int64_t status, eddy_value value, eddy_value *result);
 /* Passes on `status`. If that is 0, copies the object in `value` to `destination` and frees it. */
 int eddy__fs_copy_out(int status, const eddy_value *value, void *destination, size_t size);
 
+/* Makes a file that is about to be opened, and gives it to `owner`. Returns the part that the open
+ * fills in, or NULL. */
+sys_file *eddy__file_prepare(int flags, eddy_value *owner);
+
 /* Returns the file's descriptor, or -EBADF. Until the release, it counts as a request in flight. */
 int eddy__file_hold(eddy_file *file);
 void eddy__file_release(eddy_file *file);

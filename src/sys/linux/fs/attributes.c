@@ -66,14 +66,11 @@ static int read_status(int at, const char *path, int flags, struct statx *status
   return 0;
 }
 
-static int64_t describe(sys_file_call *call, int at, const char *path, int flags) {
+int eddy__fs_describe(int at, const char *path, int flags, eddy_file_info *info) {
   struct statx status;
   int result = read_status(at, path, flags, &status);
   if (result < 0)
     return result;
-  eddy_file_info *info = malloc(sizeof *info);
-  if (!info)
-    return -ENOMEM;
   *info = (eddy_file_info){
       .type = eddy__fs_type_of(status.stx_mode),
       .mode = status.stx_mode,
@@ -92,6 +89,17 @@ static int64_t describe(sys_file_call *call, int at, const char *path, int flags
   };
   if (status.stx_mask & STATX_BTIME)
     info->born = to_timespec(status.stx_btime);
+  return 0;
+}
+
+static int64_t describe(sys_file_call *call, int at, const char *path, int flags) {
+  eddy_file_info found;
+  int result = eddy__fs_describe(at, path, flags, &found);
+  if (result < 0)
+    return result;
+  eddy_file_info *info = malloc(sizeof *info);
+  if (info)
+    *info = found;
   return fs_set_result(call, info);
 }
 

@@ -45,6 +45,12 @@ static inline bool fs_cancelled(const sys_file_call *call) {
 /* True if the kernel can be asked to use its caches only. */
 bool eddy__fs_cache_only_works(void);
 
+/* openat2(), with RESOLVE_CACHED and `resolve`. Returns a descriptor or a negative errno value. */
+int eddy__fs_open_from_cache(int at, const char *path, int flags, unsigned resolve);
+
+/* Describes a file, named as for fstatat(). */
+int eddy__fs_describe(int at, const char *path, int flags, eddy_file_info *info);
+
 /* Opens `path` if its lookup is cached. Returns a descriptor, -ENOENT or SYS_PENDING. */
 int64_t eddy__fs_lookup_cached(const char *path, int flags);
 

@@ -13,12 +13,12 @@
 /* No event tells that the other end of a named pipe has been opened, so we look again. */
 enum { RETRY_MS = 5 };
 
-static int open_from_cache(const char *path, int flags) {
+int eddy__fs_open_from_cache(int at, const char *path, int flags, unsigned resolve) {
   enum { ONLY_IF_CACHED = 0x20 }; /* RESOLVE_CACHED, from headers that musl's users may lack */
   struct {
     uint64_t flags, mode, resolve;
-  } how = {(unsigned)(flags | O_CLOEXEC), 0, ONLY_IF_CACHED};
-  return (int)or_errno(syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how));
+  } how = {(unsigned)(flags | O_CLOEXEC), 0, ONLY_IF_CACHED | resolve};
+  return (int)or_errno(syscall(SYS_openat2, at, path, &how, sizeof how));
 }
 
 /* RESOLVE_CACHED came with Linux 5.12. That also rules out 5.9 and 5.10, where RWF_NOWAIT could
@@ -27,7 +27,7 @@ bool eddy__fs_cache_only_works(void) {
   static atomic_int known;
   int answer = atomic_load_explicit(&known, memory_order_relaxed);
   if (answer == 0) {
-    answer = open_from_cache("", O_PATH) == -ENOENT ? 1 : -1;
+    answer = eddy__fs_open_from_cache(AT_FDCWD, "", O_PATH, 0) == -ENOENT ? 1 : -1;
     atomic_store_explicit(&known, answer, memory_order_relaxed);
   }
   return answer > 0;
@@ -36,7 +36,7 @@ bool eddy__fs_cache_only_works(void) {
 int64_t eddy__fs_lookup_cached(const char *path, int flags) {
   if (flags & (O_CREAT | O_TRUNC))
     return SYS_PENDING;
-  int fd = open_from_cache(path, flags);
+  int fd = eddy__fs_open_from_cache(AT_FDCWD, path, flags, 0);
   return fd >= 0 || fd == -ENOENT ? fd : SYS_PENDING;
 }
 
