@@ -45,7 +45,7 @@ const FOR_PROGRAMS = [
   {
     title: 'The web',
     guides: '[HTTP](../http.md), [routes](../routes.md), [TLS](../tls.md), [events](../events.md)',
-    names: ['http', 'routes', 'http_forms', 'fetch', 'tls', 'http_codec', 'digest', 'broadcast', 'events'],
+    names: ['http', 'routes', 'http_forms', 'http_files', 'fetch', 'tls', 'http_codec', 'digest', 'broadcast', 'events'],
   },
   {
     title: 'WebSocket',
@@ -78,7 +78,7 @@ const LOW_LEVEL = [
   {
     title: 'Serving files',
     guides: '[static files](../static-files.md)',
-    names: lowLevel(['send_file']),
+    names: lowLevel(['open_inside', 'send_file']),
   },
   {
     title: 'New hosts and tools',

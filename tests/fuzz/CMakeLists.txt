@@ -29,6 +29,7 @@ function(eddy_fuzz_target name)
 endfunction()
 
 if(TARGET eddy-web)
+  eddy_fuzz_target(conditions RUNS 10000 LINKS eddy-web-static)
   eddy_fuzz_target(http-codec RUNS 5000 LINKS eddy-web-static)
   eddy_fuzz_target(http-server RUNS 2000 LINKS eddy-web-static)
   eddy_fuzz_target(routes RUNS 3000 LINKS eddy-web-static MOCKS eddy__http_allocate)
