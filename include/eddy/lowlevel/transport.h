@@ -11,6 +11,7 @@
 #ifndef EDDY_LOWLEVEL_TRANSPORT_H
 #define EDDY_LOWLEVEL_TRANSPORT_H
 
+#include <eddy/lowlevel/runnable.h>
 #include <eddy/stream.h>
 
 EDDY_BEGIN_DECLS
@@ -54,6 +55,12 @@ void eddy_stream_wake(eddy_stream *stream);
 
 /* Like eddy_read(), from a task or not, but fails with -EAGAIN instead of waiting. */
 ssize_t eddy_try_read(eddy_stream *stream, void *buffer, size_t size);
+
+/* Like eddy_peek(), from a task or not, but fails with -EAGAIN instead of waiting. It then
+ * schedules `waker`, once, when the peek would end or the stream is closed. That wait takes no
+ * memory, so it suits many idle connections. It counts as the stream's one read, until this is
+ * called again. `waker` may be NULL, and otherwise stays open for as long as it waits. */
+ssize_t eddy_try_peek(eddy_stream *stream, size_t wanted, eddy_runnable *waker);
 
 EDDY_END_DECLS
 

@@ -114,7 +114,7 @@ int(eddy_stream_hand_over)(eddy_stream *stream) {
   EDDY_TRY(eddy_resource_check(&stream->resource));
   if (!stream->driver)
     return eddy_fail(-ENOTSUP, "a %s stream cannot be handed over", stream->transport->name);
-  if (stream->reader)
+  if (eddy__stream_has_reader(stream))
     return eddy_fail(-EBUSY, "a read of the stream is waiting");
   descriptor *self = stream->state;
   EDDY_TRY(eddy_flush(stream) ?: eddy_resource_check(&stream->resource));

@@ -215,7 +215,29 @@ static int64_t attempt(read_op *read) {
   return EDDY_PENDING;
 }
 
+static void schedule_waker(eddy_stream *stream) {
+  eddy_runnable_schedule(stream->waker, EDDY_PHASE_POLL);
+  stream->waker = NULL;
+}
+
+/* The waker's owner learns the result from its next peek. */
+static void serve_waker(eddy_stream *stream) {
+  read_op peek = {.stream = stream, .kind = READ_PEEK, .size = stream->waker_wanted};
+  if (queue_size(&stream->input) < peek.size && !stream->input_ended) {
+    eddy_error *current = eddy_error_swap(NULL);
+    int64_t result = attempt(&peek);
+    eddy_error_release(eddy_error_swap(current));
+    if (result == EDDY_PENDING)
+      return;
+  }
+  schedule_waker(stream);
+}
+
 void eddy__stream_serve_reader(eddy_stream *stream) {
+  if (stream->waker) {
+    serve_waker(stream);
+    return;
+  }
   read_op *read = stream->reader;
   assert(read && read->op.result == EDDY_PENDING && stream->stage == STREAM_OPEN);
   int64_t result = attempt(read);
@@ -234,7 +256,7 @@ static void announce_input(eddy_stream *stream) {
   /* A full wake would also send gathered output, earlier than need be. */
   if (stream->stage != STREAM_OPEN || stream->upper)
     eddy_stream_wake(stream);
-  else if (stream->reader)
+  else if (eddy__stream_has_reader(stream))
     eddy__stream_serve_reader(stream);
 }
 
@@ -273,6 +295,8 @@ void eddy__stream_receive(eddy_stream *stream, int64_t result, const char *bytes
 void eddy__stream_abandon_input(eddy_stream *stream) {
   if (stream->reader)
     eddy_op_fail(&stream->reader->op, eddy_error_new(-ECANCELED, NULL, "the stream was closed"));
+  if (stream->waker)
+    schedule_waker(stream);
   if (stream->peeker)
     stream->peeker->stream = NULL;
   stream->reader = stream->peeker = NULL;
@@ -284,7 +308,7 @@ void eddy__stream_abandon_input(eddy_stream *stream) {
 static int64_t begin(read_op *read) {
   if (eddy_resource_check(&read->stream->resource) < 0)
     return -EBADF;
-  if (read->stream->reader)
+  if (eddy__stream_has_reader(read->stream))
     return eddy_fail(-EBUSY, "another read of the stream is waiting");
   if (read->size == 0 && (read->kind == READ_SOME || read->kind == READ_LINE))
     return eddy_fail(-EINVAL, "the buffer for a read is empty");
@@ -384,14 +408,30 @@ int eddy__stream_await_input_idle(eddy_stream *stream) {
   return (int)await_read(stream, READ_AWAIT_IDLE, NULL, 0);
 }
 
-ssize_t eddy_try_read(eddy_stream *stream, void *buffer, size_t size) {
-  int64_t result = begin(&(read_op){.stream = stream, .buffer = buffer, .size = size});
+static ssize_t try_now(read_op *read) {
+  eddy_stream *stream = read->stream;
+  int64_t result = begin(read);
   if (result != EDDY_PENDING)
     return result;
   /* A read that waits often follows, and can use the request. If none does, the wake cancels it. */
   if (stream->receiving == RECEIVING_ON_DEMAND && !stream->upper)
     eddy__stream_wake_soon(stream);
   return -EAGAIN;
+}
+
+ssize_t eddy_try_read(eddy_stream *stream, void *buffer, size_t size) {
+  return try_now(&(read_op){.stream = stream, .buffer = buffer, .size = size});
+}
+
+ssize_t eddy_try_peek(eddy_stream *stream, size_t wanted, eddy_runnable *waker) {
+  EDDY_TRY(eddy_resource_check(&stream->resource));
+  stream->waker = NULL;
+  ssize_t result = try_now(&(read_op){.stream = stream, .kind = READ_PEEK, .size = wanted});
+  if (result == -EAGAIN) {
+    stream->waker = waker;
+    stream->waker_wanted = wanted;
+  }
+  return result;
 }
 
 eddy_bytes eddy_stream_unread(eddy_stream *stream) {
@@ -416,9 +456,9 @@ int eddy_stream_push_back(eddy_stream *stream, const void *bytes, size_t size) {
     return 0;
   stop_collecting(stream->reader);
   EDDY_TRY(prepend_input(stream, bytes, size));
-  if (stream->reader) {
+  if (stream->reader)
     stream->reader->scanned = 0;
+  if (eddy__stream_has_reader(stream))
     eddy__stream_serve_reader(stream);
-  }
   return 0;
 }

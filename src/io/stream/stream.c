@@ -17,7 +17,7 @@ void eddy_stream_wake(eddy_stream *stream) {
     eddy__stream_advance_close(stream);
     return;
   }
-  if (stream->reader && (!stream->receiving || stream->input_ended))
+  if (eddy__stream_has_reader(stream) && (!stream->receiving || stream->input_ended))
     eddy__stream_serve_reader(stream);
   eddy__stream_cancel_unwanted_input(stream);
   if (stream->runnable.context)
@@ -36,7 +36,8 @@ int(eddy_stream_new)(const eddy_transport *transport, void *state, eddy_stream *
     return eddy_fail(-EPERM, "a stream needs a loop on this thread");
   if (lower && !lower->upper && eddy__stream_check_owned(lower) < 0)
     return -EBADF;
-  if (lower && (lower->reader || lower->upper || !eddy_list_empty(&lower->writers)))
+  if (lower &&
+      (eddy__stream_has_reader(lower) || lower->upper || !eddy_list_empty(&lower->writers)))
     return eddy_fail(-EBUSY, "the lower stream is in use");
   eddy_exit_flusher *exit_flusher = eddy__streams_exit_flusher();
   eddy_stream *stream = exit_flusher ? eddy_alloc(sizeof *stream) : NULL;

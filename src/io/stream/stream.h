@@ -55,10 +55,11 @@ struct eddy_stream {
   eddy_stream *lower, *upper;
   const char *lender; /* who alone may close it, or NULL */
 
-  stream_stage stage;
-  output_stage output_stage;
-  receive_state receiving;
-  send_state sending;
+  /* Narrow, as there is a stream for each idle connection. */
+  stream_stage stage : 8;
+  output_stage output_stage : 8;
+  receive_state receiving : 8;
+  send_state sending : 8;
   bool input_ended;    /* by a failure, if there is an `input_error` */
   bool input_borrowed; /* the user may hold pointers into `input` */
   bool draining;       /* `outgoing` may still list bytes that the transport has just taken */
@@ -67,6 +68,8 @@ struct eddy_stream {
 
   struct read_op *reader;
   struct read_op *peeker; /* a task's peek, until the task has taken its pointer */
+  eddy_runnable *waker;   /* waits in place of a `reader`, for `waker_wanted` bytes */
+  size_t waker_wanted;
   byte_queue input;
   byte_queue
       old_input; /* the memory that `input` had when it was borrowed, if it has grown since */
@@ -107,6 +110,10 @@ static inline void eddy__stream_wake_soon(eddy_stream *stream) {
 
 /* read.c */
 
+static inline bool eddy__stream_has_reader(const eddy_stream *stream) {
+  return stream->reader || stream->waker;
+}
+
 /* Completes the waiting read, if it can be. */
 void eddy__stream_serve_reader(eddy_stream *stream);
 
@@ -121,7 +128,8 @@ void eddy__stream_input_stored(eddy_stream *stream, int64_t result);
 /* Cancels a request on demand, if nothing waits for it any more. A layer such as TLS may need input
  * at any time, even in order to write. */
 static inline void eddy__stream_cancel_unwanted_input(eddy_stream *stream) {
-  if (stream->receiving == RECEIVING_ON_DEMAND && !stream->reader && !stream->upper)
+  if (stream->receiving == RECEIVING_ON_DEMAND && !eddy__stream_has_reader(stream) &&
+      !stream->upper)
     eddy__sys_cancel(&stream->io->read_request);
 }
 

@@ -1,5 +1,5 @@
 /* A connection, while no protocol is at work on it. It then has no task, and so no stack: only a
- * wait for input with a callback, and a timer.
+ * runnable that its input or its deadline wakes.
  *
  *     accepted --> idle --input--> a task that shakes hands, for TLS --> idle
  *                       --input--> a task that serves HTTP/1.1 (http1.c) --> idle, or closed
@@ -8,11 +8,10 @@
  *
  * The first deadline is `head_timeout` after accepting, and stays until the first head is whole.
  * Later ones are `idle_timeout` after each response. Whoever is at work on the connection closes
- * it: the timer and the server's stop only cut a wait short. */
+ * it: the deadline and the server's stop only cut a wait short. */
 #include "server.h"
 
 #include <eddy/lowlevel/memory.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -22,23 +21,21 @@ static const char HTTP2_START[3] = {'P', 'R', 'I'};
 static int ignore_outcome(int error, eddy_value unused, void *data) { return 0; }
 
 void eddy__http_connection_close(connection *self, bool reset) {
-  assert(!self->idle_wait && !self->handshake && !self->http2);
+  assert(!self->idle && !self->handshake && !self->http2);
   eddy_http_server *server = self->server;
   if (self->stream) {
     eddy_stream_lend(self->stream, NULL);
-    eddy_context *caller = eddy_context_enter(self->timer.context);
+    eddy_context *caller = eddy_context_enter(self->waker.context);
     if (reset)
       eddy_stream_reset(self->stream);
     else
       eddy_close_cb(self->stream, ignore_outcome, NULL);
     eddy_context_enter(caller);
   }
-  if (self->handles)
-    eddy_resource_retire(eddy_pointer(self->handles, free));
   eddy_list_remove(&self->link);
   server->connection_count--;
   eddy_event_set(server->vacancy);
-  eddy_runnable_close(&self->timer);
+  eddy_runnable_close(&self->waker);
   eddy_dealloc(self, sizeof *self);
 }
 
@@ -57,23 +54,21 @@ int eddy__http_start_task(connection *self, const char *name, eddy_fn *fn, void 
 void eddy__http_connection_set_deadline(connection *self, eddy_time deadline) {
   self->deadline = deadline;
   if (deadline == EDDY_FOREVER)
-    eddy_runnable_unschedule(&self->timer);
+    eddy_runnable_unschedule(&self->waker);
   else
-    eddy_runnable_schedule_at(&self->timer, deadline);
+    eddy_runnable_schedule_at(&self->waker, deadline);
 }
 
-static int take_input(int error, eddy_value count, void *data);
+static ssize_t peek(connection *self, eddy_runnable *waker) {
+  return eddy_try_peek(self->stream, self->used ? 1 : sizeof HTTP2_START, waker);
+}
 
 static void await_input(connection *self) {
-  eddy_context *caller = eddy_context_enter(self->timer.context);
-  eddy_id id = eddy_peek_cb(self->stream, self->used ? 1 : sizeof HTTP2_START, take_input, self);
-  eddy_context_enter(caller);
-  if (id < 0) {
-    give_up(self, (int)id);
-    return;
-  }
-  self->idle_wait = id;
-  eddy__http_connection_set_deadline(self, self->deadline);
+  self->idle = true;
+  if (!self->waker.context->cancelled && peek(self, &self->waker) == -EAGAIN)
+    eddy__http_connection_set_deadline(self, self->deadline);
+  else
+    eddy_runnable_schedule(&self->waker, EDDY_PHASE_PENDING);
 }
 
 void eddy__http_connection_rest(connection *self) {
@@ -116,25 +111,26 @@ static int start_protocol(connection *self, eddy_bytes input) {
   return eddy__http_start_task(self, "HTTP connection", eddy__http1_serve, self);
 }
 
-static int take_input(int error, eddy_value count, void *data) {
-  connection *self = data;
-  self->idle_wait = 0;
-  eddy_runnable_unschedule(&self->timer);
+static int wake(eddy_runnable *waker) {
+  connection *self = EDDY_CONTAINER(waker, connection, waker);
+  if (self->http2) {
+    eddy__http2_time_out(self->http2);
+    return 0;
+  }
+  assert(self->idle);
+  self->idle = false;
+  ssize_t result = peek(self, NULL);
   /* Even after the deadline, the start of a request gets an answer. */
   eddy_bytes input = eddy_stream_unread(self->stream);
-  int status = input.size > 0 ? start_protocol(self, input) : error ?: -ECONNRESET;
+  int status = input.size > 0 ? start_protocol(self, input) : (int)result ?: -ECONNRESET;
   if (status < 0)
     give_up(self, status);
   return 0;
 }
 
-static int time_out(eddy_runnable *timer) {
-  connection *self = EDDY_CONTAINER(timer, connection, timer);
-  if (self->http2)
-    eddy__http2_time_out(self->http2);
-  else
-    eddy_cancel(self->idle_wait);
-  return 0;
+static void cancel(eddy_runnable *waker) {
+  if (EDDY_CONTAINER(waker, connection, waker)->idle)
+    eddy_runnable_schedule(waker, EDDY_PHASE_PENDING);
 }
 
 void eddy__http_connection_stop(connection *self) {
@@ -146,13 +142,14 @@ void eddy__http_connection_stop(connection *self) {
   } else if (self->handshake) {
     self->deadline = deadline;
     eddy_scope_set_deadline(self->handshake, deadline);
-  } else if (self->idle_wait) {
-    eddy__http_connection_set_deadline(self, deadline);
+  } else if (self->idle) {
+    self->deadline = deadline;
+    await_input(self);
   }
 }
 
 int eddy__http_connection_open(eddy_http_server *server, eddy_stream *stream) {
-  static const eddy_runnable_type timer_type = {"HTTP connection", time_out, .passive = true};
+  static const eddy_runnable_type type = {"HTTP connection", wake, cancel, .passive = false};
   connection *self = eddy_alloc(sizeof *self);
   if (!self) {
     eddy_stream_reset(stream);
@@ -162,8 +159,8 @@ int eddy__http_connection_open(eddy_http_server *server, eddy_stream *stream) {
                        .stream = stream,
                        .deadline = eddy_deadline(server->options.head_timeout),
                        .needs_handshake = server->options.tls != NULL};
-  eddy_runnable_open(&self->timer, &timer_type, eddy_context_current());
-  self->timer.coarse = true;
+  eddy_runnable_open(&self->waker, &type, eddy_context_current());
+  self->waker.coarse = true;
   eddy_stream_set_close_timeout(stream, server->options.transfer_timeout);
   eddy_list_push(&server->connections, &self->link);
   server->connection_count++;

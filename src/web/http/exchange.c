@@ -23,9 +23,6 @@
 #include <stdalign.h>
 #include <sys/param.h>
 
-/* How many other requests of a connection come before a handle is used again, at the least. */
-enum { SPARE_HANDLES = 15 };
-
 /* With the block's own fields, this fits the sizes that malloc() serves fastest. */
 enum { SMALLEST_BLOCK = 960 };
 
@@ -94,19 +91,6 @@ int eddy__http_note_client_error(exchange *self, int result) {
   return result;
 }
 
-/* Returns the handle that has been out of use for longest, or NULL without memory. */
-static eddy_http_request *take_handle(connection *self) {
-  if (!self->handles) {
-    self->handle_count = SPARE_HANDLES + (self->http2 ? self->server->options.max_streams : 1);
-    if (!(self->handles = calloc(self->handle_count, sizeof *self->handles)))
-      return NULL;
-  }
-  do
-    self->next_handle = self->next_handle + 1 < self->handle_count ? self->next_handle + 1 : 0;
-  while (self->handles[self->next_handle].exchange);
-  return &self->handles[self->next_handle];
-}
-
 static int run_in_scope(exchange *self, eddy_http_request *handle) {
   const eddy_http_server *server = self->connection->server;
   EDDY_SCOPE(scope, .name = "HTTP request");
@@ -119,7 +103,8 @@ static int run_in_scope(exchange *self, eddy_http_request *handle) {
 }
 
 static int run_handler(exchange *self) {
-  eddy_http_request *handle = take_handle(self->connection);
+  handle_pool *handles = &self->connection->server->handles;
+  eddy_http_request *handle = eddy__http_take_handle(handles);
   if (!handle)
     return -ENOMEM;
   assert(self->stage == RESPONSE_UNSENT);
@@ -129,7 +114,7 @@ static int run_handler(exchange *self) {
   eddy_value_drop(eddy_value_take(&self->notes.events));
   if (self->notes.finish)
     status = self->notes.finish(status, self->notes.finish_data);
-  handle->exchange = NULL;
+  eddy__http_give_back_handle(handles, handle);
   return status;
 }
 
@@ -142,7 +127,7 @@ static void tell_observer(exchange *self, bool complete) {
                                .bytes = self->written,
                                .duration = self->message ? eddy_now() - self->started : 0,
                                .complete = complete};
-  options->on_finish(&(eddy_http_request){self}, &outcome, options->data);
+  options->on_finish(&(eddy_http_request){.exchange = self}, &outcome, options->data);
 }
 
 int eddy__http_handle(exchange *self, const eddy_http_message *message) {

@@ -95,6 +95,7 @@ static void destroy(eddy_http_server *server) {
   assert(eddy_list_empty(&server->connections));
   eddy_listener_close(server->listener);
   eddy__http1_free_spare_buffers(server);
+  eddy__http_retire_handles(&server->handles);
   eddy_event_free(server->vacancy);
   eddy_event_free(server->stopped);
   eddy_tls_context_release(server->tls.options.context);

@@ -4,6 +4,7 @@
 #define EDDY_WEB_SERVER_H
 
 #include "../tls/tls.h"
+#include "handles.h"
 #include "private.h"
 
 #include <assert.h>
@@ -33,30 +34,23 @@ struct eddy_http_server {
   eddy_event *stopped;
   struct http1_buffers *spare_buffers; /* a list */
   size_t spare_count;
+  handle_pool handles;
   time_t date_made;
   char date[HTTP_DATE_SIZE];
 };
 
-/* What a handler is given. A connection uses several in turn, and their memory outlasts it. So a
- * program that keeps one after its handler has ended gets -EBADF, and does not answer a later
- * request by mistake. */
-struct eddy_http_request {
-  struct exchange *exchange; /* NULL unless its handler is running */
-};
-
 /* All that an idle connection keeps, besides its stream. */
 typedef struct connection {
-  /* Open in the server's scope for as long as the connection is. It runs at `deadline`. */
-  eddy_runnable timer;
+  /* Open in the server's scope for as long as the connection is. It runs at `deadline` and, while
+   * the connection is idle, when input comes. */
+  eddy_runnable waker;
   eddy_time deadline;
   eddy_link link;
   eddy_http_server *server;
   eddy_stream *stream;
-  eddy_id idle_wait;     /* the wait for input, while it is idle */
   eddy_scope *handshake; /* while there is one */
   struct http2_session *http2;
-  eddy_http_request *handles;
-  uint32_t handle_count, next_handle;
+  bool idle;
   bool needs_handshake;
   bool used; /* it has answered a request */
 } connection;
@@ -74,7 +68,7 @@ int eddy__http_connection_open(eddy_http_server *server, eddy_stream *stream);
 /* Makes an HTTP/1.1 connection that has no unread input wait for its next request. */
 void eddy__http_connection_rest(connection *self);
 
-/* Sets when the timer runs. */
+/* Sets when the waker runs. */
 void eddy__http_connection_set_deadline(connection *self, eddy_time deadline);
 
 /* Tells the connection that the server has stopped. */
@@ -100,7 +94,7 @@ void eddy__http1_free_spare_buffers(eddy_http_server *server);
  */
 int eddy__http2_open(connection *connection);
 
-/* For the connection's timer, and for the server's stop. */
+/* For the connection's deadline, and for the server's stop. */
 void eddy__http2_time_out(struct http2_session *session);
 void eddy__http2_stop(struct http2_session *session);
 

@@ -397,7 +397,7 @@ int eddy__http2_open(connection *connection) {
     return -ENOMEM;
   }
   connection->http2 = self;
-  eddy_runnable_open(&self->pump, &type, connection->timer.context);
+  eddy_runnable_open(&self->pump, &type, connection->waker.context);
   eddy__http2_pump_soon(self);
   if (connection->server->stopping)
     eddy__http2_stop(self);
