@@ -311,6 +311,54 @@ static void an_unreferenced_read_lets_the_loop_end(void **state) {
   assert_int_equal(result.error, -ECANCELED);
 }
 
+typedef struct {
+  eddy_runnable runnable;
+  int runs;
+} counting_waker;
+
+static int count_run(eddy_runnable *runnable) {
+  ((counting_waker *)runnable)->runs++;
+  return 0;
+}
+
+static void await_runs(const counting_waker *waker, int runs) {
+  while (waker->runs < runs)
+    assert_ok(eddy_sleep(EDDY_MS(1)));
+  assert_int_equal(waker->runs, runs);
+}
+
+TASK_TEST(a_waker_runs_once_its_peek_would_end) {
+  static const eddy_runnable_type type = {.name = "waker", .run = count_run};
+  stream_pair pairs[] = {tcp_pair(), unix_pair(), pipe_pair()};
+  for (size_t i = 0; i < COUNT(pairs); i++) {
+    eddy_stream *in = pairs[i].server;
+    counting_waker waker = {0};
+    eddy_runnable_open(&waker.runnable, &type, eddy_context_current());
+    assert_int_equal(eddy_try_peek(in, 3, &waker.runnable), -EAGAIN);
+    assert_int_equal(eddy_peek(in, 1, NULL), -EBUSY);
+    write_text(pairs[i].client, "ab");
+    while (eddy_stream_unread(in).size < 2)
+      assert_ok(eddy_sleep(EDDY_MS(1)));
+    assert_int_equal(waker.runs, 0);
+    write_text(pairs[i].client, "c");
+    await_runs(&waker, 1);
+    assert_int_equal(eddy_try_peek(in, 3, &waker.runnable), 3);
+
+    assert_int_equal(eddy_try_peek(in, 4, &waker.runnable), -EAGAIN);
+    assert_int_equal(eddy_try_peek(in, 4, NULL), -EAGAIN);
+    write_text(pairs[i].client, "d");
+    assert_int_equal(eddy_peek(in, 4, NULL), 4);
+    assert_int_equal(waker.runs, 1);
+
+    assert_int_equal(eddy_try_peek(in, 5, &waker.runnable), -EAGAIN);
+    assert_ok(eddy_close(pairs[i].client));
+    await_runs(&waker, 2);
+    assert_int_equal(eddy_try_peek(in, 5, NULL), 4);
+    eddy_runnable_close(&waker.runnable);
+  }
+  return 0;
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(reads_some_exact_and_lines),
@@ -324,6 +372,7 @@ int main(void) {
       cmocka_unit_test(a_burst_on_many_sockets_outlasts_the_shared_buffers),
       cmocka_unit_test(closing_fails_a_waiting_read_and_an_uncollected_peek),
       cmocka_unit_test(a_reset_is_no_clean_end_even_if_a_write_saw_it_first),
+      cmocka_unit_test(a_waker_runs_once_its_peek_would_end),
       cmocka_unit_test(handing_over_stops_the_receive),
       cmocka_unit_test(an_adopted_socket_is_not_read_ahead),
       cmocka_unit_test(a_pipe_is_read_only_while_a_read_waits),

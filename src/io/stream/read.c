@@ -1,8 +1,9 @@
 /* A stream's input, and how a read is cancelled.
  *
  * Two things may be waiting, and each has a life of its own. The *read* is the caller's operation:
- * `stream->reader`, at most one. The *request* is what the OS has been asked for. It belongs to the
- * stream and not to the read, and `stream->receiving` says which kind is active:
+ * `stream->reader`, at most one, or in its place the `waker` of eddy_try_peek(). The *request* is
+ * what the OS has been asked for. It belongs to the stream and not to the read, and
+ * `stream->receiving` says which kind is active:
  *
  * - NOT_RECEIVING: none. A read that needs input calls the transport, which may start one.
  * - RECEIVING_AHEAD: one that brings input whether or not a read waits. A socket that only we use
