@@ -1,6 +1,6 @@
 /* Getting one version of a file. Nothing is kept between requests, so nothing can go stale.
  *
- * Sharing. Opening and reading a small file costs about a third of its request, and requests come
+ * Sharing. Opening and reading a small file is a large part of its request, and requests come
  * in bursts. So the first to ask for a file lists it, and yields to the rest of the burst:
  *
  *     listed --the first resumes--> loading --> loaded
@@ -18,7 +18,6 @@
 #include <eddy/eddy.h>
 #include <eddy/lowlevel/memory.h>
 #include <eddy/lowlevel/open_inside.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -75,14 +74,16 @@ static void name_version(source *self, int64_t now) {
 
 static void unload(source *self) {
   eddy_file_close(self->file);
-  free(self->contents);
+  if (self->contents)
+    eddy_dealloc(self->contents, self->info.size + 1);
   self->file = NULL;
   self->contents = NULL;
 }
 
 static int read_whole(source *self) {
   size_t size = self->info.size;
-  self->contents = malloc(size + 1);
+  /* malloc() would give a burst's memory back to the system, and fault it in again for the next. */
+  self->contents = eddy_alloc(size + 1);
   if (!self->contents)
     return -ENOMEM;
   ssize_t count = eddy_file_read(self->file, self->contents, size, 0);
