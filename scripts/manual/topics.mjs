@@ -50,7 +50,7 @@ const FOR_PROGRAMS = [
   {
     title: 'WebSocket',
     guides: '[WebSocket](../websocket.md)',
-    names: ['websocket'],
+    names: ['websocket', 'fetch_websocket'],
   },
   {
     title: 'Durable jobs',
