@@ -1,13 +1,13 @@
-/* Sends requests for / on kept connections, DEPTH at a time on each, and checks every answer.
- * Usage: load PORT CONNECTIONS REQUESTS [DEPTH] */
+/* Sends requests on kept connections, DEPTH at a time on each, and checks every answer.
+ * Usage: load PORT CONNECTIONS REQUESTS [DEPTH [TARGET ANSWER]] */
 #include "bench.h"
 
 #include <eddy/eddy.h>
 #include <eddy/http_codec.h>
 #include <string.h>
 
-static const char request[] = "GET / HTTP/1.1\r\nHost: 127.0.0.1\r\nAccept: */*\r\n\r\n";
-static const char expected[] = "Hello, World!";
+static char request[256];
+static const char *expected;
 static char address[32];
 static long connections, depth, unsent, answered;
 
@@ -21,7 +21,7 @@ static int read_response(eddy_stream *server, eddy_http_parser *parser) {
     EDDY_TRY(used);
     eddy_stream_consume(server, used);
     if (event.kind == EDDY_HTTP_BODY) {
-      BENCH_CHECK(event.body.size < sizeof expected - matched);
+      BENCH_CHECK(event.body.size <= strlen(expected) - matched);
       BENCH_CHECK(memcmp(event.body.data, expected + matched, event.body.size) == 0);
       matched += event.body.size;
     }
@@ -57,5 +57,8 @@ int main(int argc, char **argv) {
   connections = bench_argument(argc, argv, 2);
   unsent = bench_argument(argc, argv, 3);
   depth = argc > 4 ? bench_argument(argc, argv, 4) : 1;
+  snprintf(request, sizeof request, "GET %s HTTP/1.1\r\nHost: 127.0.0.1\r\nAccept: */*\r\n\r\n",
+           argc > 6 ? argv[5] : "/");
+  expected = argc > 6 ? argv[6] : "Hello, World!";
   return eddy_main(app, NULL) ?: bench_report((double)answered);
 }

@@ -18,7 +18,7 @@ typedef struct route_match {
   bool closed;
 } route_match;
 
-static bool takes_path(const parsed_route *route, const decoded_path *path) {
+static inline bool takes_path(const parsed_route *route, const decoded_path *path) {
   if (!takes_count(route, path->count))
     return false;
   for (size_t i = 0; i < route->count; i++)

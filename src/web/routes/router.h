@@ -28,8 +28,14 @@ struct eddy_router {
   parsed_route routes[];
 };
 
+/* Segments are short and mostly differ at once, so a call of memcmp() costs more than it saves. */
 static inline bool same_bytes(eddy_bytes first, eddy_bytes second) {
-  return first.size == second.size && memcmp(first.data, second.data, first.size) == 0;
+  if (first.size != second.size)
+    return false;
+  for (size_t i = 0; i < first.size; i++)
+    if (first.data[i] != second.data[i])
+      return false;
+  return true;
 }
 
 static inline bool takes_method(const parsed_route *route, const char *method) {
