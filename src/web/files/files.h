@@ -39,7 +39,7 @@ int eddy__files_choose_status(const eddy_http_message *request, const file_versi
 
 /* --- source.c --- */
 
-/* Up to this size, a file is read whole and a range is copied. That costs less than sendfile(). */
+/* Up to this size, a file is read whole and a range is copied. Requests can then share it. */
 enum { LARGEST_COPY = 64 * 1024 };
 
 /* One version of a file, ready to be sent. Requests may share a small one. */

@@ -74,15 +74,13 @@ static void name_version(source *self, int64_t now) {
 
 static void unload(source *self) {
   eddy_file_close(self->file);
-  if (self->contents)
-    eddy_dealloc(self->contents, self->info.size + 1);
+  eddy_dealloc(self->contents, self->info.size + 1);
   self->file = NULL;
   self->contents = NULL;
 }
 
 static int read_whole(source *self) {
   size_t size = self->info.size;
-  /* malloc() would give a burst's memory back to the system, and fault it in again for the next. */
   self->contents = eddy_alloc(size + 1);
   if (!self->contents)
     return -ENOMEM;
