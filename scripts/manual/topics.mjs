@@ -44,8 +44,8 @@ const FOR_PROGRAMS = [
   },
   {
     title: 'The web',
-    guides: '[HTTP](../http.md), [routes](../routes.md), [TLS](../tls.md), [events](../events.md)',
-    names: ['http', 'routes', 'http_forms', 'http_files', 'fetch', 'tls', 'http_codec', 'digest', 'broadcast', 'events'],
+    guides: '[services](../services.md), [HTTP](../http.md), [routes](../routes.md), [TLS](../tls.md), [events](../events.md)',
+    names: ['service', 'http', 'routes', 'http_forms', 'http_files', 'fetch', 'tls', 'http_codec', 'digest', 'broadcast', 'events'],
   },
   {
     title: 'WebSocket',
