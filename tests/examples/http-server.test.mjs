@@ -39,7 +39,7 @@ async function serve(t, secure) {
   const url = `${secure ? 'https' : 'http'}://${address}`;
 
   function curl(path, args, input) {
-    const common = ['-qsSv', '--noproxy', '*', '--cacert', `${certificates}/authority.crt`];
+    const common = ['-qsSv', '--http1.1', '--noproxy', '*', '--cacert', `${certificates}/authority.crt`];
     const run = promisify(execFile)('curl', [...common, ...args, url + path], {
       encoding: 'buffer',
     });
@@ -97,10 +97,10 @@ async function serve(t, secure) {
       });
 
   if (secure)
-    await t.test('ALPN picks HTTP/1.1, and sessions resume', async () => {
+    await t.test('ALPN picks HTTP/2, and sessions resume', async () => {
       const first = tls.connect({ ...place, ALPNProtocols: ['h2', 'http/1.1'] }).resume();
       const [session] = await once(first, 'session');
-      assert.equal(first.alpnProtocol, 'http/1.1');
+      assert.equal(first.alpnProtocol, 'h2');
       const second = tls.connect({ ...place, session });
       await once(second, 'secureConnect');
       assert.ok(second.isSessionReused());
