@@ -5,7 +5,8 @@
 #include "record.h"
 #include "report.h"
 
-#include <eddy/http.h>
+#include <eddy/cleanup.h>
+#include <eddy/routes.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
@@ -33,7 +34,7 @@ static int send_json(eddy_http_request *request, json_t *value) {
   return send_text(request, 200, line);
 }
 
-static int send_page(eddy_http_request *request) {
+static int send_page(eddy_http_request *request, void *data) {
   char page[sizeof page_html + sizeof page_js + sizeof "<script type=module></script>"];
   sprintf(page, "%s<script type=module>%s</script>", page_html, page_js);
   EDDY_TRY(eddy_http_add_header(request, "Content-Type", "text/html; charset=utf-8"));
@@ -47,7 +48,8 @@ static int send_trouble(eddy_http_request *request, int result) {
   return send_text(request, 503, message.text);
 }
 
-static int send_status(const dashboard *self, eddy_http_request *request) {
+static int send_status(eddy_http_request *request, void *data) {
+  const dashboard *self = data;
   OWNED eddy_jobs_status *status = NULL;
   int result = eddy_jobs_get_status(self->call->queue, &status);
   return result < 0 ? send_trouble(request, result)
@@ -75,11 +77,12 @@ static json_t *describe_failure(eddy_jobs_job job) {
   return object;
 }
 
-static int send_failures(const dashboard *self, eddy_http_request *request) {
-  const char *cursor = strstr(eddy_http_query(request), "&cursor=");
+static int send_failures(eddy_http_request *request, void *data) {
+  const dashboard *self = data;
+  const char *cursor = eddy_http_query_value(request, "cursor");
   eddy_jobs_query query = {.filter.states = EDDY_JOBS_FAILED, .limit = FAILURES_A_PAGE};
   if (cursor)
-    query.cursor = MAX(strtoll(cursor + strlen("&cursor="), NULL, 10), 0);
+    query.cursor = MAX(strtoll(cursor, NULL, 10), 0);
   OWNED eddy_jobs_page *page = NULL;
   int result = eddy_jobs_read(self->call->queue, &query, &page);
   if (result < 0)
@@ -95,7 +98,7 @@ static bool has_token(const dashboard *self, const char *query) {
   return strcspn(query, "&") == size && CRYPTO_memcmp(query, self->credential, size) == 0;
 }
 
-static int answer(eddy_http_request *request, void *data) {
+static int guard(eddy_http_request *request, void *data) {
   const dashboard *self = data;
   EDDY_TRY(eddy_http_add_header(request, "Content-Security-Policy", self->policy));
   EDDY_TRY(eddy_http_add_header(request, "Referrer-Policy", "no-referrer"));
@@ -106,14 +109,7 @@ static int answer(eddy_http_request *request, void *data) {
     return send_text(request, 403, "Wrong Host: use the URL that the dashboard printed.\n");
   if (!has_token(self, eddy_http_query(request)))
     return send_text(request, 403, "Wrong token: use the URL that the dashboard printed.\n");
-  const char *path = eddy_http_path(request);
-  if (!strcmp(path, "/"))
-    return send_page(request);
-  if (!strcmp(path, "/status"))
-    return send_status(self, request);
-  if (!strcmp(path, "/failures"))
-    return send_failures(self, request);
-  return send_text(request, 404, "Not found.\n");
+  return eddy_http_next(request);
 }
 
 static int make_token(dashboard *self) {
@@ -142,8 +138,18 @@ int cli_command_dashboard(invocation *call) {
   EDDY_TRY(make_token(&self));
   make_policy(&self);
   sprintf(self.host.text, "127.0.0.1:%d", (int)call->port);
+  const eddy_route routes[] = {
+      {"/*", guard, &self},
+      {"GET /", send_page},
+      {"GET /status", send_status, &self},
+      {"GET /failures", send_failures, &self},
+      {0},
+  };
+  eddy_router *router;
+  EDDY_TRY(eddy_router_new(routes, &router));
+  EDDY_DEFER(eddy_router_free, router);
   eddy_http_server *server;
-  EDDY_TRY(eddy_http_server_new(self.host.text, answer, &self, NULL, &server));
+  EDDY_TRY(eddy_http_server_new(self.host.text, eddy_http_route, router, NULL, &server));
   self.host = eddy_address_format(eddy_http_server_address(server));
   printf("http://%s/?%s\n", self.host.text, self.credential);
   fflush(stdout);
