@@ -55,6 +55,26 @@ test("https and fetch talk to Node's server, and check its certificate", async (
   assert.match(wary.stdout, /^UNABLE_TO_VERIFY_LEAF_SIGNATURE\nfetch failed\n$/, wary.stderr);
 });
 
+test('fetch trusts whom Node does after a redirect from http to https', async (t) => {
+  const secure = await serve(t, process.execPath, HTTPS_ECHO);
+  const moving = `require('http').createServer((_, response) =>
+    response.writeHead(307, { location: 'https://${HOST}:${secure.port}/' }).end())`;
+  const { port } = await serve(t, process.execPath, moving);
+  const script = `fetch('http://${HOST}:${port}/', { method: 'POST', body: 'b' })
+    .then((response) => response.text(), (error) => error.message).then(console.log)`;
+  for (const [env, stdout, warns] of [
+    [{ NODE_EXTRA_CA_CERTS: `${certificates}/authority.crt` }, 'b\n', false],
+    [{ NODE_TLS_REJECT_UNAUTHORIZED: '0' }, 'b\n', true],
+    [{}, 'fetch failed\n', false],
+  ]) {
+    for (const command of [process.execPath, eddy]) {
+      const outcome = await run(command, ['-e', script], { env });
+      assert.equal(outcome.stdout, stdout, outcome.stderr);
+      assert.equal(outcome.stderr.includes('insecure'), warns);
+    }
+  }
+});
+
 test("a client's handshake has a time limit", async () => {
   const script = `const server = require('net').createServer(() => {}).listen(0, '${HOST}', () =>
     require('tls').connect({ ...server.address(), host: '${HOST}', handshakeTimeout: 20 })

@@ -4,7 +4,7 @@
 const { cancel, markSite } = require('binding:loop');
 const { Buffer } = require('../../buffer');
 const { ERR_UNSUPPORTED } = require('../errors');
-const { configuredAuthorities, trustsAnyone } = require('../tls/authorities');
+const { checksAreOff, configuredAuthorities, trustsAnyone } = require('../tls/authorities');
 const { Body, nextChunk } = require('./body');
 const { Headers, toWire } = require('./headers');
 const { partsOf } = require('./request');
@@ -110,7 +110,11 @@ class Transfer {
   /** @param {any} request @param {Uint8Array} [bytes] @param {any} [stream] @returns {Promise<any>} the response's handle */
   start(request, bytes, stream) {
     const { url, method, redirect } = request;
-    const insecure = url.startsWith('https:') && trustsAnyone();
+    const follow = redirect === 'follow';
+    const secure = url.startsWith('https:');
+    // A redirect may lead to https.
+    const insecure = secure ? trustsAnyone() : checksAreOff();
+    const authorities = secure || follow ? configuredAuthorities() : undefined;
     return new Promise((resolve, reject) => {
       /** @param {unknown} error @param {any} handle */
       const done = (error, handle) => {
@@ -120,9 +124,7 @@ class Transfer {
         else resolve(handle);
       };
       const source = stream && this.#startUpload(stream);
-      const follow = redirect === 'follow';
       const fields = packFields(request);
-      const authorities = url.startsWith('https:') ? configuredAuthorities() : undefined;
       this.#id = require('binding:fetch').fetch(
         url,
         method,
@@ -165,6 +167,7 @@ async function send(request) {
   const transfer = new Transfer(signal);
   const head = await transfer.start(request, bytes, bytes ? undefined : content?.stream);
   const { status, statusText, redirected, rawHeaders } = head;
+  if (redirected && head.url.startsWith('https:')) trustsAnyone(); // for its warning
   const refused = redirect === 'error' && REDIRECTS.includes(status);
   const bodiless = method === 'HEAD' || BODILESS.includes(status);
   if (refused || bodiless) transfer.close();

@@ -27,8 +27,11 @@ function configuredAuthorities() {
 let warned = false;
 
 /** @returns {boolean} true if the environment turns the check of servers off */
+const checksAreOff = () => process.env.NODE_TLS_REJECT_UNAUTHORIZED === '0';
+
+/** @returns {boolean} the same, with a warning the first time that it is true */
 function trustsAnyone() {
-  if (process.env.NODE_TLS_REJECT_UNAUTHORIZED !== '0') return false;
+  if (!checksAreOff()) return false;
   if (!warned) {
     process.emitWarning(
       "Setting the NODE_TLS_REJECT_UNAUTHORIZED environment variable to '0' makes TLS " +
@@ -38,4 +41,4 @@ function trustsAnyone() {
   return (warned = true);
 }
 
-module.exports = { configuredAuthorities, trustsAnyone };
+module.exports = { checksAreOff, configuredAuthorities, trustsAnyone };
