@@ -62,8 +62,9 @@ typedef struct eddy_fetch_options {
  * connection closes before any answer, only an idempotent request, such as a GET, is sent again.
  *
  * Fails with -EINVAL for a malformed URL, method or header, -EPROTONOSUPPORT for another scheme,
- * -ENXIO for an unknown host, -EKEYREJECTED for a bad certificate, -ETIMEDOUT, -EPROTO, or the
- * socket's error. A request that is cancelled may still have reached the server. */
+ * -ENXIO for an unknown host, -EKEYREJECTED for a bad certificate, -EACCES if a proxy refuses,
+ * -ETIMEDOUT, -EPROTO, or the socket's error. A request that is cancelled may still have reached
+ * the server. */
 int eddy_fetch(const char *url, const eddy_fetch_options *options, eddy_response **response);
 #define eddy_fetch(...) EDDY_SITED(eddy_fetch, __VA_ARGS__)
 eddy_id eddy_fetch_cb(const char *url, const eddy_fetch_options *options, eddy_callback *callback,

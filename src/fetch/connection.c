@@ -3,7 +3,7 @@
  *     open --closed, lost or handed over--> closed --no holds--> freed
  *
  * While it is open and not paused, a peek waits on its stream, even if it is idle: that is how it
- * notices that the server has closed it. A flush waits only while the output is full. These waits
+ * notices that the server has closed it. A flush waits only while output is backed up. These waits
  * belong to no caller, and do not keep the loop alive: whoever waits for a response does that.
  *
  * Invariants:
@@ -82,13 +82,17 @@ static int on_flushed(int error, eddy_value unused, void *data) {
   return 0;
 }
 
+int eddy__connection_flush(connection *self) {
+  if (self->flushing)
+    return 0;
+  eddy_context *caller = eddy_context_enter(eddy_context_background());
+  return note_wait(self, caller, eddy_flush_cb(self->stream, on_flushed, self), &self->flushing);
+}
+
 int eddy__connection_has_room(connection *self) {
   if (self->flushing || self->output_ended)
     return 0;
-  if (eddy_stream_unsent(self->stream) < EDDY_STREAM_BUFFER)
-    return 1;
-  eddy_context *caller = eddy_context_enter(eddy_context_background());
-  return note_wait(self, caller, eddy_flush_cb(self->stream, on_flushed, self), &self->flushing);
+  return eddy_stream_unsent(self->stream) < EDDY_STREAM_BUFFER ? 1 : eddy__connection_flush(self);
 }
 
 eddy_stream *eddy__connection_take_stream(connection *self) {
@@ -108,8 +112,7 @@ eddy_stream *eddy__connection_take_stream(connection *self) {
 
 void eddy__connection_close(connection *self, bool reset) {
   eddy_stream *stream = eddy__connection_take_stream(self);
-  /* Output that the server does not take would keep the loop alive. */
-  if (reset || eddy_stream_unsent(stream) > 0)
+  if (reset)
     eddy_stream_reset(stream);
   else
     eddy_stream_release(stream);

@@ -69,6 +69,9 @@ void eddy__connection_listen(connection *self);
  * tell why. The caller must lose the connection if this fails. */
 int eddy__connection_write(connection *self, const void *bytes, size_t size);
 
+/* Has `flushed` called once the output has gone out. Fails as above. */
+int eddy__connection_flush(connection *self);
+
 /* Returns 1 if more may be written now, 0 if not before `flushed`, or a failure as above. */
 int eddy__connection_has_room(connection *self);
 

@@ -3,7 +3,7 @@
  * An exchange has two halves, which run side by side, since a server may answer before it has the
  * whole request:
  *
- *     sending     the head, then the body while the output has room --> `upload.done`
+ *     sending     the head, then the body while the output has room --> all is with the kernel
  *     receiving   any 1xx heads, the final head, then the body      --> `answered`
  *
  * It ends once both are over, or once the answer shows that the rest of the request is not wanted.
@@ -56,15 +56,21 @@ static bool asks_to_close(const transfer *request) {
   return value && strcasecmp(value, "close") == 0;
 }
 
+static bool has_sent_all(const http1 *self) {
+  return self->request->upload.done && !self->base.output_ended &&
+         eddy_stream_unsent(self->base.stream) == 0;
+}
+
 static void finish(http1 *self, bool keep) {
   connection *base = &self->base;
+  bool sent = has_sent_all(self);
   transfer *request = let_go(self);
-  if (keep && request->upload.done && !base->output_ended && !asks_to_close(request)) {
+  if (keep && sent && !asks_to_close(request)) {
     self->reused = true;
     base->load = 0;
     eddy__pool_update(base);
   } else {
-    eddy__connection_close(base, !request->upload.done);
+    eddy__connection_close(base, !sent);
   }
   eddy__transfer_end(request, 0);
 }
@@ -72,6 +78,18 @@ static void finish(http1 *self, bool keep) {
 static bool may_keep(const http1 *self) {
   const eddy_http_message *message = eddy_http_parser_message(self->parser);
   return message->keep_alive && !message->upgrade;
+}
+
+/* Once the answer is whole: finishes, unless the server may still want the request's end. */
+static void finish_when_sent(http1 *self) {
+  transfer *request = self->request;
+  if (has_sent_all(self) || self->base.output_ended || !eddy__transfer_was_accepted(request)) {
+    finish(self, may_keep(self));
+    return;
+  }
+  int status = request->upload.done ? eddy__connection_flush(&self->base) : 0;
+  if (status < 0)
+    fail(self, status);
 }
 
 /* Gathers small pieces of text into few writes. Its first failure sticks. */
@@ -163,8 +181,8 @@ static void send_more(connection *base, transfer *request) {
   int status = send_body(base, request);
   if (status < 0)
     fail(self, status);
-  else if (request->answered && (request->upload.done || base->output_ended))
-    finish(self, may_keep(self));
+  else if (request->answered)
+    finish_when_sent(self);
 }
 
 static void flushed(connection *base) {
@@ -265,8 +283,10 @@ static void receive(connection *base, eddy_bytes input) {
     base->paused = eddy__buffer_size(&request->received) >= EDDY_STREAM_BUFFER;
   else if (request->head->status == 101 && request->request.upgrades)
     hand_over(self);
-  else if (rest.size > 0 || base->output_ended || !eddy__transfer_still_sends(request))
-    finish(self, rest.size == 0 && may_keep(self));
+  else if (rest.size > 0)
+    finish(self, false);
+  else
+    finish_when_sent(self);
 }
 
 static void resume(connection *base, transfer *request, size_t size) {

@@ -151,7 +151,7 @@ static int give_head(http2 *self, transfer *request) {
 
 static void end_answer(http2 *self, transfer *request) {
   request->answered = true;
-  if (eddy__transfer_still_sends(request))
+  if (!request->upload.done && eddy__transfer_was_accepted(request))
     return;
   if (request->upload.done)
     let_go(self, request);
@@ -230,7 +230,7 @@ static void lose(connection *base, int status) {
   bool hung_up = status == 0 || status == -ECONNRESET || status == -EPIPE;
   eddy_error *error = eddy_error_take(eddy_wrap(status, "fetch: the connection failed")
                                           ?: eddy_fail(-ECONNRESET, "fetch: the server hung up"));
-  eddy__connection_close(base, false);
+  eddy__connection_close(base, true);
   while (!eddy_list_empty(&self->transfers)) {
     transfer *request = EDDY_CONTAINER(self->transfers.next, transfer, link);
     let_go(self, request);
@@ -266,7 +266,7 @@ static int run_sender(eddy_runnable *sender) {
     if (status < 0)
       lose(base, status);
     else if (base->load == 0 && base->capacity == 0)
-      eddy__connection_close(base, false);
+      eddy__connection_close(base, base->stalled);
     else if (!nghttp2_session_want_read(self->session))
       lose(base, eddy_fail(-EPROTO, "the server does not follow HTTP/2"));
   }

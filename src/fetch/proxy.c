@@ -34,7 +34,7 @@ static int send_request(eddy_stream *stream, const fetch_url *proxy, const fetch
 
 /* Returns the status of the final head, and leaves what follows that unread. */
 static int read_status(eddy_stream *stream, eddy_http_parser *parser) {
-  eddy_http_event event = {EDDY_HTTP_MORE};
+  eddy_http_event event = {.kind = EDDY_HTTP_MORE};
   for (size_t total = 0; total <= MAX_ANSWER;) {
     if (event.kind == EDDY_HTTP_MORE) {
       ssize_t size = eddy_peek(stream, 1, NULL);

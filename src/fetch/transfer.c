@@ -213,10 +213,6 @@ int eddy__transfer_take_body(transfer *self, eddy_bytes bytes) {
   return 0;
 }
 
-bool eddy__transfer_still_sends(const transfer *self) {
-  return !self->upload.done && self->head->status / 100 == 2;
-}
-
 static void free_memory(void *self) { eddy_dealloc(self, sizeof(transfer)); }
 
 void eddy__transfer_retire(transfer *self) {

@@ -101,7 +101,9 @@ int eddy__transfer_count_headers(transfer *self, size_t size);
 static inline void eddy__transfer_progress(transfer *self) { self->last_progress = eddy_now(); }
 
 /* True if the rest of the upload is worth sending, although the whole response has come. */
-bool eddy__transfer_still_sends(const transfer *self);
+static inline bool eddy__transfer_was_accepted(const transfer *self) {
+  return self->head->status / 100 == 2;
+}
 
 /* Ends the present try with 0, or with a failure whose error is current. A connection that calls
  * this has let go of the transfer first. */
