@@ -105,7 +105,9 @@ static int fetch_echo(void *data) {
   bool secure = coin(), streams = coin();
   url_text url = url_of(secure ? "https" : "http", sites[secure].address.text,
                         streams || coin() ? "/" : "/moved");
-  eddy_fetch_options options = {.authorities.file = CERTIFICATES "authority.crt"};
+  eddy_fetch_options options = {.authorities.file = CERTIFICATES "authority.crt",
+                                .protocol = coin() ? EDDY_FETCH_HTTP1 : EDDY_FETCH_HTTP2_ONLY,
+                                .max_connections = coin()};
   if (streams) {
     eddy_stream *writer;
     assert_ok(eddy_socket_pair(&options.body_stream, &writer));

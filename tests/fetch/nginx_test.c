@@ -9,7 +9,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { PLAIN, ELSEWHERE, SECURE, SECURE_ELSEWHERE, EXPIRED, SELF_SIGNED, WRONG_HOST, SITES };
+enum { PLAIN, ELSEWHERE, SECURE, SECURE_ELSEWHERE, EXPIRED, SELF_SIGNED, WRONG_HOST, H2C, SITES };
 enum { LARGE_SIZE = 200 << 20 };
 
 static const char *const certificates[SITES] = {
@@ -26,8 +26,9 @@ static url_text at(int site, const char *path) {
 }
 
 static void configure_site(FILE *out, int site) {
-  fprintf(out, "server { listen %s %s; root .;\n", addresses[site],
-          certificates[site] ? "ssl" : "");
+  fprintf(out, "server { listen %s %s %s; root .; keepalive_requests %d;\n", addresses[site],
+          certificates[site] ? "ssl" : "", site == SECURE || site == H2C ? "http2" : "",
+          site == H2C ? 7 : 1000);
   if (certificates[site])
     fprintf(out,
             "ssl_certificate %1$s%2$s.crt; ssl_certificate_key %1$s%2$s.key;\n"
@@ -38,6 +39,7 @@ static void configure_site(FILE *out, int site) {
           "location /who { return 200 \"$http_authorization,$http_cookie,$http_x_api_key,"
           "$ssl_client_s_dn\"; }\n"
           "location /how { return 200 \"$request_method $content_length $content_type\"; }\n"
+          "location /version { return 200 \"$server_protocol $ssl_session_reused\"; }\n"
           "location /same { return 302 who; }\n"
           "location /away { return 302 %s; }\n"
           "location /302 { return 302 /how; }\n"
@@ -86,7 +88,7 @@ static void start_nginx(void) {
   for (int site = 0; site < SITES; site++)
     stdio[3 + site] = (eddy_stdio){.kind = EDDY_STDIO_FD, .fd = sockets[site]};
   eddy_process_options options = {
-      .environment = (const char *[]){"NGINX=3;4;5;6;7;8;9;", "PATH=/usr/sbin:/usr/bin", NULL},
+      .environment = (const char *[]){"NGINX=3;4;5;6;7;8;9;10;", "PATH=/usr/sbin:/usr/bin", NULL},
       .stdio = stdio,
       .stdio_count = COUNT(stdio),
       .stop_signal = SIGKILL,
@@ -210,12 +212,13 @@ static int write_numbers(void *stream) {
 
 TASK_TEST(a_stream_is_uploaded) {
   start_nginx();
-  for (int64_t size = 0; size <= 400000; size += 400000) {
+  for (int round = 0; round < 4; round++) {
     eddy_stream *reader, *writer;
     assert_ok(eddy_pipe(&reader, &writer));
     assert_ok(eddy_spawn(NULL, write_numbers, writer));
     assert_fetches("201 ", at(SECURE, "/put"), .method = "PUT", .body_stream = reader,
-                   .body_stream_size = size, .authorities = authority);
+                   .body_stream_size = round % 2 ? 400000 : 0, .authorities = authority,
+                   .protocol = round < 2 ? EDDY_FETCH_HTTP1 : EDDY_FETCH_HTTP2_ONLY);
     eddy_contents *stored;
     assert_ok(eddy_read_file("put", &stored));
     assert_int_equal(stored->size, 400000);
@@ -255,6 +258,36 @@ TASK_TEST(the_deadline_covers_the_body) {
   return 0;
 }
 
+static int post_once(void *data) {
+  assert_fetches("200 POST 3 ", at(H2C, "/how"), .body = {"abc", 3},
+                 .protocol = EDDY_FETCH_HTTP2_ONLY);
+  return 0;
+}
+
+TASK_TEST(http2_is_spoken_when_asked_for) {
+  start_nginx();
+  assert_fetches("200 HTTP/1.1 .", at(SECURE, "/version"), .authorities = authority,
+                 .headers = HEADERS({"Connection", "close"}));
+  assert_fetches("200 HTTP/1.1 r", at(SECURE, "/version"), .authorities = authority);
+  eddy_fetch_options options = {.authorities = authority, .protocol = EDDY_FETCH_HTTP2};
+  assert_memory_equal(outcome(at(SECURE, "/version"), options), "200 HTTP/2.0", 12);
+  assert_string_equal(outcome(at(SECURE, "/count"), options), "200 2");
+  assert_string_equal(outcome(at(SECURE, "/303"), options), "200 GET  ");
+  assert_string_equal(outcome(at(SECURE_ELSEWHERE, "/version"), options), "200 HTTP/1.1 .");
+  assert_string_equal(outcome(at(PLAIN, "/version"), options), "200 HTTP/1.1 ");
+  options.protocol = EDDY_FETCH_HTTP2_ONLY;
+  assert_string_equal(outcome(at(H2C, "/version"), options), "200 HTTP/2.0 ");
+  assert_string_equal(outcome(at(H2C, "/away"), options), "200 ,,,");
+  assert_string_equal(outcome(at(PLAIN, "/version"), options), "EPROTO");
+  assert_string_equal(outcome(at(SECURE_ELSEWHERE, "/version"), options), "EPROTO");
+
+  /* It says GOAWAY after every 7. */
+  EDDY_SCOPE(posts);
+  for (int i = 0; i < 150; i++)
+    assert_ok(eddy_spawn(posts, post_once, NULL));
+  return eddy_scope_join(posts);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(connections_are_reused),
@@ -266,6 +299,7 @@ int main(void) {
       cmocka_unit_test(a_stream_is_uploaded),
       cmocka_unit_test(a_stream_is_sent_once_and_whole),
       cmocka_unit_test(the_deadline_covers_the_body),
+      cmocka_unit_test(http2_is_spoken_when_asked_for),
   };
   return cmocka_run_group_tests(tests, prepare_nginx, remove_folder);
 }
