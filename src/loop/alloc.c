@@ -12,6 +12,8 @@ enum { SLAB_COUNT = SEGMENT_SIZE / SLAB_SIZE, WARMED_AT_ONCE = 8 };
  */
 enum { MOST_SPARE = 16 << 20 };
 
+enum { MOST_KEPT = 4 << 20 };
+
 /* The descriptors take the room of slab 0, so that one's link lists the segment instead. */
 typedef struct segment {
   slab slabs[SLAB_COUNT];
@@ -47,7 +49,15 @@ void eddy__allocator_init(allocator *memory, bool pooled) {
   eddy_list_init(&memory->segments);
 }
 
+static void free_kept(allocator *memory) {
+  for (size_t i = 0; i <= LARGEST_KEPT_LOG2; i++)
+    for (block *kept; (kept = memory->kept[i]); free(kept))
+      memory->kept[i] = kept->next;
+  memory->kept_size = 0;
+}
+
 void eddy__allocator_free(allocator *memory) {
+  free_kept(memory);
   for (eddy_link *link; (link = eddy_list_pop(&memory->segments));)
     eddy__sys_segment_unmap(linked_slab(link));
 }
@@ -176,6 +186,7 @@ static void trim_segment(allocator *memory, segment *trimmed) {
 }
 
 bool eddy__allocator_trim(allocator *memory, eddy_time deadline) {
+  free_kept(memory);
   while (!eddy_list_empty(&memory->warm)) {
     char *inside = (char *)memory->warm.next;
     trim_segment(memory, (segment *)(inside - (uintptr_t)inside % SEGMENT_SIZE));
@@ -200,15 +211,36 @@ static void count_large(allocator *memory, size_t old_size, size_t size) {
     eddy__allocator_trim(memory, EDDY_FOREVER);
 }
 
+/* Returns the list for blocks of this size, or NULL if they are not kept. */
+static block **kept_list(allocator *memory, size_t size) {
+  bool is_kept = memory->largest_pooled && size > 0 && (size & (size - 1)) == 0 &&
+                 size <= (size_t)1 << LARGEST_KEPT_LOG2;
+  return is_kept ? &memory->kept[__builtin_ctzll(size)] : NULL;
+}
+
 void *eddy__take_large(allocator *memory, size_t size) {
-  void *taken = malloc(size);
+  block **list = kept_list(memory, size);
+  block *taken = list ? *list : NULL;
+  if (taken) {
+    *list = taken->next;
+    memory->kept_size -= size;
+  } else {
+    taken = malloc(size);
+  }
   if (taken)
     count_large(memory, 0, size);
   return taken;
 }
 
 void eddy__return_large(allocator *memory, void *freed, size_t size) {
-  free(freed);
+  block **list = kept_list(memory, size);
+  if (list && memory->kept_size + size <= MOST_KEPT) {
+    ((block *)freed)->next = *list;
+    *list = freed;
+    memory->kept_size += size;
+  } else {
+    free(freed);
+  }
   count_large(memory, size, 0);
 }
 

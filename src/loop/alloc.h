@@ -7,7 +7,10 @@
  *
  * A slab goes round the states of slab_state in their order, and from SLAB_PARTIAL back to current
  * when its size needs a slab, or to SLAB_WARM when all its blocks are back. Only a current slab
- * gives blocks. It stays current until it has none, so the countdown of a full one is exact. */
+ * gives blocks. It stays current until it has none, so the countdown of a full one is exact.
+ *
+ * Larger blocks come from malloc(). Some with the sizes of streams' buffers are kept when they come
+ * back, since glibc would give each turn's buffers back to the system, and fault them in again. */
 #ifndef EDDY_LOOP_ALLOC_H
 #define EDDY_LOOP_ALLOC_H
 
@@ -17,6 +20,7 @@
 
 enum { BLOCK_STEP = 16, BLOCK_LARGEST = 512, CLASS_COUNT = BLOCK_LARGEST / BLOCK_STEP + 1 };
 enum { SLAB_SIZE = 8 << 10, SEGMENT_SIZE = SYS_HUGE_PAGE };
+enum { LARGEST_KEPT_LOG2 = 17 };
 
 typedef struct block {
   struct block *next;
@@ -47,6 +51,9 @@ typedef struct allocator {
   size_t warm_count;
   bool huge_pages_are_slow;
   size_t large_size, large_peak; /* bytes in large blocks */
+  block
+      *kept[LARGEST_KEPT_LOG2 + 1]; /* large blocks that are free, by the logarithm of their size */
+  size_t kept_size;
 
   /* Bytes of slabs that are not empty, and of large blocks. trim.c explains the other two. */
   size_t in_use, peak, earlier_peak;
@@ -57,7 +64,8 @@ typedef struct allocator {
 void eddy__allocator_init(allocator *memory, bool pooled);
 void eddy__allocator_free(allocator *memory);
 
-/* Gives empty slabs back to the system. Returns false if the real clock passed `deadline` first. */
+/* Gives empty slabs and kept blocks back to the system. Returns false if the real clock passed
+ * `deadline` first. */
 bool eddy__allocator_trim(allocator *memory, eddy_time deadline);
 
 /* Sees to it that memory goes back later, if `in_use` has fallen far enough. */
