@@ -23,7 +23,10 @@ async function start(t, [file, ...args], env) {
   const child = spawn(file, args, { env: { ...process.env, ...env } });
   t.after(() => child.kill('SIGKILL'));
   const ended = Promise.all([once(child, 'exit'), text(child.stderr)]);
-  const [address] = await once(createInterface(child.stdout), 'line');
+  const [address] = await Promise.race([
+    once(createInterface(child.stdout), 'line'),
+    ended.then(([, errors]) => assert.fail(errors)),
+  ]);
   return { address, ended: ended.then(([[status], errors]) => ({ status, errors })) };
 }
 
@@ -156,7 +159,8 @@ test('the client refuses wrong answers, and masks each frame anew', async (t) =>
   const keys = [];
   async function answer(compose) {
     const failure = run(PROGRAM, url).then(assert.fail, (error) => error.stderr);
-    const [{ headers }, socket] = await once(server, 'upgrade');
+    const upgrade = once(server, 'upgrade');
+    const [{ headers }, socket] = await Promise.race([upgrade, failure.then(assert.fail)]);
     const key = headers['sec-websocket-key'];
     keys.push(key);
     const proof = createHash('sha1').update(`${key}258EAFA5-E914-47DA-95CA-C5AB0DC85B11`);
