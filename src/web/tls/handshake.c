@@ -221,6 +221,7 @@ static int keep_outcome(tls_session *session) {
   unsigned size;
   SSL_get0_alpn_selected(session->ssl, &protocol, &size);
   session->settings = NULL;
+  eddy__tls_release_buffers(session);
   if (name && !(session->server_name = strdup(name)))
     return -ENOMEM;
   return size && !(session->protocol = strndup((const char *)protocol, size)) ? -ENOMEM : 0;

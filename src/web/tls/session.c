@@ -19,18 +19,29 @@ typedef struct record_batch {
   char bytes[EDDY_TRANSPORT_BATCH + SSL3_RT_MAX_PACKET_SIZE];
 } record_batch;
 
+/* Returns a count, or a failure. TLS ends with a message, so the end of input is one. */
+static ssize_t take_input(tls_session *session, char *buffer, size_t size) {
+  if (session->has_early_byte) {
+    session->has_early_byte = false;
+    buffer[0] = session->early_byte;
+    /* A failure sticks to the lower stream, so the next read meets it again. */
+    ssize_t more = size > 1 ? eddy_try_read(session->lower, buffer + 1, size - 1) : 0;
+    return 1 + (more > 0 ? more : 0);
+  }
+  return eddy_try_read(session->lower, buffer, size)
+             ?: eddy_fail(-ECONNRESET, "the TLS connection was cut short");
+}
+
 /* OpenSSL is told "try again" even if the read failed, since a failure would be fatal to it. So a
  * peer that has stopped sending without a close_notify can still be written to. */
 static int read_lower(BIO *bio, char *buffer, size_t size, size_t *count) {
   tls_session *session = BIO_get_data(bio);
-  ssize_t result = eddy_try_read(session->lower, buffer, size);
+  ssize_t result = take_input(session, buffer, size);
   BIO_clear_retry_flags(bio);
   if (result > 0) {
     *count = result;
     return 1;
   }
-  if (result == 0)
-    result = eddy_fail(-ECONNRESET, "the TLS connection was cut short");
   session->lower_failure = (int)result;
   BIO_set_retry_read(bio);
   return 0;
@@ -88,13 +99,34 @@ int eddy__tls_call_result(tls_session *session, int result) {
   return eddy_rethrow(eddy_error_retain(session->fatal));
 }
 
+/* SSL_MODE_RELEASE_BUFFERS misses those of the handshake, and of later messages such as a ticket.
+ * Before 3.0.14, OpenSSL would also free a record whose body it has yet to read. */
+void eddy__tls_release_buffers(tls_session *session) {
+  if (!SSL_has_pending(session->ssl) && strcmp(SSL_rstate_string(session->ssl), "RH") == 0)
+    SSL_free_buffers(session->ssl);
+}
+
+/* Most reads find nothing, and OpenSSL would set up a buffer and free it again to learn that.
+ * Returns 0 if it has something to work on. */
+static int check_for_input(tls_session *session) {
+  if (session->fatal || session->has_early_byte || SSL_has_pending(session->ssl) ||
+      eddy_stream_unread(session->lower).size > 0)
+    return 0;
+  ssize_t result = take_input(session, &session->early_byte, 1);
+  session->has_early_byte = result > 0;
+  return result > 0 ? 0 : (int)result;
+}
+
 static ssize_t read_session(void *state, void *buffer, size_t size) {
   tls_session *session = state;
   size_t count;
   assert(!session->settings);
+  EDDY_TRY(check_for_input(session));
   EDDY_TRY(eddy__tls_begin_call(session));
   int result = SSL_read_ex(session->ssl, buffer, size, &count);
-  return result > 0 ? (ssize_t)count : eddy__tls_call_result(session, result);
+  ssize_t outcome = result > 0 ? (ssize_t)count : eddy__tls_call_result(session, result);
+  eddy__tls_release_buffers(session);
+  return outcome;
 }
 
 static ssize_t write_records(tls_session *session, const void *bytes, size_t size) {
@@ -131,7 +163,6 @@ static int shut_session_down(void *state) {
 static void free_session(void *state) {
   tls_session *session = state;
   SSL_free(session->ssl);
-  BIO_meth_free(session->method);
   eddy_tls_context_release(session->context);
   free(session->resumption);
   eddy_error_release(session->fatal);
@@ -148,14 +179,19 @@ const eddy_transport eddy__tls_transport = {
     .close = free_session,
 };
 
-static BIO *new_lower_bio(tls_session *session) {
-  session->method = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "eddy stream");
-  if (!session->method)
-    return NULL;
-  BIO_meth_set_read_ex(session->method, read_lower);
-  BIO_meth_set_write_ex(session->method, write_lower);
-  BIO_meth_set_ctrl(session->method, control_lower);
-  return BIO_new(session->method);
+static BIO *new_lower_bio(void) {
+  static BIO_METHOD *_Atomic shared;
+  if (!shared) {
+    BIO_METHOD *none = NULL, *method = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "eddy stream");
+    if (!method)
+      return NULL;
+    BIO_meth_set_read_ex(method, read_lower);
+    BIO_meth_set_write_ex(method, write_lower);
+    BIO_meth_set_ctrl(method, control_lower);
+    if (!atomic_compare_exchange_strong(&shared, &none, method))
+      BIO_meth_free(method);
+  }
+  return BIO_new(shared);
 }
 
 tls_session *eddy__tls_session_new(eddy_tls_context *context, eddy_stream *lower) {
@@ -166,7 +202,7 @@ tls_session *eddy__tls_session_new(eddy_tls_context *context, eddy_stream *lower
   session->context = eddy_tls_context_retain(context);
   session->ssl = SSL_new(context->ssl);
   BIO *bio =
-      session->ssl && SSL_set_app_data(session->ssl, session) ? new_lower_bio(session) : NULL;
+      session->ssl && SSL_set_app_data(session->ssl, session) ? new_lower_bio() : NULL;
   if (!bio) {
     free_session(session);
     return NULL;

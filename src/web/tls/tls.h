@@ -48,10 +48,11 @@ typedef struct tls_resumption {
 /* The state of one connection, and its SSL's application data. */
 typedef struct tls_session {
   SSL *ssl;
-  BIO_METHOD *method;
   eddy_tls_context *context;  /* a reference */
   tls_resumption *resumption; /* of a client that saves its sessions */
   eddy_stream *lower;
+  bool has_early_byte; /* it was read from `lower`, and OpenSSL has yet to take it */
+  char early_byte;
   struct record_batch *batch; /* where records go during a large write */
   int lower_failure; /* of the present call into OpenSSL; its details are the current error */
   eddy_error *fatal; /* after which OpenSSL allows no further call */
@@ -111,6 +112,9 @@ extern const eddy_transport eddy__tls_transport;
 
 /* Makes a session that borrows `lower`, or returns NULL. The transport's `close` frees it. */
 tls_session *eddy__tls_session_new(eddy_tls_context *context, eddy_stream *lower);
+
+/* Frees OpenSSL's record buffers, unless they hold input. */
+void eddy__tls_release_buffers(tls_session *session);
 
 /* Call the first before each call into OpenSSL that moves bytes, and the second if it did not
  * succeed. The first repeats an earlier fatal failure. The second returns -EAGAIN, 0 for the peer's
