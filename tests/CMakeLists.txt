@@ -83,6 +83,11 @@ foreach(layer web fetch jobs js)
     eddy_test_layer(${layer} eddy-${layer})
   endif()
 endforeach()
+# What lies beneath the HTTP client, which is private too.
+if(TARGET eddy-fetch)
+  find_package(OpenSSL 3 REQUIRED)
+  eddy_test_layer(dial eddy-fetch-static eddy-private OpenSSL::Crypto)
+endif()
 if(TARGET eddy-js AND TARGET eddy-jobs)
   eddy_test_layer(soak eddy)
   # A sanitizer cannot start under a cap on memory.

@@ -48,12 +48,20 @@ static int connect_proxy(const fetch_url *proxy, eddy_stream **stream) {
   return status ?: eddy_connect_to(&address, 1, NULL, stream);
 }
 
+/* The request's certificate, protocols and `insecure` are meant for the host alone. */
+static int secure_proxy(const dial_request *request, eddy_stream **stream) {
+  eddy_tls_options options = {0};
+  EDDY_TRY(eddy__dial_proxy_context(request->tls.context, &options.context));
+  int status = shake_hands(request->proxy, options, stream);
+  eddy_tls_context_release(options.context);
+  return status;
+}
+
 static int pass_proxy(const dial_request *request, eddy_stream **stream) {
   const fetch_url *proxy = request->proxy;
   int status = connect_proxy(proxy, stream);
-  /* The request's certificate, authorities and `insecure` are meant for the host alone. */
   if (status == 0 && proxy->secure)
-    status = shake_hands(proxy, (eddy_tls_options){0}, stream);
+    status = secure_proxy(request, stream);
   EDDY_TRY(eddy_wrap(status, "cannot reach the proxy %s", proxy->authority));
   if (eddy__dial_forwards(request))
     return 0;

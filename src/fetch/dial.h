@@ -30,4 +30,9 @@ bool eddy__dial_forwards(const dial_request *request);
 int eddy__dial_context(const eddy_fetch_options *options, bool with_certificate,
                        eddy_tls_context **context);
 
+/* Gives the context for an https proxy, for the caller to release. It has no certificate, and
+ * trusts the system's authorities and those of `for_host`, a recent result of the function above.
+ */
+int eddy__dial_proxy_context(eddy_tls_context *for_host, eddy_tls_context **context);
+
 #endif

@@ -3,6 +3,7 @@
 #include "dial.h"
 
 #include <eddy/lowlevel/memory.h>
+#include <eddy/lowlevel/runnable.h>
 #include <eddy/scope.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,38 +18,49 @@ typedef struct {
 } file_stamp;
 
 typedef struct {
+  eddy_pem sources[SOURCES];
+  bool system_authorities;
+} recipe;
+
+typedef struct {
   eddy_tls_context *context;
-  eddy_pem sources[SOURCES]; /* copies */
+  recipe recipe; /* with copies of its strings */
   file_stamp stamps[SOURCES];
+  uint64_t checked; /* the turn in which the stamps last held */
 } kept_context;
 
 typedef struct {
   kept_context *items[KEPT]; /* the latest first */
   size_t count;
+  uint64_t turn;        /* counts the turns of the loop in which a context was wanted */
+  eddy_runnable ending; /* open until the present one has ended */
 } kept_contexts;
 
 static void free_kept(kept_context *kept) {
   eddy_tls_context_release(kept->context);
   for (int i = 0; i < SOURCES; i++) {
-    free((char *)kept->sources[i].file);
-    free((char *)kept->sources[i].text);
+    free((char *)kept->recipe.sources[i].file);
+    free((char *)kept->recipe.sources[i].text);
   }
   free(kept);
 }
 
 static void free_all(void *state) {
   kept_contexts *all = state;
+  if (all->ending.context)
+    eddy_runnable_close(&all->ending);
   while (all->count > 0)
     free_kept(all->items[--all->count]);
 }
 
 static bool same_text(const char *a, const char *b) { return a && b ? strcmp(a, b) == 0 : a == b; }
 
-static bool same_sources(const eddy_pem *a, const eddy_pem *b) {
+static bool same_recipe(const recipe *a, const recipe *b) {
   for (int i = 0; i < SOURCES; i++)
-    if (!same_text(a[i].file, b[i].file) || !same_text(a[i].text, b[i].text))
+    if (!same_text(a->sources[i].file, b->sources[i].file) ||
+        !same_text(a->sources[i].text, b->sources[i].text))
       return false;
-  return true;
+  return a->system_authorities == b->system_authorities;
 }
 
 static file_stamp stamp_of(const char *path) {
@@ -59,9 +71,28 @@ static file_stamp stamp_of(const char *path) {
                       file.st_ctim.tv_nsec};
 }
 
-static bool is_current(kept_context *kept) {
+static int end_turn(eddy_runnable *ending) {
+  eddy_runnable_close(ending);
+  return 0;
+}
+
+static void note_turn(kept_contexts *all) {
+  static const eddy_runnable_type type = {.name = "TLS files", .run = end_turn};
+  if (all->ending.context)
+    return;
+  all->turn++;
+  eddy_runnable_open(&all->ending, &type, eddy_context_background());
+  all->ending.internal = true;
+  eddy_runnable_schedule(&all->ending, EDDY_PHASE_IDLE);
+}
+
+/* A look at a file is a system call, so the requests that start in one turn share it. */
+static bool is_current(kept_context *kept, uint64_t turn) {
+  if (kept->checked == turn)
+    return true;
+  kept->checked = turn;
   for (int i = 0; i < SOURCES; i++) {
-    file_stamp stamp = stamp_of(kept->sources[i].file);
+    file_stamp stamp = stamp_of(kept->recipe.sources[i].file);
     if (memcmp(&stamp, &kept->stamps[i], sizeof stamp) != 0)
       return false;
   }
@@ -72,16 +103,19 @@ static int copy_text(const char *text, const char **copy) {
   return text && !(*copy = strdup(text)) ? -ENOMEM : 0;
 }
 
-static int load(const eddy_pem *sources, kept_context *kept) {
+static int load(const recipe *wanted, kept_context *kept) {
+  const eddy_pem *sources = wanted->sources;
+  kept->recipe.system_authorities = wanted->system_authorities;
   for (int i = 0; i < SOURCES; i++) {
     /* Before the file is read, so that a change meanwhile is not missed. */
     kept->stamps[i] = stamp_of(sources[i].file);
-    EDDY_TRY(copy_text(sources[i].file, &kept->sources[i].file));
-    EDDY_TRY(copy_text(sources[i].text, &kept->sources[i].text));
+    EDDY_TRY(copy_text(sources[i].file, &kept->recipe.sources[i].file));
+    EDDY_TRY(copy_text(sources[i].text, &kept->recipe.sources[i].text));
   }
   eddy_tls_context_options options = {.authorities = sources[AUTHORITIES],
                                       .certificate = sources[CERTIFICATE],
-                                      .key = sources[KEY]};
+                                      .key = sources[KEY],
+                                      .system_authorities = wanted->system_authorities};
   int status = eddy_tls_context_new(&options, &kept->context);
   if (status == 0 || status == -ENOMEM)
     return status;
@@ -89,17 +123,17 @@ static int load(const eddy_pem *sources, kept_context *kept) {
   return eddy_rethrow(eddy_error_new(-EINVAL, cause, "fetch: %s", eddy_error_message(cause)));
 }
 
-/* Removes the context for `sources` from the list and returns it, if it is there and current. */
-static kept_context *take(kept_contexts *all, const eddy_pem *sources) {
+/* Removes the context for `wanted` from the list and returns it, if it is there and current. */
+static kept_context *take(kept_contexts *all, const recipe *wanted) {
   size_t index = 0;
-  while (index < all->count && !same_sources(all->items[index]->sources, sources))
+  while (index < all->count && !same_recipe(&all->items[index]->recipe, wanted))
     index++;
   if (index == all->count)
     return NULL;
   kept_context *kept = all->items[index];
   for (all->count--; index < all->count; index++)
     all->items[index] = all->items[index + 1];
-  if (is_current(kept))
+  if (is_current(kept, all->turn))
     return kept;
   free_kept(kept);
   return NULL;
@@ -113,26 +147,18 @@ static void put_first(kept_contexts *all, kept_context *kept) {
   all->items[0] = kept;
 }
 
-int eddy__dial_context(const eddy_fetch_options *options, bool with_certificate,
-                       eddy_tls_context **context) {
-  static const eddy_loop_state_type type = {sizeof(kept_contexts), free_all};
-  static const eddy_pem none[SOURCES];
-  eddy_pem sources[SOURCES] = {[AUTHORITIES] = options->authorities};
-  if (with_certificate) {
-    sources[CERTIFICATE] = options->certificate;
-    sources[KEY] = options->key;
-  }
-  *context = NULL;
-  if (same_sources(sources, none))
-    return 0;
-  kept_contexts *all = eddy_loop_state(&type);
+static const eddy_loop_state_type KEPT_CONTEXTS = {sizeof(kept_contexts), free_all};
+
+static int find_context(const recipe *wanted, eddy_tls_context **context) {
+  kept_contexts *all = eddy_loop_state(&KEPT_CONTEXTS);
   if (!all)
     return -ENOMEM;
-  kept_context *kept = take(all, sources);
+  note_turn(all);
+  kept_context *kept = take(all, wanted);
   if (!kept) {
     if (!(kept = calloc(1, sizeof *kept)))
       return -ENOMEM;
-    int status = load(sources, kept);
+    int status = load(wanted, kept);
     if (status < 0) {
       free_kept(kept);
       return status;
@@ -141,4 +167,32 @@ int eddy__dial_context(const eddy_fetch_options *options, bool with_certificate,
   put_first(all, kept);
   *context = eddy_tls_context_retain(kept->context);
   return 0;
+}
+
+int eddy__dial_context(const eddy_fetch_options *options, bool with_certificate,
+                       eddy_tls_context **context) {
+  static const recipe defaults;
+  recipe wanted = {.sources[AUTHORITIES] = options->authorities};
+  if (with_certificate) {
+    wanted.sources[CERTIFICATE] = options->certificate;
+    wanted.sources[KEY] = options->key;
+  }
+  *context = NULL;
+  return same_recipe(&wanted, &defaults) ? 0 : find_context(&wanted, context);
+}
+
+int eddy__dial_proxy_context(eddy_tls_context *for_host, eddy_tls_context **context) {
+  const kept_contexts *all = eddy_loop_state(&KEPT_CONTEXTS);
+  *context = NULL;
+  for (size_t i = 0; all && i < all->count; i++) {
+    const recipe *given = &all->items[i]->recipe;
+    eddy_pem authorities = given->sources[AUTHORITIES];
+    if (all->items[i]->context != for_host || (!authorities.file && !authorities.text))
+      continue;
+    recipe wanted = {.sources[AUTHORITIES] = authorities, .system_authorities = true};
+    if (!same_recipe(given, &wanted))
+      return find_context(&wanted, context);
+    *context = eddy_tls_context_retain(for_host);
+  }
+  return all ? 0 : -ENOMEM;
 }

@@ -123,10 +123,11 @@ static int parse_host(eddy_bytes given, url_host *host) {
   char text[MAX_TEXT + 1], zone[MAX_TEXT] = "", escaped[sizeof "//" + 3 * (size_t)MAX_TEXT] = "//";
   snprintf(text, sizeof text, "%.*s", (int)given.size, given.data);
   EDDY_TRY(cut_zone(text, zone));
-  /* uriparser takes only ASCII. */
+  /* What a name may hold, but uriparser takes only as an escape. */
   char *end = escaped + strlen(escaped);
   for (const unsigned char *next = (unsigned char *)text; *next; next++)
-    end += snprintf(end, sizeof "%XX", *next < 0x80 ? "%c" : "%%%02X", *next);
+    end += snprintf(end, sizeof "%XX", *next < 0x80 && !strchr("\"`{}", *next) ? "%c" : "%%%02X",
+                    *next);
 
   UriUriA uri;
   int result = uriParseSingleUriA(&uri, escaped, NULL);

@@ -201,8 +201,7 @@ tls_session *eddy__tls_session_new(eddy_tls_context *context, eddy_stream *lower
   session->lower = lower;
   session->context = eddy_tls_context_retain(context);
   session->ssl = SSL_new(context->ssl);
-  BIO *bio =
-      session->ssl && SSL_set_app_data(session->ssl, session) ? new_lower_bio() : NULL;
+  BIO *bio = session->ssl && SSL_set_app_data(session->ssl, session) ? new_lower_bio() : NULL;
   if (!bio) {
     free_session(session);
     return NULL;
