@@ -47,6 +47,7 @@ typedef struct eddy_fetch_options {
   const char *proxy;       /* a URL; default: none, whatever the environment says */
   /* As in tls.h. Our certificate goes only to the first URL's origin. */
   eddy_pem authorities, certificate, key;
+  bool system_authorities;
   bool insecure; /* does not verify the server, which could then be anyone */
   eddy_fetch_protocol protocol;
   /* Most connections to one origin, among this loop's requests that have the same limit, protocol,

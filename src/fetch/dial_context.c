@@ -172,7 +172,9 @@ static int find_context(const recipe *wanted, eddy_tls_context **context) {
 int eddy__dial_context(const eddy_fetch_options *options, bool with_certificate,
                        eddy_tls_context **context) {
   static const recipe defaults;
-  recipe wanted = {.sources[AUTHORITIES] = options->authorities};
+  eddy_pem own = options->authorities;
+  recipe wanted = {.sources[AUTHORITIES] = own,
+                   .system_authorities = options->system_authorities && (own.file || own.text)};
   if (with_certificate) {
     wanted.sources[CERTIFICATE] = options->certificate;
     wanted.sources[KEY] = options->key;

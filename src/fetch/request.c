@@ -144,6 +144,7 @@ int eddy__request_init(fetch_request *self, const char *url, const eddy_fetch_op
   self->max_connections = options->max_connections;
   self->protocol = self->upgrades ? EDDY_FETCH_HTTP1 : options->protocol;
   self->redirect = options->redirect;
+  self->system_authorities = options->system_authorities;
   self->insecure = options->insecure;
   self->keep_encoding = options->keep_encoding;
   EDDY_TRY(eddy__url_parse(url, NULL, &self->url));
@@ -158,7 +159,8 @@ int eddy__request_init(fetch_request *self, const char *url, const eddy_fetch_op
 }
 
 int eddy__request_drop_identity(fetch_request *self) {
-  eddy_fetch_options options = {.insecure = self->insecure};
+  eddy_fetch_options options = {.system_authorities = self->system_authorities,
+                                .insecure = self->insecure};
   if (self->authorities)
     options.authorities = self->authorities->pem;
   eddy_tls_context_release(self->context);

@@ -26,7 +26,7 @@ typedef struct {
   eddy_redirect_mode redirect;
   uint8_t redirects;
   bool streams; /* the body can be sent only once */
-  bool insecure, keep_encoding;
+  bool system_authorities, insecure, keep_encoding;
   bool upgrades; /* the caller wants the connection after a 101 */
 } fetch_request;
 

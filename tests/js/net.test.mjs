@@ -51,6 +51,11 @@ test("https and fetch talk to Node's server, and check its certificate", async (
     env: { NODE_EXTRA_CA_CERTS: `${certificates}/authority.crt` },
   });
   assert.equal(trusting.stdout, 'a\nb\n', trusting.stderr);
+  for (const extra of [`${certificates}/self-signed.crt`, '/dev/null']) {
+    const env = { SSL_CERT_FILE: `${certificates}/authority.crt`, NODE_EXTRA_CA_CERTS: extra };
+    const both = await run(eddy, ['-e', script], { env });
+    assert.equal(both.stdout, 'a\nb\n', both.stderr);
+  }
   const wary = await run(eddy, ['-e', script]);
   assert.match(wary.stdout, /^UNABLE_TO_VERIFY_LEAF_SIGNATURE\nfetch failed\n$/, wary.stderr);
 });

@@ -136,6 +136,7 @@ JS_FUNCTION(start_fetch) {
         .redirect =
             JS_ToBool(ctx, argv[FOLLOW]) ? EDDY_REDIRECT_FOLLOW_WITH_HEADERS : EDDY_REDIRECT_MANUAL,
         .authorities.text = texts[AUTHORITIES],
+        .system_authorities = true,
         .insecure = JS_ToBool(ctx, argv[INSECURE]),
     };
     eddy_id id = client.eddy_fetch_cb(texts[URL] ?: "", &options, fetched, request);

@@ -39,7 +39,8 @@ static bool read_context(JSContext *ctx, JSValueConst value, eddy_tls_context **
   return handle || JS_IsUndefined(value);
 }
 
-/* newContext(certificate, key, passphrase, authorities, ciphers, minVersion, maxVersion) */
+/* newContext(certificate, key, passphrase, authorities, ciphers, minVersion, maxVersion,
+ * systemAuthorities) */
 JS_FUNCTION(new_context) {
   enum { CERTIFICATE, KEY, PASSPHRASE, AUTHORITIES, CIPHERS, TEXT_COUNT };
   const char *texts[TEXT_COUNT];
@@ -53,6 +54,7 @@ JS_FUNCTION(new_context) {
       .key.text = texts[KEY],
       .passphrase = texts[PASSPHRASE],
       .authorities.text = texts[AUTHORITIES],
+      .system_authorities = JS_ToBool(ctx, argv[TEXT_COUNT + 2]),
       .ciphers = texts[CIPHERS],
       .min_version = min,
       .max_version = max,
@@ -232,7 +234,7 @@ JS_FUNCTION(peer_certificate) {
 
 JS_BINDING(tls) {
   static const JSCFunctionListEntry EXPORTS[] = {
-      JS_CFUNC_DEF("newContext", 7, new_context),
+      JS_CFUNC_DEF("newContext", 8, new_context),
       JS_CFUNC_DEF("newChooser", 1, new_chooser),
       JS_CFUNC_DEF("secure", 7, secure),
       JS_CFUNC_DEF("describe", 1, describe),

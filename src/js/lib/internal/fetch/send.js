@@ -4,7 +4,7 @@
 const { cancel, markSite } = require('binding:loop');
 const { Buffer } = require('../../buffer');
 const { ERR_UNSUPPORTED } = require('../errors');
-const { checksAreOff, configuredAuthorities, trustsAnyone } = require('../tls/authorities');
+const { checksAreOff, extraAuthorities, trustsAnyone } = require('../tls/authorities');
 const { Body, nextChunk } = require('./body');
 const { Headers, toWire } = require('./headers');
 const { partsOf } = require('./request');
@@ -114,7 +114,7 @@ class Transfer {
     const secure = url.startsWith('https:');
     // A redirect may lead to https.
     const insecure = secure ? trustsAnyone() : checksAreOff();
-    const authorities = secure || follow ? configuredAuthorities() : undefined;
+    const authorities = secure || follow ? extraAuthorities() : undefined;
     return new Promise((resolve, reject) => {
       /** @param {unknown} error @param {any} handle */
       const done = (error, handle) => {

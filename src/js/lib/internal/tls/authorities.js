@@ -1,27 +1,26 @@
 'use strict';
 // Whom the environment tells clients to trust.
 
-const SYSTEM_BUNDLE = '/etc/ssl/certs/ca-certificates.crt';
-
-/** @param {string} path @returns {string} */
+/** @param {string} path @returns {string} PEM, or '' after a warning */
 function read(path) {
   try {
-    return require('node:fs').readFileSync(path, 'latin1');
+    const text = require('node:fs').readFileSync(path, 'latin1');
+    if (text.includes('CERTIFICATE-----')) return text;
+    process.emitWarning(`Ignoring certificates: ${path} holds none`);
   } catch (error) {
     process.emitWarning(`Ignoring certificates: ${/** @type {Error} */ (error).message}`);
-    return '';
   }
+  return '';
 }
 
 /** @type {string | undefined} */
-let configured;
+let extra;
 
-/** @returns {string | undefined} PEM, unless the environment leaves the choice to the system */
-function configuredAuthorities() {
-  const { SSL_CERT_FILE: bundle, NODE_EXTRA_CA_CERTS: extra } = process.env;
-  if (bundle || extra)
-    configured ??= `${read(bundle || SYSTEM_BUNDLE)}\n${extra ? read(extra) : ''}`;
-  return configured;
+/** @returns {string | undefined} PEM of those to trust besides the system's, if there are any */
+function extraAuthorities() {
+  const path = process.env.NODE_EXTRA_CA_CERTS;
+  if (path) extra ??= read(path);
+  return extra || undefined;
 }
 
 let warned = false;
@@ -41,4 +40,4 @@ function trustsAnyone() {
   return (warned = true);
 }
 
-module.exports = { checksAreOff, configuredAuthorities, trustsAnyone };
+module.exports = { checksAreOff, extraAuthorities, trustsAnyone };

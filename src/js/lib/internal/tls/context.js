@@ -6,7 +6,7 @@ const { Buffer } = require('../../buffer');
 const { defineError, ERR_INVALID_ARG_TYPE, ERR_UNSUPPORTED } = require('../errors');
 const { refuseOptions } = require('../net/common');
 const { validateString } = require('../validators');
-const { configuredAuthorities } = require('./authorities');
+const { extraAuthorities } = require('./authorities');
 
 /** @typedef {import('../net/common').Options} Options */
 
@@ -81,13 +81,16 @@ class SecureContext {
     const passphrase = keys[0]?.passphrase ?? options.passphrase ?? undefined;
     validateString(passphrase ?? '', 'options.passphrase');
     validateString(options.ciphers ?? '', 'options.ciphers');
+    const ca = toPem(options.ca, 'ca');
+    const extra = ca === undefined && !options.isServer ? extraAuthorities() : undefined;
     this.context = binding.newContext(
       toPem(options.cert, 'cert'),
       toPem(keys[0]?.pem ?? keys[0], 'key'),
       passphrase,
-      toPem(options.ca, 'ca') ?? (options.isServer ? undefined : configuredAuthorities()),
+      ca ?? extra,
       options.ciphers || undefined,
       ...versionRange(options),
+      extra !== undefined,
     );
   }
 }
