@@ -21,8 +21,8 @@ typedef struct eddy_http_request eddy_http_request;
 /* Answers one request, in a task and in a scope of its own. The request, and all that is borrowed
  * from it, lasts until the handler has returned and whatever it started has ended. That also ends
  * the response. After a failure the client gets a 500, or sees that the response is cut short, and
- * an HTTP/1.1 connection is closed. A client that is too slow, or that resets its HTTP/2 stream,
- * has its handler cancelled. */
+ * an HTTP/1.1 connection is closed. A client that is too slow has its handler cancelled. So has one
+ * that resets its HTTP/2 stream, or closes that connection, before the whole response is out. */
 typedef int eddy_http_handler(eddy_http_request *request, void *data);
 
 /* How a request ended. */
@@ -34,7 +34,8 @@ typedef struct eddy_http_outcome {
 } eddy_http_outcome;
 
 /* Hears of a finished request, whose parts it may read. It must not wait. If the head itself was
- * refused, the method and the path are "". */
+ * refused, the method and the path are "". It does not hear of an HTTP/2 stream that was reset,
+ * by either side, before it got a task. */
 typedef void eddy_http_observer(const eddy_http_request *request, const eddy_http_outcome *outcome,
                                 void *data);
 
@@ -171,7 +172,7 @@ eddy_id eddy_http_write_cb(eddy_http_request *request, const void *bytes, size_t
                            eddy_callback *callback, void *data);
 #define eddy_http_write_cb(...) EDDY_SITED(eddy_http_write_cb, __VA_ARGS__)
 
-/* Copies a trailer, which is sent if the response is chunked. Fails with -EINVAL before
+/* Copies a trailer, which is sent if the response has no stated length. Fails with -EINVAL before
  * eddy_http_begin(), or for a field that eddy_http_add_header() would refuse. */
 int eddy_http_add_trailer(eddy_http_request *request, const char *name, const char *value);
 

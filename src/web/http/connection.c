@@ -18,23 +18,31 @@
 /* No method of HTTP/1.1 starts like this. Over TLS the preface comes too, so it alone decides. */
 static const char HTTP2_START[3] = {'P', 'R', 'I'};
 
-static int ignore_outcome(int error, eddy_value unused, void *data) { return 0; }
+/* A connection counts until its last output has gone, or clients that read nothing could keep any
+ * number of them open. */
+static int make_room(int error, eddy_value unused, void *data) {
+  eddy_http_server *server = data;
+  server->connection_count--;
+  eddy_event_set(server->vacancy);
+  return 0;
+}
 
 void eddy__http_connection_close(connection *self, bool reset) {
   assert(!self->idle && !self->handshake && !self->http2);
   eddy_http_server *server = self->server;
+  bool closing = false;
   if (self->stream) {
     eddy_stream_lend(self->stream, NULL);
     eddy_context *caller = eddy_context_enter(self->waker.context);
     if (reset)
       eddy_stream_reset(self->stream);
     else
-      eddy_close_cb(self->stream, ignore_outcome, NULL);
+      closing = eddy_close_cb(self->stream, make_room, server) >= 0;
     eddy_context_enter(caller);
   }
   eddy_list_remove(&self->link);
-  server->connection_count--;
-  eddy_event_set(server->vacancy);
+  if (!closing)
+    make_room(0, (eddy_value){0}, server);
   eddy_runnable_close(&self->waker);
   eddy_dealloc(self, sizeof *self);
 }

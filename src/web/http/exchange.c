@@ -99,7 +99,10 @@ static int run_in_scope(exchange *self, eddy_http_request *handle) {
   if (status == -ECANCELED && self->ends_early && !self->abandoned)
     status = 0;
   EDDY_TRY(status);
-  return eddy_scope_join(scope);
+  /* The join does not fail for a cancelled scope, but what was cancelled may have been writing. */
+  bool was_abandoned = self->abandoned;
+  EDDY_TRY(eddy_scope_join(scope));
+  return self->abandoned && !was_abandoned ? -ECANCELED : 0;
 }
 
 static int run_handler(exchange *self) {
@@ -118,7 +121,7 @@ static int run_handler(exchange *self) {
   return status;
 }
 
-static void tell_observer(exchange *self, bool complete) {
+void eddy__http_tell_observer(exchange *self, bool complete) {
   const eddy_http_options *options = options_of(self);
   if (!options->on_finish || !self->begun || self->observed)
     return;
@@ -137,7 +140,6 @@ int eddy__http_handle(exchange *self, const eddy_http_message *message) {
   EDDY_TRY(run_handler(self));
   EDDY_TRY(eddy__http_end_response(self));
   assert(self->stage == RESPONSE_SENT);
-  tell_observer(self, true);
   return 0;
 }
 
@@ -146,9 +148,7 @@ bool eddy__http_fail(exchange *self, int status) {
     eddy_raise(eddy_error_take(status));
   if (self->begun && self->stage == RESPONSE_UNSENT && !self->abandoned)
     eddy__http_send_error(self, self->error_status ?: 500);
-  bool complete = self->stage == RESPONSE_SENT && !self->broken;
-  tell_observer(self, complete);
-  return complete;
+  return self->stage == RESPONSE_SENT && !self->broken;
 }
 
 void eddy__http_abandon_exchange(exchange *self) {

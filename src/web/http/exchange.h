@@ -19,7 +19,7 @@ typedef struct {
   bool (*has_input)(const exchange *self);
   int (*send_continue)(exchange *self);
   /* These two send a head made of `status`, `length` and `fields`. Unless `wait` is set, the output
-   * grows past its bound instead. */
+   * grows past its bound instead. They and write() add to `written` only if they fail midway. */
   int (*respond)(exchange *self, eddy_bytes body, bool wait);
   int (*begin)(exchange *self);
   int (*write)(exchange *self, eddy_bytes bytes, bool wait);
@@ -56,6 +56,7 @@ struct exchange {
   bool received;            /* the whole request has, with its body */
   bool awaits_continue;     /* the client sends no body until it gets "100 Continue" */
   bool reading;             /* a task is waiting to */
+  bool is_head;             /* the method is HEAD */
 
   text *fields; /* the response's headers, and later its trailers, as lines of HTTP/1.1 */
   response_stage stage;
@@ -67,6 +68,7 @@ struct exchange {
   bool writing;  /* a task is waiting to */
   bool broken;   /* a part of the response is missing */
   bool last;     /* an HTTP/1.1 connection closes after this response */
+  bool closes;   /* the handler has asked for that, whatever the protocol */
 
   int error_status; /* the status to answer with if the client has erred, or 0 */
   bool abandoned;   /* the handler was cancelled because of its client */
@@ -128,6 +130,9 @@ void eddy__http_abandon_exchange(exchange *self);
 /* Deals with the failure `status`: reports it if it is the server's own, and answers if that can
  * still be done. Returns false if the client has only a part of a response, or none. */
 bool eddy__http_fail(exchange *self, int status);
+
+/* Tells `on_finish` of the exchange, unless that has been done. */
+void eddy__http_tell_observer(exchange *self, bool complete);
 
 /* Frees what the exchange holds, but not its `fields`. */
 void eddy__http_clear(exchange *self);

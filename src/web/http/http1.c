@@ -139,6 +139,7 @@ static int serve_request(http1 *self) {
   if (exchange->received)
     EDDY_TRY(eddy_http_parse(parser, NULL, 0, &(eddy_http_event){0}));
   EDDY_TRY(eddy__http_handle(exchange, message));
+  eddy__http_tell_observer(exchange, true);
   return eddy__http_skip_body(exchange);
 }
 
@@ -228,7 +229,10 @@ int eddy__http1_serve(void *data) {
     return 0;
   }
   self.exchange.last = true;
-  bool reset = status < 0 && !eddy__http_fail(&self.exchange, status) && needs_reset(&self);
+  bool cut_short = status < 0 && !eddy__http_fail(&self.exchange, status);
+  if (status < 0)
+    eddy__http_tell_observer(&self.exchange, !cut_short);
+  bool reset = cut_short && needs_reset(&self);
   eddy__http_clear(&self.exchange);
   free_buffers(buffers);
   eddy__http_connection_close(connection, reset);

@@ -108,13 +108,14 @@ static int send_framed(http1 *self, eddy_bytes before, eddy_bytes body, eddy_byt
     self->exchange.broken |= status < 0;
     return status;
   }
-  for (bool first = true;; first = false) {
-    bool final = body.size <= EDDY_STREAM_BUFFER;
+  for (size_t done = 0;; done += EDDY_STREAM_BUFFER) {
+    bool first = done == 0, final = body.size <= EDDY_STREAM_BUFFER;
     eddy_bytes pieces[] = {{before.data, first ? before.size : 0},
                            {body.data, MIN(body.size, EDDY_STREAM_BUFFER)},
                            {after.data, final ? after.size : 0}};
     int status = write_in_time(self, pieces);
     self->exchange.broken |= status < 0 && !first;
+    self->exchange.written += status < 0 ? done : 0;
     if (status < 0 || final)
       return status;
     body.data += EDDY_STREAM_BUFFER;

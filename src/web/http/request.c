@@ -27,6 +27,7 @@ static int split_target(exchange *self) {
 
 int eddy__http_open_request(exchange *self, const eddy_http_message *message) {
   self->message = message;
+  self->is_head = strcmp(message->method, "HEAD") == 0;
   self->body_time_left = options_of(self)->transfer_timeout;
   self->awaits_continue = message->expects_continue && !self->received;
   return split_target(self);

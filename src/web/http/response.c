@@ -30,7 +30,7 @@ int eddy_http_add_header(eddy_http_request *request, const char *name, const cha
   EDDY_TRY(check_unsent(request));
   exchange *self = request->exchange;
   if (is_named(name, "connection") && !strcasecmp(value, "close")) {
-    self->last = true;
+    self->last = self->closes = true;
     return 0;
   }
   EDDY_TRY(add_field(self, name, value));
@@ -64,8 +64,7 @@ static int describe_response(exchange *self, int status, int64_t length) {
     return eddy_fail(-EINVAL, "the length of a response is negative");
   self->status = status;
   self->length = length;
-  self->bodiless =
-      !status_has_body(status) || (self->message && strcmp(self->message->method, "HEAD") == 0);
+  self->bodiless = !status_has_body(status) || self->is_head;
   return 0;
 }
 

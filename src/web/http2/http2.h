@@ -1,5 +1,6 @@
-/* The server's side of HTTP/2, on nghttp2. session.c moves a connection's bytes, and stream.c runs
- * a stream. request.c takes in its request, and response.c sends its response. */
+/* The server's side of HTTP/2, on nghttp2. session.c moves a connection's bytes, frames.c hears
+ * what nghttp2 finds in them, and stream.c runs a stream. request.c takes in its request, and
+ * response.c sends its response. */
 #ifndef EDDY_WEB_HTTP2_H
 #define EDDY_WEB_HTTP2_H
 
@@ -8,7 +9,16 @@
 #include <eddy/lowlevel/op.h>
 #include <nghttp2/nghttp2.h>
 
+/* The streams' own windows bound the memory, so this one need only never be the narrower. */
+enum { CONNECTION_WINDOW = 16 * 1024 * 1024 };
+
 typedef enum { SESSION_OPEN, SESSION_WARNED, SESSION_DRAINING, SESSION_ENDED } session_stage;
+
+/* Bytes that are added at the back of `bytes` and taken from the front. */
+typedef struct {
+  text bytes;
+  size_t taken;
+} body_queue;
 
 typedef struct http2_session {
   eddy_runnable pump; /* open for as long as the session is, and scheduled when there is work */
@@ -17,21 +27,17 @@ typedef struct http2_session {
   session_stage stage;
   eddy_id reading, flushing; /* the waits on the connection's stream, or 0 */
   eddy_link streams;
-  eddy_link ready; /* streams whose head is whole, and whose task is yet to start */
-  size_t running;  /* tasks */
+  eddy_link ready;      /* streams whose head is whole, and whose task is yet to start */
+  eddy_link finished;   /* streams that are closed and have no task, for the pump to free */
+  body_queue lingering; /* see linger.c */
+  size_t running;       /* tasks */
   /* Each is EDDY_FOREVER while it does not apply. The earliest is the connection's deadline. */
   eddy_time head_deadline, idle_deadline, flush_deadline, warning_deadline;
   int32_t in_head;           /* the stream whose head is arriving, or 0 */
-  bool progressed;           /* a handler has ended, or a body has moved, since the last pump */
+  bool progressed;           /* a stream has ended, or a body has moved, since the last pump */
   eddy_time resets_paid_off; /* see note_reset() */
   bool reset;                /* the connection is to be reset, not closed */
 } http2_session;
-
-/* Bytes that are added at the back of `bytes` and taken from the front. */
-typedef struct {
-  text bytes;
-  size_t taken;
-} body_queue;
 
 /* The headers or the trailers of a request. */
 typedef struct {
@@ -40,7 +46,7 @@ typedef struct {
   size_t size; /* as HTTP/1.1 would send them */
 } field_list;
 
-/* It is freed once nghttp2 has `closed` it and it has no task. */
+/* It is finished once nghttp2 has `closed` it and it has no task. */
 typedef struct {
   exchange exchange; /* first */
   http2_session *session;
@@ -48,12 +54,14 @@ typedef struct {
   int32_t id;
   bool has_task, closed;
   bool reset_by_us;
+  bool failed; /* the handler did not give a whole response */
 
   eddy_http_message message;
   field_list headers, trailers;
   body_queue input;
   bool input_ended;
   bool window_widened;
+  bool discards_input; /* its task has ended */
   eddy_op *reader;
 
   text fields;
@@ -61,6 +69,7 @@ typedef struct {
   bool output_ended;    /* nothing more will be added */
   bool output_deferred; /* nghttp2 must be told when there is more */
   bool has_trailers;    /* in `fields` */
+  bool takes_turns;     /* see take_turns() */
   bool response_sent;   /* its last frame has gone out */
   eddy_op *writer;
 } http2_stream;
@@ -102,6 +111,17 @@ void eddy__http2_pump_soon(http2_session *session);
 /* Turns a result of nghttp2's into 0 or a failure, and pumps soon. */
 int eddy__http2_submitted(http2_session *session, int result);
 
+/* Ends the session, because of the failure `status` unless that is 0. */
+void eddy__http2_end_session(http2_session *session, int status);
+
+/* Sends the second GOAWAY of a stop. */
+void eddy__http2_drain(http2_session *session);
+
+/* frames.c */
+
+/* Makes the session's `nghttp2`, and submits the settings. Fails with -ENOMEM. */
+int eddy__http2_start_framing(http2_session *session);
+
 /* stream.c */
 
 /* Returns a new stream of the session, or NULL. */
@@ -110,9 +130,11 @@ http2_stream *eddy__http2_stream_new(http2_session *session, int32_t id);
 /* Starts the task of a stream that is ready. */
 void eddy__http2_stream_start(http2_stream *stream);
 
-/* Takes note that nothing more can be sent or received, and cancels the stream's task. The stream
- * may be gone afterwards. */
+/* Takes note that nothing more can be sent or received, and cancels the stream's task. */
 void eddy__http2_stream_close(http2_stream *stream);
+
+/* Tells `on_finish` of a stream that is finished, and frees it. */
+void eddy__http2_stream_free(http2_stream *stream);
 
 /* Resets the stream with an error code of HTTP/2's. */
 void eddy__http2_stream_reset(http2_stream *stream, uint32_t code);
@@ -120,6 +142,20 @@ void eddy__http2_stream_reset(http2_stream *stream, uint32_t code);
 /* Waits until eddy__http2_wake() is called on `waiter`, a stream's `reader` or `writer`. */
 int eddy__http2_wait(eddy_op **waiter);
 void eddy__http2_wake(eddy_op **waiter);
+
+/* linger.c */
+
+/* Drops the rest of the request, whose task has ended. */
+void eddy__http2_discard_input(http2_stream *stream);
+
+/* Closes a stream whose response is out and whose task has ended, but whose client is sending. */
+void eddy__http2_linger(http2_stream *stream);
+
+/* Returns when the stream that has lingered longest is to be reset, or EDDY_FOREVER. */
+eddy_time eddy__http2_linger_deadline(const http2_session *session);
+
+/* Resets those whose deadline has come. */
+void eddy__http2_end_lingering(http2_session *session);
 
 /* request.c */
 

@@ -15,6 +15,9 @@ static bool is_too_large(const http2_stream *self, const field_list *list) {
 
 int eddy__http2_add_field(http2_stream *self, bool trailer, eddy_bytes name, eddy_bytes value) {
   field_list *list = trailer ? &self->trailers : &self->headers;
+  /* Even the refusal of a HEAD must have no body. */
+  if (name.data[0] == ':' && strcmp(name.data, ":method") == 0)
+    self->exchange.is_head = strcmp(value.data, "HEAD") == 0;
   if (is_too_large(self, list))
     return 0;
   list->size += name.size + value.size + FIELD_OVERHEAD;

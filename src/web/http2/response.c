@@ -85,8 +85,12 @@ static ssize_t give_output(nghttp2_session *nghttp2, int32_t id, uint8_t *buffer
   return (ssize_t)part.size;
 }
 
+static bool is_open(const http2_stream *self) {
+  return !self->closed && self->session->stage != SESSION_ENDED;
+}
+
 static int check_open(http2_stream *self) {
-  if (!self->closed && self->session->stage != SESSION_ENDED)
+  if (is_open(self))
     return 0;
   self->exchange.abandoned = true;
   return eddy_fail(-EPIPE, "the HTTP/2 stream is closed");
@@ -123,6 +127,8 @@ static int submit_head(http2_stream *self, bool with_body) {
         make_field("content-type", DEFAULT_CONTENT_TYPE, sizeof DEFAULT_CONTENT_TYPE - 1, CONSTANT);
   if (exchange->length >= 0 && status_has_body(exchange->status))
     *next++ = number_field("content-length", exchange->length, length);
+  if (exchange->closes)
+    eddy__http2_stop(self->session);
   nghttp2_data_provider provider = {.source.ptr = self, .read_callback = give_output};
   return eddy__http2_submitted(
       self->session, nghttp2_submit_response(self->session->nghttp2, self->id, fields,
@@ -137,13 +143,24 @@ static int announce_output(http2_stream *self) {
   return eddy__http2_submitted(self->session, nghttp2_is_fatal(result) ? result : 0);
 }
 
+/* nghttp2 sends one response after another, so one that is large would hold up all later ones.
+ * A client that states priorities gets what it asks for. */
+static void take_turns(http2_stream *self) {
+  static const nghttp2_extpri in_turns = {.urgency = NGHTTP2_EXTPRI_DEFAULT_URGENCY, .inc = 1};
+  if (!self->takes_turns && !eddy_http_find(self->message.headers, "priority"))
+    eddy__http2_submitted(self->session, nghttp2_session_change_extpri_stream_priority(
+                                             self->session->nghttp2, self->id, &in_turns, 0));
+  self->takes_turns = true;
+}
+
 static int await_room(http2_stream *self, size_t size) {
   exchange *exchange = &self->exchange;
   int status = 0;
-  while (status == 0 && !self->closed && queued(&self->output) + size > EDDY_STREAM_BUFFER) {
+  while (status == 0 && is_open(self) && queued(&self->output) + size > EDDY_STREAM_BUFFER) {
     if (exchange->write_deadline == EDDY_FOREVER)
       eddy__http_limit_wait(exchange, &exchange->write_deadline,
                             options_of(exchange)->transfer_timeout);
+    take_turns(self);
     status = eddy__http2_wait(&self->writer);
   }
   eddy__http_set_deadline(exchange, &exchange->write_deadline, EDDY_FOREVER);
@@ -158,6 +175,7 @@ static int add_output(http2_stream *self, eddy_bytes bytes, bool wait) {
     status = status ?: check_open(self) ?: enqueue(&self->output, bytes.data + done, size);
     status = status ?: announce_output(self);
     self->exchange.broken |= status < 0 && (done > 0 || self->output.bytes.failed);
+    self->exchange.written += status < 0 ? done : 0;
     EDDY_TRY(status);
   }
   return 0;
@@ -179,18 +197,25 @@ int eddy__http2_respond(exchange *exchange, eddy_bytes body, bool wait) {
 }
 
 int eddy__http2_begin(exchange *exchange) {
-  return submit_head(http2_of(exchange), !exchange->bodiless);
+  http2_stream *self = http2_of(exchange);
+  bool with_body = !exchange->bodiless && exchange->length != 0;
+  EDDY_TRY(submit_head(self, with_body));
+  self->output_ended = !with_body;
+  return 0;
 }
 
+/* As over HTTP/1.1, a response of a stated length ends with its last byte, and has no trailers. */
 int eddy__http2_write(exchange *exchange, eddy_bytes bytes, bool wait) {
+  http2_stream *self = http2_of(exchange);
   if (wait)
     EDDY_TRY(eddy_checkpoint());
-  return add_output(http2_of(exchange), bytes, wait);
+  EDDY_TRY(add_output(self, bytes, wait));
+  return exchange->written + bytes.size == (uint64_t)exchange->length ? end_output(self) : 0;
 }
 
 int eddy__http2_end(exchange *exchange) {
   http2_stream *self = http2_of(exchange);
-  if (exchange->bodiless)
+  if (self->output_ended)
     return 0;
   self->has_trailers = self->fields.size > 0;
   return check_open(self) ?: end_output(self);

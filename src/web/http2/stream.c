@@ -1,13 +1,15 @@
 /* A stream of an HTTP/2 session, which is one exchange.
  *
- *     in its head --> ready --> has a task --> its output drains --> closed
+ *     in its head --> ready --> has a task --> its output drains --> closed --> finished
  *
- * nghttp2 may close it at any point, as after a reset. It is freed once it is closed and has no
- * task. A task that loses its stream before the response is out is cancelled. The task does not
- * wait for the last of its output to be sent: the session's deadline covers that. */
+ * nghttp2 may close it at any point, as after a reset. It is finished once it is closed and has no
+ * task, and only then is its outcome known. A task that loses its stream before the response is out
+ * is cancelled. The task does not wait for the last of its output to be sent: the session's
+ * deadline covers that. */
 #include "http2.h"
 
 #include <eddy/lowlevel/memory.h>
+#include <sys/param.h>
 
 typedef struct {
   eddy_op op;
@@ -61,14 +63,15 @@ http2_stream *eddy__http2_stream_new(http2_session *session, int32_t id) {
     return NULL;
   *self = (http2_stream){.session = session, .id = id};
   exchange_init(&self->exchange, &protocol, session->connection, &self->fields);
-  self->exchange.begun = true;
   eddy_list_init(&self->ready_link);
   eddy_list_push(&session->streams, &self->link);
   return self;
 }
 
-static void free_stream(http2_stream *self) {
+void eddy__http2_stream_free(http2_stream *self) {
   assert(self->closed && !self->has_task && !self->reader && !self->writer);
+  self->exchange.written -= MIN(self->exchange.written, queued(&self->output));
+  eddy__http_tell_observer(&self->exchange, self->response_sent && !self->failed);
   eddy__http_clear(&self->exchange);
   text_free(&self->headers.strings);
   text_free(&self->trailers.strings);
@@ -83,8 +86,9 @@ void eddy__http2_stream_close(http2_stream *self) {
   self->closed = true;
   eddy_list_remove(&self->link);
   eddy_list_remove(&self->ready_link);
+  self->session->progressed = true;
   if (!self->has_task) {
-    free_stream(self);
+    eddy_list_push(&self->session->finished, &self->link);
     return;
   }
   /* A handler may go on after its whole response, as it can over HTTP/1.1. */
@@ -119,16 +123,20 @@ static void end_task(http2_stream *self) {
   session->running--;
   session->progressed = true;
   eddy__http2_pump_soon(session);
+  if (!self->closed && !self->input_ended)
+    eddy__http2_discard_input(self);
   if (self->closed)
-    free_stream(self);
+    eddy_list_push(&session->finished, &self->link);
   else if (self->response_sent) /* and the client is still sending */
-    eddy__http2_stream_reset(self, NGHTTP2_NO_ERROR);
+    eddy__http2_linger(self);
 }
 
 static int serve(void *data) {
   http2_stream *self = data;
+  self->exchange.begun = true;
   int status = eddy__http_within_limits(&self->exchange, handle);
-  if (status < 0 && !eddy__http_fail(&self->exchange, status))
+  self->failed = status < 0 && !eddy__http_fail(&self->exchange, status);
+  if (self->failed)
     eddy__http2_stream_reset(self, NGHTTP2_INTERNAL_ERROR);
   end_task(self);
   return 0;
