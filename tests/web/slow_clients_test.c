@@ -111,6 +111,39 @@ static char block[MEGABYTE];
 static int64_t megabytes;
 static int flood_result;
 
+static bool filled;
+
+/* Ends once the kernel takes no more, so that the close has to wait. */
+static int fill_socket(eddy_http_request *request, void *data) {
+  EDDY_TRY(eddy_http_begin(request, 200, EDDY_HTTP_UNKNOWN_LENGTH));
+  const eddy_stream *connection = eddy_http_connection(request);
+  while (!filled) {
+    EDDY_TRY(eddy_http_write(request, block, 30000));
+    for (int turn = 0; turn < 100 && eddy_stream_unsent(connection) > 0; turn++)
+      EDDY_TRY(eddy_sleep(turn < 10 ? 0 : EDDY_MS(3)));
+    filled = eddy_stream_unsent(connection) > 0;
+  }
+  return 0;
+}
+
+TASK_TEST(a_connection_counts_until_its_output_has_gone) {
+  site web;
+  open_site(&web, (eddy_http_options){.max_connections = 1}, fill_socket);
+  eddy_stream *first = visit(&web, GET "Connection: close\r\n\r\n");
+  eddy_stream *second = visit(&web, GET "Connection: close\r\n\r\n");
+  while (!filled)
+    assert_ok(eddy_sleep(EDDY_MS(1)));
+  {
+    EDDY_SCOPE(scope, .timeout = EDDY_MS(50));
+    assert_int_equal(eddy_peek(second, 1, NULL), -ETIMEDOUT);
+    assert_int_equal(eddy_scope_join(scope), -ETIMEDOUT);
+  }
+  eddy_stream_reset(first);
+  assert_non_null(strstr(read_rest(second), "||0||"));
+  close_site(&web);
+  return 0;
+}
+
 static int flood(eddy_http_request *request, void *data) {
   flood_result = eddy_http_begin(request, 200, megabytes * MEGABYTE);
   for (int64_t i = 0; flood_result == 0 && i < megabytes; i++)
@@ -172,6 +205,7 @@ int main(void) {
       cmocka_unit_test(a_dribbled_body_times_out),
       cmocka_unit_test(idle_and_silent_connections_are_closed),
       cmocka_unit_test(clients_past_the_limit_wait),
+      cmocka_unit_test(a_connection_counts_until_its_output_has_gone),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
