@@ -89,19 +89,20 @@ eddy_id eddy_websocket_send_cb(eddy_websocket *socket, eddy_message message,
 #define eddy_websocket_send_cb(...) EDDY_SITED(eddy_websocket_send_cb, __VA_ARGS__)
 
 /* Sends the socket each message of `broadcast` from now on, until it closes or the current scope
- * ends. A peer that falls behind by more than the broadcast's backlog is closed with 1008, and its
- * handler cancelled. Fails with -EPIPE after a close, or as eddy_broadcast_subscribe() does. */
+ * ends. When the server stops, all that was broadcast before still goes out. A peer that falls
+ * behind by more than the broadcast's backlog is closed with 1008, and its handler cancelled. Fails
+ * with -EPIPE after a close, or as eddy_broadcast_subscribe() does. */
 int eddy_websocket_subscribe(eddy_websocket *socket, eddy_broadcast *broadcast);
 #define eddy_websocket_subscribe(...) EDDY_SITED(eddy_websocket_subscribe, __VA_ARGS__)
 
 /* Sends a ping and waits for its answer, which shows that the peer has read all that came before.
- * Fails as sending does. */
+ * The answer cannot pass 64 KiB of messages that nobody receives. Fails as sending does. */
 int eddy_websocket_ping(eddy_websocket *socket);
 #define eddy_websocket_ping(...) EDDY_SITED(eddy_websocket_ping, __VA_ARGS__)
 eddy_id eddy_websocket_ping_cb(eddy_websocket *socket, eddy_callback *callback, void *data);
 #define eddy_websocket_ping_cb(...) EDDY_SITED(eddy_websocket_ping_cb, __VA_ARGS__)
 
-/* Sends a close after the waiting sends, unless one was sent, and waits for the peer's. Messages
+/* Sends a close after all waiting output, unless one was sent, and waits for the peer's. Messages
  * that arrive meanwhile are dropped. A `code` of 0 means 1000, and `reason` may be NULL. Cancelling
  * ends only the wait. Fails with -EINVAL for a code that may not be sent or a reason that is not up
  * to 123 bytes of UTF-8, with -ETIMEDOUT, or as receiving does. */

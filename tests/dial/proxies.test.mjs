@@ -11,6 +11,7 @@ import { after, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import tls from 'node:tls';
 import { promisify } from 'node:util';
+import { WebSocketServer } from 'ws';
 
 const tests = `${process.env.EDDY_BUILD}/tests`;
 const AUTHORITY = `${tests}/certificates/authority.crt`;
@@ -62,9 +63,16 @@ function answer({ url, headers, socket }, response) {
   response.end([url, headers['proxy-authorization'], client].filter(Boolean).join(' '));
 }
 
+function withEcho(server) {
+  new WebSocketServer({ server }).on('connection', (socket) =>
+    socket.on('message', (data, binary) => socket.send(data, { binary })),
+  );
+  return server;
+}
+
 const TARGET = '/a%2fb?c=%7E';
-const plain = `http://localhost:${await listen(http.createServer(answer))}${TARGET}`;
-const secure = `https://localhost:${await listen(https.createServer(identity('server'), answer))}${TARGET}`;
+const plain = `http://localhost:${await listen(withEcho(http.createServer(answer)))}${TARGET}`;
+const secure = `https://localhost:${await listen(withEcho(https.createServer(identity('server'), answer)))}${TARGET}`;
 const hangingUp = await listen(net.createServer((socket) => socket.destroy()));
 
 const tinyproxy = await start('tinyproxy', (port) => {
@@ -95,9 +103,19 @@ for (const proxy of [
   `socks5://me:p%40ss%3A%2F@127.0.0.1:${microsocks}`,
   `socks5h://me:p%40ss%3A%2F@127.0.0.1:${microsocks}`,
 ]) {
+  // microsocks tries only the first address of a name, which may be of IPv6.
+  const near = (url) => (proxy.startsWith('socks5h') ? url.replace('localhost', '127.0.0.1') : url);
+
+  test(`WebSockets pass ${proxy.replace(/:\d+$/, '')}`, async () => {
+    const talk = (url, way) =>
+      promisify(execFile)(`${tests}/fetch-websocket-program`, [near(url).replace('http', 'ws'), way]);
+    for (const url of [plain, secure]) {
+      assert.equal((await talk(url, proxy)).stdout, 'v2 4001\n');
+      await assert.rejects(talk(url, proxy.replace('me:', 'you:')), /EACCES/);
+    }
+  });
+
   test(`requests pass ${proxy.replace(/:\d+$/, '')}`, async () => {
-    // microsocks tries only the first address of a name, which may be of IPv6.
-    const near = (url) => (proxy.startsWith('socks5h') ? url.replace('localhost', '127.0.0.1') : url);
     assert.equal(await get(near(plain), proxy), `200 ${TARGET}`);
     assert.equal(await get(near(secure), proxy), `200 ${TARGET} client`);
     assert.equal(await get(near(secure), proxy.replace('me:', 'you:')), 'EACCES');

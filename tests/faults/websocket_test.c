@@ -41,6 +41,7 @@ static int visit(const char *address) {
   EDDY_TRY(eddy_websocket_connect(url, NULL, &options, &socket));
   EXPECT(strcmp(eddy_websocket_protocol(socket), "chat") == 0);
   EDDY_TRY(exchange(socket, (eddy_message){text, 5, false}));
+  EDDY_TRY(exchange(socket, (eddy_message){text, sizeof text, false}));
   EDDY_TRY(exchange(socket, (eddy_message){text, sizeof text, true}));
   EDDY_TRY(eddy_websocket_ping(socket));
   return eddy_websocket_close(socket, 4000, "done");

@@ -81,6 +81,21 @@ for (const scheme of ['ws', 'wss']) {
     assert.deepEqual(await server.ended, { status: 0, errors: '' });
   });
 
+  test(`a subscriber that has paused gets all before a stop, over ${scheme}`, async (t) => {
+    const server = await start(t, [PROGRAM, 'serve', ...(scheme === 'wss' ? ['tls'] : [])]);
+    const [speaker, paused] = await Promise.all([1, 2].map(() => connect(`${scheme}://${server.address}/room`)));
+    const heard = [];
+    paused.on('message', (data) => heard.push(String(data))).pause();
+    // Fragments end inside these characters.
+    const sent = [...'abcdef'].flatMap((letter) => [letter + '€'.repeat(340000), letter]);
+    for (const message of [...sent, 'stop']) speaker.send(message);
+    await once(speaker, 'close');
+    paused.resume();
+    assert.equal((await once(paused, 'close'))[0], 1001);
+    assert.ok(heard.join() === sent.join());
+    assert.deepEqual(await server.ended, { status: 0, errors: '' });
+  });
+
   test(`ws as the server, over ${scheme}`, async (t) => {
     const pem = certificate('server.pem');
     const server = scheme === 'wss' ? https.createServer({ cert: pem, key: pem }) : http.createServer();

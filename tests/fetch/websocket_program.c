@@ -1,7 +1,7 @@
 /* eddy's two sides of a WebSocket, for websocket-peers.test.mjs.
  *
- *     serve [tls]  prints its address, and echoes until a message says "stop"
- *     URL          checks an echo server, and prints the subprotocol and the close code */
+ *     serve [tls]  prints its address, and echoes until a message says "stop"; /room broadcasts
+ *     URL [PROXY]  checks an echo server, and prints the subprotocol and the close code */
 #include "../web/contexts.h"
 
 #include <eddy/fetch_websocket.h>
@@ -10,8 +10,10 @@
 
 static const char PAGE[] = "<!doctype html><script type=module src=/script></script>";
 
-static const eddy_websocket_options options = {.protocols = "v2, v1"};
+static const eddy_websocket_options options = {.protocols = "v2, v1",
+                                               .close_timeout = EDDY_SECONDS(60)};
 static eddy_http_server *server;
+static eddy_broadcast *room;
 
 static int echo(eddy_http_request *request, void *data) {
   if (!strcmp(eddy_http_path(request), "/page")) {
@@ -25,6 +27,9 @@ static int echo(eddy_http_request *request, void *data) {
   }
   eddy_websocket *socket;
   EDDY_TRY(eddy_websocket_accept(request, &options, &socket));
+  bool in_room = !strcmp(eddy_http_path(request), "/room");
+  if (in_room)
+    EDDY_TRY(eddy_websocket_subscribe(socket, room));
   eddy_message message;
   int status;
   while ((status = eddy_websocket_receive(socket, &message)) > 0) {
@@ -38,7 +43,7 @@ static int echo(eddy_http_request *request, void *data) {
       return eddy_websocket_close(socket, 4000, "asked");
     if (!strcmp(message.data, "ping"))
       EDDY_TRY(eddy_websocket_ping(socket));
-    EDDY_TRY(eddy_websocket_send(socket, message));
+    EDDY_TRY(in_room ? eddy_broadcast_send(room, message) : eddy_websocket_send(socket, message));
   }
   return status;
 }
@@ -46,6 +51,8 @@ static int echo(eddy_http_request *request, void *data) {
 static int serve(void *secure) {
   eddy_tls_options tls = {.context = secure ? new_context("server") : NULL};
   EDDY_DEFER(eddy_tls_context_release, tls.context);
+  EDDY_TRY(eddy_broadcast_new(NULL, &room));
+  EDDY_DEFER(eddy_broadcast_free, room);
   EDDY_TRY(eddy_http_server_new("127.0.0.1:0", echo, NULL,
                                 &(eddy_http_options){.tls = secure ? &tls : NULL}, &server));
   EDDY_DEFER(eddy_http_server_free, server);
@@ -54,13 +61,14 @@ static int serve(void *secure) {
   return eddy_http_server_run(server);
 }
 
-static int check_echo(void *url) {
+static int check_echo(void *arguments) {
+  const char *url = ((char **)arguments)[1], *proxy = ((char **)arguments)[2];
   static char bytes[1 << 20];
   static const size_t sizes[] = {0, 1, 125, 126, 2039, 2041, 65535, 65536, sizeof bytes};
   for (size_t i = 0; i < sizeof bytes; i++)
     bytes[i] = (char)('a' + i % 23);
   EDDY_AUTO eddy_websocket *socket = NULL;
-  eddy_fetch_options request = {.authorities.file = CERTIFICATES "authority.crt"};
+  eddy_fetch_options request = {.proxy = proxy, .authorities.file = CERTIFICATES "authority.crt"};
   EDDY_TRY(eddy_websocket_connect(url, &request, &options, &socket));
   for (size_t i = 0; i < 2 * COUNT(sizes); i++) {
     eddy_message sent = {bytes, sizes[i / 2], i % 2}, back;
@@ -79,5 +87,5 @@ static int check_echo(void *url) {
 }
 
 int main(int argc, char **argv) {
-  return strcmp(argv[1], "serve") ? eddy_main(check_echo, argv[1]) : eddy_main(serve, argv[2]);
+  return strcmp(argv[1], "serve") ? eddy_main(check_echo, argv) : eddy_main(serve, argv[2]);
 }

@@ -15,7 +15,7 @@ typedef struct {
 
 static void add_frame(buffer *to, frame_opcode opcode, const char *payload, size_t size) {
   char header[LARGEST_HEADER];
-  append(to, header, eddy__frames_compose_header(header, opcode, size, NULL));
+  append(to, header, eddy__frames_compose_header(header, opcode, true, size, NULL));
   append(to, payload, size);
 }
 

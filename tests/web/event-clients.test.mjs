@@ -2,7 +2,10 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import http from 'node:http';
 import http2 from 'node:http2';
+import https from 'node:https';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
@@ -12,17 +15,25 @@ import { run } from '../js/harness.mjs';
 
 const MEGABYTE = 1 << 20;
 
-async function startServer(t) {
-  const child = spawn(path.resolve(process.env.EDDY_BUILD ?? 'build', 'tests/web-events-program'));
+const built = (name) => path.resolve(process.env.EDDY_BUILD ?? 'build', 'tests', name);
+const AUTHORITY = built('certificates/authority.crt');
+
+async function startServer(t, scheme = 'http') {
+  const child = spawn(built('web-events-program'), scheme === 'https' ? ['tls'] : []);
   t.after(() => child.kill('SIGKILL'));
   const outcome = Promise.all([once(child, 'exit'), text(child.stderr)]);
-  const url = `http://${String(await once(child.stdout, 'data')).trim()}`;
+  const url = `${scheme}://${String(await once(child.stdout, 'data')).trim()}`;
+  async function ask(method, target, body) {
+    const options = { method, ca: readFileSync(AUTHORITY), agent: false };
+    const request = { http, https }[scheme].request(url + target, options).end(body);
+    return text((await once(request, 'response'))[0]);
+  }
   return {
     url,
-    post: (body) => fetch(`${url}/events`, { method: 'POST', body }),
-    open: async () => Number(await (await fetch(`${url}/open`)).text()),
+    post: (body) => ask('POST', '/events', body),
+    open: async () => Number(await ask('GET', '/open')),
     async stop(body) {
-      await fetch(`${url}/stop`, { method: 'POST', body });
+      await ask('POST', '/stop', body);
       assert.deepEqual(await outcome, [[0, null], '']);
     },
   };
@@ -39,11 +50,16 @@ async function follow(t, flags, url) {
   return client;
 }
 
-for (const version of ['--http1.1', '--http2-prior-knowledge']) {
-  const flags = ['--silent', '--noproxy', '*', version];
+for (const [scheme, version] of [
+  ['http', '--http1.1'],
+  ['http', '--http2-prior-knowledge'],
+  ['https', '--http1.1'],
+  ['https', '--http2'],
+]) {
+  const flags = ['--silent', '--noproxy', '*', '--cacert', AUTHORITY, version];
 
-  test(`curl ${version} gets the head at once, each event, and a clean end`, async (t) => {
-    const server = await startServer(t);
+  test(`over ${scheme}, curl ${version} gets the head at once, each event, and a clean end`, async (t) => {
+    const server = await startServer(t, scheme);
     const client = await follow(t, flags, `${server.url}/events`);
     assert.match(client.log, /^< content-type: text\/event-stream\r$/im);
     assert.match(client.log, /^< cache-control: no-cache, no-transform\r$/im);
@@ -59,8 +75,8 @@ for (const version of ['--http1.1', '--http2-prior-knowledge']) {
     assert.ok(client.body.replace(/^:\n\n/gm, '') === `data: one\ndata: two\n\n${lines}${lines}data: bye\n\n`);
   });
 
-  test(`curl ${version} gets heartbeats, and its leaving ends the handler`, async (t) => {
-    const server = await startServer(t);
+  test(`over ${scheme}, curl ${version} gets heartbeats, and its leaving ends the handler`, async (t) => {
+    const server = await startServer(t, scheme);
     const [leaving, staying] = await Promise.all([1, 2].map(() => follow(t, flags, `${server.url}/beats`)));
     await until(() => leaving.body.startsWith(':\n\n:\n\n'));
     assert.equal(await server.open(), 2);
@@ -70,8 +86,8 @@ for (const version of ['--http1.1', '--http2-prior-knowledge']) {
     assert.deepEqual(await staying.closed, [0, null]);
   });
 
-  test(`curl ${version} --head ends at once`, async (t) => {
-    const server = await startServer(t);
+  test(`over ${scheme}, curl ${version} --head ends at once`, async (t) => {
+    const server = await startServer(t, scheme);
     const { status, stdout } = await run('curl', [...flags, '--head', `${server.url}/events`]);
     assert.equal(status, 0);
     assert.match(stdout, /text\/event-stream/);

@@ -1,10 +1,12 @@
-/* A server of events for event-clients.test.mjs. It prints its address.
+/* A server of events for event-clients.test.mjs. It prints its address. An argument turns TLS on.
  *
  *     GET /        an empty page, on which the browser runs the script in its query
  *     GET /events  a relay            POST /events  broadcasts the body
  *     GET /fields  one event with every field, whose data is the Last-Event-ID
  *     GET /beats   only heartbeats    GET /open     how many streams are open
  *     POST /stop   broadcasts the body, and stops the server */
+#include "contexts.h"
+
 #include <eddy/eddy.h>
 #include <eddy/events.h>
 #include <string.h>
@@ -55,14 +57,17 @@ static int answer(eddy_http_request *request, void *data) {
   return eddy_http_respond(request, 200, page, strlen(page));
 }
 
-static int serve(void *data) {
+static int serve(void *secure) {
+  eddy_tls_options tls = {.context = secure ? new_context("server") : NULL};
+  EDDY_DEFER(eddy_tls_context_release, tls.context);
   EDDY_TRY(eddy_broadcast_new(NULL, &news));
   EDDY_DEFER(eddy_broadcast_free, news);
-  EDDY_TRY(eddy_http_server_new("127.0.0.1:0", answer, NULL, NULL, &server));
+  EDDY_TRY(eddy_http_server_new("127.0.0.1:0", answer, NULL,
+                                &(eddy_http_options){.tls = secure ? &tls : NULL}, &server));
   EDDY_DEFER(eddy_http_server_free, server);
   puts(eddy_address_format(eddy_http_server_address(server)).text);
   fflush(stdout);
   return eddy_http_server_run(server);
 }
 
-int main(void) { return eddy_main(serve, NULL); }
+int main(int argc, char **argv) { return eddy_main(serve, argv[1]); }

@@ -56,12 +56,13 @@ static inline void put(eddy_stream *stream, eddy_bytes bytes) {
 typedef struct {
   int opcode;
   eddy_bytes payload; /* until the next read */
+  bool final;
 } frame;
 
 static inline frame read_frame(eddy_stream *stream) {
   uint8_t header[10];
   assert_int_equal(eddy_read_exact(stream, header, 2), 2);
-  assert_true((header[0] & 0xF0) == 0x80 && header[1] < 0x80);
+  assert_true((header[0] & 0x70) == 0 && header[1] < 0x80);
   size_t extra = header[1] == 127 ? 8 : header[1] == 126 ? 2 : 0, size = extra ? 0 : header[1];
   if (extra)
     assert_int_equal(eddy_read_exact(stream, header + 2, extra), extra);
@@ -71,12 +72,12 @@ static inline frame read_frame(eddy_stream *stream) {
   if (size)
     assert_true(eddy_peek(stream, size, &payload) >= (ssize_t)size);
   eddy_stream_consume(stream, size);
-  return (frame){header[0] & 0x0F, {payload, size}};
+  return (frame){header[0] & 0x0F, {payload, size}, header[0] & 0x80};
 }
 
 /* Lends a frame in words, such as "text:hi" or "close:1000". */
 static inline const char *describe(frame frame) {
-  static const char *const names[16] = {[1] = "text", "binary", [8] = "close", "ping", "pong"};
+  static const char *const names[16] = {"more", "text", "binary", [8] = "close", "ping", "pong"};
   static char words[200];
   const uint8_t *bytes = (const uint8_t *)frame.payload.data;
   int size = (int)frame.payload.size;

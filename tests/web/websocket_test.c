@@ -1,40 +1,7 @@
 /* The life of a server's WebSocket: how it ends, and what slow or silent peers cost. */
-#include "websocket_peer.h"
+#include "websocket_served.h"
 
 #include <stdlib.h>
-
-/* The socket of the handler below, which lends it to the test until it is cancelled. */
-static eddy_websocket *served;
-static const eddy_stream *connection;
-static eddy_broadcast *news;
-
-static int lend(eddy_http_request *request, void *data) {
-  connection = eddy_http_connection(request);
-  EDDY_TRY(eddy_websocket_accept(request, &settings, &served));
-  if (news)
-    EDDY_TRY(eddy_websocket_subscribe(served, news));
-  int status = eddy_sleep(EDDY_FOREVER);
-  served = NULL;
-  return status;
-}
-
-#define AWAIT(condition)                                                                           \
-  while (!(condition))                                                                             \
-  assert_ok(eddy_sleep(EDDY_MS(1)))
-
-static site web;
-
-static eddy_stream *open_and_join(eddy_http_handler *handler) {
-  open_site(&web, (eddy_http_options){0}, handler);
-  return join(&web);
-}
-
-static int leave(eddy_stream *client) {
-  eddy_stream_reset(client);
-  AWAIT(!served);
-  end_site(&web);
-  return 0;
-}
 
 static void expect_message(const char *text) {
   eddy_message message;
@@ -119,11 +86,6 @@ TASK_TEST(a_stopping_server_says_so_and_cancels_the_handler) {
   put(client, BYTES(CLOSE_1000));
   expect_end(client);
   return leave(NULL);
-}
-
-static int keep_result(int error, eddy_value result, void *kept) {
-  *(int *)kept = error;
-  return 0;
 }
 
 TASK_TEST(a_close_waits_for_the_peers_and_does_not_cancel) {
@@ -268,50 +230,6 @@ TASK_TEST(a_handler_that_does_not_receive_holds_the_client_back) {
   return leave(client);
 }
 
-TASK_TEST(a_slow_subscriber_is_dropped_and_others_go_on) {
-  assert_ok(eddy_broadcast_new(&(eddy_broadcast_options){.backlog = LARGE}, &news));
-  settings.close_timeout = EDDY_FOREVER;
-  eddy_stream *quick = open_and_join(lend), *slow = join(&web);
-  static const char zeroes[LARGE];
-  int count = 0;
-  for (; served; count++) {
-    assert_ok(eddy_broadcast_send(news, (eddy_message){zeroes, LARGE, true}));
-    assert_int_equal(read_frame(quick).payload.size, LARGE);
-    assert_true(count < 1000);
-  }
-  frame last;
-  while ((last = read_frame(slow)).opcode == 2)
-    assert_int_equal(last.payload.size, LARGE);
-  assert_string_equal(describe(last), "close:1008dropped from a broadcast");
-  eddy_stream_reset(slow);
-  assert_ok(eddy_broadcast_send(news, TEXT("one")));
-  assert_ok(eddy_broadcast_send(news, TEXT("two")));
-  expect_frame(quick, "text:one");
-  expect_frame(quick, "text:two");
-  leave(quick);
-  eddy_broadcast_free(EDDY_MOVE(news));
-  return 0;
-}
-
-TASK_TEST(a_subscription_ends_with_its_scope) {
-  eddy_stream *client = open_and_join(lend);
-  eddy_broadcast *room;
-  assert_ok(eddy_broadcast_new(NULL, &room));
-  {
-    EDDY_SCOPE(scope);
-    assert_ok(eddy_websocket_subscribe(served, room));
-    assert_ok(eddy_broadcast_send(room, TEXT("in")));
-    expect_frame(client, "text:in");
-  }
-  assert_ok(eddy_broadcast_send(room, TEXT("out")));
-  assert_ok(eddy_websocket_subscribe(served, room));
-  assert_ok(eddy_broadcast_send(room, TEXT("back")));
-  expect_frame(client, "text:back");
-  leave(client);
-  eddy_broadcast_free(room);
-  return 0;
-}
-
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_handler_that_sleeps_has_its_pings_and_close_answered),
@@ -326,8 +244,6 @@ int main(void) {
       cmocka_unit_test(senders_wait_for_a_slow_reader_and_do_not_mix),
       cmocka_unit_test(a_cancelled_call_has_sent_and_taken_nothing),
       cmocka_unit_test(a_handler_that_does_not_receive_holds_the_client_back),
-      cmocka_unit_test(a_slow_subscriber_is_dropped_and_others_go_on),
-      cmocka_unit_test(a_subscription_ends_with_its_scope),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -74,7 +74,6 @@ typedef struct {
   eddy_subscriber *deliver;
   void *data;
   uint64_t next; /* the number of the message that it needs */
-  uint64_t end;  /* it is dropped once `next` has come this far */
   bool running;
 } subscriber;
 
@@ -142,7 +141,7 @@ static int run_subscriber(eddy_runnable *runnable) {
     self->next = present->end;
     goes_on = call(self, batch->messages + (batch->count - due), due);
   }
-  if (goes_on && (missed || present->last || self->next >= self->end)) {
+  if (goes_on && (missed || present->last)) {
     call(self, NULL, 0);
     goes_on = false;
   }
@@ -168,6 +167,13 @@ static delivery take_queue(audience *self) {
   return taken;
 }
 
+static void end_delivery(audience *self, delivery *done) {
+  self->delivery = NULL;
+  eddy__messages_free(&done->batch);
+  if (self->size == 0)
+    leave(self);
+}
+
 static int deliver_queue(void *data) {
   audience *self = data;
   if (!self->broadcast) {
@@ -185,10 +191,7 @@ static int deliver_queue(void *data) {
     eddy_list_push(&self->subscribers, link);
     eddy_runnable_run(&EDDY_CONTAINER(link, subscriber, link)->runnable, EDDY_PHASE_POLL);
   }
-  self->delivery = NULL;
-  eddy__messages_free(&present.batch);
-  if (self->size == 0)
-    leave(self);
+  end_delivery(self, &present);
   return 0;
 }
 
@@ -304,11 +307,8 @@ eddy_id(eddy_broadcast_subscribe)(eddy_broadcast *broadcast, eddy_subscriber *de
     free(self);
     return status;
   }
-  *self = (subscriber){.audience = its,
-                       .deliver = deliver,
-                       .data = data,
-                       .next = count_sent(broadcast),
-                       .end = UINT64_MAX};
+  *self = (subscriber){
+      .audience = its, .deliver = deliver, .data = data, .next = count_sent(broadcast)};
   eddy_list_push(&its->subscribers, &self->link);
   its->size++;
   eddy_runnable_open(&self->runnable, &subscriber_type, context);
@@ -318,14 +318,31 @@ eddy_id(eddy_broadcast_subscribe)(eddy_broadcast *broadcast, eddy_subscriber *de
   return id;
 }
 
-void eddy__broadcast_finish(eddy_id subscription) {
+static int copy_queue(const audience *self, delivery *copy) {
+  eddy_broadcast *broadcast = self->broadcast;
+  lock(broadcast);
+  *copy = (delivery){.end = broadcast->sent, .backlog = allowance(broadcast)};
+  int status = eddy__messages_reserve(&copy->batch, self->queue.count);
+  for (size_t i = 0; i < self->queue.count && status == 0; i++)
+    eddy__messages_add(&copy->batch, self->queue.messages[i]);
+  unlock(broadcast);
+  return status;
+}
+
+/* The others of its audience wait for their post. Serving them all for each one that finishes would
+ * take quadratic time while another thread sends. */
+int eddy__broadcast_finish(eddy_id subscription) {
   subscriber *self = (subscriber *)eddy_runnable_find(subscription);
   if (!self)
-    return;
-  assert(self->runnable.type == &subscriber_type);
-  eddy_broadcast *broadcast = self->audience->broadcast;
-  lock(broadcast);
-  self->end = broadcast->sent;
-  wake(self->audience);
-  unlock(broadcast);
+    return 0;
+  audience *its = self->audience;
+  assert(self->runnable.type == &subscriber_type && !its->delivery);
+  delivery rest;
+  int status = copy_queue(its, &rest);
+  its->delivery = &rest;
+  if (status == 0)
+    eddy_runnable_run(&self->runnable, EDDY_PHASE_POLL);
+  eddy_cancel(subscription);
+  end_delivery(its, &rest);
+  return status;
 }

@@ -4,8 +4,9 @@
 
 #include <eddy/broadcast.h>
 
-/* Has a subscriber get what has been sent so far, and then its last call. Does nothing if the
- * subscription has ended. */
-void eddy__broadcast_finish(eddy_id subscription);
+/* Gives a subscriber what has been sent so far, at once, and ends the subscription, unless it has
+ * ended. It gets a last call only if it misses any. Not from a task, nor from a subscriber. Fails
+ * with -ENOMEM, having only ended it. */
+int eddy__broadcast_finish(eddy_id subscription);
 
 #endif

@@ -34,13 +34,24 @@ typedef struct event_stream {
   eddy_http_request *request; /* NULL once it has ended */
   enum { READY, SENDING, TORN } stage;
   eddy_id heartbeat;
-  eddy_id stop_watch;   /* until it has called back */
-  eddy_id subscription; /* during a relay */
+  eddy_id stop_watch;  /* until it has called back */
+  struct relay *relay; /* or NULL */
   bool stopping;
 } event_stream;
 
+/* A relay's subscriber only lists the messages, and its task writes them at the client's pace. So
+ * clients that are behind share one backlog, and the server's time limits apply to them. */
+typedef struct relay {
+  eddy_http_request *request;
+  eddy_id subscription;
+  eddy_event *news; /* set when the task has something to do */
+  message_list waiting;
+  bool ended; /* no more will come */
+  int failure;
+} relay;
+
 static void end_if_stopping(event_stream *self) {
-  if (self->stopping && self->stage != SENDING && !self->subscription)
+  if (self->stopping && self->stage != SENDING && !self->relay)
     eddy__http_end_early(self->request);
 }
 
@@ -52,15 +63,18 @@ static int on_stop(int error, eddy_value unused, void *data) {
     return 0;
   }
   self->stopping = true;
-  if (self->subscription)
-    eddy__broadcast_finish(self->subscription);
+  if (self->relay) {
+    if (eddy__broadcast_finish(self->relay->subscription) < 0)
+      self->relay->failure = -ENOMEM;
+    eddy_event_set(self->relay->news);
+  }
   end_if_stopping(self);
   return 0;
 }
 
 static void on_request_end(void *data) {
   event_stream *self = data;
-  assert(self->stage != SENDING && !self->subscription);
+  assert(self->stage != SENDING && !self->relay);
   self->request = NULL;
   if (self->heartbeat > 0)
     eddy_cancel(self->heartbeat);
@@ -176,29 +190,16 @@ eddy_id(eddy_events_send_cb)(eddy_http_request *request, const eddy_server_event
   return eddy_task_submit("server-sent event", send_steps, &call, sizeof call, callback, data);
 }
 
-/* A relay's subscriber only lists the messages, and its task writes them at the client's pace. So
- * clients that are behind share one backlog, and the server's time limits apply to them. */
-typedef struct {
-  eddy_http_request *request;
-  eddy_event *news; /* set when the task has something to do */
-  message_list waiting;
-  size_t behind; /* the cost of those, and of those that the task has taken but not yet written */
-  bool ended;    /* no more will come */
-  int failure;
-} relay;
-
 static int take_messages(const eddy_message *messages, size_t count, size_t backlog, void *data) {
   relay *self = data;
-  if (count > 0 && self->behind > backlog) {
+  if (count > 0 && self->waiting.cost > backlog) {
     eddy__http_abandon(self->request);
     return -ENOBUFS;
   }
   self->failure = eddy__messages_reserve(&self->waiting, count);
   self->ended = count == 0 || self->failure < 0;
-  for (size_t i = 0; i < count && !self->ended; i++) {
+  for (size_t i = 0; i < count && !self->ended; i++)
     eddy__messages_add(&self->waiting, messages[i]);
-    self->behind += message_cost(messages[i]);
-  }
   eddy_event_set(self->news);
   return self->failure;
 }
@@ -206,18 +207,15 @@ static int take_messages(const eddy_message *messages, size_t count, size_t back
 static int send_waiting(relay *self, event_stream *stream) {
   event_encoder encoder;
   EDDY_TRY(begin_sending(stream, &encoder));
-  message_list taken = self->waiting;
-  self->waiting = (message_list){0};
-  for (size_t i = 0; i < taken.count && encoder.status == 0; i++) {
-    eddy__encode_message(&encoder, taken.messages[i]);
-    self->behind -= message_cost(taken.messages[i]);
+  while (self->waiting.count > 0 && encoder.status == 0) {
+    eddy__encode_message(&encoder, self->waiting.messages[0]);
+    eddy__messages_remove_first(&self->waiting);
   }
-  eddy__messages_free(&taken);
   return end_sending(stream, &encoder);
 }
 
 static int send_until_ended(relay *self, event_stream *stream) {
-  while (self->waiting.count > 0 || !self->ended) {
+  while (self->waiting.count > 0 || !(self->ended || stream->stopping)) {
     if (self->waiting.count > 0) {
       EDDY_TRY(send_waiting(self, stream));
     } else {
@@ -228,17 +226,17 @@ static int send_until_ended(relay *self, event_stream *stream) {
   return self->failure;
 }
 
-static int run_relay(relay *self, const request_notes *notes, eddy_id subscription) {
+static int run_relay(relay *self, const request_notes *notes) {
   if (!notes->events.pointer)
     EDDY_TRY(eddy_events_begin(self->request, NULL));
   event_stream *stream = notes->events.pointer;
-  if (stream->subscription)
+  if (stream->relay)
     return eddy_fail(-EBUSY, "the event stream has a relay already");
-  stream->subscription = subscription;
+  stream->relay = self;
   if (stream->stopping)
-    eddy__broadcast_finish(subscription);
+    eddy_cancel(self->subscription);
   int status = send_until_ended(self, stream);
-  stream->subscription = 0;
+  stream->relay = NULL;
   end_if_stopping(stream);
   return status;
 }
@@ -249,9 +247,9 @@ int eddy_events_relay(eddy_http_request *request, void *broadcast) {
     return -EBADF;
   relay self = {.request = request};
   EDDY_TRY(eddy_event_new(&self.news));
-  eddy_id subscription = eddy_broadcast_subscribe(broadcast, take_messages, &self);
-  int status = subscription < 0 ? (int)subscription : run_relay(&self, notes, subscription);
-  eddy_cancel(subscription);
+  self.subscription = eddy_broadcast_subscribe(broadcast, take_messages, &self);
+  int status = self.subscription < 0 ? (int)self.subscription : run_relay(&self, notes);
+  eddy_cancel(self.subscription);
   eddy__messages_free(&self.waiting);
   eddy_event_free(self.news);
   return status;

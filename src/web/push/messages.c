@@ -34,14 +34,23 @@ void eddy__message_release(eddy_message message) {
     free(bytes);
 }
 
+static void free_room(message_list *list) {
+  if (list->messages)
+    free(list->messages - list->removed);
+}
+
 int eddy__messages_reserve(message_list *list, size_t more) {
   if (more <= list->capacity - list->count)
     return 0;
   size_t capacity = 2 * list->count + more + 15;
-  eddy_message *messages = reallocarray(list->messages, capacity, sizeof *messages);
+  eddy_message *messages = reallocarray(NULL, capacity, sizeof *messages);
   if (!messages)
     return -ENOMEM;
+  if (list->count > 0)
+    memcpy(messages, list->messages, list->count * sizeof *messages);
+  free_room(list);
   list->messages = messages;
+  list->removed = 0;
   list->capacity = capacity;
   return 0;
 }
@@ -53,6 +62,17 @@ void eddy__messages_add(message_list *list, eddy_message message) {
   list->cost += message_cost(message);
 }
 
+void eddy__messages_remove_first(message_list *list) {
+  assert(list->count > 0);
+  eddy_message first = *list->messages++;
+  list->removed++;
+  list->capacity--;
+  list->cost -= message_cost(first);
+  eddy__message_release(first);
+  if (--list->count == 0)
+    eddy__messages_free(list);
+}
+
 void eddy__messages_clear(message_list *list) {
   for (size_t i = 0; i < list->count; i++)
     eddy__message_release(list->messages[i]);
@@ -61,6 +81,6 @@ void eddy__messages_clear(message_list *list) {
 
 void eddy__messages_free(message_list *list) {
   eddy__messages_clear(list);
-  free(list->messages);
+  free_room(list);
   *list = (message_list){0};
 }

@@ -18,6 +18,7 @@ static inline size_t message_cost(eddy_message message) { return message.size + 
 typedef struct {
   eddy_message *messages;
   size_t count, capacity, cost;
+  size_t removed; /* the places before `messages` in its allocation */
 } message_list;
 
 /* Makes room for `more`. Fails with -ENOMEM. */
@@ -25,6 +26,9 @@ int eddy__messages_reserve(message_list *list, size_t more);
 
 /* Adds a shared message, for which there must be room. */
 void eddy__messages_add(message_list *list, eddy_message message);
+
+/* Takes constant time. A list that this empties gives up its room. */
+void eddy__messages_remove_first(message_list *list);
 
 /* Both empty the list. The first keeps its room. */
 void eddy__messages_clear(message_list *list);

@@ -86,6 +86,7 @@ static eddy_bytes choose_protocol(const eddy_http_request *request, const char *
 static int server_stops(int error, eddy_value result, void *data) {
   eddy_websocket *self = data;
   if (error == 0 && self->request && !self->closed_by_user) {
+    eddy__websocket_finish_subscriptions(self); /* a goodbye may just have been broadcast */
     eddy__websocket_begin_close(self, EDDY_WEBSOCKET_GOING_AWAY, "");
     eddy__websocket_cancel_handler(self);
   }

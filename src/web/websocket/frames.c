@@ -44,11 +44,11 @@ void eddy__frames_copy_masked(char *to, const char *from, size_t size, uint8_t m
   memcpy(mask, (char *)&pattern + size % MASK_SIZE, MASK_SIZE);
 }
 
-size_t eddy__frames_compose_header(char *header, frame_opcode opcode, size_t size,
+size_t eddy__frames_compose_header(char *header, frame_opcode opcode, bool final, size_t size,
                                    const uint8_t *mask) {
   size_t extra = size < LENGTH_IN_2_BYTES ? 0 : size <= UINT16_MAX ? 2 : 8;
   size_t length = extra == 0 ? size : extra == 2 ? LENGTH_IN_2_BYTES : LENGTH_IN_8_BYTES;
-  header[0] = (char)(FINAL_BIT | opcode);
+  header[0] = (char)((final ? FINAL_BIT : 0) | opcode);
   header[1] = (char)(length | (mask ? MASK_BIT : 0));
   for (size_t i = 0; i < extra; i++)
     header[2 + i] = (char)((uint64_t)size >> 8 * (extra - 1 - i));

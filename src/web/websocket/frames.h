@@ -53,9 +53,8 @@ ssize_t eddy__frames_read(frame_reader *reader, eddy_bytes bytes, finding *found
 /* NULL is allowed. */
 void eddy__frames_free_message(stored_message *message);
 
-/* Writes the header of a whole message or control frame, and returns its size. `mask` may be NULL.
- */
-size_t eddy__frames_compose_header(char *header, frame_opcode opcode, size_t size,
+/* Writes the header of a frame, and returns its size. `mask` may be NULL. */
+size_t eddy__frames_compose_header(char *header, frame_opcode opcode, bool final, size_t size,
                                    const uint8_t *mask);
 
 /* Copies and masks, or unmasks. It leaves `mask` turned, for the bytes that follow. */

@@ -13,7 +13,7 @@ typedef struct receive_op {
 static size_t cost_of(const stored_message *message) { return sizeof *message + message->capacity; }
 
 static bool wants_input(const eddy_websocket *self) {
-  return (self->stage == SOCKET_OPEN || self->stage == SOCKET_CLOSING) && !inbox_is_full(self);
+  return !self->peer_code && !inbox_is_full(self);
 }
 
 static void take_finding(eddy_websocket *self, const finding *found) {

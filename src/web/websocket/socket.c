@@ -1,14 +1,16 @@
 /* The life of a WebSocket, and how it ends. `stage` only moves forward:
  *
- *     OPEN --the peer's close, or a bad frame--> DRAINING --our answer--> CLOSED
- *       \--our close--> CLOSING --the peer's close, or a bad frame---------^
+ *     OPEN --the peer's close, or a bad frame--> DRAINING
+ *       \                                          | our answer
+ *        \--our close--------------------------> CLOSING --both closes have gone--> CLOSED
  *
  * and a connection that is lost goes from any stage to CLOSED.
  *
  * - OPEN: callbacks read frames into the inbox (receive.c). The timer is the heartbeat.
  * - DRAINING: nothing more is read. Our close waits while the user works through the messages that
  *   came before, so that it can still reply to them. The timer ends that if the user stops.
- * - CLOSING: frames are read, only to find the close. The timer limits that.
+ * - CLOSING: our close waits for the output before it (send.c). Frames are read, only to find the
+ *   peer's close, unless that has come. The timer limits both.
  * - CLOSED: the output is shut down, and once that is done the socket has *settled*. The inbox can
  *   still be received. The timer limits both.
  *
@@ -47,6 +49,10 @@ static void enter_stage(eddy_websocket *self, socket_stage stage) {
   assert(stage >= self->stage && stage != SOCKET_OPEN);
   self->stage = stage;
   restart_timer(self);
+  if (stage >= SOCKET_CLOSING)
+    eddy__websocket_unsubscribe(self);
+  if (stage == SOCKET_CLOSED)
+    eddy__websocket_drop_queue(self);
 }
 
 static int run_cancellation(eddy_runnable *runnable) {
@@ -117,7 +123,6 @@ void eddy__websocket_lose(eddy_websocket *self, int status) {
     eddy_error_release(error);
   stop_reading(self);
   enter_stage(self, SOCKET_CLOSED);
-  eddy__websocket_end_output(self);
   settle(self, true);
   tell_user(self);
   if (sudden && !self->closed_by_user)
@@ -151,26 +156,32 @@ static void end_connection(eddy_websocket *self) {
       eddy__websocket_started(self, caller, eddy_shutdown_cb(self->stream, output_ended, self));
 }
 
-static void write_close(eddy_websocket *self, int code, const char *reason) {
-  char payload[LARGEST_CONTROL + 1] = {(char)(code >> 8), (char)code};
-  size_t size = code == EDDY_WEBSOCKET_NO_CODE ? 0 : stpcpy(payload + 2, reason) - payload;
-  eddy__websocket_write_waiting(self);
-  if (self->stage != SOCKET_CLOSED)
-    eddy__websocket_write(self, FRAME_CLOSE, payload, size);
+void eddy__websocket_close_if_due(eddy_websocket *self) {
+  if (self->stage != SOCKET_CLOSING || has_queue(self))
+    return;
+  if (!self->sent_close)
+    eddy__websocket_write_close(self);
+  if (self->stage == SOCKET_CLOSING && self->peer_code)
+    end_connection(self);
+}
+
+static void queue_close(eddy_websocket *self, int code, const char *reason) {
+  if (self->stage == SOCKET_DRAINING) {
+    code = self->answer;
+    reason = "";
+  }
+  size_t length = strlen(reason);
+  self->close = (control_payload){code == EDDY_WEBSOCKET_NO_CODE ? 0 : (uint8_t)(2 + length),
+                                  {(char)(code >> 8), (char)code}};
+  memcpy(self->close.bytes + 2, reason, length);
+  enter_stage(self, SOCKET_CLOSING);
 }
 
 void eddy__websocket_begin_close(eddy_websocket *self, int code, const char *reason) {
   if (self->stage >= SOCKET_CLOSING)
     return;
-  bool answering = self->stage == SOCKET_DRAINING;
-  write_close(self, answering ? self->answer : code, answering ? "" : reason);
-  if (self->stage == SOCKET_CLOSED)
-    return;
-  if (answering)
-    end_connection(self);
-  else
-    enter_stage(self, SOCKET_CLOSING);
-  eddy__websocket_end_output(self);
+  queue_close(self, code, reason);
+  eddy__websocket_close_if_due(self);
   eddy__websocket_read_on(self);
   tell_user(self);
 }
@@ -198,7 +209,7 @@ void eddy__websocket_end_input(eddy_websocket *self, const finding *close, int s
   self->answer = status < 0 ? code_for_failure(status) : self->peer_code;
   stop_reading(self);
   if (self->stage == SOCKET_CLOSING) {
-    end_connection(self);
+    eddy__websocket_close_if_due(self);
     return;
   }
   enter_stage(self, SOCKET_DRAINING);
@@ -339,9 +350,8 @@ void eddy__websocket_dispose(eddy_websocket *self) {
   eddy_resource_mark_closed(&self->resource);
   eddy_error_release(self->error);
   self->error = eddy_error_new(-ECANCELED, NULL, "the WebSocket was freed");
-  self->stage = SOCKET_CLOSED;
+  enter_stage(self, SOCKET_CLOSED);
   stop_reading(self);
-  eddy__websocket_end_output(self);
   eddy__websocket_serve_receiver(self);
   settle(self, false);
   eddy_runnable_close(&self->timer);
@@ -349,6 +359,14 @@ void eddy__websocket_dispose(eddy_websocket *self) {
     eddy_runnable_close(&self->cancellation);
   self->stream = NULL;
   eddy__websocket_release(self);
+}
+
+static void close_without_waiting(eddy_websocket *self) {
+  if (self->stage < SOCKET_CLOSING)
+    queue_close(self, EDDY_WEBSOCKET_GOING_AWAY, "");
+  eddy__websocket_write_queue(self, true);
+  if (self->stage == SOCKET_CLOSING && !self->sent_close)
+    eddy__websocket_write_close(self);
 }
 
 void eddy_websocket_free(eddy_websocket *self) {
@@ -361,8 +379,7 @@ void eddy_websocket_free(eddy_websocket *self) {
   } else if (!self->is_client) {
     eddy_print_mistake(eddy_fail(-EBADF, "a server's WebSocket is freed by its request"));
   } else {
-    if (self->stage < SOCKET_CLOSING)
-      write_close(self, self->stage == SOCKET_OPEN ? EDDY_WEBSOCKET_GOING_AWAY : self->answer, "");
+    close_without_waiting(self);
     eddy_stream *stream = self->stream;
     bool broken = self->broken;
     eddy_stream_set_close_timeout(stream, self->close_timeout);

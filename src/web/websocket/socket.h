@@ -2,6 +2,7 @@
 #ifndef EDDY_WEB_WEBSOCKET_SOCKET_H
 #define EDDY_WEB_WEBSOCKET_SOCKET_H
 
+#include "../push/messages.h"
 #include "frames.h"
 
 #include <assert.h>
@@ -11,10 +12,10 @@
 
 typedef enum { SOCKET_OPEN, SOCKET_DRAINING, SOCKET_CLOSING, SOCKET_CLOSED } socket_stage;
 
-typedef struct subscription {
-  struct subscription *next;
-  eddy_id id;
-} subscription;
+typedef struct {
+  uint8_t size;
+  char bytes[LARGEST_CONTROL];
+} control_payload;
 
 enum { MASK_POOL_SIZE = 1024 };
 
@@ -51,11 +52,13 @@ struct eddy_websocket {
 
   eddy_id flushing; /* a flush or the shutdown, or 0 */
   eddy_link senders, pingers;
-  subscription *subscriptions;
+  struct subscription *subscriptions;
+  message_list outbox;
+  size_t fragmented;    /* how much of its first message has been written */
+  uint64_t left_outbox; /* how many messages have, so far */
   uint64_t written, pings_sent;
-  bool owes_pong;
-  uint8_t pong_size;
-  char pong[LARGEST_CONTROL];
+  bool owes_pong, sent_close;
+  control_payload pong, close;
 
   eddy_time ping_interval, next_beat;
   bool heard, pinged; /* since the last beat, and since it was last heard */
@@ -73,6 +76,11 @@ static inline bool inbox_is_full(const eddy_websocket *self) {
 /* Whether the user has messages to deal with. */
 static inline bool is_busy(const eddy_websocket *self) {
   return self->lent || !eddy_list_empty(&self->inbox);
+}
+
+/* Whether output waits for room in the stream. */
+static inline bool has_queue(const eddy_websocket *self) {
+  return self->outbox.count > 0 || !eddy_list_empty(&self->senders);
 }
 
 /* socket.c */
@@ -102,8 +110,11 @@ void eddy__websocket_end_input(eddy_websocket *self, const finding *close, int s
 /* The connection has failed with `status`. */
 void eddy__websocket_lose(eddy_websocket *self, int status);
 
-/* Sends a close, unless one was sent. */
+/* Has a close sent after the queue, unless the socket is closing already. */
 void eddy__websocket_begin_close(eddy_websocket *self, int code, const char *reason);
+
+/* Sends that close, if its turn has come. */
+void eddy__websocket_close_if_due(eddy_websocket *self);
 
 /* The user has come for the next message, after the socket has left SOCKET_OPEN. */
 void eddy__websocket_note_receive(eddy_websocket *self);
@@ -127,20 +138,44 @@ void eddy__websocket_read_on(eddy_websocket *self);
 /* Completes the waiting receive, if it can be. */
 void eddy__websocket_serve_receiver(eddy_websocket *self);
 
-/* send.c */
+/* write.c */
 
 /* Writes a frame, however much is unsent. A failure loses the connection, and is returned. */
 int eddy__websocket_write(eddy_websocket *self, frame_opcode opcode, const void *bytes,
                           size_t size);
 
+/* send.c */
+
+/* Returns why nothing more can be sent, for the caller to release. */
+eddy_error *eddy__websocket_refusal(const eddy_websocket *self);
+
+/* Fails with that after a close, or with -EBADF. */
+int eddy__websocket_check_writable(eddy_websocket *self);
+
 void eddy__websocket_answer_ping(eddy_websocket *self, const finding *ping);
 void eddy__websocket_take_pong(eddy_websocket *self, const finding *pong);
 
-/* Writes the messages of all waiting sends. */
-void eddy__websocket_write_waiting(eddy_websocket *self);
+/* Writes or queues the messages of a broadcast. A failure loses the connection. */
+void eddy__websocket_send_shared(eddy_websocket *self, const eddy_message *messages, size_t count);
 
-/* Fails the sends and pings that wait, and ends the subscriptions. */
-void eddy__websocket_end_output(eddy_websocket *self);
+/* Writes as much of the queue as the stream has room for, or else `all`. */
+void eddy__websocket_write_queue(eddy_websocket *self, bool all);
+
+/* Writes `close`, once the queue is empty. */
+void eddy__websocket_write_close(eddy_websocket *self);
+
+/* Makes sure that a full stream has a flush under way, which will serve the queue. */
+void eddy__websocket_flush_if_behind(eddy_websocket *self);
+
+/* Empties the outbox, and fails the sends and pings that wait. As that may leave a message
+ * unfinished, only a close may follow. */
+void eddy__websocket_drop_queue(eddy_websocket *self);
+
+/* subscribe.c */
+
+/* Both end the subscriptions. The first takes what was broadcast so far, and is not for a task. */
+void eddy__websocket_finish_subscriptions(eddy_websocket *self);
+void eddy__websocket_unsubscribe(eddy_websocket *self);
 
 /* handshake.c */
 
