@@ -42,13 +42,17 @@ const eddy_form_field *eddy_form_file(eddy_form form, const char *name);
 
 /* Returns the path, decoded but for "%2F", which stays so that it cannot pass for a separator.
  * Returns NULL, which calls for a 400, if the path has a bad escape, a NUL, bytes that are not
- * UTF-8,
- * "//", or a "." or ".." segment in any spelling. In a route's handler it is never NULL. */
+ * UTF-8, "//", or a "." or ".." segment in any spelling. In a route's handler it is never NULL. */
 const char *eddy_http_decoded_path(const eddy_http_request *request);
 
 /* The query's fields, and the value of the first with a name, or NULL. */
 eddy_form eddy_http_query_fields(const eddy_http_request *request);
 const char *eddy_http_query_value(const eddy_http_request *request, const char *name);
+
+/* Returns `text` with percent escapes, so that it stays one segment of a path, or one name or value
+ * of a query, in a URL that you build. A segment that is just "." or ".." cannot be escaped; a
+ * route's parameter never is one. */
+const char *eddy_http_escape(const eddy_http_request *request, const char *text);
 
 /* Reads the body as a form: application/x-www-form-urlencoded or multipart/form-data. A second call
  * gives the same form. Fails as eddy_http_read_body() does, or with -EPROTO once it has answered

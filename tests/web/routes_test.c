@@ -326,6 +326,18 @@ TASK_TEST(cookies_are_safe_by_default_and_their_text_stays_text) {
   return close_routes();
 }
 
+static int tell_escaped(eddy_http_request *request, void *data) {
+  const char *escaped = eddy_http_escape(request, eddy_http_parameter(request, "a"));
+  return eddy_http_respond(request, 200, escaped, strlen(escaped));
+}
+
+TASK_TEST(a_parameter_can_be_put_into_another_url) {
+  OPEN({"GET /:a", tell_escaped});
+  assert_answer("GET /a%3Fb%2541%2F%23&=+%20Z-._~9", "200 a%3Fb%2541%2F%23%26%3D%2B%20Z-._~9");
+  assert_answer("GET /caf\xc3\xa9", "200 caf%C3%A9");
+  return close_routes();
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_first_route_that_matches_runs),
@@ -338,6 +350,7 @@ int main(void) {
       cmocka_unit_test(parameters_are_the_last_routes_and_outlast_its_handler),
       cmocka_unit_test(a_path_is_decoded_without_a_router),
       cmocka_unit_test(a_route_can_ask_to_be_cancelled_when_its_client_goes),
+      cmocka_unit_test(a_parameter_can_be_put_into_another_url),
       cmocka_unit_test(bad_patterns_are_named),
       cmocka_unit_test(cookies_are_safe_by_default_and_their_text_stays_text),
   };

@@ -143,9 +143,16 @@ int eddy__http_handle(exchange *self, const eddy_http_message *message) {
   return 0;
 }
 
+/* A failure that is only printed must say which request it was. `on_error` gets it as it is. */
+static void report(const exchange *self, int status) {
+  if (self->message && !options_of(self)->on_error)
+    status = eddy_wrap(status, "%s %.200s failed", self->message->method, self->path);
+  eddy_raise(eddy_error_take(status));
+}
+
 bool eddy__http_fail(exchange *self, int status) {
   if (status != -ECANCELED && !self->error_status && !self->abandoned)
-    eddy_raise(eddy_error_take(status));
+    report(self, status);
   if (self->begun && self->stage == RESPONSE_UNSENT && !self->abandoned)
     eddy__http_send_error(self, self->error_status ?: 500);
   return self->stage == RESPONSE_SENT && !self->broken;

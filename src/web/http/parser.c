@@ -20,6 +20,7 @@
 #include "text.h"
 
 #include <assert.h>
+#include <ctype.h>
 #include <eddy/error.h>
 #include <eddy/http_codec.h>
 #include <llhttp.h>
@@ -44,7 +45,7 @@ struct eddy_http_parser {
   size_t framing_size; /* bytes since the last event */
   char last_bytes[3];  /* of those, the latest first */
   const char *piece;   /* what llhttp is working on */
-  bool version_seen;
+  bool target_ended, version_seen;
   bool answers_head, answers_connect;
   bool chunked, until_close; /* as the head says: trailers can change llhttp's own flags */
   int failure;
@@ -87,7 +88,7 @@ static int begin_message(llhttp_t *llhttp) {
   clear_section(&parser->trailers);
   parser->filling = &parser->head;
   parser->stage = IN_HEAD;
-  parser->version_seen = false;
+  parser->target_ended = parser->version_seen = false;
   return 0;
 }
 
@@ -116,6 +117,11 @@ static int add_to_reason(llhttp_t *llhttp, const char *bytes, size_t size) {
 }
 
 static int end_string(llhttp_t *llhttp) { return add_to_string(llhttp, "", 1); }
+
+static int end_target(llhttp_t *llhttp) {
+  parser_of(llhttp)->target_ended = true;
+  return end_string(llhttp);
+}
 
 static int end_name(llhttp_t *llhttp) {
   const text *strings = &parser_of(llhttp)->filling->strings;
@@ -270,7 +276,7 @@ static int end_message(llhttp_t *llhttp) {
 static const llhttp_settings_t callbacks = {
     .on_message_begin = begin_message,
     .on_url = add_to_string,
-    .on_url_complete = end_string,
+    .on_url_complete = end_target,
     .on_version = check_protocol,
     .on_status = add_to_reason,
     .on_status_complete = end_string,
@@ -331,6 +337,28 @@ static size_t execute(eddy_http_parser *parser, const char *bytes, size_t size) 
   return used;
 }
 
+/* Strict llhttp refuses bytes past ASCII in a target, but curl sends a query as it was typed, and
+ * HTTP/2 allows that. So llhttp is shown a letter in place of each. Returns how many of the bytes
+ * that used: none, unless the request line has such a byte. */
+static size_t execute_to_last_high_byte(eddy_http_parser *parser, const char *bytes, size_t size) {
+  text *target = &parser->head.strings;
+  size_t used = 0, next = 0;
+  while (parser->stage == BETWEEN_MESSAGES && next < size &&
+         (bytes[next] == '\r' || bytes[next] == '\n'))
+    next++;
+  for (; next < size && bytes[next] != '\n' && !parser->failure; next++) {
+    if (isascii((unsigned char)bytes[next]))
+      continue;
+    used += execute(parser, bytes + used, next - used);
+    if (parser->failure || parser->stage != IN_HEAD || parser->target_ended || target->size == 0 ||
+        target->data[0] != '/')
+      break;
+    used += execute(parser, "x", 1);
+    target->data[target->size - 1] = bytes[next];
+  }
+  return used;
+}
+
 static int report_failure(const eddy_http_parser *parser) {
   return eddy_fail(parser->failure, "bad HTTP message: %s", parser->explanation);
 }
@@ -348,7 +376,13 @@ ssize_t eddy_http_parse(eddy_http_parser *parser, const void *bytes, size_t size
   if (!plain_body && size > allowed)
     size = allowed;
   bytes = size > 0 ? bytes : "";
-  size_t used = execute(parser, bytes, size);
+  bool before_target_end =
+      parser->stage == BETWEEN_MESSAGES || (parser->stage == IN_HEAD && !parser->target_ended);
+  size_t used = before_target_end && !parser->options.responses
+                    ? execute_to_last_high_byte(parser, bytes, size)
+                    : 0;
+  if (!parser->failure)
+    used += execute(parser, (const char *)bytes + used, size - used);
   if (!parser->failure)
     check_framing(parser, bytes, used - parser->event.body.size);
   if (parser->failure)

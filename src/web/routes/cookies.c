@@ -67,23 +67,6 @@ static bool needs_escape(unsigned char byte) {
   return byte <= ' ' || byte > '~' || strchr("\"%,;\\", byte);
 }
 
-static size_t escaped_size(const char *value) {
-  size_t size = 0;
-  for (; *value; value++)
-    size += needs_escape((unsigned char)*value) ? 3 : 1;
-  return size;
-}
-
-static char *print_escaped(char *out, const char *value) {
-  for (; *value; value++) {
-    if (needs_escape((unsigned char)*value))
-      out += sprintf(out, "%%%02X", (unsigned char)*value);
-    else
-      *out++ = *value;
-  }
-  return out;
-}
-
 static bool is_attribute(const char *text) {
   size_t size = 0;
   while (text[size] > ' ' && text[size] <= '~' && text[size] != ';')
@@ -135,11 +118,12 @@ int eddy_http_set_cookie(eddy_http_request *request, const char *name, const cha
     return eddy_fail(-EINVAL, "cannot set the cookie %s: %s", name, fault);
   if (!eddy__is_utf8(text, strlen(text)))
     return eddy_fail(-EILSEQ, "cannot set the cookie %s: its value is not UTF-8", name);
-  if (strlen(name) + escaped_size(text) > LARGEST_COOKIE)
+  if (strlen(name) + eddy__escaped_size(text, needs_escape) > LARGEST_COOKIE)
     return eddy_fail(-EMSGSIZE, "cannot set the cookie %s: it is larger than %d bytes", name,
                      LARGEST_COOKIE);
   char line[LARGEST_COOKIE + 2 * LONGEST_ATTRIBUTE +
             sizeof "=; Path=; Domain=; Max-Age=9223372037; SameSite=Strict; HttpOnly; Secure"];
-  print_attributes(print_escaped(line + sprintf(line, "%s=", name), text), &options, !value);
+  print_attributes(eddy__print_escaped(line + sprintf(line, "%s=", name), text, needs_escape),
+                   &options, !value);
   return eddy_http_add_header(request, "Set-Cookie", line);
 }

@@ -93,6 +93,15 @@ typedef enum {
 /* Copies `raw` as a string of valid UTF-8 with no NUL inside. Returns NULL without memory. */
 const char *eddy__decode_text(const eddy_http_request *request, eddy_bytes raw, escape_rules rules);
 
+/* escape.c */
+
+typedef bool escape_test(unsigned char byte);
+
+size_t eddy__escaped_size(const char *text, escape_test *needs_escape);
+
+/* Writes that many bytes, and returns their end. `out` needs room for one more. */
+char *eddy__print_escaped(char *out, const char *text, escape_test *needs_escape);
+
 /* path.c */
 
 /* How much memory the decoding of `raw` takes. */

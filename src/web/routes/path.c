@@ -3,8 +3,8 @@
  * A route that guards others is only as good as this rule: what is matched and what is served come
  * from one text, and that text has one meaning. So a path that a file system or a later server
  * would read as another, by dropping "." or "//" or by following "..", is refused and not tidied.
- * And
- * "%2F" stays in the text: as a slash, it would make folders that no route was compared with. */
+ * And "%2F" stays in the text: as a slash, it would make folders that no route was compared with.
+ */
 #include "decode.h"
 
 #include "../push/utf8.h"
