@@ -13,6 +13,8 @@
 
 #include <string.h>
 
+#define DRAIN_TIME EDDY_SECONDS(2)
+
 void eddy__connection_release(connection *self) {
   assert(self->holds > 0);
   if (--self->holds > 0)
@@ -95,6 +97,22 @@ int eddy__connection_has_room(connection *self) {
   return eddy_stream_unsent(self->stream) < EDDY_STREAM_BUFFER ? 1 : eddy__connection_flush(self);
 }
 
+static int end_drain(eddy_runnable *timer) {
+  connection *self = EDDY_CONTAINER(timer, connection, drain_timer);
+  eddy_runnable_close(timer);
+  if (eddy_stream_unsent(self->stream) > 0)
+    eddy__connection_close(self, true);
+  return 0;
+}
+
+void eddy__connection_set_draining(connection *self, bool draining) {
+  static const eddy_runnable_type type = {.name = "abandoned output", .run = end_drain};
+  if (draining)
+    eddy_runnable_schedule_background(&self->drain_timer, &type, DRAIN_TIME);
+  else if (self->drain_timer.context)
+    eddy_runnable_close(&self->drain_timer);
+}
+
 eddy_stream *eddy__connection_take_stream(connection *self) {
   eddy_stream *stream = self->stream;
   assert(stream);
@@ -104,6 +122,9 @@ eddy_stream *eddy__connection_take_stream(connection *self) {
     eddy_cancel(self->reading);
   if (self->flushing)
     eddy_cancel(self->flushing);
+  if (self->drain_timer.context)
+    eddy_stream_set_close_timeout(stream, DRAIN_TIME);
+  eddy__connection_set_draining(self, false);
   if (self->origin)
     eddy__pool_remove(self);
   eddy__connection_release(self);
@@ -128,7 +149,8 @@ static void close_resource(eddy_resource *resource) {
   eddy__connection_release(self);
 }
 
-int eddy__connection_new(const connection_type *type, eddy_stream *stream, connection **made) {
+int eddy__connection_new(const connection_type *type, eddy_stream *stream, uint32_t capacity,
+                         connection **made) {
   assert(eddy_context_current() == eddy_context_background());
   connection *self = eddy_alloc(type->size);
   if (!self) {
@@ -138,6 +160,7 @@ int eddy__connection_new(const connection_type *type, eddy_stream *stream, conne
   memset(self, 0, type->size);
   self->type = type;
   self->stream = stream;
+  self->capacity = capacity;
   self->holds = 1;
   eddy_list_init(&self->available_link);
   eddy_list_init(&self->idle_link);

@@ -7,7 +7,7 @@
 /* A protocol. None of these waits. */
 typedef struct {
   size_t size; /* of the struct that begins with the connection */
-  /* Sets up a zeroed struct, and its `capacity`. */
+  /* Sets up a struct that is zeroed but for the connection, and may correct its `capacity`. */
   int (*open)(connection *self);
   /* Begins to send a request. If it cannot, it ends the transfer. */
   void (*start)(connection *self, transfer *request);
@@ -30,9 +30,6 @@ typedef struct {
 
 extern const connection_type eddy__http1, eddy__http2;
 
-/* How many streams a server is taken to allow until it has said. */
-enum { HTTP2_USUAL_CAPACITY = 100 };
-
 struct connection {
   eddy_resource resource; /* so that the end of the loop closes it */
   const connection_type *type;
@@ -50,13 +47,16 @@ struct connection {
   const fetch_url *forwarder; /* the proxy, if it reads our requests rather than tunnels them */
   eddy_link available_link;   /* in its origin's list, while it has room */
   eddy_link idle_link;        /* in the pool's list, while it has no load */
+  eddy_runnable drain_timer;  /* open while it is draining */
   unsigned idle_since;        /* as a count of the pool's sweeps */
 };
 
 /* connection.c */
 
-/* Makes a connection that waits for input. Takes over `stream`, even on failure. */
-int eddy__connection_new(const connection_type *type, eddy_stream *stream, connection **made);
+/* Makes a connection that waits for input. Takes over `stream`, even on failure. `capacity` is a
+ * guess, which holds until the protocol knows better. */
+int eddy__connection_new(const connection_type *type, eddy_stream *stream, uint32_t capacity,
+                         connection **made);
 
 /* Keep the connection's memory in place, even if it is closed meanwhile. */
 static inline void eddy__connection_hold(connection *self) { self->holds++; }
@@ -74,6 +74,10 @@ int eddy__connection_flush(connection *self);
 
 /* Returns 1 if more may be written now, 0 if not before `flushed`, or a failure as above. */
 int eddy__connection_has_room(connection *self);
+
+/* Says whether all of the output is for transfers that were abandoned. If so, the server has little
+ * time to take it before the connection is reset, since it keeps the loop alive. */
+void eddy__connection_set_draining(connection *self, bool draining);
 
 /* Takes a connection with no transfers out of the pool, and returns its stream. */
 eddy_stream *eddy__connection_take_stream(connection *self);

@@ -51,11 +51,6 @@ static void abandon(connection *base, transfer *request) {
   eddy__connection_close(base, true);
 }
 
-static bool asks_to_close(const transfer *request) {
-  const char *value = eddy__request_header(&request->request, "Connection");
-  return value && strcasecmp(value, "close") == 0;
-}
-
 static bool has_sent_all(const http1 *self) {
   return self->request->upload.done && !self->base.output_ended &&
          eddy_stream_unsent(self->base.stream) == 0;
@@ -65,7 +60,7 @@ static void finish(http1 *self, bool keep) {
   connection *base = &self->base;
   bool sent = has_sent_all(self);
   transfer *request = let_go(self);
-  if (keep && sent && !asks_to_close(request)) {
+  if (keep && sent && !eddy__request_says(&request->request, "Connection", "close")) {
     self->reused = true;
     base->load = 0;
     eddy__pool_update(base);
@@ -212,6 +207,7 @@ static int take_head(http1 *self, const eddy_http_message *message) {
   if (message->status >= 200 || message->upgrade)
     return eddy__transfer_take_head(self->request, message->status, message->reason,
                                     message->headers);
+  eddy__transfer_take_interim(self->request, message->status);
   return 0;
 }
 

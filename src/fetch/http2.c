@@ -15,8 +15,8 @@
  * - A transfer is in `transfers` exactly while it is its stream's user data. `load` counts them.
  * - The connection is not closed from inside nghttp2, which is reading the stream's memory. */
 #include "connection.h"
+#include "http2_head.h"
 
-#include <nghttp2/nghttp2.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -89,6 +89,7 @@ static void abandon(connection *base, transfer *request) {
   http2 *self = (http2 *)base;
   let_go(self, request);
   submitted(self, nghttp2_submit_rst_stream(self->session, 0, request->stream_id, NGHTTP2_CANCEL));
+  eddy__connection_set_draining(base, base->load == 0);
 }
 
 /* Ends just this transfer if `status` is a failure. */
@@ -171,6 +172,8 @@ static int take_frame(nghttp2_session *session, const nghttp2_frame *frame, void
   if (!request || (type != NGHTTP2_HEADERS && type != NGHTTP2_DATA))
     return 0;
   eddy__transfer_progress(request);
+  if (!request->head && self->status < 200)
+    eddy__transfer_take_interim(request, self->status);
   int status = !request->head && self->status >= 200 ? give_head(self, request) : 0;
   check(self, request, status);
   if (status == 0 && request->head && frame->hd.flags & NGHTTP2_FLAG_END_STREAM)
@@ -256,6 +259,19 @@ static int write_frames(http2 *self) {
   return self->failure ?: room;
 }
 
+/* Requests may have been submitted before the server named its limit. nghttp2 would keep those
+ * back until others end, however long that takes. */
+static void return_surplus(http2 *self) {
+  while (self->base.load > self->base.capacity) {
+    transfer *last = EDDY_CONTAINER(self->transfers.previous, transfer, link);
+    bool sent = nghttp2_session_find_stream(self->session, last->stream_id);
+    if (sent)
+      return;
+    abandon(&self->base, last);
+    eddy__transfer_retry(last, self->base.capacity > 0 ? REFUSED_AFTER_OTHERS : REFUSED);
+  }
+}
+
 static int run_sender(eddy_runnable *sender) {
   http2 *self = EDDY_CONTAINER(sender, http2, sender);
   connection *base = &self->base;
@@ -263,6 +279,8 @@ static int run_sender(eddy_runnable *sender) {
   if (base->stream) {
     int status = write_frames(self);
     update_pool(self);
+    if (status == 0)
+      return_surplus(self);
     if (status < 0)
       lose(base, status);
     else if (base->load == 0 && base->capacity == 0)
@@ -286,40 +304,11 @@ static void receive(connection *base, eddy_bytes input) {
     send_soon(self);
 }
 
-/* These describe an HTTP/1.1 connection, and HTTP/2 forbids them. */
-static bool is_left_out(eddy_http_field field) {
-  static const char *const names[] = {"Host", "Connection", "Keep-Alive", "Proxy-Connection",
-                                      "Upgrade"};
-  for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-    if (strcasecmp(field.name, names[i]) == 0)
-      return true;
-  return strcasecmp(field.name, "TE") == 0 && strcasecmp(field.value, "trailers") != 0;
-}
-
-static nghttp2_nv pair_of(const char *name, const char *value) {
-  size_t size = strlen(value);
-  while (size > 0 && (value[size - 1] == ' ' || value[size - 1] == '\t'))
-    size--;
-  return (nghttp2_nv){(uint8_t *)name, (uint8_t *)value, strlen(name), size, NGHTTP2_NV_FLAG_NONE};
-}
-
 static int submit(http2 *self, transfer *request, const added_headers *added) {
-  enum { PSEUDO_HEADERS = 4 };
-  const fetch_request *asked = &request->request;
-  nghttp2_nv *pairs = malloc((PSEUDO_HEADERS + added->count + asked->header_count) * sizeof *pairs);
+  size_t count;
+  nghttp2_nv *pairs = eddy__http2_head(&request->request, added, &count);
   if (!pairs)
     return -ENOMEM;
-  size_t count = 0;
-  pairs[count++] = pair_of(":method", asked->method);
-  pairs[count++] = pair_of(":scheme", asked->url->scheme);
-  pairs[count++] =
-      pair_of(":authority", eddy__request_header(asked, "Host") ?: asked->url->authority);
-  pairs[count++] = pair_of(":path", asked->url->target);
-  for (size_t i = 0; i < added->count; i++)
-    pairs[count++] = pair_of(added->items[i].name, added->items[i].value);
-  for (size_t i = 0; i < asked->header_count; i++)
-    if (!is_left_out(asked->headers[i]))
-      pairs[count++] = pair_of(asked->headers[i].name, asked->headers[i].value);
   nghttp2_data_provider body = {.read_callback = give_data};
   request->stream_id = nghttp2_submit_request(self->session, NULL, pairs, count,
                                               request->upload.done ? NULL : &body, request);
@@ -338,6 +327,7 @@ static void start(connection *base, transfer *request) {
   if (status == 0) {
     eddy_list_push(&self->transfers, &request->link);
     base->load++;
+    eddy__connection_set_draining(base, false);
   } else {
     request->connection = NULL;
     eddy__transfer_end(request, status);
@@ -363,7 +353,7 @@ static int new_session(http2 *self, nghttp2_session_callbacks *callbacks, nghttp
   nghttp2_session_callbacks_set_on_data_chunk_recv_callback(callbacks, take_data);
   nghttp2_session_callbacks_set_on_stream_close_callback(callbacks, end_stream);
   nghttp2_option_set_no_auto_window_update(options, true);
-  nghttp2_option_set_peer_max_concurrent_streams(options, HTTP2_USUAL_CAPACITY);
+  nghttp2_option_set_peer_max_concurrent_streams(options, self->base.capacity);
   /* As in HTTP/1.1, the size of a request's head is for the server to judge. */
   nghttp2_option_set_max_send_header_block_length(options, INT32_MAX);
   nghttp2_session *session;
@@ -379,7 +369,6 @@ static int open_http2(connection *base) {
       {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, STREAM_WINDOW},
   };
   http2 *self = (http2 *)base;
-  base->capacity = HTTP2_USUAL_CAPACITY;
   eddy_list_init(&self->transfers);
   nghttp2_session_callbacks *callbacks = NULL;
   nghttp2_option *options = NULL;

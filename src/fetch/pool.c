@@ -4,10 +4,10 @@
  * joins its origin's queue, which is served only after the loop has polled: by then we know of a
  * server that has closed its connection meanwhile, so that a POST is not lost on a dead one.
  *
- * If no connection has room, the first in the queue gets a *dial*: a task that makes a new one, and
- * is cancelled with that request. Where HTTP/2 is likely, one dial stands for many requests, and
- * the others stay queued. Only a few dials start in each turn, so that a burst of requests to a
- * near server needs few stacks at a time.
+ * If no connection has room, the first in the queue gets a *dial*: a task that makes a new one. If
+ * that request leaves, the dial passes to the next in the queue, or else is cancelled. Where HTTP/2
+ * is likely, one dial stands for many requests, and the others stay queued. Only a few dials start
+ * in each turn, so that a burst of requests to a near server needs few stacks at a time.
  *
  * Idle connections are also in one list for the loop, oldest first. KEPT_IDLE of them are kept, or
  * more while the total is within the last seconds' peak of busy ones: so waves of requests reuse
@@ -26,6 +26,9 @@
 #include <sys/param.h>
 
 enum { KEPT_IDLE = 256, IDLE_SWEEPS = 12, DIALS_A_TURN = 128 };
+enum {
+  HTTP2_USUAL_CAPACITY = 100
+}; /* streams that a server is taken to allow, until it has said */
 #define SWEEP_PERIOD EDDY_SECONDS(5)
 
 typedef struct {
@@ -53,9 +56,9 @@ struct origin {
   eddy_link available; /* connections with room; the best is last */
   eddy_link queue;
   size_t connections, dials, queued;
-  size_t likely_capacity; /* of a new connection */
-  eddy_runnable runnable; /* open while it is scheduled or running */
-  bool polled;            /* the loop has polled since that was opened */
+  uint32_t likely_capacity; /* of a new connection */
+  eddy_runnable runnable;   /* open while it is scheduled or running */
+  bool polled;              /* the loop has polled since that was opened */
   char proxy_text[];
 };
 
@@ -165,7 +168,7 @@ static void start_on(connection *chosen, transfer *request) {
   assert(chosen->load < chosen->capacity);
   request->origin = NULL;
   request->connection = chosen;
-  eddy__transfer_progress(request);
+  eddy__transfer_begin(request);
   chosen->type->start(chosen, request);
 }
 
@@ -208,7 +211,8 @@ static int add_connection(origin *self, eddy_stream *stream, connection **made) 
     eddy_stream_release(stream);
     return eddy_fail(-EPROTO, "fetch: the server does not speak HTTP/2");
   }
-  EDDY_TRY(eddy__connection_new(http2 ? &eddy__http2 : &eddy__http1, stream, made));
+  EDDY_TRY(eddy__connection_new(http2 ? &eddy__http2 : &eddy__http1, stream, self->likely_capacity,
+                                made));
   dial_request request = dial_request_of(self);
   (*made)->origin = self;
   (*made)->forwarder = eddy__dial_forwards(&request) ? self->proxy : NULL;
@@ -248,6 +252,12 @@ static int on_dialed(int error, eddy_value stream, void *data) {
   return 0;
 }
 
+static void assign_dial(dial *self, transfer *request) {
+  dequeue(self->origin, request);
+  request->dial = self;
+  self->request = request;
+}
+
 static void start_dial(origin *self, transfer *request) {
   dial_request arguments = dial_request_of(self);
   dial *made = eddy_alloc(sizeof *made);
@@ -260,9 +270,8 @@ static void start_dial(origin *self, transfer *request) {
     eddy__transfer_end(request, (int)id);
     return;
   }
-  *made = (dial){self, request, id};
-  dequeue(self, request);
-  request->dial = made;
+  *made = (dial){.origin = self, .id = id};
+  assign_dial(made, request);
   self->dials++;
 }
 
@@ -317,12 +326,18 @@ static int run_origin(eddy_runnable *runnable) {
   return 0;
 }
 
+/* Input that an idle HTTP/1.1 connection has yet to look at would pass for the next answer. */
+static bool has_stray_input(const connection *kept) {
+  return kept->type == &eddy__http1 && eddy_stream_unread(kept->stream).size > 0;
+}
+
 int eddy__pool_submit(transfer *request) {
   assert(!request->origin && !request->connection);
   origin *self;
   EDDY_TRY(find_origin(&request->request, &self));
   connection *kept = self->queued == 0 ? best_available(self) : NULL;
-  if (kept && suits(kept, request) && eddy__request_is_repeatable(&request->request)) {
+  if (kept && suits(kept, request) && eddy__request_is_repeatable(&request->request) &&
+      !has_stray_input(kept)) {
     start_on(kept, request);
     return 0;
   }
@@ -334,11 +349,13 @@ int eddy__pool_submit(transfer *request) {
 }
 
 void eddy__pool_withdraw(transfer *request) {
-  if (request->dial) {
+  if (!request->dial) {
+    dequeue(request->origin, request);
+  } else if (request->origin->queued > 0) {
+    assign_dial(request->dial, first_queued(request->origin));
+  } else {
     request->dial->request = NULL;
     eddy_cancel(request->dial->id);
-  } else {
-    dequeue(request->origin, request);
   }
   request->dial = NULL;
   request->origin = NULL;

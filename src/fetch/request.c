@@ -190,6 +190,11 @@ const char *eddy__request_header(const fetch_request *self, const char *name) {
   return eddy_http_find((eddy_http_fields){self->headers, self->header_count}, name);
 }
 
+bool eddy__request_says(const fetch_request *self, const char *name, const char *value) {
+  const char *given = eddy__request_header(self, name);
+  return given && strcasecmp(given, value) == 0;
+}
+
 static void add_default(added_headers *self, const fetch_request *request, const char *name,
                         const char *value) {
   if (!eddy__request_header(request, name))

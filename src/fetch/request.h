@@ -50,6 +50,9 @@ bool eddy__request_is_repeatable(const fetch_request *self);
 /* Returns the value of one of the caller's headers, or NULL. */
 const char *eddy__request_header(const fetch_request *self, const char *name);
 
+/* True if that header has just this value, in any case. */
+bool eddy__request_says(const fetch_request *self, const char *name, const char *value);
+
 /* The headers that the client adds to the caller's, but for Host and Transfer-Encoding. */
 typedef struct {
   eddy_http_field items[6];

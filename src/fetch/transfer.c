@@ -26,9 +26,11 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { MAX_RETRIES = 5 };
 #define DEFAULT_STALL_TIMEOUT EDDY_SECONDS(300)
+#define CONTINUE_TIMEOUT EDDY_SECONDS(1) /* since a server need not know of "Expect" */
 
 static void leave_pool_and_connection(transfer *self) {
   assert(!self->origin || !self->connection);
@@ -88,6 +90,7 @@ static int try_to_send(transfer *self) {
   self->header_bytes = 0;
   self->answered = false;
   self->upload.taken = 0;
+  self->upload.held = false;
   self->upload.done = self->request.length == 0 || self->request.length == NO_BODY;
   return eddy__pool_submit(self);
 }
@@ -156,14 +159,38 @@ static int check_for_stall(transfer *self, eddy_time now) {
                    (double)self->stall_timeout / (double)EDDY_SECONDS(1));
 }
 
+void eddy__transfer_begin(transfer *self) {
+  eddy__transfer_progress(self);
+  self->upload.held =
+      !self->upload.done && eddy__request_says(&self->request, "Expect", "100-continue");
+  if (self->upload.held)
+    eddy_runnable_schedule_at(&self->timer, MIN(self->deadline, eddy_deadline(CONTINUE_TIMEOUT)));
+}
+
+/* Through the timer, since a connection must not send while it parses. */
+static void release_body_soon(transfer *self) {
+  if (self->upload.held)
+    eddy_runnable_schedule(&self->timer, EDDY_PHASE_PENDING);
+}
+
+static void release_body(transfer *self, eddy_time now) {
+  self->upload.held = false;
+  set_timer(self, now, self->stall_timeout);
+  self->connection->type->send(self->connection, self);
+}
+
 static int on_timer(eddy_runnable *timer) {
   transfer *self = EDDY_CONTAINER(timer, transfer, timer);
   eddy_time now = eddy_now();
-  int status;
+  int status = 0;
   if (now >= self->deadline)
     status = eddy_fail(-ETIMEDOUT, "fetch: the request took longer than its timeout");
+  else if (self->location)
+    status = follow_redirect(self, now);
+  else if (self->upload.held)
+    release_body(self, now);
   else
-    status = self->location ? follow_redirect(self, now) : check_for_stall(self, now);
+    status = check_for_stall(self, now);
   if (status < 0)
     finish(self, status);
   return 0;
@@ -187,6 +214,11 @@ static response_head *copy_head(int status, const char *reason, eddy_http_fields
   return head;
 }
 
+void eddy__transfer_take_interim(transfer *self, int status) {
+  if (status == 100)
+    release_body_soon(self);
+}
+
 int eddy__transfer_take_head(transfer *self, int status, const char *reason,
                              eddy_http_fields headers) {
   assert(!self->head && self->waiter);
@@ -199,6 +231,8 @@ int eddy__transfer_take_head(transfer *self, int status, const char *reason,
     eddy_runnable_schedule(&self->timer, EDDY_PHASE_PENDING);
     return 0;
   }
+  if (eddy__transfer_was_accepted(self))
+    release_body_soon(self);
   EDDY_TRY(eddy__response_open_body(self));
   eddy_op_complete(self->waiter, 0);
   self->waiter = NULL;

@@ -50,6 +50,7 @@ typedef struct {
   eddy_id wait;        /* for `stream`; until its callback the transfer's memory must stay */
   size_t wanted;       /* by that wait */
   int64_t taken;       /* by the present connection */
+  bool held;           /* until the server says "100 Continue" */
   bool stream_ended;   /* what it has unread is all that is left */
   bool done;           /* the present connection needs no more */
 } upload;
@@ -88,6 +89,12 @@ struct eddy_response {
 };
 
 /* transfer.c, for the pool and the protocols */
+
+/* Says that the transfer has its connection, which is about to send the request. */
+void eddy__transfer_begin(transfer *self);
+
+/* Hears of a 1xx head. */
+void eddy__transfer_take_interim(transfer *self, int status);
 
 /* Gives a transfer the final head, which it copies, or a part of the body. Fail with -ENOMEM. */
 int eddy__transfer_take_head(transfer *self, int status, const char *reason,

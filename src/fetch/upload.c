@@ -79,6 +79,8 @@ static int take_from_stream(transfer *self, size_t most, eddy_bytes *piece) {
 int eddy__upload_take(transfer *self, size_t most, eddy_bytes *piece) {
   upload *body = &self->upload;
   assert(!body->done && most > 0);
+  if (body->held)
+    return -EAGAIN;
   if (body->stream) {
     EDDY_TRY(take_from_stream(self, most, piece));
   } else {

@@ -1,6 +1,7 @@
 /* HTTP/1.1 exchanges in which the test plays the server, one step at a time. */
 #include "client.h"
 
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 
@@ -122,6 +123,39 @@ TASK_TEST(an_early_success_lets_the_upload_finish_from_a_copy) {
   return eddy_scope_join(scope);
 }
 
+#define EXPECTING .body = {"abc", 3}, .headers = HEADERS({"Expect", "100-Continue"})
+
+TASK_TEST(a_body_that_expects_leave_is_not_sent_after_a_refusal) {
+  open_listener();
+  eddy_time start = eddy_now();
+  call post;
+  eddy_fetch_options options = {EXPECTING};
+  begin(&post, options);
+  eddy_stream *peer = accept_request();
+  say(peer, "HTTP/1.1 103 Early Hints\r\n\r\n");
+  say(peer, "HTTP/1.1 401 No\r\nContent-Length: 0\r\nConnection: close\r\n\r\n");
+  assert_string_equal(end(&post), "401 ");
+  assert_true(drain(peer) == 0 || eddy_now() - start >= EDDY_SECONDS(1));
+  return 0;
+}
+
+TASK_TEST(a_body_that_expects_leave_goes_after_consent_or_silence) {
+  static const char *const answers[][2] = {
+      {"HTTP/1.1 100 Continue\r\n\r\n", EMPTY}, {EMPTY, ""}, {"", EMPTY}};
+  eddy_fetch_options options = {EXPECTING};
+  for (size_t i = 0; i < COUNT(answers); i++) {
+    open_listener();
+    call post;
+    begin(&post, options);
+    eddy_stream *peer = accept_request();
+    say(peer, answers[i][0]);
+    assert_int_equal(eddy_peek(peer, 3, NULL), 3);
+    say(peer, answers[i][1]);
+    assert_string_equal(end(&post), "200 ");
+  }
+  return 0;
+}
+
 TASK_TEST(a_stream_that_is_too_long_never_looks_whole_to_the_server) {
   open_listener();
   eddy_stream *reader, *writer;
@@ -162,6 +196,35 @@ TASK_TEST(bytes_that_nobody_asked_for_end_the_connection) {
   say(peer, EMPTY OK);
   assert_string_equal(end(&get), "200 ");
   assert_int_equal(drain(peer), 0);
+  return 0;
+}
+
+static int fetch_on_input(int error, eddy_value unused, void *request) {
+  begin(request, ((call *)request)->options);
+  return 0;
+}
+
+/* Begins a request once `bytes` have come from the server, but before the client has seen them. */
+static void begin_as_bytes_arrive(call *request, eddy_stream *peer, const char *bytes,
+                                  size_t size) {
+  eddy_stream *reader, *writer;
+  assert_ok(eddy_socket_pair(&reader, &writer));
+  assert_ok(eddy_peek_cb(reader, 1, fetch_on_input, request));
+  assert_ok(eddy_sleep(EDDY_MS(1)));
+  /* One poll brings both, in this order. */
+  assert_int_equal(send(eddy_stream_descriptor(writer), "!", 1, 0), 1);
+  assert_int_equal(send(eddy_stream_descriptor(peer), bytes, size, 0), size);
+}
+
+TASK_TEST(bytes_that_came_before_a_request_are_not_its_answer) {
+  open_listener();
+  eddy_stream *old = kept_connection();
+  static const char stale[] = OK "Content-Length: 5\r\n\r\nstale";
+  call get = {0};
+  begin_as_bytes_arrive(&get, old, stale, strlen(stale));
+  assert_int_equal(drain(old), 0);
+  say(accept_request(), EMPTY);
+  assert_string_equal(end(&get), "200 ");
   return 0;
 }
 
@@ -221,6 +284,67 @@ TASK_TEST(requests_past_the_limit_wait_their_turn) {
   return 0;
 }
 
+/* Or in a queue of requests that time out in turn, no handshake would get the time to finish. */
+TASK_TEST(a_connection_in_the_making_passes_to_the_next_request) {
+  open_listener();
+  eddy_fetch_options options = {.proxy = url.text, .protocol = EDDY_FETCH_HTTP2_ONLY};
+  call first, second;
+  begin(&first, options);
+  begin(&second, options);
+  eddy_stream *proxy = accept_request();
+  eddy_task_cancel(first.task);
+  assert_string_equal(end(&first), "ECANCELED");
+  say(proxy, OK "\r\n");
+  assert_string_equal(read_head(proxy), "PRI * HTTP/2.0\r\n");
+  eddy_stream_reset(proxy);
+  assert_string_equal(end(&second), "ECONNRESET");
+  return 0;
+}
+
+TASK_TEST(http2_requests_past_the_servers_limit_get_other_connections) {
+  static const char one_stream[] = "\0\0\6\4\0\0\0\0\0\0\3\0\0\0\1"; /* SETTINGS */
+  open_listener();
+  eddy_fetch_options options = {.protocol = EDDY_FETCH_HTTP2_ONLY};
+  call calls[3] = {[1].options = options};
+  begin(&calls[0], options);
+  begin_as_bytes_arrive(&calls[1], accept_request(), one_stream, sizeof one_stream - 1);
+  accept_request();
+  /* The second connection has heard of no limit, but is taken to have the same. */
+  begin(&calls[2], options);
+  accept_request();
+  for (size_t i = 0; i < COUNT(calls); i++) {
+    eddy_task_cancel(calls[i].task);
+    assert_string_equal(end(&calls[i]), "ECANCELED");
+  }
+  return 0;
+}
+
+TASK_TEST(http2_output_that_nobody_waits_for_is_given_up) {
+  /* SETTINGS and WINDOW_UPDATE, which let the client send 1 GiB. */
+  static const char windows[] = "\0\0\6\4\0\0\0\0\0\0\4\x40\0\0\0"
+                                "\0\0\4\10\0\0\0\0\0\x40\0\0\0";
+  open_listener();
+  char *body = calloc(1, LARGE);
+  call post;
+  begin(&post, (eddy_fetch_options){.body = {body, LARGE}, .protocol = EDDY_FETCH_HTTP2_ONLY});
+  eddy_stream *peer = accept_request();
+  assert_ok(eddy_write(peer, windows, sizeof windows - 1));
+  assert_true(eddy_peek(peer, 1 << 18, NULL) >= 1 << 18);
+  /* Each turn moves bytes, unless the kernel's buffers are full. */
+  for (int turn = 0; turn < LARGE / EDDY_STREAM_BUFFER; turn++)
+    assert_ok(eddy_sleep(EDDY_MS(1)));
+  eddy_task_cancel(post.task);
+  assert_string_equal(end(&post), "ECANCELED");
+  /* Reading would free the client, so watch for its reset. */
+  struct pollfd hang_up = {.fd = eddy_stream_descriptor(peer)};
+  for (int tries = 0; poll(&hang_up, 1, 0) == 0; tries++) {
+    assert_true(tries < 2000); /* well short of the time for which idle connections are kept */
+    assert_ok(eddy_sleep(EDDY_MS(10)));
+  }
+  free(body);
+  return 0;
+}
+
 static int keep_response(int error, eddy_value response, void *place) {
   assert_ok(error);
   *(eddy_response **)place = response.pointer;
@@ -269,12 +393,18 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_refusal_ends_the_upload),
       cmocka_unit_test(an_early_success_lets_the_upload_finish_from_a_copy),
+      cmocka_unit_test(a_body_that_expects_leave_is_not_sent_after_a_refusal),
+      cmocka_unit_test(a_body_that_expects_leave_goes_after_consent_or_silence),
       cmocka_unit_test(a_stream_that_is_too_long_never_looks_whole_to_the_server),
       cmocka_unit_test(a_connection_that_the_server_has_closed_is_not_used),
       cmocka_unit_test(bytes_that_nobody_asked_for_end_the_connection),
+      cmocka_unit_test(bytes_that_came_before_a_request_are_not_its_answer),
       cmocka_unit_test(a_redirect_keeps_its_connection_but_does_not_wait_for_its_body),
       cmocka_unit_test(endless_interim_heads_are_refused),
       cmocka_unit_test(requests_past_the_limit_wait_their_turn),
+      cmocka_unit_test(a_connection_in_the_making_passes_to_the_next_request),
+      cmocka_unit_test(http2_requests_past_the_servers_limit_get_other_connections),
+      cmocka_unit_test(http2_output_that_nobody_waits_for_is_given_up),
       cmocka_unit_test(a_slow_reader_is_not_a_stalled_server),
       cmocka_unit_test(a_crawl_over_many_origins_keeps_few_connections),
       cmocka_unit_test(websocket_urls_are_not_fetched),
