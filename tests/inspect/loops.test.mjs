@@ -29,3 +29,8 @@ test('each loop has a whole part, while one spins and one blocks', async (contex
   child.stdin.end();
   assert.deepEqual(await ended, { status: 0, stdout: '', stderr: '' });
 });
+
+test('a signal during fork() leads to no deadlock', async (context) => {
+  const { ended } = watch(context, `${process.env.EDDY_BUILD}/tests/inspect-fork-program`, []);
+  assert.equal((await ended).status, 0);
+});

@@ -2,6 +2,7 @@
  * for it. It does so by their timers, whose signals can be told from a user's. */
 #include "snapshot.h"
 #include "sys/linux/signal_mask.h"
+#include "sys/macros.h"
 #include "thread_timer.h"
 
 #include <eddy/list.h>
@@ -67,24 +68,34 @@ static void on_signal(int signal, siginfo_t *info, void *context) {
   errno = saved_errno;
 }
 
+/* fork() must not hold the spin lock. It goes on to take malloc()'s locks, whose holder may be in
+ * our handler, waiting for ours. So the child may inherit ours held, and starts afresh. */
+static THREAD_LOCAL sigset_t mask_before_fork;
+
+static void prepare_fork(void) { mask_before_fork = block_all_signals(); }
+
+static void finish_fork(void) { pthread_sigmask(SIG_SETMASK, &mask_before_fork, NULL); }
+
 /* The child has neither the threads nor their timers. */
 static void forget_after_fork(void) {
-  if (!eddy_list_empty(&dump.targets))
+  struct sigaction present;
+  if (sigaction(dump.signal, NULL, &present) == 0 && present.sa_sigaction == on_signal)
     sigaction(dump.signal, &dump.earlier, NULL);
   eddy_list_init(&dump.targets);
-  unlock();
+  atomic_flag_clear(&busy);
+  finish_fork();
 }
 
-static void watch_forks(void) { pthread_atfork(lock, unlock, forget_after_fork); }
+static void watch_forks(void) { pthread_atfork(prepare_fork, finish_fork, forget_after_fork); }
 
 static int add_target(sys_dump_target *self, int signal, sys_interrupt_handler *handler) {
   struct sigaction action = {.sa_sigaction = on_signal,
                              .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
   if (eddy_list_empty(&dump.targets)) {
-    if (sigaction(signal, &action, &dump.earlier) < 0)
-      return -EINVAL;
     dump.signal = signal;
     dump.handler = handler;
+    if (sigaction(signal, &action, &dump.earlier) < 0)
+      return -EINVAL;
   } else if (signal != dump.signal || own_target()) {
     return -EBUSY;
   }
