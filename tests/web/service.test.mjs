@@ -183,6 +183,18 @@ for (const path of ['/for-ever', '/block'])
     await cut;
   });
 
+for (const busy of [true, false])
+  test(`a signal that is repeated at once counts as one, while ${busy ? 'busy' : 'idle'}`, async (t) => {
+    const service = await start(t, [ANY_PORT, 'loops=2', 'grace=600000']);
+    const end = busy ? assert.rejects(get(service.address, '/for-ever')) : service.ended;
+    if (busy) await service.says('handling');
+    const begun = performance.now();
+    const repeating = setInterval(() => service.child.kill('SIGTERM'), 1);
+    await end.finally(() => clearInterval(repeating));
+    assert.ok(performance.now() - begun >= 50);
+    assert.equal(service.stderr, '');
+  });
+
 test('a loop that is stuck holds up no new client, and shows in the dump', async (t) => {
   const service = await start(t, [ANY_PORT, 'loops=2']);
   const blocked = get(service.address, '/block');
@@ -190,11 +202,11 @@ test('a loop that is stuck holds up no new client, and shows in the dump', async
   const others = new Set(await Promise.all(times(20, () => get(service.address))));
   // TSan holds a signal back from a thread that is inside a system call which it does not wrap.
   if (process.env.EDDY_SANITIZE !== 'thread') {
-  service.child.kill('SIGUSR1');
-  await until(() => service.stderr.match(/blocking pool.*\n/g)?.length === 3);
-  assert.deepEqual(service.stderr.match(/loop \d of 3/g).sort(), times(3, (_, i) => `loop ${i + 1} of 3`));
-  assert.equal(service.stderr.match(/: running/g).length, 1);
-  service.stderr = '';
+    service.child.kill('SIGUSR1');
+    await until(() => service.stderr.match(/blocking pool.*\n/g)?.length === 3);
+    assert.deepEqual(service.stderr.match(/loop \d of 3/g).sort(), times(3, (_, i) => `loop ${i + 1} of 3`));
+    assert.equal(service.stderr.match(/: running/g).length, 1);
+    service.stderr = '';
   }
   service.child.stdin.end();
   assert.ok(!others.has(await blocked));

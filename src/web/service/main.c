@@ -19,6 +19,8 @@
 
 #define DEFAULT_GRACE EDDY_SECONDS(25) /* Kubernetes kills after 30 s */
 #define TIME_TO_CANCEL EDDY_SECONDS(1)
+/* timeout(1) and others signal both the process and its group, which is one request. */
+#define DUPLICATE_SIGNAL_TIME EDDY_MS(50)
 
 enum { STATUS_OF_SIGNALS = 128 };
 
@@ -29,7 +31,9 @@ typedef struct supervisor {
   unsigned started;
   eddy_listener *listener;
   eddy_event *news;
-  bool accepting, stop_wanted, signalled;
+  bool accepting, stop_wanted;
+  int signal;               /* the first, or 0 */
+  eddy_time duplicates_end; /* until then, that signal means nothing new */
   int exit_status;
 } supervisor;
 
@@ -43,7 +47,7 @@ static void give_order(supervisor *self, service_order order) {
 
 static int on_news(void *data) {
   supervisor *self = data;
-  self->stop_wanted |= self->signalled || self->service.failure || self->service.ended > 0;
+  self->stop_wanted |= self->signal || self->service.failure || self->service.ended > 0;
   if (self->stop_wanted && self->accepting)
     eddy_listener_drain(self->listener);
   return self->news ? eddy_event_set(self->news) : 0;
@@ -57,13 +61,16 @@ static int wait_for_news(supervisor *self) {
 static int abandon_workers(void *data) { _Exit(((supervisor *)data)->exit_status); }
 
 static int on_signal(supervisor *self, int signal) {
-  if (self->signalled && self->service.order != ORDER_CANCEL) {
+  bool duplicate = signal == self->signal && eddy_real_now() < self->duplicates_end;
+  if (!self->signal) {
+    self->signal = signal;
+    self->duplicates_end = eddy_real_now() + DUPLICATE_SIGNAL_TIME;
+  } else if (!duplicate && self->service.order != ORDER_CANCEL) {
     self->exit_status = STATUS_OF_SIGNALS + signal;
     give_order(self, ORDER_CANCEL);
     if (eddy_timeout(TIME_TO_CANCEL, abandon_workers, self) < 0)
       abandon_workers(self);
   }
-  self->signalled = true;
   return on_news(self);
 }
 
@@ -133,7 +140,9 @@ static int supervise(void *data) {
     status = accept_clients(self);
   eddy__service_fail(&self->service, status);
   stop(self);
-  return 0;
+  /* Once this scope has ended, a duplicate would kill the process. */
+  eddy_time left = self->duplicates_end - eddy_real_now();
+  return left > 0 ? eddy_sleep(left) : 0;
 }
 
 static int configure(service *self, const eddy_route *routes) {
