@@ -7,7 +7,7 @@
 #include <string.h>
 
 static char request[256];
-static const char *expected;
+static eddy_bytes expected;
 static char address[32];
 static long connections, depth, unsent, answered;
 
@@ -21,12 +21,12 @@ static int read_response(eddy_stream *server, eddy_http_parser *parser) {
     EDDY_TRY(used);
     eddy_stream_consume(server, used);
     if (event.kind == EDDY_HTTP_BODY) {
-      BENCH_CHECK(event.body.size <= strlen(expected) - matched);
-      BENCH_CHECK(memcmp(event.body.data, expected + matched, event.body.size) == 0);
+      BENCH_CHECK(event.body.size <= expected.size - matched);
+      BENCH_CHECK(memcmp(event.body.data, expected.data + matched, event.body.size) == 0);
       matched += event.body.size;
     }
   }
-  BENCH_CHECK(eddy_http_parser_message(parser)->status == 200 && matched == strlen(expected));
+  BENCH_CHECK(eddy_http_parser_message(parser)->status == 200 && matched == expected.size);
   return 0;
 }
 
@@ -59,6 +59,7 @@ int main(int argc, char **argv) {
   depth = argc > 4 ? bench_argument(argc, argv, 4) : 1;
   snprintf(request, sizeof request, "GET %s HTTP/1.1\r\nHost: 127.0.0.1\r\nAccept: */*\r\n\r\n",
            argc > 6 ? argv[5] : "/");
-  expected = argc > 6 ? argv[6] : "Hello, World!";
+  expected.data = argc > 6 ? argv[6] : "Hello, World!";
+  expected.size = strlen(expected.data);
   return eddy_main(app, NULL) ?: bench_report((double)answered);
 }

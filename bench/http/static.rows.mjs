@@ -1,9 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { bun, c, command } from '../harness/programs.mjs';
-import { serverCpu } from './load.mjs';
+import { load, serverCpu } from './load.mjs';
 
-const load = c('http/static-load.c');
 const CONNECTIONS = 64;
 const PAGE = Array.from({ length: 1000 }, (_, line) => `${line}`.padEnd(9, '.') + '\n').join('');
 
@@ -30,7 +29,7 @@ export default [
       mkdirSync(join(trial.folder, 'public'));
       writeFileSync(join(trial.folder, 'public/page.html'), PAGE);
       return serverCpu(trial, program, 30_000, async (port, requests) => {
-        return (await trial.run(load, [port, CONNECTIONS, requests])).figure;
+        return (await trial.run(load, [port, CONNECTIONS, requests, 1, '/page.html', PAGE])).figure;
       });
     },
   },
