@@ -3,7 +3,9 @@ import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
+import http2 from 'node:http2';
 import path from 'node:path';
+import { text as readText } from 'node:stream/consumers';
 import { after, test } from 'node:test';
 import { temporaryFolder } from '../js/harness.mjs';
 
@@ -142,4 +144,39 @@ test("any text comes back from curl's jar as it was set", () => {
   const text = `"${String.fromCharCode(...Array.from({ length: 255 }, (_, index) => index + 1))}%41😀 "`;
   curl(`/cookies?set=${encodeURIComponent(text)}`, '-c', 'jar');
   assert.deepEqual(curl('/cookies', '-b', 'jar'), [['kept', text]]);
+});
+
+test('HTTP/2 gives the same answers', async (t) => {
+  const session = http2.connect(origin);
+  t.after(() => session.close());
+  const whole = `${part('name=x; filename=a', 'é'.repeat(100_000))}${part('name=x', '3')}--B--`;
+  for (const [method, target, headers = {}, body = undefined] of [
+    ['GET', '/%71uery?a=%C3%A9+b&c'],
+    ['HEAD', '/query?a'],
+    ['GET', '/cookies', { cookie: ['a=1', 'b=%41'] }],
+    ['GET', '/nowhere'],
+    ['GET', '//query'],
+    ['GET', '/a%2F..%2Fquery'],
+    ['PUT', '/form', {}, 'a=b'],
+    ['POST', '/form'],
+    ['POST', '/form', { 'content-type': URLENCODED }],
+    ['POST', '/form', { 'content-type': URLENCODED }, 'a=b+c&d'],
+    ['POST', '/form', { 'content-type': URLENCODED }, 'a&'.repeat(10_001)],
+    ['POST', '/form', { 'content-type': MULTIPART }],
+    ['POST', '/form', { 'content-type': MULTIPART }, whole],
+    ['POST', '/form', { 'content-type': MULTIPART }, whole.slice(0, -2)],
+    ['POST', '/form', { 'content-type': 'application/json' }, '{}'],
+    ['POST', '/pick', { 'content-type': URLENCODED }, 'x=1'],
+    ['POST', '/pick', { 'content-type': 'text/plain' }, 'x=1'],
+  ]) {
+    const first = await fetch(origin + target, { method, body, headers: { ...headers, cookie: headers.cookie?.join('; ') ?? '' } });
+    const stream = session.request({ ':method': method, ':path': target, ...headers }, { endStream: !body });
+    if (body) stream.end(body);
+    const [head] = await once(stream, 'response');
+    assert.deepEqual(
+      [head[':status'], head.allow ?? null, await readText(stream)],
+      [first.status, first.headers.get('Allow'), await first.text()],
+      `${method} ${target}`,
+    );
+  }
 });
