@@ -22,8 +22,7 @@ static int month_named(const char *text) {
   return 0;
 }
 
-/* In `form`, N is the month's name, and each of "ydhms" a digit. strptime() would use the locale.
- */
+/* In `form`, N is the month's name, and each of "ydhms" a digit. strptime() heeds the locale. */
 static bool match_date(const char *text, const char *form, calendar_time *at) {
   static const char LETTERS[] = "ydhms";
   int *fields[] = {&at->year, &at->day, &at->hour, &at->minute, &at->second};

@@ -76,8 +76,7 @@ static inline int escaped_byte(const char *at, const char *end) {
 /* Returns the request's parts, or fails with -EBADF or -ENOMEM. */
 int eddy__decoded_parts(const eddy_http_request *request, decoded_parts **parts);
 
-/* For a call that cannot return `status`. Its caller must not take a failure for a missing value.
- */
+/* For a call that cannot return `status`, so that a failure is not taken for a missing value. */
 void eddy__raise_decoding_failure(int status);
 
 /* Answers with a status and a line that gives the reason, which may be NULL. */

@@ -58,8 +58,7 @@ const char *eddy_http_query_value(const eddy_http_request *request, const char *
   return eddy_form_value(eddy_http_query_fields(request), name);
 }
 
-/* The fault is the client's, so the handler's passing it on must not be reported or become a 500.
- */
+/* The fault is the client's. If the handler passes it on, that brings no report and no 500. */
 static int refuse_form(eddy_http_request *request, int status, const char *fault) {
   EDDY_TRY(eddy__refuse_request(request, status, fault));
   eddy__http_abandon(request);
