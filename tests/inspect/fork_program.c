@@ -37,7 +37,7 @@ static int app(void *data) {
     _exit(raise(SIGUSR1));
   pthread_join(thread, NULL);
   int status = 0;
-  TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+  waitpid(child, &status, 0);
   return WIFSIGNALED(status) && WTERMSIG(status) == SIGUSR1 ? 0 : -ECHILD;
 }
 
