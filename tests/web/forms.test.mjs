@@ -4,6 +4,7 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http2 from 'node:http2';
+import net from 'node:net';
 import path from 'node:path';
 import { text as readText } from 'node:stream/consumers';
 import { after, test } from 'node:test';
@@ -132,6 +133,14 @@ test('a bad form is refused with the cause, and is no failure of the server', as
   assert.equal((await post('a&'.repeat(10_000), URLENCODED)).length, 10_000);
   assert.throws(() => curl('/form', '--stderr', 'errors', '-H', 'Content-Length: 1048577', '-d', ''));
   assert.match(fs.readFileSync(path.join(folder, 'errors'), 'utf8'), /413/);
+});
+
+test('a refused form does not cost the next request on its connection', async () => {
+  const socket = net.connect(Number(new URL(origin).port), '127.0.0.1');
+  const request = (target, type, more = '') => `POST ${target} HTTP/1.1\r\nHost: a\r\nContent-Type: ${type}\r\nContent-Length: 3\r\n${more}\r\na=b`;
+  socket.write(request('/form', MULTIPART) + request('/pick', MULTIPART) + request('/form', 'text/plain'));
+  socket.write(request('/form', URLENCODED, 'Connection: close\r\n'));
+  assert.deepEqual((await readText(socket)).match(/(?<=HTTP\/1.1 )\d+/g), ['400', '400', '415', '200']);
 });
 
 test('cookies are read from every header', () => {

@@ -137,7 +137,12 @@ int eddy__http_handle(exchange *self, const eddy_http_message *message) {
   if (options_of(self)->on_finish)
     self->started = eddy_now();
   EDDY_TRY(eddy__http_open_request(self, message));
-  EDDY_TRY(run_handler(self));
+  int status = run_handler(self);
+  /* A refusal is a whole response, which has not told the client to expect a close. */
+  if (status < 0 && self->abandoned && self->stage == RESPONSE_SENT && !self->broken)
+    eddy_error_release(eddy_error_swap(NULL));
+  else
+    EDDY_TRY(status);
   EDDY_TRY(eddy__http_end_response(self));
   assert(self->stage == RESPONSE_SENT);
   return 0;
