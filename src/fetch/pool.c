@@ -9,35 +9,26 @@
  * is likely, one dial stands for many requests, and the others stay queued. Only a few dials start
  * in each turn, so that a burst of requests to a near server needs few stacks at a time.
  *
- * Idle connections are also in one list for the loop, oldest first. KEPT_IDLE of them are kept, or
- * more while the total is within the last seconds' peak of busy ones: so waves of requests reuse
- * their connections, but a crawl over many origins does not use up the descriptors.
- *
  * Invariants:
  * - An origin is freed only by its own runnable, once it has no connections, dials or requests.
  * - `dials` plus `connections` is within the origin's limit. */
 #include "connection.h"
 #include "dial.h"
+#include "idle.h"
 
 #include <eddy/lowlevel/steps.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
-enum { KEPT_IDLE = 256, IDLE_SWEEPS = 12, DIALS_A_TURN = 128 };
+enum { DIALS_A_TURN = 128 };
 enum {
   HTTP2_USUAL_CAPACITY = 100
 }; /* streams that a server is taken to allow, until it has said */
-#define SWEEP_PERIOD EDDY_SECONDS(5)
 
 typedef struct {
   void *origins; /* a tree of tsearch() */
-  eddy_link idle;
-  size_t connections, idle_count;
-  size_t peak, previous_peak; /* of busy connections, since the last sweep and before it */
-  unsigned sweeps;
-  eddy_runnable sweeper;
+  idle_list idle;
 } pool;
 
 /* Requests share a connection only if all of this is equal. */
@@ -66,6 +57,10 @@ typedef struct dial {
   origin *origin;
   transfer *request; /* NULL once it is withdrawn */
   eddy_id id;
+  /* Its task's own. A loop that ends closes its resources without waiting for background work, so
+   * it must not know of a stream that the task is still using. */
+  eddy_context context;
+  eddy_link resources;
 } dial;
 
 static int compare_keys(const void *first, const void *second) {
@@ -112,8 +107,7 @@ static int add_origin(pool *all, const origin_key *key, const fetch_request *req
 static void finish_pool(void *state) {
   pool *self = state;
   assert(!self->origins);
-  if (self->sweeper.context)
-    eddy_runnable_close(&self->sweeper);
+  eddy__idle_finish(&self->idle);
 }
 
 static int find_origin(const fetch_request *request, origin **found) {
@@ -121,8 +115,6 @@ static int find_origin(const fetch_request *request, origin **found) {
   pool *all = eddy_loop_state(&type);
   if (!all)
     return -ENOMEM;
-  if (!all->idle.next)
-    eddy_list_init(&all->idle);
   const fetch_url *url = request->url;
   bool negotiates_without_tls = request->protocol == EDDY_FETCH_HTTP2 && !url->secure;
   origin_key key = {
@@ -217,7 +209,7 @@ static int add_connection(origin *self, eddy_stream *stream, connection **made) 
   (*made)->origin = self;
   (*made)->forwarder = eddy__dial_forwards(&request) ? self->proxy : NULL;
   self->connections++;
-  self->pool->connections++;
+  eddy__idle_add(&self->pool->idle);
   return 0;
 }
 
@@ -234,13 +226,14 @@ static void fail_dial(origin *self, transfer *request, int status) {
 static int on_dialed(int error, eddy_value stream, void *data) {
   origin *self = ((dial *)data)->origin;
   transfer *request = ((dial *)data)->request;
-  eddy_dealloc(data, sizeof(dial));
   self->dials--;
   serve_soon(self);
   if (request) {
     request->dial = NULL;
     request->origin = NULL;
   }
+  eddy_context *own = eddy_context_enter(eddy_context_background());
+  eddy_value_unpark(stream); /* from the dial's resources to the loop's */
   connection *made = NULL;
   int status = error ?: add_connection(self, stream.pointer, &made);
   if (made && request)
@@ -249,6 +242,7 @@ static int on_dialed(int error, eddy_value stream, void *data) {
     eddy__pool_update(made);
   else if (request)
     fail_dial(self, request, status);
+  eddy_context_enter(own);
   return 0;
 }
 
@@ -258,19 +252,35 @@ static void assign_dial(dial *self, transfer *request) {
   self->request = request;
 }
 
+static void free_dial(eddy_context *context) {
+  eddy_context_close(context);
+  eddy_dealloc(EDDY_CONTAINER(context, dial, context), sizeof(dial));
+}
+
+/* From here on `self` frees itself: after the task's callback, or at once on failure. */
+static eddy_id start_task(dial *self) {
+  static const eddy_context_type type = {.name = "fetch", .drained = free_dial};
+  dial_request arguments = dial_request_of(self->origin);
+  eddy_list_init(&self->resources);
+  eddy_context_open(&self->context, &type, eddy_context_background(),
+                    (eddy_context_options){.resources = &self->resources});
+  eddy_context *caller = eddy_context_enter(&self->context);
+  eddy_id id = self->id =
+      eddy_task_submit("connect", dial_steps, &arguments, sizeof arguments, on_dialed, self);
+  eddy_context_enter(caller);
+  eddy_context_release(&self->context);
+  return id;
+}
+
 static void start_dial(origin *self, transfer *request) {
-  dial_request arguments = dial_request_of(self);
   dial *made = eddy_alloc(sizeof *made);
-  eddy_id id = -ENOMEM;
   if (made)
-    id = eddy_task_submit("connect", dial_steps, &arguments, sizeof arguments, on_dialed, made);
+    *made = (dial){.origin = self};
+  eddy_id id = made ? start_task(made) : -ENOMEM;
   if (id < 0) {
-    if (made)
-      eddy_dealloc(made, sizeof *made);
     eddy__transfer_end(request, (int)id);
     return;
   }
-  *made = (dial){.origin = self, .id = id};
   assign_dial(made, request);
   self->dials++;
 }
@@ -361,54 +371,8 @@ void eddy__pool_withdraw(transfer *request) {
   request->origin = NULL;
 }
 
-static connection *oldest_idle(const pool *self) {
-  return EDDY_CONTAINER(self->idle.next, connection, idle_link);
-}
-
-static void close_surplus(pool *self) {
-  while (self->idle_count > KEPT_IDLE && self->connections > MAX(self->peak, self->previous_peak))
-    eddy__connection_close(oldest_idle(self), false);
-}
-
-static int sweep(eddy_runnable *sweeper);
-
-static void sweep_later(pool *self) {
-  static const eddy_runnable_type type = {.name = "idle connections", .run = sweep};
-  if (!self->sweeper.context)
-    eddy_runnable_schedule_background(&self->sweeper, &type, SWEEP_PERIOD);
-}
-
-static int sweep(eddy_runnable *sweeper) {
-  pool *self = EDDY_CONTAINER(sweeper, pool, sweeper);
-  self->sweeps++;
-  self->previous_peak = self->peak;
-  self->peak = self->connections - self->idle_count;
-  close_surplus(self);
-  while (self->idle_count > 0 && self->sweeps - oldest_idle(self)->idle_since >= IDLE_SWEEPS)
-    eddy__connection_close(oldest_idle(self), false);
-  eddy_runnable_close(sweeper);
-  if (self->idle_count > 0 || self->previous_peak > 0)
-    sweep_later(self);
-  return 0;
-}
-
-static void set_idle(pool *self, connection *member, bool idle) {
-  if (idle != eddy_list_empty(&member->idle_link))
-    return;
-  if (idle) {
-    eddy_list_push(&self->idle, &member->idle_link);
-    member->idle_since = self->sweeps;
-    self->idle_count++;
-    sweep_later(self);
-  } else {
-    eddy_list_remove(&member->idle_link);
-    self->idle_count--;
-  }
-}
-
 void eddy__pool_update(connection *self) {
   origin *home = self->origin;
-  pool *all = home->pool;
   if (self->capacity > 0)
     home->likely_capacity = self->capacity;
   if (self->load >= self->capacity)
@@ -417,17 +381,14 @@ void eddy__pool_update(connection *self) {
     eddy_list_push(&home->available, &self->available_link);
   if (home->queued > 0)
     serve_soon(home);
-  set_idle(all, self, self->load == 0);
-  all->peak = MAX(all->peak, all->connections - all->idle_count);
-  close_surplus(all);
+  eddy__idle_update(&home->pool->idle, self);
 }
 
 void eddy__pool_remove(connection *self) {
   origin *home = self->origin;
   self->origin = NULL;
   eddy_list_remove(&self->available_link);
-  set_idle(home->pool, self, false);
-  home->pool->connections--;
+  eddy__idle_remove(&home->pool->idle, self);
   home->connections--;
   if (home->queued > 0 || home->connections == 0)
     serve_soon(home);

@@ -4,7 +4,7 @@
  *     transfer.c    its states, time limits, retries and redirects; start reading there
  *     request.c     what it sends, and upload.c the body of that
  *     response.c    what it has received
- *     pool.c        finds it a connection, or has dial.c make one
+ *     pool.c        finds it a connection, or has dial.c make one; idle.c closes spare ones
  *     connection.c  waits on a connection's stream, for http1.c or http2.c */
 #ifndef EDDY_FETCH_TRANSFER_H
 #define EDDY_FETCH_TRANSFER_H

@@ -203,8 +203,32 @@ static void cancelling_leaks_nothing_and_fakes_no_success(void **state) {
   assert_true(completed > 0 && interrupted > 0);
 }
 
+static int expect_failure(int error, eddy_value response, void *data) {
+  assert_true(error < 0);
+  return 0;
+}
+
+/* The server never answers, so a request for https stays in its handshake. */
+static void a_loop_can_be_freed_at_any_step_of_connecting(void **state) {
+  int descriptors = count_descriptors();
+  for (int round = 0; round < 20; round++) {
+    eddy_loop *loop;
+    eddy_listener *listener;
+    assert_ok(eddy_loop_new(NULL, &loop));
+    assert_ok(eddy_listen("127.0.0.1:0", NULL, &listener));
+    url_text url = url_of(round % 2 ? "https" : "http",
+                          eddy_address_format(eddy_listener_address(listener)).text, "/");
+    assert_ok(eddy_fetch_cb(url.text, NULL, expect_failure, NULL));
+    for (int turn = 0; turn < round / 2; turn++)
+      assert_ok(eddy_loop_run(loop, EDDY_RUN_NO_WAIT));
+    assert_complains(eddy_loop_free(loop), NULL);
+    assert_int_equal(count_descriptors(), descriptors);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(a_loop_can_be_freed_at_any_step_of_connecting),
       cmocka_unit_test(cancelling_leaks_nothing_and_fakes_no_success),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -32,5 +32,8 @@ void check_captured(const char *words, const char *file, int line) {
   assert_ok(dup2(real_errors, STDERR_FILENO) | close(real_errors));
   assert_ok(pread(fileno(captured), text, sizeof text - 1, 0));
   assert_ok(fclose(captured));
-  check_holds(text, words, file, line);
+  if (words)
+    check_holds(text, words, file, line);
+  else
+    _assert_string_equal(text, "", file, line);
 }

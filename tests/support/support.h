@@ -95,7 +95,7 @@ void refuse_call(unsigned number, unsigned code);
 #define assert_mistake(call, words) check_mistake((call), words, __FILE__, __LINE__)
 void check_mistake(int64_t result, const char *words, const char *file, int line);
 
-/* Asserts that a statement prints `words` to standard error. */
+/* Asserts that a statement prints `words` to standard error, or for NULL nothing. */
 #define assert_complains(statement, words)                                                         \
   (capture_errors(), (void)(statement), check_captured(words, __FILE__, __LINE__))
 void capture_errors(void);
