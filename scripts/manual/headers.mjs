@@ -21,7 +21,7 @@ const FOLDER = join(import.meta.dirname, '../../include/eddy');
 
 /** @type {[string, RegExp][]} The other headers are libeddy's. */
 const LIBRARIES = [
-  ['eddy-web', /^(tls|http|routes|websocket|broadcast|events|digest)/],
+  ['eddy-web', /^(tls|http|service|routes|websocket|broadcast|events|digest)/],
   ['eddy-fetch', /^fetch/],
   ['eddy-jobs', /^jobs/],
   ['eddy-js', /^js/],
