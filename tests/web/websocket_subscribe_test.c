@@ -109,6 +109,25 @@ TASK_TEST(sends_pings_and_broadcasts_keep_their_order) {
   return 0;
 }
 
+TASK_TEST(a_backlog_from_two_broadcasts_keeps_its_order) {
+  eddy_stream *client = join_news(0);
+  eddy_broadcast *rooms[2] = {news};
+  assert_ok(eddy_broadcast_new(NULL, &rooms[1]));
+  assert_ok(eddy_websocket_subscribe(served, rooms[1]));
+  publish(letters(4 << 20));
+  for (size_t size = 1; size < 12; size++) {
+    news = rooms[size / 3 % 2];
+    publish(letters(size));
+  }
+  expect_letters(client, 4 << 20);
+  for (size_t size = 1; size < 12; size++)
+    expect_letters(client, size);
+  news = rooms[0];
+  leave_news(client);
+  eddy_broadcast_free(rooms[1]);
+  return 0;
+}
+
 TASK_TEST(a_large_send_is_no_backlog_of_a_broadcast) {
   eddy_stream *client = join_news(LARGE);
   assert_ok(eddy_websocket_send(served, letters(4 << 20)));
@@ -202,6 +221,7 @@ int main(void) {
       cmocka_unit_test(a_goodbye_before_a_stop_arrives),
       cmocka_unit_test(a_stalled_subscriber_holds_no_copy_of_its_backlog),
       cmocka_unit_test(sends_pings_and_broadcasts_keep_their_order),
+      cmocka_unit_test(a_backlog_from_two_broadcasts_keeps_its_order),
       cmocka_unit_test(a_large_send_is_no_backlog_of_a_broadcast),
       cmocka_unit_test(a_slow_subscriber_is_dropped_and_others_go_on),
       cmocka_unit_test(a_subscription_ends_with_its_scope),

@@ -40,6 +40,7 @@ struct eddy_broadcast {
   pthread_mutex_t lock; /* guards all below */
   eddy_link audiences;
   uint64_t sent;
+  eddy_message latest; /* kept, for the next to be chained to */
   size_t largest;
   bool freed; /* by its owner */
 };
@@ -86,6 +87,8 @@ static void unlock_or_free(eddy_broadcast *self) {
   unlock(self);
   if (!unused)
     return;
+  if (self->latest.data)
+    eddy__message_release(self->latest);
   pthread_mutex_destroy(&self->lock);
   free(self);
 }
@@ -229,6 +232,8 @@ static int enqueue(eddy_broadcast *self, eddy_message message) {
     if (eddy__messages_reserve(&audience_of(link)->queue, 1) < 0)
       return -ENOMEM;
   self->sent++;
+  if (!eddy_list_empty(&self->audiences))
+    eddy__message_chain(&self->latest, message);
   self->largest = MAX(self->largest, message.size);
   EDDY_LIST_EACH (link, &self->audiences) {
     message_list *queue = &audience_of(link)->queue;

@@ -45,7 +45,7 @@ typedef struct relay {
   eddy_http_request *request;
   eddy_id subscription;
   eddy_event *news; /* set when the task has something to do */
-  message_list waiting;
+  message_backlog waiting;
   bool ended; /* no more will come */
   int failure;
 } relay;
@@ -196,10 +196,8 @@ static int take_messages(const eddy_message *messages, size_t count, size_t back
     eddy__http_abandon(self->request);
     return -ENOBUFS;
   }
-  self->failure = eddy__messages_reserve(&self->waiting, count);
+  self->failure = eddy__backlog_add(&self->waiting, messages, count);
   self->ended = count == 0 || self->failure < 0;
-  for (size_t i = 0; i < count && !self->ended; i++)
-    eddy__messages_add(&self->waiting, messages[i]);
   eddy_event_set(self->news);
   return self->failure;
 }
@@ -208,8 +206,8 @@ static int send_waiting(relay *self, event_stream *stream) {
   event_encoder encoder;
   EDDY_TRY(begin_sending(stream, &encoder));
   while (self->waiting.count > 0 && encoder.status == 0) {
-    eddy__encode_message(&encoder, self->waiting.messages[0]);
-    eddy__messages_remove_first(&self->waiting);
+    eddy__encode_message(&encoder, eddy__backlog_first(&self->waiting));
+    eddy__backlog_remove_first(&self->waiting);
   }
   return end_sending(stream, &encoder);
 }
@@ -250,7 +248,7 @@ int eddy_events_relay(eddy_http_request *request, void *broadcast) {
   self.subscription = eddy_broadcast_subscribe(broadcast, take_messages, &self);
   int status = self.subscription < 0 ? (int)self.subscription : run_relay(&self, notes);
   eddy_cancel(self.subscription);
-  eddy__messages_free(&self.waiting);
+  eddy__backlog_clear(&self.waiting);
   eddy_event_free(self.news);
   return status;
 }

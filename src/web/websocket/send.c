@@ -72,7 +72,7 @@ static void serve_sender(eddy_websocket *self, send_op *send) {
 }
 
 static void write_fragment(eddy_websocket *self) {
-  eddy_message message = self->outbox.messages[0];
+  eddy_message message = eddy__backlog_first(&self->outbox);
   size_t done = self->fragmented, size = MIN(message.size - done, FRAGMENT_SIZE);
   outgoing_frame frame = {done ? FRAME_CONTINUATION : opcode_of(message),
                           {message.data + done, size},
@@ -83,7 +83,7 @@ static void write_fragment(eddy_websocket *self) {
     return;
   self->fragmented = frame.goes_on ? done + size : 0;
   if (!frame.goes_on) {
-    eddy__messages_remove_first(&self->outbox);
+    eddy__backlog_remove_first(&self->outbox);
     self->left_outbox++;
   }
 }
@@ -149,12 +149,9 @@ void eddy__websocket_send_shared(eddy_websocket *self, const eddy_message *messa
     outgoing_frame frame = {.opcode = opcode_of(*each), .payload = {each->data, each->size}};
     status = eddy__websocket_add_frame(self, &out, frame);
   }
-  status = status ?: eddy__messages_reserve(&self->outbox, end - each);
-  if (eddy__websocket_end_batch(self, &out, status) < 0 || each == end)
-    return;
-  for (; each < end; each++)
-    eddy__messages_add(&self->outbox, *each);
-  eddy__websocket_write_queue(self, false);
+  status = status ?: eddy__backlog_add(&self->outbox, each, end - each);
+  if (eddy__websocket_end_batch(self, &out, status) == 0 && each < end)
+    eddy__websocket_write_queue(self, false);
 }
 
 void eddy__websocket_answer_ping(eddy_websocket *self, const finding *ping) {
@@ -220,7 +217,7 @@ eddy_id(eddy_websocket_ping_cb)(eddy_websocket *socket, eddy_callback *callback,
 
 void eddy__websocket_drop_queue(eddy_websocket *self) {
   self->owes_pong = false;
-  eddy__messages_free(&self->outbox);
+  eddy__backlog_clear(&self->outbox);
   eddy_list_splice(&self->senders, &self->pingers);
   for (eddy_link *link; (link = eddy_list_pop(&self->senders));)
     eddy_op_fail(EDDY_OP_OF(link), eddy__websocket_refusal(self));

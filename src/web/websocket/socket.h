@@ -53,7 +53,7 @@ struct eddy_websocket {
   eddy_id flushing; /* a flush or the shutdown, or 0 */
   eddy_link senders, pingers;
   struct subscription *subscriptions;
-  message_list outbox;
+  message_backlog outbox;
   size_t fragmented;    /* how much of its first message has been written */
   uint64_t left_outbox; /* how many messages have, so far */
   uint64_t written, pings_sent;
