@@ -236,6 +236,18 @@ test('idle_timeout spares a running handler, and pings do not put it off', async
   clearInterval(pinging);
 });
 
+test('idle_timeout spares a request that came while the loop was busy', async (t) => {
+  const { server, client } = await start(t, { idle_timeout: 500 });
+  client.send(get(1, '/respond=0'));
+  await client.answered(1);
+  rawHttp2(server).send(get(1, '/mark/block=800/respond=0'));
+  await server.said('mark');
+  client.send(get(3, '/respond=1'));
+  // This machine may have taken longer than the limit. Then GOAWAY must say that it was not served.
+  const lastServed = (await client.next(GOAWAY)).payload.readUInt32BE();
+  assert.equal(client.all(DATA).length, lastServed === 3 ? 1 : 0);
+});
+
 test('idle_timeout applies once a stalled stream is reset', async (t) => {
   const { client } = await start(t, { idle_timeout: 50 }, { window: 0 });
   client.send(get(1, '/respond=1'));
@@ -278,6 +290,20 @@ test('a stop sends GOAWAY twice, and serves what crossed the first', async (t) =
   await client.answered(1);
   await server.exited();
   assert.equal(server.lines('mark').length, 1);
+});
+
+test('a stop spares a request when a busy loop finds both the ping answered and its wait over', async (t) => {
+  const { server, client } = await start(t);
+  client.send(post(1, '/read/respond=1'), post(3, '/read/mark/block=1300/respond=0'));
+  await client.sync();
+  await server.stop();
+  const ping = await client.log.find(({ type, flags }) => type === PING && !(flags & ACK));
+  client.send(frame(DATA, END_STREAM, 3));
+  await server.said('mark');
+  client.send(frame(PING, ACK, 0, ping.payload));
+  await client.log.until(() => client.all(GOAWAY).length >= 2);
+  client.send(frame(DATA, END_STREAM, 1, 'a'));
+  assert.equal(await server.said('finish /read/respond=1'), '200 1 whole');
 });
 
 test('a stop does not wait for a client that ignores it, nor past its grace', async (t) => {

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 static char filler[4 * 1024 * 1024];
 static eddy_event *gate;
@@ -82,6 +83,7 @@ static int64_t take_step(eddy_http_request *request, const char *step, long numb
   STEP("mark", printf("mark %s\n", target));
   STEP("fail", -ENOENT);
   STEP("hang", hang(NULL));
+  STEP("block", usleep(1000 * number));
   STEP("spawn", eddy_spawn(NULL, hang, NULL));
   STEP("gate", eddy_event_wait(gate));
   STEP("open", eddy_event_set(gate));

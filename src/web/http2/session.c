@@ -151,21 +151,25 @@ static void update_deadline(http2_session *self) {
   eddy__http_connection_set_deadline(self->connection, MIN(limit, next_step));
 }
 
+/* Timers run ahead of the pump, so what has just arrived may have lifted the deadline. */
 void eddy__http2_time_out(http2_session *self) {
   if (self->stage == SESSION_ENDED)
     return;
-  if (self->stage == SESSION_WARNED && self->connection->deadline == self->warning_deadline) {
+  eddy_time due = self->connection->deadline;
+  bool in_use = self->progressed || !eddy_list_empty(&self->ready);
+  if (due == self->warning_deadline) {
     eddy__http2_drain(self);
-  } else if (self->connection->deadline == eddy__http2_linger_deadline(self)) {
+  } else if (due == eddy__http2_linger_deadline(self)) {
     eddy__http2_end_lingering(self);
-  } else if (self->flushing && self->connection->deadline == self->flush_deadline) {
+  } else if (due == self->flush_deadline) {
     self->reset = true;
     eddy__http2_end_session(self, 0);
-  } else {
+  } else if (due == self->head_deadline || (due == self->idle_deadline && !in_use)) {
     /* Responses that are whole, but not yet sent, still go out ahead of the GOAWAY. */
     self->head_deadline = self->idle_deadline = EDDY_FOREVER;
     eddy__http2_submitted(self, nghttp2_session_terminate_session(self->nghttp2, NGHTTP2_NO_ERROR));
   }
+  eddy__http2_pump_soon(self);
 }
 
 static void free_finished_streams(http2_session *self) {
