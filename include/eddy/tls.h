@@ -107,6 +107,7 @@ typedef struct eddy_tls_session {
   const char *problem;
   const char *problem_text; /* the same in words */
   bool resumed; /* the certificates and any problem are then those of an earlier handshake */
+  bool hung_up; /* the input has ended between two records, but without TLS's closing message */
 } eddy_tls_session;
 
 /* Fails with -EINVAL if the stream is not TLS. */

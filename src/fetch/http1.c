@@ -237,6 +237,16 @@ static void hand_over(http1 *self) {
   eddy__transfer_end(request, 0);
 }
 
+/* Many servers close without TLS's closing message. curl and Node take that for the end of a body
+ * that has no length, and so must we. A length or chunks still show a body that is cut short. */
+static bool has_hung_up_tls(const connection *base) {
+  eddy_error *failure = eddy_error_swap(NULL);
+  eddy_tls_session session;
+  bool hung_up = eddy_tls_describe(base->stream, &session) == 0 && session.hung_up;
+  eddy_error_release(eddy_error_swap(failure));
+  return hung_up;
+}
+
 static void lose(connection *base, int status) {
   http1 *self = (http1 *)base;
   bool hung_up = status == 0 || status == -ECONNRESET || status == -EPIPE;
@@ -249,7 +259,7 @@ static void lose(connection *base, int status) {
     transfer *request = let_go(self);
     eddy__connection_close(base, true);
     eddy__transfer_retry(request, LOST_WITH_OLD_CONNECTION);
-  } else if (status < 0) {
+  } else if (status < 0 && !(hung_up && has_hung_up_tls(base))) {
     fail(self, eddy_wrap(status, "fetch: the connection failed"));
   } else if (!self->request->head) {
     fail(self, eddy_fail(-ECONNRESET, "fetch: the connection closed before any answer"));

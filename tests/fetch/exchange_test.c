@@ -1,4 +1,5 @@
 /* HTTP/1.1 exchanges in which the test plays the server, one step at a time. */
+#include "../web/contexts.h"
 #include "client.h"
 
 #include <poll.h>
@@ -383,6 +384,38 @@ TASK_TEST(a_crawl_over_many_origins_keeps_few_connections) {
   return 0;
 }
 
+/* Answers over TLS, sends `raw` past it, and hangs up with no closing message. */
+static void assert_tls_hang_up(const char *expected, const char *answer, eddy_bytes raw) {
+  call get;
+  begin(&get, (eddy_fetch_options){.insecure = true});
+  eddy_stream *plain, *peer;
+  assert_ok(eddy_accept(listener, &plain));
+  int fd = eddy_stream_descriptor(plain);
+  eddy_tls_context *context = new_context("server");
+  assert_ok(eddy_tls_accept(plain, &(eddy_tls_options){.context = context}, &peer));
+  eddy_tls_context_release(context);
+  read_head(peer);
+  say(peer, answer);
+  assert_ok(eddy_flush(peer));
+  assert_int_equal(send(fd, raw.data, raw.size, 0), raw.size);
+  assert_int_equal(shutdown(fd, SHUT_WR), 0);
+  assert_string_equal(end(&get), expected);
+  eddy_stream_reset(peer);
+}
+
+TASK_TEST(a_hang_up_between_tls_records_ends_only_a_body_that_has_no_length) {
+  open_listener();
+  url = url_of("https", url.text + strlen("http://"), "");
+  const char record[] = "\x17\x03\x03\x00\x20 and more";
+  for (size_t size = 0; size < 8; size++)
+    assert_tls_hang_up(size ? "ECONNRESET" : "200 abc", OK "\r\nabc", (eddy_bytes){record, size});
+  eddy_bytes none = {"", 0};
+  assert_tls_hang_up("ECONNRESET", OK "Content-Length: 4\r\n\r\nabc", none);
+  assert_tls_hang_up("ECONNRESET", OK "Transfer-Encoding: chunked\r\n\r\n1\r\na\r\n", none);
+  assert_tls_hang_up("ECONNRESET", OK, none);
+  return 0;
+}
+
 TASK_TEST(websocket_urls_are_not_fetched) {
   open_listener();
   assert_fetches("EPROTONOSUPPORT", url_of("ws", url.text + strlen("http://"), ""));
@@ -407,6 +440,7 @@ int main(void) {
       cmocka_unit_test(http2_output_that_nobody_waits_for_is_given_up),
       cmocka_unit_test(a_slow_reader_is_not_a_stalled_server),
       cmocka_unit_test(a_crawl_over_many_origins_keeps_few_connections),
+      cmocka_unit_test(a_hang_up_between_tls_records_ends_only_a_body_that_has_no_length),
       cmocka_unit_test(websocket_urls_are_not_fetched),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

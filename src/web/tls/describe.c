@@ -46,6 +46,7 @@ int eddy_tls_describe(const eddy_stream *stream, eddy_tls_session *description) 
       .protocol = session->protocol,
       .server_name = session->server_name,
       .resumed = SSL_session_reused(session->ssl),
+      .hung_up = session->lower_ended && eddy__tls_is_between_records(session),
   };
   if (session->problem) {
     description->problem = problem_name(session->problem);

@@ -28,8 +28,9 @@ static ssize_t take_input(tls_session *session, char *buffer, size_t size) {
     ssize_t more = size > 1 ? eddy_try_read(session->lower, buffer + 1, size - 1) : 0;
     return 1 + (more > 0 ? more : 0);
   }
-  return eddy_try_read(session->lower, buffer, size)
-             ?: eddy_fail(-ECONNRESET, "the TLS connection was cut short");
+  ssize_t count = eddy_try_read(session->lower, buffer, size);
+  session->lower_ended = count == 0;
+  return count ?: eddy_fail(-ECONNRESET, "the TLS connection was cut short");
 }
 
 /* OpenSSL is told "try again" even if the read failed, since a failure would be fatal to it. So a
@@ -99,10 +100,14 @@ int eddy__tls_call_result(tls_session *session, int result) {
   return eddy_rethrow(eddy_error_retain(session->fatal));
 }
 
+bool eddy__tls_is_between_records(const tls_session *session) {
+  return !SSL_has_pending(session->ssl) && strcmp(SSL_rstate_string(session->ssl), "RH") == 0;
+}
+
 /* SSL_MODE_RELEASE_BUFFERS misses those of the handshake, and of later messages such as a ticket.
  * Before 3.0.14, OpenSSL would also free a record whose body it has yet to read. */
 void eddy__tls_release_buffers(tls_session *session) {
-  if (!SSL_has_pending(session->ssl) && strcmp(SSL_rstate_string(session->ssl), "RH") == 0)
+  if (eddy__tls_is_between_records(session))
     SSL_free_buffers(session->ssl);
 }
 

@@ -53,6 +53,7 @@ typedef struct tls_session {
   eddy_stream *lower;
   bool has_early_byte; /* it was read from `lower`, and OpenSSL has yet to take it */
   char early_byte;
+  bool lower_ended;           /* its input has, without a failure */
   struct record_batch *batch; /* where records go during a large write */
   int lower_failure; /* of the present call into OpenSSL; its details are the current error */
   eddy_error *fatal; /* after which OpenSSL allows no further call */
@@ -112,6 +113,9 @@ extern const eddy_transport eddy__tls_transport;
 
 /* Makes a session that borrows `lower`, or returns NULL. The transport's `close` frees it. */
 tls_session *eddy__tls_session_new(eddy_tls_context *context, eddy_stream *lower);
+
+/* True if OpenSSL holds no part of a record. */
+bool eddy__tls_is_between_records(const tls_session *session);
 
 /* Frees OpenSSL's record buffers, unless they hold input. */
 void eddy__tls_release_buffers(tls_session *session);
