@@ -1,4 +1,5 @@
-/* The HTTP server, on a unix socket in the temporary folder. The input is what a client sends. */
+/* The HTTP/1.1 server, on a unix socket in the temporary folder. The input is what a client sends.
+ * HTTP/2 is off, or an input that starts like its preface would be answered in frames. */
 #include "fuzz.h"
 
 #include <eddy/http.h>
@@ -123,8 +124,10 @@ static int check(void *data) {
   BUFFER(address);
   BUFFER(output);
   append_format(&address, "unix:%s/socket", own_folder());
-  eddy_http_options options = {
-      .max_head_size = LARGEST_HEAD, .max_body_size = LARGEST_BODY, .on_error = blame_server};
+  eddy_http_options options = {.max_head_size = LARGEST_HEAD,
+                               .max_body_size = LARGEST_BODY,
+                               .on_error = blame_server,
+                               .http1_only = true};
   eddy_http_server *server;
   EDDY_TRY(eddy_http_server_new(address.data, handle, NULL, &options, &server));
   EDDY_SCOPE(scope, .name = "server");
