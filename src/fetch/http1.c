@@ -207,8 +207,7 @@ static int take_head(http1 *self, const eddy_http_message *message) {
   if (message->status >= 200 || message->upgrade)
     return eddy__transfer_take_head(self->request, message->status, message->reason,
                                     message->headers);
-  eddy__transfer_take_interim(self->request, message->status);
-  return 0;
+  return eddy__transfer_take_interim(self->request, message->status);
 }
 
 /* Parses `input` up to its end, or that of the answer, and advances it. */

@@ -172,9 +172,10 @@ static int take_frame(nghttp2_session *session, const nghttp2_frame *frame, void
   if (!request || (type != NGHTTP2_HEADERS && type != NGHTTP2_DATA))
     return 0;
   eddy__transfer_progress(request);
-  if (!request->head && self->status < 200)
-    eddy__transfer_take_interim(request, self->status);
-  int status = !request->head && self->status >= 200 ? give_head(self, request) : 0;
+  int status = 0;
+  if (!request->head)
+    status = self->status < 200 ? eddy__transfer_take_interim(request, self->status)
+                                : give_head(self, request);
   check(self, request, status);
   if (status == 0 && request->head && frame->hd.flags & NGHTTP2_FLAG_END_STREAM)
     end_answer(self, request);

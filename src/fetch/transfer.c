@@ -214,9 +214,13 @@ static response_head *copy_head(int status, const char *reason, eddy_http_fields
   return head;
 }
 
-void eddy__transfer_take_interim(transfer *self, int status) {
+int eddy__transfer_take_interim(transfer *self, int status) {
+  /* nghttp2 would take such a head for the final one, and go on to its body. */
+  if (status < 100)
+    return eddy_fail(-EPROTO, "fetch: the response's status, %03d, is below 100", status);
   if (status == 100)
     release_body_soon(self);
+  return 0;
 }
 
 int eddy__transfer_take_head(transfer *self, int status, const char *reason,

@@ -93,8 +93,8 @@ struct eddy_response {
 /* Says that the transfer has its connection, which is about to send the request. */
 void eddy__transfer_begin(transfer *self);
 
-/* Hears of a 1xx head. */
-void eddy__transfer_take_interim(transfer *self, int status);
+/* Hears of a head whose status is below 200. Fails with -EPROTO unless that is 1xx. */
+int eddy__transfer_take_interim(transfer *self, int status);
 
 /* Gives a transfer the final head, which it copies, or a part of the body. Fail with -ENOMEM. */
 int eddy__transfer_take_head(transfer *self, int status, const char *reason,

@@ -320,6 +320,19 @@ TASK_TEST(http2_requests_past_the_servers_limit_get_other_connections) {
   return 0;
 }
 
+TASK_TEST(an_http2_status_below_100_is_refused) {
+  /* SETTINGS, then HEADERS with the status 099, then DATA. */
+  static const char answer[] = "\0\0\0\4\0\0\0\0\0"
+                               "\0\0\5\1\4\0\0\0\1\10\003099"
+                               "\0\0\1\0\1\0\0\0\1x";
+  open_listener();
+  call get;
+  begin(&get, (eddy_fetch_options){.protocol = EDDY_FETCH_HTTP2_ONLY});
+  assert_ok(eddy_write(accept_request(), answer, sizeof answer - 1));
+  assert_string_equal(end(&get), "EPROTO");
+  return 0;
+}
+
 TASK_TEST(http2_output_that_nobody_waits_for_is_given_up) {
   /* SETTINGS and WINDOW_UPDATE, which let the client send 1 GiB. */
   static const char windows[] = "\0\0\6\4\0\0\0\0\0\0\4\x40\0\0\0"
@@ -437,6 +450,7 @@ int main(void) {
       cmocka_unit_test(requests_past_the_limit_wait_their_turn),
       cmocka_unit_test(a_connection_in_the_making_passes_to_the_next_request),
       cmocka_unit_test(http2_requests_past_the_servers_limit_get_other_connections),
+      cmocka_unit_test(an_http2_status_below_100_is_refused),
       cmocka_unit_test(http2_output_that_nobody_waits_for_is_given_up),
       cmocka_unit_test(a_slow_reader_is_not_a_stalled_server),
       cmocka_unit_test(a_crawl_over_many_origins_keeps_few_connections),

@@ -48,6 +48,7 @@ TASK_TEST(a_broken_response_is_an_error) {
   assert_fetches("ECONNRESET", answering(OK "Transfer-Encoding: chunked\r\n\r\n4\r\npart\r\n"));
   assert_fetches("EPROTO", answering(OK "Content-Length: 1\r\nContent-Length: 2\r\n\r\nab"));
   assert_fetches("EPROTO", answering(OK "Content-Encoding: gzip\r\n\r\nthis is not gzip"));
+  assert_fetches("EPROTO", answering("HTTP/1.1 099 Low\r\n\r\n" OK "\r\n"));
   assert_fetches("EPROTO", answering("SSH-2.0\r\n"));
   static char huge[90000];
   snprintf(huge, sizeof huge, OK "A: %080000d\r\n\r\n", 0);
