@@ -1,4 +1,5 @@
 /* Header fields, dates and status lines. */
+#include "fields.h"
 #include "private.h"
 
 #include <ctype.h>
@@ -12,6 +13,34 @@ const char *eddy_http_find(eddy_http_fields fields, const char *name) {
     if (strcasecmp(fields.items[i].name, name) == 0)
       return fields.items[i].value;
   return NULL;
+}
+
+eddy_bytes eddy__http_next_item(const char **list) {
+  if (!*list)
+    return WORD("");
+  const char *start = *list + strspn(*list, ", \t");
+  size_t size = strcspn(start, ",");
+  *list = start + size;
+  while (size > 0 && (start[size - 1] == ' ' || start[size - 1] == '\t'))
+    size--;
+  return (eddy_bytes){start, size};
+}
+
+bool eddy__http_list_has(const char *list, eddy_bytes item, bool any_case) {
+  for (eddy_bytes each; (each = eddy__http_next_item(&list)).size;)
+    if (each.size == item.size &&
+        !(any_case ? strncasecmp : strncmp)(each.data, item.data, item.size))
+      return true;
+  return false;
+}
+
+bool eddy__http_header_has(eddy_http_fields headers, const char *name, eddy_bytes item,
+                           bool any_case) {
+  for (size_t i = 0; i < headers.count; i++)
+    if (!strcasecmp(headers.items[i].name, name) &&
+        eddy__http_list_has(headers.items[i].value, item, any_case))
+      return true;
+  return false;
 }
 
 static bool is_token_byte(char byte) {

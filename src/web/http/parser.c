@@ -159,6 +159,16 @@ static bool ends_in_chunked(const char *codings) {
   return strcasecmp(last + strspn(last, " \t"), "chunked") == 0;
 }
 
+/* llhttp 8 misses a word if a tab follows it. */
+static void take_connection_header(llhttp_t *llhttp, const char *words) {
+  if (eddy__http_list_has(words, WORD("close"), true))
+    llhttp->flags |= F_CONNECTION_CLOSE;
+  if (llhttp->http_minor == 0 && eddy__http_list_has(words, WORD("keep-alive"), true))
+    llhttp->flags |= F_CONNECTION_KEEP_ALIVE;
+  if (llhttp->flags & F_UPGRADE && eddy__http_list_has(words, WORD("upgrade"), true))
+    llhttp->upgrade = true;
+}
+
 static int check_headers(eddy_http_parser *parser) {
   eddy_http_message *message = &parser->message;
   size_t hosts = 0, lengths = 0, codings = 0;
@@ -172,6 +182,8 @@ static int check_headers(eddy_http_parser *parser) {
       codings++;
       coding = field->value;
     }
+    if (is_named(field->name, "connection"))
+      take_connection_header(&parser->llhttp, field->value);
     if (is_named(field->name, "expect") && message->minor_version == 1)
       message->expects_continue |= strcasecmp(field->value, "100-continue") == 0;
   }
@@ -179,12 +191,10 @@ static int check_headers(eddy_http_parser *parser) {
     return refuse(parser, 400, "HPE_UNEXPECTED_CONTENT_LENGTH", "the body is framed twice");
   if (coding && message->minor_version == 0)
     return refuse(parser, 400, "HPE_INVALID_TRANSFER_ENCODING", "HTTP/1.0 has no transfer codings");
-  if (parser->options.responses) {
-    /* llhttp 8 misses the word if a tab follows it. */
-    if (coding && ends_in_chunked(coding))
-      parser->llhttp.flags |= F_CHUNKED;
+  if (coding && ends_in_chunked(coding)) /* llhttp 8 misses this too before a tab */
+    parser->llhttp.flags |= F_CHUNKED;
+  if (parser->options.responses)
     return 0;
-  }
   if (coding && (codings > 1 || strcasecmp(coding, "chunked") != 0))
     return refuse(parser, 400, "HPE_INVALID_TRANSFER_ENCODING", "the coding is not just chunked");
   if (hosts > 1 || (hosts == 0 && message->minor_version == 1 && !parser->options.host_optional))
@@ -234,6 +244,8 @@ static int end_head(llhttp_t *llhttp) {
     return refuse(parser, 505, "HPE_INVALID_VERSION", "the version is not 1.0 or 1.1");
   if (llhttp->content_length > INT64_MAX)
     return refuse(parser, 400, "HPE_INVALID_CONTENT_LENGTH", "the length is too large");
+  if (check_headers(parser) < 0)
+    return -1;
   if (parser->options.responses) {
     message->status = llhttp->status_code;
     message->reason = first;
@@ -243,7 +255,7 @@ static int end_head(llhttp_t *llhttp) {
     message->target = first;
     frame_request(parser);
   }
-  if (parser->failure || check_headers(parser) < 0)
+  if (parser->failure)
     return -1;
   parser->chunked = llhttp->flags & F_CHUNKED;
   parser->until_close = llhttp_message_needs_eof(llhttp);

@@ -8,8 +8,7 @@
 static const char BASE64[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 static bool has_word(const eddy_http_request *request, const char *header, eddy_bytes word) {
-  return eddy__websocket_header_has(eddy_http_request_message(request)->headers, header, word,
-                                    true);
+  return eddy__http_header_has(eddy_http_request_message(request)->headers, header, word, true);
 }
 
 /* 16 bytes in base64. */
@@ -38,8 +37,8 @@ static bool is_own_origin(const eddy_http_request *request, const char *origin) 
 /* Browsers always send an Origin. Other clients could send any, so they need none. */
 static bool origin_is_allowed(const eddy_http_request *request, const char *allowed) {
   const char *origin = eddy_http_header(request, "Origin");
-  return !origin || eddy__websocket_list_has(allowed, WORD("*"), false) ||
-         eddy__websocket_list_has(allowed, (eddy_bytes){origin, strlen(origin)}, true) ||
+  return !origin || eddy__http_list_has(allowed, WORD("*"), false) ||
+         eddy__http_list_has(allowed, (eddy_bytes){origin, strlen(origin)}, true) ||
          is_own_origin(request, origin);
 }
 
@@ -77,9 +76,9 @@ static eddy_bytes choose_protocol(const eddy_http_request *request, const char *
   eddy_http_fields headers = eddy_http_request_message(request)->headers;
   eddy_bytes protocol;
   do
-    protocol = eddy__websocket_next_item(&ours);
+    protocol = eddy__http_next_item(&ours);
   while (protocol.size &&
-         !eddy__websocket_header_has(headers, "Sec-WebSocket-Protocol", protocol, false));
+         !eddy__http_header_has(headers, "Sec-WebSocket-Protocol", protocol, false));
   return protocol;
 }
 

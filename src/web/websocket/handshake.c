@@ -22,34 +22,6 @@ int eddy__websocket_prove(const char *key, char proof[PROOF_SIZE]) {
   return 0;
 }
 
-eddy_bytes eddy__websocket_next_item(const char **list) {
-  if (!*list)
-    return WORD("");
-  const char *start = *list + strspn(*list, ", \t");
-  size_t size = strcspn(start, ",");
-  *list = start + size;
-  while (size > 0 && (start[size - 1] == ' ' || start[size - 1] == '\t'))
-    size--;
-  return (eddy_bytes){start, size};
-}
-
-bool eddy__websocket_list_has(const char *list, eddy_bytes item, bool any_case) {
-  for (eddy_bytes each; (each = eddy__websocket_next_item(&list)).size;)
-    if (each.size == item.size &&
-        !(any_case ? strncasecmp : strncmp)(each.data, item.data, item.size))
-      return true;
-  return false;
-}
-
-bool eddy__websocket_header_has(eddy_http_fields headers, const char *name, eddy_bytes item,
-                                bool any_case) {
-  for (size_t i = 0; i < headers.count; i++)
-    if (!strcasecmp(headers.items[i].name, name) &&
-        eddy__websocket_list_has(headers.items[i].value, item, any_case))
-      return true;
-  return false;
-}
-
 int eddy_websocket_make_offer(const eddy_websocket_options *options, eddy_websocket_offer *offer) {
   const char *protocols = options ? options->protocols : NULL;
   *offer = (eddy_websocket_offer){.headers = {offer->fields, protocols && *protocols ? 5 : 4},
@@ -72,7 +44,7 @@ static int bad_answer(const char *fault) {
 static int check_answer(const eddy_websocket_offer *offer, eddy_http_fields answer,
                         eddy_bytes *protocol) {
   if (strcasecmp(eddy_http_find(answer, "Upgrade") ?: "", "websocket") != 0 ||
-      !eddy__websocket_header_has(answer, "Connection", WORD("upgrade"), true))
+      !eddy__http_header_has(answer, "Connection", WORD("upgrade"), true))
     return bad_answer("is no upgrade to WebSocket");
   char proof[PROOF_SIZE];
   EDDY_TRY(eddy__websocket_prove(offer->key, proof));
@@ -83,7 +55,7 @@ static int check_answer(const eddy_websocket_offer *offer, eddy_http_fields answ
   protocol->data = eddy_http_find(answer, "Sec-WebSocket-Protocol") ?: "";
   protocol->size = strlen(protocol->data);
   if (protocol->size &&
-      !eddy__websocket_header_has(offer->headers, "Sec-WebSocket-Protocol", *protocol, false))
+      !eddy__http_header_has(offer->headers, "Sec-WebSocket-Protocol", *protocol, false))
     return bad_answer("names a subprotocol that was not offered");
   return 0;
 }

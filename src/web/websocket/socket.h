@@ -2,6 +2,7 @@
 #ifndef EDDY_WEB_WEBSOCKET_SOCKET_H
 #define EDDY_WEB_WEBSOCKET_SOCKET_H
 
+#include "../http/fields.h"
 #include "../push/messages.h"
 #include "frames.h"
 
@@ -183,15 +184,5 @@ enum { KEY_LENGTH = 24, PROOF_SIZE = 29 };
 
 /* Computes the Sec-WebSocket-Accept for a key of KEY_LENGTH. Fails with -ENOMEM. */
 int eddy__websocket_prove(const char *key, char proof[PROOF_SIZE]);
-
-/* Takes the next item off a list with commas, which may be NULL. It is empty at the end. */
-eddy_bytes eddy__websocket_next_item(const char **list);
-
-/* Whether such a list, or any header of that name, has `item`. */
-bool eddy__websocket_list_has(const char *list, eddy_bytes item, bool any_case);
-bool eddy__websocket_header_has(eddy_http_fields headers, const char *name, eddy_bytes item,
-                                bool any_case);
-
-#define WORD(string) ((eddy_bytes){string, sizeof(string) - 1})
 
 #endif
