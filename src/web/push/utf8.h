@@ -11,7 +11,7 @@ static inline bool eddy__is_utf8(const void *bytes, size_t size) {
   const unsigned char *text = bytes;
   for (size_t at = 0; at < size;) {
     uint64_t word;
-    if (size - at >= sizeof word) {
+    if (at + sizeof word <= size) {
       memcpy(&word, text + at, sizeof word);
       if (!(word & 0x8080808080808080)) {
         at += sizeof word;

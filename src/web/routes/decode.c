@@ -55,7 +55,7 @@ static size_t character_size(unsigned char lead) {
  * could still have become one. That is the rule of browsers. */
 static size_t broken_size(const char *at, size_t left) {
   size_t whole = character_size((unsigned char)*at), size = 1;
-  unsigned char completed[8] = {(unsigned char)*at, 0x80, 0x80, 0x80};
+  unsigned char completed[4] = {(unsigned char)*at, 0x80, 0x80, 0x80};
   for (; size < whole && size < left; size++) {
     completed[size] = (unsigned char)at[size];
     if (!eddy__is_utf8(completed, whole))
