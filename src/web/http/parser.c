@@ -253,10 +253,9 @@ static int end_head(llhttp_t *llhttp) {
   } else {
     message->method = llhttp_method_name(llhttp->method);
     message->target = first;
-    frame_request(parser);
+    if (frame_request(parser) < 0)
+      return -1;
   }
-  if (parser->failure)
-    return -1;
   parser->chunked = llhttp->flags & F_CHUNKED;
   parser->until_close = llhttp_message_needs_eof(llhttp);
   message->length = body_length(parser);
